@@ -1,0 +1,118 @@
+import { parseOverlay } from '../config/overlay.ts';
+import type { Controller } from '../control/controller.ts';
+import { Catalog } from '../inspect/catalog.ts';
+import { BadInput } from '../model/errors.ts';
+import type { ActivityReport } from '../model/queue.ts';
+import { type Clock, parseTime } from '../model/time.ts';
+import {
+  closeInstallation,
+  type Installation,
+  type InstallationOptions,
+  openInstallation,
+} from '../storage/installation.ts';
+import { Output, type Terminal } from './output.ts';
+
+export interface GlobalFlags {
+  stateDir?: string;
+  profile?: string;
+  dev?: boolean;
+  config?: string;
+  agent?: string;
+  rules?: string;
+  set?: string[];
+  at?: string;
+  json?: boolean;
+  yes?: boolean;
+  readOnly?: boolean;
+  gateway?: string;
+}
+
+function clockFor(at: string | undefined): Clock {
+  if (at === undefined) return Date.now;
+  const time = parseTime(at, Date.now());
+  if (time !== undefined) return () => time;
+  throw new BadInput(
+    'bad-time',
+    `--at "${at}" is not a time.`,
+    'Use ISO (2026-03-16T09:10Z) or an offset (+10m, -2h).',
+  );
+}
+
+/** The composition root: everything a command needs, each part made when it is first asked for. */
+export class App {
+  readonly output: Output;
+  /** The clock for reading. Writes always use the real one. */
+  readonly now: Clock;
+  private openedCatalog?: Promise<Catalog>;
+  private openedController?: Promise<Controller>;
+
+  constructor(
+    readonly flags: GlobalFlags,
+    readonly terminal: Terminal,
+  ) {
+    this.output = new Output(terminal);
+    this.now = clockFor(flags.at);
+  }
+
+  installationOptions(): InstallationOptions {
+    const { stateDir, profile, dev, config, agent, rules, set = [] } = this.flags;
+    const { env } = this.terminal;
+    return {
+      env,
+      stateDir,
+      profile: dev ? 'dev' : profile,
+      configFile: config,
+      agent,
+      rules,
+      overlays: set.map(parseOverlay),
+    };
+  }
+
+  catalog(): Promise<Catalog> {
+    this.openedCatalog ??= this.open().then((installation) => new Catalog(installation));
+    return this.openedCatalog;
+  }
+
+  async installation(): Promise<Installation> {
+    return (await this.catalog()).installation;
+  }
+
+  controller(): Promise<Controller> {
+    this.openedController ??= this.openController();
+    return this.openedController;
+  }
+
+  /** What is running and waiting. Asks the gateway, if there is one. */
+  async activity(): Promise<ActivityReport> {
+    const [{ readActivity }, controller] = await Promise.all([import('../inspect/activity.ts'), this.controller()]);
+    await controller.refresh();
+    return readActivity(await this.installation(), await controller.liveActivity());
+  }
+
+  async close(): Promise<void> {
+    const [catalog, controller] = await Promise.all([this.openedCatalog, this.openedController]).catch(() => []);
+    await controller?.close('finish');
+    catalog?.stop();
+    if (catalog) closeInstallation(catalog.installation);
+  }
+
+  private async open(): Promise<Installation> {
+    const options = this.installationOptions();
+    const local = await openInstallation(options);
+    const mayBeElsewhere = this.flags.gateway !== undefined || local.config.settings.gateway?.mode === 'remote';
+    if (!mayBeElsewhere) return local;
+    const remote = await (await import('../control/remote.ts')).openRemote(local, this.flags.gateway);
+    return remote ? openInstallation({ ...options, remote }, local) : local;
+  }
+
+  private async openController(): Promise<Controller> {
+    const [{ Controller }, catalog] = await Promise.all([import('../control/controller.ts'), this.catalog()]);
+    const installation = (): Installation => catalog.installation;
+    return new Controller({
+      installation,
+      readOnly: this.flags.readOnly ?? false,
+      gatewayUrl: this.flags.gateway,
+      openEngine: async (host) => (await import('../control/engine-backend.ts')).openEngineBackend(installation, host),
+    });
+  }
+}

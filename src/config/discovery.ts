@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { BadInput } from '../model/errors.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface DiscoveryOptions {
+  env: Environment;
+  stateDir?: string;
+  profile?: string;
+  configFile?: string;
+}
+
+export interface Paths {
+  home: string;
+  stateDir: string;
+  configFile: string;
+  /** Whether the operator chose the directory, by a flag or a variable. */
+  chosen: boolean;
+  /** Every directory that was considered, in order. */
+  searched: string[];
+}
+
+const STATE_NAMES = ['.openclaw', '.clawdbot', '.moldbot', '.moltbot', '.clawscope'];
+const CONFIG_NAMES = ['openclaw.json', 'clawdbot.json', 'moldbot.json', 'moltbot.json'];
+
+export const expandHome = (file: string, home: string): string => file.replace(/^~(?=$|[\\/])/, () => home);
+
+const firstSet = (...values: (string | undefined)[]): string | undefined =>
+  values.map((value) => value?.trim()).find(Boolean);
+
+function profileDirectory(profile: string, home: string): string {
+  if (!/^[\w-]{1,64}$/.test(profile)) {
+    throw new BadInput('bad-profile', `"${profile}" is not a profile name.`, 'Use letters, digits, "-" and "_".');
+  }
+  return path.join(home, profile.toLowerCase() === 'default' ? '.openclaw' : `.openclaw-${profile}`);
+}
+
+/** Finds the state directory and the config the way OpenClaw does, then tries `~/.clawscope`. */
+export function discoverPaths({ env, ...flags }: DiscoveryOptions): Paths {
+  const systemHome = firstSet(env.HOME, env.USERPROFILE) ?? os.homedir();
+  const home = path.resolve(expandHome(firstSet(env.OPENCLAW_HOME) ?? systemHome, systemHome));
+  const absolute = (file: string): string => path.resolve(expandHome(file, home));
+
+  const chosen =
+    firstSet(flags.stateDir, env.OPENCLAW_STATE_DIR, env.CLAWDBOT_STATE_DIR) ??
+    (flags.profile === undefined ? undefined : profileDirectory(flags.profile, home));
+  const searched = chosen ? [absolute(chosen)] : STATE_NAMES.map((name) => path.join(home, name));
+  const stateDir = searched.find((dir) => fs.existsSync(dir)) ?? (searched.at(-1) as string);
+
+  const namedConfig = firstSet(flags.configFile, env.OPENCLAW_CONFIG_PATH);
+  const candidates = namedConfig ? [absolute(namedConfig)] : CONFIG_NAMES.map((name) => path.join(stateDir, name));
+  const configFile = candidates.find((file) => fs.existsSync(file)) ?? (candidates[0] as string);
+  if (flags.configFile && !fs.existsSync(configFile)) {
+    throw new BadInput('no-config', `${configFile}: no such file.`, 'Check the path given to --config.');
+  }
+  return { home, stateDir, configFile, chosen: chosen !== undefined, searched };
+}

@@ -1,0 +1,137 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { parseEnv } from 'node:util';
+import JSON5 from 'json5';
+import { asFailure, systemCode } from '../model/errors.ts';
+import type { Finding, Place } from '../model/finding.ts';
+import { isRecord } from '../model/lenient.ts';
+import { inMib, LIMITS } from '../model/limits.ts';
+import { isSecretName, rememberSecret } from '../model/secrets.ts';
+import type { Environment, Paths } from './discovery.ts';
+import { type ConfigNode, merge, placeOf, toNode, toValue } from './tree.ts';
+
+/** The config as written, with includes and variables resolved, before any release has judged it. */
+export interface ConfigDocument {
+  root: ConfigNode;
+  /** Every file that went into it or would have, for watching. */
+  files: string[];
+  env: Environment;
+  problems: Finding[];
+}
+
+const INCLUDE = '$include';
+const VARIABLE = /\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g;
+
+const readText = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
+
+function nestsDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(child, levels - 1));
+}
+
+function isInside(directory: string, file: string): boolean {
+  const relative = path.relative(fs.realpathSync(directory), fs.realpathSync(file));
+  return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
+}
+
+class DocumentReader {
+  readonly files: string[] = [];
+  readonly problems: Finding[] = [];
+
+  constructor(
+    private readonly includeRoots: string[],
+    private readonly env: Environment,
+  ) {}
+
+  /** `chain` holds the files that led here, outermost first. */
+  read(file: string, chain: string[]): ConfigNode | undefined {
+    try {
+      if (fs.statSync(file).size > LIMITS.configFileBytes) {
+        return this.reject({ file }, `It is over ${inMib(LIMITS.configFileBytes)}.`, 'Split it with $include.');
+      }
+      const text = readText(file);
+      const value: unknown = JSON5.parse(text);
+      if (nestsDeeperThan(value, LIMITS.configNesting)) {
+        return this.reject({ file }, `It nests over ${LIMITS.configNesting} levels deep.`, 'Flatten it.');
+      }
+      if (chain.length === 0 && !isRecord(value)) {
+        return this.reject({ file, line: 1 }, 'The config is not an object.', 'Write it as { … }.');
+      }
+      return this.resolve(toNode(value, { file, text }), [...chain, file]);
+    } catch (error) {
+      if (error instanceof SyntaxError) {
+        const line = (error as { lineNumber?: number }).lineNumber;
+        const cause = error.message.replace(/^JSON5: /, '');
+        return this.reject({ file, line }, `The config does not parse: ${cause}.`, 'Correct the JSON5 at that line.');
+      }
+      if (systemCode(error) === 'ENOENT') return undefined;
+      const { message, hint } = asFailure(error, file);
+      return this.reject({ file }, message, hint);
+    }
+  }
+
+  private reject(place: Place, message: string, fix: string): undefined {
+    this.problems.push({ code: 'invalid-config', severity: 'error', message, fix, ...place });
+    return undefined;
+  }
+
+  private resolve(node: ConfigNode, chain: string[]): ConfigNode {
+    if (typeof node.scalar === 'string') return { ...node, scalar: this.substitute(node.scalar, node) };
+    const siblings = [...node.children].filter(([key]) => key !== INCLUDE);
+    const own = { ...node, children: new Map(siblings.map(([key, child]) => [key, this.resolve(child, chain)])) };
+    const include = node.children.get(INCLUDE);
+    if (!include) return own;
+    const targets = include.kind === 'array' ? [...include.children.values()] : [include];
+    const included = targets.flatMap((target) => this.include(target, chain) ?? []);
+    return included.length === 0 ? own : [...included, ...(siblings.length > 0 ? [own] : [])].reduce(merge);
+  }
+
+  private include(target: ConfigNode, chain: string[]): ConfigNode | undefined {
+    const refuse = (cause: string, fix: string): undefined =>
+      this.reject(placeOf(target), `$include ${JSON.stringify(toValue(target))} ${cause}.`, fix);
+    if (typeof target.scalar !== 'string') return refuse('is not a path', 'Give a path or a list of paths.');
+    const file = path.resolve(path.dirname(target.source.file), target.scalar);
+    this.files.push(file);
+    if (chain.includes(file)) return refuse('includes itself', 'Break the cycle.');
+    if (chain.length > LIMITS.includeDepth) return refuse(`is over ${LIMITS.includeDepth} files deep`, 'Nest fewer.');
+    if (!fs.existsSync(file)) return refuse('does not exist', 'Paths are relative to the including file.');
+    if (!this.includeRoots.some((root) => fs.existsSync(root) && isInside(root, file))) {
+      return refuse("is outside the config's directory", 'Move it, or add its directory to OPENCLAW_INCLUDE_ROOTS.');
+    }
+    return this.read(file, chain);
+  }
+
+  private substitute(value: string, node: ConfigNode): string {
+    const result = value.replace(VARIABLE, (written, escaped: string, name: string) => {
+      if (escaped) return written.slice(1);
+      if (!this.env[name]) {
+        const message = `${node.path.join('.')} uses ${written}, which is not set here.`;
+        const fix = `Export ${name}, or put it in the .env file of the state directory.`;
+        this.problems.push({ code: 'unset-variable', severity: 'info', message, fix, ...placeOf(node) });
+      }
+      return this.env[name] || written;
+    });
+    if (isSecretName(node.path.at(-1) ?? '') && !result.startsWith('${')) rememberSecret(result);
+    return result;
+  }
+}
+
+function readDotEnv(file: string): Environment {
+  try {
+    return parseEnv(readText(file)) as Environment;
+  } catch {
+    // Like OpenClaw, carry on without it: a variable that is then missing is reported where it is used.
+    return {};
+  }
+}
+
+export function readDocument({ configFile, stateDir }: Paths, processEnv: Environment): ConfigDocument {
+  const dotEnvFiles = [path.join(stateDir, '.env'), path.resolve('.env')];
+  const env: Environment = Object.assign({}, ...dotEnvFiles.map(readDotEnv), processEnv);
+  for (const [name, value] of Object.entries(env)) if (value && isSecretName(name)) rememberSecret(value);
+
+  const extraRoots = env.OPENCLAW_INCLUDE_ROOTS?.split(path.delimiter).filter(Boolean) ?? [];
+  const reader = new DocumentReader([path.dirname(configFile), ...extraRoots], env);
+  const root = reader.read(configFile, []) ?? toNode({}, { file: configFile });
+  return { root, files: [configFile, ...reader.files, ...dotEnvFiles], env, problems: reader.problems };
+}

@@ -1,0 +1,147 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { Finding } from '../model/finding.ts';
+import { isRecord, own } from '../model/lenient.ts';
+import type { ProfileName } from '../model/release.ts';
+import { NATIVE_KEYS } from './native-keys.ts';
+import { KEY_COLUMNS, RELEASE_KEYS } from './release-keys.ts';
+import { nativeOnlyAdvice, retiredSpelling } from './spellings.ts';
+import { type ConfigNode, placeOf, toValue } from './tree.ts';
+
+export interface Complaint {
+  path: string[];
+  finding: Finding;
+  /** Whether the value still counts as set. */
+  kept?: boolean;
+}
+
+export interface Judge {
+  profile: ProfileName;
+  /** The release that wrote the state, where known. */
+  release?: string;
+}
+
+const CHECKED_SECTIONS = [
+  'session',
+  'messages.queue',
+  'agents.defaults.contextPruning',
+  'agents.defaults.compaction',
+  'tools.agentToAgent',
+  'tools.sessions',
+];
+
+const TYPE_TESTS: Record<string, (value: unknown) => boolean> = {
+  '<object>': isRecord,
+  '<array>': Array.isArray,
+  '<integer>': Number.isInteger,
+  '<number>': (value) => typeof value === 'number',
+  '<string>': (value) => typeof value === 'string',
+  '<boolean>': (value) => typeof value === 'boolean',
+};
+
+const accepts = (alternatives: string[], value: unknown): boolean =>
+  alternatives.some((one) => own(TYPE_TESTS, one)?.(value) ?? (typeof value !== 'object' && one === String(value)));
+
+function columnsOf(pattern: string): readonly (string | null)[] {
+  const accepted = own(RELEASE_KEYS, pattern);
+  return typeof accepted === 'string' ? KEY_COLUMNS.map(() => accepted) : (accepted ?? []);
+}
+
+export function suggestion(written: string, candidates: readonly string[]): string | undefined {
+  const best = candidates.length > 0 ? closest(written, [...candidates]) : undefined;
+  const isClose = best && distance(written.toLowerCase(), best.toLowerCase()) <= Math.max(2, best.length / 4);
+  return isClose ? best : undefined;
+}
+
+class KeyChecker {
+  readonly complaints: Complaint[] = [];
+  /** -1 for native state, which takes the keys of every release. */
+  private readonly column: number;
+
+  constructor(private readonly judge: Judge) {
+    this.column = KEY_COLUMNS.findIndex(({ profile }) => profile === judge.profile);
+  }
+
+  visitSections(node: ConfigNode, path: string[]): void {
+    for (const [key, child] of node.children) {
+      const setting = [...path, key].join('.');
+      if (CHECKED_SECTIONS.includes(setting)) this.visit(child, [...path, key], setting);
+      else if (CHECKED_SECTIONS.some((section) => section.startsWith(`${setting}.`))) {
+        this.visitSections(child, [...path, key]);
+      }
+    }
+  }
+
+  /** `pattern` is the path with `*` for names that the user chooses. */
+  private visit(node: ConfigNode, path: string[], pattern: string): undefined {
+    const setting = path.join('.');
+    const value = toValue(node);
+    const complain = (
+      code: string,
+      severity: Finding['severity'],
+      text: Pick<Finding, 'message' | 'fix'>,
+      kept = false,
+    ): undefined => {
+      this.complaints.push({ path, kept, finding: { code, severity, ...text, ...placeOf(node) } });
+    };
+    const isNative = this.column < 0;
+    const advice = nativeOnlyAdvice(setting, value, this.judge.profile);
+    if (isNative && (advice || NATIVE_KEYS.includes(setting))) return;
+    const columns = columnsOf(pattern);
+    if (advice) return complain(columns.length > 0 ? 'invalid-config' : 'unknown-config-key', 'error', advice);
+
+    const alternatives = (isNative ? columns : [columns[this.column]]).flatMap(
+      (accepted) => accepted?.split('|') ?? [],
+    );
+    const retired = retiredSpelling(pattern, setting, value);
+    const isAccepted = accepts(alternatives, value);
+    if (retired && !(isAccepted && retired.onlyWhereRejected)) {
+      const severity = isAccepted ? retired.severity : this.certainty();
+      const message = isAccepted ? retired.message : `${retired.message} OpenClaw ${this.judge.profile} rejects it.`;
+      complain('legacy-config-value', severity, { message, fix: retired.fix }, true);
+    } else if (alternatives.length === 0) {
+      // A channel that OpenClaw has no connector for is as good as any other in native state.
+      if (isNative && pattern.startsWith('messages.queue.byChannel.')) return;
+      const wasRetired = columns.slice(0, this.column).some(Boolean);
+      const text = wasRetired
+        ? { message: `${setting} is no longer a setting in OpenClaw ${this.judge.profile}.`, fix: 'Remove it.' }
+        : this.unknownKey(setting, pattern);
+      return complain(wasRetired ? 'legacy-config-value' : 'unknown-config-key', this.certainty(), text);
+    } else if (!isAccepted) {
+      const expected = alternatives.join(', ').replace(/<(\w+)>/g, '$1');
+      const guess = typeof value === 'string' ? suggestion(value, alternatives) : undefined;
+      const fix = guess ? `Did you mean "${guess}"?` : `Expected: ${expected}.`;
+      return complain('invalid-config', 'error', { message: `${setting} cannot be ${JSON.stringify(value)}.`, fix });
+    }
+    const hasFreeNames = own(RELEASE_KEYS, `${pattern}.*`) !== undefined;
+    if (node.kind === 'array' && !hasFreeNames) return;
+    for (const [key, child] of node.children)
+      this.visit(child, [...path, key], `${pattern}.${hasFreeNames ? '*' : key}`);
+  }
+
+  /** A release between the examined ones may have keys that none of them has. */
+  private certainty(): Finding['severity'] {
+    const examined = KEY_COLUMNS[this.column]?.release;
+    return examined === undefined || examined === this.judge.release ? 'error' : 'warning';
+  }
+
+  private unknownKey(setting: string, pattern: string): Pick<Finding, 'message' | 'fix'> {
+    const since = KEY_COLUMNS[columnsOf(pattern).findIndex(Boolean)]?.release;
+    if (since)
+      return { message: `${setting} is not a setting before OpenClaw ${since}.`, fix: 'Remove it, or upgrade.' };
+    const parent = pattern.slice(0, pattern.lastIndexOf('.') + 1);
+    const known = [...Object.keys(RELEASE_KEYS), ...(this.column < 0 ? NATIVE_KEYS : [])];
+    const siblings = known.filter((key) => key.startsWith(parent)).map((key) => key.slice(parent.length));
+    const guess = suggestion(
+      pattern.slice(parent.length),
+      siblings.filter((key) => !key.includes('.')),
+    );
+    return { message: `${setting} is not a setting.`, fix: guess ? `Did you mean "${guess}"?` : 'Remove it.' };
+  }
+}
+
+/** Holds the session, queue, pruning and compaction keys against what the release accepts. */
+export function checkKeys(root: ConfigNode, judge: Judge): Complaint[] {
+  const checker = new KeyChecker(judge);
+  checker.visitSections(root, []);
+  return checker.complaints;
+}

@@ -1,0 +1,44 @@
+import type { StorageKind } from '../model/source.ts';
+
+/** A gateway that owns the state directory, as far as is known. */
+export interface GatewayPresence {
+  /** For people: a pid or a URL. */
+  name: string;
+  /** Why it cannot take writes now. Absent once connected with the scopes needed. */
+  obstacle?: { reason: string; hint: string };
+}
+
+export interface AccessFacts {
+  readOnly: boolean;
+  owner: 'native' | 'openclaw';
+  storage: StorageKind;
+  gateway?: GatewayPresence;
+}
+
+export type Access =
+  | { via: 'engine' | 'gateway'; route: string; asksFirst: boolean }
+  | { via: 'none'; code: string; reason: string; hint: string };
+
+/** Who may write. A live gateway is the only way in, even when it does not answer. */
+export function decideAccess({ readOnly, owner, storage, gateway }: AccessFacts): Access {
+  if (readOnly)
+    return { via: 'none', code: 'read-only', reason: '--read-only is set.', hint: 'Start again without it.' };
+  if (gateway?.obstacle) return { via: 'none', code: 'state-owned', ...gateway.obstacle };
+  if (gateway) return { via: 'gateway', route: `the gateway (${gateway.name})`, asksFirst: true };
+  if (storage !== 'jsonl') {
+    const hint = 'Start the gateway, or copy the session to a sandbox with "clawscope session fork SESSION DIR".';
+    return {
+      via: 'none',
+      code: 'needs-gateway',
+      reason: "OpenClaw's database is written only by its gateway, and none is running.",
+      hint,
+    };
+  }
+  return owner === 'native'
+    ? { via: 'engine', route: 'the embedded engine', asksFirst: false }
+    : {
+        via: 'engine',
+        route: "the embedded engine, writing to OpenClaw's files (no gateway is running)",
+        asksFirst: true,
+      };
+}

@@ -1,0 +1,125 @@
+import { Refusal } from '../model/errors.ts';
+import type { ActivityReport } from '../model/queue.ts';
+import type { Unsubscribe } from '../model/source.ts';
+import type { Installation } from '../storage/installation.ts';
+import { type Access, decideAccess } from './access.ts';
+import type { Backend, BackendHost, ControlEvent, Write, WriteResult } from './backend.ts';
+import { GatewayLink } from './gateway-link.ts';
+
+export interface ControllerOptions {
+  /** The latest look at the state. */
+  installation(): Installation;
+  readOnly: boolean;
+  gatewayUrl?: string;
+  /** Makes the embedded engine, when the first write needs it. */
+  openEngine(host: BackendHost): Promise<Backend>;
+}
+
+/** A write that has passed every check but the operator's. */
+export interface Proposal {
+  write: Write;
+  via: 'engine' | 'gateway';
+  /** The way it takes, for the question. */
+  route: string;
+  effects: string[];
+  needsConfirmation: boolean;
+}
+
+/** The one door for writes: `propose`, ask if need be, `perform`. */
+export class Controller {
+  /** Answers questions that come up during a turn. */
+  ask: (question: string) => Promise<boolean> = async () => false;
+  private readonly listeners = new Set<(event: ControlEvent) => void>();
+  private readonly gateway: GatewayLink;
+  private engine?: Backend;
+  private opening?: Promise<Backend>;
+
+  private readonly host: BackendHost = {
+    emit: (event) => {
+      for (const listener of this.listeners) listener(event);
+    },
+    ask: (question) => this.ask(question),
+    assertNoGateway: () => this.gateway.assertAbsent(),
+  };
+
+  constructor(private readonly options: ControllerOptions) {
+    this.gateway = new GatewayLink(options.installation, this.host, options.gatewayUrl);
+  }
+
+  subscribe(listener: (event: ControlEvent) => void): Unsubscribe {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** As of the last `refresh`. */
+  access(): Access {
+    const { detection, storage } = this.options.installation();
+    const { readOnly } = this.options;
+    return decideAccess({ readOnly, owner: detection.owner, storage, gateway: this.gateway.presence });
+  }
+
+  /** Looks for a gateway again, and connects if there is one. Cheap when nothing has changed. */
+  async refresh(): Promise<Access> {
+    await this.gateway.refresh();
+    return this.access();
+  }
+
+  /** What a connected gateway says is running and waiting. */
+  liveActivity(): Promise<ActivityReport | undefined> {
+    return this.gateway.activity();
+  }
+
+  async propose(write: Write): Promise<Proposal> {
+    const { via, route, asksFirst } = await this.writableAccess();
+    const { effects, askBecause } = await (await this.backend(via)).plan(write);
+    const reasons = askBecause ? [`${askBecause} asks for your permission.`] : [];
+    return {
+      write,
+      via,
+      route,
+      effects: [...effects, ...reasons],
+      needsConfirmation: asksFirst || askBecause !== undefined,
+    };
+  }
+
+  async perform({ write, via }: Proposal): Promise<WriteResult> {
+    const now = await this.writableAccess();
+    if (now.via !== via) {
+      throw new Refusal('route-changed', `Nothing was done: writes now go through ${now.route}.`, 'Ask for it again.');
+    }
+    return (await this.backend(via)).perform(write);
+  }
+
+  /** Starts the engine if it may write, so that it runs what an earlier process accepted and left. */
+  async resume(): Promise<void> {
+    const access = await this.refresh();
+    if (access.via === 'engine' && !access.asksFirst) await this.backend('engine');
+  }
+
+  runningHere(): string[] {
+    return this.engine?.runningHere() ?? [];
+  }
+
+  async close(mode: 'finish' | 'abort'): Promise<void> {
+    await this.gateway.close();
+    await this.engine?.close(mode);
+  }
+
+  private async writableAccess(): Promise<Exclude<Access, { via: 'none' }>> {
+    const access = await this.refresh();
+    if (access.via === 'none') throw new Refusal(access.code, access.reason, access.hint);
+    return access;
+  }
+
+  private async backend(via: Proposal['via']): Promise<Backend> {
+    if (via === 'gateway') return this.gateway.backend();
+    this.opening ??= this.options.openEngine(this.host);
+    try {
+      this.engine = await this.opening;
+      return this.engine;
+    } catch (error) {
+      this.opening = undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { asFailure, type Failure } from '../model/errors.ts';
+import type { Unsubscribe } from '../model/source.ts';
+import { SECOND } from '../model/time.ts';
+import { type Installation, openInstallation } from '../storage/installation.ts';
+import { watchFiles } from '../storage/watch.ts';
+import { coalesced, Observable } from './observable.ts';
+
+/** Finds what no watcher reports: a new agent, or a directory that vanished and came back. */
+const RECHECK_MS = 2 * SECOND;
+
+/** The installation, kept current. */
+export class Catalog extends Observable {
+  /** Why the latest look failed. `installation` is then the last one that worked. */
+  failure?: Failure;
+  private watched = '';
+  private watchers: Unsubscribe[] = [];
+  private timer?: NodeJS.Timeout;
+
+  constructor(public installation: Installation) {
+    super();
+  }
+
+  readonly refresh = coalesced(async () => {
+    const { installation, failure } = this;
+    try {
+      this.installation = await openInstallation(installation.options, installation);
+      this.failure = undefined;
+    } catch (error) {
+      this.failure = asFailure(error);
+    }
+    if (this.timer) this.watch();
+    if (this.installation !== installation || this.failure?.message !== failure?.message) this.changed();
+  });
+
+  start(): void {
+    this.timer = setInterval(this.refresh, RECHECK_MS);
+    this.watch();
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.timer = undefined;
+    this.unwatch();
+  }
+
+  private watch(): void {
+    const { sources, configFiles } = this.installation;
+    const watched = [...sources.map(({ location }) => location), ...configFiles].join('\n');
+    if (watched === this.watched) return;
+    this.unwatch();
+    this.watched = watched;
+    const onChange = (): void => void this.refresh();
+    const includes = configFiles.filter((file) => !file.endsWith('.env'));
+    this.watchers = [watchFiles(includes, onChange), ...sources.map((source) => source.watch(onChange))];
+  }
+
+  private unwatch(): void {
+    for (const stop of this.watchers.splice(0)) stop();
+    this.watched = '';
+  }
+}

@@ -1,0 +1,78 @@
+import { type Entry, entryTime } from '../model/entry.ts';
+import { textOf } from '../model/message.ts';
+import type { Transcript } from '../model/source.ts';
+import type { Profile } from '../rules/profiles/profile.ts';
+import { isRuntimeContext, type Utterance, utterancesOf } from '../rules/speaker.ts';
+import { type BranchLine, type WalkOptions, walkBranch } from '../storage/branch.ts';
+
+/** Something worth showing from the active branch. Bookkeeping entries are left out. */
+export type HistoryItem = BranchLine & {
+  kind: 'message' | 'compaction' | 'reset' | 'note' | 'damage';
+  time?: number;
+  /** For a user message. */
+  utterances?: Utterance[];
+};
+
+function kindOf(entry: Entry): HistoryItem['kind'] | undefined {
+  if (entry.type === 'message') return entry.message ? 'message' : undefined;
+  if (entry.type === 'compaction' || entry.type === 'reset') return entry.type;
+  const isShown = entry.type === 'branch_summary' || (entry.type === 'custom_message' && !isRuntimeContext(entry));
+  return isShown ? 'note' : undefined;
+}
+
+/** Newest first, past compactions and resets. */
+export async function* walkHistory(
+  transcript: Transcript,
+  profile: Profile,
+  options?: WalkOptions,
+): AsyncGenerator<HistoryItem> {
+  let next: Entry | undefined;
+  let behindGap = false;
+  let isLastLine = options?.after === undefined && options?.from === undefined;
+  for await (const line of walkBranch(transcript, profile, options)) {
+    const { entry } = line;
+    behindGap ||= line.behindGap ?? false;
+    const kind = entry ? kindOf(entry) : 'damage';
+    // A last line without its newline may still be growing.
+    const isGrowing = !entry && isLastLine && line.position + Buffer.byteLength(line.text) >= (transcript.size() ?? 0);
+    if (kind && !isGrowing) {
+      const utterances = entry?.message?.role === 'user' ? utterancesOf(entry.message, next) : undefined;
+      yield { ...line, kind, time: entry && entryTime(entry), utterances, behindGap };
+      behindGap = false;
+    }
+    next = entry;
+    isLastLine = false;
+  }
+}
+
+/** Keeps a file of nothing but damaged lines from being read whole. */
+const MOST_MARKERS = 1000;
+
+export interface HistoryPage {
+  /** Oldest first. */
+  items: HistoryItem[];
+  hasOlder: boolean;
+}
+
+/** The last `limit` messages, with the markers among them. */
+export async function readHistory(
+  transcript: Transcript,
+  profile: Profile,
+  limit: number,
+  options?: WalkOptions,
+): Promise<HistoryPage> {
+  const items: HistoryItem[] = [];
+  let messages = 0;
+  for await (const item of walkHistory(transcript, profile, options)) {
+    if (messages >= limit || items.length - messages >= MOST_MARKERS) return { items: items.reverse(), hasOlder: true };
+    items.push(item);
+    if (item.kind === 'message') messages++;
+  }
+  return { items: items.reverse(), hasOlder: false };
+}
+
+/** What the item says, without envelopes. */
+export function itemText({ entry, utterances, damage }: HistoryItem): string {
+  if (utterances) return utterances.map(({ text }) => text).join('\n\n');
+  return damage ?? entry.summary ?? textOf(entry.message?.content ?? entry.content);
+}

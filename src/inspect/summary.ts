@@ -1,0 +1,70 @@
+import { deliveryOf, originOf, type Session, type SessionKind, type SessionState } from '../model/session.ts';
+import { channelOfKey, kindOf } from '../rules/keys.ts';
+import { stateOf } from '../rules/lifecycle.ts';
+import type { Installation } from '../storage/installation.ts';
+
+/** A session as lists show it. Unknown values are null, so that scripts always find the field. */
+export interface SessionSummary {
+  key: string;
+  agentId: string;
+  sessionId: string | null;
+  kind: SessionKind;
+  state: SessionState;
+  label: string | null;
+  channel: string | null;
+  model: string | null;
+  updatedAt: number | null;
+  totalTokens: number | null;
+  contextTokens: number | null;
+  compactionCount: number;
+}
+
+export function summarise(
+  installation: Installation,
+  session: Session,
+  now: number,
+  isRunning = false,
+): SessionSummary {
+  const { key, agentId, row } = session;
+  return {
+    key,
+    agentId,
+    sessionId: row.sessionId ?? null,
+    kind: kindOf(key, row),
+    state: stateOf(row, installation.config.settings, now, isRunning),
+    label: row.label ?? row.subject ?? row.displayName ?? null,
+    channel: deliveryOf(row).channel ?? row.channel ?? originOf(row)?.provider ?? channelOfKey(key) ?? null,
+    model: row.model ?? null,
+    updatedAt: row.updatedAt ?? null,
+    totalTokens: row.totalTokens ?? null,
+    contextTokens: row.contextTokens ?? null,
+    compactionCount: row.compactionCount ?? 0,
+  };
+}
+
+/** The channels that write to a session: the latest, and those of the identity it is linked as. */
+export function channelsOf({ config }: Installation, { key, channel }: SessionSummary): string[] {
+  const name = /^agent:[^:]+:(?:direct|dm):([^:]+)$/.exec(key)?.[1];
+  const links = Object.entries(config.settings.session?.identityLinks ?? {});
+  const members = links.find(([linked]) => linked.trim().toLowerCase() === name)?.[1] ?? [];
+  const linked = members.flatMap((member) => /^([a-z]+):/i.exec(member.trim())?.[1]?.toLowerCase() ?? []);
+  return [...new Set([...linked, ...(channel ? [channel] : [])])];
+}
+
+/** Why there are no sessions, or undefined when there are some. */
+export function whyEmpty(installation: Installation): string | undefined {
+  const { sessions, problems, paths, options, sources, config } = installation;
+  if (sessions.length > 0) return undefined;
+  if (problems[0]) return `No store can be read: ${problems[0].message}`;
+  if (!installation.hasState) {
+    return `No state found. Looked in ${paths.searched.join(', ')}. Pass --state-dir, or run "clawscope init".`;
+  }
+  const agents = new Set(
+    installation.inputs.listings.flatMap((listing) => listing.sessions.map(({ agentId }) => agentId)),
+  );
+  if (agents.size > 0) return `Agent "${options.agent}" has no sessions. These have: ${[...agents].join(', ')}.`;
+  const unread = config.problems.some(({ code }) => code === 'invalid-config')
+    ? ' The config has errors, so session.store may have been missed.'
+    : '';
+  return `No sessions yet in ${sources.map(({ location }) => location).join(', ')}. The first message creates one.${unread}`;
+}

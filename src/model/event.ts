@@ -1,0 +1,14 @@
+/** A line of `logs/runtime.log`, or a line of OpenClaw's log brought into the same shape. */
+export interface LogEvent {
+  /** ISO. */
+  ts: string;
+  trace_id: string | null;
+  event: string;
+  sessionKey: string | null;
+  /** `channel:peer`. */
+  from: string | null;
+  level?: string;
+  [detail: string]: unknown;
+}
+
+export const RUNTIME_LOG = 'logs/runtime.log';

@@ -1,0 +1,18 @@
+const MIB = 2 ** 20;
+
+/** Past these, input is refused quickly instead of exhausting memory or time. docs/limits.md explains each. */
+export const LIMITS = {
+  transcriptLineBytes: 64 * MIB,
+  storeBytes: 2048 * MIB,
+  /** A store that is not indented by two spaces has to be parsed in one piece. */
+  unindentedStoreBytes: 500 * MIB,
+  configFileBytes: 2 * MIB,
+  configNesting: 64,
+  includeDepth: 10,
+  messageChars: 1_000_000,
+  regexMs: 2000,
+  /** How many entries are searched for a parent before the chain counts as broken. */
+  parentSearchEntries: 20_000,
+} as const;
+
+export const inMib = (bytes: number): string => `${Math.round(bytes / MIB)} MiB`;

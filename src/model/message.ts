@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { epochMs, flag, lenient, number, text } from './lenient.ts';
+
+/** `text`, `image`, `thinking`, `toolCall`, or a type this version has never met. */
+const blockSchema = z.looseObject({
+  type: z.string(),
+  text,
+  thinking: text,
+  thinkingSignature: text,
+  id: text,
+  name: text,
+  arguments: z.unknown().optional(),
+  data: text,
+  mimeType: text,
+});
+
+export const contentSchema = lenient(z.union([z.array(blockSchema.catch({ type: 'unreadable' })), z.string()]));
+
+const tokenFields = { input: number, output: number, cacheRead: number, cacheWrite: number };
+const usageSchema = z.looseObject({
+  ...tokenFields,
+  totalTokens: number,
+  cost: lenient(z.looseObject({ ...tokenFields, total: number })),
+});
+
+/** Where OpenClaw records a sender since 2026.7. The embedded engine records it there too. */
+const senderRecordSchema = z.looseObject({
+  senderId: lenient(z.union([z.string(), z.number()])),
+  senderName: text,
+  senderUsername: text,
+  senderIsOwner: flag,
+  senderIdentity: lenient(z.looseObject({ pluginId: text })),
+  transport: lenient(z.looseObject({ channel: text, clients: lenient(z.array(z.unknown())) })),
+});
+
+/** `user`, `assistant`, `toolResult`, or another role. */
+export const messageSchema = z.looseObject({
+  role: z.string(),
+  content: contentSchema,
+  timestamp: epochMs,
+  api: text,
+  provider: text,
+  model: text,
+  usage: lenient(usageSchema),
+  stopReason: text,
+  errorMessage: text,
+  toolCallId: text,
+  toolName: text,
+  isError: flag,
+  details: lenient(z.looseObject({ status: text, exitCode: number })),
+  provenance: lenient(z.looseObject({ kind: text, sourceSessionKey: text })),
+  __openclaw: lenient(senderRecordSchema),
+});
+
+export type Block = z.infer<typeof blockSchema>;
+export type Content = z.infer<typeof contentSchema>;
+export type Usage = z.infer<typeof usageSchema>;
+export type Message = z.infer<typeof messageSchema>;
+
+export const textBlock = (value: string): Block => ({ type: 'text', text: value });
+
+export function blocksOf(content: Content): Block[] {
+  return typeof content === 'string' ? [textBlock(content)] : (content ?? []);
+}
+
+export function textOf(content: Content): string {
+  if (typeof content === 'string') return content;
+  return (content ?? []).flatMap((block) => (block.type === 'text' ? (block.text ?? '') : [])).join('\n');
+}
+
+export const toolCallsOf = (message: Message): Block[] =>
+  blocksOf(message.content).filter(({ type }) => type === 'toolCall');
+
+/** Command output and delivery copies are stored as assistant messages, though no model wrote them. */
+export const isInjected = (message: Message): boolean =>
+  message.provider === 'openclaw' || message.model === 'gateway-injected' || message.model === 'delivery-mirror';
+
+export const isFailedCall = ({ stopReason }: Message): boolean => stopReason === 'error' || stopReason === 'aborted';
+
+/** 2026.3 leaves `isError` false when a command fails. */
+export const isFailedResult = ({ isError, details }: Message): boolean =>
+  isError === true || details?.status === 'error' || (details?.exitCode ?? 0) !== 0;
+
+/** The size of the context at that call. */
+export const promptTokens = (usage: Usage | undefined): number =>
+  (usage?.input ?? 0) + (usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0);
+
+export const isSuccessfulCall = (message: Message): boolean =>
+  message.role === 'assistant' && !isInjected(message) && !isFailedCall(message) && promptTokens(message.usage) > 0;

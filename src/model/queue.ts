@@ -1,0 +1,39 @@
+export const QUEUE_MODES = ['collect', 'steer', 'followup', 'steer-backlog', 'interrupt'] as const;
+export type QueueMode = (typeof QUEUE_MODES)[number];
+
+export const DROP_POLICIES = ['old', 'new', 'summarize'] as const;
+export type DropPolicy = (typeof DROP_POLICIES)[number];
+
+export interface WaitingMessage {
+  text: string;
+  /** `channel:peer`, or `operator`. */
+  from?: string;
+  acceptedAt?: number;
+}
+
+/** What one session is doing, as seen by the engine's inbox, a database or a gateway. */
+export interface Activity {
+  key: string;
+  running: boolean;
+  runningSince?: number;
+  waiting: WaitingMessage[];
+  /** When the debounce ends. */
+  drainsAt?: number;
+  dropped?: number;
+}
+
+export interface Lane {
+  name: string;
+  active: number;
+  queued: number;
+  limit?: number;
+}
+
+export interface ActivityReport {
+  /** False when waiting messages cannot be seen. That is never the same as none. */
+  observable: boolean;
+  /** What cannot be seen, and why. */
+  note?: string;
+  sessions: Activity[];
+  lanes?: Lane[];
+}

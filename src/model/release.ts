@@ -1,0 +1,30 @@
+import { BadInput } from './errors.ts';
+
+export const PROFILE_NAMES = ['native', '2026.3', '2026.7', '2026.9'] as const;
+export type ProfileName = (typeof PROFILE_NAMES)[number];
+
+/** The first release that each profile stands for, newest first. */
+const FIRST_RELEASE: readonly [ProfileName, string][] = [
+  ['2026.9', '2026.8'],
+  ['2026.7', '2026.4.25'],
+  ['2026.3', '0.0'],
+];
+
+function releaseNumber(release: string): number | undefined {
+  const [, year, month, patch = '0'] = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:[-+].*)?$/.exec(release.trim()) ?? [];
+  return year === undefined ? undefined : Number(year) * 1e6 + Number(month) * 1e3 + Number(patch);
+}
+
+export function isAtLeast(release: string, first: string): boolean {
+  return (releaseNumber(release) ?? -1) >= (releaseNumber(first) ?? 0);
+}
+
+export function nearestProfile(release: string): ProfileName | undefined {
+  return FIRST_RELEASE.find(([, first]) => isAtLeast(release, first))?.[0];
+}
+
+export function parseRules(name: string): ProfileName {
+  const profile = name === 'native' ? name : nearestProfile(name);
+  if (profile) return profile;
+  throw new BadInput('bad-rules', `"${name}" names no rules.`, 'Use --rules native, or a release such as 2026.7.35.');
+}

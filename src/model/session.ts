@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { epochMs, flag, lenient, number, text } from './lenient.ts';
+
+export const SESSION_KINDS = ['main', 'group', 'cron', 'hook', 'node', 'other'] as const;
+export type SessionKind = (typeof SESSION_KINDS)[number];
+export type SessionState = 'created' | 'active' | 'running' | 'dormant' | 'terminated';
+
+export const CHAT_TYPES = ['direct', 'group', 'channel'] as const;
+export type ChatType = (typeof CHAT_TYPES)[number];
+
+const threadId = lenient(z.union([z.string(), z.number()]));
+const origin = lenient(
+  z.looseObject({ label: text, provider: text, chatType: text, from: text, to: text, accountId: text, threadId }),
+);
+const deliveryContext = lenient(z.looseObject({ channel: text, to: text, accountId: text, threadId }));
+
+/** A value of sessions.json. Every field may be absent. */
+export const rowSchema = z.looseObject({
+  sessionId: text,
+  sessionFile: text,
+  updatedAt: epochMs,
+  sessionStartedAt: epochMs,
+  lastInteractionAt: epochMs,
+  archivedAt: epochMs,
+  /** Set by `session end`. */
+  terminatedAt: epochMs,
+  label: text,
+  displayName: text,
+  subject: text,
+  chatType: text,
+  channel: text,
+  origin,
+  deliveryContext,
+  delivery: lenient(z.looseObject({ kind: text, context: deliveryContext, origin })),
+  lastChannel: text,
+  lastTo: text,
+  model: text,
+  modelProvider: text,
+  modelOverride: text,
+  providerOverride: text,
+  totalTokens: number,
+  totalTokensFresh: flag,
+  /** The size of the window, not the amount used. */
+  contextTokens: number,
+  compactionCount: number,
+  memoryFlushCompactionCount: number,
+  status: text,
+  startedAt: epochMs,
+  endedAt: epochMs,
+  abortedLastRun: flag,
+  sendPolicy: text,
+  queueMode: text,
+  queueDebounceMs: number,
+  queueCap: number,
+  queueDrop: text,
+  spawnedBy: text,
+  usageFamilySessionIds: lenient(z.array(z.string())),
+});
+
+export type Row = z.infer<typeof rowSchema>;
+
+export interface Session {
+  key: string;
+  agentId: string;
+  /** The location of the source that lists it. With `key`, it identifies the session. */
+  store: string;
+  /** `skillsSnapshot` and `systemPromptReport` may be emptied here: see `SessionSource.fullRow`. */
+  row: Row;
+}
+
+export const isSameSession = (a: Session | undefined, b: Session | undefined): boolean =>
+  a?.key === b?.key && a?.store === b?.store;
+
+/** Where a reply would go now, in any release's spelling. */
+export function deliveryOf(row: Row): { channel?: string; to?: string } {
+  const context = row.delivery?.context ?? row.deliveryContext;
+  return { channel: context?.channel ?? row.lastChannel, to: context?.to ?? row.lastTo };
+}
+
+/** The latest sender only: every message overwrites it. */
+export const originOf = (row: Row): Row['origin'] => row.delivery?.origin ?? row.origin;
+
+/** A message as a channel hands it over. `peerId` is the sender in a direct chat, otherwise the room. */
+export interface Address {
+  channel: string;
+  peerId: string;
+  chatType: ChatType;
+  accountId?: string;
+  threadId?: string;
+  guildId?: string;
+  teamId?: string;
+}

@@ -1,0 +1,54 @@
+import type { StoredLine } from './entry.ts';
+import type { Finding } from './finding.ts';
+import type { WaitingMessage } from './queue.ts';
+import type { Session } from './session.ts';
+
+export type StorageKind = 'jsonl' | 'sqlite' | 'gateway';
+export type Unsubscribe = () => void;
+
+export interface Listing {
+  sessions: Session[];
+  /** Why rows are missing: an unreadable store, a bad row, a newer schema. */
+  problems: Finding[];
+}
+
+/** Whole lines of JSONL, or the place of one line that is past the size limit. */
+export type Chunk = { bytes: Buffer; oversized?: undefined } | { bytes?: undefined; oversized: true };
+
+/** One session id's entries, wherever they are stored. Making one reads nothing. */
+export interface Transcript {
+  readonly sessionId: string;
+  /** Unknown for an orphan, and for an archive that nothing links to a key. */
+  readonly sessionKey?: string;
+  readonly file: string;
+  readonly status: 'live' | 'reset' | 'deleted' | 'backup';
+  readonly archivedAt?: number;
+  /** Stored bytes, or undefined when nothing is stored. */
+  size(): number | undefined;
+  /** Newest first, in small batches, starting in front of the line at position `before`. */
+  backward(before?: number): AsyncIterable<StoredLine[]>;
+  /** Oldest first and unparsed, for scans. A chunk's bytes are valid only until the next is asked for. */
+  chunks(): AsyncIterable<Chunk>;
+  watch(onChange: () => void): Unsubscribe;
+}
+
+/** One store of sessions. It can only read. */
+export interface SessionSource {
+  readonly kind: StorageKind;
+  readonly agentId: string;
+  /** The store file, database file or URL. */
+  readonly location: string;
+  /** Returns the same object for as long as the store has not changed. */
+  list(): Promise<Listing>;
+  /** The row as stored, bulky fields included. */
+  fullRow(key: string): Promise<unknown>;
+  transcript(session: Session): Transcript;
+  /** The transcripts this key had before its current one, newest first. */
+  earlierTranscripts(session: Session): Promise<Transcript[]>;
+  /** Everything stored: live transcripts, orphans and archives. */
+  allTranscripts(): Promise<Transcript[]>;
+  /** Input that is accepted but not yet run, by session key, where the store records it. */
+  waitingInput?(): Promise<Map<string, WaitingMessage[]>>;
+  watch(onChange: () => void): Unsubscribe;
+  close(): void;
+}

@@ -1,0 +1,22 @@
+import type { Settings } from '../config/schema.ts';
+import type { Row, SessionState } from '../model/session.ts';
+import { MINUTE, parseDuration } from '../model/time.ts';
+
+const DORMANT_AFTER = 30 * MINUTE;
+
+export function dormantAfter({ session }: Settings): number {
+  return (session?.dormantAfter === undefined ? undefined : parseDuration(session.dormantAfter)) ?? DORMANT_AFTER;
+}
+
+/** Whether a model has ever been called for this session id. A reset zeroes or drops all of these. */
+export function hasHadTurn(row: Row): boolean {
+  return Boolean(row.totalTokens || row.systemSent || row.systemPromptReport || row.startedAt || row.compactionCount);
+}
+
+/** `isRunning` comes from a live lease or gateway: a row's own `status` outlives a crash. */
+export function stateOf(row: Row, settings: Settings, now: number, isRunning = false): SessionState {
+  if (isRunning) return 'running';
+  if (row.terminatedAt !== undefined || row.archivedAt !== undefined) return 'terminated';
+  if (!hasHadTurn(row)) return 'created';
+  return now - (row.updatedAt ?? 0) >= dormantAfter(settings) ? 'dormant' : 'active';
+}

@@ -1,0 +1,36 @@
+import fs from 'node:fs';
+import { systemCode } from '../model/errors.ts';
+
+export const NEWLINE = 0x0a;
+
+export const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
+
+/** Runs `read`, taking a missing file for an answer and any other failure for an error. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export const namesIn = (directory: string): string[] => unlessMissing(() => fs.readdirSync(directory)) ?? [];
+
+/** Changes whenever the file is written, replaced, removed or has its permissions changed. */
+export function fileVersion(file: string): string {
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    return stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` : 'missing';
+  } catch (error) {
+    return systemCode(error) ?? 'unreadable';
+  }
+}
+
+/** Without O_NONBLOCK, opening a named pipe would wait forever. */
+export const openToRead = (file: string): number | undefined =>
+  unlessMissing(() => fs.openSync(file, fs.constants.O_RDONLY | (fs.constants.O_NONBLOCK ?? 0)));
+
+/** Drops a byte order mark, and marks invalid bytes. */
+export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
+const decoder = new TextDecoder();

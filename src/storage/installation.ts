@@ -1,0 +1,127 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Config, interpret } from '../config/config.ts';
+import { type DiscoveryOptions, discoverPaths, type Paths } from '../config/discovery.ts';
+import { type ConfigDocument, readDocument } from '../config/document.ts';
+import { applyOverlays, type Overlay } from '../config/overlay.ts';
+import { NotFound } from '../model/errors.ts';
+import type { Finding } from '../model/finding.ts';
+import { parseRules } from '../model/release.ts';
+import type { Session } from '../model/session.ts';
+import type { Listing, SessionSource, StorageKind, Transcript } from '../model/source.ts';
+import { defaultAgent } from '../rules/agents.ts';
+import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
+import { type Detection, detectProfile } from '../rules/profiles/detect.ts';
+import { type Profile, profileNamed } from '../rules/profiles/profile.ts';
+import { fileVersion } from './files.ts';
+import { NATIVE_MARKER } from './layout.ts';
+import { openSources } from './sources.ts';
+
+export interface InstallationOptions extends DiscoveryOptions {
+  agent?: string;
+  rules?: string;
+  overlays?: readonly Overlay[];
+  /** Stands in for the files when there are none. */
+  remote?: { source: SessionSource; release?: string };
+}
+
+/** One look at a state directory: its config, its rules and its sessions. It never changes, and can only read. */
+export interface Installation {
+  options: InstallationOptions;
+  paths: Paths;
+  /** Whether there is a config, a marker or a store to speak of. */
+  hasState: boolean;
+  config: Config;
+  configFiles: string[];
+  profile: Profile;
+  detection: Detection;
+  storage: StorageKind;
+  sources: SessionSource[];
+  /** Newest first, of the chosen agent or of all. */
+  sessions: Session[];
+  /** Stores and rows that could not be read. The config has its own list. */
+  problems: Finding[];
+  /** What it was made from, to tell whether a later look would differ. */
+  inputs: { version: string; document: ConfigDocument; unjudged: Config; listings: Listing[] };
+}
+
+const versionOf = (paths: Paths, configFiles: string[]): string =>
+  [paths.configFile, ...[...configFiles, path.join(paths.stateDir, NATIVE_MARKER)].map(fileVersion)].join();
+
+function readConfig(paths: Paths, options: InstallationOptions): Omit<Installation['inputs'], 'listings'> {
+  const written = readDocument(paths, options.env);
+  const document = { ...written, root: applyOverlays(written.root, options.overlays ?? []) };
+  // The stores say which release this is, and the config says where the stores are. Native rules accept the most.
+  return { version: versionOf(paths, document.files), document, unjudged: interpret(document, { profile: 'native' }) };
+}
+
+/** Given the `previous` look, rereads only what changed, and returns that same object if nothing did. */
+export async function openInstallation(options: InstallationOptions, previous?: Installation): Promise<Installation> {
+  const override = options.rules === undefined ? undefined : parseRules(options.rules);
+  const paths = discoverPaths(options);
+  const exists = (name: string): boolean => fs.existsSync(path.resolve(paths.stateDir, name));
+  const sameConfig =
+    previous?.options === options && previous.inputs.version === versionOf(paths, previous.configFiles);
+  const { version, document, unjudged } = sameConfig ? previous.inputs : readConfig(paths, options);
+
+  const located = options.remote
+    ? [options.remote.source]
+    : await openSources(paths, unjudged.settings, previous?.sources ?? []);
+  for (const source of previous?.sources ?? []) if (!located.includes(source)) source.close();
+  const listings = await Promise.all(located.map((source) => source.list()));
+  const sameListings =
+    previous?.inputs.listings.length === listings.length &&
+    listings.every((listing, index) => listing === previous.inputs.listings[index]);
+  if (sameConfig && sameListings) return previous;
+
+  const all = listings.flatMap(({ sessions }) => sessions);
+  const configRelease = [unjudged.written('meta.lastTouchedVersion'), unjudged.written('wizard.lastRunVersion')];
+  const storage = located.find(({ kind }) => kind !== 'jsonl')?.kind ?? 'jsonl';
+  const detection = detectProfile({
+    hasNativeMarker: exists(NATIVE_MARKER),
+    hasSessionDatabase: storage === 'sqlite',
+    servedRelease: options.remote?.release,
+    configRelease: configRelease.find((release) => typeof release === 'string'),
+    hasSharedDatabase: exists('state/openclaw.sqlite'),
+    hasDeviceFiles: exists('identity/device.json') || exists('devices/paired.json'),
+    rows: all.map(({ row }) => row),
+  });
+  const profile = profileNamed(override ?? detection.profile);
+  const judge = { profile: profile.name, release: override ? options.rules : detection.release };
+  const sameJudge = sameConfig && previous.profile.name === profile.name;
+  const agent = options.agent === undefined ? undefined : normaliseId(options.agent, DEFAULT_AGENT);
+  return {
+    options,
+    paths,
+    hasState: options.remote !== undefined || [paths.configFile, NATIVE_MARKER, 'agents'].some(exists),
+    config: sameJudge ? previous.config : profile.name === 'native' ? unjudged : interpret(document, judge),
+    configFiles: document.files,
+    profile,
+    detection,
+    storage,
+    sources: located,
+    sessions: all
+      .filter(({ agentId }) => agent === undefined || agentId.toLowerCase() === agent)
+      .sort((a, b) => (b.row.updatedAt ?? 0) - (a.row.updatedAt ?? 0)),
+    problems: listings.flatMap(({ problems }) => problems),
+    inputs: { version, document, unjudged, listings },
+  };
+}
+
+export function closeInstallation({ sources }: Installation): void {
+  for (const source of sources) source.close();
+}
+
+/** The agent that a new session belongs to. */
+export function chosenAgent({ options, config, profile }: Installation): string {
+  return normaliseId(options.agent ?? defaultAgent(config.settings, profile), DEFAULT_AGENT);
+}
+
+export function sourceOf({ sources }: Installation, session: Session): SessionSource {
+  const source = sources.find(({ location }) => location === session.store);
+  if (source) return source;
+  throw new NotFound('store-gone', `${session.store} is no longer one of the stores.`, 'Check session.store.');
+}
+
+export const transcriptOf = (installation: Installation, session: Session): Transcript =>
+  sourceOf(installation, session).transcript(session);

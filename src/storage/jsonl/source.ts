@@ -1,0 +1,116 @@
+import path from 'node:path';
+import { asFailure } from '../../model/errors.ts';
+import type { Finding } from '../../model/finding.ts';
+import { rowSchema, type Session } from '../../model/session.ts';
+import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
+import { breathe } from '../../model/time.ts';
+import { agentOfKey } from '../../rules/keys.ts';
+import { fileVersion, namesIn } from '../files.ts';
+import { watchFiles } from '../watch.ts';
+import { ancestorsOf, recordedKey } from './lineage.ts';
+import { parseTranscriptName, transcriptPath } from './names.ts';
+import { CorruptStore, readFullRow, readStore } from './store-reader.ts';
+import { TranscriptFile } from './transcript-file.ts';
+
+export function storeProblem(error: unknown, file: string): Finding {
+  const { message, hint: fix } = asFailure(error, file);
+  const line = error instanceof CorruptStore ? error.line : undefined;
+  return {
+    code: error instanceof CorruptStore ? 'corrupt-store' : 'unreadable-file',
+    severity: 'error',
+    message,
+    fix,
+    file,
+    line,
+  };
+}
+
+/** A sessions.json and the transcripts beside it. */
+export class JsonlSource implements SessionSource {
+  readonly kind = 'jsonl';
+  private cached?: { version: string; listing: Promise<Listing> };
+
+  constructor(
+    readonly agentId: string,
+    readonly location: string,
+  ) {}
+
+  list(): Promise<Listing> {
+    const version = fileVersion(this.location);
+    if (this.cached?.version !== version) {
+      const listing = this.read().catch((error) => ({ sessions: [], problems: [storeProblem(error, this.location)] }));
+      this.cached = { version, listing };
+    }
+    return this.cached.listing;
+  }
+
+  private async read(): Promise<Listing> {
+    const store = this.location;
+    const sessions = new Map<string, Session>();
+    const problems: Finding[] = [];
+    for (const rows of await readStore(store)) {
+      for (const [key, value] of Object.entries(rows)) {
+        const { data: row } = rowSchema.safeParse(value);
+        if (row) sessions.set(key, { key, agentId: agentOfKey(key) ?? this.agentId, store, row });
+        else {
+          const text = {
+            message: `The row of ${key} is not an object.`,
+            fix: 'Remove that row while nothing is writing.',
+          };
+          problems.push({ code: 'corrupt-row', severity: 'error', ...text, file: store, sessionKey: key });
+        }
+      }
+      await breathe();
+    }
+    return { sessions: [...sessions.values()], problems };
+  }
+
+  fullRow(key: string): Promise<unknown> {
+    return readFullRow(this.location, key);
+  }
+
+  transcript({ key, row }: Session): TranscriptFile {
+    return new TranscriptFile(transcriptPath(this.location, key, row), row.sessionId ?? '', key);
+  }
+
+  async earlierTranscripts(session: Session): Promise<Transcript[]> {
+    const archives = this.files().filter(({ status }) => status !== 'live');
+    return ancestorsOf(session, this.transcript(session), archives);
+  }
+
+  async allTranscripts(): Promise<Transcript[]> {
+    const keyOfFile = new Map<string, string>();
+    const keyOfId = new Map<string, string>();
+    // Backwards, so that the first of two rows with one transcript names it.
+    for (const { key, row } of (await this.list()).sessions.toReversed()) {
+      keyOfFile.set(transcriptPath(this.location, key, row), key);
+      for (const id of [row.sessionId ?? '', ...(row.usageFamilySessionIds ?? [])]) keyOfId.set(id, key);
+      if (keyOfFile.size % 1000 === 0) await breathe();
+    }
+    const transcripts: Transcript[] = [];
+    for (const found of this.files()) {
+      const { file, sessionId, status, archivedAt } = found;
+      const key = status === 'live' ? keyOfFile.get(file) : (keyOfId.get(sessionId) ?? (await recordedKey(found)));
+      transcripts.push(new TranscriptFile(file, sessionId, key, status, archivedAt));
+      if (status !== 'live' || transcripts.length % 1000 === 0) await breathe();
+    }
+    return transcripts;
+  }
+
+  private files(): TranscriptFile[] {
+    const directory = path.dirname(this.location);
+    return namesIn(directory).flatMap((name) => {
+      const parsed = parseTranscriptName(name);
+      const file = directory + path.sep + name;
+      return parsed ? new TranscriptFile(file, parsed.sessionId, undefined, parsed.status, parsed.archivedAt) : [];
+    });
+  }
+
+  watch(onChange: () => void): Unsubscribe {
+    return watchFiles([this.location], onChange);
+  }
+
+  close(): void {
+    this.cached = undefined;
+  }
+}

@@ -1,0 +1,32 @@
+import fs from 'node:fs';
+import type { StoredLine } from '../../model/entry.ts';
+import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
+import { unlessMissing } from '../files.ts';
+import { watchFiles } from '../watch.ts';
+import { readBackward, readForward } from './line-reader.ts';
+
+export class TranscriptFile implements Transcript {
+  constructor(
+    readonly file: string,
+    readonly sessionId: string,
+    readonly sessionKey?: string,
+    readonly status: Transcript['status'] = 'live',
+    readonly archivedAt?: number,
+  ) {}
+
+  size(): number | undefined {
+    return unlessMissing(() => fs.statSync(this.file).size);
+  }
+
+  async *backward(before?: number): AsyncGenerator<StoredLine[]> {
+    yield* readBackward(this.file, before);
+  }
+
+  async *chunks(): AsyncGenerator<Chunk> {
+    yield* readForward(this.file);
+  }
+
+  watch(onChange: () => void): Unsubscribe {
+    return watchFiles([this.file], onChange);
+  }
+}

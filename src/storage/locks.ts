@@ -1,0 +1,36 @@
+import fs from 'node:fs';
+import * as z from 'zod';
+import { number, text } from '../model/lenient.ts';
+import { unlessMissing } from './files.ts';
+import { isAlive } from './processes.ts';
+
+const payloadSchema = z.looseObject({ pid: number, createdAt: text, starttime: number });
+
+export interface LockInfo {
+  file: string;
+  pid?: number;
+  createdAt: number;
+  /** Undefined when the lock does not say who holds it. */
+  ownerAlive?: boolean;
+}
+
+function parsePayload(json: string): z.infer<typeof payloadSchema> {
+  try {
+    return payloadSchema.parse(JSON.parse(json));
+  } catch {
+    return {};
+  }
+}
+
+/** Reads a `.lock` file in OpenClaw's format. One with an unreadable payload goes by its file time. */
+export function readLock(file: string): LockInfo | undefined {
+  return unlessMissing(() => {
+    const { pid, createdAt, starttime } = parsePayload(fs.readFileSync(file, 'utf8'));
+    return {
+      file,
+      pid,
+      createdAt: Date.parse(createdAt ?? '') || fs.statSync(file).mtimeMs,
+      ownerAlive: pid === undefined ? undefined : isAlive(pid, starttime),
+    };
+  });
+}

@@ -1,0 +1,20 @@
+import type { Finding, Severity } from '../model/finding.ts';
+import { shortKey, shortPlace } from './format.ts';
+import { hanging } from './layout.ts';
+import { faint, joined, type Line, line, type Span, span, strong, textLines } from './line.ts';
+
+export const severityMark = (severity: Severity): Span =>
+  ({ error: span('✗', 'bad'), warning: span('!', 'warn'), info: faint('i') })[severity];
+
+export function findingLines(finding: Finding, width: number): Line[] {
+  const { code, severity, message, fix, sessionKey, file, snippet } = finding;
+  const heading = joined([
+    strong(code),
+    sessionKey && shortKey(sessionKey),
+    file && faint(shortPlace({ ...finding, file })),
+  ]);
+  return [
+    ...hanging(line(severityMark(severity), ' '), [heading, ...textLines(message)], width),
+    ...hanging(line(faint('  fix: ')), [...textLines(fix), ...(snippet ? textLines(snippet, 'code') : [])], width),
+  ];
+}

@@ -1,0 +1,129 @@
+import {
+  faint,
+  graphemes,
+  graphemeWidth,
+  type Line,
+  line,
+  piece,
+  type Span,
+  span,
+  textWidth,
+  widthOf,
+} from './line.ts';
+
+const blank = (columns: number): Span => span(' '.repeat(Math.max(0, columns)));
+
+/** No more than `width` columns, ending in an ellipsis if something was cut. */
+export function clip(spans: Line, width: number): Line {
+  if (width <= 0) return [];
+  const kept: Span[] = [];
+  let room = width;
+  for (const [index, one] of spans.entries()) {
+    // Far more code units than columns cannot fit, and need not be measured.
+    const text = one.text.slice(0, (room + 1) * 16);
+    const columns = textWidth(text);
+    const isLast = (): boolean => spans.slice(index + 1).every((rest) => rest.text === '');
+    if (text === one.text && (columns < room || (columns === room && isLast()))) {
+      kept.push(one);
+      room -= columns;
+      continue;
+    }
+    let head = '';
+    for (const grapheme of graphemes(text)) {
+      room -= graphemeWidth(grapheme);
+      if (room < 1) break;
+      head += grapheme;
+    }
+    return [...kept, piece(one, `${head}…`)];
+  }
+  return kept;
+}
+
+/** Exactly `width` columns. */
+export function fit(spans: Line, width: number, align: 'left' | 'right' = 'left'): Line {
+  const clipped = clip(spans, width);
+  const gap = blank(width - widthOf(clipped));
+  return align === 'left' ? [...clipped, gap] : [gap, ...clipped];
+}
+
+/** `left` and `right` at the two ends of a line. `left` gives way. */
+export function spread(left: Line, right: Line, width: number): Line {
+  const end = clip(right, width);
+  return [...fit(left, width - widthOf(end) - 1), ...clip([blank(1)], width - widthOf(end)), ...end];
+}
+
+/** `─ title ─────` */
+export function rule(width: number, title: Line = []): Line {
+  const start = title.length > 0 ? clip(line(faint('─ '), title, ' '), width) : [];
+  return line(start, faint('─'.repeat(Math.max(0, width - widthOf(start)))));
+}
+
+interface Cell {
+  text: string;
+  width: number;
+  of: Span;
+}
+
+function toSpans(cells: Cell[]): Span[] {
+  const spans: Span[] = [];
+  let text = '';
+  for (const [index, cell] of cells.entries()) {
+    text += cell.text;
+    if (cells[index + 1]?.of === cell.of) continue;
+    spans.push(piece(cell.of, text));
+    text = '';
+  }
+  return spans;
+}
+
+/** Breaks at spaces and around wide characters, and inside a word only when it is longer than a line. */
+export function wrap(spans: Line, width: number): Line[] {
+  if (widthOf(spans) <= width) return [spans];
+  const cells = spans.flatMap((of) => graphemes(of.text).map((text) => ({ text, width: graphemeWidth(text), of })));
+  const lines: Line[] = [];
+  for (let start = 0; start < cells.length; ) {
+    let [end, used, breakAt] = [start, 0, 0];
+    for (let cell = cells[end]; cell; cell = cells[++end]) {
+      const before = cells[end - 1];
+      if (end > start && (cell.text === ' ' || cell.width > 1 || before?.text === ' ' || before?.width === 2))
+        breakAt = end;
+      used += cell.width;
+      if (used > width && end > start) break;
+    }
+    if (end < cells.length && breakAt > start) end = breakAt;
+    lines.push(toSpans(cells.slice(start, end)));
+    start = cells[end]?.text === ' ' ? end + 1 : end;
+  }
+  return lines;
+}
+
+/** Wraps `body` beside `label`, with later lines indented to match. */
+export function hanging(label: Line, body: readonly Line[], width: number): Line[] {
+  const indent = widthOf(label);
+  const wrapped = body.flatMap((one) => wrap(one, Math.max(8, width - indent)));
+  return wrapped.map((one, index) => line(index === 0 ? label : blank(indent), one));
+}
+
+export interface Column {
+  title: string;
+  align?: 'left' | 'right';
+  /** Gives up width when the table is too wide. */
+  shrinks?: boolean;
+}
+
+/** Aligned rows under a heading. */
+export function table(columns: readonly Column[], rows: readonly (readonly Line[])[], width: number): Line[] {
+  const all = [columns.map(({ title }) => [faint(title)]), ...rows];
+  const widths = columns.map((_, index) => all.reduce((most, row) => Math.max(most, widthOf(row[index] ?? [])), 0));
+  let excess = widths.reduce((sum, columnWidth) => sum + columnWidth + 2, -2) - width;
+  const fitted = widths.map((columnWidth, index) => {
+    const cut = columns[index]?.shrinks ? Math.max(0, Math.min(excess, columnWidth - 12)) : 0;
+    excess -= cut;
+    return columnWidth - cut;
+  });
+  return all.map((row) =>
+    columns.flatMap(({ align }, index) =>
+      line(index > 0 && blank(2), fit(row[index] ?? [], fitted[index] ?? 0, align)),
+    ),
+  );
+}

@@ -1,0 +1,114 @@
+import stringWidth from 'string-width';
+import { redact } from '../model/secrets.ts';
+
+/** What a piece of text means. `paint.ts` turns that into colour. */
+export type Tone =
+  | 'plain'
+  | 'strong'
+  | 'faint'
+  | 'italic'
+  | 'accent'
+  | 'good'
+  | 'warn'
+  | 'bad'
+  | 'person'
+  | 'code'
+  | 'selected'
+  | 'match'
+  | 'banner';
+
+declare const harmless: unique symbol;
+
+/** One-line text that is safe for a terminal. Only `span` makes one, so nothing unchecked can be drawn. */
+export interface Span {
+  readonly text: string;
+  readonly tone: Tone;
+  readonly [harmless]: true;
+}
+
+export type Line = readonly Span[];
+
+const PLAIN_ASCII = /^[ -~]*$/;
+// Controls, line separators, and the marks that reverse the direction of what follows.
+const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+function visible(character: string): string {
+  const code = character.charCodeAt(0);
+  if (character === '\t') return '  ';
+  if (character === '\n') return ' ';
+  return code < 0x20 ? String.fromCharCode(0x2400 + code) : '\ufffd';
+}
+
+/** Masks secrets and shows control characters as symbols. */
+export function span(text: string, tone: Tone = 'plain'): Span {
+  return { text: redact(text).replace(UNSAFE, visible), tone } as Span;
+}
+
+/** A part of a span's text, which needs no second check. */
+export const piece = (of: Span, text: string, tone: Tone = of.tone): Span => ({ text, tone }) as Span;
+
+export const strong = (text: string): Span => span(text, 'strong');
+export const faint = (text: string): Span => span(text, 'faint');
+
+type Part = string | Span | Line | false | undefined;
+
+/** Strings become plain spans, and `false` and `undefined` are skipped. */
+export function line(...parts: Part[]): Line {
+  return parts.flatMap((part) => (part ? (typeof part === 'string' ? span(part) : part) : []));
+}
+
+export function joined(parts: Part[], separator: Span = faint(' · ')): Line {
+  return parts.filter(Boolean).flatMap((part, index) => line(index > 0 && separator, part));
+}
+
+/** Multi-line text, a line each. Secrets are masked first, since one may span lines. */
+export function textLines(text: string, tone: Tone = 'plain'): Line[] {
+  return redact(text)
+    .split(/\r?\n/)
+    .map((one) => [span(one, tone)]);
+}
+
+export const plainText = (spans: Line): string => spans.map(({ text }) => text).join('');
+
+export const inTone = (spans: Line, tone: Tone): Line => spans.map((one) => piece(one, one.text, tone));
+
+const graphemeWidths = new Map<string, number>();
+let segmenter: Intl.Segmenter | undefined;
+
+// In text made only of these, every code unit is a character of its own.
+const SIMPLE =
+  /^[ -~\u00a0-\u02ff\u2010-\u2027\u2190-\u27bf\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
+const SEGMENTED_AT_ONCE = 256;
+
+/** User-perceived characters. */
+export function graphemes(text: string): string[] {
+  if (SIMPLE.test(text)) return text.split('');
+  segmenter ??= new Intl.Segmenter();
+  const found: string[] = [];
+  // Segmenting takes quadratic time on Node 20, so long text goes in pieces; a piece's last two may be cut short.
+  for (let start = 0; start < text.length; ) {
+    const window = Array.from(
+      segmenter.segment(text.slice(start, start + SEGMENTED_AT_ONCE)),
+      ({ segment }) => segment,
+    );
+    const isCut = start + SEGMENTED_AT_ONCE < text.length;
+    for (const segment of isCut ? window.slice(0, Math.max(1, window.length - 2)) : window) {
+      found.push(segment);
+      start += segment.length;
+    }
+  }
+  return found;
+}
+
+export function graphemeWidth(grapheme: string): number {
+  if (grapheme.length === 1 && grapheme <= '~') return 1;
+  const width = graphemeWidths.get(grapheme) ?? stringWidth(grapheme);
+  if (graphemeWidths.size < 20_000) graphemeWidths.set(grapheme, width);
+  return width;
+}
+
+export function textWidth(text: string): number {
+  return PLAIN_ASCII.test(text) ? text.length : graphemes(text).reduce((sum, one) => sum + graphemeWidth(one), 0);
+}
+
+export const widthOf = (spans: Line): number => spans.reduce((sum, { text }) => sum + textWidth(text), 0);

@@ -19,10 +19,16 @@ export interface InboundMessage {
   messageId?: string;
 }
 
+/** `wait: false` answers once the message is accepted. `detach` adds that this process will not stay to run it. */
+interface Waiting {
+  wait: boolean;
+  detach?: boolean;
+}
+
 /** Everything that changes state. */
 export type Write =
-  | { action: 'send'; target: Target; text: string; wait: boolean; deliver?: boolean }
-  | { action: 'inbound'; message: InboundMessage; wait: boolean }
+  | ({ action: 'send'; target: Target; text: string; deliver?: boolean } & Waiting)
+  | ({ action: 'inbound'; message: InboundMessage } & Waiting)
   | { action: 'new' | 'reset'; target: Target; abortRunning?: boolean }
   | { action: 'compact'; target: Target; instructions?: string; extractive?: boolean }
   | { action: 'abort' | 'end'; target: Target }
@@ -42,6 +48,8 @@ export interface WriteResult {
   reply?: string;
   /** One sentence for the operator: what happened, or that a reply was stored but not delivered. */
   note?: string;
+  /** After `detach`: no process is running the session, so the caller has to start one. */
+  needsRunner?: boolean;
 }
 
 /** What a write would do, known before anyone is asked. */

@@ -16,10 +16,14 @@ export interface Activity {
   key: string;
   running: boolean;
   runningSince?: number;
+  /** What the running turn is answering. */
+  runningText?: string;
   waiting: WaitingMessage[];
   /** When the debounce ends. */
   drainsAt?: number;
   dropped?: number;
+  /** There is work, and the process that had it is gone. */
+  stalled?: boolean;
 }
 
 export interface Lane {

@@ -1,0 +1,8 @@
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+import { reportWrite, targetNamed } from './write.ts';
+
+export async function run(app: App, session: string, { abort }: { abort?: boolean }): Promise<Report> {
+  const target = await targetNamed(app, session);
+  return reportWrite(app, `Reset ${target.key}`, { action: 'reset', target, abortRunning: abort });
+}

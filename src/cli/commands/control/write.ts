@@ -1,0 +1,85 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline/promises';
+import type { Target, Write, WriteResult } from '../../../control/backend.ts';
+import type { Controller } from '../../../control/controller.ts';
+import { findSession, mainKeyOf, noSuchSession } from '../../../inspect/resolve.ts';
+import { Refusal } from '../../../model/errors.ts';
+import { fold } from '../../../model/lenient.ts';
+import { chosenAgent } from '../../../storage/installation.ts';
+import { faint, joined, type Line, line, strong, textLines } from '../../../view/line.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+const canAsk = ({ terminal }: App): boolean => terminal.stdin.isTTY === true && terminal.stderr.isTTY === true;
+
+/** `--yes` answers for the operator. Without it or a terminal, the answer is no. */
+async function confirm(app: App, question: Line[]): Promise<boolean> {
+  if (app.flags.yes || !canAsk(app)) return app.flags.yes ?? false;
+  app.output.remark(question);
+  const prompt = createInterface({ input: app.terminal.stdin, output: app.terminal.stderr });
+  const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
+  const answer = await Promise.race([prompt.question('Go ahead? [y/N] ').catch(() => ''), closed]);
+  prompt.close();
+  return ['y', 'yes'].includes(fold(answer));
+}
+
+/** The controller, with the engine started where it may write: it may have a store to rebuild before names resolve. */
+async function openController(app: App): Promise<Controller> {
+  const controller = await app.controller();
+  controller.ask = (question) => confirm(app, textLines(question));
+  await controller.resume();
+  await (await app.catalog()).refresh();
+  return controller;
+}
+
+/** The session that a name means. With `mayCreate`, `main` need not exist yet. */
+export async function targetNamed(app: App, name: string, { mayCreate = false } = {}): Promise<Target> {
+  await openController(app);
+  const installation = await app.installation();
+  const session = findSession(installation, name);
+  if (session) return { key: session.key, agentId: session.agentId, sessionId: session.row.sessionId };
+  const key = mainKeyOf(installation);
+  if (mayCreate && ['main', key].includes(fold(name))) return { key, agentId: chosenAgent(installation) };
+  throw noSuchSession(installation, name);
+}
+
+/** A process that runs what is waiting and then ends. */
+export function startRunner({ flags, terminal }: App): void {
+  const { stateDir, profile, config, rules, dev, set = [] } = flags;
+  const named = Object.entries({ 'state-dir': stateDir, profile, config, rules }).filter(([, value]) => value);
+  const passed = [...named, ...set.map((overlay) => ['set', overlay])].map(([flag, value]) => `--${flag}=${value}`);
+  const words = [...process.argv.slice(1, 2), 'run-queue', ...passed, ...(dev ? ['--dev'] : [])];
+  spawn(process.execPath, words, { detached: true, stdio: 'ignore', env: terminal.env }).unref();
+}
+
+/** Every write of the command line: propose, ask if need be, perform. Ctrl-C aborts the turns of this process. */
+export async function performWrite(app: App, what: string, write: Write): Promise<WriteResult> {
+  const controller = await openController(app);
+  const proposal = await controller.propose(write);
+  const details = [`It goes through ${proposal.route}.`, ...proposal.effects];
+  if (proposal.needsConfirmation && !(await confirm(app, [[strong(`${what}?`)], ...textLines(details.join('\n'))]))) {
+    const hint = canAsk(app) ? 'Answer y to go ahead.' : `${details.join('\n')}\nPass --yes to go ahead.`;
+    throw new Refusal('not-confirmed', `${what}: not confirmed, so nothing was done.`, hint);
+  }
+  const abort = (): void => void controller.close('abort');
+  process.once('SIGINT', abort);
+  try {
+    return await controller.perform(proposal);
+  } finally {
+    process.off('SIGINT', abort);
+  }
+}
+
+/** A reply goes to stdout alone, so that a script can use it. */
+export function resultLines(app: App, { sessionKey, sessionId, status, reply, note }: WriteResult): Line[] {
+  if (reply === undefined)
+    return [line(note ?? `${status}.`), joined([faint(sessionKey), sessionId && faint(sessionId)])];
+  if (note) app.output.remark(textLines(note, 'faint'));
+  return textLines(reply);
+}
+
+export async function reportWrite(app: App, what: string, write: Write): Promise<Report> {
+  const { needsRunner, ...result } = await performWrite(app, what, write);
+  if (needsRunner) startRunner(app);
+  return { json: result, lines: () => resultLines(app, result) };
+}

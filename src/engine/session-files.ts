@@ -1,0 +1,172 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Entry } from '../model/entry.ts';
+import type { Row } from '../model/session.ts';
+import type { Clock } from '../model/time.ts';
+import { ENGINE_RULES, type RowRules } from '../rules/profiles/engine.ts';
+import type { Installation } from '../storage/installation.ts';
+import { transcriptPath } from '../storage/jsonl/names.ts';
+import { TranscriptFile } from '../storage/jsonl/transcript-file.ts';
+import { storePath } from '../storage/layout.ts';
+import { readLock } from '../storage/locks.ts';
+import { assertInside, makeDirectory } from '../storage/write/files.ts';
+import { lockedBy, withLock } from '../storage/write/lock.ts';
+import { markNative } from '../storage/write/marker.ts';
+import { type RowPatch, readRow, updateRow } from '../storage/write/store.ts';
+import { appendEntries, archiveTranscript, type Header, startTranscript } from '../storage/write/transcript.ts';
+
+export interface SessionRef {
+  key: string;
+  agentId: string;
+}
+
+/** What every write needs. */
+export interface Writer {
+  installation(): Installation;
+  now: Clock;
+  /** Throws if a gateway has taken the directory over. */
+  assertNoGateway(): void;
+}
+
+/** What belongs to one transcript, and so does not outlive a reset. Every other field does, known or not. */
+const GENERATION_FIELDS = `sessionFile terminatedAt status startedAt endedAt runtimeMs cacheRead cacheWrite
+  estimatedCostUsd contextBudgetStatus systemPromptReport compactionCheckpoints memoryFlushAt memoryFlushFailureCount
+  memoryFlushCompactionCount cliSessionIds cliSessionBindings claudeCliSessionId`.split(/\s+/);
+
+const FRESH_GENERATION: RowPatch = {
+  ...Object.fromEntries(GENERATION_FIELDS.map((field) => [field, undefined])),
+  abortedLastRun: false,
+  compactionCount: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  totalTokens: 0,
+  totalTokensFresh: true,
+};
+
+/** What the operator chose for a session. The header repeats it, so that a rebuilt store still has it. */
+const CHOSEN_FIELDS = 'label chatType spawnedBy sendPolicy queueMode queueDebounceMs queueCap queueDrop'.split(' ');
+
+/** One session's row and transcript, under one look at the config. Every change to them goes through here. */
+export class SessionFiles implements SessionRef {
+  readonly key: string;
+  readonly agentId: string;
+  readonly installation: Installation;
+  readonly store: string;
+  readonly isNative: boolean;
+  /** By whose files they are: `--rules` changes behaviour, never the format. */
+  readonly rowRules: RowRules;
+
+  constructor(
+    private readonly writer: Writer,
+    { key, agentId }: SessionRef,
+  ) {
+    [this.key, this.agentId, this.installation] = [key, agentId, writer.installation()];
+    const { sessions, paths, config, detection } = this.installation;
+    const listed = sessions.find((session) => session.key === key && session.agentId === agentId);
+    this.store = listed?.store ?? storePath(paths, config.settings, agentId);
+    this.isNative = detection.owner === 'native';
+    this.rowRules = ENGINE_RULES[detection.profile].rows;
+  }
+
+  /** Empty for a session that does not exist yet. */
+  async row(): Promise<Row> {
+    return (await readRow(this.store, this.key)) ?? {};
+  }
+
+  transcript(row: Row): TranscriptFile {
+    return new TranscriptFile(transcriptPath(this.store, this.key, row), row.sessionId ?? '', this.key);
+  }
+
+  /** Refuses what no write could get past. */
+  assertWritable(row: Row): void {
+    assertInside(this.root(), path.dirname(this.store));
+    const { file } = this.transcript(row);
+    // OpenClaw holds this lock for a whole turn, and the engine only for a moment.
+    const lock = this.isNative ? undefined : readLock(`${file}.lock`);
+    if (lock?.ownerAlive && lock.pid !== process.pid) throw lockedBy(file, lock.pid);
+  }
+
+  async makeDirectories(): Promise<void> {
+    this.writer.assertNoGateway();
+    if (this.isNative) await markNative(this.installation.paths.stateDir);
+    makeDirectory(this.root(), path.dirname(this.store));
+  }
+
+  update(change: (row: Row) => RowPatch): Promise<Row> {
+    this.writer.assertNoGateway();
+    return updateRow(this.store, this.key, (row) => ({ updatedAt: this.writer.now(), ...change(row) }));
+  }
+
+  append(row: Row, entries: readonly Entry[]): Promise<void> {
+    this.writer.assertNoGateway();
+    const transcript = this.transcript(row);
+    return withLock(transcript.file, () => {
+      if (!transcript.size()) startTranscript(transcript.file, this.header(row), this.writer.now());
+      return appendEntries(transcript, this.installation.profile, entries, this.writer.now());
+    });
+  }
+
+  /**
+   * Archives the transcript and starts the one called `sessionId`. After a crash at any point, the same call
+   * finishes the job; after a failure, everything is as it was.
+   */
+  async restart(old: Row, sessionId: string, reason: string | undefined, fields: RowPatch = {}): Promise<Row> {
+    if (old.sessionId === sessionId) return old;
+    this.writer.assertNoGateway();
+    this.assertWritable(old);
+    const [now, oldFile, { file }] = [this.writer.now(), this.transcript(old).file, this.transcript({ sessionId })];
+    const header = { ...this.header({ ...old, ...fields, sessionId }), reason };
+    return withLock(old.sessionId === undefined ? file : oldFile, async () => {
+      startTranscript(file, header, now);
+      let putBack: (() => void) | undefined;
+      try {
+        if (!this.isShared(old)) putBack = archiveTranscript(oldFile, now);
+        return await this.update((row) => ({ ...this.generation(row, sessionId, file, now), ...fields }));
+      } catch (error) {
+        putBack?.();
+        fs.rmSync(file, { force: true });
+        throw error;
+      }
+    });
+  }
+
+  private generation(row: Row, sessionId: string, sessionFile: string, now: number): RowPatch {
+    const { hasClocks, hasOpenClawFields, hasFamily } = this.rowRules;
+    const family = row.usageFamilySessionIds ?? (row.sessionId ? [row.sessionId] : []);
+    return {
+      sessionId,
+      ...FRESH_GENERATION,
+      ...(hasClocks && { sessionStartedAt: now, lastInteractionAt: now }),
+      ...(hasOpenClawFields && { sessionFile, systemSent: false }),
+      ...(hasFamily && { usageFamilyKey: this.key, usageFamilySessionIds: [...family, sessionId] }),
+    };
+  }
+
+  /** A transcript that another row also names stays where that row looks for it. */
+  private isShared(old: Row): boolean {
+    const { file } = this.transcript(old);
+    const stem = path.basename(file, '.jsonl');
+    return this.installation.sessions.some(
+      ({ key, store, row }) =>
+        (row.sessionId === old.sessionId || row.sessionFile?.includes(stem)) &&
+        key !== this.key &&
+        transcriptPath(store, key, row) === file,
+    );
+  }
+
+  private header(row: Row): Header {
+    const chosen = Object.fromEntries(CHOSEN_FIELDS.map((field) => [field, row[field]]));
+    const cwd = path.join(this.installation.paths.stateDir, 'workspace');
+    return { id: row.sessionId ?? '', sessionKey: this.key, cwd, row: this.isNative ? chosen : undefined };
+  }
+
+  /** The state directory, or the part of `session.store` that does not depend on the agent. */
+  private root(): string {
+    const { paths, config } = this.installation;
+    if (!config.settings.session?.store?.trim()) return paths.stateDir;
+    const storeOf = (agentId: string): string => path.dirname(storePath(paths, config.settings, agentId));
+    let [one, other] = [storeOf('a'), storeOf('b')];
+    while (one !== other) [one, other] = [path.dirname(one), path.dirname(other)];
+    return one;
+  }
+}

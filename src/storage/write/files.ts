@@ -1,0 +1,84 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { asFailure, Refusal, systemCode } from '../../model/errors.ts';
+import { NEWLINE, unlessMissing } from '../files.ts';
+
+export const PRIVATE_FILE = 0o600;
+const PRIVATE_DIRECTORY = 0o700;
+const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = fs.constants;
+
+/** Where a path leads once links are followed, even if its last parts do not exist yet. */
+function realPath(file: string): string {
+  return unlessMissing(() => fs.realpathSync(file)) ?? path.join(realPath(path.dirname(file)), path.basename(file));
+}
+
+export function isInside(root: string, file: string): boolean {
+  const route = path.relative(realPath(root), realPath(file));
+  return route.split(path.sep)[0] !== '..' && !path.isAbsolute(route);
+}
+
+const leadsOutside = (what: string): Refusal =>
+  new Refusal('unsafe-path', `${what}, so nothing is written there.`, 'Put the file itself in place of the link.');
+
+export function assertInside(root: string, file: string): void {
+  if (!isInside(root, file)) throw leadsOutside(`${file} leads outside ${root}`);
+}
+
+export function makeDirectory(root: string, directory: string = root): void {
+  assertInside(root, directory);
+  fs.mkdirSync(directory, { recursive: true, mode: PRIVATE_DIRECTORY });
+}
+
+/** Writers of a file take turns, so they can share one name, and a killed one leaves nothing that piles up. */
+export function freshTemporary(file: string): string {
+  const temporary = `${file}.clawscope.tmp`;
+  fs.rmSync(temporary, { force: true });
+  return temporary;
+}
+
+function writeNew(file: string, text: string): void {
+  const fd = fs.openSync(file, 'wx', PRIVATE_FILE);
+  try {
+    fs.writeFileSync(fd, text);
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** A reader sees the old text or the new, never a part. The caller holds the file's lock. */
+export function writeAtomically(file: string, text: string): void {
+  const temporary = freshTemporary(file);
+  try {
+    writeNew(temporary, text);
+    fs.renameSync(temporary, file);
+  } catch (error) {
+    fs.rmSync(temporary, { force: true });
+    throw asFailure(error, file);
+  }
+}
+
+function openToAppend(file: string, create: boolean): number {
+  try {
+    return fs.openSync(file, O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | (create ? O_CREAT : 0), PRIVATE_FILE);
+  } catch (error) {
+    throw systemCode(error) === 'ELOOP' ? leadsOutside(`${file} is a symbolic link`) : error;
+  }
+}
+
+/** Adds whole lines, on a line of their own even after a torn one. A write that fails halfway is taken back. */
+export function appendLines(file: string, lines: string, { create = false, durable = true } = {}): void {
+  const fd = openToAppend(file, create);
+  const { size } = fs.fstatSync(fd);
+  try {
+    const last = Buffer.of(NEWLINE);
+    if (size > 0) fs.readSync(fd, last, 0, 1, size - 1);
+    fs.writeFileSync(fd, last[0] === NEWLINE ? lines : `\n${lines}`);
+    if (durable) fs.fdatasyncSync(fd);
+  } catch (error) {
+    fs.ftruncateSync(fd, size);
+    throw asFailure(error, file);
+  } finally {
+    fs.closeSync(fd);
+  }
+}

@@ -1,0 +1,70 @@
+import type { Activity, QueueMode, WaitingMessage } from '../model/queue.ts';
+import { roughDuration, SECOND } from '../model/time.ts';
+import type { QueuePolicy } from '../rules/queue.ts';
+import { counted } from './format.ts';
+import { clip, hanging } from './layout.ts';
+import { faint, joined, type Line, line, span, strong } from './line.ts';
+
+const MODE_MEANING: Record<QueueMode, string> = {
+  collect: 'what waits becomes one turn',
+  followup: 'one turn for each message',
+  steer: 'joins the running turn after its next tool call',
+  'steer-backlog': 'joins the running turn, and gets a turn of its own too',
+  interrupt: 'aborts the running turn, and the newest runs',
+};
+
+export interface QueueView {
+  policy: QueuePolicy;
+  /** Absent when nothing is running or waiting, as far as can be seen. */
+  activity?: Activity;
+  observable: boolean;
+  /** What cannot be seen, and why. */
+  note?: string;
+}
+
+const seconds = (ms: number): string => `${(ms / SECOND).toFixed(1)}s`;
+
+function turnLine({ activity, observable }: QueueView, now: number): Line {
+  if (!activity?.running) return [faint(observable ? 'none' : 'not observable')];
+  const { runningSince, runningText } = activity;
+  return joined([
+    span(runningSince === undefined ? '● running' : `● running for ${roughDuration(now - runningSince)}`, 'good'),
+    runningText,
+  ]);
+}
+
+function waitingLine({ activity, observable, note, policy }: QueueView, now: number): Line {
+  const { waiting = [], drainsAt = 0, dropped = 0, stalled } = activity ?? {};
+  if (!observable && waiting.length === 0) return joined([span('not observable', 'warn'), note && faint(note)]);
+  return joined([
+    waiting.length > 0 ? strong(counted(waiting.length, 'message')) : faint('nothing'),
+    waiting.length > 0 && drainsAt > now && span(`debounce ends in ${seconds(drainsAt - now)}`, 'accent'),
+    dropped > 0 && span(`${dropped} dropped at the cap of ${policy.cap}`, 'warn'),
+    stalled && span('no process is running them; the next write will', 'warn'),
+  ]);
+}
+
+const messageLine = ({ text, from, acceptedAt }: WaitingMessage, index: number, now: number): Line =>
+  line(
+    faint(`${index + 1}`.padStart(3)),
+    faint(acceptedAt === undefined ? ' ' : ` ${roughDuration(now - acceptedAt).padStart(3)} `),
+    from !== undefined && span(`${from} `, 'person'),
+    text,
+  );
+
+/** One session's queue: its mode and where that comes from, the running turn, and what waits. */
+export function queueLines(view: QueueView, now: number, width: number): Line[] {
+  const { mode, source, warning, debounceMs, cap, drop } = view.policy;
+  const field = (label: string, ...body: Line[]): Line[] => hanging([faint(label.padEnd(9))], body, width);
+  return [
+    ...field(
+      'Mode',
+      line(strong(mode), ` from ${source}`, faint(`: ${MODE_MEANING[mode]}`)),
+      [faint(`debounce ${seconds(debounceMs)} · cap ${cap} · drop ${drop}`)],
+      ...(warning ? [[span(warning, 'warn')]] : []),
+    ),
+    clip(line(faint('Turn'.padEnd(9)), turnLine(view, now)), width),
+    ...field('Waiting', waitingLine(view, now)),
+    ...(view.activity?.waiting ?? []).map((message, index) => clip(messageLine(message, index, now), width)),
+  ];
+}

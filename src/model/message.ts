@@ -87,3 +87,5 @@ export const promptTokens = (usage: Usage | undefined): number =>
 
 export const isSuccessfulCall = (message: Message): boolean =>
   message.role === 'assistant' && !isInjected(message) && !isFailedCall(message) && promptTokens(message.usage) > 0;
+
+export const withText = (message: Message, value: string): Message => ({ ...message, content: [textBlock(value)] });

@@ -1,0 +1,127 @@
+import { type Message, withText } from '../../model/message.ts';
+import { counted, grouped } from '../../model/numbers.ts';
+import { roughDuration } from '../../model/time.ts';
+import type { PruningRules } from '../profiles/pruning.ts';
+import { type Mark, resultKey } from './markers.ts';
+import type { Policy, Pruner } from './policy.ts';
+import { type Fate, type Gate, type Measured, measure, planRound, type Round } from './round.ts';
+import { softTrimmed } from './trim.ts';
+
+export interface Circumstances {
+  policy: Policy;
+  rules: PruningRules;
+  window: number;
+  pruner: Pruner;
+  provider: string;
+  /** Since the cache was last used. Undefined when no use is on record. */
+  idleMs?: number;
+  /** What earlier rounds pruned. */
+  marks?: readonly Mark[];
+}
+
+export interface Verdict {
+  fate: Fate;
+  /** Given for tool results. */
+  reason?: string;
+  message: Message;
+}
+
+export interface Pruning {
+  /** In the order they are asked. Those after a failed one say what would have happened. */
+  gates: Gate[];
+  /** One for each message. */
+  verdicts: Verdict[];
+  /** Where the protected tail starts. */
+  protectedFrom: number;
+  /** The view to keep for later requests, when it is a new one. */
+  newView?: Mark[];
+}
+
+function modeDetail({ enabled, modeSetting }: Policy): string {
+  if (enabled) return modeSetting ? 'cache-ttl' : 'cache-ttl, the default with Anthropic credentials';
+  return modeSetting ? 'mode is off' : 'pruning is not configured';
+}
+
+function ttlGate({ ttl, ttlMs }: Policy, idleMs: number | undefined): Omit<Gate, 'name'> {
+  if (ttlMs <= 0) return { passed: false, detail: 'a ttl of 0 never runs out' };
+  if (idleMs === undefined) return { passed: false, detail: 'no recent cache use on record' };
+  if (idleMs === Infinity) return { passed: true, detail: `ttl ${ttl} has run out` };
+  const passed = idleMs >= ttlMs;
+  return { passed, detail: `idle ${roughDuration(idleMs)} ${passed ? '≥' : '<'} ttl ${ttl}` };
+}
+
+/** The gates that do not depend on the messages. */
+function openingGates({ policy, pruner, provider, idleMs }: Circumstances): Gate[] {
+  const providerDetail = {
+    local: provider,
+    provider: `${provider} clears results itself`,
+    nobody: `${provider} is never pruned`,
+  };
+  return [
+    { name: 'mode', passed: policy.enabled, detail: modeDetail(policy) },
+    { name: 'provider', passed: pruner === 'local', detail: providerDetail[pruner] },
+    { name: 'ttl', ...ttlGate(policy, idleMs) },
+  ];
+}
+
+function applyMark(message: Message, mark: Mark | undefined, { policy, rules }: Circumstances): Verdict {
+  if (!mark || message.role !== 'toolResult') return { fate: 'kept', message };
+  const isHard = mark.mode === 'hard';
+  const text = isHard ? (mark.placeholder ?? policy.hardClear.placeholder) : softTrimmed(message, policy, rules);
+  if (text === undefined) return { fate: 'kept', message };
+  return { fate: isHard ? 'cleared' : 'trimmed', reason: 'by an earlier round', message: withText(message, text) };
+}
+
+function whyKept(at: number, { spared }: Measured, { reach, fates, gates }: Round, policy: Policy): string {
+  if (at < reach.from) return 'before the first user message';
+  if (at >= reach.to) return `protected: last ${counted(policy.keepLastAssistants, 'assistant message')}`;
+  if (spared) return spared;
+  if (!gates.some(({ name, passed }) => name === 'soft-trim' && passed)) return 'the context is small enough';
+  return fates.has(at) ? `would be ${fates.get(at)} if a round ran` : 'too short to trim';
+}
+
+/** The pruning rule. It changes tool results and nothing else. */
+export function prune(messages: readonly Message[], circumstances: Circumstances): Pruning {
+  const { policy, rules, window, marks = [] } = circumstances;
+  const opening = openingGates(circumstances);
+  const isDue = opening.every(({ passed }) => passed);
+  const isSwitchedOn = policy.enabled && circumstances.pruner === 'local';
+  const holds = rules.viewLasts === 'forever' || (rules.viewLasts === 'ttl' && isSwitchedOn && !isDue);
+  const held = new Map(holds ? marks.map((mark) => [mark.key, mark]) : []);
+  const earlier = messages.map((message) => applyMark(message, held.get(resultKey(message)), circumstances));
+  const measured = earlier.map(({ fate, message }): Measured => {
+    const one = measure(message, policy, rules);
+    return fate === 'kept' ? one : { ...one, trimmedSize: undefined, spared: fate === 'cleared' ? fate : one.spared };
+  });
+  const round = planRound(measured, policy, window, rules);
+
+  const verdicts = earlier.map((before, at): Verdict => {
+    const { message } = before;
+    const fate = isDue ? round.fates.get(at) : undefined;
+    if (fate) {
+      const reason = fate === 'cleared' ? 'oldest eligible' : `over ${grouped(policy.softTrim.maxChars)} chars`;
+      const mark = { key: '', mode: fate === 'cleared' ? 'hard' : 'soft' } as const;
+      const isLong = (measured[at]?.trimmedSize ?? 0) > policy.softTrim.headChars + policy.softTrim.tailChars;
+      return {
+        ...applyMark(message, mark, circumstances),
+        reason: fate === 'cleared' || isLong ? reason : 'image removed',
+      };
+    }
+    const one = measured[at];
+    if (before.reason || message.role !== 'toolResult' || !one) return before;
+    return { ...before, reason: whyKept(at, one, round, policy) };
+  });
+  const isNewView = isDue && rules.viewLasts !== 'request' && (round.fates.size > 0 || marks.length > held.size);
+  return {
+    gates: [...opening, ...round.gates],
+    verdicts,
+    protectedFrom: round.reach.to,
+    newView: isNewView ? verdicts.flatMap((verdict) => markOf(verdict, policy) ?? []) : undefined,
+  };
+}
+
+function markOf({ fate, message }: Verdict, { hardClear }: Policy): Mark | undefined {
+  const key = resultKey(message);
+  if (fate === 'cleared') return { key, mode: 'hard', placeholder: hardClear.placeholder };
+  return fate === 'trimmed' ? { key, mode: 'soft' } : undefined;
+}

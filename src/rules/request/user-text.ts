@@ -1,0 +1,77 @@
+import { blocksOf, type Message } from '../../model/message.ts';
+import { kindOf } from '../keys.ts';
+import { isHistory, rewriteEach, type Step } from './step.ts';
+
+const STAMP = /^\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]*\] */;
+const NEEDS_NO_STAMP = /^\[[^\n]{0,300}\d{4}-\d\d-\d\d \d\d:\d\d|^\[Inter-session message\]|Current time: |^\s*$/;
+const METADATA_BLOCK = /^[A-Z][^\n(]{0,60} \(untrusted[^\n)]{0,60}\):\n```json\n(?:(?!```)[^\n]*\n){0,2000}```\n*/gm;
+
+/** `rewrite` is told whether it has the message's first text. */
+function mapTexts(message: Message, rewrite: (text: string, isFirst: boolean) => string): Message {
+  if (message.role !== 'user') return message;
+  const blocks = blocksOf(message.content);
+  const first = blocks.findIndex(({ type }) => type === 'text');
+  const content = blocks.map((block, at) =>
+    block.type === 'text' ? { ...block, text: rewrite(block.text ?? '', at === first) } : block,
+  );
+  return content.some(({ text }, at) => text !== blocks[at]?.text) ? { ...message, content } : message;
+}
+
+const prefixed = (message: Message, prefix: string): Message =>
+  mapTexts(message, (text, isFirst) => (isFirst ? prefix + text : text));
+
+const formats = new Map<string | undefined, Intl.DateTimeFormat>();
+
+function formatFor(timeZone: string | undefined): Intl.DateTimeFormat {
+  const date = { weekday: 'short', year: 'numeric', month: '2-digit', day: '2-digit' } as const;
+  const time = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23', timeZoneName: 'short' } as const;
+  try {
+    const format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { ...date, ...time, timeZone });
+    formats.set(timeZone, format);
+    return format;
+  } catch {
+    // OpenClaw too takes the host's zone for one that it does not know.
+    return formatFor(undefined);
+  }
+}
+
+function stampOf(time: number, timeZone: string | undefined): string {
+  const parts = formatFor(timeZone).formatToParts(time);
+  const { weekday, year, month, day, hour, minute, timeZoneName } = Object.fromEntries(
+    parts.map(({ type, value }) => [type, value]),
+  );
+  return `[${weekday} ${year}-${month}-${day} ${hour}:${minute} ${timeZoneName}] `;
+}
+
+function withoutMetadata(text: string): string {
+  const bare = text.replace(STAMP, '');
+  const stripped = bare.replace(METADATA_BLOCK, '');
+  return stripped === bare ? bare : stripped.trimEnd().replace(STAMP, '');
+}
+
+export const stampTimes: Step = (messages, { settings }) =>
+  rewriteEach(messages, 'edited', 'gets its time in front, and loses stored metadata', (pending) => {
+    const { message } = pending;
+    const clean = (text: string): string => (isHistory(pending) ? withoutMetadata(text) : text);
+    return mapTexts(message, (text, isFirst) => {
+      if (!isFirst) return clean(text);
+      const body = clean(text);
+      if (NEEDS_NO_STAMP.test(text)) return isHistory(pending) ? (STAMP.exec(text)?.[0] ?? '') + body : text;
+      if (message.timestamp === undefined || NEEDS_NO_STAMP.test(body)) return body;
+      return stampOf(message.timestamp, settings.agents?.defaults?.userTimezone?.trim() || undefined) + body;
+    });
+  });
+
+export const addSenderBlocks: Step = (messages) =>
+  rewriteEach(messages, 'edited', 'gets its sender in front', ({ message }) => {
+    const { senderId: id, senderName: name, senderUsername: username } = message.__openclaw ?? {};
+    const json = JSON.stringify({ sender: { id, name, username } });
+    return id !== undefined && prefixed(message, `Conversation info: ⟦openclaw:ctx⟧\n\`\`\`json\n${json}\n\`\`\`\n\n`);
+  });
+
+/** In a room the model has to know who is speaking. */
+export const nameSpeakers: Step = (messages, { session }) =>
+  rewriteEach(messages, 'edited', "gets its speaker's name in front", ({ message }) => {
+    const name = message.__openclaw?.senderName?.replace(/\s+/g, ' ');
+    return name !== undefined && kindOf(session.key, session.row) === 'group' && prefixed(message, `${name}: `);
+  });

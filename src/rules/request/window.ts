@@ -1,0 +1,50 @@
+import { type Entry, entryTime } from '../../model/entry.ts';
+import { type Message, textBlock } from '../../model/message.ts';
+import { isRuntimeContext } from '../speaker.ts';
+import type { Pending } from './step.ts';
+
+export type Stored = Pending & { entry?: Entry };
+
+export const isBoundary = ({ type }: Entry): boolean => type === 'compaction' || type === 'reset';
+
+const summary = (role: string, leadIn: string, entry: Entry): Message => ({
+  role,
+  content: [textBlock(`${leadIn}\n\n<summary>\n${entry.summary ?? ''}\n</summary>`)],
+  timestamp: entryTime(entry),
+});
+
+/** What an entry adds to the context. Roles other than `assistant` and `toolResult` are sent as `user`. */
+export function messageOf(entry: Entry): Message | undefined {
+  switch (entry.type) {
+    case 'message':
+      return entry.message;
+    case 'compaction':
+      return summary(
+        'compactionSummary',
+        'The earlier part of this conversation has been replaced by this summary of it:',
+        entry,
+      );
+    case 'branch_summary':
+      return summary('branchSummary', 'This conversation went another way for a while. In short:', entry);
+    case 'custom_message':
+      return isRuntimeContext(entry)
+        ? undefined
+        : { role: 'custom', content: entry.content, timestamp: entryTime(entry) };
+    default:
+      return undefined;
+  }
+}
+
+/** Only the last compaction or reset counts: its summary, the entries that it kept, and all that follow it. */
+export function windowOf(branch: readonly Entry[]): Stored[] {
+  const at = branch.findLastIndex(isBoundary);
+  const boundary = branch[at];
+  const firstKept = branch.findIndex(({ id }) => id !== undefined && id === boundary?.firstKeptEntryId);
+  const kept = firstKept < 0 ? [] : branch.slice(firstKept, at).filter((entry) => !isBoundary(entry));
+  const aged = (entries: Entry[], age: Pending['age']): Stored[] =>
+    entries.flatMap((entry) => {
+      const message = messageOf(entry);
+      return message ? { entry, message, age } : [];
+    });
+  return [...aged(boundary ? [boundary, ...kept] : [], 'kept'), ...aged(branch.slice(at + 1), 'history')];
+}

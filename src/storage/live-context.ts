@@ -1,0 +1,40 @@
+import type { Entry } from '../model/entry.ts';
+import type { Transcript } from '../model/source.ts';
+import type { Profile } from '../rules/profiles/profile.ts';
+import { isBoundary } from '../rules/request/window.ts';
+import { type WalkOptions, walkBranch } from './branch.ts';
+
+/** Of stored JSON. Eight times what a window of a million tokens holds. */
+export const LIVE_CONTEXT_CHARS = 32 * 2 ** 20;
+
+/** The end of the active branch that a model can still be sent. */
+export interface LiveContext {
+  /** Oldest first, bookkeeping included: from the first entry that the last compaction or reset kept, to the tip. */
+  branch: Entry[];
+  /** Why it starts later than that: a parent cannot be read, or it is larger than `LIVE_CONTEXT_CHARS`. */
+  cutShort?: 'gap' | 'limit';
+}
+
+/** Reads from the tail, so its cost follows the size of the context and not that of the transcript. */
+export async function readLiveContext(
+  transcript: Transcript,
+  profile: Profile,
+  options?: WalkOptions,
+): Promise<LiveContext> {
+  const newestFirst: Entry[] = [];
+  let boundary: Entry | undefined;
+  let cutShort: LiveContext['cutShort'];
+  let chars = 0;
+  for await (const { entry, text, behindGap } of walkBranch(transcript, profile, options)) {
+    chars += text.length;
+    if (behindGap || (chars > LIVE_CONTEXT_CHARS && newestFirst.length > 0)) {
+      cutShort = behindGap ? 'gap' : 'limit';
+      break;
+    }
+    if (!entry) continue;
+    newestFirst.push(entry);
+    boundary ??= isBoundary(entry) ? entry : undefined;
+    if (boundary && (boundary.firstKeptEntryId ?? entry.id) === entry.id) break;
+  }
+  return { branch: newestFirst.reverse(), cutShort };
+}

@@ -1,8 +1,47 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import type { Paths } from '../config/discovery.ts';
 import type { Settings } from '../config/schema.ts';
+import { isRecord } from '../model/lenient.ts';
+import { isAtLeast } from '../model/release.ts';
 import type { SessionSource } from '../model/source.ts';
+import { fileVersion } from './files.ts';
 import { JsonlSource } from './jsonl/source.ts';
 import { agentStores } from './layout.ts';
+
+const FIRST_DATABASE_RELEASE = '2026.8';
+
+/** How the database looked when a store's sessions were found not to be in it. */
+const ruledOut = new WeakMap<SessionSource, string>();
+
+/** The database that takes the place of a sessions.json. */
+function databaseFor(store: string): string {
+  const agentDirectory = /^(.*[\\/]agents[\\/][^\\/]+)[\\/]sessions[\\/]sessions\.json$/.exec(store)?.[1];
+  if (agentDirectory) return path.join(agentDirectory, 'agent', 'openclaw-agent.sqlite');
+  return `${store.replace(/\.(json|sqlite)$/, '')}.sqlite`;
+}
+
+/** The source for a database, unless the sessions are in the JSON store after all. */
+async function openDatabase(
+  agentId: string,
+  store: string,
+  { stateDir }: Paths,
+  { meta }: Settings,
+): Promise<SessionSource | undefined> {
+  const database = databaseFor(store);
+  const hasJsonStore = store !== database && fs.existsSync(store);
+  const isExpected =
+    store === database || (isRecord(meta) && isAtLeast(String(meta.lastTouchedVersion), FIRST_DATABASE_RELEASE));
+  if (!fs.existsSync(database) && (hasJsonStore || !isExpected)) return undefined;
+
+  const { SqliteSource } = await import('./sqlite/source.ts');
+  const shared = path.join(stateDir, 'state', 'openclaw.sqlite');
+  const source = new SqliteSource(agentId, { database, shared, archives: path.dirname(store) });
+  // A leftover sessions.json must not stand in for a damaged database: OpenClaw no longer reads it.
+  if (source.holdsSessions() ?? (isExpected || !hasJsonStore)) return source;
+  source.close();
+  return undefined;
+}
 
 /** One source for each store. Those in `open` are reused, so that they keep their caches and connections. */
 export async function openSources(
@@ -13,7 +52,14 @@ export async function openSources(
   const sources = new Map<string, SessionSource>();
   for (const { agentId, store } of agentStores(paths, settings)) {
     if (sources.has(store)) continue;
-    sources.set(store, open.find(({ location }) => location === store) ?? new JsonlSource(agentId, store));
+    const database = databaseFor(store);
+    const known = open.find(({ location }) => location === database || location === store);
+    const version = `${fileVersion(database)} ${fileVersion(`${database}-wal`)}`;
+    const isSettled = known && (known.kind === 'sqlite' || ruledOut.get(known) === version);
+    const found = isSettled ? known : await openDatabase(agentId, store, paths, settings);
+    const source = found ?? known ?? new JsonlSource(agentId, store);
+    ruledOut.set(source, version);
+    sources.set(store, source);
   }
   return [...sources.values()];
 }

@@ -1,0 +1,149 @@
+import path from 'node:path';
+import type { WaitingMessage } from '../../model/queue.ts';
+import type { Session } from '../../model/session.ts';
+import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
+import { breathe } from '../../model/time.ts';
+import { decode, namesIn } from '../files.ts';
+import { parseTranscriptName } from '../jsonl/names.ts';
+import { archivedTranscript } from './archive.ts';
+import { Database, poll } from './database.ts';
+import { asBuffer, type Bytes } from './driver.ts';
+import { RowReader } from './rows.ts';
+import { DatabaseTranscript } from './transcript.ts';
+import { readWaiting } from './waiting.ts';
+
+const ARCHIVES = 'session_transcript_archives';
+const WINDOW_COLUMNS = 'rowid AS id, session_id AS sessionId, session_key AS key, updated_at AS updatedAt';
+/** What follows the usual name of an archive: its generation, and `.zst`. */
+const ARCHIVE_ENDING = /(\.[0-9a-f]{32})?(\.zst)?$/;
+
+type Window = { id: number; sessionId: string; key: string; updatedAt: number };
+type ArchiveRow = Record<'sessionId' | 'sessionKey' | 'name' | 'reason' | 'encoding', string> &
+  Record<'archivedAt' | 'storedBytes', number>;
+
+export interface DatabasePlaces {
+  database: string;
+  /** The database that all agents share. */
+  shared: string;
+  /** Where deleted sessions and cold storage are. */
+  archives: string;
+}
+
+/** An agent's database, as OpenClaw keeps it since 2026.8. Only the session tables are ever queried. */
+export class SqliteSource implements SessionSource {
+  readonly kind = 'sqlite';
+  readonly location: string;
+  private readonly database: Database;
+  private readonly shared: Database;
+  private readonly rows: RowReader;
+  private cached?: { version: string; listing: Promise<Listing> };
+
+  constructor(
+    readonly agentId: string,
+    private readonly places: DatabasePlaces,
+  ) {
+    this.location = places.database;
+    this.database = new Database(places.database);
+    this.shared = new Database(places.shared);
+    this.rows = new RowReader(this.database, agentId);
+  }
+
+  /** Earlier releases have this file too, without sessions in it. Undefined when it cannot be read. */
+  holdsSessions(): boolean | undefined {
+    try {
+      return this.database.has('session_nodes');
+    } catch {
+      return undefined;
+    }
+  }
+
+  list(): Promise<Listing> {
+    const version = this.database.version();
+    if (this.cached?.version !== version) {
+      this.cached = { version, listing: Promise.resolve(this.cached?.listing).then(() => this.rows.list()) };
+    }
+    return this.cached.listing;
+  }
+
+  async fullRow(key: string): Promise<unknown> {
+    const sql =
+      'SELECT CAST(entry_json AS BLOB) AS json FROM session_nodes WHERE session_key = ? AND json_valid(entry_json)';
+    const [row] = this.database.all<{ json: Bytes }>(sql, key);
+    return row && JSON.parse(decode(asBuffer(row.json)));
+  }
+
+  transcript({ key, row }: Session): Transcript {
+    return new DatabaseTranscript(this.database, this.places.archives, row.sessionId ?? '', key);
+  }
+
+  /** A reset stays inside its transcript. Earlier ones come from cron runs, rewinds and deletions. */
+  async earlierTranscripts({ key, row }: Session): Promise<Transcript[]> {
+    const sql = `SELECT ${WINDOW_COLUMNS} FROM session_windows WHERE session_key = ? AND session_id <> ?`;
+    const windows = this.database.all<Window>(sql, key, row.sessionId ?? '').map((window) => this.earlier(window));
+    const archives = this.archivedInDatabase().filter(({ sessionKey }) => sessionKey === key);
+    return [...windows, ...archives].sort((a, b) => (b.archivedAt ?? 0) - (a.archivedAt ?? 0));
+  }
+
+  async allTranscripts(): Promise<Transcript[]> {
+    // What is wrong with a database that cannot be read is in its listing.
+    if (!this.holdsSessions()) return [];
+    const current = new Map((await this.list()).sessions.map((session) => [session.row.sessionId, session]));
+    const sql = `SELECT ${WINDOW_COLUMNS} FROM session_windows WHERE rowid > ? ORDER BY rowid LIMIT 500`;
+    const transcripts: Transcript[] = [];
+    for (let after: number | undefined = 0; after !== undefined; await breathe()) {
+      const page: Window[] = this.database.all<Window>(sql, after);
+      for (const window of page) {
+        const session = current.get(window.sessionId);
+        transcripts.push(session ? this.transcript(session) : this.earlier(window));
+      }
+      after = page.at(-1)?.id;
+    }
+    const archives = this.archivedInDatabase();
+    return [...transcripts, ...archives, ...this.archivedOnDisk(new Set(archives.map(({ file }) => file)))];
+  }
+
+  async waitingInput(): Promise<Map<string, WaitingMessage[]>> {
+    return readWaiting(this.database, this.shared);
+  }
+
+  watch(onChange: () => void): Unsubscribe {
+    return poll(() => this.database.version(), onChange);
+  }
+
+  close(): void {
+    this.database.close();
+    this.shared.close();
+    this.cached = undefined;
+  }
+
+  private earlier({ sessionId, key, updatedAt }: Window): Transcript {
+    return new DatabaseTranscript(this.database, this.places.archives, sessionId, key, 'reset', updatedAt);
+  }
+
+  private archivedInDatabase(): Transcript[] {
+    if (!this.database.has(ARCHIVES)) return [];
+    const rows = this.database.all<ArchiveRow>(
+      `SELECT session_id AS sessionId, session_key AS sessionKey, archive_name AS name, reason, encoding,
+         created_at AS archivedAt, length(archive_blob) AS storedBytes FROM ${ARCHIVES}`,
+    );
+    return rows.map(({ name, reason, encoding, ...facts }) => {
+      const blob = (): Buffer | undefined => {
+        const sql = `SELECT archive_blob AS bytes FROM ${ARCHIVES} WHERE archive_name = ?`;
+        return this.database.all<{ bytes: Bytes }>(sql, name).map(({ bytes }) => asBuffer(bytes))[0];
+      };
+      const file = path.join(this.places.archives, path.basename(name));
+      const status = reason === 'reset' ? reason : 'deleted';
+      return archivedTranscript({ file, isCompressed: encoding === 'zstd', blob }, { ...facts, status });
+    });
+  }
+
+  /** Archives that have no row, such as those from before the move to SQLite. Nothing says whose they were. */
+  private archivedOnDisk(known: Set<string>): Transcript[] {
+    return namesIn(this.places.archives).flatMap((name) => {
+      const file = path.join(this.places.archives, name);
+      const facts = parseTranscriptName(name.replace(ARCHIVE_ENDING, ''));
+      if (!facts || facts.status === 'live' || known.has(file)) return [];
+      return archivedTranscript({ file, isCompressed: name.endsWith('.zst') }, facts);
+    });
+  }
+}

@@ -1,0 +1,61 @@
+import { contentSchema, textOf } from '../../model/message.ts';
+import type { WaitingMessage } from '../../model/queue.ts';
+import type { Database } from './database.ts';
+
+type Waiting = WaitingMessage & { key: string };
+
+const field = (column: string, path: string): string =>
+  `CASE WHEN json_valid(${column}) THEN json_extract(${column}, '${path}') END`;
+
+/** What gateway clients have sent. A collected message keeps its row, marked as consumed. */
+function fromClients(agent: Database): Waiting[] {
+  const table = 'session_pending_inputs';
+  if (!agent.has(table)) return [];
+  const unconsumed = agent.has(table, 'consumed_event_id') ? 'AND consumed_event_id IS NULL' : '';
+  const rows = agent.all<{ key: string; acceptedAt: number; content: string | null }>(
+    `SELECT session_key AS key, accepted_at AS acceptedAt,
+       CASE WHEN json_valid(message_json) THEN message_json -> '$.content' END AS content
+     FROM ${table} WHERE state IN ('queued', 'interrupted') ${unconsumed} ORDER BY seq`,
+  );
+  return rows.map(({ key, acceptedAt, content }) => {
+    const text = textOf(contentSchema.parse(JSON.parse(content ?? 'null')));
+    return { key, text, from: 'operator', acceptedAt };
+  });
+}
+
+// The payload is each channel's own. Only Telegram's is known.
+const INGRESS = `SELECT channel_id AS channel, account_id AS account, lane_key AS lane, received_at AS acceptedAt,
+    coalesce(${field('payload_json', '$.update.message.text')}, ${field('payload_json', '$.update.message.caption')}) AS text,
+    CAST(${field('payload_json', '$.update.message.from.id')} AS TEXT) AS sender
+  FROM channel_ingress_events WHERE status IN ('pending', 'claimed') AND lane_key IS NOT NULL ORDER BY received_at`;
+
+const SESSION_OF_LANE = `SELECT w.session_key AS key, c.peer_id AS peer
+  FROM conversations c JOIN session_conversations s USING (conversation_id) JOIN session_windows w USING (session_id)
+  WHERE c.channel = ? AND c.account_id = ? AND ? IN (c.delivery_target, c.channel || ':' || c.delivery_target)
+  ORDER BY s.last_seen_at DESC LIMIT 1`;
+
+type Ingress = Record<'channel' | 'account' | 'lane', string> &
+  Record<'text' | 'sender', string | null> & { acceptedAt: number };
+
+/** Channel messages name no session. They belong to the one that their chat last wrote to. */
+function fromChannels(agent: Database, shared: Database): Waiting[] {
+  if (!shared.exists() || !shared.has('channel_ingress_events') || !agent.has('session_conversations')) return [];
+  return shared.all<Ingress>(INGRESS).flatMap(({ channel, account, lane, acceptedAt, text, sender }) =>
+    agent.all<{ key: string; peer: string }>(SESSION_OF_LANE, channel, account, lane).map(({ key, peer }) => ({
+      key,
+      text: String(text ?? `(a ${channel} message)`),
+      from: `${channel}:${sender ?? peer}`,
+      acceptedAt,
+    })),
+  );
+}
+
+/** Input that is accepted but not yet in a turn, oldest first, by session key. */
+export function readWaiting(agent: Database, shared: Database): Map<string, WaitingMessage[]> {
+  const all = agent.exists() ? [...fromClients(agent), ...fromChannels(agent, shared)] : [];
+  const waiting = new Map<string, WaitingMessage[]>();
+  for (const { key, ...message } of all.sort((a, b) => (a.acceptedAt ?? 0) - (b.acceptedAt ?? 0))) {
+    waiting.set(key, [...(waiting.get(key) ?? []), message]);
+  }
+  return waiting;
+}

@@ -5,6 +5,8 @@ export interface Sender {
   name?: string;
   username?: string;
   channel?: string;
+  /** A client of the gateway, such as web chat, and not someone on a channel. */
+  isClient?: boolean;
 }
 
 /** One message as a person wrote it, and whatever its envelope says about them. */
@@ -13,16 +15,29 @@ export interface Unwrapped {
   sender?: Sender;
 }
 
+/**
+ * Where an envelope may be. Releases that store one let plugins put text in front of it. In those that do not,
+ * text in front shows that the envelope was pasted.
+ */
+export type Placement = 'anywhere' | 'leading' | 'nowhere';
+
 export const BATCH_HEADING = '[Queued messages while agent was busy]';
-const BATCH_ITEM = /(?:^|\n)---\r?\nQueued #(\d+)(?: \(from ([^\n]*)\))?\r?\n/g;
+const BATCH_ITEM = /(?:^|\n)---\r?\nQueued #(\d+)(?: \(from ([^\r\n]*)\))?\r?\n/g;
 
 const BLOCK_HEADING = String.raw`([A-Z][^\n(:]{0,60}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)`;
 const BLOCK = new RegExp(String.raw`^${BLOCK_HEADING}\r?\n\`\`\`json\r?\n([^]*?)\r?\n\`\`\`(?:\r?\n)*`);
-const FIRST_BLOCK = /^(?:Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\r?\n```json/m;
-const SYSTEM_LINES = /^(?:System(?: \(untrusted\))?: [^\n]*\n+)+/;
-const TIME_STAMP = /^\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] /;
-const BRACKET_HEADER =
-  /^\[(Telegram|WhatsApp|Discord|Slack|Signal|iMessage|Feishu|Matrix|Teams|LINE|WebChat) ([^\n]{1,300}?) (?:\+\d+\w )?(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d[ T][^\]\n]{0,30}\] ?/;
+const STAMP = String.raw`\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] `;
+const TIME_STAMP = new RegExp(`^${STAMP}`);
+const SYSTEM_LINES = /^System(?: \(untrusted\))?: \[[^\n]*\n\s*(?:System(?: \(untrusted\))?:[^\n]*\n\s*)*/;
+const CHANNEL_NAMES =
+  'Telegram|WhatsApp|Discord|Slack|Signal|iMessage|BlueBubbles|Feishu|Matrix|Mattermost|Teams|LINE|Zalo|WebChat';
+const BRACKET = String.raw`\[(${CHANNEL_NAMES}) ([^\n]{1,300}?) (?:\+\d+\w )?(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d[ T][^\]\n]{0,30}\] ?`;
+const BRACKET_HEADER = new RegExp(`^${BRACKET}`);
+const FIRST_BLOCK = String.raw`(?:Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\r?\n\`\`\`json`;
+const BATCH_START = BATCH_HEADING.replace(/[[\]]/g, '\\$&');
+const ENVELOPE_START = new RegExp(`^(?:${STAMP})?(?:${FIRST_BLOCK}|${BRACKET}|${BATCH_START})`, 'm');
+/** Plugins fence what they add, as in `<relevant-memories>`. */
+const FENCED_TEXT = /^(?:<([\w-]+)[^>\n]*>.*?<\/\1>\s*)+/s;
 
 const asText = (value: unknown): string | undefined =>
   (typeof value === 'string' && value !== '') || typeof value === 'number' ? String(value) : undefined;
@@ -49,6 +64,8 @@ export function channelOfId(id: string | undefined): string | undefined {
   return shapes.find(([, shape]) => shape.test(id ?? ''))?.[0];
 }
 
+const asId = (text: string | undefined): string | undefined => (channelOfId(text) ? text : undefined);
+
 function senderFromBlocks(
   conversation: Record<string, unknown>,
   described: Record<string, unknown>,
@@ -56,15 +73,13 @@ function senderFromBlocks(
   const details = isRecord(conversation.sender) ? conversation.sender : described;
   const label = asText(conversation.sender);
   // 2026.2 puts the id in `sender` and has no `sender_id`.
-  const labelIsId = channelOfId(label) !== undefined;
-  const id =
-    asText(conversation.sender_id) ?? asText(details.id) ?? asText(details.e164) ?? (labelIsId ? label : undefined);
-  const name = asText(details.name) ?? (labelIsId ? undefined : label) ?? (id ? undefined : asText(details.label));
-  const channel = /^([a-z]+):/.exec(asText(conversation.chat_id) ?? '')?.[1];
-  const isChannel = channel !== undefined && !['user', 'channel', 'group', 'chat'].includes(channel);
-  return id || name
-    ? { id, name, username: asText(details.username), channel: isChannel ? channel : undefined }
-    : undefined;
+  const id = asText(conversation.sender_id) ?? asText(details.id) ?? asText(details.e164) ?? asId(label);
+  const name = asText(details.name) ?? (label === id ? undefined : label) ?? (id ? undefined : asText(details.label));
+  if (!id && !name) return undefined;
+  const prefix = /^([a-z]+):/.exec(asText(conversation.chat_id) ?? '')?.[1] ?? 'chat';
+  const channel = ['user', 'channel', 'group', 'chat'].includes(prefix) ? undefined : prefix;
+  const isClient = conversation.sender_id === undefined && conversation.sender === undefined && !asId(id);
+  return { id, name, username: asText(details.username), channel, ...(isClient && { isClient }) };
 }
 
 function unwrapBlocks(text: string): Unwrapped {
@@ -90,44 +105,67 @@ function unwrapBlocks(text: string): Unwrapped {
 function unwrapBracket([header, channelName = '', from = '']: RegExpExecArray, text: string): Unwrapped {
   const channel = channelName.toLowerCase();
   const body = text.slice(header.length).replace(/\r?\n\[message_id: [^\]\n]*\]\s*$/, '');
-  const signature = /\s\[from: ([^\]\n]{0,200}) \(([^()\s]+)\)\]\s*$/.exec(body);
-  if (signature) {
-    const said = body.slice(0, signature.index).replace(/^[^:\n]{1,100}: /, '');
-    return { text: said, sender: { id: signature[2], name: signature[1], channel } };
+  // The last `id:` is the channel's. An earlier one is part of a name that the sender chose.
+  const [, label = from, id = asId(from)] = /^(.*) id:(\S+)/.exec(from) ?? [];
+  const isRoom = /^-|@g\.us$/.test(id ?? from) || /(^| )#| channel$/.test(label);
+  if (!isRoom) {
+    const [, name, username] = /^(.*?)(?: \(@(\w+)\))?(?: user)?$/.exec(label) ?? [];
+    const sender = { id, name: name === id ? undefined : name, username, channel };
+    return { text: body, sender: channel === 'webchat' ? { ...sender, isClient: true } : sender };
   }
-  const [, name, username, id = from] = /^(.*?)(?: \(@(\w+)\))?(?: user)? id:(\S+)/.exec(from) ?? [];
-  const isRoom = /^-|@g\.us$/.test(id) || /\bchannel$/.test(name ?? '');
-  return { text: body, sender: isRoom ? undefined : { id, name, username, channel } };
+  const signature = /\s\[from: ([^\]\n]{0,200}) \(([^()\s]+)\)\]\s*$/.exec(body);
+  if (!signature) return { text: body };
+  const said = body.slice(0, signature.index).replace(/^[^:\n]{1,100}: /, '');
+  return { text: said, sender: { id: signature[2], name: signature[1], channel } };
 }
 
-function channelOfSystemLine(text: string): string | undefined {
-  return /^System[^\n]*?\] (Slack|Feishu)(?:\[[^\]\n]*\])? (?:DM|message)/m.exec(text)?.[1]?.toLowerCase();
+/** Slack and Feishu announce a direct message in a system line. The last one is this message's. */
+function announcedSender(systemLines: string): Sender | undefined {
+  const announcement =
+    /^System[^\]\n]*\] (Slack|Feishu)(?:\[[^\]\n]*\])? DM (?:from|\|) ([^\n]{1,200}?)(?::|$| \[msg:)/gm;
+  const [, channel, who] = [...systemLines.matchAll(announcement)].at(-1) ?? [];
+  if (who === undefined) return undefined;
+  const [, name = who, id = asId(who)] = /^(.*) \((ou_\w+)\)$/.exec(who) ?? [];
+  return { id, name: name === id ? undefined : name, channel: channel?.toLowerCase() };
 }
 
-/** Only the first envelope counts: anything later was typed, quoted or forwarded. */
-function unwrapOne(stored: string): Unwrapped {
-  const text = stored.replace(SYSTEM_LINES, '');
-  const bracket = BRACKET_HEADER.exec(text);
-  if (bracket) return unwrapBracket(bracket, text);
-  const start = FIRST_BLOCK.exec(text)?.index;
-  if (start === undefined) return { text: text.replace(TIME_STAMP, '') || stored };
-  const { text: body, sender } = unwrapBlocks(text.slice(start));
-  return {
-    text: body,
-    sender: sender && { ...sender, channel: sender.channel ?? channelOfSystemLine(stored.slice(0, 2000)) },
-  };
+/** The text from its first envelope on. Anything later that looks like one was typed, quoted or forwarded. */
+function fromEnvelope(text: string, placement: Placement): string | undefined {
+  // Every envelope holds one of these, and most texts neither.
+  if (!text.includes('[') && !text.includes('```json')) return undefined;
+  const rest = text.replace(SYSTEM_LINES, '').replace(FENCED_TEXT, '').replace(SYSTEM_LINES, '');
+  const start = ENVELOPE_START.exec(rest)?.index;
+  if (start === undefined || (start > 0 && placement !== 'anywhere')) return undefined;
+  return rest.slice(start).replace(TIME_STAMP, '');
+}
+
+function unwrapOne(stored: string, placement: Placement): Unwrapped {
+  const systemLines = SYSTEM_LINES.exec(stored)?.[0] ?? '';
+  const text = stored.slice(systemLines.length);
+  const bare = { text: text.replace(TIME_STAMP, '') || stored };
+  if (placement === 'nowhere') return bare;
+  const enveloped = fromEnvelope(text, placement);
+  const bracket = enveloped === undefined ? null : BRACKET_HEADER.exec(enveloped);
+  const message: Unwrapped =
+    enveloped === undefined ? bare : bracket ? unwrapBracket(bracket, enveloped) : unwrapBlocks(enveloped);
+  const announced = systemLines ? announcedSender(systemLines) : undefined;
+  if (!announced || message.sender?.isClient) return message;
+  const { id = announced.id, name = announced.name, username, channel } = message.sender ?? {};
+  const isSameMessage = id === announced.id || name === announced.name;
+  const sender = { id, name, username, channel: channel ?? (isSameMessage ? announced.channel : undefined) };
+  return { text: message.text, sender };
 }
 
 /** The messages inside one stored user text: one, or several in a collected batch. */
-export function unwrap(stored: string): Unwrapped[] {
-  const text = stored.replace(SYSTEM_LINES, '').replace(TIME_STAMP, '');
-  if (!text.startsWith(BATCH_HEADING)) return [unwrapOne(stored)];
+export function unwrap(stored: string, placement: Placement = 'anywhere'): Unwrapped[] {
+  const text = stored.includes(BATCH_HEADING) ? fromEnvelope(stored, placement) : undefined;
+  if (!text?.startsWith(BATCH_HEADING)) return [unwrapOne(stored, placement)];
   let expected = 1;
   const items = [...text.matchAll(BATCH_ITEM)].filter(([, number]) => Number(number) === expected && expected++);
   if (items.length === 0) return [{ text }];
   const overflow = text.slice(BATCH_HEADING.length, items[0]?.index).trim();
   const messages = items.map(({ 0: heading, 2: name, index }, position) => {
-    const message = unwrapOne(text.slice(index + heading.length, items[position + 1]?.index).trimEnd());
+    const message = unwrapOne(text.slice(index + heading.length, items[position + 1]?.index).trimEnd(), placement);
     return { text: message.text, sender: message.sender ?? (name ? { name } : undefined) };
   });
   return overflow ? [{ text: overflow }, ...messages] : messages;

@@ -16,3 +16,66 @@ export function linksOf(channel: string, peerId: string, settings: Settings): Li
     return index >= 0 && fold(name) ? [{ name, setting: `session.identityLinks.${name}.${index}` }] : [];
   });
 }
+
+/** One entry of a link. */
+export interface Member extends Link {
+  written: string;
+  /** Absent for a bare id, which matches on every channel. */
+  channel?: string;
+  id: string;
+}
+
+/** `telegram:123`, or a bare id. A Matrix id such as `@a:b.org` is bare. */
+export function splitPeer(peer: string): { channel?: string; id: string } {
+  const [, channel, id = peer.trim()] = /^([a-z][\w-]*):(.+)$/i.exec(peer.trim()) ?? [];
+  return { channel: channel?.toLowerCase(), id };
+}
+
+/** One spelling for an id that configs, rows and envelopes each write their own way. */
+export function plainId(id: string): string {
+  return fold(id)
+    .replace(/^(?:(?:telegram|tg|whatsapp|discord|slack|signal|feishu|imessage|matrix|user|dm):)+/, '')
+    .replace(/^\+?(\d+)(?::\d+)?@(?:s\.whatsapp\.net|c\.us)$/, '+$1');
+}
+
+/** Every entry of every link, in file order. */
+export function membersOf(settings: Settings): Member[] {
+  return Object.entries(settings.session?.identityLinks ?? {}).flatMap(([name, entries]) =>
+    entries.flatMap((written, index) => {
+      const setting = `session.identityLinks.${name}.${index}`;
+      return fold(name) && fold(written) ? [{ name, setting, written, ...splitPeer(written) }] : [];
+    }),
+  );
+}
+
+export interface Peer {
+  id: string;
+  channel?: string;
+  /** The channel is a guess, so an entry for another channel may still be this peer. */
+  channelInferred?: boolean;
+}
+
+/** The entries that list a peer, in file order. Unlike `linksOf`, it copes with not knowing the channel. */
+export function entriesFor({ id, channel, channelInferred }: Peer, members: readonly Member[]): Member[] {
+  const wanted = plainId(id);
+  const sameId = members.filter((member) => plainId(member.id) === wanted);
+  const sameChannel = sameId.filter((member) => !member.channel || member.channel === channel);
+  return sameChannel.length > 0 || (channel && !channelInferred) ? sameChannel : sameId;
+}
+
+export const isAmbiguous = (entries: readonly Member[]): boolean =>
+  entries.some(({ name }) => fold(name) !== fold(entries[0]?.name));
+
+/** The same for two peers when they have one id, or when a link joins them and lists neither under a second name. */
+export function identityOf(peer: Peer, members: readonly Member[]): string {
+  const entries = entriesFor(peer, members);
+  return entries[0] && !isAmbiguous(entries) ? `link ${fold(entries[0].name)}` : `id ${plainId(peer.id)}`;
+}
+
+const wordsOf = (name: string): string[] => fold(name.normalize('NFKC')).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [fold(name)];
+
+/** Whether any name of one sender has a word in common with any name of the other. */
+export function shareAWord(these: readonly string[], those: readonly string[]): boolean {
+  const words = new Set(these.flatMap(wordsOf));
+  return those.flatMap(wordsOf).some((word) => words.has(word));
+}

@@ -1,6 +1,8 @@
 import type { Entry } from '../model/entry.ts';
 import { type Message, textOf } from '../model/message.ts';
-import { channelOfId, type Sender, unwrap } from './envelope.ts';
+import { channelOfId, type Placement, type Sender, unwrap } from './envelope.ts';
+import type { Profile } from './profiles/profile.ts';
+import { SENDER_RULES } from './profiles/senders.ts';
 
 /** `unknown` is someone on a channel, or the operator: the release did not record which. */
 export type Speaker = 'person' | 'operator' | 'heartbeat' | 'cron' | 'agent' | 'system' | 'unknown';
@@ -16,14 +18,26 @@ export interface Utterance {
 
 const OPERATOR_CLIENTS = /^(cli|gateway-client|webchat(-ui)?|openclaw-(control-ui|tui|macos|ios|android))$/;
 
+const EVENT_SENDERS = /^(heartbeat|cron-event|exec-event)$/;
+/** OpenClaw stopped storing envelopes with the releases of this month. */
+const BARE_TEXT_SINCE = Date.UTC(2026, 4);
+
+/** These count even inside an envelope, since a scheduled turn borrows the last sender's. */
+const SCHEDULED_TEXTS: [Speaker, RegExp][] = [
+  ['cron', /^\[cron:[\w-]/],
+  ['heartbeat', /^(Read HEARTBEAT\.md if it exists|\[OpenClaw heartbeat poll\])/],
+];
+
 const AUTOMATIC_TEXTS: [Speaker, RegExp][] = [
-  ['cron', /^\[cron:/],
-  ['heartbeat', /^(Read HEARTBEAT\.md|\[OpenClaw heartbeat poll\])|\bHEARTBEAT_OK\b/],
-  ['agent', /^\[Subagent (Context|Task)\]/],
+  ...SCHEDULED_TEXTS,
+  ['heartbeat', /^Read HEARTBEAT\.md|\b(reply|respond|answer)\b[^\n]{0,20}\bHEARTBEAT_OK\b/i],
+  ['agent', /^\[(Subagent (Context|Task)|Inter-session message)\]/],
   [
     'system',
     /^(\[Queue overflow\]|A new session was started|Pre-compaction memory flush|Continue the OpenClaw runtime event)/,
   ],
+  // Events with no message after them, and the line that OpenClaw ends its own prompts with.
+  ['system', /^System(?: \(untrusted\))?: \[|\nCurrent time: \w+, \w+ \d+\w\w, \d{4}/],
 ];
 
 function recordedSender({ __openclaw: record }: Message): Sender | undefined {
@@ -43,25 +57,36 @@ function speakerOf(message: Message, text: string, sender: Sender | undefined): 
     const source = `${provenance.kind} ${provenance.sourceTool}`;
     return source.includes('cron') ? 'cron' : source.includes('heartbeat') ? 'heartbeat' : 'system';
   }
-  if (OPERATOR_CLIENTS.test(sender?.id ?? sender?.name ?? '')) return 'operator';
-  if (sender?.id && sender.id !== 'heartbeat') return 'person';
-  const automatic = AUTOMATIC_TEXTS.find(([, shape]) => shape.test(text))?.[0];
-  if (automatic) return automatic;
-  if (sender) return 'person';
+  const who = sender?.id ?? sender?.name ?? '';
+  if (record?.senderId !== undefined) return OPERATOR_CLIENTS.test(who) ? 'operator' : 'person';
+  const isEvent = EVENT_SENDERS.test(who);
+  const automatic = (sender && !isEvent ? SCHEDULED_TEXTS : AUTOMATIC_TEXTS).find(([, shape]) => shape.test(text));
+  if (automatic || isEvent) return automatic?.[0] ?? 'heartbeat';
+  if (sender) return sender.isClient || OPERATOR_CLIENTS.test(who) ? 'operator' : 'person';
   return record?.transport?.clients || message.idempotencyKey ? 'operator' : 'unknown';
 }
 
 export const isRuntimeContext = (entry: Entry): boolean => entry.customType === 'openclaw.runtime-context';
 
+export const isHuman = (speaker: Speaker): boolean =>
+  speaker === 'person' || speaker === 'operator' || speaker === 'unknown';
+
+function placementIn(message: Message, profile: Profile | undefined): Placement {
+  // With the sender on record there is no envelope, and whatever looks like one was typed.
+  if (message.__openclaw) return 'nowhere';
+  const isOld = (message.timestamp ?? 0) < BARE_TEXT_SINCE;
+  return isOld || (profile && SENDER_RULES[profile.name].storesEnvelopes) ? 'anywhere' : 'leading';
+}
+
 /** Who said what in a user message. 2026.5 puts the envelope in the `next` entry. */
-export function utterancesOf(message: Message, next?: Entry): Utterance[] {
+export function utterancesOf(message: Message, next?: Entry, profile?: Profile): Utterance[] {
   const stored = textOf(message.content);
   const recorded = recordedSender(message);
-  // With the sender on record there is no envelope, and whatever looks like one was typed.
-  const parts = recorded?.id && recorded.channel ? [{ text: stored }] : unwrap(stored);
   const beside = next && isRuntimeContext(next) ? unwrap(textOf(next.content))[0]?.sender : undefined;
+  const placement = beside ? 'nowhere' : placementIn(message, profile);
+  const parts = recorded?.id && recorded.channel ? [{ text: stored }] : unwrap(stored, placement);
   return parts.map(({ text, sender: enveloped }) => {
-    const sender = parts.length > 1 ? enveloped : (recorded ?? beside ?? enveloped);
+    const sender = parts.length > 1 && enveloped ? enveloped : (recorded ?? beside ?? enveloped);
     const speaker = speakerOf(message, text, sender);
     if (speaker !== 'person') return { speaker, text };
     const guess = sender?.channel ? undefined : channelOfId(sender?.id);

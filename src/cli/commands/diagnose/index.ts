@@ -1,3 +1,37 @@
-import type { CommandSpec } from '../../command.ts';
+import { CHAT_TYPES } from '../../../model/session.ts';
+import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 
-export const DIAGNOSE_COMMANDS: CommandSpec[] = [];
+export const DIAGNOSE_COMMANDS: CommandSpec[] = [
+  {
+    usage: 'session show <session>',
+    summary: 'Why a session is silent, why it forgot, and whether its token count is right',
+    examples: ['session show main', 'session show alice --at +2h --json'],
+    load: () => import('./show.ts'),
+  },
+  {
+    usage: 'route',
+    summary: 'Where a message would land, step by step',
+    examples: ['route --channel telegram --peer 123456789'],
+    options: () => [
+      flag('--channel <name>', 'the channel the message comes on'),
+      flag('--peer <id>', 'the sender of a direct message, otherwise the room'),
+      flag('--chat-type <type>', 'the kind of chat').choices(CHAT_TYPES).default('direct'),
+      flag('--account <id>', 'the bot account that receives it'),
+      flag('--thread <id>', 'its thread or topic'),
+      flag('--guild <id>', 'its Discord guild'),
+      flag('--team <id>', 'its Slack team'),
+    ],
+    load: () => import('./route.ts'),
+  },
+  {
+    usage: 'logs',
+    summary: "The engine's events and OpenClaw's log, in one shape",
+    examples: ['logs --session alice', 'logs --follow --json'],
+    options: () => [
+      flag('--follow', 'keep printing events as they come'),
+      flag('--session <session>', "only this session's events"),
+      wholeNumber('--limit <count>', 'how many of the latest events').default(200),
+    ],
+    load: () => import('./logs.ts'),
+  },
+];

@@ -1,0 +1,70 @@
+import { entryTime } from '../../model/entry.ts';
+import { isInjected, isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import type { Transcript } from '../../model/source.ts';
+import type { Profile } from '../../rules/profiles/profile.ts';
+import { isHuman } from '../../rules/speaker.ts';
+import { firstEntry } from '../../storage/lines.ts';
+import { type HistoryItem, itemText, walkHistory } from '../history.ts';
+
+/** Keeps describing a huge transcript instant. The row counts the compactions that lie further back. */
+const MOST_ITEMS = 3000;
+
+/** A moment at which the model stopped seeing something. */
+export interface Forgetting {
+  kind: 'compaction' | 'reset' | 'gap';
+  at?: number;
+  cause: string;
+  entryId?: string;
+  /** The archive that holds what came before. */
+  archivedId?: string;
+}
+
+/** What the end of a transcript says about a session. */
+export interface Tail {
+  startedAt?: number;
+  unanswered?: { text: string; at?: number };
+  lastError?: { message: string; at?: number; recovered: boolean };
+  lastCall?: { tokens: number; at?: number; shrunkSince: boolean };
+  /** The newest reply, if it was one that is never delivered. */
+  silentReply?: string;
+  /** Newest first. */
+  forgettings: Forgetting[];
+}
+
+function forgettingAt({ kind, entry, time: at }: HistoryItem): Forgetting | undefined {
+  if (kind === 'reset') return { kind, at, cause: entry?.reason ?? 'cause not recorded', entryId: entry?.id };
+  if (kind !== 'compaction') return undefined;
+  const size = entry?.tokensBefore ? `${entry.tokensBefore.toLocaleString('en')} tokens summarised` : 'summarised';
+  return { kind, at, cause: entry?.reason ? `${entry.reason}, ${size}` : size, entryId: entry?.id };
+}
+
+export async function readTail(transcript: Transcript, profile: Profile): Promise<Tail> {
+  const header = await firstEntry(transcript);
+  const tail: Tail = { startedAt: header?.type === 'session' ? entryTime(header) : undefined, forgettings: [] };
+  let [items, answered] = [0, false];
+  for await (const item of walkHistory(transcript, profile)) {
+    if (++items > MOST_ITEMS) break;
+    const { entry, time: at } = item;
+    const message = entry?.message;
+    if (item.behindGap) {
+      tail.forgettings.push({ kind: 'gap', at, cause: 'a missing entry cuts off all before it', entryId: entry?.id });
+    }
+    const forgetting = forgettingAt(item);
+    if (forgetting) tail.forgettings.push(forgetting);
+    answered ||= item.kind === 'reset';
+    if (!answered && item.utterances?.some(({ speaker, text }) => isHuman(speaker) && !text.startsWith('/'))) {
+      tail.unanswered ??= { text: itemText(item), at };
+    }
+    if (message?.role !== 'assistant' || isInjected(message)) continue;
+    if (message.stopReason === 'error') {
+      tail.lastError ??= { message: message.errorMessage ?? 'no message recorded', at, recovered: answered };
+    } else if (message.stopReason !== 'toolUse' && message.stopReason !== 'aborted') {
+      if (!answered && itemText(item).trim() === 'NO_REPLY') tail.silentReply = 'NO_REPLY';
+      answered = true;
+    }
+    if (isSuccessfulCall(message)) {
+      tail.lastCall ??= { tokens: promptTokens(message.usage), at, shrunkSince: tail.forgettings.length > 0 };
+    }
+  }
+  return tail;
+}

@@ -1,0 +1,65 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { expandHome } from '../../config/discovery.ts';
+import { RUNTIME_LOG } from '../../model/event.ts';
+import { namesIn } from '../../storage/files.ts';
+import type { Installation } from '../../storage/installation.ts';
+
+export interface LogFile {
+  file: string;
+  /** Stays the same when rotation renames the file. */
+  inode: number;
+  size: number;
+}
+
+/** A log, and the pattern that it and its rotated or dated files fit. */
+interface LogPlace {
+  file: string;
+  names: RegExp;
+}
+
+function withRotations(file: string): LogPlace {
+  const { name, ext } = path.parse(file);
+  const [stem, extension] = [name, ext].map((part) => part.replace(/[^\w-]/g, '\\$&'));
+  return { file, names: new RegExp(`^${stem}(\\.\\d+)?${extension}(\\.\\d+)?$`) };
+}
+
+function openClawPlaces({ config, paths, options }: Installation): LogPlace[] {
+  const configured = config.settings.logging?.file;
+  if (configured) {
+    const file = path.resolve(paths.stateDir, expandHome(configured, paths.home));
+    // The path may be another machine's, in a copied directory.
+    const copied = path.join(paths.stateDir, 'logs', path.win32.basename(configured));
+    return [withRotations(fs.existsSync(copied) && !fs.existsSync(file) ? copied : file)];
+  }
+  const fallback = path.join(options.env.TMPDIR ?? os.tmpdir(), `openclaw-${process.getuid?.()}`);
+  return ['/tmp/openclaw', fallback].map((directory) => ({
+    file: path.join(directory, 'openclaw-<date>.log'),
+    names: /^openclaw-\d{4}-\d\d-\d\d(\.\d+)?\.log$/,
+  }));
+}
+
+/** The embedded engine logs to the state directory, whoever owns it. */
+export function logPlaces(installation: Installation): LogPlace[] {
+  const engine = withRotations(path.join(installation.paths.stateDir, RUNTIME_LOG));
+  const openClaw = installation.detection.owner === 'openclaw' ? openClawPlaces(installation) : [];
+  return [engine, ...openClaw.filter(({ file }) => file !== engine.file)];
+}
+
+/** The files of each log, newest first. */
+export function logFiles(installation: Installation): LogFile[][] {
+  return logPlaces(installation).map(({ file: current, names }) => {
+    const directory = path.dirname(current);
+    const found = namesIn(directory)
+      .filter((name) => names.test(name))
+      .flatMap((name) => {
+        const file = path.join(directory, name);
+        const stats = fs.statSync(file, { throwIfNoEntry: false });
+        return stats?.isFile() ? [{ file, inode: stats.ino, size: stats.size }] : [];
+      });
+    const rotation = (file: string): number => Number(/\.(\d+)(\.\w+)?$/.exec(file)?.[1] ?? 0);
+    const day = (file: string): string => /\d{4}-\d\d-\d\d/.exec(path.basename(file))?.[0] ?? '';
+    return found.sort((a, b) => day(b.file).localeCompare(day(a.file)) || rotation(a.file) - rotation(b.file));
+  });
+}

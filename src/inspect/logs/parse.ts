@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import type { LogEvent } from '../../model/event.ts';
+import { lenient, text } from '../../model/lenient.ts';
+import { plainId } from '../../rules/identity-links.ts';
+
+const orNull = z.string().nullable().catch(null);
+const engineLine = z.looseObject({
+  ts: z.string(),
+  trace_id: orNull,
+  event: z.string(),
+  sessionKey: orNull,
+  from: orNull,
+  level: text,
+});
+
+/** The file's lines hold their arguments under "0", "1" and "2". The console's JSON style has `message` alone. */
+const openClawLine = z.looseObject({
+  time: text,
+  level: text,
+  message: text,
+  traceId: text,
+  _meta: lenient(z.looseObject({ date: text, logLevelName: text })),
+});
+
+const PAIR = /(?<![\w.])([a-zA-Z]\w*)=("[^"]*"|\S+)/g;
+/** `message received: channel=…`, or `[compaction-diag] …`. */
+const EVENT_NAME = /^(?:([a-zA-Z]+(?: [a-z]+){0,3}): \w+=|\[([\w-]+)\]|(Inbound message) )/;
+/** Elsewhere `chatId` is the bot's own address, not the sender's. */
+const PEER_CHAT = /^(telegram:\d+|user:.+)$/;
+
+function senderIn(message: string, { from, channel, chatId = '' }: Record<string, string | undefined>): string | null {
+  const inbound = /^Inbound message (\S+) ->/.exec(message)?.[1];
+  return from ?? inbound ?? (channel && PEER_CHAT.test(chatId) ? `${channel}:${plainId(chatId)}` : null);
+}
+
+function subsystemOf(line: Record<string, unknown>): string | undefined {
+  return /^\{"(?:subsystem|module)":"([^"]+)"/.exec(String(line[0]))?.[1] ?? text.parse(line.subsystem);
+}
+
+function fromOpenClaw(line: z.infer<typeof openClawLine>, time: number): LogEvent {
+  const subsystem = subsystemOf(line);
+  const words = (subsystem ? [line[1], line[2]] : [line[0], line[1], line[2]]).filter((one) => typeof one === 'string');
+  const message = line.message ?? words.join(' ');
+  const known = [...message.matchAll(PAIR)].filter(([, , value]) => value !== 'unknown');
+  // Reversed, so that a pair quoted in a later message preview never replaces the real one.
+  const pairs: Record<string, string | undefined> = Object.fromEntries(known.reverse().map((pair) => pair.slice(1)));
+  const name = EVENT_NAME.exec(message)?.slice(1).find(Boolean);
+  return {
+    ts: new Date(time).toISOString(),
+    trace_id: line.traceId ?? pairs.runId ?? null,
+    event: name?.toLowerCase().replaceAll(' ', '.') ?? subsystem ?? 'log',
+    sessionKey: pairs.sessionKey ?? /^session:(.+)/.exec(pairs.lane ?? '')?.[1] ?? null,
+    from: senderIn(message, pairs),
+    level: (line._meta?.logLevelName ?? line.level)?.toLowerCase(),
+    channel: pairs.channel,
+    message,
+  };
+}
+
+function parseJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A line of either log. One that cannot be read is kept as text, at the time of its neighbour. */
+export function parseLogLine(stored: string, neighbour: LogEvent | undefined): LogEvent {
+  const value = parseJson(stored);
+  const own = stored.includes('"ts"') ? engineLine.safeParse(value).data : undefined;
+  if (own) return own;
+  const line = openClawLine.safeParse(value).data;
+  const time = Date.parse(line?._meta?.date ?? line?.time ?? '');
+  if (line && !Number.isNaN(time)) return fromOpenClaw(line, time);
+  const ts = neighbour?.ts ?? new Date(0).toISOString();
+  return { ts, trace_id: null, event: 'unreadable', sessionKey: null, from: null, level: 'warn', message: stored };
+}

@@ -1,0 +1,96 @@
+import type { LogEvent } from '../../model/event.ts';
+import type { Unsubscribe } from '../../model/source.ts';
+import { breathe, SECOND } from '../../model/time.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { readBackward } from '../../storage/jsonl/line-reader.ts';
+import { watchFiles } from '../../storage/watch.ts';
+import { type LogFile, logFiles, logPlaces } from './files.ts';
+import { parseLogLine } from './parse.ts';
+
+/** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
+const RECHECK_MS = SECOND;
+
+export interface LogQuery {
+  sessionKey?: string;
+  /** How many of the latest events the first read gives. */
+  limit: number;
+}
+
+/** Reads every log from its end, and after that only what has been added. */
+export class LogReader {
+  /** By inode, the offset up to which a file has been read. */
+  private offsets?: Map<number, number>;
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly query: LogQuery,
+  ) {}
+
+  /** The events since the last read, oldest first. */
+  async read(signal?: AbortSignal): Promise<LogEvent[]> {
+    const limit = this.offsets ? Infinity : this.query.limit;
+    const logs = logFiles(this.installation);
+    const offsets = new Map(logs.flat().map(({ inode, size }) => [inode, size]));
+    const events: LogEvent[][] = [];
+    for (const files of logs) {
+      const newestFirst: LogEvent[] = [];
+      for await (const event of this.unread(files, offsets, signal)) if (newestFirst.push(event) >= limit) break;
+      events.push(newestFirst.reverse());
+    }
+    this.offsets = offsets;
+    const all = events.flat();
+    if (events.filter((found) => found.length > 0).length > 1) all.sort((a, b) => a.ts.localeCompare(b.ts));
+    return all.slice(-limit);
+  }
+
+  watch(onChange: () => void): Unsubscribe {
+    const timer = setInterval(onChange, RECHECK_MS);
+    const files = logFiles(this.installation).flatMap(([newest]) => newest?.file ?? []);
+    const unwatch = watchFiles(files, onChange);
+    return () => {
+      clearInterval(timer);
+      unwatch();
+    };
+  }
+
+  /** Why a read found nothing. */
+  whyEmpty(): string {
+    if (logFiles(this.installation).flat().length === 0) {
+      const places = logPlaces(this.installation).map(({ file }) => file);
+      return `No log yet. Looked for ${places.join(', ')}.`;
+    }
+    if (!this.query.sessionKey) return 'The log is empty.';
+    const advice =
+      this.installation.detection.owner === 'openclaw'
+        ? ' OpenClaw names sessions only with logging.level "debug" and diagnostics.enabled; 2026.3 never does in its file.'
+        : '';
+    return `No event names ${this.query.sessionKey}.${advice}`;
+  }
+
+  private async *unread(
+    files: LogFile[],
+    offsets: Map<number, number>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<LogEvent> {
+    const { sessionKey } = this.query;
+    const needle = JSON.stringify(sessionKey ?? '').slice(1, -1);
+    let later: LogEvent | undefined;
+    for (const { file, inode, size } of files) {
+      const seen = this.offsets?.get(inode) ?? 0;
+      const start = seen > size ? 0 : seen;
+      if (start === size) continue;
+      for (const batch of readBackward(file, size)) {
+        for (const { position, text } of batch.filter((line) => line.position >= start)) {
+          // A last line without its newline may still be growing.
+          if (position + Buffer.byteLength(text) >= size) offsets.set(inode, position);
+          else if (text.includes(needle)) {
+            later = parseLogLine(text, later);
+            if (!sessionKey || later.sessionKey === sessionKey) yield later;
+          }
+        }
+        if (batch.some(({ position }) => position <= start)) break;
+        await breathe(signal);
+      }
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import path from 'node:path';
+import type { Config } from '../config/config.ts';
+import type { Description } from '../inspect/describe/describe.ts';
+import { roughDuration } from '../model/time.ts';
+import type { TokenVerdict } from '../rules/token-count.ts';
+import { compact, counted, dateTime, grouped, percent } from './format.ts';
+import { clip, hanging, rule } from './layout.ts';
+import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { settingNote } from './settings.ts';
+
+const LABEL_COLUMNS = 13;
+const TIMELINE_ROWS = 8;
+
+/** `isSuspect` marks a fact that may be the answer to its section's question. */
+type Fact = [label: string, value: Line, isSuspect?: boolean];
+
+const ago = (time: number | undefined, now: number): string | undefined =>
+  time === undefined ? undefined : `${roughDuration(now - time)} ago`;
+
+function runFact({ run, session }: Description, now: number): Fact {
+  const age = run.since === undefined ? '' : ` for ${roughDuration(now - run.since)}`;
+  if (run.live) return ['run', line(`running${age}`)];
+  if (run.status === 'running') return ['run', line(`marked running${age}; no live run is seen`), true];
+  if (session.state === 'terminated') return ['run', line('terminated; an inbound message or /new restarts it'), true];
+  const outcome = run.aborted ? 'aborted' : run.status;
+  return ['run', joined(['idle', outcome && `last run ${outcome}`]), run.aborted];
+}
+
+function lockFact({ lock }: Description, now: number): Fact {
+  if (!lock) return ['lock', line('none')];
+  const owner = lock.pid === undefined ? 'owner unknown' : `pid ${lock.pid}, ${lock.ownerAlive ? 'alive' : 'gone'}`;
+  const parts = [owner, `taken ${ago(lock.createdAt, now)}`, faint(path.basename(lock.file))];
+  return ['lock', joined(parts), !lock.ownerAlive];
+}
+
+function silenceFacts(description: Description, config: Config, now: number, room: number): Fact[] {
+  const { lastError, unanswered, silentReply, sendPolicy, queue, delivery } = description;
+  const error =
+    lastError && joined([ago(lastError.at, now), lastError.recovered && 'answered since', lastError.message]);
+  const waits = unanswered && joined([ago(unanswered.at, now), unanswered.text]);
+  const answered = silentReply ? `none, but the last reply was ${silentReply}, which is never delivered` : 'none';
+  const waiting = queue.waiting.length > 0 ? `${counted(queue.waiting.length, 'message')} waiting` : undefined;
+  const policy = [sendPolicy.decision, sendPolicy.reason, sendPolicy.needsPermission && 'asks first'];
+  return [
+    runFact(description, now),
+    lockFact(description, now),
+    ['last error', clip(error ?? line('none'), 2 * room - 10), lastError?.recovered === false],
+    ['unanswered', clip(waits ?? line(answered), room), Boolean(unanswered ?? silentReply)],
+    ['send policy', joined([...policy, settingNote(config, sendPolicy.setting)]), sendPolicy.decision === 'deny'],
+    [
+      'queue',
+      line(waiting ?? (queue.observable ? 'empty' : joined(['not observable', queue.note && faint(queue.note)]))),
+    ],
+    ['replies go', joined([delivery.channel ?? 'to no channel', delivery.to])],
+  ];
+}
+
+function resetFacts({ reset, transcript }: Description, config: Config, now: number): Fact[] {
+  const { stale, cause, nextAt, policy } = reset;
+  const daily = policy.mode === 'daily' && `daily at ${policy.atHour}:00`;
+  const idle = policy.mode !== 'none' && policy.idleMinutes !== undefined && `after ${policy.idleMinutes} idle minutes`;
+  const next = stale
+    ? `at the next message (${cause})`
+    : nextAt === undefined
+      ? 'never, except by /new or /reset'
+      : `the first message after ${dateTime(nextAt)}, in ${roughDuration(nextAt - now)} (${cause})`;
+  const source = settingNote(config, reset.setting ?? policy.modeSetting ?? 'session.reset');
+  const began = transcript.startedAt === undefined ? undefined : `began ${dateTime(transcript.startedAt)}`;
+  const size = transcript.bytes === undefined ? 'not written yet' : `${compact(transcript.bytes)}B`;
+  return [
+    ['next reset', line(next), stale],
+    ['policy', joined([daily, idle, !daily && !idle && 'no automatic reset', source])],
+    ['transcript', transcript.problem ? line(transcript.problem) : joined([began, size]), Boolean(transcript.problem)],
+  ];
+}
+
+function timelineFacts({ timeline, session }: Description): Fact[] {
+  const shown = timeline.slice(0, TIMELINE_ROWS);
+  const facts = shown.map(({ kind, at, cause, archivedId }): Fact => {
+    const archive = archivedId && faint(`before it: ${archivedId.slice(0, 8)}`);
+    return [kind, joined([at !== undefined && dateTime(at), cause, archive]), kind === 'gap'];
+  });
+  const unseen = session.compactionCount - timeline.filter(({ kind }) => kind === 'compaction').length;
+  const more = timeline.length - shown.length + Math.max(0, unseen);
+  if (more > 0) return [...facts, ['', line(faint(`and ${more} earlier`))]];
+  return facts.length > 0 ? facts : [['so far', line('no reset or compaction')]];
+}
+
+const TOKEN_VERDICTS: Record<TokenVerdict, string> = {
+  agrees: 'they agree',
+  'too-high': 'the store says over twice as much',
+  'too-low': 'the store says under half',
+  stale: 'the store marks its figure as out of date',
+  unknown: 'nothing to compare',
+};
+
+function tokenFacts({ tokens: { stored, lastCall, verdict }, session }: Description, now: number): Fact[] {
+  const window = session.contextTokens;
+  const share = stored !== undefined && window ? `${percent(stored / window)} of ${compact(window)}` : undefined;
+  const outcome = verdict === 'agrees' && lastCall?.shrunkSince ? 'the context shrank since' : TOKEN_VERDICTS[verdict];
+  const call = [lastCall ? grouped(lastCall.tokens) : 'none', ago(lastCall?.at, now), outcome];
+  return [
+    ['store', joined([stored === undefined ? 'no figure' : grouped(stored), share])],
+    ['last call', joined(call), verdict.startsWith('too-')],
+  ];
+}
+
+export function describeLines(description: Description, config: Config, now: number, width: number): Line[] {
+  const { key, kind, state, label, model, sessionId } = description.session;
+  const section = (question: string, facts: Fact[]): Line[] => [
+    rule(width, line(strong(question))),
+    ...facts.flatMap(([name, value, isSuspect]) =>
+      hanging(line(span(isSuspect ? '! ' : '  ', 'warn'), faint(name.padEnd(LABEL_COLUMNS))), [value], width),
+    ),
+  ];
+  const heading = joined([
+    strong(key),
+    label ?? undefined,
+    kind,
+    state,
+    model ?? undefined,
+    faint(sessionId ?? 'no id'),
+  ]);
+  return [
+    ...hanging([], [heading], width),
+    ...section('Why is it silent?', silenceFacts(description, config, now, width - LABEL_COLUMNS - 2)),
+    ...section('Why did it forget, or never reset?', [
+      ...resetFacts(description, config, now),
+      ...timelineFacts(description),
+    ]),
+    ...section('Is the token count right?', tokenFacts(description, now)),
+  ];
+}

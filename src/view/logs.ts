@@ -1,0 +1,39 @@
+import type { LogEvent } from '../model/event.ts';
+import { calendarDay, clockTime, shortKey } from './format.ts';
+import { faint, joined, type Line, line, span, type Tone } from './line.ts';
+
+const SHOWN_APART = new Set(['ts', 'trace_id', 'event', 'sessionKey', 'from', 'level', 'message', 'channel']);
+const EVENT_COLUMNS = 20;
+
+function toneOf({ level }: LogEvent): Tone {
+  return level === 'error' || level === 'fatal' ? 'bad' : level === 'warn' ? 'warn' : 'accent';
+}
+
+function details(event: LogEvent): string {
+  // OpenClaw's text repeats what has a column of its own.
+  const repeated = /^[a-zA-Z ]+: (?=\w+=)| ?\b(?:sessionKey=|sessionId=|lane=session:)\S+/g;
+  const message = typeof event.message === 'string' ? event.message.replace(repeated, '').trim() : '';
+  const pairs = Object.entries(event)
+    .filter(([name, value]) => !SHOWN_APART.has(name) && value !== undefined && value !== null)
+    .map(([name, value]) => `${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
+  return [message, ...pairs].filter(Boolean).join(' ');
+}
+
+/** `14:02:11 message.received  direct:alice  telegram:123  …`, with the day in front unless it is today. */
+export function eventLine(event: LogEvent, now: number, { showsSession = true } = {}): Line {
+  const time = Date.parse(event.ts) || 0;
+  const day = calendarDay(time) === calendarDay(now) ? '' : `${calendarDay(time)} `;
+  const seconds = `${new Date(time).getSeconds()}`.padStart(2, '0');
+  const tone = toneOf(event);
+  const mark = { bad: '✗', warn: '!' }[tone as string] ?? ' ';
+  const facts = [
+    showsSession && event.sessionKey !== null && shortKey(event.sessionKey),
+    event.from !== null && span(event.from, 'person'),
+    details(event) && faint(details(event)),
+  ];
+  return line(
+    faint(`${day}${clockTime(time)}:${seconds}`),
+    span(` ${mark} ${event.event.padEnd(EVENT_COLUMNS)} `, tone),
+    joined(facts, span('  ')),
+  );
+}

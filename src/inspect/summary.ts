@@ -1,6 +1,8 @@
+import type { ActivityReport } from '../model/queue.ts';
 import { deliveryOf, originOf, type Session, type SessionKind, type SessionState } from '../model/session.ts';
 import { channelOfKey, kindOf } from '../rules/keys.ts';
 import { stateOf } from '../rules/lifecycle.ts';
+import { decideReset, type ResetDecision } from '../rules/reset.ts';
 import type { Installation } from '../storage/installation.ts';
 
 /** A session as lists show it. Unknown values are null, so that scripts always find the field. */
@@ -43,7 +45,7 @@ export function summarise(
 }
 
 /** The channels that write to a session: the latest, and those of the identity it is linked as. */
-export function channelsOf({ config }: Installation, { key, channel }: SessionSummary): string[] {
+function channelsOf({ config }: Installation, { key, channel }: SessionSummary): string[] {
   const name = /^agent:[^:]+:(?:direct|dm):([^:]+)$/.exec(key)?.[1];
   const links = Object.entries(config.settings.session?.identityLinks ?? {});
   const members = links.find(([linked]) => linked.trim().toLowerCase() === name)?.[1] ?? [];
@@ -67,4 +69,27 @@ export function whyEmpty(installation: Installation): string | undefined {
     ? ' The config has errors, so session.store may have been missed.'
     : '';
   return `No sessions yet in ${sources.map(({ location }) => location).join(', ')}. The first message creates one.${unread}`;
+}
+
+export interface SessionRow extends SessionSummary {
+  channels: string[];
+  reset: ResetDecision;
+  waiting: number;
+}
+
+/** A summary with what costs more to know, for the rows that someone looks at. */
+export function sessionRow(
+  installation: Installation,
+  session: Session,
+  now: number,
+  activity: ActivityReport,
+): SessionRow {
+  const doing = activity.sessions.find(({ key }) => key === session.key);
+  const summary = summarise(installation, session, now, doing?.running);
+  return {
+    ...summary,
+    channels: channelsOf(installation, summary),
+    reset: decideReset(session, installation.config.settings, installation.profile, now),
+    waiting: doing?.waiting.length ?? 0,
+  };
 }

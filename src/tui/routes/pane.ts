@@ -1,0 +1,8 @@
+import type { PaneDefinition } from '../shell/pane.ts';
+
+export const ROUTES_PANE: PaneDefinition = {
+  id: 'routes',
+  title: 'Routes',
+  actions: [],
+  create: () => ({ lines: () => [], move: () => {} }),
+};

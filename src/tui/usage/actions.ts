@@ -1,0 +1,3 @@
+import type { Action, Shell } from '../shell/pane.ts';
+
+export const USAGE_ACTIONS: readonly Action<Shell>[] = [];

@@ -1,0 +1,154 @@
+import type { HistoryItem } from '../inspect/history.ts';
+import { isRecord } from '../model/lenient.ts';
+import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
+import { redact } from '../model/secrets.ts';
+import type { Utterance } from '../rules/speaker.ts';
+import { channelTag, clockTime, compact, counted, dateTime } from './format.ts';
+import { clip, fit, hanging, rule, wrap } from './layout.ts';
+import { faint, joined, type Line, line, span, type Tone, textLines } from './line.ts';
+import { markdownLines } from './markdown.ts';
+
+export interface ItemStyle {
+  width: number;
+  /** Tool calls, results, thinking and summaries in full. */
+  unfolded: boolean;
+  /** Text past this many characters is left out, with a note. */
+  mostChars: number;
+}
+
+const TIME_WIDTH = 6;
+const NARROW = 72;
+
+/** Who speaks, in a column of its own. Narrow panes give the text more room. */
+function speech(time: number | undefined, who: Line, body: (width: number) => Line[], width: number): Line[] {
+  const nameWidth = width < NARROW ? 11 : 15;
+  const label = line(fit(line(time !== undefined && faint(clockTime(time))), TIME_WIDTH), fit(who, nameWidth), ' ');
+  const lines = body(Math.max(8, width - TIME_WIDTH - nameWidth - 1));
+  return hanging(label, lines.length > 0 ? lines : [line(faint('(empty)'))], width);
+}
+
+function limited(text: string, { mostChars }: ItemStyle, draw: (shown: string) => Line[]): Line[] {
+  if (text.length <= mostChars) return draw(text);
+  // Masked before the cut, which could leave half a secret that no pattern knows.
+  const shown = redact(text.slice(0, mostChars + 500)).slice(0, mostChars);
+  return [...draw(shown), line(faint(`… ${counted(text.length - mostChars, 'more character')}`))];
+}
+
+const prose = (text: string, style: ItemStyle, tone?: Tone): Line[] =>
+  limited(text, style, (shown) => textLines(shown, tone));
+const markdown = (text: string, style: ItemStyle, width: number): Line[] =>
+  limited(text, style, (shown) => markdownLines(shown, width));
+const opening = (text: string): string => redact(text.slice(0, 1000)).replace(/\s+/g, ' ').trim();
+
+function foldable(heading: Line, summary: string, full: string, style: ItemStyle, width: number): Line[] {
+  if (style.unfolded) return [line(faint('▾ '), heading), ...prose(full, style, 'faint')];
+  return [clip(line(faint('▸ '), heading, faint(` ${opening(summary)}`)), width)];
+}
+
+export function speakerLabel({ speaker, sender }: Utterance): Line {
+  if (speaker !== 'person') return line(speaker === 'unknown' ? span('user', 'person') : span(speaker, 'warn'));
+  return line(
+    sender?.channel && faint(`${channelTag(sender.channel)} `),
+    span(sender?.name ?? sender?.id ?? 'user', 'person'),
+  );
+}
+
+const attachments = (message: Message): Line[] =>
+  blocksOf(message.content).flatMap(({ type, mimeType }) =>
+    type === 'text' ? [] : [line(faint(`[${mimeType ?? type}]`))],
+  );
+
+function blockLines(block: Block, style: ItemStyle, width: number): Line[] {
+  if (block.type === 'text') {
+    const text = block.text?.trim() ?? '';
+    return text === 'NO_REPLY' ? [line(faint('(stayed silent: NO_REPLY)'))] : text ? markdown(text, style, width) : [];
+  }
+  if (block.type === 'thinking')
+    return foldable(line(faint('thinking')), block.thinking ?? '', block.thinking ?? '', style, width);
+  if (block.type !== 'toolCall') return [line(faint(`[${block.mimeType ?? block.type}]`))];
+  const values = isRecord(block.arguments) ? Object.values(block.arguments) : [block.arguments];
+  const summary = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join(' ');
+  return foldable(
+    line(span(block.name ?? 'tool', 'accent')),
+    summary,
+    JSON.stringify(block.arguments ?? {}, null, 2),
+    style,
+    width,
+  );
+}
+
+function assistantLines(message: Message, style: ItemStyle, width: number): Line[] {
+  const lines = blocksOf(message.content).flatMap((block) => blockLines(block, style, width));
+  if (message.stopReason === 'error')
+    return [...lines, ...prose(`✗ ${message.errorMessage ?? 'The model call failed.'}`, style, 'bad')];
+  return message.stopReason === 'aborted' || message.openclawAbort
+    ? [...lines, line(span('■ aborted', 'warn'))]
+    : lines;
+}
+
+function resultLines(message: Message, style: ItemStyle, width: number): Line[] {
+  const text = textOf(message.content);
+  const outcome = isFailedResult(message) ? span('✗ failed', 'bad') : faint('✓');
+  const heading = line(
+    faint(`${message.toolName ?? 'result'} `),
+    outcome,
+    faint(` ${compact(text.length)} chars`),
+    ...attachments(message).map((one) => line(' ', one)),
+  );
+  return foldable(heading, text, text, style, width);
+}
+
+function messageLines({ time, utterances }: HistoryItem, message: Message, style: ItemStyle): Line[] {
+  const say = (who: Line, body: (width: number) => Line[], at = time): Line[] => speech(at, who, body, style.width);
+  if (utterances) {
+    return utterances.flatMap((utterance, index) =>
+      say(speakerLabel(utterance), () => [
+        ...prose(utterance.text, style),
+        ...(index === utterances.length - 1 ? attachments(message) : []),
+      ]),
+    );
+  }
+  if (message.role === 'toolResult')
+    return speech(undefined, [], (width) => resultLines(message, style, width), style.width);
+  if (message.role !== 'assistant') {
+    const text = textOf(message.content);
+    return say(line(faint(message.role)), (width) => foldable([], text, text, style, width));
+  }
+  return say(line(isInjected(message) ? faint('gateway') : span('assistant', 'good')), (width) =>
+    assistantLines(message, style, width),
+  );
+}
+
+/** A reply that is still arriving. */
+export const streamingLines = (text: string, width: number): Line[] =>
+  speech(undefined, line(span('assistant', 'good')), (room) => markdownLines(`${text.slice(-20_000)}▍`, room), width);
+
+function markerLines({ kind, entry, time, damage, position }: HistoryItem, style: ItemStyle): Line[] {
+  const { width, unfolded } = style;
+  if (!entry)
+    return wrap(
+      line(span(`✗ The line at byte ${position} ${damage}. It is skipped; the doctor has more.`, 'bad')),
+      width,
+    );
+  const when = time !== undefined && faint(dateTime(time));
+  if (kind === 'reset')
+    return [rule(width, joined([span(`reset${entry.reason ? ` (${entry.reason})` : ''}`, 'warn'), when]))];
+  const text = entry.summary ?? textOf(entry.content);
+  if (kind === 'note')
+    return speech(
+      time,
+      line(faint('note')),
+      (room) => foldable(line(faint(entry.customType ?? entry.type)), text, text, style, room),
+      width,
+    );
+  const size = entry.tokensBefore !== undefined && faint(`from ${compact(entry.tokensBefore)} tokens`);
+  const title = joined([span(`${unfolded ? '▾' : '▸'} compacted`, 'warn'), size, when]);
+  return [rule(width, title), ...(unfolded ? [...markdown(text, style, width), rule(width)] : [])];
+}
+
+export function itemLines(item: HistoryItem, style: ItemStyle): Line[] {
+  const message = item.kind === 'message' ? item.entry?.message : undefined;
+  const lines = message ? messageLines(item, message, style) : markerLines(item, style);
+  const gap = line(span('✗ broken chain: the model is sent nothing above this line', 'bad'));
+  return item.behindGap ? [...lines, rule(style.width, gap)] : lines;
+}

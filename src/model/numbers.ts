@@ -8,3 +8,6 @@ export const counted = (count: number, noun: string, plural = `${noun}s`): strin
 
 export const sumOf = <T>(items: readonly T[], amount: (item: T) => number): number =>
   items.reduce((sum, item) => sum + amount(item), 0);
+
+/** `$12.40`, or `$0.0031` where cents would hide it. */
+export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;

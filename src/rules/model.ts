@@ -20,6 +20,8 @@ export interface Model {
   /** In tokens. */
   window: number;
   maxTokens?: number;
+  /** False for a model that the config lists without `reasoning`. */
+  mayThink: boolean;
   prices?: Prices;
   /** The entry under `models.providers`, with its `baseUrl` and `apiKey`. */
   providerSettings?: ProviderSettings;
@@ -83,6 +85,7 @@ export function modelOf(session: Pick<Session, 'agentId' | 'row'>, config: Confi
     api: listed?.api ?? providerSettings?.api ?? own(USUAL_API, provider) ?? 'openai-completions',
     window: Math.min(window, (capsWindow && settings.agents?.defaults?.contextTokens) || Infinity),
     maxTokens: listed?.maxTokens,
+    mayThink: !listed || listed.reasoning === true,
     prices: configuredPrices(settings, provider, id),
     providerSettings,
   };

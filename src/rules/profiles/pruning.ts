@@ -1,4 +1,7 @@
+import { OPENCLAW_PRUNING } from '../../config/spellings.ts';
 import type { ProfileName } from '../../model/release.ts';
+
+export const NATIVE_PRUNING = 'session.pruning';
 
 /** Characters in a regular-expression class, and how much each of them counts. */
 export type Weights = readonly (readonly [characters: RegExp, weight: number])[];
@@ -12,6 +15,10 @@ export interface EligibleRoute {
 }
 
 export interface PruningRules {
+  /** Where the policy is written, and its key for the tool filters. */
+  spelling: { setting: string; filters: string };
+  /** OpenClaw's system prompt and plugins are not on disk, so its requests can only be reconstructed. */
+  fidelity: 'exact' | 'reconstructed';
   weights: Weights;
   weighsSignatures: boolean;
   /** A cut through a surrogate pair loses the half that is left. */
@@ -35,6 +42,8 @@ export interface PruningRules {
 const kilocode = { provider: /^kilocode$/, model: /^anthropic\// };
 
 const march: PruningRules = {
+  spelling: { setting: OPENCLAW_PRUNING, filters: 'tools' },
+  fidelity: 'reconstructed',
   weights: [],
   weighsSignatures: false,
   dropsHalfPairs: false,
@@ -93,6 +102,8 @@ const september: PruningRules = {
 
 const native: PruningRules = {
   ...march,
+  spelling: { setting: NATIVE_PRUNING, filters: 'toolFilters' },
+  fidelity: 'exact',
   dropsHalfPairs: true,
   prunesImageResults: false,
   eligible: [{ api: 'anthropic-messages' }],

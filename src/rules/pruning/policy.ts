@@ -5,9 +5,7 @@ import { fold, own } from '../../model/lenient.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
 import { isOnOwnEndpoint, type Model } from '../model.ts';
 import type { Profile } from '../profiles/profile.ts';
-import { PRUNING_RULES } from '../profiles/pruning.ts';
-
-export const NATIVE_PRUNING = 'session.pruning';
+import { NATIVE_PRUNING, PRUNING_RULES } from '../profiles/pruning.ts';
 
 /** The pruning settings with every default filled in. */
 export interface Policy {

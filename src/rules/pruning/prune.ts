@@ -1,11 +1,11 @@
-import { type Message, withText } from '../../model/message.ts';
+import { type Message, textOf, withText } from '../../model/message.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { roughDuration } from '../../model/time.ts';
 import type { PruningRules } from '../profiles/pruning.ts';
 import { type Mark, resultKey } from './markers.ts';
 import type { Policy, Pruner } from './policy.ts';
-import { type Fate, type Gate, type Measured, measure, planRound, type Round } from './round.ts';
-import { softTrimmed } from './trim.ts';
+import { afterFate, type Fate, type Gate, measure, planRound, type Round } from './round.ts';
+import { hasImage, softTrimmed } from './trim.ts';
 
 export interface Circumstances {
   policy: Policy;
@@ -64,15 +64,26 @@ function openingGates({ policy, pruner, provider, idleMs }: Circumstances): Gate
   ];
 }
 
-function applyMark(message: Message, mark: Mark | undefined, { policy, rules }: Circumstances): Verdict {
-  if (!mark || message.role !== 'toolResult') return { fate: 'kept', message };
-  const isHard = mark.mode === 'hard';
-  const text = isHard ? (mark.placeholder ?? policy.hardClear.placeholder) : softTrimmed(message, policy, rules);
+function pruned(message: Message, fate: Fate, { policy, rules }: Circumstances, placeholder?: string): Verdict {
+  const text = fate === 'cleared' ? (placeholder ?? policy.hardClear.placeholder) : softTrimmed(message, policy, rules);
   if (text === undefined) return { fate: 'kept', message };
-  return { fate: isHard ? 'cleared' : 'trimmed', reason: 'by an earlier round', message: withText(message, text) };
+  const whyTrimmed = hasImage(message) ? 'holds an image' : `over ${grouped(policy.softTrim.maxChars)} chars`;
+  return { fate, reason: fate === 'cleared' ? 'oldest eligible' : whyTrimmed, message: withText(message, text) };
 }
 
-function whyKept(at: number, { spared }: Measured, { reach, fates, gates }: Round, policy: Policy): string {
+function underMark(message: Message, mark: Mark | undefined, circumstances: Circumstances): Verdict {
+  if (!mark || message.role !== 'toolResult') return { fate: 'kept', message };
+  const verdict = pruned(message, mark.mode === 'hard' ? 'cleared' : 'trimmed', circumstances, mark.placeholder);
+  return verdict.fate === 'kept' ? verdict : { ...verdict, reason: 'by an earlier round' };
+}
+
+function markOf({ fate, message }: Verdict): Mark | undefined {
+  const key = resultKey(message);
+  if (fate === 'cleared') return { key, mode: 'hard', placeholder: textOf(message.content) };
+  return fate === 'trimmed' ? { key, mode: 'soft' } : undefined;
+}
+
+function whyKept(at: number, spared: string | undefined, { reach, fates, gates }: Round, policy: Policy): string {
   if (at < reach.from) return 'before the first user message';
   if (at >= reach.to) return `protected: last ${counted(policy.keepLastAssistants, 'assistant message')}`;
   if (spared) return spared;
@@ -88,40 +99,24 @@ export function prune(messages: readonly Message[], circumstances: Circumstances
   const isSwitchedOn = policy.enabled && circumstances.pruner === 'local';
   const holds = rules.viewLasts === 'forever' || (rules.viewLasts === 'ttl' && isSwitchedOn && !isDue);
   const held = new Map(holds ? marks.map((mark) => [mark.key, mark]) : []);
-  const earlier = messages.map((message) => applyMark(message, held.get(resultKey(message)), circumstances));
-  const measured = earlier.map(({ fate, message }): Measured => {
+  const earlier = messages.map((message) => underMark(message, held.get(resultKey(message)), circumstances));
+  const measured = earlier.map(({ fate, message }) => {
     const one = measure(message, policy, rules);
-    return fate === 'kept' ? one : { ...one, trimmedSize: undefined, spared: fate === 'cleared' ? fate : one.spared };
+    return afterFate(one, fate, one.size);
   });
   const round = planRound(measured, policy, window, rules);
-
   const verdicts = earlier.map((before, at): Verdict => {
-    const { message } = before;
     const fate = isDue ? round.fates.get(at) : undefined;
-    if (fate) {
-      const reason = fate === 'cleared' ? 'oldest eligible' : `over ${grouped(policy.softTrim.maxChars)} chars`;
-      const mark = { key: '', mode: fate === 'cleared' ? 'hard' : 'soft' } as const;
-      const isLong = (measured[at]?.trimmedSize ?? 0) > policy.softTrim.headChars + policy.softTrim.tailChars;
-      return {
-        ...applyMark(message, mark, circumstances),
-        reason: fate === 'cleared' || isLong ? reason : 'image removed',
-      };
-    }
-    const one = measured[at];
-    if (before.reason || message.role !== 'toolResult' || !one) return before;
-    return { ...before, reason: whyKept(at, one, round, policy) };
+    if (fate) return pruned(before.message, fate, circumstances);
+    if (before.reason || before.message.role !== 'toolResult') return before;
+    return { ...before, reason: whyKept(at, measured[at]?.spared, round, policy) };
   });
-  const isNewView = isDue && rules.viewLasts !== 'request' && (round.fates.size > 0 || marks.length > held.size);
+  const dropsOldView = !holds && marks.length > 0;
+  const isNewView = isDue && rules.viewLasts !== 'request' && (round.fates.size > 0 || dropsOldView);
   return {
     gates: [...opening, ...round.gates],
     verdicts,
     protectedFrom: round.reach.to,
-    newView: isNewView ? verdicts.flatMap((verdict) => markOf(verdict, policy) ?? []) : undefined,
+    newView: isNewView ? verdicts.flatMap((verdict) => markOf(verdict) ?? []) : undefined,
   };
-}
-
-function markOf({ fate, message }: Verdict, { hardClear }: Policy): Mark | undefined {
-  const key = resultKey(message);
-  if (fate === 'cleared') return { key, mode: 'hard', placeholder: hardClear.placeholder };
-  return fate === 'trimmed' ? { key, mode: 'soft' } : undefined;
 }

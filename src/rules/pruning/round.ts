@@ -6,7 +6,7 @@ import { CHARS_PER_TOKEN, pruningSize, weightOf } from './size.ts';
 import { hasImage, softTrimmed } from './trim.ts';
 
 export interface Gate {
-  name: 'mode' | 'provider' | 'ttl' | 'candidates' | 'soft-trim' | 'hard-clear';
+  name: 'mode' | 'provider' | 'ttl' | 'trigger' | 'candidates' | 'soft-trim' | 'hard-clear';
   passed: boolean;
   detail: string;
 }
@@ -39,6 +39,12 @@ export function measure(message: Message, policy: Policy, rules: PruningRules): 
   if (spared) return { ...measured, spared };
   const trimmed = softTrimmed(message, policy, rules);
   return trimmed === undefined ? measured : { ...measured, trimmedSize: weightOf(trimmed, rules) };
+}
+
+/** A result as a later round finds it: trimmed, it can still be cleared, and cleared, it is done with. */
+export function afterFate(one: Measured, fate: Fate | undefined, size: number): Measured {
+  if (fate === 'cleared') return { role: one.role, size, spared: 'already cleared' };
+  return fate === 'trimmed' ? { role: one.role, size, spared: one.spared } : one;
 }
 
 function reachOf(messages: readonly Measured[], { keepLastAssistants }: Policy): Round['reach'] {

@@ -25,9 +25,9 @@ export const dropStaleThinking: Step = (messages, setting) =>
     ? dropOldThinking(messages, setting)
     : withoutThinking(messages, 'thinking from before the compaction is not sent', ({ age }) => age === 'kept');
 
-export const dropThinkingWhenOff: Step = (messages, { session, settings }) => {
-  const level = session.row.thinkingLevel ?? settings.agents?.defaults?.thinkingDefault ?? 'off';
-  return level === 'off' ? withoutThinking(messages, 'thinking is off', isHistory) : [];
+export const dropThinkingWhenOff: Step = (messages, { session, settings, model }) => {
+  const level = session.row.thinkingLevel ?? settings.agents?.defaults?.thinkingDefault;
+  return level === 'off' || !model.mayThink ? withoutThinking(messages, 'thinking is off', isHistory) : [];
 };
 
 const withoutImages = (message: Message): Message => ({

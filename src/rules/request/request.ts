@@ -25,7 +25,7 @@ export interface RequestInput {
   /** A user message that is not in the branch yet. Without one, the turn goes on from the branch's last. */
   incoming?: Message;
   /** Stand-ins for what the config says. Pruning that is only supposed has left no markers to run its TTL from. */
-  whatIf?: { policy?: Policy; window?: number; neverRan?: boolean };
+  whatIf?: { window?: number; neverRan?: boolean };
 }
 
 export interface Change {
@@ -110,7 +110,7 @@ export function buildRequest(input: RequestInput): Request {
   const rules = PRUNING_RULES[profile.name];
   const configured = modelOf(session, config, profile);
   const model = { ...configured, window: whatIf.window ?? configured.window };
-  const policy = whatIf.policy ?? policyOf(config, profile);
+  const policy = policyOf(config, profile);
   const pruner = prunerOf(model, config, profile);
   const cacheTouchedAt = lastCacheTouch(branch, model, whatIf.neverRan ? 'lastReply' : rules.clock);
   const setting = { session, branch, settings: config.settings, model, scale: rules, isPromptNew: !!input.incoming };

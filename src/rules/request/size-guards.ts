@@ -118,7 +118,10 @@ export const capTotal: Step = (messages, setting) => {
 
 /** Cuts that were sent once are stored, and sent the same way from then on. */
 export const replayStoredCuts: Step = (messages, { branch }) => {
-  const cuts = new Map(storedView(branch).frozenToolResults?.map((frozen) => [frozen?.key, frozen?.texts]));
+  const { frozenToolResults, prunedToolResults = [] } = storedView(branch);
+  const cuts = new Map(frozenToolResults?.map((frozen) => [frozen?.key, frozen?.texts]));
+  // Pruning starts from the stored text.
+  for (const mark of prunedToolResults) cuts.delete(mark?.key);
   return rewriteEach(messages, 'cut', 'cut for an earlier request', ({ message }) => {
     const texts = isResult(message) && cuts.get(resultKey(message))?.slice();
     if (!texts) return undefined;

@@ -1,0 +1,78 @@
+import { type Preview, previewOf } from '../../../inspect/context/preview.ts';
+import { sharesBy } from '../../../inspect/context/rows.ts';
+import { readContext } from '../../../inspect/context/source.ts';
+import { supposing } from '../../../inspect/context/what-if.ts';
+import { replay } from '../../../inspect/replay/replay.ts';
+import { resolveSession } from '../../../inspect/resolve.ts';
+import { BadInput } from '../../../model/errors.ts';
+import { redactedJson } from '../../../model/secrets.ts';
+import { breakdownLines, budgetLines } from '../../../view/context/breakdown.ts';
+import { replayLines } from '../../../view/context/replay.ts';
+import { isNotable, rowLines } from '../../../view/context/rows.ts';
+import { summaryLines } from '../../../view/context/summary.ts';
+import { type Line, textLines } from '../../../view/line.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+interface Options {
+  pruning?: 'on' | 'off';
+  message?: string;
+  window?: number;
+  turn?: string;
+  request?: boolean;
+  replay?: boolean;
+}
+
+const MODES = { on: 'cache-ttl', off: 'off' };
+
+function previewJson({ request, rows, isWhatIf, ...rest }: Preview): object {
+  const { provider, id, window } = request.model;
+  return {
+    ...rest,
+    whatIf: isWhatIf,
+    model: { provider, id, window },
+    policy: request.policy,
+    byRole: sharesBy(rows, ({ role }) => role),
+    byTool: sharesBy(rows, ({ toolName }) => toolName),
+    messages: rows.map(({ entry, role, toolName, action, step, reason, charsBefore, charsAfter, changes }) => {
+      return { id: entry?.id, role, toolName, action, step, reason, charsBefore, charsAfter, changes };
+    }),
+  };
+}
+
+function previewLines(preview: Preview, width: number): Line[] {
+  const rows = rowLines(preview.rows.filter(isNotable), preview.request.policy.keepLastAssistants, width);
+  return [
+    ...summaryLines(preview, width),
+    ...(rows.length > 0 ? [[], ...rows.map((row) => row.line())] : []),
+    [],
+    ...budgetLines(preview, width),
+    ...breakdownLines(preview, width),
+  ];
+}
+
+export async function run(app: App, name: string | undefined, options: Options): Promise<Report> {
+  const installation = await app.installation();
+  const { pruning, window } = options;
+  const config = supposing(installation, { mode: pruning && MODES[pruning] });
+  const session = name === undefined ? undefined : resolveSession(installation, name);
+  if (options.replay) {
+    const job = { onProgress: app.output.progress('replaying') };
+    const report = await replay(installation, session ? [session] : installation.sessions, { config, window }, job);
+    return { json: { fidelity: 'estimated', ...report }, lines: (width) => replayLines(report, width) };
+  }
+  if (!session) throw new BadInput('bad-usage', 'Which session?', 'Name one, such as "main", or add --replay.');
+
+  const source = await readContext(installation, session, { turnId: options.turn });
+  const now = (app.flags.at === undefined ? source.turn?.time : undefined) ?? app.now();
+  const message = options.message ?? (options.request ? '(the next message)' : undefined);
+  const preview = previewOf(installation, source, { config, now, message, window });
+  if (!options.request) {
+    return {
+      json: { sessionKey: session.key, ...previewJson(preview) },
+      lines: (width) => previewLines(preview, width),
+    };
+  }
+  const json = { fidelity: preview.fidelity, messages: preview.request.anthropic() };
+  return { json, lines: () => textLines(redactedJson(json, 2)) };
+}

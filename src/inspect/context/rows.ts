@@ -1,0 +1,102 @@
+import { isRecord } from '../../model/lenient.ts';
+import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
+import { sumOf } from '../../model/numbers.ts';
+import type { StepName } from '../../rules/profiles/request.ts';
+import { contentSize, PLAIN, type Scale, tokensIn } from '../../rules/pruning/size.ts';
+import type { Change, Decision } from '../../rules/request/request.ts';
+import type { Action } from '../../rules/request/step.ts';
+import { utterancesOf } from '../../rules/speaker.ts';
+
+/** One message of a preview. */
+export interface ContextRow extends Decision {
+  role: string;
+  toolName?: string;
+  /** A few words to know it by: a call's argument, or the start of its text. */
+  subject: string;
+  /** `kept` allows for changes of form, which `changes` lists. */
+  action: 'kept' | Exclude<Action, 'edited' | 'moved'>;
+  /** The step behind `action`. `provider` stands for the provider's own clearing. */
+  step?: StepName | 'provider';
+  reason: string;
+  charsBefore: number;
+  charsAfter: number;
+  /** The same with wide characters weighted as the release does. A quarter of it estimates the tokens. */
+  sizeBefore: number;
+  sizeAfter: number;
+}
+
+const SUBJECT_CHARS = 400;
+
+function argumentOf(value: unknown): string {
+  const first = Object.values(isRecord(value) ? value : {}).find((one) => typeof one === 'string');
+  return first ?? JSON.stringify(value ?? {});
+}
+
+function subjectOf(message: Message, calls: Map<string | undefined, unknown>): string {
+  if (message.role === 'user') return utterancesOf(message).at(-1)?.text ?? '';
+  if (message.role === 'toolResult' && calls.has(message.toolCallId)) return argumentOf(calls.get(message.toolCallId));
+  const names = toolCallsOf(message).map(({ name }) => name);
+  const text = textOf(message.content).replace(/^[^\n]*\n\n<summary>\n/, '');
+  return text || (names.length > 0 ? `calls ${names.join(', ')}` : (message.errorMessage ?? ''));
+}
+
+type Loss = Change & { action: ContextRow['action'] };
+const isLoss = (change: Change): change is Loss => change.action !== 'edited' && change.action !== 'moved';
+
+/** Pruning is what the operator has come to see, so it is named even when a guard then cuts some more. */
+function decisiveChange({ changes, sent }: Decision): Loss | undefined {
+  const losses = changes.filter(isLoss);
+  return (sent && losses.find(({ step }) => step === 'pruning')) ?? losses.at(-1);
+}
+
+export function rowsOf(decisions: readonly Decision[], scale: Scale): ContextRow[] {
+  const calls = new Map<string | undefined, unknown>();
+  return decisions.flatMap((decision) => {
+    const { stored, sent, whyKept, changes } = decision;
+    const message = stored ?? sent;
+    if (!message) return [];
+    for (const call of toolCallsOf(message)) calls.set(call.id, call.arguments);
+    const size = (one: Message | undefined, by: Scale): number => (one ? contentSize(one, by) : 0);
+    const {
+      action = 'kept',
+      step,
+      reason = whyKept ?? changes[0]?.reason ?? 'sent as stored',
+    } = decisiveChange(decision) ?? {};
+    return {
+      ...decision,
+      role: message.role,
+      toolName: message.toolName,
+      subject: subjectOf(message, calls).slice(0, SUBJECT_CHARS).replace(/\s+/g, ' ').trim(),
+      action,
+      step,
+      reason,
+      charsBefore: size(stored, PLAIN),
+      charsAfter: size(sent, PLAIN),
+      sizeBefore: size(stored, scale),
+      sizeAfter: size(sent, scale),
+    };
+  });
+}
+
+export interface Share {
+  name: string;
+  count: number;
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+/** What fills the context, largest first. Rows without a name are left out. */
+export function sharesBy(rows: readonly ContextRow[], nameOf: (row: ContextRow) => string | undefined): Share[] {
+  const groups = new Map<string, ContextRow[]>();
+  for (const row of rows) {
+    const name = nameOf(row);
+    if (name !== undefined) groups.get(name)?.push(row) ?? groups.set(name, [row]);
+  }
+  const shares = [...groups].map(([name, group]) => ({
+    name,
+    count: group.length,
+    tokensBefore: tokensIn(sumOf(group, ({ sizeBefore }) => sizeBefore)),
+    tokensAfter: tokensIn(sumOf(group, ({ sizeAfter }) => sizeAfter)),
+  }));
+  return shares.sort((a, b) => b.tokensAfter - a.tokensAfter);
+}

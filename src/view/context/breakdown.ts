@@ -1,0 +1,80 @@
+import type { Preview } from '../../inspect/context/preview.ts';
+import { type Share, sharesBy } from '../../inspect/context/rows.ts';
+import { grouped, percent } from '../../model/numbers.ts';
+import { tokensIn } from '../../rules/pruning/size.ts';
+import { compact, dateTime } from '../format.ts';
+import { clip, fit, wrap } from '../layout.ts';
+import { faint, joined, type Line, line, span, strong } from '../line.ts';
+import { roleName } from './rows.ts';
+
+const SHOWN = 5;
+
+const totalOf = ({ after, overhead }: Preview): number => after.tokens + (overhead?.tokens ?? 0);
+
+/** The estimate beside what the provider last counted, and the room left before a flush and a compaction. */
+export function budgetLines(preview: Preview, width: number): Line[] {
+  const { overhead, lastCall, thresholds } = preview;
+  const total = totalOf(preview);
+  const distance = (name: string, at: number | undefined): Line => {
+    if (at === undefined) return [faint(`${name} off`)];
+    return at > total ? line(`${name} in ${compact(at - total)}`) : [span(`${name} due (${compact(at)})`, 'warn')];
+  };
+  const call = lastCall && `last call ${compact(lastCall.tokens)} real`;
+  const estimate = line('estimate ', strong(compact(total)), faint(overhead ? ' with system' : ' without system'));
+  return wrap(
+    joined([estimate, call, distance('flush', thresholds.flushAt), distance('compaction', thresholds.compactAt)]),
+    width,
+  );
+}
+
+function shareLine({ name, count, tokensBefore, tokensAfter }: Share, total: number, width: number): Line {
+  const nameWidth = Math.max(12, Math.min(44, width - 52));
+  const ratio = tokensAfter / Math.max(1, total);
+  return line(
+    fit(line(`  ${name}`, count > 1 && faint(` ×${count}`)), nameWidth),
+    fit([strong(compact(tokensAfter))], 7, 'right'),
+    fit(line(percent(ratio)), 5, 'right'),
+    ' ',
+    fit([span('█'.repeat(Math.min(20, Math.ceil(ratio * 20))), 'accent')], 21),
+    compact(tokensBefore) !== compact(tokensAfter) && faint(`stored ${compact(tokensBefore)}`),
+  );
+}
+
+/** What fills the request: by role, by tool, and the largest messages. */
+export function breakdownLines(preview: Preview, width: number): Line[] {
+  const { rows, overhead, lastCall } = preview;
+  const fixed = overhead
+    ? [{ name: 'system prompt, tools', count: 1, tokensBefore: overhead.tokens, tokensAfter: overhead.tokens }]
+    : [];
+  const largest = rows
+    .toSorted((a, b) => b.sizeAfter - a.sizeAfter)
+    .slice(0, SHOWN)
+    .map((row) => ({
+      name: `${row.toolName ?? roleName(row.role)} ${row.subject}`,
+      count: 1,
+      tokensBefore: tokensIn(row.sizeBefore),
+      tokensAfter: tokensIn(row.sizeAfter),
+    }));
+  const section = (title: string, shares: Share[]): Line[] =>
+    shares.length > 0
+      ? [[strong(title)], ...shares.map((share) => clip(shareLine(share, totalOf(preview), width), width))]
+      : [];
+  const source = {
+    systemPromptReport: "sized from the row's systemPromptReport",
+    lastCall: 'sized from what the last call leaves unexplained',
+  };
+  const remarks = [
+    `System prompt and tool schemas are not on disk: ${overhead ? source[overhead.source] : 'their size is unknown'}.`,
+    lastCall?.time &&
+      `The last call (${dateTime(lastCall.time)}) had ${grouped(lastCall.tokens)} tokens, ${grouped(lastCall.cacheRead)} from the cache.`,
+  ];
+  return [
+    ...section('Tokens sent, by role', [...fixed, ...sharesBy(rows, ({ role }) => roleName(role))]),
+    ...section(
+      'By tool',
+      sharesBy(rows, ({ toolName }) => toolName),
+    ),
+    ...section('Largest', largest),
+    ...remarks.flatMap((remark) => (remark ? wrap([faint(remark)], width) : [])),
+  ];
+}

@@ -1,0 +1,126 @@
+import type { Preview, Size } from '../../inspect/context/preview.ts';
+import type { ContextRow } from '../../inspect/context/rows.ts';
+import { percent, sumOf } from '../../model/numbers.ts';
+import type { Gate } from '../../rules/pruning/round.ts';
+import { CHARS_PER_TOKEN } from '../../rules/pruning/size.ts';
+import { compact, dateTime } from '../format.ts';
+import { clip, fit, hanging } from '../layout.ts';
+import { faint, joined, type Line, line, type Span, span, strong, type Tone, widthOf } from '../line.ts';
+
+const LABEL = 8;
+const FIGURES = 12;
+const WIDEST_BAR = 120;
+
+/** The sign of each action, in the bars and in the list. */
+export const MARKS: Record<ContextRow['action'], readonly [sign: string, tone: Tone]> = {
+  kept: ['=', 'faint'],
+  trimmed: ['~', 'warn'],
+  cleared: ['x', 'bad'],
+  cut: ['/', 'person'],
+  dropped: ['-', 'person'],
+  merged: ['&', 'faint'],
+  added: ['+', 'good'],
+};
+
+type Cell = readonly [sign: string, tone: Tone];
+const TALK: Cell = ['█', 'plain'];
+const RESULT: Cell = ['▒', 'accent'];
+const OVERHEAD: Cell = ['░', 'faint'];
+const FREE: Cell = ['·', 'faint'];
+
+function runsOf(cells: Cell[]): Line {
+  const starts = cells.flatMap((cell, at) => (cell === cells[at - 1] ? [] : { cell, at }));
+  return starts.map(({ cell, at }, run) => span(cell[0].repeat((starts[run + 1]?.at ?? cells.length) - at), cell[1]));
+}
+
+/** Each cell shows the message at its middle. A cleared result has no room left, so it takes the cell where it was. */
+function bar(rows: readonly ContextRow[], side: 'sizeBefore' | 'sizeAfter', perCell: number, width: number): Cell[] {
+  const cells: Cell[] = Array(width).fill(FREE);
+  const cleared: number[] = [];
+  let used = 0;
+  for (const row of rows) {
+    const isChanged = side === 'sizeAfter' && row.action !== 'kept';
+    const cell = isChanged ? MARKS[row.action] : row.role === 'toolResult' ? RESULT : TALK;
+    if (isChanged && row.action === 'cleared') cleared.push(Math.floor(used / perCell));
+    cells.fill(cell, Math.round(used / perCell), Math.round((used + row[side]) / perCell));
+    used += row[side];
+  }
+  if (used > 0 && cells[0] === FREE) cells[0] = TALK;
+  for (const at of cleared) cells.fill(MARKS.cleared, at, at + 1);
+  return cells;
+}
+
+function barLines({ rows, before, after, overhead, request }: Preview, width: number): Line[] {
+  const { policy, model } = request;
+  const cellCount = Math.max(4, Math.min(WIDEST_BAR, width - LABEL - FIGURES));
+  const fixed = overhead?.tokens ?? 0;
+  const perCell = (Math.max(model.window, before.tokens + fixed, after.tokens + fixed) * CHARS_PER_TOKEN) / cellCount;
+  const cellsFor = (tokens: number): number => Math.round((tokens * CHARS_PER_TOKEN) / perCell);
+  const one = (label: string, side: 'sizeBefore' | 'sizeAfter', { tokens, ratio }: Size): Line =>
+    line(
+      fit([faint(label)], LABEL),
+      runsOf(bar(rows, side, perCell, cellCount).fill(OVERHEAD, cellCount - cellsFor(fixed))),
+      fit([strong(compact(tokens))], 7, 'right'),
+      fit([span(percent(ratio))], 5, 'right'),
+    );
+  let scale = '';
+  for (const ratio of [policy.softTrimRatio, policy.hardClearRatio].sort((a, b) => a - b)) {
+    const at = Math.min(cellsFor(ratio * model.window), cellCount - 1);
+    scale = at >= scale.length ? `${scale.padEnd(at)}^${percent(ratio)}` : `${scale},${percent(ratio)}`;
+  }
+  const legend = `█ talk ▒ tools${overhead ? ' ░ system' : ''}`;
+  const room = cellCount + FIGURES - scale.length;
+  const ruler = ' '.repeat(LABEL) + scale + (room > legend.length ? legend.padStart(room) : '');
+  return [one('stored', 'sizeBefore', before), one('sent', 'sizeAfter', after), [faint(ruler)]];
+}
+
+/** As many to a line as fit, never broken inside. */
+function flow(items: Line[], width: number): Line[] {
+  const lines: Line[] = [];
+  for (const item of items) {
+    const last = lines.at(-1);
+    if (last && widthOf(last) + 3 + widthOf(item) <= width) lines[lines.length - 1] = line(last, '   ', item);
+    else lines.push(clip(item, width));
+  }
+  return lines;
+}
+
+/** Gates behind a closed one are faint: they only say what would have happened. */
+export function gateLines(gates: readonly Gate[], width: number): Line[] {
+  const closed = gates.findIndex(({ passed }) => !passed);
+  const items = gates.map(({ passed, detail }, at) => {
+    const sign = passed ? '✓' : '✗';
+    if (closed >= 0 && at > closed) return [faint(`${sign} ${detail}`)];
+    return line(span(sign, passed ? 'good' : 'bad'), ` ${detail}`);
+  });
+  return flow(items, width);
+}
+
+function savings({ rows }: Preview): Span {
+  const pruned = rows.filter(({ step }) => step === 'pruning' || step === 'provider');
+  const saved = sumOf(pruned, ({ sizeBefore, sizeAfter }) => sizeBefore - sizeAfter) / CHARS_PER_TOKEN;
+  if (pruned.length === 0) return span('nothing is pruned');
+  return saved > 0 ? span(`pruning saves ${compact(saved)}`, 'good') : span('pruning saves nothing', 'warn');
+}
+
+function headline(preview: Preview): Line {
+  const { isWhatIf, turn, fidelity, request } = preview;
+  return joined([
+    line(isWhatIf && line(span('WHAT-IF', 'banner'), ' '), strong(`pruning ${request.policy.enabled ? 'on' : 'off'}`)),
+    turn && span(`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
+    savings(preview),
+    fidelity,
+    faint('tokens ≈ chars/4'),
+    faint(`${request.model.id}, ${compact(request.model.window)} window`),
+  ]);
+}
+
+/** Would pruning run, and if not, why not, and what difference it makes. */
+export function summaryLines(preview: Preview, width: number): Line[] {
+  return [
+    clip(headline(preview), width),
+    ...barLines(preview, width),
+    ...gateLines(preview.gates, width),
+    ...preview.notes.flatMap((note) => hanging(line(span('! ', 'warn')), [line(note)], width)),
+  ];
+}

@@ -1,5 +1,5 @@
 import { type Entry, entryTime } from '../model/entry.ts';
-import { textOf } from '../model/message.ts';
+import { textOf, toolCallsOf } from '../model/message.ts';
 import type { Transcript } from '../model/source.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
 import { isRuntimeContext, type Utterance, utterancesOf } from '../rules/speaker.ts';
@@ -36,7 +36,7 @@ export async function* walkHistory(
     // A last line without its newline may still be growing.
     const isGrowing = !entry && isLastLine && line.position + Buffer.byteLength(line.text) >= (transcript.size() ?? 0);
     if (kind && !isGrowing) {
-      const utterances = entry?.message?.role === 'user' ? utterancesOf(entry.message, next) : undefined;
+      const utterances = entry?.message?.role === 'user' ? utterancesOf(entry.message, next, profile) : undefined;
       yield { ...line, kind, time: entry && entryTime(entry), utterances, behindGap };
       behindGap = false;
     }
@@ -74,5 +74,30 @@ export async function readHistory(
 /** What the item says, without envelopes. */
 export function itemText({ entry, utterances, damage }: HistoryItem): string {
   if (utterances) return utterances.map(({ text }) => text).join('\n\n');
-  return damage ?? entry.summary ?? textOf(entry.message?.content ?? entry.content);
+  if (!entry) return `This line ${damage}.`;
+  return entry.summary ?? textOf(entry.message?.content ?? entry.content);
+}
+
+/** An item for scripts. Compactions, resets and damage have the role `system` and say which in `type`. */
+export function itemJson(item: HistoryItem): object {
+  const { kind, entry, time, utterances = [], behindGap } = item;
+  const message = entry?.message;
+  const senders = utterances.flatMap(({ sender }) => sender ?? []);
+  const calls = message
+    ? toolCallsOf(message).map(({ id, name, arguments: input }) => ({ id, name, arguments: input }))
+    : [];
+  return {
+    id: entry?.id ?? null,
+    type: kind,
+    role: message?.role ?? 'system',
+    text: itemText(item),
+    timestamp: time ?? null,
+    speaker: utterances.at(-1)?.speaker,
+    sender: senders[0],
+    senders: senders.length > 1 ? senders : undefined,
+    toolCalls: calls.length > 0 ? calls : undefined,
+    toolName: message?.toolName,
+    error: message?.errorMessage,
+    behindGap: behindGap || undefined,
+  };
 }

@@ -1,3 +1,4 @@
+import type { Finding } from '../model/finding.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import { deliveryOf, originOf, type Session, type SessionKind, type SessionState } from '../model/session.ts';
 import { channelOfKey, kindOf } from '../rules/keys.ts';
@@ -43,6 +44,20 @@ export function summarise(
     compactionCount: row.compactionCount ?? 0,
   };
 }
+
+export function summariseAll(installation: Installation, now: number, activity: ActivityReport): SessionSummary[] {
+  const running = new Set(activity.sessions.flatMap(({ key, running }) => (running ? key : [])));
+  return installation.sessions.map((session) => summarise(installation, session, now, running.has(session.key)));
+}
+
+export const contextRatio = ({ totalTokens, contextTokens }: SessionSummary): number | undefined =>
+  totalTokens === null || !contextTokens ? undefined : totalTokens / contextTokens;
+
+/** What keeps sessions or settings from being read. */
+export const readingProblems = ({ problems, config }: Installation): Finding[] => [
+  ...problems,
+  ...config.problems.filter(({ severity }) => severity === 'error'),
+];
 
 /** The channels that write to a session: the latest, and those of the identity it is linked as. */
 function channelsOf({ config }: Installation, { key, channel }: SessionSummary): string[] {

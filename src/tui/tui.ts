@@ -33,7 +33,7 @@ const allLines = ({ top, columns, bottom }: Frame): Line[] => [
   ...bottom,
 ];
 
-/** Input goes in, and frames come out. It runs without Ink or a terminal. */
+/** Input goes in, and frames come out. It needs no terminal. */
 export class Tui extends Observable {
   readonly workbench: Workbench;
   private latest: Frame;

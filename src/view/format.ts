@@ -4,8 +4,7 @@ import { own } from '../model/lenient.ts';
 import { DEFAULT_AGENT } from '../rules/keys.ts';
 import { faint, type Line, line, span } from './line.ts';
 
-/** `41,880` */
-export const grouped = (count: number): string => `${Math.round(count)}`.replace(/\B(?=(\d{3})+$)/g, ',');
+export { counted, grouped, percent } from '../model/numbers.ts';
 
 /** `950`, `9.5k`, `142k`, `1.2M` */
 export function compact(count: number): string {
@@ -13,11 +12,6 @@ export function compact(count: number): string {
   if (count < 9950) return `${(count / 1000).toFixed(1)}k`;
   return count < 999_500 ? `${Math.round(count / 1000)}k` : `${(count / 1e6).toFixed(1)}M`;
 }
-
-export const percent = (ratio: number): string => `${Math.round(ratio * 100)}%`;
-
-export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
-  `${grouped(count)} ${count === 1 ? noun : plural}`;
 
 const twoDigits = (value: number): string => `${value}`.padStart(2, '0');
 

@@ -3,7 +3,7 @@ import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
 import { redact } from '../model/secrets.ts';
 import type { Utterance } from '../rules/speaker.ts';
-import { channelTag, clockTime, compact, counted, dateTime } from './format.ts';
+import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
 import { clip, fit, hanging, rule, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, type Tone, textLines } from './line.ts';
 import { markdownLines } from './markdown.ts';
@@ -151,4 +151,15 @@ export function itemLines(item: HistoryItem, style: ItemStyle): Line[] {
   const lines = message ? messageLines(item, message, style) : markerLines(item, style);
   const gap = line(span('✗ broken chain: the model is sent nothing above this line', 'bad'));
   return item.behindGap ? [...lines, rule(style.width, gap)] : lines;
+}
+
+/** The date, above the first item and wherever it changes. */
+export function dayLines(
+  { time }: HistoryItem,
+  previous: HistoryItem | undefined,
+  width: number,
+  note?: string,
+): Line[] {
+  const isSameDay = time === undefined || (previous && calendarDay(previous.time ?? time) === calendarDay(time));
+  return isSameDay ? [] : [rule(width, joined([faint(calendarDay(time)), note && faint(note)]))];
 }

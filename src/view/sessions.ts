@@ -1,7 +1,8 @@
-import type { SessionRow, SessionSummary } from '../inspect/summary.ts';
+import { contextRatio, type SessionRow, type SessionSummary } from '../inspect/summary.ts';
 import type { SessionState } from '../model/session.ts';
 import { roughDuration } from '../model/time.ts';
 import { channelTag, gauge, percent, shortKey } from './format.ts';
+import { table } from './layout.ts';
 import { faint, type Line, line, span, type Tone } from './line.ts';
 
 export interface SessionColumn {
@@ -26,12 +27,6 @@ export function sessionName({ key, label }: SessionSummary): Line {
   const name = shortKey(key).replace(/\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, '$1…');
   return line(name, label && !name.endsWith(label) ? faint(` ${label}`) : undefined);
 }
-
-export const contextRatio = ({
-  totalTokens,
-  contextTokens,
-}: Pick<SessionSummary, 'totalTokens' | 'contextTokens'>): number | undefined =>
-  totalTokens === null || !contextTokens ? undefined : totalTokens / contextTokens;
 
 function contextCell(row: SessionRow, _now: number, width: number): Line {
   const ratio = contextRatio(row);
@@ -70,4 +65,15 @@ export function sessionColumns(listWidth: number): SessionColumn[] {
     },
   ];
   return columns.filter(({ from }) => listWidth >= from);
+}
+
+/** For the command line, with whole keys that can be copied. */
+export function sessionTable(rows: readonly SessionRow[], now: number, width: number): Line[] {
+  const columns = sessionColumns(Math.max(70, width - 20));
+  const named = ({ key, label }: SessionRow): Line => line(key, label ? faint(` ${label}`) : undefined);
+  return table(
+    [{ title: 'SESSION', shrinks: true }, ...columns],
+    rows.map((row) => [named(row), ...columns.map((column) => column.cell(row, now, column.width))]),
+    width,
+  );
 }

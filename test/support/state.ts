@@ -18,7 +18,15 @@ export function scratch() {
 /** An environment with no key, token, state or gateway of the developer's in reach. */
 export function isolatedEnv(extra = {}) {
   const home = scratch();
-  return { PATH: process.env.PATH, HOME: home, TMPDIR: home, TZ: 'UTC', LANG: 'C.UTF-8', ...extra };
+  return {
+    PATH: process.env.PATH,
+    HOME: home,
+    TMPDIR: home,
+    TZ: 'UTC',
+    LANG: 'C.UTF-8',
+    OPENCLAW_GATEWAY_PORT: '0',
+    ...extra,
+  };
 }
 
 export function write(file, content) {

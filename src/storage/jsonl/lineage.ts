@@ -7,6 +7,8 @@ import { TranscriptFile } from './transcript-file.ts';
 
 /** A reset archives one transcript and starts the next within this long. */
 const HANDOVER_MS = 5 * SECOND;
+/** With no peer to look for, time is the only evidence. */
+const BLIND_HANDOVER_MS = 200;
 
 const headerOf = (transcript: TranscriptFile): Promise<Entry | undefined> =>
   firstEntry(transcript).catch(() => undefined);
@@ -43,8 +45,8 @@ export async function ancestorsOf(
   let successorStart = (await startOf(current)) ?? session.row.updatedAt ?? 0;
   for (const archive of archives.toSorted((a, b) => (b.archivedAt ?? 0) - (a.archivedAt ?? 0))) {
     const key = family.has(archive.sessionId) ? session.key : await recordedKey(archive);
-    const handedOver =
-      archive.status === 'reset' && Math.abs((archive.archivedAt ?? 0) - successorStart) <= HANDOVER_MS;
+    const apart = Math.abs((archive.archivedAt ?? 0) - successorStart);
+    const handedOver = archive.status === 'reset' && apart <= (peer ? HANDOVER_MS : BLIND_HANDOVER_MS);
     const isOwn = key === undefined ? handedOver && (!peer || (await mentions(archive, peer))) : key === session.key;
     if (isOwn && path.basename(archive.file) !== path.basename(current.file)) {
       ancestors.push(

@@ -3,11 +3,9 @@ import { HistoryWindow } from '../../inspect/history-window.ts';
 import { asFailure, type Failure } from '../../model/errors.ts';
 import { blocksOf } from '../../model/message.ts';
 import type { Transcript } from '../../model/source.ts';
-import { calendarDay } from '../../view/format.ts';
 import { highlight } from '../../view/highlight.ts';
-import { itemLines, streamingLines } from '../../view/history.ts';
-import { rule } from '../../view/layout.ts';
-import { faint, type Line, line } from '../../view/line.ts';
+import { dayLines, itemLines, streamingLines } from '../../view/history.ts';
+import type { Line } from '../../view/line.ts';
 import { BlockView } from '../shell/block-view.ts';
 import type { Motion, Shell } from '../shell/pane.ts';
 
@@ -170,21 +168,17 @@ export class Reader {
     const item = this.items[index];
     if (!item) return streamingLines(this.streaming, width);
     const unfolded = this.unfolded.has(item.position);
-    const day = this.newDay(item, index);
-    const style = `${width} ${unfolded} ${day} ${this.sought}`;
+    const start =
+      index === 0 && !this.window.hasOlder ? `start of ${this.transcript.sessionId.slice(0, 8)}` : undefined;
+    const style = `${width} ${unfolded} ${index === 0} ${start} ${this.sought}`;
     const cached = this.drawn.get(item);
     if (cached?.style === style) return cached.lines;
     const body = itemLines(item, { width, unfolded, mostChars: unfolded ? UNFOLDED_CHARS : FOLDED_CHARS });
-    const lines = [...(day ? [rule(width, line(faint(day)))] : []), ...body.map((one) => highlight(one, this.sought))];
+    const lines = [
+      ...dayLines(item, this.items[index - 1], width, start),
+      ...body.map((one) => highlight(one, this.sought)),
+    ];
     this.drawn.set(item, { style, lines });
     return lines;
-  }
-
-  private newDay({ time }: HistoryItem, index: number): string | undefined {
-    if (time === undefined) return undefined;
-    if (index === 0)
-      return this.window.hasOlder ? calendarDay(time) : `${calendarDay(time)} · start of ${this.transcript.sessionId}`;
-    const before = this.items[index - 1]?.time;
-    return before !== undefined && calendarDay(before) !== calendarDay(time) ? calendarDay(time) : undefined;
   }
 }

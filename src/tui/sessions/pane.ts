@@ -1,5 +1,5 @@
 import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/session-order.ts';
-import { sessionRow, whyEmpty } from '../../inspect/summary.ts';
+import { readingProblems, sessionRow, whyEmpty } from '../../inspect/summary.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import { severityMark } from '../../view/findings.ts';
@@ -108,8 +108,7 @@ export class SessionsPane implements Pane {
   }
 
   private problemLines(width: number): Line[] {
-    const { problems, config } = this.shell.installation;
-    const all = [...problems, ...config.problems.filter(({ severity }) => severity === 'error')];
+    const all = readingProblems(this.shell.installation);
     const described = ({ severity, message, file, line: at }: Finding): Line[] => {
       const place = file && !message.includes(file) && faint(`${shortPlace({ file, line: at })} `);
       return hanging(

@@ -20,4 +20,22 @@ export const BROWSE_COMMANDS: CommandSpec[] = [
     ],
     load: () => import('./list.ts'),
   },
+  {
+    usage: 'session history <session>',
+    summary: 'Show the last messages of a session, or of an archived session id',
+    examples: ['session history alice --limit 10', 'session history main --follow --json'],
+    options: () => [
+      wholeNumber('--limit <count>', 'how many messages').default(50),
+      flag('--follow', 'keep printing new messages'),
+      flag('--full', 'unfold tool calls, results, thinking and summaries'),
+    ],
+    load: () => import('./history.ts'),
+  },
+  {
+    usage: 'status',
+    summary: 'Show the state directory, its rules, the way writes take, and token use',
+    examples: ['status --sessions', 'status --deep --json'],
+    options: () => [flag('--sessions', 'add the sessions'), flag('--deep', "add the doctor's findings")],
+    load: () => import('./status.ts'),
+  },
 ];

@@ -1,7 +1,11 @@
 import { readActivity } from '../../../inspect/activity.ts';
-import { summarise, whyEmpty } from '../../../inspect/summary.ts';
-import type { SessionKind } from '../../../model/session.ts';
+import { readingProblems, sessionRow, summariseAll, whyEmpty } from '../../../inspect/summary.ts';
+import type { Session, SessionKind } from '../../../model/session.ts';
 import { MINUTE } from '../../../model/time.ts';
+import { kindOf } from '../../../rules/keys.ts';
+import { findingLines } from '../../../view/findings.ts';
+import { type Line, textLines } from '../../../view/line.ts';
+import { sessionTable } from '../../../view/sessions.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 
@@ -13,14 +17,19 @@ interface Options {
 
 export async function run(app: App, { kind, active = Infinity, limit }: Options): Promise<Report> {
   const installation = await app.installation();
+  const activity = await readActivity(installation);
   const now = app.now();
-  const running = new Set(
-    (await readActivity(installation)).sessions.flatMap(({ key, running }) => (running ? key : [])),
-  );
-  const sessions = installation.sessions
-    .map((session) => summarise(installation, session, now, running.has(session.key)))
-    .filter((session) => (!kind || session.kind === kind) && now - (session.updatedAt ?? 0) <= active * MINUTE)
-    .slice(0, limit);
-  const empty = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');
-  return { json: { sessions, problems: installation.problems, note: empty }, lines: () => [] };
+  const passes = ({ key, row }: Session): boolean =>
+    (!kind || kindOf(key, row) === kind) && now - (row.updatedAt ?? 0) <= active * MINUTE;
+  const sessions = installation.sessions.filter(passes).slice(0, limit);
+  const problems = readingProblems(installation);
+  const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');
+
+  function lines(width: number): Line[] {
+    app.output.remark(problems.flatMap((problem) => findingLines(problem, width)));
+    if (note) return textLines(note);
+    const rows = sessions.map((session) => sessionRow(installation, session, now, activity));
+    return sessionTable(rows, now, app.output.isTerminal ? width : Infinity);
+  }
+  return { json: { sessions: summariseAll({ ...installation, sessions }, now, activity), problems, note }, lines };
 }

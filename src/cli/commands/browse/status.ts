@@ -1,0 +1,36 @@
+import { readStatus } from '../../../inspect/status.ts';
+import { sessionRow, summariseAll } from '../../../inspect/summary.ts';
+import { EXIT } from '../../../model/errors.ts';
+import { findingLines } from '../../../view/findings.ts';
+import type { Line } from '../../../view/line.ts';
+import { sessionTable } from '../../../view/sessions.ts';
+import { statusLines } from '../../../view/status.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+export async function run(app: App, options: { sessions?: boolean; deep?: boolean }): Promise<Report> {
+  const activity = await app.activity();
+  const [installation, access, now] = [await app.installation(), (await app.controller()).access(), app.now()];
+  const status = readStatus(installation, activity, now);
+  const sessions = options.sessions ? summariseAll(installation, now, activity) : undefined;
+
+  async function lines(width: number): Promise<Line[]> {
+    const rows = sessions
+      ? installation.sessions.map((session) => sessionRow(installation, session, now, activity))
+      : [];
+    const sections = [
+      statusLines(status, access, width),
+      rows.length > 0 ? sessionTable(rows, now, width) : [],
+      status.problems.flatMap((problem) => findingLines(problem, width)),
+    ];
+    return sections
+      .filter(({ length }) => length > 0)
+      .flatMap((section, index) => (index > 0 ? [[], ...section] : section));
+  }
+  const writesDetail = access.via === 'none' ? access.reason : access.route;
+  return {
+    json: { ...status, writes: access.via, writesDetail, sessions },
+    lines,
+    exitCode: EXIT.done,
+  };
+}

@@ -1,0 +1,65 @@
+import type { Finding } from '../model/finding.ts';
+import { sumOf } from '../model/numbers.ts';
+import type { ActivityReport } from '../model/queue.ts';
+import type { ProfileName } from '../model/release.ts';
+import type { SessionState } from '../model/session.ts';
+import type { StorageKind } from '../model/source.ts';
+import type { Installation } from '../storage/installation.ts';
+import { contextRatio, readingProblems, type SessionSummary, summariseAll, whyEmpty } from './summary.ts';
+
+export interface StoreStatus {
+  agentId: string;
+  storage: StorageKind;
+  location: string;
+  sessions: number;
+}
+
+export interface Status {
+  stateDir: string;
+  configFile: string;
+  storage: StorageKind;
+  rules: { profile: ProfileName; detected: ProfileName; release: string | null; evidence: string; overridden: boolean };
+  stores: StoreStatus[];
+  states: Partial<Record<SessionState, number>>;
+  /** `inContext` adds up the size of every session's latest context. */
+  tokens: { inContext: number; fullest: { key: string; ratio: number } | null };
+  problems: Finding[];
+  /** Why there are no sessions. */
+  note?: string;
+}
+
+function fullestOf(sessions: SessionSummary[]): Status['tokens']['fullest'] {
+  return sessions.reduce<Status['tokens']['fullest']>((fullest, session) => {
+    const ratio = contextRatio(session) ?? 0;
+    return ratio > (fullest?.ratio ?? 0) ? { key: session.key, ratio } : fullest;
+  }, null);
+}
+
+export function readStatus(installation: Installation, activity: ActivityReport, now: number): Status {
+  const { paths, profile, detection, options, sources } = installation;
+  const sessions = summariseAll(installation, now, activity);
+  const states: Status['states'] = {};
+  for (const { state } of sessions) states[state] = (states[state] ?? 0) + 1;
+  return {
+    stateDir: paths.stateDir,
+    configFile: paths.configFile,
+    storage: installation.storage,
+    rules: {
+      profile: profile.name,
+      detected: detection.profile,
+      release: detection.release ?? null,
+      evidence: detection.evidence,
+      overridden: options.rules !== undefined,
+    },
+    stores: sources.map(({ agentId, kind, location }) => ({
+      agentId,
+      storage: kind,
+      location,
+      sessions: sumOf(installation.sessions, ({ store }) => Number(store === location)),
+    })),
+    states,
+    tokens: { inContext: sumOf(sessions, ({ totalTokens }) => totalTokens ?? 0), fullest: fullestOf(sessions) },
+    problems: readingProblems(installation),
+    note: whyEmpty(installation),
+  };
+}

@@ -47,10 +47,10 @@ async function* transcriptsOf(installation: Installation, session: Session): Asy
 export async function readContext(
   installation: Installation,
   session: Session,
-  { turnId, signal }: { turnId?: string; signal?: AbortSignal } = {},
+  { turnId, within, signal }: { turnId?: string; within?: Transcript; signal?: AbortSignal } = {},
 ): Promise<ContextSource> {
   const reported = await reportedSizes(installation, session);
-  for await (const transcript of transcriptsOf(installation, session)) {
+  for await (const transcript of within ? [within] : transcriptsOf(installation, session)) {
     const live = await readLiveContext(transcript, installation.profile, { from: turnId, signal });
     if (turnId === undefined) return { ...live, session, reported };
     if (live.branch.length === 0) continue;

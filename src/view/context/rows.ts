@@ -13,7 +13,7 @@ export const roleName = (role: string): string => own(ROLE_NAMES, role) ?? role;
 export const isNotable = ({ role, action }: ContextRow): boolean => role === 'toolResult' || action !== 'kept';
 
 /** `~ read  ledger.csv    41,880 → 3,090   over 4,000 chars` */
-export function rowLine(row: ContextRow, width: number): Line {
+function rowLine(row: ContextRow, width: number): Line {
   const { action, step, reason, charsBefore, charsAfter } = row;
   const subjectWidth = Math.max(8, Math.min(60, Math.floor((width - 32) * 0.42)));
   const after = action !== 'kept' || charsAfter !== charsBefore ? ` → ${grouped(charsAfter)}` : '';
@@ -37,13 +37,12 @@ export function rowLine(row: ContextRow, width: number): Line {
 export function rowLines(
   rows: readonly ContextRow[],
   keepLastAssistants: number,
-  width: number,
-): { line(): Line; row?: ContextRow }[] {
+): { line(width: number): Line; row?: ContextRow }[] {
   const firstProtected = rows.find(({ isProtected }) => isProtected);
-  const divider = (): Line =>
+  const divider = (width: number): Line =>
     rule(width, [faint(`protected: last ${counted(keepLastAssistants, 'assistant message')}`)]);
   return rows.flatMap((row) => [
     ...(row === firstProtected ? [{ line: divider }] : []),
-    { line: () => rowLine(row, width), row },
+    { line: (width: number) => rowLine(row, width), row },
   ]);
 }

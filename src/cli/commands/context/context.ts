@@ -41,10 +41,10 @@ function previewJson({ request, rows, isWhatIf, ...rest }: Preview): object {
 }
 
 function previewLines(preview: Preview, width: number): Line[] {
-  const rows = rowLines(preview.rows.filter(isNotable), preview.request.policy.keepLastAssistants, width);
+  const rows = rowLines(preview.rows.filter(isNotable), preview.request.policy.keepLastAssistants);
   return [
     ...summaryLines(preview, width),
-    ...(rows.length > 0 ? [[], ...rows.map((row) => row.line())] : []),
+    ...(rows.length > 0 ? [[], ...rows.map((row) => row.line(width))] : []),
     [],
     ...budgetLines(preview, width),
     ...breakdownLines(preview, width),

@@ -1,0 +1,117 @@
+import { type Preview, previewOf } from '../../inspect/context/preview.ts';
+import { type ContextSource, readContext } from '../../inspect/context/source.ts';
+import { policySnippet } from '../../inspect/context/what-if.ts';
+import type { Session } from '../../model/session.ts';
+import { SECOND } from '../../model/time.ts';
+import { budgetLines } from '../../view/context/breakdown.ts';
+import { diffLines } from '../../view/context/diff.ts';
+import { summaryLines } from '../../view/context/summary.ts';
+import { shortKey } from '../../view/format.ts';
+import { jsonLines } from '../../view/json.ts';
+import { rule } from '../../view/layout.ts';
+import { faint, type Line, line } from '../../view/line.ts';
+import { type Loaded, type Loader, pendingLines } from '../shell/loader.ts';
+import type { Motion, Pane, Shell, Viewport } from '../shell/pane.ts';
+import { remembered } from './remembered.ts';
+import { Messages, type Section } from './sections.ts';
+import { Supposer } from './supposer.ts';
+
+/** How old the clock of a preview may be, so that it is not worked out again for every key. */
+const CLOCK_GRAIN_MS = 5 * SECOND;
+const LEAST_SECTION_ROWS = 3;
+
+export class Inspector implements Pane {
+  readonly supposer: Supposer;
+  readonly messages = new Messages();
+  section: Section = this.messages;
+  preview?: Preview;
+  private readonly source: Loader<ContextSource>;
+  private readonly previewFor = remembered<Preview>();
+  private readonly summaryFor = remembered<Line[]>();
+
+  constructor(readonly shell: Shell) {
+    this.supposer = new Supposer(shell);
+    this.source = shell.loader();
+  }
+
+  subtitle(): string {
+    const { session } = this.shell;
+    const { clock } = this.supposer.supposed;
+    return [session && shortKey(session.key), clock && `clock ${clock}`, this.section.title]
+      .filter(Boolean)
+      .join(' · ');
+  }
+
+  lines(viewport: Viewport): Line[] {
+    const { width, height } = viewport;
+    const loaded = this.shell.session && this.load(this.shell.session);
+    const preview = loaded?.value && this.previewOf(loaded.value);
+    this.preview = preview;
+    if (!loaded) return [line(faint('No session is selected.'))];
+    if (!preview) return pendingLines(loaded, width);
+    const summary = this.summaryFor([preview, width], () => [
+      ...summaryLines(preview, width),
+      ...budgetLines(preview, width),
+      rule(width),
+    ]).slice(0, Math.max(1, height - LEAST_SECTION_ROWS));
+    const body = this.section.lines(preview, { ...viewport, height: height - summary.length });
+    return [...summary, ...(body.length > 0 ? body : [line(faint('No messages are in the context yet.'))])];
+  }
+
+  move(motion: Motion): void {
+    this.section.move(motion);
+  }
+
+  back(): boolean {
+    if (this.section !== this.messages) this.show(this.messages);
+    else if (this.shell.pickedTurn) this.shell.pickedTurn = undefined;
+    else return false;
+    return true;
+  }
+
+  close(): void {
+    this.source.cancel();
+    this.section.close?.();
+  }
+
+  /** Asking for the section that is showing goes back to the messages. */
+  show(section: Section): void {
+    this.section.close?.();
+    this.section = section.title === this.section.title ? this.messages : section;
+  }
+
+  showDiff(): void {
+    const row = this.messages.selected;
+    if (row) this.shell.page('Stored and sent', (width) => diffLines(row, width));
+  }
+
+  showRequest(): void {
+    const messages = this.preview?.request.anthropic();
+    this.shell.page("The request's messages", (width) => jsonLines({ messages }, width));
+  }
+
+  copyPolicy(): void {
+    const { installation } = this.shell;
+    const snippet = policySnippet(installation, this.supposer.policy);
+    this.shell.copy(snippet, `the policy, as ${installation.profile.name} spells it`);
+  }
+
+  private load(session: Session): Loaded<ContextSource> {
+    const { installation, pickedTurn, transcriptVersion } = this.shell;
+    const turn = { turnId: pickedTurn?.entryId, within: pickedTurn?.transcript };
+    return this.source.get({
+      of: [session.store, session.key, session.row.sessionId, pickedTurn],
+      version: [pickedTurn ?? transcriptVersion, session, installation.profile.name],
+      work: ({ signal }) => readContext(installation, session, { ...turn, signal }),
+    });
+  }
+
+  private previewOf(source: ContextSource): Preview {
+    const { config, supposed } = this.supposer;
+    const now = this.supposer.timeFrom(source.turn?.time ?? this.shell.now());
+    return this.previewFor([source, config, supposed, Math.floor(now / CLOCK_GRAIN_MS)], () => {
+      const preview = previewOf(this.shell.installation, source, { config, now, window: supposed.window });
+      return { ...preview, isWhatIf: preview.isWhatIf || this.supposer.supposesAnything };
+    });
+  }
+}

@@ -74,7 +74,7 @@ export class SessionsPane implements Pane {
   async editFilter(): Promise<void> {
     const onChange = (text: string): void => {
       this.filter = text.trim();
-      const sessions = this.sessions();
+      const sessions = this.arrange();
       if (sessions[0] && !sessions.some((session) => isSameSession(session, this.shell.session)))
         this.shell.select(sessions[0]);
     };
@@ -86,9 +86,8 @@ export class SessionsPane implements Pane {
     this.order = SORT_ORDERS[(SORT_ORDERS.indexOf(this.order) + 1) % SORT_ORDERS.length] ?? 'age';
   }
 
-  /** Keeps the cursor on the selected session, wherever the list has moved it. */
-  private sessions(): readonly Session[] {
-    const { installation, session: selected } = this.shell;
+  private arrange(): readonly Session[] {
+    const { installation } = this.shell;
     const inputs = [installation.sessions, this.filter, this.order];
     if (!sameInputs(inputs, this.arranged.inputs)) {
       const isFlagged = (session: Session): boolean => this.shell.findingsFor(session).length > 0;
@@ -97,7 +96,12 @@ export class SessionsPane implements Pane {
         : installation.sessions;
       this.arranged = { inputs, sessions: arrangeSessions(candidates, this.filter.replace(/^!/, ''), this.order) };
     }
-    const { sessions } = this.arranged;
+    return this.arranged.sessions;
+  }
+
+  /** Keeps the cursor on the selected session, wherever the list has moved it. */
+  private sessions(): readonly Session[] {
+    const [sessions, selected] = [this.arrange(), this.shell.session];
     if (!isSameSession(sessions[this.view.cursor], selected)) {
       const index = sessions.findIndex((session) => isSameSession(session, selected));
       if (index >= 0) this.view.select(index);

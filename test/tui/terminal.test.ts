@@ -1,0 +1,57 @@
+import fs from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { EXECUTABLE } from '../support/cli.ts';
+import { copyFixture, isolatedEnv, stateWith, transcriptFile, transcriptText } from '../support/state.ts';
+import { inTerminal } from '../support/terminal.js';
+
+const CSI = '\u001b[';
+
+function opened(state, { nodeFlags = [], env = {} } = {}) {
+  const terminal = inTerminal([...nodeFlags, EXECUTABLE, '--state-dir', state], { env: isolatedEnv(env) });
+  onTestFinished(() => terminal.child.kill('SIGKILL'));
+  return terminal;
+}
+
+function expectRestored({ emulator, written }) {
+  expect(emulator.buffer.active.type).toBe('normal');
+  expect(emulator.modes).toMatchObject({ bracketedPasteMode: false, mouseTrackingMode: 'none', wraparoundMode: true });
+  expect(written.lastIndexOf(`${CSI}?25h`)).toBeGreaterThan(written.lastIndexOf(`${CSI}?25l`));
+}
+
+test('an operator finds a session, reads it, resizes the window and quits', async () => {
+  const terminal = opened(copyFixture('states/2026.3.13'), { env: { CI: 'true' } });
+  await terminal.sees(/rules 2026\.3/);
+  terminal.child.write('/direct:alice\r\r');
+  await terminal.sees(/\[2 History\][\s\S]*wa Bob Li/);
+  terminal.resize(200, 50);
+  await terminal.sees(/─ Sessions.*─ History.*─ Context[\s\S]*q quit$/);
+  terminal.child.write('q');
+  expect(await terminal.exited).toBe(0);
+  expectRestored(terminal);
+  expect(terminal.written, 'the screen is never cleared, so nothing flickers').not.toContain(`${CSI}2J`);
+});
+
+test.each([
+  ['Ctrl-C', 0, ({ child }) => child.write('\u0003')],
+  ['SIGTERM', 143, ({ child }) => child.kill('SIGTERM')],
+  ['a crash', 1, ({ child }) => child.kill('SIGUSR2')],
+])('the terminal is restored after %s', async (_, exitCode, end) => {
+  const crashOnSignal = 'data:text/javascript,process.on("SIGUSR2",()=>{throw new Error("planted")})';
+  const terminal = opened(stateWith({}, { 'agent:main:main': {} }), { nodeFlags: ['--import', crashOnSignal] });
+  await terminal.sees(/q quit/);
+  end(terminal);
+  expect(await terminal.exited).toBe(exitCode);
+  expectRestored(terminal);
+  expect(terminal.screen()).not.toMatch(/^\s+at /m);
+});
+
+test('escape sequences that arrive in a transcript stay text, and NO_COLOR means no colour', async () => {
+  const state = stateWith({}, { 'agent:main:main': { entries: [] } });
+  const terminal = opened(state, { env: { NO_COLOR: '1' } });
+  await terminal.sees(/No messages/);
+  const hostile = transcriptText([{ role: 'user', content: '\u001b]52;c;eA==\u0007\u001b[31m done' }]);
+  fs.writeFileSync(transcriptFile(state, 'agent:main:main'), hostile);
+  await terminal.sees(/␛\]52;c;eA==␇␛\[31m done/);
+  expect(terminal.written).not.toContain('\u001b]52');
+  expect(terminal.written.split(CSI).filter((part) => /^[349]\dm/.test(part))).toEqual([]);
+});

@@ -27,6 +27,8 @@ await build({
   minify: true,
   platform: 'node',
   target: 'node20.19',
+  // As literals, Unicode set patterns are parsed when their file loads, used or not. One takes 20 ms.
+  supported: { 'regexp-set-notation': false },
   format: 'esm',
   jsx: 'automatic',
   legalComments: 'eof',

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { lenient, number, text } from './lenient.ts';
+import { bulkParser, lenient, number, text } from './lenient.ts';
 import { contentSchema, messageSchema } from './message.ts';
 
 /** One transcript line. Which fields it has depends on `type`; unknown types and fields are kept. */
@@ -28,6 +28,8 @@ const entrySchema = z.looseObject({
 
 export type Entry = z.infer<typeof entrySchema>;
 
+const parseEntry = bulkParser(entrySchema);
+
 /** A stored line, readable or not. Positions grow with the order of storage, and mean nothing else to a reader. */
 export type StoredLine =
   | { position: number; text: string; entry: Entry; damage?: undefined }
@@ -41,7 +43,7 @@ export function parseLine(line: string, position: number): StoredLine {
     const damage = line.includes('\0') ? 'holds NUL bytes, as after a power cut' : 'is not valid JSON';
     return { position, text: line, damage };
   }
-  const { data: entry } = entrySchema.safeParse(value);
+  const entry = parseEntry(value);
   return entry ? { position, text: line, entry } : { position, text: line, damage: 'is not a transcript entry' };
 }
 

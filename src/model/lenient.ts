@@ -11,6 +11,28 @@ export const flag = lenient(z.boolean());
 const LATEST_DATE = 8.64e15;
 export const epochMs = lenient(z.number().min(0).max(LATEST_DATE));
 
+/** The same shape, refusing what `schema` would mend. */
+function unforgiving(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodCatch) return unforgiving(schema.unwrap());
+  if (schema instanceof z.ZodOptional) return z.optional(unforgiving(schema.unwrap()));
+  if (schema instanceof z.ZodArray) return z.array(unforgiving(schema.element));
+  if (schema instanceof z.ZodUnion) return z.union(schema.options.map(unforgiving));
+  if (!(schema instanceof z.ZodObject)) return schema;
+  return z.object(Object.fromEntries(Object.entries(schema.shape).map(([key, field]) => [key, unforgiving(field)])));
+}
+
+/**
+ * `safeParse` for data that comes by the thousand, and a schema that transforms nothing. A sound value is checked
+ * by compiled code and returned as it is, in a quarter of the time that copying it takes.
+ */
+export function bulkParser<T>(schema: z.ZodType<T>): (value: unknown) => T | undefined {
+  let sound: z.core.$ZodType | undefined;
+  return (value) => {
+    sound ??= z.compile(unforgiving(schema));
+    return z.validate(sound, value) ? (value as T) : schema.safeParse(value).data;
+  };
+}
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -22,11 +22,15 @@ const SHAPES = [
   '-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)',
 ];
 
+/** Matches wherever a shape does. Having no lookbehinds, it rules out clean text several times faster. */
+const HINTS = [...TOKEN_SHAPES, String.raw`\d:[\w-]{35}`, 'Bearer ', '://', '-----BEGIN '];
+
 const SECRET_NAME = /(key|token|secret|password|passwd|credentials?|authorization)$/i;
 const NOT_SECRET_NAME = /(main|session|public)_?key$/i;
 
 const known = new Set<string>();
 let pattern = new RegExp(SHAPES.join('|'), 'g');
+let hint = new RegExp(HINTS.join('|'));
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !NOT_SECRET_NAME.test(name);
 
@@ -37,13 +41,14 @@ export function rememberSecret(value: string): void {
   const longestFirst = [...known].sort((a, b) => b.length - a.length);
   const literals = longestFirst.map((secret) => secret.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
   pattern = new RegExp([...SHAPES, ...literals].join('|'), 'g');
+  hint = new RegExp([...HINTS, ...literals].join('|'));
 }
 
 /** Masks the config's own secrets and anything shaped like a credential. */
-export const redact = (text: string): string => (text.length < SHORTEST_SECRET ? text : text.replace(pattern, MASK));
+export const redact = (text: string): string => (hint.test(text) ? text.replace(pattern, MASK) : text);
 
 export function redactedJson(value: unknown, indent?: number): string {
   const json = JSON.stringify(value, undefined, indent);
-  if (json.search(pattern) < 0) return json;
+  if (!hint.test(json) || json.search(pattern) < 0) return json;
   return JSON.stringify(value, (_, item) => (typeof item === 'string' ? redact(item) : item), indent);
 }

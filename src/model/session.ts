@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { epochMs, flag, lenient, number, text } from './lenient.ts';
+import { bulkParser, epochMs, flag, lenient, number, text } from './lenient.ts';
 
 export const SESSION_KINDS = ['main', 'group', 'cron', 'hook', 'node', 'other'] as const;
 export type SessionKind = (typeof SESSION_KINDS)[number];
@@ -58,6 +58,8 @@ export const rowSchema = z.looseObject({
 });
 
 export type Row = z.infer<typeof rowSchema>;
+
+export const parseRow = bulkParser(rowSchema);
 
 export interface Session {
   key: string;

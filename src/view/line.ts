@@ -1,4 +1,3 @@
-import stringWidth from 'string-width';
 import { redact } from '../model/secrets.ts';
 
 /** What a piece of text means. `paint.ts` turns that into colour. */
@@ -99,6 +98,9 @@ export function graphemes(text: string): string[] {
   }
   return found;
 }
+
+// Required late: its Unicode tables take longer to load than Node takes to start, and JSON output needs none.
+const stringWidth = (text: string): number => (require('string-width') as typeof import('string-width')).default(text);
 
 export function graphemeWidth(grapheme: string): number {
   if (grapheme.length === 1 && grapheme <= '~') return 1;

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
-import { rowSchema, type Session } from '../../model/session.ts';
+import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
@@ -50,7 +50,7 @@ export class JsonlSource implements SessionSource {
     const problems: Finding[] = [];
     for (const rows of await readStore(store)) {
       for (const [key, value] of Object.entries(rows)) {
-        const { data: row } = rowSchema.safeParse(value);
+        const row = parseRow(value);
         if (row) sessions.set(key, { key, agentId: agentOfKey(key) ?? this.agentId, store, row });
         else {
           const text = {

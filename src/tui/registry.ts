@@ -5,16 +5,17 @@ import { HISTORY_PANE } from './history/pane.ts';
 import { LOG_PANE } from './log/pane.ts';
 import { QUEUE_PANE } from './queue/pane.ts';
 import { ROUTES_PANE } from './routes/pane.ts';
-import { SEARCH_ACTIONS } from './search/actions.ts';
+import { SEARCH_ACTIONS, SEARCH_PANE } from './search/actions.ts';
 import { INSPECT_ACTIONS } from './sessions/inspect-actions.ts';
 import { SESSIONS_PANE } from './sessions/pane.ts';
+import { SHARE_ACTIONS } from './share/actions.ts';
 import { helpLines, type KeyGroup } from './shell/help.ts';
 import { MOTIONS, paneActions } from './shell/navigation.ts';
 import { PAGE_ACTIONS } from './shell/page.ts';
 import { openPalette } from './shell/palette.ts';
 import type { Action, PaneDefinition } from './shell/pane.ts';
 import type { Workbench } from './shell/workbench.ts';
-import { USAGE_ACTIONS } from './usage/actions.ts';
+import { USAGE_ACTIONS, USAGE_PANE } from './usage/actions.ts';
 
 /** In the order of their number keys. */
 export const PANES: readonly PaneDefinition[] = [
@@ -52,7 +53,7 @@ const PROGRAM_ACTIONS: readonly Action<Workbench>[] = [
 
 export const GLOBAL_GROUPS: readonly { title: string; actions: readonly Action<Workbench>[] }[] = [
   { title: 'Control', actions: CONTROL_ACTIONS },
-  { title: 'Inspect', actions: [...INSPECT_ACTIONS, ...SEARCH_ACTIONS, ...USAGE_ACTIONS] },
+  { title: 'Inspect', actions: [...INSPECT_ACTIONS, ...SEARCH_ACTIONS, ...USAGE_ACTIONS, ...SHARE_ACTIONS] },
   { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
   { title: 'Move', actions: MOTIONS },
 ];
@@ -60,5 +61,7 @@ export const GLOBAL_GROUPS: readonly { title: string; actions: readonly Action<W
 export const KEY_GROUPS: readonly KeyGroup[] = [
   ...GLOBAL_GROUPS,
   ...PANES,
+  SEARCH_PANE,
+  USAGE_PANE,
   { title: 'Describe, raw JSON and help', actions: PAGE_ACTIONS },
 ];

@@ -4,8 +4,10 @@ import { NotFound } from '../../model/errors.ts';
 import { lenient, number } from '../../model/lenient.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
+import { walkBranch } from '../../storage/branch.ts';
 import { type Installation, sourceOf, transcriptOf } from '../../storage/installation.ts';
 import { type LiveContext, readLiveContext } from '../../storage/live-context.ts';
+import { assertHasFiles } from '../transcripts.ts';
 
 /** Everything a preview needs from the disk. Any number of what-ifs can be drawn from one. */
 export interface ContextSource extends LiveContext {
@@ -14,6 +16,11 @@ export interface ContextSource extends LiveContext {
   reported?: { systemChars: number; toolChars: number };
   /** For a past turn. `branch` then ends where that request did. */
   turn?: { id: string; time?: number };
+}
+
+export interface Turn {
+  entryId: string;
+  transcript: Transcript;
 }
 
 const reportSchema = z.object({
@@ -43,20 +50,27 @@ async function* transcriptsOf(installation: Installation, session: Session): Asy
   yield* await sourceOf(installation, session).earlierTranscripts(session);
 }
 
-/** The context of the next message, or of the turn that holds the entry `turnId`, in whichever generation it lies. */
+/** The transcript that holds an entry, in whichever of the session's generations that is. */
+export async function findTurn(installation: Installation, session: Session, entryId: string): Promise<Turn> {
+  for await (const transcript of transcriptsOf(installation, session)) {
+    for await (const _line of walkBranch(transcript, installation.profile, { from: entryId }))
+      return { entryId, transcript };
+  }
+  const hint = '"clawscope session history --json" gives each message\'s id.';
+  throw new NotFound('turn-not-found', `${session.key} has no entry "${entryId}".`, hint);
+}
+
+/** The context of the next message, or of a past turn. */
 export async function readContext(
   installation: Installation,
   session: Session,
-  { turnId, within, signal }: { turnId?: string; within?: Transcript; signal?: AbortSignal } = {},
+  { turn, signal }: { turn?: Turn; signal?: AbortSignal } = {},
 ): Promise<ContextSource> {
+  assertHasFiles(installation, 'The context');
   const reported = await reportedSizes(installation, session);
-  for await (const transcript of within ? [within] : transcriptsOf(installation, session)) {
-    const live = await readLiveContext(transcript, installation.profile, { from: turnId, signal });
-    if (turnId === undefined) return { ...live, session, reported };
-    if (live.branch.length === 0) continue;
-    const { branch, time } = upToRequest(live.branch);
-    return { ...live, branch, session, reported, turn: { id: turnId, time } };
-  }
-  const hint = '"clawscope session history --json" gives each message\'s id.';
-  throw new NotFound('turn-not-found', `${session.key} has no entry "${turnId}".`, hint);
+  const transcript = turn?.transcript ?? transcriptOf(installation, session);
+  const live = await readLiveContext(transcript, installation.profile, { from: turn?.entryId, signal });
+  if (!turn) return { ...live, session, reported };
+  const { branch, time } = upToRequest(live.branch);
+  return { ...live, branch, session, reported, turn: { id: turn.entryId, time } };
 }

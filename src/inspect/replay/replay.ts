@@ -7,6 +7,7 @@ import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Measured } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import { assertHasFiles } from '../transcripts.ts';
 import { type Context, cachePrices, type Outcome, Scenario } from './scenario.ts';
 import { type Moment, type Rules, readTimeline } from './timeline.ts';
 
@@ -113,6 +114,7 @@ export async function replay(
   supposed: Omit<Rules, 'profile'>,
   job: Job = {},
 ): Promise<Replay> {
+  assertHasFiles(installation, 'A replay');
   const { profile } = installation;
   const rules = PRUNING_RULES[profile.name];
   const policy = policyOf(supposed.config, profile);

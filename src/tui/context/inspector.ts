@@ -98,11 +98,10 @@ export class Inspector implements Pane {
 
   private load(session: Session): Loaded<ContextSource> {
     const { installation, pickedTurn, transcriptVersion } = this.shell;
-    const turn = { turnId: pickedTurn?.entryId, within: pickedTurn?.transcript };
     return this.source.get({
       of: [session.store, session.key, session.row.sessionId, pickedTurn],
       version: [pickedTurn ?? transcriptVersion, session, installation.profile.name],
-      work: ({ signal }) => readContext(installation, session, { ...turn, signal }),
+      work: ({ signal }) => readContext(installation, session, { turn: pickedTurn, signal }),
     });
   }
 

@@ -4,6 +4,7 @@ import { counted, dollars, grouped, percent } from '../../model/numbers.ts';
 import { compact } from '../format.ts';
 import { clip, table, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong } from '../line.ts';
+import { skippedLine } from '../search.ts';
 
 const HOW_LONG = {
   request: 'In this release a pruned view lasts one request: the next carries the whole results again.',
@@ -72,6 +73,6 @@ export function replayLines(report: Replay, width: number): Line[] {
     ...(calls > 0
       ? [[], ...chart(report, width), [], ...remarks.flatMap((one) => (one ? wrap([faint(one)], width) : []))]
       : []),
-    ...skipped.flatMap((message) => wrap(line(span('! ', 'warn'), `Left out: ${message}`), width)),
+    ...skipped.flatMap((message) => wrap(skippedLine(message), width)),
   ];
 }

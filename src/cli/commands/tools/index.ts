@@ -1,3 +1,42 @@
-import type { CommandSpec } from '../../command.ts';
+import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 
-export const TOOL_COMMANDS: CommandSpec[] = [];
+export const TOOL_COMMANDS: CommandSpec[] = [
+  {
+    usage: 'search <text>',
+    summary: 'Search all transcripts and archives, tool results included, ignoring case',
+    examples: ['search "connection refused"', 'search 部署 --agent ops', "search --regex 'status=5\\d\\d' --limit 20"],
+    options: () => [
+      flag('--regex', 'the text is a JavaScript regular expression'),
+      wholeNumber('--limit <n>', 'stop after this many matches'),
+    ],
+    load: () => import('./search.ts'),
+  },
+  {
+    usage: 'usage',
+    summary: 'Show tokens, cache hit rate and cost, from the transcripts',
+    examples: ['usage', 'usage --by day --days 30', 'usage --by model --json'],
+    options: () => [
+      flag('--by <what>', 'one row for each').choices(['session', 'day', 'model']).default('session'),
+      wholeNumber('--days <n>', 'only today and the days before it'),
+    ],
+    load: () => import('./usage.ts'),
+  },
+  {
+    usage: 'session export <session>',
+    summary: 'Print a transcript to share, with secrets masked',
+    examples: ['session export alice > alice.md', 'session export main --output main.jsonl'],
+    options: () => [
+      flag('--format <format>', "Markdown or entries (default: md, or the file's ending)").choices(['md', 'jsonl']),
+      flag('--no-redact', 'leave secrets in'),
+      flag('--output <file>', 'write a new file instead of printing'),
+    ],
+    load: () => import('./export.ts'),
+  },
+  {
+    usage: 'session fork <session> <dir>',
+    summary: 'Copy a session into a native sandbox, to continue or compact it without risk',
+    examples: ['session fork alice ~/sandbox', 'session fork main ./before-the-bug --turn 9f3a61c2'],
+    options: () => [flag('--turn <entry id>', 'copy up to and including this entry')],
+    load: () => import('./fork.ts'),
+  },
+];

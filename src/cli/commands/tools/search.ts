@@ -1,0 +1,34 @@
+import { type Hit, hitJson, search } from '../../../inspect/search/search.ts';
+import { counted } from '../../../model/numbers.ts';
+import { faint, line } from '../../../view/line.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+interface Options {
+  regex?: boolean;
+  limit?: number;
+}
+
+async function print({ output }: App, batches: AsyncIterable<Hit[]>, skipped: string[]): Promise<void> {
+  const { hitLine, skippedLine, transcriptTitle } = await import('../../../view/search.ts');
+  const width = output.isTerminal ? output.width : Infinity;
+  let [count, last]: [number, Hit?] = [0];
+  for await (const hits of batches) {
+    const [first] = hits;
+    const title = first && first.transcript !== last?.transcript ? [transcriptTitle(first.transcript, width)] : [];
+    await output.lines([...title, ...hits.map((hit) => line('  ', hitLine(hit, width - 2)))]);
+    [count, last] = [count + hits.length, first];
+  }
+  const tally = count === 0 || output.isTerminal ? [[faint(`${counted(count, 'match', 'matches')}.`)]] : [];
+  output.remark([...skipped.map(skippedLine), ...tally]);
+}
+
+export async function run(app: App, text: string, { regex = false, limit }: Options): Promise<Report | undefined> {
+  const skipped: string[] = [];
+  const job = { onProgress: app.output.progress('searching'), onSkipped: (message: string) => skipped.push(message) };
+  const batches = search(await app.installation(), { text, isRegex: regex, limit }, job);
+  if (!app.flags.json) return void (await print(app, batches, skipped));
+  const matches: object[] = [];
+  for await (const hits of batches) matches.push(...hits.map(hitJson));
+  return { json: { matches, skipped }, lines: () => [] };
+}

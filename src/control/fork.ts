@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Refusal } from '../model/errors.ts';
+import { isSuccessfulCall, promptTokens } from '../model/message.ts';
+import type { Session } from '../model/session.ts';
+import type { Transcript } from '../model/source.ts';
+import type { Job } from '../model/time.ts';
+import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
+import { modelOf } from '../rules/model.ts';
+import type { Profile } from '../rules/profiles/profile.ts';
+import { isBoundary } from '../rules/request/window.ts';
+import { type BranchLine, type WalkOptions, walkBranch } from '../storage/branch.ts';
+import { unlessMissing } from '../storage/files.ts';
+import { type Installation, transcriptOf } from '../storage/installation.ts';
+import { storePath } from '../storage/layout.ts';
+import { oldestFirst } from '../storage/oldest-first.ts';
+import { isInside, makeDirectory, writeAtomically } from '../storage/write/files.ts';
+import { markNative } from '../storage/write/marker.ts';
+import { writeStore } from '../storage/write/store.ts';
+import { headerEntry, jsonLines } from '../storage/write/transcript.ts';
+import { sandboxConfig } from './sandbox-config.ts';
+import { saveNew } from './save.ts';
+
+export interface ForkSource {
+  session: Session;
+  /** The last entry to copy. Default: the tip. */
+  upTo?: { entryId: string; transcript: Transcript };
+}
+
+export interface Fork {
+  stateDir: string;
+  sessionKey: string;
+  sessionId: string;
+  messages: number;
+}
+
+interface Tally {
+  messages: number;
+  compactionCount: number;
+  totalTokens?: number;
+}
+
+/** What lies behind a gap is not sent to the model, and would be if the copy joined it up. */
+async function* readableBranch(
+  transcript: Transcript,
+  profile: Profile,
+  walk: WalkOptions,
+): AsyncGenerator<BranchLine> {
+  for await (const line of walkBranch(transcript, profile, walk)) {
+    if (line.behindGap) return;
+    if (line.entry) yield line;
+  }
+}
+
+function count(tally: Tally, { entry }: BranchLine): void {
+  if (entry?.message) tally.messages++;
+  if (entry?.type === 'compaction') tally.compactionCount++;
+  if (entry && isBoundary(entry)) tally.totalTokens = undefined;
+  if (entry?.message && isSuccessfulCall(entry.message)) tally.totalTokens = promptTokens(entry.message.usage);
+}
+
+/** The branch as one straight line, which every set of rules reads alike. */
+async function* copiedLines(header: object, pages: AsyncIterable<BranchLine[]>, tally: Tally): AsyncGenerator<string> {
+  yield jsonLines([header]);
+  let tip: string | null = null;
+  const chained = (line: BranchLine): object => {
+    const parentId = tip;
+    tip = line.entry?.id ?? randomUUID();
+    count(tally, line);
+    return { ...JSON.parse(line.text), id: tip, parentId };
+  };
+  for await (const lines of pages) yield jsonLines(lines.map(chained));
+}
+
+async function fill(installation: Installation, source: ForkSource, stateDir: string, job: Job): Promise<Fork> {
+  const { config, profile, paths } = installation;
+  const { session, upTo } = source;
+  const transcript = upTo?.transcript ?? transcriptOf(installation, session);
+  const [sessionKey, sessionId, now] = [session.key, randomUUID(), Date.now()];
+  const agentId = normaliseId(session.agentId, DEFAULT_AGENT);
+  const store = storePath({ ...paths, stateDir }, {}, agentId);
+  makeDirectory(stateDir, path.dirname(store));
+
+  const { label, displayName, chatType } = session.row;
+  const header = headerEntry(
+    { id: sessionId, sessionKey, cwd: path.join(stateDir, 'workspace'), row: { label, chatType } },
+    now,
+  );
+  const walk = { ...job, from: upTo?.entryId, size: transcript.size() };
+  const pages = oldestFirst((options) => readableBranch(transcript, profile, options), walk);
+  const tally: Tally = { messages: 0, compactionCount: 0 };
+  const lines = copiedLines({ ...header, parentSession: transcript.sessionId }, pages, tally);
+  await saveNew(path.join(path.dirname(store), `${sessionId}.jsonl`), lines);
+  const { messages, ...counts } = tally;
+
+  const model = modelOf(session, config, profile);
+  const clocks = { updatedAt: now, sessionStartedAt: now, lastInteractionAt: now };
+  const used = { model: model.id, modelProvider: model.provider, contextTokens: model.window };
+  writeStore(store, { [sessionKey]: { sessionId, label, displayName, chatType, ...clocks, ...used, ...counts } });
+  writeAtomically(path.join(stateDir, 'openclaw.json'), sandboxConfig(installation, agentId, model));
+  await markNative(stateDir);
+  return { stateDir, sessionKey, sessionId, messages };
+}
+
+/** Copies one session into a new native state directory. The original is only read, so this is always allowed. */
+export async function forkSession(
+  installation: Installation,
+  source: ForkSource,
+  directory: string,
+  job: Job = {},
+): Promise<Fork> {
+  const stateDir = path.resolve(directory);
+  const refuse = (why: string): Refusal =>
+    new Refusal('bad-sandbox', `${stateDir} ${why}.`, 'Name a new or empty directory outside the state directory.');
+  if (isInside(installation.paths.stateDir, stateDir)) throw refuse('lies inside the state directory');
+  const found = unlessMissing(() => fs.statSync(stateDir));
+  if (found && (!found.isDirectory() || fs.readdirSync(stateDir).length > 0)) throw refuse('is in use');
+  try {
+    return await fill(installation, source, stateDir, job);
+  } catch (error) {
+    const made = found ? fs.readdirSync(stateDir).map((name) => path.join(stateDir, name)) : [stateDir];
+    for (const one of made) fs.rmSync(one, { recursive: true, force: true });
+    throw error;
+  }
+}

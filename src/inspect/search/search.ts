@@ -1,0 +1,93 @@
+import { entryTime, type StoredLine } from '../../model/entry.ts';
+import { redact } from '../../model/secrets.ts';
+import type { Transcript } from '../../model/source.ts';
+import { wholeSlice } from '../../rules/pruning/trim.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { assertHasFiles, everyTranscript, type Sifting, sift } from '../transcripts.ts';
+import { finderFor, type Range } from './finder.ts';
+import { textsOf } from './texts.ts';
+
+export interface Query {
+  text: string;
+  isRegex: boolean;
+  limit?: number;
+}
+
+/** The first match in one entry. */
+export interface Hit {
+  transcript: Transcript;
+  entryId?: string;
+  time?: number;
+  /** A message's role, another entry's type, or `damaged`. */
+  role: string;
+  toolName?: string;
+  /** On one line, with secrets masked. */
+  snippet: { before: string; found: string; after: string };
+}
+
+const CHARS_BEFORE = 60;
+const CHARS_FOUND = 200;
+const CHARS_AFTER = 120;
+
+/** Secrets are masked before the cut, which could leave a part of one that no longer looks like it. */
+function masked(text: string, [start, end]: Range): [string, Range] {
+  const safe = redact(text);
+  if (safe === text) return [text, [start, end]];
+  const at = safe.indexOf(text.slice(start, end));
+  if (at >= 0) return [safe, [at, at + end - start]];
+  const mask = Math.max(0, safe.lastIndexOf('[', redact(text.slice(0, start)).length));
+  return [safe, [mask, safe.indexOf(']', mask) + 1]];
+}
+
+function snippetOf(stored: string, range: Range): Hit['snippet'] {
+  const [text, [start, matchEnd]] = masked(stored, range);
+  const end = Math.min(matchEnd, start + CHARS_FOUND);
+  const part = (from: number, to: number): string => wholeSlice(text, Math.max(0, from), to).replace(/\s+/g, ' ');
+  // A copy, since a slice would keep the whole text in memory.
+  return structuredClone({
+    before: (start > CHARS_BEFORE ? '…' : '') + part(start - CHARS_BEFORE, start).trimStart(),
+    found: part(start, end),
+    after: part(end, end + CHARS_AFTER).trimEnd() + (end + CHARS_AFTER < text.length ? '…' : ''),
+  });
+}
+
+function hitIn(transcript: Transcript, { entry }: StoredLine, text: string, range: Range): Hit {
+  return {
+    transcript,
+    entryId: entry?.id,
+    time: entry && entryTime(entry),
+    role: entry?.message?.role ?? entry?.type ?? 'damaged',
+    toolName: entry?.message?.toolName,
+    snippet: snippetOf(text, range),
+  };
+}
+
+/** Hits in batches, as they are found: in every transcript and archive, abandoned branches included. */
+export async function* search(installation: Installation, query: Query, job: Sifting): AsyncGenerator<Hit[]> {
+  assertHasFiles(installation, 'A search');
+  const finder = await finderFor(query.text, query.isRegex);
+  let wanted = query.limit ?? Infinity;
+  try {
+    for await (const { transcript, lines } of sift(await everyTranscript(installation), finder.sieve, job)) {
+      const candidates = lines.flatMap((line) => textsOf(line).map((text) => ({ line, text })));
+      const texts = candidates.map(({ text }) => text);
+      const ranges = await finder.find(texts, job.signal);
+      const hits = new Map<StoredLine, Hit>();
+      for (const [index, { line, text }] of candidates.entries()) {
+        const range = ranges[index];
+        if (range && !hits.has(line) && hits.size < wanted) hits.set(line, hitIn(transcript, line, text, range));
+      }
+      if (hits.size > 0) yield [...hits.values()];
+      wanted -= hits.size;
+      if (wanted === 0) return;
+    }
+  } finally {
+    finder.close();
+  }
+}
+
+export function hitJson({ transcript, entryId, time, role, toolName, snippet }: Hit): object {
+  const { sessionKey = null, sessionId, status, file } = transcript;
+  const text = snippet.before + snippet.found + snippet.after;
+  return { sessionKey, sessionId, status, file, entryId, timestamp: time, role, toolName, snippet: text };
+}

@@ -1,0 +1,12 @@
+import type { Fork } from '../control/fork.ts';
+import { counted } from '../model/numbers.ts';
+import { faint, type Line, line, span } from './line.ts';
+
+const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+export const forkLines = ({ stateDir, sessionKey, messages }: Fork): Line[] => [
+  line(`Copied ${counted(messages, 'message')} of ${sessionKey} into a sandbox. Open it with:`),
+  line('  ', span(`clawscope --state-dir ${shellWord(stateDir)}`, 'code')),
+  [faint('No key, chat route or workspace file was copied. To send there, set ANTHROPIC_API_KEY or OPENAI_API_KEY.')],
+];

@@ -1,0 +1,37 @@
+import type { Hit } from '../inspect/search/search.ts';
+import type { Transcript } from '../model/source.ts';
+import { roleName } from './context/rows.ts';
+import { dateTime, shortKey } from './format.ts';
+import { clip, fit } from './layout.ts';
+import { faint, graphemes, graphemeWidth, joined, type Line, line, span, strong, textWidth } from './line.ts';
+
+const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup: 'backup' };
+const WHEN_AND_WHO = 28;
+
+export function transcriptTitle({ sessionKey, sessionId, status }: Transcript, width: number): Line {
+  const remark = ARCHIVES[status] || (sessionKey ? '' : 'no session names it');
+  return clip(joined([strong(sessionKey ? shortKey(sessionKey) : sessionId), remark && span(remark, 'warn')]), width);
+}
+
+function lastColumns(text: string, width: number): string {
+  if (textWidth(text) <= width) return text;
+  const all = graphemes(text);
+  let room = width - 1;
+  const lastCut = all.findLastIndex((one) => {
+    room -= graphemeWidth(one);
+    return room < 0;
+  });
+  return `…${all.slice(lastCut + 1).join('')}`;
+}
+
+/** When, who, and as much around the match as fits. */
+export function hitLine({ time, role, toolName, snippet }: Hit, width: number): Line {
+  const { before, found, after } = snippet;
+  const spare = Math.max(0, width - WHEN_AND_WHO - textWidth(found));
+  const lead = lastColumns(before, Math.max(Math.ceil(spare / 3), spare - textWidth(after)));
+  const who = toolName ? span(toolName, 'accent') : span(roleName(role), 'person');
+  const when = fit([faint(time === undefined ? '' : dateTime(time))], 17);
+  return clip(line(when, fit([who], 10), ' ', lead, span(found, 'match'), after), width);
+}
+
+export const skippedLine = (message: string): Line => line(span('! ', 'warn'), `Left out: ${message}`);

@@ -1,0 +1,88 @@
+import type { Grouping, Spending, UsageReport } from '../inspect/usage.ts';
+import { counted, dollars, grouped, percent } from '../model/numbers.ts';
+import { DAY } from '../model/time.ts';
+import { compact, shortKey } from './format.ts';
+import { clip, fit, wrap } from './layout.ts';
+import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { skippedLine } from './search.ts';
+
+const LEVELS = '▁▂▃▄▅▆▇█';
+const MOST_SKIPPED_SHOWN = 3;
+
+interface Figure {
+  title: string;
+  width: number;
+  /** The narrowest screen that shows it. */
+  from: number;
+  of(spending: Spending): string;
+}
+
+const FIGURES: readonly Figure[] = [
+  { title: 'CALLS', width: 8, from: 60, of: ({ calls }) => grouped(calls) },
+  { title: 'INPUT', width: 8, from: 110, of: ({ input }) => compact(input) },
+  { title: 'OUTPUT', width: 8, from: 110, of: ({ output }) => compact(output) },
+  { title: 'WRITTEN', width: 9, from: 110, of: ({ cacheWrite }) => compact(cacheWrite) },
+  { title: 'TOKENS', width: 9, from: 0, of: ({ totalTokens }) => compact(totalTokens) },
+  { title: 'CACHED', width: 7, from: 0, of: ({ cacheHitRate }) => percent(cacheHitRate) },
+  { title: 'COST', width: 11, from: 0, of: costText },
+];
+
+function costText({ cost, unpricedCalls }: Spending): string {
+  return cost === null ? '-' : `${unpricedCalls > 0 ? '≥' : ''}${dollars(cost)}`;
+}
+
+/** The `count` days that end with the last one on which anything was spent. */
+function lastDays({ days }: UsageReport, count: number): string[] {
+  const last = Date.parse(days.at(-1) ?? '');
+  return Array.from({ length: count }, (_, at) => new Date(last - (count - 1 - at) * DAY).toJSON()?.slice(0, 10));
+}
+
+function sparkline({ tokensByDay }: Spending, days: string[]): Line {
+  const amounts = days.map((day) => tokensByDay[day] ?? 0);
+  const most = Math.max(...amounts);
+  const level = (amount: number): string => LEVELS.charAt(Math.ceil((amount / most) * LEVELS.length) - 1);
+  return amounts.map((amount) => (amount > 0 ? span(level(amount), 'accent') : faint('·')));
+}
+
+/** A heading, and the way to draw any one row, so that a long table costs only the rows on screen. */
+export function usageTable(
+  report: UsageReport,
+  by: Grouping,
+  width: number,
+): { heading: Line; row(one: Spending): Line } {
+  const figures = FIGURES.filter(({ from }) => width >= from);
+  const room = figures.reduce((left, figure) => left - figure.width, width) - 2;
+  const days = lastDays(report, room >= 72 ? 30 : room >= 36 ? 14 : 7);
+  const nameWidth = by === 'day' ? 10 : Math.max(10, Math.min(56, room - days.length));
+  const busiest = report.day.reduce((most, { totalTokens }) => Math.max(most, totalTokens), 1);
+  const bar = ({ totalTokens }: Spending): Line => [
+    span('█'.repeat(Math.ceil((totalTokens / busiest) * Math.max(1, Math.min(40, room - nameWidth)))), 'accent'),
+  ];
+  const cells = (name: Line, cell: (figure: Figure) => Line, chart: Line): Line =>
+    clip(line(fit(name, nameWidth), ...figures.map((one) => fit(cell(one), one.width, 'right')), '  ', chart), width);
+  return {
+    heading: cells([faint(by.toUpperCase())], ({ title }) => [faint(title)], [
+      faint(by === 'day' ? '' : `${days.length} DAYS`),
+    ]),
+    row: (one) =>
+      cells(line(shortKey(one.name)), (figure) => line(figure.of(one)), by === 'day' ? bar(one) : sparkline(one, days)),
+  };
+}
+
+export function usageSummary({ total, days, skipped }: UsageReport, width: number): Line[] {
+  const { calls, totalTokens, cacheHitRate, cost, unpricedCalls } = total;
+  const facts = [
+    strong(cost === null ? 'no prices' : costText(total)),
+    `${compact(totalTokens)} tokens`,
+    `${percent(cacheHitRate)} cached`,
+    counted(calls, 'call'),
+    faint([...new Set([days[0], days.at(-1)])].join(' to ')),
+  ];
+  const unpriced = `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`;
+  const more = skipped.length - MOST_SKIPPED_SHOWN;
+  return [
+    calls > 0 ? joined(facts) : line('No model call is recorded.'),
+    ...(unpricedCalls > 0 ? [[faint(unpriced)]] : []),
+    ...[...skipped.slice(0, MOST_SKIPPED_SHOWN), ...(more > 0 ? [`${grouped(more)} more`] : [])].map(skippedLine),
+  ].flatMap((one) => wrap(one, width));
+}

@@ -8,14 +8,19 @@ import { KEY_COLUMNS, RELEASE_KEYS } from './release-keys.ts';
 type Advice = Pick<Finding, 'message' | 'fix' | 'snippet'>;
 
 export const OPENCLAW_PRUNING = 'agents.defaults.contextPruning';
+const LONGEST_INLINE_SNIPPET = 100;
 
 /** Config text that sets `setting` to `value`. */
 export function configSnippet(setting: string | readonly string[], value: unknown): string {
   const path = typeof setting === 'string' ? setting.split('.') : setting;
-  return JSON5.stringify(
-    path.reduceRight((inner, key) => ({ [key]: inner }), value),
-    { space: 2, quote: '"' },
-  );
+  const nested = path.reduceRight((inner, key) => ({ [key]: inner }), value);
+  const spread = JSON5.stringify(nested, { space: 2, quote: '"' });
+  const inline = spread
+    .replace(/(\[)\n */g, '$1')
+    .replace(/,\n *\]/g, ']')
+    .replace(/,\n *\}/g, ' }')
+    .replace(/\n */g, ' ');
+  return inline.length <= LONGEST_INLINE_SNIPPET ? inline : spread;
 }
 
 /** Whether the profile takes this session, queue, pruning or compaction key. */

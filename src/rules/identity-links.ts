@@ -48,6 +48,10 @@ export function membersOf(settings: Settings): Member[] {
   );
 }
 
+/** The same for two lists with the same entries, in whatever order and case. */
+export const membersSpelled = (members: readonly Member[]): string[] =>
+  [...new Set(members.map(({ written }) => fold(written)))].sort();
+
 export interface Peer {
   id: string;
   channel?: string;

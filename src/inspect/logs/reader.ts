@@ -12,6 +12,8 @@ const RECHECK_MS = SECOND;
 
 export interface LogQuery {
   sessionKey?: string;
+  /** Only lines that hold this text are read as events. */
+  containing?: string;
   /** How many of the latest events the first read gives. */
   limit: number;
 }
@@ -72,8 +74,8 @@ export class LogReader {
     offsets: Map<number, number>,
     signal?: AbortSignal,
   ): AsyncGenerator<LogEvent> {
-    const { sessionKey } = this.query;
-    const needle = JSON.stringify(sessionKey ?? '').slice(1, -1);
+    const { sessionKey, containing } = this.query;
+    const needle = JSON.stringify(containing ?? sessionKey ?? '').slice(1, -1);
     let later: LogEvent | undefined;
     for (const { file, inode, size } of files) {
       const seen = this.offsets?.get(inode) ?? 0;

@@ -13,6 +13,7 @@ export async function run(app: App, options: { sessions?: boolean; deep?: boolea
   const [installation, access, now] = [await app.installation(), (await app.controller()).access(), app.now()];
   const status = readStatus(installation, activity, now);
   const sessions = options.sessions ? summariseAll(installation, now, activity) : undefined;
+  const doctor = options.deep ? await (await import('../diagnose/doctor.ts')).run(app, undefined) : undefined;
 
   async function lines(width: number): Promise<Line[]> {
     const rows = sessions
@@ -21,7 +22,7 @@ export async function run(app: App, options: { sessions?: boolean; deep?: boolea
     const sections = [
       statusLines(status, access, width),
       rows.length > 0 ? sessionTable(rows, now, width) : [],
-      status.problems.flatMap((problem) => findingLines(problem, width)),
+      (await doctor?.lines(width)) ?? status.problems.flatMap((problem) => findingLines(problem, width)),
     ];
     return sections
       .filter(({ length }) => length > 0)
@@ -29,8 +30,8 @@ export async function run(app: App, options: { sessions?: boolean; deep?: boolea
   }
   const writesDetail = access.via === 'none' ? access.reason : access.route;
   return {
-    json: { ...status, writes: access.via, writesDetail, sessions },
+    json: { ...doctor?.json, ...status, writes: access.via, writesDetail, sessions },
     lines,
-    exitCode: EXIT.done,
+    exitCode: doctor?.exitCode ?? EXIT.done,
   };
 }

@@ -9,6 +9,12 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     load: () => import('./show.ts'),
   },
   {
+    usage: 'doctor [session]',
+    summary: 'Find cross-talk, damage, stuck runs and config mistakes, each with its cause and fix',
+    examples: ['doctor', 'doctor alice --json'],
+    load: () => import('./doctor.ts'),
+  },
+  {
     usage: 'route',
     summary: 'Where a message would land, step by step',
     examples: ['route --channel telegram --peer 123456789'],

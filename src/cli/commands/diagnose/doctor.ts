@@ -1,0 +1,23 @@
+import { examineOnce, needsAttention } from '../../../inspect/doctor/doctor.ts';
+import { resolveSession } from '../../../inspect/resolve.ts';
+import { whyEmpty } from '../../../inspect/summary.ts';
+import { EXIT, NotFound } from '../../../model/errors.ts';
+import { doctorLines } from '../../../view/doctor.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+export async function run(app: App, name: string | undefined): Promise<Report> {
+  const installation = await app.installation();
+  const note = whyEmpty(installation);
+  if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
+  const session = name === undefined ? undefined : resolveSession(installation, name);
+  const { findings, attendance } = await examineOnce(installation, app.now(), session, {
+    onProgress: app.output.progress('examining'),
+  });
+  const examined = session ? 1 : attendance.length;
+  return {
+    json: { findings, examined, note },
+    lines: (width) => doctorLines(findings, examined, note, width),
+    exitCode: findings.some(needsAttention) ? EXIT.failed : EXIT.done,
+  };
+}

@@ -1,0 +1,41 @@
+import type { Finding } from '../../model/finding.ts';
+import type { Session } from '../../model/session.ts';
+import type { Installation } from '../../storage/installation.ts';
+import type { Link } from '../routes/links.ts';
+import type { Digest, SeenSender, Spot, Tally } from './scan/digest.ts';
+
+/** One session, with what its transcript holds. */
+export interface Patient {
+  installation: Installation;
+  session: Session;
+  file: string;
+  digest: Digest;
+  /** Recorded and inferred, in the order in which they first spoke. */
+  senders: SeenSender[];
+  /** Human turns that nothing ties to a sender, where more than one could have written them. */
+  untracedTurns: number;
+  now: number;
+}
+
+/** A session check's findings are given the session's key, and its transcript unless they name another file. */
+export type SessionCheck = (patient: Patient) => Finding | undefined;
+
+/** The whole state directory, once its sessions have been read. */
+export interface Survey {
+  installation: Installation;
+  /** The names in each directory that holds a sessions.json. */
+  directories: ReadonlyMap<string, readonly string[]>;
+  links: Link[];
+  now: number;
+  signal?: AbortSignal;
+}
+
+export type StateCheck = (survey: Survey) => Finding[] | Promise<Finding[]>;
+
+export const spotOf = ({ line, entryId }: Partial<Spot> = {}): Pick<Finding, 'line' | 'entryId'> => ({ line, entryId });
+
+export const andMore = ({ count }: Tally<unknown>): string => (count > 1 ? ` ${count - 1} more follow.` : '');
+
+/** Only OpenClaw's files can be changed under a running gateway. */
+export const whileStopped = ({ detection }: Installation): string =>
+  detection.owner === 'openclaw' ? 'With the gateway stopped' : 'While nothing is writing';

@@ -1,0 +1,15 @@
+import { andMore, type SessionCheck, spotOf, whileStopped } from '../check.ts';
+
+export const corruptLine: SessionCheck = ({ installation, digest: { damaged } }) => {
+  if (!damaged) return undefined;
+  const { line, damage, isUnfinished } = damaged.first;
+  return {
+    code: 'corrupt-line',
+    severity: isUnfinished ? 'warning' : 'error',
+    message: isUnfinished
+      ? `The last line (${line}) ${damage}: a write was cut short, or is under way.`
+      : `Line ${line} ${damage}, so the model never sees it.${andMore(damaged)}`,
+    fix: `${whileStopped(installation)}, restore the line from a backup or remove it.`,
+    ...spotOf(damaged.first),
+  };
+};

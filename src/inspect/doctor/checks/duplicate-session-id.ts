@@ -1,0 +1,32 @@
+import { inSlices } from '../../../model/collections.ts';
+import type { Finding } from '../../../model/finding.ts';
+import type { Session } from '../../../model/session.ts';
+import type { StateCheck } from '../check.ts';
+
+/** A cron job is listed a second time under the id of its run. */
+const isRunAlias = ({ key, row }: Session): boolean => /(^|:)cron:/.test(key) && key.endsWith(`:run:${row.sessionId}`);
+const jobKeyOf = (session: Session): string =>
+  isRunAlias(session) ? session.key.slice(0, session.key.lastIndexOf(':run:')) : session.key;
+
+const sharing = (session: Session, other: Session): Finding => ({
+  code: 'duplicate-session-id',
+  severity: 'error',
+  message: `It has the same session id as ${other.key}, so each reads and writes the other's history.`,
+  fix: 'Reset both sessions: each then gets an id of its own.',
+  sessionKey: session.key,
+  file: session.store,
+});
+
+export const duplicateSessionId: StateCheck = async ({ installation, signal }) => {
+  const owners = new Map<string | undefined, Session>();
+  const findings = new Map<Session, Finding>();
+  for await (const sessions of inSlices(installation.sessions, signal)) {
+    for (const session of sessions) {
+      const owner = owners.get(session.row.sessionId);
+      if (!owner && session.row.sessionId) owners.set(session.row.sessionId, session);
+      if (!owner || jobKeyOf(owner) === jobKeyOf(session)) continue;
+      findings.set(owner, sharing(owner, session)).set(session, sharing(session, owner));
+    }
+  }
+  return [...findings.values()];
+};

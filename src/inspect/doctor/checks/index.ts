@@ -1,0 +1,62 @@
+import type { SessionCheck, StateCheck } from '../check.ts';
+import { brokenParentChain } from './broken-parent-chain.ts';
+import { cannotTell } from './cannot-tell.ts';
+import { compactionLoop } from './compaction-loop.ts';
+import { corruptLine } from './corrupt-line.ts';
+import { crossTalk } from './cross-talk.ts';
+import { duplicateSessionId } from './duplicate-session-id.ts';
+import { foreignSessionFile } from './foreign-session-file.ts';
+import { identityLinkConflict } from './identity-link-conflict.ts';
+import { missingTranscript } from './missing-transcript.ts';
+import { orphanTranscript } from './orphan-transcript.ts';
+import { oversizedTranscript } from './oversized-transcript.ts';
+import { pruningInactive } from './pruning-inactive.ts';
+import { resetOverdue } from './reset-overdue.ts';
+import { routeMismatch } from './route-mismatch.ts';
+import { sessionFileMismatch } from './session-file-mismatch.ts';
+import { sharedDmScope } from './shared-dm-scope.ts';
+import { staleLock } from './stale-lock.ts';
+import { stuckRun } from './stuck-run.ts';
+import { suspectLink } from './suspect-link.ts';
+import { tokenCountMismatch } from './token-count-mismatch.ts';
+import { unpairedToolCall } from './unpaired-tool-call.ts';
+import { unverifiedLink } from './unverified-link.ts';
+
+export const SESSION_CHECKS: readonly SessionCheck[] = [
+  crossTalk,
+  routeMismatch,
+  stuckRun,
+  missingTranscript,
+  corruptLine,
+  brokenParentChain,
+  unpairedToolCall,
+  sessionFileMismatch,
+  compactionLoop,
+  tokenCountMismatch,
+  resetOverdue,
+  oversizedTranscript,
+  cannotTell,
+];
+
+/** Run again only when the config, a store or a directory has changed. */
+export const STORE_CHECKS: readonly StateCheck[] = [
+  identityLinkConflict,
+  sharedDmScope,
+  duplicateSessionId,
+  pruningInactive,
+  orphanTranscript,
+  foreignSessionFile,
+];
+
+/** Run every time, since their answer also moves with the clock or the transcripts. */
+export const LIVE_CHECKS: readonly StateCheck[] = [suspectLink, unverifiedLink, staleLock];
+
+/** The findings about who reaches which session, which the Routes pane explains. */
+export const ROUTING_CODES: readonly string[] = [
+  'cross-talk',
+  'suspect-link',
+  'identity-link-conflict',
+  'shared-dm-scope',
+  'route-mismatch',
+  'duplicate-session-id',
+];

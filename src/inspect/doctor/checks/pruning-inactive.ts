@@ -1,0 +1,63 @@
+import { configSnippet, OPENCLAW_PRUNING, openClawPruning } from '../../../config/spellings.ts';
+import { inSlices } from '../../../model/collections.ts';
+import type { Finding } from '../../../model/finding.ts';
+import { isRecord } from '../../../model/lenient.ts';
+import { counted } from '../../../model/numbers.ts';
+import type { Session } from '../../../model/session.ts';
+import { modelOf } from '../../../rules/model.ts';
+import { policyOf, prunerOf } from '../../../rules/pruning/policy.ts';
+import type { Installation } from '../../../storage/installation.ts';
+import type { StateCheck, Survey } from '../check.ts';
+
+const LIKELY_PLACES = ['', 'session.', 'agent.', 'agents.', 'agents.defaults.'].flatMap((section) => [
+  `${section}pruning`,
+  `${section}contextPruning`,
+]);
+
+function misplaced({ config, profile }: Installation): Finding[] {
+  return LIKELY_PLACES.flatMap((setting) => {
+    const written = config.written(setting);
+    const isRead = setting === OPENCLAW_PRUNING || (setting === 'session.pruning' && config.settings.session?.pruning);
+    if (isRead || !isRecord(written) || written.mode === 'off') return [];
+    return {
+      code: 'pruning-inactive',
+      severity: 'warning',
+      message: `The pruning settings are under ${setting}, where they are not read.`,
+      fix: `Move them to ${OPENCLAW_PRUNING}.`,
+      snippet: configSnippet(OPENCLAW_PRUNING, openClawPruning(written, profile.name)),
+      ...config.locate(setting),
+    };
+  });
+}
+
+async function ineligible({ installation, signal }: Survey, enabledBy: string): Promise<Finding[]> {
+  const { config, profile, sessions } = installation;
+  const byChoice = new Map<string, { session: Session; count: number }>();
+  for await (const some of inSlices(sessions, signal)) {
+    for (const session of some) {
+      const { providerOverride, modelOverride, modelProvider, model } = session.row;
+      const choice = `${session.agentId} ${providerOverride} ${modelOverride} ${modelProvider} ${model}`;
+      byChoice.set(choice, { session, count: (byChoice.get(choice)?.count ?? 0) + 1 });
+    }
+  }
+  return [...byChoice.values()].flatMap(({ session: { key, agentId, row }, count }) => {
+    // A fallback may have served the last turn in place of the configured model.
+    const lastUsed = row.modelOverride ? {} : { providerOverride: row.modelProvider, modelOverride: row.model };
+    const model = modelOf({ agentId, row: row.modelProvider ? { ...row, ...lastUsed } : row }, config, profile);
+    if (prunerOf(model, config, profile) !== 'nobody') return [];
+    return {
+      code: 'pruning-inactive',
+      severity: 'warning',
+      message: `Pruning is on, but never runs for ${model.provider}/${model.id} (${counted(count, 'session')} of agent ${agentId}).`,
+      fix: 'Only compaction limits these contexts. "clawscope context SESSION" shows why the provider is not eligible.',
+      sessionKey: count === 1 ? key : undefined,
+      ...config.locate(enabledBy),
+    };
+  });
+}
+
+export const pruningInactive: StateCheck = (survey) => {
+  const { installation } = survey;
+  const { enabled, modeSetting } = policyOf(installation.config, installation.profile);
+  return enabled && modeSetting ? ineligible(survey, modeSetting) : misplaced(installation);
+};

@@ -1,0 +1,18 @@
+import { unlinkRemedy } from '../../routes/remedy.ts';
+import { senderList } from '../../routes/senders.ts';
+import type { StateCheck } from '../check.ts';
+
+export const suspectLink: StateCheck = ({ installation: { config }, links }) =>
+  links.flatMap(({ name, verdict, stranger, senders, sessionKeys }) => {
+    if (verdict !== 'suspect' || !stranger) return [];
+    const { fix, snippet } = unlinkRemedy(config, stranger);
+    return (sessionKeys.length > 0 ? sessionKeys : [undefined]).map((sessionKey) => ({
+      code: 'suspect-link',
+      severity: 'warning',
+      message: `identityLinks.${name} treats ${senderList(senders)} as one person, but their names share no word.`,
+      fix: `If they are different people: ${fix} If not: clawscope route --acknowledge ${JSON.stringify(name)}`,
+      snippet,
+      sessionKey,
+      ...config.locate(stranger.setting),
+    }));
+  });

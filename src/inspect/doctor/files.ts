@@ -1,0 +1,45 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { Finding } from '../../model/finding.ts';
+import { fold } from '../../model/lenient.ts';
+import type { SessionSource } from '../../model/source.ts';
+import { fileVersion } from '../../storage/files.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { storeProblem } from '../../storage/jsonl/source.ts';
+import { verifyStore } from '../../storage/jsonl/store-reader.ts';
+
+const jsonStores = ({ sources, options: { agent } }: Installation): SessionSource[] =>
+  sources.filter(({ kind, agentId }) => kind === 'jsonl' && (agent === undefined || fold(agent) === fold(agentId)));
+
+const directoriesOf = (installation: Installation): string[] => [
+  ...new Set(jsonStores(installation).map(({ location }) => path.dirname(location))),
+];
+
+/** Changes when a file appears in, or leaves, a directory that holds a store. */
+export const directoriesVersion = (installation: Installation): string =>
+  directoriesOf(installation).map(fileVersion).join();
+
+/** A directory that cannot be listed has no names here: its store's problem is reported. */
+export async function listDirectories(installation: Installation): Promise<Map<string, string[]>> {
+  const listed = directoriesOf(installation).map(
+    async (directory) => [directory, await fs.readdir(directory).catch(() => [])] as const,
+  );
+  return new Map(await Promise.all(listed));
+}
+
+/**
+ * Listing a store skips the bulk of each row. OpenClaw does not, and takes a store that fails anywhere for empty.
+ * Parsing it all after every write would be too dear, so stores in `sound` are passed over, and sound ones added.
+ */
+export async function verifyStores(installation: Installation, sound: Set<string>): Promise<Finding[]> {
+  const problems: Finding[] = [];
+  for (const { location } of jsonStores(installation)) {
+    const isReported = installation.problems.some(({ file, sessionKey }) => file === location && !sessionKey);
+    if (isReported || sound.has(location)) continue;
+    await verifyStore(location).then(
+      () => sound.add(location),
+      (error) => problems.push(storeProblem(error, location)),
+    );
+  }
+  return problems;
+}

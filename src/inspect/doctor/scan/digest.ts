@@ -1,0 +1,55 @@
+import type { Peer } from '../../../rules/identity-links.ts';
+import type { LastCall } from '../../../rules/token-count.ts';
+
+/** Where in a transcript something happened. */
+export interface Spot {
+  line: number;
+  entryId?: string;
+  at?: number;
+}
+
+/** The first of several like faults, so that a ruined file costs no more memory than a sound one. */
+export interface Tally<T> {
+  first: Spot & T;
+  count: number;
+}
+
+export const tallied = <T>(tally: Tally<T> | undefined, found: Spot & T): Tally<T> => ({
+  first: tally?.first ?? found,
+  count: (tally?.count ?? 0) + 1,
+});
+
+export interface SeenSender extends Peer {
+  names: string[];
+  turns: number;
+  first?: Spot;
+  /** How the sender is known, where the transcript does not say. */
+  inferredFrom?: string;
+}
+
+export interface ToolFault extends Spot {
+  tool: string;
+  lacks: 'result' | 'call';
+}
+
+/** All that the checks need of one transcript. It does not depend on the config or the clock. */
+export interface Digest {
+  /** Undefined when nothing is stored. */
+  bytes?: number;
+  lastEntryAt?: number;
+  damaged?: Tally<{ damage: string; isUnfinished: boolean }>;
+  /** `isFirst`: the file begins with this entry, as it does after being cut to size. */
+  orphaned?: Tally<{ parentId: string; isFirst: boolean }>;
+  unpaired?: Tally<ToolFault>;
+  /** The latest run of compactions that followed one another closely. */
+  compactionRun?: Spot & { count: number; spanMs: number };
+  lastCall?: Spot & LastCall;
+  // The rest counts from the last reset, where a release keeps resets inside the transcript.
+  startedAt?: number;
+  lastHumanTurn?: Spot;
+  /** The human turn that came after the longest silence. */
+  longestPause?: Spot & { ms: number };
+  senders: SeenSender[];
+  /** The latest human turns that name no sender. */
+  unnamedTurns: Spot[];
+}

@@ -1,0 +1,57 @@
+import { type Entry, parseLine } from '../../../model/entry.ts';
+import { isRecord } from '../../../model/lenient.ts';
+import type { Block, Message } from '../../../model/message.ts';
+
+const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
+
+function callsIn(content: unknown): Block[] {
+  if (!Array.isArray(content)) return [];
+  const calls = content.filter((block) => isRecord(block) && block.type === 'toolCall');
+  return calls.map(({ id, name }) => ({ type: 'toolCall', id: text(id), name: text(name) }));
+}
+
+function outlineMessage(message: Record<string, unknown>, role: string): Message {
+  const usage = isRecord(message.usage) ? message.usage : {};
+  return {
+    role,
+    timestamp: number(message.timestamp),
+    provider: text(message.provider),
+    model: text(message.model),
+    stopReason: text(message.stopReason),
+    toolCallId: text(message.toolCallId),
+    toolName: text(message.toolName),
+    content: callsIn(message.content),
+    usage: { input: number(usage.input), cacheRead: number(usage.cacheRead), cacheWrite: number(usage.cacheWrite) },
+  };
+}
+
+function parseJson(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * An entry with only the fields that a scan reads, or what is wrong with the line. Validating a whole entry takes
+ * twice as long as parsing it, so that is done only for those that can name a sender.
+ */
+export function outlineOf(line: string): Entry | string {
+  const value = parseJson(line);
+  const message = isRecord(value) && isRecord(value.message) ? value.message : {};
+  const { role } = message;
+  if (!isRecord(value) || typeof value.type !== 'string' || role === 'user' || value.type === 'custom_message') {
+    const whole = parseLine(line, 0);
+    return whole.entry ?? whole.damage;
+  }
+  return {
+    type: value.type,
+    id: text(value.id),
+    parentId: value.parentId === null ? null : text(value.parentId),
+    timestamp: text(value.timestamp) ?? number(value.timestamp),
+    firstKeptEntryId: text(value.firstKeptEntryId),
+    message: typeof role === 'string' ? outlineMessage(message, role) : undefined,
+  };
+}

@@ -1,0 +1,128 @@
+import { type Entry, entryTime, type StoredLine } from '../../../model/entry.ts';
+import type { Transcript } from '../../../model/source.ts';
+import { breathe } from '../../../model/time.ts';
+import type { Profile } from '../../../rules/profiles/profile.ts';
+import { decode, NEWLINE } from '../../../storage/files.ts';
+import { oversizedLine } from '../../../storage/lines.ts';
+import { ConversationTracker } from './conversation.ts';
+import { type Digest, tallied } from './digest.ts';
+import { outlineOf } from './outline.ts';
+import { TreeTracker } from './tree.ts';
+
+/** Past this, reading from the start is no slower than holding what was added. */
+const MOST_NEW_CHARS = 16_000_000;
+
+function* linesIn(bytes: Buffer): Generator<{ text: string; isUnfinished: boolean }> {
+  for (let start = 0; start < bytes.length; ) {
+    const newline = bytes.indexOf(NEWLINE, start);
+    const end = newline < 0 ? bytes.length : newline;
+    yield { text: decode(bytes.subarray(start, end)).trimEnd(), isUnfinished: newline < 0 };
+    start = end + 1;
+  }
+}
+
+/** Reads a transcript once from its start, and after that only what is appended. */
+export class Scanner {
+  private readonly tree = new TreeTracker();
+  private readonly conversation: ConversationTracker;
+  private damaged: Digest['damaged'];
+  private bytes = 0;
+  private lineNumber = 0;
+  private last = { text: '', line: 0 };
+  private entryId?: string;
+  /** How many of the unmet parents are known to be nowhere in the file. */
+  private missingParents = 0;
+
+  constructor(
+    private readonly transcript: Transcript,
+    profile: Profile,
+  ) {
+    this.conversation = new ConversationTracker(profile);
+  }
+
+  /** `onProgress` is given the bytes read so far. */
+  async readAll(signal?: AbortSignal, onProgress?: (bytes: number) => void): Promise<Digest> {
+    for await (const { bytes } of this.transcript.chunks()) {
+      if (bytes) for (const { text, isUnfinished } of linesIn(bytes)) this.add(text, isUnfinished);
+      else this.addDamage(oversizedLine(++this.lineNumber).damage ?? '', false);
+      this.bytes += bytes?.length ?? 0;
+      onProgress?.(this.bytes);
+      await breathe(signal);
+    }
+    return this.digest(signal);
+  }
+
+  /** Undefined when the transcript was rewritten, and has to be read again by a new scanner. */
+  async readNew(signal?: AbortSignal): Promise<Digest | undefined> {
+    const added = await this.linesAfterLast(signal);
+    if (!added) return undefined;
+    this.lineNumber = this.last.line;
+    for (const { text } of added) {
+      this.add(text, false);
+      this.bytes += Buffer.byteLength(text) + 1;
+      await breathe();
+    }
+    const wasRepaired = this.damaged && (this.transcript.size() ?? 0) < this.bytes;
+    return wasRepaired ? undefined : this.digest(signal);
+  }
+
+  private async linesAfterLast(signal?: AbortSignal): Promise<StoredLine[] | undefined> {
+    const newestFirst: StoredLine[] = [];
+    let chars = 0;
+    for await (const batch of this.transcript.backward()) {
+      for (const line of batch) {
+        if (line.text === this.last.text) return newestFirst.reverse();
+        // The very last line may still be growing, so a damaged one waits until another follows it.
+        if (line.entry || chars > 0) newestFirst.push(line);
+        chars += line.text.length + 1;
+      }
+      if (chars > MOST_NEW_CHARS) break;
+      await breathe(signal);
+    }
+    return undefined;
+  }
+
+  private add(text: string, isUnfinished: boolean): void {
+    const line = ++this.lineNumber;
+    if (text === '') return;
+    this.last = { text, line };
+    const entry = outlineOf(text);
+    if (typeof entry === 'string') this.addDamage(entry, isUnfinished);
+    else this.addEntry(entry, line);
+  }
+
+  private addEntry(entry: Entry, line: number): void {
+    const spot = { line, entryId: entry.id, at: entryTime(entry) };
+    if (entry.message) this.entryId = entry.id;
+    if (entry.type !== 'session') this.tree.add(entry, spot);
+    this.conversation.add(entry, spot);
+  }
+
+  /** A damaged line has no id, so the message before it is the place to look. */
+  private addDamage(damage: string, isUnfinished: boolean): void {
+    this.damaged = tallied(this.damaged, { line: this.lineNumber, entryId: this.entryId, damage, isUnfinished });
+  }
+
+  private async digest(signal?: AbortSignal): Promise<Digest> {
+    const { tree } = this;
+    if (!tree.remembersAll && tree.unmet.size > this.missingParents) await this.findFarParents(signal);
+    this.missingParents = tree.unmet.size;
+    const bytes = this.bytes || this.transcript.size();
+    return { bytes, damaged: this.damaged, ...tree.faults(), ...this.conversation.facts() };
+  }
+
+  /** Only a line that holds a wanted id is parsed a second time. */
+  private async findFarParents(signal?: AbortSignal): Promise<void> {
+    const { unmet } = this.tree;
+    const holdsWanted = (text: string): boolean =>
+      [...text.matchAll(/"id": ?"([^"]*)"/g)].some(([, id = '']) => unmet.has(id));
+    for await (const { bytes } of this.transcript.chunks()) {
+      for (const { text } of bytes && holdsWanted(bytes.toString('latin1')) ? linesIn(bytes) : []) {
+        const entry = holdsWanted(text) ? outlineOf(text) : '';
+        if (typeof entry !== 'string') unmet.delete(entry.id ?? '');
+      }
+      if (unmet.size === 0) return;
+      await breathe(signal);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import type { Entry } from '../../../model/entry.ts';
+import { isFailedCall, isInjected, type Message, toolCallsOf } from '../../../model/message.ts';
+import { type Digest, type Spot, type Tally, type ToolFault, tallied } from './digest.ts';
+
+/** Nearly every parent is the entry before, so few ids are kept, and a parent further back is looked up afterwards. */
+const RECENT_ENTRIES = 500;
+const MOST_OPEN_QUESTIONS = 1000;
+
+interface Call extends ToolFault {
+  id: string;
+  answered: boolean;
+}
+
+/** The calls of the latest reply on an entry's branch. Undefined behind a gap, where they cannot be known. */
+type Round = readonly Call[] | undefined;
+
+const NO_CALLS: Round = [];
+
+/** Follows parent links and pairs tool calls with results, on every branch, in constant memory. */
+export class TreeTracker {
+  /** Parents that were not among the recent entries, by id. */
+  readonly unmet = new Map<string, NonNullable<Digest['orphaned']>['first']>();
+  private recent = new Map<string, Round>();
+  private older = new Map<string, Round>();
+  private previous = NO_CALLS;
+  private isFirst = true;
+  private readonly passed = new Map<string, Call>();
+  private strays?: Tally<ToolFault>;
+
+  /** Whether every entry so far is still remembered, so that an unmet parent is certainly missing. */
+  get remembersAll(): boolean {
+    return this.older.size === 0;
+  }
+
+  add({ id, parentId, message }: Entry, spot: Spot): void {
+    const inherited = parentId === undefined ? this.previous : parentId ? this.roundOf(parentId, spot) : NO_CALLS;
+    this.previous = message ? this.afterMessage(message, inherited, spot) : inherited;
+    this.isFirst = false;
+    if (id === undefined) return;
+    this.unmet.delete(id);
+    if (this.recent.size >= RECENT_ENTRIES) [this.older, this.recent] = [this.recent, new Map()];
+    this.recent.set(id, this.previous);
+  }
+
+  faults(): Pick<Digest, 'orphaned' | 'unpaired'> {
+    const [orphan] = this.unmet.values();
+    const [call] = this.passed.values();
+    const first = call ?? this.strays?.first;
+    return {
+      orphaned: orphan && { first: orphan, count: this.unmet.size },
+      unpaired: first && { first, count: this.passed.size + (this.strays?.count ?? 0) },
+    };
+  }
+
+  private roundOf(parentId: string, spot: Spot): Round {
+    if (this.recent.has(parentId)) return this.recent.get(parentId);
+    if (this.older.has(parentId)) return this.older.get(parentId);
+    if (this.unmet.size < MOST_OPEN_QUESTIONS && !this.unmet.has(parentId)) {
+      this.unmet.set(parentId, { ...spot, parentId, isFirst: this.isFirst && spot.line <= 2 });
+    }
+    return undefined;
+  }
+
+  private afterMessage(message: Message, round: Round, spot: Spot): Round {
+    if (message.role === 'toolResult') {
+      this.answer(message, round, spot);
+      return round;
+    }
+    // A copy of something that a tool sent is stored between the call and its result.
+    if (message.role !== 'user' && (message.role !== 'assistant' || isInjected(message))) return round;
+    for (const call of round ?? []) {
+      if (!call.answered && this.passed.size < MOST_OPEN_QUESTIONS) this.passed.set(call.id, call);
+    }
+    // The calls of a reply that broke off are never run, and never sent to the model again.
+    const answered = isFailedCall(message);
+    return toolCallsOf(message).map(({ id = '', name = 'a tool' }) => ({
+      ...spot,
+      id,
+      tool: name,
+      lacks: 'result',
+      answered,
+    }));
+  }
+
+  private answer({ toolCallId = '', toolName = 'a tool' }: Message, round: Round, spot: Spot): void {
+    const calls = round?.filter(({ id }) => id === toolCallId) ?? [];
+    for (const call of calls) call.answered = true;
+    const wasLate = this.passed.delete(toolCallId);
+    if (round && calls.length === 0 && !wasLate) {
+      this.strays = tallied<ToolFault>(this.strays, { ...spot, tool: toolName, lacks: 'call' });
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { groupedBy, inSlices } from '../../model/collections.ts';
+import { fold } from '../../model/lenient.ts';
+import {
+  entriesFor,
+  isAmbiguous,
+  type Member,
+  membersOf,
+  membersSpelled,
+  type Peer,
+  plainId,
+  shareAWord,
+} from '../../rules/identity-links.ts';
+import { kindOf } from '../../rules/keys.ts';
+import type { Acknowledged } from '../../storage/acknowledged.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { type Attendance, originSender } from './senders.ts';
+
+/** `unverified`: too few of its members have a recorded name to compare. */
+export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'unverified';
+
+export interface Link {
+  name: string;
+  verdict: LinkVerdict;
+  /** The members who have written. */
+  senders: NamedMember[];
+  /** The member who fits least, if the names disagree. */
+  stranger?: Member;
+  /** The direct chats that its members have written to. */
+  sessionKeys: string[];
+}
+
+type NamedMember = Member & { names: string[] };
+
+/** The first member that no chain of shared words joins to the one who best fits the link's own name. */
+function strangerAmong(name: string, members: NamedMember[]): Member | undefined {
+  const owner = members.find(({ names }) => shareAWord(names, [name])) ?? members[0];
+  const circle = new Set(owner && [owner]);
+  for (const insider of circle) {
+    for (const member of members) if (shareAWord(member.names, insider.names)) circle.add(member);
+  }
+  return members.find((member) => !circle.has(member));
+}
+
+/** Holds each link against the names that its members have used anywhere, groups included. */
+export async function judgeLinks(
+  { config }: Installation,
+  attendance: readonly Attendance[],
+  acknowledged: Acknowledged,
+  signal?: AbortSignal,
+): Promise<Link[]> {
+  const members = membersOf(config.settings);
+  const byId = groupedBy(members, ({ id }) => plainId(id));
+  const seen = new Map<Member, { names: Set<string>; keys: Set<string> }>();
+  const note = (sender: Peer & { names: readonly string[] }, key?: string): void => {
+    const entries = entriesFor(sender, byId.get(plainId(sender.id)) ?? []);
+    // An id under two names is a finding of its own.
+    if (!entries[0] || isAmbiguous(entries)) return;
+    const notes = seen.get(entries[0]) ?? { names: new Set(), keys: new Set() };
+    seen.set(entries[0], notes);
+    for (const name of sender.names) if (plainId(name) !== plainId(sender.id)) notes.names.add(name);
+    if (key) notes.keys.add(key);
+  };
+  for await (const some of inSlices(members.length > 0 ? attendance : [], signal)) {
+    for (const { session, senders } of some) {
+      const key = kindOf(session.key, session.row) === 'main' ? session.key : undefined;
+      // An origin's label is not always a name, so it counts only where the transcript names nobody.
+      const latest = senders.every(({ inferredFrom }) => inferredFrom) ? originSender(session) : undefined;
+      for (const sender of latest ? [...senders, latest] : senders) note(sender, key);
+    }
+  }
+  return [...groupedBy(members, ({ name }) => name)].map(([name, own]) => {
+    const senders = own
+      .filter((member) => seen.has(member))
+      .map((member) => ({ ...member, names: [...(seen.get(member)?.names ?? [])] }));
+    const named = senders.filter(({ names }) => names.length > 0);
+    const stranger = strangerAmong(name, named);
+    const byNames = stranger
+      ? 'suspect'
+      : named.length > 1 && named.length === senders.length
+        ? 'agrees'
+        : 'unverified';
+    const verdict = acknowledged.get(name)?.join('\n') === membersSpelled(own).join('\n') ? 'acknowledged' : byNames;
+    const sessionKeys = [...new Set(own.flatMap((member) => [...(seen.get(member)?.keys ?? [])]))];
+    return { name, verdict, senders, stranger, sessionKeys };
+  });
+}

@@ -1,0 +1,37 @@
+import { originOf, type Session } from '../../model/session.ts';
+import { channelOfId } from '../../rules/envelope.ts';
+import { type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
+import type { SeenSender } from '../doctor/scan/digest.ts';
+
+/** Who has written to a session. */
+export interface Attendance {
+  session: Session;
+  senders: readonly SeenSender[];
+}
+
+const MOST_LISTED = 3;
+
+/** `telegram:123456789` */
+export const addressOf = ({ channel, id }: Peer): string => (channel ? `${channel}:${id}` : id);
+
+export const isSamePeer = (a: Peer, b: Peer): boolean => plainId(a.id) === plainId(b.id);
+
+/** `Alice (telegram:123), Bob (whatsapp:+1555) and 2 more` */
+export function senderList(senders: readonly (Peer & { names: readonly string[] })[]): string {
+  const named = senders
+    .slice(0, senders.length > MOST_LISTED + 1 ? MOST_LISTED : undefined)
+    .map((sender) => (sender.names.length > 0 ? `${sender.names.at(-1)} (${addressOf(sender)})` : addressOf(sender)));
+  const all = senders.length > named.length ? [...named, `${senders.length - named.length} more`] : named;
+  return all.length > 1 ? `${all.slice(0, -1).join(', ')} and ${all.at(-1)}` : all.join();
+}
+
+/** The latest sender of a direct chat, which the row keeps even where the transcript keeps none. */
+export function originSender({ row }: Session): (Peer & { names: string[] }) | undefined {
+  const { from, provider, label = '', chatType = row.chatType } = originOf(row) ?? {};
+  if (!from || chatType !== 'direct' || provider === 'webchat') return undefined;
+  const { id } = splitPeer(from);
+  const channel = provider ?? splitPeer(from).channel ?? channelOfId(id);
+  if (!channel || /^(heartbeat|cron-event|exec-event)$/.test(channel)) return undefined;
+  const name = label.replace(/(?: \(@\w+\))?(?: user)? id:\S+$/, '');
+  return { id, channel, names: name && plainId(name) !== plainId(id) ? [name] : [] };
+}

@@ -1,0 +1,33 @@
+import { groupedBy } from '../model/collections.ts';
+import type { Finding } from '../model/finding.ts';
+import { findingLines } from './findings.ts';
+import { counted, grouped } from './format.ts';
+import { wrap } from './layout.ts';
+import { faint, type Line, line, span } from './line.ts';
+
+const MOST_OF_A_CODE = 10;
+const NOUNS = { error: 'error', warning: 'warning', info: 'note' } as const;
+
+/** `2 errors, 1 warning` */
+export function findingCounts(findings: readonly Finding[]): string {
+  const groups = groupedBy(findings, ({ severity }) => NOUNS[severity]);
+  return [...groups].map(([noun, { length }]) => counted(length, noun)).join(', ') || 'nothing wrong';
+}
+
+/** Findings of a kind together, and no more of one kind than anyone would read. */
+export function doctorLines(findings: Finding[], examined: number, note: string | undefined, width: number): Line[] {
+  const kinds = groupedBy(findings, ({ severity, code }) => `${severity} ${code}`);
+  const blocks = [...kinds.values()].flatMap((kind) => {
+    const more = kind.length - MOST_OF_A_CODE;
+    return [
+      ...kind.slice(0, MOST_OF_A_CODE).map((finding) => findingLines(finding, width)),
+      ...(more > 0 ? [[line(faint(`… and ${grouped(more)} more ${kind[0]?.code}; --json lists them all`))]] : []),
+    ];
+  });
+  const summary = `Examined ${counted(examined, 'session')}: ${findingCounts(findings)}.`;
+  return [
+    ...blocks.flatMap((block) => [...block, []]),
+    ...(note ? wrap(line(note), width) : []),
+    line(span(summary, findings.length > 0 ? 'strong' : 'good')),
+  ];
+}

@@ -8,6 +8,9 @@ import { agentOfKey } from '../rules/keys.ts';
 import { decode, NEWLINE } from '../storage/files.ts';
 import { chosenAgent, type Installation } from '../storage/installation.ts';
 
+/** A string of this size is still cheap to make and to collect. */
+const SIFTED_AT_ONCE = 32 * 1024;
+
 export function assertHasFiles({ storage }: Installation, what: string): void {
   if (storage !== 'gateway') return;
   const message = `${what} needs the state directory, which a gateway does not serve.`;
@@ -48,13 +51,17 @@ function sizeOrNothing(transcript: Transcript): number {
 
 /** Only the lines in which `sieve`, a global pattern, finds something. It sees each byte as one character. */
 function sifted(bytes: Buffer, sieve: RegExp): StoredLine[] {
-  const text = bytes.toString('latin1');
+  const lineEnd = (at: number): number => bytes.indexOf(NEWLINE, at) + 1 || bytes.length;
   const lines: StoredLine[] = [];
-  sieve.lastIndex = 0;
-  for (let found = sieve.exec(text); found; found = sieve.exec(text)) {
-    const start = bytes.lastIndexOf(NEWLINE, found.index) + 1;
-    sieve.lastIndex = bytes.indexOf(NEWLINE, found.index) + 1 || bytes.length;
-    lines.push(parseLine(decode(bytes.subarray(start, sieve.lastIndex)).trimEnd(), start));
+  for (let from = 0; from < bytes.length; ) {
+    const text = bytes.toString('latin1', from, lineEnd(from + SIFTED_AT_ONCE));
+    sieve.lastIndex = 0;
+    for (let found = sieve.exec(text); found; found = sieve.exec(text)) {
+      const [start, end] = [bytes.lastIndexOf(NEWLINE, from + found.index) + 1, lineEnd(from + found.index)];
+      lines.push(parseLine(decode(bytes.subarray(start, end)).trimEnd(), start));
+      sieve.lastIndex = end - from;
+    }
+    from += text.length;
   }
   return lines;
 }

@@ -1,5 +1,4 @@
 import { groupedBy, inSlices } from '../../model/collections.ts';
-import { fold } from '../../model/lenient.ts';
 import {
   entriesFor,
   isAmbiguous,

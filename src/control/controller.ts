@@ -100,13 +100,19 @@ export class Controller {
     return this.engine?.runningHere() ?? [];
   }
 
+  /** How many writes are held back for a gateway, and would be lost with this process. */
+  unsent(): number {
+    return this.gateway.unsent();
+  }
+
   async close(mode: 'finish' | 'abort'): Promise<void> {
     await this.gateway.close();
     await this.engine?.close(mode);
   }
 
   private async writableAccess(): Promise<Exclude<Access, { via: 'none' }>> {
-    const access = await this.refresh();
+    await this.gateway.refresh({ forWrite: !this.options.readOnly });
+    const access = this.access();
     if (access.via === 'none') throw new Refusal(access.code, access.reason, access.hint);
     return access;
   }

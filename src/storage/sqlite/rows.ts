@@ -1,6 +1,6 @@
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
-import { rowSchema, type Session } from '../../model/session.ts';
+import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
@@ -104,7 +104,7 @@ export class RowReader {
     if (json && entry.validity === NOT_AN_ENTRY) return { stamp };
     const known = this.rows.get(key);
     if (known && json && known.json === json) return { ...known, stamp };
-    const { data: row } = rowSchema.safeParse(json && JSON.parse(json));
+    const row = parseRow(json && JSON.parse(json));
     if (row) return { stamp, json, session: { key, agentId: agentOfKey(key) ?? this.agentId, store, row } };
     const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
     return { stamp, problem: { code: 'corrupt-row', severity: 'error', ...text, file: store, sessionKey: key } };

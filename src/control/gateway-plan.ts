@@ -1,0 +1,193 @@
+import { isRunning } from '../gateway/activity.ts';
+import type { GatewayClient } from '../gateway/client.ts';
+import type { ListedRow } from '../gateway/protocol.ts';
+import { BadInput, NotFound, Refusal } from '../model/errors.ts';
+import { fold, own } from '../model/lenient.ts';
+import { LIMITS } from '../model/limits.ts';
+import { grouped } from '../model/numbers.ts';
+import { deliveryOf, type Row } from '../model/session.ts';
+import { mainKey } from '../rules/keys.ts';
+import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
+import { queuePolicy } from '../rules/queue.ts';
+import { decideSend } from '../rules/send-policy.ts';
+import type { Installation } from '../storage/installation.ts';
+import type { Target, Write } from './backend.ts';
+
+const SEND_OVERRIDES: Record<string, 'allow' | 'deny' | null> = {
+  on: 'allow',
+  allow: 'allow',
+  off: 'deny',
+  deny: 'deny',
+  inherit: null,
+};
+
+/** A write as a gateway takes it. */
+export type Step =
+  Exclude<Write, { action: 'inbound' }> | { action: 'override'; target: Target; policy: 'allow' | 'deny' | null };
+
+/** A step that the gateway can take now. */
+export interface Checked {
+  step: Step;
+  rules: GatewayRules;
+  /** The session as the gateway has it. Absent when the step creates it. */
+  row?: ListedRow;
+  /** `channel:peer`, for a send that is to be delivered. */
+  recipient?: string;
+  /** The step is taken only when no turn is running. */
+  needsIdle: boolean;
+}
+
+/** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
+function stepOf(write: Write): Step {
+  if (write.action === 'inbound') {
+    const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
+    throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);
+  }
+  if (write.action !== 'send') return write;
+  const { target, text } = write;
+  const [, command = '', rest = ''] = /^\/(\w+)(?::?\s+(.*))?$/s.exec(text.trim()) ?? [];
+  const [name, policy] = [fold(command), own(SEND_OVERRIDES, fold(rest))];
+  if ((name === 'new' || name === 'reset') && rest === '') return { action: name, target };
+  if (name === 'compact') return { action: 'compact', target, instructions: rest || undefined };
+  if (name === 'stop') return { action: 'abort', target };
+  return name === 'send' && policy !== undefined ? { action: 'override', target, policy } : write;
+}
+
+/** The gateway would create a session that it is asked to reset or patch and does not have. */
+async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean): Promise<ListedRow | undefined> {
+  const { key, sessionId } = target;
+  const [{ session }, hasActiveRun] = await Promise.all([
+    client.call('sessions.describe', { key }),
+    isRunning(client, key),
+  ]);
+  const row = session ? { ...session, hasActiveRun } : undefined;
+  if (!row && (!mayCreate || sessionId !== undefined)) {
+    throw new NotFound(
+      'session-not-found',
+      `The gateway has no session ${key}.`,
+      '"clawscope session list" shows the keys.',
+    );
+  }
+  if (sessionId !== undefined && row?.sessionId !== undefined && row.sessionId !== sessionId) {
+    const message = `Nothing was done: the gateway has ${key} as ${row.sessionId}, not as ${sessionId}.`;
+    throw new Refusal('session-changed', message, 'It may have been reset meanwhile. Look at it again.');
+  }
+  return row;
+}
+
+/** The chat that a reply would go to, unless that is only a client like this one. */
+export function recipientOf(row: Row | undefined): string | undefined {
+  const { channel, to } = deliveryOf(row ?? {});
+  if (!channel || !to || channel === 'webchat') return undefined;
+  return to.startsWith(`${channel}:`) ? to : `${channel}:${to}`;
+}
+
+function checkText(text: string): void {
+  if (text.trim() === '') throw new BadInput('empty-message', 'The message is empty.', 'Give some text.');
+  if (text.length <= LIMITS.messageChars) return;
+  const message = `The message is over the limit of ${grouped(LIMITS.messageChars)} characters.`;
+  throw new BadInput('message-too-long', message, 'Put it in the workspace, and ask the agent to read it.');
+}
+
+function checkSend(
+  step: Step & { action: 'send' },
+  row: ListedRow | undefined,
+  rules: GatewayRules,
+  installation: Installation,
+): Checked {
+  const {
+    target: { key },
+    text,
+    deliver,
+  } = step;
+  const {
+    config: { settings },
+    profile,
+    sessions,
+  } = installation;
+  checkText(text);
+  // The API leaves a row's own settings out.
+  const session = { key, row: { ...sessions.find((one) => one.key === key)?.row, ...row } };
+  const { decision, reason, setting } = decideSend(session, settings, profile);
+  if (decision === 'deny') {
+    const hint = `Send "/send on" to allow it for this session${setting ? `, or change ${setting}` : ''}.`;
+    throw new Refusal('send-denied', `Sending to ${key} is denied: ${reason}.`, hint);
+  }
+  const recipient = deliver ? recipientOf(row) : undefined;
+  if (deliver && !recipient) {
+    throw new Refusal('no-recipient', `${key} has no chat to deliver to.`, 'Send it without delivery.');
+  }
+  const isSteered = text.trim().startsWith('/') || queuePolicy(session, settings, profile).mode === 'steer';
+  return { step, rules, row, recipient, needsIdle: rules.steeringBreaksTurn && isSteered };
+}
+
+/** Asks the gateway how things stand, and throws if the write cannot or should not be made. Changes nothing. */
+export async function checkWrite(client: GatewayClient, installation: Installation, write: Write): Promise<Checked> {
+  const step = stepOf(write);
+  const rules = gatewayRules(client.hello?.server.version ?? '');
+  if (step.action === 'spawn') {
+    if (step.task !== undefined) checkText(step.task);
+    if (step.parent) await rowOf(client, step.parent, false);
+    return { step, rules, needsIdle: false };
+  }
+  const { key, agentId } = step.target;
+  const isMain = key === mainKey(agentId, installation.config.settings, installation.profile);
+  const row = await rowOf(client, step.target, isMain && (step.action === 'send' || step.action === 'new'));
+  if (step.action === 'send') return checkSend(step, row, rules, installation);
+  if (step.action === 'compact' && step.extractive) {
+    // The gateway's own way of compacting without a model, `maxLines`, cuts the history off.
+    throw new Refusal('needs-engine', 'A gateway compacts only with its model.', 'Leave out --extractive.');
+  }
+  if ((step.action === 'compact' || step.action === 'end') && row?.hasActiveRun) {
+    throw new Refusal('session-busy', `A turn is running in ${key}.`, 'Wait for it to end, or abort it first.');
+  }
+  return { step, rules, row, needsIdle: (step.action === 'new' || step.action === 'reset') && !step.abortRunning };
+}
+
+function sendEffects({ row, recipient, needsIdle }: Checked): string[] {
+  const chat = recipientOf(row);
+  const whileBusy = needsIdle
+    ? 'A turn is running, and this release would fail it: the message is held here until that turn ends.'
+    : "A turn is running, so the session's queue mode decides when the message runs.";
+  return [
+    ...(row ? [] : ['The session is created.']),
+    recipient
+      ? `The reply is DELIVERED to ${recipient}.`
+      : `The reply is stored in the session, and not delivered to ${chat ?? 'any chat'}.`,
+    ...(row?.hasActiveRun ? [whileBusy] : []),
+  ];
+}
+
+export function effectsOf(checked: Checked): string[] {
+  const { step, rules, row, needsIdle } = checked;
+  switch (step.action) {
+    case 'send':
+      return sendEffects(checked);
+    case 'new':
+    case 'reset':
+      return [
+        ...(row?.hasActiveRun
+          ? [needsIdle ? 'It waits for the running turn to end.' : 'The running turn is aborted.']
+          : []),
+        `The context starts empty. The history so far ${rules.resetKeepsTranscript ? 'stays in the transcript' : 'is archived'}.`,
+        'The key, its settings and memory are kept.',
+      ];
+    case 'compact':
+      return ["The gateway's model summarises the older turns.", 'The transcript keeps every message.'];
+    case 'abort':
+      return [
+        row?.hasActiveRun ? 'The running turn stops. What it has written is kept.' : 'No turn is running just now.',
+        rules.clearsQueue ? 'Waiting messages are dropped.' : 'Messages that the gateway has queued still run.',
+      ];
+    case 'end':
+      return ['The gateway archives the session. Its history is kept.'];
+    case 'override':
+      return [
+        step.policy
+          ? `The session's own send policy becomes ${step.policy}.`
+          : 'The config decides again who may send.',
+      ];
+    case 'spawn':
+      return [`A session labelled "${step.name}" is created${step.task ? ', and runs its first message' : ''}.`];
+  }
+}

@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { asFailure, type Failure } from '../model/errors.ts';
+import type { Unsubscribe } from '../model/source.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
+import { Connection } from './connection.ts';
+import type { Endpoint } from './endpoint.ts';
+import { Unreachable } from './errors.ts';
+import { type Answer, type ChatEvent, chatEventSchema, grants, type Hello, type Method } from './protocol.ts';
+
+const FIRST_RETRY_MS = 250;
+const SLOWEST_RETRY_MS = 8 * SECOND;
+/** A gateway locks out an address that keeps sending a bad token. */
+const REFUSED_RETRY_MS = 15 * SECOND;
+/** Long enough for a restart on a small machine. */
+const PATIENCE_MS = 2 * MINUTE;
+const SESSION_EVENTS = ['sessions.changed', 'session.message', 'session.operation'];
+
+export type GatewayEvent =
+  | { type: 'chat'; chat: ChatEvent }
+  /** Some session's row, history or queue has changed. */
+  | { type: 'sessions' }
+  /** Connected, or lost. Nothing that happened in between is replayed. */
+  | { type: 'connection' };
+
+/** A gateway across its connections. It has no timer of its own: those who need it keep calling `connect`. */
+export class GatewayClient {
+  /** Why there is no connection. */
+  failure?: Failure;
+  private connection?: Connection;
+  private attempt?: Promise<void>;
+  private tried = { endpoint: '', failures: 0, againAt: 0 };
+  private readonly listeners = new Set<(event: GatewayEvent) => void>();
+  private readonly closing = new AbortController();
+
+  /** Asked for at each attempt: a gateway may come back on another port, or with another token. */
+  constructor(private readonly locate: () => Endpoint) {}
+
+  /** Undefined while there is no connection. */
+  get hello(): Hello | undefined {
+    return this.connection?.hello;
+  }
+
+  get isClosed(): boolean {
+    return this.closing.signal.aborted;
+  }
+
+  subscribe(listener: (event: GatewayEvent) => void): Unsubscribe {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Tries to connect, unless it is connected or backing off. The outcome is in `hello` and `failure`. */
+  async connect({ now = false } = {}): Promise<void> {
+    if (!this.attempt && !this.hello && !this.isClosed) {
+      this.attempt = this.tryToConnect(now).finally(() => {
+        this.attempt = undefined;
+      });
+    }
+    await this.attempt;
+  }
+
+  async call<M extends Method>(method: M, params: object = {}, timeoutMs?: number): Promise<Answer<M>> {
+    if (!this.connection?.hello) throw this.failure ?? new Unreachable('There is no connection to the gateway.');
+    return this.connection.call(method, params, timeoutMs);
+  }
+
+  /** Runs `work` again after a lost connection, so it has to be safe to repeat. */
+  async retrying<T>(work: () => Promise<T>): Promise<T> {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof Unreachable) || Date.now() > deadline) throw error;
+      }
+      await this.pause(FIRST_RETRY_MS);
+      await this.connect();
+    }
+  }
+
+  /** Fails once the client is closed, which ends every wait. */
+  async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.closing.signal });
+  }
+
+  close(): void {
+    this.closing.abort();
+    this.connection?.close();
+  }
+
+  private async tryToConnect(now: boolean): Promise<void> {
+    try {
+      const endpoint = this.locate();
+      const named = JSON.stringify(endpoint);
+      if (named !== this.tried.endpoint) this.tried = { endpoint: named, failures: 0, againAt: 0 };
+      if (!now && Date.now() < this.tried.againAt) return;
+      this.connection = new Connection(endpoint, {
+        onEvent: (event, payload) => this.receive(event, payload),
+        onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
+      });
+      if (grants(await this.connection.shakeHands(), 'operator.read')) await this.call('sessions.subscribe');
+      [this.failure, this.tried.failures] = [undefined, 0];
+      this.emit({ type: 'connection' });
+    } catch (error) {
+      this.lose(asFailure(error));
+    }
+  }
+
+  private lose(failure: Failure): void {
+    const isNews = failure.message !== this.failure?.message;
+    this.failure = failure;
+    this.connection?.close();
+    const backoff = Math.min(FIRST_RETRY_MS * 2 ** this.tried.failures++, SLOWEST_RETRY_MS);
+    this.tried.againAt = Date.now() + (failure instanceof Unreachable ? backoff : REFUSED_RETRY_MS);
+    if (isNews) this.emit({ type: 'connection' });
+  }
+
+  private receive(event: string, payload: unknown): void {
+    const chat = event === 'chat' && chatEventSchema.safeParse(payload).data;
+    if (chat) this.emit({ type: 'chat', chat });
+    const endsRun = chat && chat.state !== 'delta' && chat.state !== 'status';
+    if (endsRun || SESSION_EVENTS.includes(event)) this.emit({ type: 'sessions' });
+  }
+
+  private emit(event: GatewayEvent): void {
+    for (const listener of this.listeners) listener(event);
+  }
+}

@@ -1,0 +1,156 @@
+import WebSocket from 'ws';
+import { version } from '../../package.json';
+import { Failure, systemCode } from '../model/errors.ts';
+import { SECOND } from '../model/time.ts';
+import { deviceProof } from './device.ts';
+import type { Endpoint } from './endpoint.ts';
+import { failureOf, NOT_A_GATEWAY, Unreachable } from './errors.ts';
+import {
+  ANSWERS,
+  type Answer,
+  type Challenge,
+  challengeSchema,
+  frameSchema,
+  type Hello,
+  type Method,
+  PROTOCOL,
+  SCOPES,
+} from './protocol.ts';
+
+const HANDSHAKE_MS = 10 * SECOND;
+const CALL_MS = 60 * SECOND;
+const DEFAULT_TICK_MS = 30 * SECOND;
+/** Two missed ticks, and some slack. */
+const SILENT_TICKS = 2.5;
+const CHALLENGE = 'connect.challenge';
+
+/** The id and the mode come from closed lists. This pair keeps its scopes on loopback without being paired. */
+const CLIENT = { id: 'cli', mode: 'cli', displayName: 'clawscope', version, platform: process.platform };
+
+export interface ConnectionListener {
+  onEvent(event: string, payload: unknown): void;
+  /** Only after a handshake that succeeded. */
+  onLost(): void;
+}
+
+interface Pending {
+  resolve(payload: unknown): void;
+  reject(failure: Failure): void;
+  method?: Method;
+  timer?: NodeJS.Timeout;
+}
+
+function parseJson(data: WebSocket.RawData): unknown {
+  try {
+    return JSON.parse(data.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+function socketFailure(error: Error, url: string): Failure {
+  const status = Number(/^Unexpected server response: (\d+)/.exec(error.message)?.[1]);
+  if (status < 500 || systemCode(error)?.startsWith('HPE_')) {
+    return new Failure(NOT_A_GATEWAY, `What answers at ${url} is not a gateway.`, 'Check the address.');
+  }
+  if (/CERT|SIGNATURE/.test(systemCode(error) ?? '')) {
+    const hint = "If it is the gateway's own, name its file in NODE_EXTRA_CA_CERTS.";
+    return new Failure('gateway-certificate', `The certificate of ${url} is not trusted: ${error.message}.`, hint);
+  }
+  const cause = systemCode(error) === 'ECONNREFUSED' ? 'nothing is listening' : error.message;
+  return new Unreachable(`The gateway at ${url} cannot be reached: ${cause}.`);
+}
+
+/** One socket, from its handshake to its end. */
+export class Connection {
+  hello?: Hello;
+  private readonly socket: WebSocket;
+  private readonly pending = new Map<string, Pending>();
+  private requests = 0;
+  private ended?: Failure;
+  private silence: NodeJS.Timeout;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly listener: ConnectionListener,
+  ) {
+    const { url } = endpoint;
+    this.socket = new WebSocket(url)
+      .on('message', (data) => this.receive(parseJson(data)))
+      .on('error', (error) => this.end(socketFailure(error, url)))
+      .on('close', () => this.end(new Unreachable(`The gateway at ${url} closed the connection.`)));
+    this.silence = this.endAfter(HANDSHAKE_MS);
+  }
+
+  /** No credential is sent until the other side has shown itself to be a gateway, with its challenge. */
+  async shakeHands(): Promise<Hello> {
+    try {
+      const challenge = await new Promise((resolve, reject) => this.pending.set(CHALLENGE, { resolve, reject }));
+      this.hello = await this.call('connect', this.connectParams(challenge as Challenge));
+      clearTimeout(this.silence);
+      this.silence = this.endAfter(SILENT_TICKS * (this.hello.policy?.tickIntervalMs ?? DEFAULT_TICK_MS));
+      return this.hello;
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  async call<M extends Method>(method: M, params: object, timeoutMs = CALL_MS): Promise<Answer<M>> {
+    if (this.ended) throw this.ended;
+    const id = `${++this.requests}`;
+    const payload = await new Promise((resolve, reject) => {
+      const giveUp = (): void => this.take(id)?.reject(new Unreachable(`The gateway did not answer ${method}.`));
+      this.pending.set(id, { resolve, reject, method, timer: setTimeout(giveUp, timeoutMs) });
+      this.socket.send(JSON.stringify({ type: 'req', id, method, params }));
+    });
+    const answer = ANSWERS[method].safeParse(payload);
+    if (answer.success) return answer.data as Answer<M>;
+    const message = `The gateway's answer to ${method} has a shape that clawscope does not know.`;
+    throw new Failure('gateway-answer', message, 'A newer clawscope may know it.');
+  }
+
+  close(): void {
+    this.hello = undefined;
+    this.end(new Unreachable('The connection to the gateway was closed.'));
+  }
+
+  private connectParams(challenge: Challenge): object {
+    const { credentials, deviceKeyFile } = this.endpoint;
+    const claim = { client: CLIENT, role: 'operator', scopes: SCOPES, auth: credentials };
+    const device = deviceKeyFile && deviceProof(deviceKeyFile, claim, challenge);
+    return { minProtocol: PROTOCOL, maxProtocol: PROTOCOL, ...claim, device };
+  }
+
+  private receive(json: unknown): void {
+    const { data: frame } = frameSchema.safeParse(json);
+    if (!frame || this.ended) return;
+    if (this.hello) this.silence.refresh();
+    if (frame.type === 'res') {
+      const { resolve, reject, method } = this.take(frame.id) ?? {};
+      if (frame.ok) resolve?.(frame.payload);
+      else if (method) reject?.(failureOf(method, frame.error ?? { message: 'no reason given' }, this.endpoint));
+    } else if (frame.event !== CHALLENGE) this.listener.onEvent(frame.event, frame.payload);
+    else if (challengeSchema.safeParse(frame.payload).success) this.take(CHALLENGE)?.resolve(frame.payload);
+  }
+
+  private take(id: string): Pending | undefined {
+    const pending = this.pending.get(id);
+    this.pending.delete(id);
+    clearTimeout(pending?.timer);
+    return pending;
+  }
+
+  private endAfter(ms: number): NodeJS.Timeout {
+    return setTimeout(() => this.end(new Unreachable(`The gateway at ${this.endpoint.url} does not answer.`)), ms);
+  }
+
+  private end(failure: Failure): void {
+    if (this.ended) return;
+    this.ended = failure;
+    clearTimeout(this.silence);
+    this.socket.terminate();
+    if (this.hello) this.listener.onLost();
+    for (const id of [...this.pending.keys()]) this.take(id)?.reject(failure);
+  }
+}

@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import { epochMs, flag, lenient, number, text } from '../model/lenient.ts';
+import { messageSchema } from '../model/message.ts';
+import { rowSchema } from '../model/session.ts';
+
+export const PROTOCOL = 4;
+
+/** A list in which one item of the wrong shape never hides the rest. */
+const listOf = <T extends z.ZodType>(item: T): z.ZodType<z.infer<T>[]> =>
+  z.array(lenient(item)).transform((items) => items.filter((one) => one !== undefined) as z.infer<T>[]);
+
+const errorSchema = z.looseObject({
+  code: text,
+  message: z.string().catch('no reason given'),
+  retryable: flag,
+  details: lenient(z.looseObject({ code: text, requestId: text, expectedProtocol: number })),
+});
+
+export const frameSchema = z.discriminatedUnion('type', [
+  z.looseObject({
+    type: z.literal('res'),
+    id: z.string(),
+    ok: z.boolean(),
+    payload: z.unknown().optional(),
+    error: lenient(errorSchema),
+  }),
+  z.looseObject({ type: z.literal('event'), event: z.string(), payload: z.unknown().optional() }),
+]);
+
+export const challengeSchema = z.looseObject({ nonce: z.string(), ts: z.number() });
+
+export const chatEventSchema = z.looseObject({
+  runId: z.string(),
+  sessionKey: z.string(),
+  /** `delta`, `final`, `aborted`, `error` or `status`. */
+  state: z.string(),
+  message: lenient(messageSchema),
+  errorMessage: text,
+});
+
+const listedRowSchema = rowSchema.extend({ key: z.string(), agentId: text, hasActiveRun: flag, archived: flag });
+
+const shownMessageSchema = messageSchema.extend({
+  idempotencyKey: text,
+  __openclaw: lenient(z.looseObject({ id: text, seq: number, kind: text, idempotencyKey: text })),
+});
+
+const pendingSchema = z.looseObject({ runId: text, state: text, acceptedAt: epochMs, message: lenient(messageSchema) });
+const laneSchema = z.looseObject({
+  lane: z.string(),
+  activeCount: z.number(),
+  queuedCount: z.number(),
+  maxConcurrent: number,
+});
+const changedSchema = z.looseObject({ entry: lenient(rowSchema) });
+
+/** Every method that clawscope calls, with the part of its answer that is used. */
+export const ANSWERS = {
+  connect: z.looseObject({
+    server: z.looseObject({ version: z.string() }),
+    features: lenient(z.looseObject({ methods: z.array(z.string()) })),
+    auth: lenient(z.looseObject({ scopes: z.array(z.string()) })),
+    snapshot: lenient(z.looseObject({ stateDir: text })),
+    policy: lenient(z.looseObject({ tickIntervalMs: lenient(z.number().positive()) })),
+  }),
+  'config.get': z.looseObject({ resolved: lenient(z.looseObject({})) }),
+  'sessions.subscribe': z.unknown(),
+  'sessions.list': z.looseObject({ sessions: listOf(listedRowSchema), hasMore: flag, nextOffset: number }),
+  'sessions.describe': z.looseObject({ session: listedRowSchema.nullable() }),
+  'sessions.create': z.looseObject({ key: z.string(), sessionId: text }),
+  'sessions.reset': changedSchema,
+  'sessions.patch': changedSchema,
+  'sessions.compact': z.looseObject({ ok: flag, compacted: flag, reason: text }),
+  'sessions.abort': z.looseObject({ status: text }),
+  'chat.send': z.looseObject({ status: text }),
+  'chat.history': z.looseObject({
+    sessionId: text,
+    messages: listOf(shownMessageSchema),
+    sessionInfo: lenient(listedRowSchema),
+    inFlightRun: lenient(z.looseObject({ runId: text })),
+    pendingInputs: lenient(z.looseObject({ items: listOf(pendingSchema) })),
+    hasMore: flag,
+    nextOffset: number,
+  }),
+  'diagnostics.lanes': z.looseObject({ lanes: listOf(laneSchema) }),
+};
+
+export type Method = keyof typeof ANSWERS;
+export type Answer<M extends Method> = z.infer<(typeof ANSWERS)[M]>;
+export type Hello = Answer<'connect'>;
+export type Challenge = z.infer<typeof challengeSchema>;
+export type ChatEvent = z.infer<typeof chatEventSchema>;
+export type ErrorBody = z.infer<typeof errorSchema>;
+export type ListedRow = z.infer<typeof listedRowSchema>;
+export type ShownMessage = z.infer<typeof shownMessageSchema>;
+
+/** Each scope includes those before it. */
+export const SCOPES = ['operator.read', 'operator.write', 'operator.admin'] as const;
+
+export const grants = (hello: Hello, scope: (typeof SCOPES)[number]): boolean =>
+  SCOPES.slice(SCOPES.indexOf(scope)).some((enough) => hello.auth?.scopes.includes(enough));

@@ -1,0 +1,85 @@
+import { parseLine, type StoredLine } from '../model/entry.ts';
+import { Refusal } from '../model/errors.ts';
+import { blocksOf } from '../model/message.ts';
+import type { Session } from '../model/session.ts';
+import type { Chunk, Transcript, Unsubscribe } from '../model/source.ts';
+import type { GatewayClient } from './client.ts';
+import type { ShownMessage } from './protocol.ts';
+
+const PAGE = { limit: 100, maxChars: 200_000 };
+const BOUNDARIES = ['reset', 'compaction'];
+
+const idOf = (message: ShownMessage | undefined): string | undefined =>
+  message && (message.__openclaw?.id ?? `${message.role}-${message.timestamp}`);
+
+function lineOf(message: ShownMessage, parent: ShownMessage | undefined, position: number): StoredLine {
+  const boundary = BOUNDARIES.find((kind) => kind === message.__openclaw?.kind);
+  const links = { id: idOf(message), parentId: idOf(parent) ?? null, timestamp: message.timestamp };
+  return parseLine(JSON.stringify({ type: boundary ?? 'message', ...links, ...(!boundary && { message }) }), position);
+}
+
+/** A session's history as the gateway shows it: messages since the last reset, without the entries between them. */
+export class GatewayTranscript implements Transcript {
+  readonly status = 'live';
+  readonly sessionId: string;
+  readonly sessionKey: string;
+  readonly file: string;
+
+  constructor(
+    private readonly client: GatewayClient,
+    { key, row, store }: Session,
+  ) {
+    [this.sessionId, this.sessionKey, this.file] = [row.sessionId ?? key, key, store];
+  }
+
+  /** The gateway does not tell. */
+  size(): undefined {
+    return undefined;
+  }
+
+  async *backward(before = Infinity): AsyncIterable<StoredLine[]> {
+    // A message is given out only once the one before it is known, which may be its parent or its other half.
+    let held: ShownMessage | undefined;
+    let position = Number.MAX_SAFE_INTEGER;
+    const release = (parent?: ShownMessage): StoredLine[] => {
+      position = held?.__openclaw?.seq ?? position - 1;
+      return held && position < before ? [lineOf(held, parent, position)] : [];
+    };
+    for await (const page of this.pages()) {
+      const lines: StoredLine[] = [];
+      for (const message of page) {
+        if (held && idOf(held) === idOf(message)) {
+          held = { ...held, content: [...blocksOf(message.content), ...blocksOf(held.content)] };
+        } else {
+          lines.push(...release(message));
+          held = message;
+        }
+      }
+      yield lines;
+    }
+    yield release();
+  }
+
+  chunks(): AsyncIterable<Chunk> {
+    const hint = "Run clawscope on the gateway's machine, or on a copy of its state with --state-dir.";
+    throw new Refusal('needs-files', "The gateway's API does not serve transcripts as they are stored.", hint);
+  }
+
+  watch(onChange: () => void): Unsubscribe {
+    return this.client.subscribe(({ type }) => type === 'chat' || onChange());
+  }
+
+  /** Newest first. Offsets count from the end, so a message that arrives meanwhile makes pages overlap. */
+  private async *pages(): AsyncGenerator<ShownMessage[]> {
+    const given = new Set<string>();
+    const nameOf = (message: ShownMessage): string => `${idOf(message)} ${blocksOf(message.content)[0]?.type}`;
+    for (let offset = 0; ; ) {
+      const page = await this.client.call('chat.history', { sessionKey: this.sessionKey, offset, ...PAGE });
+      const fresh = page.messages.filter((message) => !given.has(nameOf(message)));
+      for (const message of fresh) given.add(nameOf(message));
+      yield fresh.reverse();
+      if (!page.hasMore || (page.nextOffset ?? 0) <= offset) return;
+      offset = page.nextOffset ?? offset;
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { isAtLeast } from '../../model/release.ts';
+
+/** Where gateways of one protocol version differ. A call fails on any parameter that its release does not know. */
+export interface GatewayRules {
+  /** `expectedSessionId` on a reset or a patch. */
+  guardsSessionId: boolean;
+  /** `clearQueued` on an abort. */
+  clearsQueue: boolean;
+  /** `pendingInputs` in a session's history. */
+  listsWaiting: boolean;
+  /** A reset adds a marker to the transcript, instead of archiving it. */
+  resetKeepsTranscript: boolean;
+  /**
+   * A steered message or a command is written to the transcript at once. The running turn takes that for a foreign
+   * write and fails, and neither gets a reply.
+   */
+  steeringBreaksTurn: boolean;
+}
+
+export function gatewayRules(release: string): GatewayRules {
+  const [usesDatabase, isCurrent] = [isAtLeast(release, '2026.8'), isAtLeast(release, '2026.9.6')];
+  return {
+    guardsSessionId: isCurrent,
+    clearsQueue: isCurrent,
+    listsWaiting: isCurrent,
+    resetKeepsTranscript: usesDatabase,
+    steeringBreaksTurn: !usesDatabase,
+  };
+}

@@ -72,7 +72,7 @@ export function usageTable(
 export function usageSummary({ total, days, skipped }: UsageReport, width: number): Line[] {
   const { calls, totalTokens, cacheHitRate, cost, unpricedCalls } = total;
   const facts = [
-    strong(cost === null ? 'no prices' : costText(total)),
+    cost !== null && strong(costText(total)),
     `${compact(totalTokens)} tokens`,
     `${percent(cacheHitRate)} cached`,
     counted(calls, 'call'),

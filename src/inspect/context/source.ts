@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
 import { lenient, number } from '../../model/lenient.ts';
+import { promptTokens } from '../../model/message.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { walkBranch } from '../../storage/branch.ts';
@@ -14,8 +15,8 @@ export interface ContextSource extends LiveContext {
   session: Session;
   /** The sizes of what is sent with every request and stored nowhere, if OpenClaw recorded them. */
   reported?: { systemChars: number; toolChars: number };
-  /** For a past turn. `branch` then ends where that request did. */
-  turn?: { id: string; time?: number };
+  /** For a past turn. `branch` then ends where that request did, and `tokens` is what the provider counted for it. */
+  turn?: { id: string; time?: number; tokens?: number };
 }
 
 export interface Turn {
@@ -30,19 +31,22 @@ const reportSchema = z.object({
   }),
 });
 
-async function reportedSizes(installation: Installation, session: Session): Promise<ContextSource['reported']> {
+/** Apart from `readContext`, because it may have to go through the whole store. */
+export async function readReported(installation: Installation, session: Session): Promise<ContextSource['reported']> {
   const row = await sourceOf(installation, session).fullRow(session.key);
   const report = reportSchema.safeParse(row).data?.systemPromptReport;
   return report && { systemChars: report.systemPrompt.chars, toolChars: report.tools?.schemaChars ?? 0 };
 }
 
 /** A reply and the results of its tool calls belong to the request that came before them. */
-function upToRequest(branch: Entry[]): { branch: Entry[]; time?: number } {
+function upToRequest(branch: Entry[]): { branch: Entry[]; time?: number; tokens?: number } {
   const role = branch.at(-1)?.message?.role;
   const isAnswer = role === 'assistant' || role === 'toolResult';
   const reply = isAnswer ? branch.findLastIndex(({ message }) => message?.role === 'assistant') : -1;
   const moment = branch.at(reply);
-  return { branch: reply < 0 ? branch : branch.slice(0, reply), time: moment && entryTime(moment) };
+  const time = moment && entryTime(moment);
+  if (reply < 0) return { branch, time };
+  return { branch: branch.slice(0, reply), time, tokens: promptTokens(moment?.message?.usage) || undefined };
 }
 
 async function* transcriptsOf(installation: Installation, session: Session): AsyncGenerator<Transcript> {
@@ -67,10 +71,9 @@ export async function readContext(
   { turn, signal }: { turn?: Turn; signal?: AbortSignal } = {},
 ): Promise<ContextSource> {
   assertHasFiles(installation, 'The context');
-  const reported = await reportedSizes(installation, session);
   const transcript = turn?.transcript ?? transcriptOf(installation, session);
   const live = await readLiveContext(transcript, installation.profile, { from: turn?.entryId, signal });
-  if (!turn) return { ...live, session, reported };
-  const { branch, time } = upToRequest(live.branch);
-  return { ...live, branch, session, reported, turn: { id: turn.entryId, time } };
+  if (!turn) return { ...live, session };
+  const { branch, ...request } = upToRequest(live.branch);
+  return { ...live, branch, session, turn: { id: turn.entryId, ...request } };
 }

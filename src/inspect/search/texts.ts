@@ -2,8 +2,8 @@ import type { StoredLine } from '../../model/entry.ts';
 import { type Block, blocksOf, type Message, textOf } from '../../model/message.ts';
 import { utterancesOf } from '../../rules/speaker.ts';
 
-/** The field names and headings of an envelope, which would make every message a match for "sender". */
-const ENVELOPE_WORDS = /^ *"\w+": |^.{0,60}\(untrusted[^)\n]{0,40}\):$|^```json$/gm;
+/** Names and labels that are repeated on every message of a chat, and would make each one a match. */
+const CHAT_DETAILS = /^(?:Conversation info|Sender) \(untrusted metadata\):\n```json\n(?:(?!```).*\n){0,200}```/gm;
 
 function valuesIn(root: unknown): string[] {
   const values = [root];
@@ -17,11 +17,12 @@ function blockTexts(block: Block): (string | undefined)[] {
   return block.type === 'toolCall' ? [...valuesIn(block.arguments), block.name] : [block.text, block.thinking];
 }
 
-/** What was said comes first, and then the envelope's values, so that a sender's id can be found too. */
+/** What was said comes first, then the sender's id and whatever else came with it, such as a quoted message. */
 function userTexts(message: Message): string[] {
   const stored = textOf(message.content);
-  const said = utterancesOf(message).map(({ text }) => text);
-  return said[0] === stored ? said : [...said, stored.replace(ENVELOPE_WORDS, '')];
+  const utterances = utterancesOf(message);
+  const rest = utterances[0]?.text === stored ? [] : [stored.replace(CHAT_DETAILS, '')];
+  return [...utterances.map(({ text }) => text), ...utterances.flatMap(({ sender }) => sender?.id ?? []), ...rest];
 }
 
 /** What a person would call the line's text: no ids, no field names, no image data. A damaged line counts whole. */

@@ -88,7 +88,8 @@ function whyKept(at: number, spared: string | undefined, { reach, fates, gates }
   if (at >= reach.to) return `protected: last ${counted(policy.keepLastAssistants, 'assistant message')}`;
   if (spared) return spared;
   if (!gates.some(({ name, passed }) => name === 'soft-trim' && passed)) return 'the context is small enough';
-  return fates.has(at) ? `would be ${fates.get(at)} if a round ran` : 'too short to trim';
+  if (!fates.has(at)) return 'too short to trim';
+  return `a round would ${fates.get(at) === 'cleared' ? 'clear' : 'trim'} it`;
 }
 
 /** The pruning rule. It changes tool results and nothing else. */

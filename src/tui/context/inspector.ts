@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Preview, previewOf } from '../../inspect/context/preview.ts';
-import { type ContextSource, readContext } from '../../inspect/context/source.ts';
+import { type ContextSource, readContext, readReported } from '../../inspect/context/source.ts';
 import { policySnippet } from '../../inspect/context/what-if.ts';
 import type { Session } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
@@ -19,6 +20,9 @@ import { Supposer } from './supposer.ts';
 /** How old the clock of a preview may be, so that it is not worked out again for every key. */
 const CLOCK_GRAIN_MS = 5 * SECOND;
 const LEAST_SECTION_ROWS = 3;
+/** A store with this many rows is searched for one of them only once the selection has come to rest. */
+const LARGE_STORE_ROWS = 500;
+const REST_MS = 300;
 
 export class Inspector implements Pane {
   readonly supposer: Supposer;
@@ -26,12 +30,14 @@ export class Inspector implements Pane {
   section: Section = this.messages;
   preview?: Preview;
   private readonly source: Loader<ContextSource>;
+  private readonly reported: Loader<ContextSource['reported']>;
   private readonly previewFor = remembered<Preview>();
   private readonly summaryFor = remembered<Line[]>();
 
   constructor(readonly shell: Shell) {
     this.supposer = new Supposer(shell);
     this.source = shell.loader();
+    this.reported = shell.loader();
   }
 
   subtitle(): string {
@@ -71,6 +77,7 @@ export class Inspector implements Pane {
 
   close(): void {
     this.source.cancel();
+    this.reported.cancel();
     this.section.close?.();
   }
 
@@ -105,11 +112,27 @@ export class Inspector implements Pane {
     });
   }
 
+  private loadReported(session: Session): ContextSource['reported'] {
+    const { installation } = this.shell;
+    return this.reported.get({
+      of: [session.store, session.key, session.row.sessionId, 'systemPromptReport' in session.row],
+      work: async ({ signal }) => {
+        if (installation.sessions.length > LARGE_STORE_ROWS) await sleep(REST_MS, undefined, { signal });
+        return readReported(installation, session);
+      },
+    }).value;
+  }
+
   private previewOf(source: ContextSource): Preview {
     const { config, supposed } = this.supposer;
     const now = this.supposer.timeFrom(source.turn?.time ?? this.shell.now());
-    return this.previewFor([source, config, supposed, Math.floor(now / CLOCK_GRAIN_MS)], () => {
-      const preview = previewOf(this.shell.installation, source, { config, now, window: supposed.window });
+    const reported = this.loadReported(source.session);
+    return this.previewFor([source, reported, config, supposed, Math.floor(now / CLOCK_GRAIN_MS)], () => {
+      const preview = previewOf(
+        this.shell.installation,
+        { ...source, reported },
+        { config, now, window: supposed.window },
+      );
       return { ...preview, isWhatIf: preview.isWhatIf || this.supposer.supposesAnything };
     });
   }

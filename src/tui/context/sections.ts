@@ -22,6 +22,9 @@ export interface Section {
   close?(): void;
 }
 
+/** A stand-in for a missing result has no entry. */
+const nameOf = ({ entry, sent }: ContextRow): string | undefined => entry?.id ?? sent?.toolCallId;
+
 /** Tool results and whatever else is changed, or every message. */
 export class Messages implements Section {
   showsAll = false;
@@ -41,11 +44,11 @@ export class Messages implements Section {
   }
 
   lines({ rows, request }: Preview, viewport: Viewport): Line[] {
-    const id = this.selected?.entry?.id;
+    const before = this.selected;
     this.items = this.itemsFor([rows, this.showsAll], () => {
       const shown = this.showsAll || !rows.some(isNotable) ? rows : rows.filter(isNotable);
       const items = rowLines(shown, request.policy.keepLastAssistants);
-      const stillThere = items.findIndex(({ row }) => id !== undefined && row?.entry?.id === id);
+      const stillThere = items.findIndex(({ row }) => row && before && nameOf(row) === nameOf(before));
       this.view.select(stillThere >= 0 ? stillThere : items.findIndex(({ row }) => row));
       return items;
     });

@@ -4,8 +4,9 @@ import { grouped, percent } from '../../model/numbers.ts';
 import { tokensIn } from '../../rules/pruning/size.ts';
 import { compact, dateTime } from '../format.ts';
 import { clip, fit, wrap } from '../layout.ts';
-import { faint, joined, type Line, line, span, strong } from '../line.ts';
+import { faint, type Line, line, span, strong } from '../line.ts';
 import { roleName } from './rows.ts';
+import { flow } from './summary.ts';
 
 const SHOWN = 5;
 
@@ -13,18 +14,17 @@ const totalOf = ({ after, overhead }: Preview): number => after.tokens + (overhe
 
 /** The estimate beside what the provider last counted, and the room left before a flush and a compaction. */
 export function budgetLines(preview: Preview, width: number): Line[] {
-  const { overhead, lastCall, thresholds } = preview;
+  const { overhead, lastCall, thresholds, turn } = preview;
   const total = totalOf(preview);
   const distance = (name: string, at: number | undefined): Line => {
     if (at === undefined) return [faint(`${name} off`)];
     return at > total ? line(`${name} in ${compact(at - total)}`) : [span(`${name} due (${compact(at)})`, 'warn')];
   };
-  const call = lastCall && `last call ${compact(lastCall.tokens)} real`;
+  const [which, real] = turn?.tokens ? ['that', turn.tokens] : ['last', lastCall?.tokens];
+  const call = real && `${which} call ${compact(real)} real`;
   const estimate = line('estimate ', strong(compact(total)), faint(overhead ? ' with system' : ' without system'));
-  return wrap(
-    joined([estimate, call, distance('flush', thresholds.flushAt), distance('compaction', thresholds.compactAt)]),
-    width,
-  );
+  const distances = [distance('flush', thresholds.flushAt), distance('compaction', thresholds.compactAt)];
+  return flow([estimate, ...(call ? [line(call)] : []), ...distances], width, faint(' · '));
 }
 
 function shareLine({ name, count, tokensBefore, tokensAfter }: Share, total: number, width: number): Line {

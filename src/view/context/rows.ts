@@ -1,10 +1,12 @@
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { own } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
+import { compact } from '../format.ts';
 import { clip, fit, rule } from '../layout.ts';
 import { faint, type Line, line, span } from '../line.ts';
 import { MARKS } from './summary.ts';
 
+const EXACT_FIGURES_FROM = 76;
 const ROLE_NAMES = { compactionSummary: 'summary', branchSummary: 'summary', toolResult: 'result' };
 
 export const roleName = (role: string): string => own(ROLE_NAMES, role) ?? role;
@@ -12,12 +14,18 @@ export const roleName = (role: string): string => own(ROLE_NAMES, role) ?? role;
 /** Tool results, and whatever else does not go out as it is stored. */
 export const isNotable = ({ role, action }: ContextRow): boolean => role === 'toolResult' || action !== 'kept';
 
+/** Changes of form that cost nothing are left to the diff. */
+function explanation({ role, action, step, reason, charsBefore, charsAfter }: ContextRow): Line {
+  if (action === 'kept') return role === 'toolResult' || charsBefore !== charsAfter ? [faint(reason)] : [];
+  return line(reason, step !== 'pruning' && step !== 'provider' && faint(` (${step})`));
+}
+
 /** `~ read  ledger.csv    41,880 → 3,090   over 4,000 chars` */
 function rowLine(row: ContextRow, width: number): Line {
-  const { action, step, reason, charsBefore, charsAfter } = row;
-  const subjectWidth = Math.max(8, Math.min(60, Math.floor((width - 32) * 0.42)));
-  const after = action !== 'kept' || charsAfter !== charsBefore ? ` → ${grouped(charsAfter)}` : '';
-  const why = step && step !== 'pruning' && step !== 'provider' ? `${step}: ${reason}` : reason;
+  const { action, charsBefore, charsAfter } = row;
+  const [figure, figureWidth] = width < EXACT_FIGURES_FROM ? [compact, 5] : [grouped, 8];
+  const subjectWidth = Math.max(8, Math.min(60, Math.floor((width - 2 * figureWidth - 16) * 0.42)));
+  const after = action !== 'kept' || charsAfter !== charsBefore ? ` → ${figure(charsAfter)}` : '';
   return clip(
     line(
       span(...MARKS[action]),
@@ -25,9 +33,10 @@ function rowLine(row: ContextRow, width: number): Line {
       fit([row.toolName ? span(row.toolName, 'accent') : span(roleName(row.role), 'person')], 10),
       ' ',
       fit(line(row.subject), subjectWidth),
-      fit(line(grouped(charsBefore)), 9, 'right'),
-      fit([span(after, MARKS[action][1])], 10),
-      action === 'kept' ? faint(why) : why,
+      fit(line(figure(charsBefore)), figureWidth, 'right'),
+      fit([span(after, MARKS[action][1])], figureWidth + 2),
+      ' ',
+      explanation(row),
     ),
     width,
   );

@@ -75,11 +75,11 @@ function barLines({ rows, before, after, overhead, request }: Preview, width: nu
 }
 
 /** As many to a line as fit, never broken inside. */
-function flow(items: Line[], width: number): Line[] {
+export function flow(items: Line[], width: number, separator: Span = span('   ')): Line[] {
   const lines: Line[] = [];
   for (const item of items) {
     const last = lines.at(-1);
-    if (last && widthOf(last) + 3 + widthOf(item) <= width) lines[lines.length - 1] = line(last, '   ', item);
+    if (last && widthOf(last) + 3 + widthOf(item) <= width) lines[lines.length - 1] = line(last, separator, item);
     else lines.push(clip(item, width));
   }
   return lines;
@@ -99,26 +99,30 @@ export function gateLines(gates: readonly Gate[], width: number): Line[] {
 function savings({ rows }: Preview): Span {
   const pruned = rows.filter(({ step }) => step === 'pruning' || step === 'provider');
   const saved = sumOf(pruned, ({ sizeBefore, sizeAfter }) => sizeBefore - sizeAfter) / CHARS_PER_TOKEN;
-  if (pruned.length === 0) return span('nothing is pruned');
-  return saved > 0 ? span(`pruning saves ${compact(saved)}`, 'good') : span('pruning saves nothing', 'warn');
+  if (pruned.length === 0) return span('nothing pruned');
+  return saved > 0 ? span(`saves ${compact(saved)}`, 'good') : span('saves nothing', 'warn');
 }
 
-function headline(preview: Preview): Line {
+/** As many facts as fit, the weightiest first. */
+function headline(preview: Preview, width: number): Line {
   const { isWhatIf, turn, fidelity, request } = preview;
-  return joined([
+  const facts = [
     line(isWhatIf && line(span('WHAT-IF', 'banner'), ' '), strong(`pruning ${request.policy.enabled ? 'on' : 'off'}`)),
     turn && span(`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
-    savings(preview),
     fidelity,
+    savings(preview),
+    faint(`${compact(request.model.window)} window`),
     faint('tokens ≈ chars/4'),
-    faint(`${request.model.id}, ${compact(request.model.window)} window`),
-  ]);
+    faint(request.model.id),
+  ];
+  while (facts.length > 3 && widthOf(joined(facts)) > width) facts.pop();
+  return clip(joined(facts), width);
 }
 
 /** Would pruning run, and if not, why not, and what difference it makes. */
 export function summaryLines(preview: Preview, width: number): Line[] {
   return [
-    clip(headline(preview), width),
+    headline(preview, width),
     ...barLines(preview, width),
     ...gateLines(preview.gates, width),
     ...preview.notes.flatMap((note) => hanging(line(span('! ', 'warn')), [line(note)], width)),

@@ -1,6 +1,6 @@
 import { type Preview, previewOf } from '../../../inspect/context/preview.ts';
 import { sharesBy } from '../../../inspect/context/rows.ts';
-import { findTurn, readContext } from '../../../inspect/context/source.ts';
+import { findTurn, readContext, readReported } from '../../../inspect/context/source.ts';
 import { supposing } from '../../../inspect/context/what-if.ts';
 import { replay } from '../../../inspect/replay/replay.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
@@ -64,7 +64,10 @@ export async function run(app: App, name: string | undefined, options: Options):
   if (!session) throw new BadInput('bad-usage', 'Which session?', 'Name one, such as "main", or add --replay.');
 
   const turn = options.turn === undefined ? undefined : await findTurn(installation, session, options.turn);
-  const source = await readContext(installation, session, { turn });
+  const source = {
+    ...(await readContext(installation, session, { turn })),
+    reported: await readReported(installation, session),
+  };
   const now = (app.flags.at === undefined ? source.turn?.time : undefined) ?? app.now();
   const message = options.message ?? (options.request ? '(the next message)' : undefined);
   const preview = previewOf(installation, source, { config, now, message, window });

@@ -1,3 +1,4 @@
+import { inSlices } from '../model/collections.ts';
 import { parseLine, type StoredLine } from '../model/entry.ts';
 import { asFailure, Refusal } from '../model/errors.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
@@ -18,15 +19,17 @@ export function assertHasFiles({ storage }: Installation, what: string): void {
 }
 
 /** Every stored transcript of the chosen agents, once: the newest session's first, archives and orphans last. */
-export async function everyTranscript(installation: Installation): Promise<Transcript[]> {
+export async function everyTranscript(installation: Installation, signal?: AbortSignal): Promise<Transcript[]> {
   const agent = installation.options.agent === undefined ? undefined : chosenAgent(installation);
   // Agents whose stores share a directory each list all of its files.
   const distinct = new Map<string, { transcript: Transcript; agentId: string }>();
   for (const source of installation.sources) {
-    for (const transcript of await source.allTranscripts()) {
-      const place = transcript.file + transcript.sessionId;
-      const agentId = agentOfKey(transcript.sessionKey ?? '') ?? source.agentId;
-      if (transcript.sessionKey || !distinct.has(place)) distinct.set(place, { transcript, agentId });
+    for await (const slice of inSlices(await source.allTranscripts(), signal)) {
+      for (const transcript of slice) {
+        const place = transcript.file + transcript.sessionId;
+        const agentId = agentOfKey(transcript.sessionKey ?? '') ?? source.agentId;
+        if (transcript.sessionKey || !distinct.has(place)) distinct.set(place, { transcript, agentId });
+      }
     }
   }
   const { sessions } = installation;

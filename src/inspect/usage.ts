@@ -91,7 +91,7 @@ export async function readUsage(installation: Installation, since = -Infinity, j
   const skipped: string[] = [];
   const isCopy = copyDetector();
   const sifting = { ...job, onSkipped: (message: string) => skipped.push(message) };
-  const transcripts = await everyTranscript(installation);
+  const transcripts = await everyTranscript(installation, job.signal);
   for await (const { transcript, lines } of sift(transcripts, /"(?:usage|parentSession)" ?:/g, sifting)) {
     for (const { entry, damage } of lines) {
       if (!entry) skipped.push(`${transcript.file}: a line ${damage}`);

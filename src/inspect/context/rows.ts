@@ -1,3 +1,4 @@
+import { groupedBy } from '../../model/collections.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
@@ -87,16 +88,15 @@ export interface Share {
 
 /** What fills the context, largest first. Rows without a name are left out. */
 export function sharesBy(rows: readonly ContextRow[], nameOf: (row: ContextRow) => string | undefined): Share[] {
-  const groups = new Map<string, ContextRow[]>();
-  for (const row of rows) {
-    const name = nameOf(row);
-    if (name !== undefined) groups.get(name)?.push(row) ?? groups.set(name, [row]);
-  }
-  const shares = [...groups].map(([name, group]) => ({
-    name,
-    count: group.length,
-    tokensBefore: tokensIn(sumOf(group, ({ sizeBefore }) => sizeBefore)),
-    tokensAfter: tokensIn(sumOf(group, ({ sizeAfter }) => sizeAfter)),
-  }));
+  const shares = [...groupedBy(rows, nameOf)].flatMap(([name, group]) =>
+    name === undefined
+      ? []
+      : {
+          name,
+          count: group.length,
+          tokensBefore: tokensIn(sumOf(group, ({ sizeBefore }) => sizeBefore)),
+          tokensAfter: tokensIn(sumOf(group, ({ sizeAfter }) => sizeAfter)),
+        },
+  );
   return shares.sort((a, b) => b.tokensAfter - a.tokensAfter);
 }

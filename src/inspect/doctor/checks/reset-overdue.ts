@@ -1,7 +1,7 @@
 import type { Finding } from '../../../model/finding.ts';
 import { MINUTE, roughDuration } from '../../../model/time.ts';
 import { kindOf } from '../../../rules/keys.ts';
-import { decideReset } from '../../../rules/reset.ts';
+import { decideReset, resetPolicy } from '../../../rules/reset.ts';
 import { type SessionCheck, spotOf } from '../check.ts';
 import type { Spot } from '../scan/digest.ts';
 
@@ -21,14 +21,21 @@ export const resetOverdue: SessionCheck = ({ installation: { config, profile }, 
   if (startedAt === undefined || turn?.at === undefined || !['main', 'group'].includes(kindOf(key, row))) {
     return undefined;
   }
-  const { policy, dailyResetAt = 0 } = decideReset({ key, row }, config.settings, profile, turn.at - SLACK_MS);
-  const { mode, modeSetting, atHour, idleMinutes = Infinity, idleSetting } = policy;
+  const {
+    mode,
+    modeSetting,
+    atHour,
+    idleMinutes = Infinity,
+    idleSetting,
+  } = resetPolicy({ key, row }, config.settings, profile);
   if (mode === 'none') return undefined;
   if (pause && pause.ms > idleMinutes * MINUTE + SLACK_MS) {
     const asked = `${idleSetting ?? modeSetting} asks for a new transcript after ${idleMinutes} minutes`;
     return overdue(`A turn was added after ${roughDuration(pause.ms)} of silence, though ${asked}.`, pause);
   }
-  if (modeSetting === undefined || dailyResetAt <= startedAt) return undefined;
+  if (modeSetting === undefined) return undefined;
+  const { dailyResetAt = 0 } = decideReset({ key, row }, config.settings, profile, turn.at - SLACK_MS);
+  if (dailyResetAt <= startedAt) return undefined;
   const asked = `${modeSetting} asks for a new one daily at ${atHour}:00`;
   return overdue(`A turn was added ${roughDuration(turn.at - startedAt)} into the transcript, though ${asked}.`, turn);
 };

@@ -85,7 +85,7 @@ export class ConversationTracker {
     // A thread's transcript begins with a copy of its parent's older turns.
     if (spot.at === undefined || spot.at < (noted.startedAt ?? 0)) return;
     const ms = spot.at - Math.max(this.attendedAt ?? spot.at, noted.startedAt ?? 0);
-    if (ms > (noted.longestPause?.ms ?? 0)) noted.longestPause = { ...spot, ms };
+    if (ms > (noted.longestPause?.ms ?? 0)) noted.longestPause = { line: spot.line, entryId: spot.entryId, ms };
     noted.lastHumanTurn = spot;
     this.attendedAt = spot.at;
   }

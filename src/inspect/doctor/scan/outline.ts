@@ -1,6 +1,6 @@
 import { type Entry, parseLine } from '../../../model/entry.ts';
 import { isRecord } from '../../../model/lenient.ts';
-import type { Block, Message } from '../../../model/message.ts';
+import { type Block, type Message, messageSchema } from '../../../model/message.ts';
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
@@ -11,7 +11,9 @@ function callsIn(content: unknown): Block[] {
   return calls.map(({ id, name }) => ({ type: 'toolCall', id: text(id), name: text(name) }));
 }
 
-function outlineMessage(message: Record<string, unknown>, role: string): Message {
+function outlineMessage(message: Record<string, unknown>): Message | undefined {
+  const { role } = message;
+  if (role === 'user' || typeof role !== 'string') return messageSchema.safeParse(message).data;
   const usage = isRecord(message.usage) ? message.usage : {};
   return {
     role,
@@ -40,9 +42,7 @@ function parseJson(line: string): unknown {
  */
 export function outlineOf(line: string): Entry | string {
   const value = parseJson(line);
-  const message = isRecord(value) && isRecord(value.message) ? value.message : {};
-  const { role } = message;
-  if (!isRecord(value) || typeof value.type !== 'string' || role === 'user' || value.type === 'custom_message') {
+  if (!isRecord(value) || typeof value.type !== 'string' || value.type === 'custom_message') {
     const whole = parseLine(line, 0);
     return whole.entry ?? whole.damage;
   }
@@ -52,6 +52,6 @@ export function outlineOf(line: string): Entry | string {
     parentId: value.parentId === null ? null : text(value.parentId),
     timestamp: text(value.timestamp) ?? number(value.timestamp),
     firstKeptEntryId: text(value.firstKeptEntryId),
-    message: typeof role === 'string' ? outlineMessage(message, role) : undefined,
+    message: isRecord(value.message) ? outlineMessage(value.message) : undefined,
   };
 }

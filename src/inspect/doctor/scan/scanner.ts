@@ -2,7 +2,7 @@ import { type Entry, entryTime, type StoredLine } from '../../../model/entry.ts'
 import type { Transcript } from '../../../model/source.ts';
 import { breathe } from '../../../model/time.ts';
 import type { Profile } from '../../../rules/profiles/profile.ts';
-import { decode, NEWLINE } from '../../../storage/files.ts';
+import { NEWLINE } from '../../../storage/files.ts';
 import { oversizedLine } from '../../../storage/lines.ts';
 import { ConversationTracker } from './conversation.ts';
 import { type Digest, tallied } from './digest.ts';
@@ -16,7 +16,7 @@ function* linesIn(bytes: Buffer): Generator<{ text: string; isUnfinished: boolea
   for (let start = 0; start < bytes.length; ) {
     const newline = bytes.indexOf(NEWLINE, start);
     const end = newline < 0 ? bytes.length : newline;
-    yield { text: decode(bytes.subarray(start, end)).trimEnd(), isUnfinished: newline < 0 };
+    yield { text: bytes.toString('utf8', start, end).trim(), isUnfinished: newline < 0 };
     start = end + 1;
   }
 }

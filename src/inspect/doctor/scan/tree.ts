@@ -6,8 +6,10 @@ import { type Digest, type Spot, type Tally, type ToolFault, tallied } from './d
 const RECENT_ENTRIES = 500;
 const MOST_OPEN_QUESTIONS = 1000;
 
-interface Call extends ToolFault {
+interface Call {
   id: string;
+  tool: string;
+  spot: Spot;
   answered: boolean;
 }
 
@@ -45,7 +47,7 @@ export class TreeTracker {
   faults(): Pick<Digest, 'orphaned' | 'unpaired'> {
     const [orphan] = this.unmet.values();
     const [call] = this.passed.values();
-    const first = call ?? this.strays?.first;
+    const first: ToolFault | undefined = call ? { ...call.spot, tool: call.tool, lacks: 'result' } : this.strays?.first;
     return {
       orphaned: orphan && { first: orphan, count: this.unmet.size },
       unpaired: first && { first, count: this.passed.size + (this.strays?.count ?? 0) },
@@ -73,13 +75,7 @@ export class TreeTracker {
     }
     // The calls of a reply that broke off are never run, and never sent to the model again.
     const answered = isFailedCall(message);
-    return toolCallsOf(message).map(({ id = '', name = 'a tool' }) => ({
-      ...spot,
-      id,
-      tool: name,
-      lacks: 'result',
-      answered,
-    }));
+    return toolCallsOf(message).map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
   }
 
   private answer({ toolCallId = '', toolName = 'a tool' }: Message, round: Round, spot: Spot): void {

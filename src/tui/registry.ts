@@ -1,9 +1,11 @@
 import { CONTEXT_PANE } from './context/pane.ts';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
+import { DESCRIBE_ACTIONS, DESCRIBE_PANE } from './describe/actions.ts';
 import { DOCTOR_PANE } from './doctor/pane.ts';
 import { HISTORY_PANE } from './history/pane.ts';
 import { LOG_PANE } from './log/pane.ts';
 import { QUEUE_PANE } from './queue/pane.ts';
+import { ALL_ROUTES_PANE } from './routes/all-routes.ts';
 import { ROUTES_PANE } from './routes/pane.ts';
 import { SEARCH_ACTIONS, SEARCH_PANE } from './search/actions.ts';
 import { INSPECT_ACTIONS } from './sessions/inspect-actions.ts';
@@ -53,7 +55,10 @@ const PROGRAM_ACTIONS: readonly Action<Workbench>[] = [
 
 export const GLOBAL_GROUPS: readonly { title: string; actions: readonly Action<Workbench>[] }[] = [
   { title: 'Control', actions: CONTROL_ACTIONS },
-  { title: 'Inspect', actions: [...INSPECT_ACTIONS, ...SEARCH_ACTIONS, ...USAGE_ACTIONS, ...SHARE_ACTIONS] },
+  {
+    title: 'Inspect',
+    actions: [...DESCRIBE_ACTIONS, ...INSPECT_ACTIONS, ...SEARCH_ACTIONS, ...USAGE_ACTIONS, ...SHARE_ACTIONS],
+  },
   { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
   { title: 'Move', actions: MOTIONS },
 ];
@@ -63,5 +68,7 @@ export const KEY_GROUPS: readonly KeyGroup[] = [
   ...PANES,
   SEARCH_PANE,
   USAGE_PANE,
-  { title: 'Describe, raw JSON and help', actions: PAGE_ACTIONS },
+  ALL_ROUTES_PANE,
+  DESCRIBE_PANE,
+  { title: 'Raw JSON and help', actions: PAGE_ACTIONS },
 ];

@@ -1,11 +1,12 @@
 import { groupedBy } from '../model/collections.ts';
 import type { Finding } from '../model/finding.ts';
-import { findingLines } from './findings.ts';
-import { counted, grouped } from './format.ts';
-import { wrap } from './layout.ts';
+import { findingLines, severityMark } from './findings.ts';
+import { counted, grouped, shortKey, shortPlace } from './format.ts';
+import { fit, wrap } from './layout.ts';
 import { faint, type Line, line, span } from './line.ts';
 
 const MOST_OF_A_CODE = 10;
+const CODE_WIDTH = 22;
 const NOUNS = { error: 'error', warning: 'warning', info: 'note' } as const;
 
 /** `2 errors, 1 warning` */
@@ -30,4 +31,25 @@ export function doctorLines(findings: Finding[], examined: number, note: string 
     ...(note ? wrap(line(note), width) : []),
     line(span(summary, findings.length > 0 ? 'strong' : 'good')),
   ];
+}
+
+/** One line for a list. */
+export function findingRow({ severity, code, sessionKey, file, line: number, message }: Finding, width: number): Line {
+  const subject = sessionKey ? shortKey(sessionKey) : file ? shortPlace({ file, line: number }) : '';
+  const subjectWidth = Math.min(36, Math.floor(width * 0.35));
+  return line(
+    severityMark(severity),
+    ' ',
+    fit(line(code), CODE_WIDTH),
+    ' ',
+    fit(line(subject), subjectWidth),
+    ' ',
+    faint(message),
+  );
+}
+
+/** As plain text, to search or to copy. */
+export function findingText({ severity, code, sessionKey, file, line: number, message, fix }: Finding): string {
+  const heading = [severity, code, sessionKey, file && `${file}${number ? `:${number}` : ''}`];
+  return `${heading.filter(Boolean).join(' ')}\n${message}\nfix: ${fix}`;
 }

@@ -19,6 +19,7 @@ export interface Examination {
   /** Who has written to each session that was read. */
   attendance: readonly Attendance[];
   links: Link[];
+  witnesses: Witnesses;
 }
 
 export interface ExamineOptions extends Job {
@@ -54,7 +55,9 @@ export class Doctor {
 
   async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
     const { signal } = options;
-    const charts = await this.visitSessions(installation, now, options);
+    const witnesses = Witnesses.of(installation, this.witnesses);
+    this.witnesses = witnesses;
+    const charts = await this.visitSessions({ installation, witnesses, now, signal }, options);
     const links = await judgeLinks(installation, charts, readAcknowledged(installation), signal);
     const version = directoriesVersion(installation);
     if (this.stores?.installation !== installation || this.stores.version !== version) {
@@ -70,12 +73,11 @@ export class Doctor {
       charts.flatMap((chart) => chart.findings),
       this.stores.findings,
     ];
-    return { findings: worstFirst(findings.flat()), attendance: charts, links };
+    return { findings: worstFirst(findings.flat()), attendance: charts, links, witnesses };
   }
 
-  private async visitSessions(installation: Installation, now: number, options: ExamineOptions): Promise<Chart[]> {
-    const { sessions = installation.sessions, selected, signal, onProgress, onFindings } = options;
-    this.witnesses = Witnesses.of(installation, this.witnesses);
+  private async visitSessions(round: Visit, options: ExamineOptions): Promise<Chart[]> {
+    const { sessions = round.installation.sessions, selected, signal, onProgress, onFindings } = options;
     const charts = new Map<string, Chart>();
     let bytesBefore = 0;
     let bytesNow = 0;
@@ -87,7 +89,7 @@ export class Doctor {
       bytesNow = bytes;
       report();
     };
-    const visit: Visit = { installation, witnesses: this.witnesses, now, signal, onBytes };
+    const visit: Visit = { ...round, onBytes };
     for await (const some of inSlices(sessions, signal)) {
       for (const session of some) {
         const name = `${session.agentId} ${session.key}`;

@@ -22,6 +22,8 @@ export interface Link {
   verdict: LinkVerdict;
   /** The members who have written. */
   senders: NamedMember[];
+  /** Those of them who are taken for one person. */
+  trusted: Member[];
   /** The member who fits least, if the names disagree. */
   stranger?: Member;
   /** The direct chats that its members have written to. */
@@ -30,14 +32,20 @@ export interface Link {
 
 type NamedMember = Member & { names: string[] };
 
-/** The first member that no chain of shared words joins to the one who best fits the link's own name. */
-function strangerAmong(name: string, members: NamedMember[]): Member | undefined {
+/** The members that a chain of shared words joins to the one who best fits the link's own name. */
+function circleAmong(name: string, members: NamedMember[]): NamedMember[] {
   const owner = members.find(({ names }) => shareAWord(names, [name])) ?? members[0];
   const circle = new Set(owner && [owner]);
   for (const insider of circle) {
     for (const member of members) if (shareAWord(member.names, insider.names)) circle.add(member);
   }
-  return members.find((member) => !circle.has(member));
+  return [...circle];
+}
+
+/** Gives the same answer for two sender ids that the links can be trusted to join. */
+export function personsBy(links: readonly Link[]): (senderId: string) => string {
+  const persons = new Map(links.flatMap(({ name, trusted }) => trusted.map(({ id }) => [plainId(id), `link ${name}`])));
+  return (senderId) => persons.get(senderId) ?? senderId;
 }
 
 /** Holds each link against the names that its members have used anywhere, groups included. */
@@ -72,7 +80,8 @@ export async function judgeLinks(
       .filter((member) => seen.has(member))
       .map((member) => ({ ...member, names: [...(seen.get(member)?.names ?? [])] }));
     const named = senders.filter(({ names }) => names.length > 0);
-    const stranger = strangerAmong(name, named);
+    const circle = circleAmong(name, named);
+    const stranger = named.find((member) => !circle.includes(member));
     const byNames = stranger
       ? 'suspect'
       : named.length > 1 && named.length === senders.length
@@ -80,6 +89,6 @@ export async function judgeLinks(
         : 'unverified';
     const verdict = acknowledged.get(name)?.join('\n') === membersSpelled(own).join('\n') ? 'acknowledged' : byNames;
     const sessionKeys = [...new Set(own.flatMap((member) => [...(seen.get(member)?.keys ?? [])]))];
-    return { name, verdict, senders, stranger, sessionKeys };
+    return { name, verdict, senders, trusted: verdict === 'acknowledged' ? own : circle, stranger, sessionKeys };
   });
 }

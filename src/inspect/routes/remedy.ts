@@ -1,15 +1,18 @@
 import type { Config } from '../../config/config.ts';
 import type { Overlay } from '../../config/overlay.ts';
 import { configSnippet } from '../../config/spellings.ts';
-import { type Address, deliveryOf, originOf, type Session } from '../../model/session.ts';
+import type { Session } from '../../model/session.ts';
 import { entriesFor, isAmbiguous, type Member, membersOf, type Peer } from '../../rules/identity-links.ts';
-import { type Route, route } from '../../rules/routing.ts';
+import { route } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { addressFor, decidingSetting } from './placement.ts';
 
 /** Why senders meet in one session, and the change that parts them. */
 export interface Remedy {
   cause: string;
   fix: string;
+  /** The change in a few words: `dmScope is per-channel-peer`. */
+  premise?: string;
   change?: Overlay;
   snippet?: string;
 }
@@ -25,13 +28,19 @@ export function scopeRemedy(config: Config, setting: string): Remedy {
   if (setting === 'session.scope') {
     const fix = `Set session.scope to "per-sender", and dmScope to "per-channel-peer". ${THEN_RESET}`;
     const cause = 'session.scope "global" puts every chat in one session';
-    return { cause, fix, ...changing({ path: ['session', 'scope'], value: 'per-sender' }) };
+    return {
+      cause,
+      fix,
+      premise: 'scope is per-sender',
+      ...changing({ path: ['session', 'scope'], value: 'per-sender' }),
+    };
   }
   const written = config.written(setting);
   const value = written === undefined ? 'is not set, which' : `${JSON.stringify(written)}`;
   return {
     cause: `${setting} ${value} puts all direct chats in one session`,
     fix: `Set ${setting} to "per-channel-peer". ${THEN_RESET}`,
+    premise: 'dmScope is per-channel-peer',
     ...changing({ path: setting.split('.'), value: 'per-channel-peer' }),
   };
 }
@@ -41,24 +50,12 @@ export function unlinkRemedy(config: Config, { name, written }: Member): Remedy 
   return {
     cause: `session.identityLinks.${name} lists ${written}`,
     fix: `Remove ${written} from identityLinks.${name}. ${THEN_RESET}`,
+    premise: `${written} leaves "${name}"`,
     ...changing({ path: ['session', 'identityLinks', name], value: others }),
   };
 }
 
-/** A direct message from a sender of this session. Account and thread are those the row last saw on that channel. */
-export function addressFor({ key, row }: Session, { id, channel }: Peer): Address {
-  const origin = originOf(row);
-  const via = channel ?? origin?.provider ?? deliveryOf(row).channel ?? 'unknown';
-  const accountId = origin?.provider === via ? origin.accountId : undefined;
-  const threadId = /:thread:(?:.*:)?([^:]+)$/.exec(key)?.[1];
-  return { channel: via, peerId: id, chatType: 'direct', accountId, threadId };
-}
-
-/** The last step that could have gone another way. */
-export const decidingSetting = ({ steps }: Route): string | undefined =>
-  steps.findLast(({ setting }) => setting)?.setting;
-
-/** For senders whom no sound link joins. */
+/** For senders whom no sound link joins. Where a link leads them here, the last listed sender is taken out of it. */
 export function remedyFor({ config, profile }: Installation, session: Session, senders: readonly Peer[]): Remedy {
   const members = membersOf(config.settings);
   const arriving = senders.flatMap((sender) => {
@@ -72,8 +69,8 @@ export function remedyFor({ config, profile }: Installation, session: Session, s
       fix: 'Reset the session, which still holds what each of them said.',
     };
   }
-  const setting = decidingSetting(first.found) ?? 'session.dmScope';
+  const setting = decidingSetting(first.found);
   const linked = arriving.filter(({ found }) => found.steps.some(({ name }) => name === 'link'));
-  const [entry] = (linked.find(({ entries }) => isAmbiguous(entries)) ?? linked[0])?.entries ?? [];
+  const [entry] = (linked.find(({ entries }) => isAmbiguous(entries)) ?? linked.at(-1))?.entries ?? [];
   return entry ? unlinkRemedy(config, entry) : scopeRemedy(config, setting);
 }

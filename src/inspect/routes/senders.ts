@@ -26,12 +26,13 @@ export function senderList(senders: readonly (Peer & { names: readonly string[] 
 }
 
 /** The latest sender of a direct chat, which the row keeps even where the transcript keeps none. */
-export function originSender({ row }: Session): (Peer & { names: string[] }) | undefined {
+export function originSender({ row }: Session): SeenSender | undefined {
   const { from, provider, label = '', chatType = row.chatType } = originOf(row) ?? {};
   if (!from || chatType !== 'direct' || provider === 'webchat') return undefined;
   const { id } = splitPeer(from);
   const channel = provider ?? splitPeer(from).channel ?? channelOfId(id);
   if (!channel || /^(heartbeat|cron-event|exec-event)$/.test(channel)) return undefined;
   const name = label.replace(/(?: \(@\w+\))?(?: user)? id:\S+$/, '');
-  return { id, channel, names: name && plainId(name) !== plainId(id) ? [name] : [] };
+  const names = name && plainId(name) !== plainId(id) ? [name] : [];
+  return { id, channel, names, turns: 0, inferredFrom: "the row's origin" };
 }

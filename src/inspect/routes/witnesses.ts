@@ -10,6 +10,7 @@ import type { Installation } from '../../storage/installation.ts';
 import type { Patient } from '../doctor/check.ts';
 import type { Digest, SeenSender } from '../doctor/scan/digest.ts';
 import { LogReader } from '../logs/reader.ts';
+import { coalesced } from '../observable.ts';
 import { isSamePeer, originSender } from './senders.ts';
 import { type Arrival, readRunStarts } from './trajectory.ts';
 
@@ -48,6 +49,7 @@ export class Witnesses {
   private readonly members: Member[];
   private readonly logged = new Map<string | null, Arrival[]>();
   private logRead?: Promise<void>;
+  private readonly readLog = coalesced(() => this.readNewEvents());
 
   private constructor(private readonly installation: Installation) {
     this.log = new LogReader(installation, { containing: 'message received', limit: MOST_LOG_EVENTS });
@@ -81,7 +83,7 @@ export class Witnesses {
       return times.map(() => ({ channel: latest.channel, sender: latest, source: 'the session key' }));
     }
     if (SENDER_RULES[this.installation.profile.name].recordsDirectSenders) return times.map(() => ({}));
-    this.logRead ??= this.readLog(signal);
+    this.logRead ??= this.readLog();
     await this.logRead;
     const logged = pairUp(times, this.logged.get(session.key) ?? []);
     const started = pairUp(times, await readRunStarts(transcript, signal));
@@ -137,10 +139,9 @@ export class Witnesses {
     );
   }
 
-  private async readLog(signal?: AbortSignal): Promise<void> {
+  private async readNewEvents(): Promise<void> {
     // The log is only a second witness, and may well belong to another user.
-    const events = await this.log.read(signal).catch(() => []);
-    signal?.throwIfAborted();
+    const events = await this.log.read().catch(() => []);
     for (const event of events.filter(({ event: name }) => name === 'message.received')) {
       const arrivals = this.logged.get(event.sessionKey) ?? [];
       if (arrivals.push(arrivalOf(event)) > MOST_LOG_EVENTS) arrivals.shift();

@@ -15,10 +15,18 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     load: () => import('./doctor.ts'),
   },
   {
-    usage: 'route',
-    summary: 'Where a message would land, step by step',
-    examples: ['route --channel telegram --peer 123456789'],
+    usage: 'route [session]',
+    summary: 'Where a message would land, or who shares a session and why',
+    examples: [
+      'route --channel telegram --peer 123456789',
+      'route alice',
+      'route --all --set session.dmScope=per-channel-peer',
+      'route --acknowledge erin',
+    ],
     options: () => [
+      flag('--all', "every known sender's route; with --set, the sessions that would split or merge"),
+      flag('--acknowledge <link>', 'take this identity link for one person, until its members change'),
+      flag('--unacknowledge <link>', 'check this link again'),
       flag('--channel <name>', 'the channel the message comes on'),
       flag('--peer <id>', 'the sender of a direct message, otherwise the room'),
       flag('--chat-type <type>', 'the kind of chat').choices(CHAT_TYPES).default('direct'),

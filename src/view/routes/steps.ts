@@ -1,8 +1,8 @@
-import type { Config } from '../config/config.ts';
-import type { Route } from '../rules/routing.ts';
-import { hanging } from './layout.ts';
-import { faint, joined, type Line, line, span, strong } from './line.ts';
-import { settingNote } from './settings.ts';
+import type { Config } from '../../config/config.ts';
+import type { Route } from '../../rules/routing.ts';
+import { hanging } from '../layout.ts';
+import { faint, joined, type Line, line, span, strong } from '../line.ts';
+import { settingNote } from '../settings.ts';
 
 /** Each decision between a message and its session key. */
 export function routeStepLines({ steps, sessionKey }: Route, config: Config, width: number): Line[] {

@@ -1,0 +1,59 @@
+import type { Config } from '../../../config/config.ts';
+import { Doctor } from '../../../inspect/doctor/doctor.ts';
+import type { RoutedSender } from '../../../inspect/routes/placement.ts';
+import { addressOf } from '../../../inspect/routes/senders.ts';
+import {
+  assertAccepted,
+  configAsWritten,
+  directSessions,
+  mapRoutes,
+  snippetOf,
+} from '../../../inspect/routes/what-if.ts';
+import { wrap } from '../../../view/layout.ts';
+import { type Line, line, textLines } from '../../../view/line.ts';
+import { diagramOf } from '../../../view/routes/diagram.ts';
+import { changeLines, changeSummary } from '../../../view/routes/what-if.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+export function senderJson(sender: RoutedSender, config: Config): object {
+  const { address, names, turns, inferredFrom, sessionKey, setting } = sender;
+  return {
+    channel: address.channel,
+    peer: address.peerId,
+    name: names.at(-1) ?? null,
+    turns,
+    evidence: inferredFrom ? 'inferred' : 'recorded',
+    inferredFrom,
+    sessionKey,
+    setting,
+    ...config.locate(setting),
+  };
+}
+
+export async function run(app: App): Promise<Report> {
+  const installation = await app.installation();
+  const { config, options } = installation;
+  assertAccepted(config);
+  const before = configAsWritten(installation);
+  // Who wrote where is a fact of the past, so it is inferred under the config that was in force.
+  const { attendance } = await new Doctor().examine({ ...installation, config: before }, app.now(), {
+    sessions: directSessions(installation),
+    onProgress: app.output.progress('reading'),
+  });
+  const map = await mapRoutes(installation, attendance, { before, after: config });
+  const snippet = options.overlays?.length ? snippetOf(options.overlays) : undefined;
+
+  function lines(width: number): Line[] {
+    if (map.routes.length === 0) return textLines('No sender of a direct message is known yet.');
+    if (snippet === undefined) return diagramOf(map.routes, config).flatMap((fan) => fan(width, Infinity));
+    const changes = map.changes.flatMap((change) => changeLines(change, width));
+    return [...wrap(line(changeSummary(map)), width), ...changes, [], ...textLines(snippet, 'code')];
+  }
+  const json = {
+    routes: map.routes.map((one) => ({ ...senderJson(one, config), sessionKeyBefore: one.sessionKeyBefore })),
+    changes: map.changes.map((change) => ({ ...change, senders: change.senders.map(addressOf) })),
+    snippet,
+  };
+  return { json, lines };
+}

@@ -1,0 +1,56 @@
+import { plainId } from '../../rules/identity-links.ts';
+import type { Turn } from './turns.ts';
+
+/** What a reply's context held of one other sender. */
+export interface Exposure {
+  /** Their id, in its plain spelling. */
+  senderId: string;
+  messages: number;
+  /** More of their messages had been compacted into the summary that the model saw. */
+  summarised: number;
+}
+
+export interface ExposedTurn extends Turn {
+  /** For a reply, the sender whom it answers. For a message, its sender. */
+  senderId?: string;
+  exposure?: Exposure[];
+}
+
+type Counts = Map<string, number>;
+
+const senderIdOf = ({ sender }: Turn): string | undefined => sender?.id && plainId(sender.id);
+
+function count(turns: readonly Turn[], counts: Counts = new Map()): Counts {
+  for (const id of turns.map(senderIdOf)) if (id) counts.set(id, (counts.get(id) ?? 0) + 1);
+  return counts;
+}
+
+/** Marks each reply with the messages of other people that were in its context. `personOf` says who is the same. */
+export function markExposure(turns: readonly Turn[], personOf: (senderId: string) => string): ExposedTurn[] {
+  let start = 0;
+  let inContext: Counts = new Map();
+  let inSummary: Counts = new Map();
+  let answering: string | undefined;
+  return turns.map((turn, index) => {
+    if (turn.keeps !== undefined) {
+      const kept = Math.max(start, index - turn.keeps);
+      inSummary = turn.kind === 'compaction' ? count(turns.slice(start, kept), inSummary) : new Map();
+      inContext = count(turns.slice(kept, index));
+      start = kept;
+      return turn;
+    }
+    if (turn.kind !== 'reply') {
+      count([turn], inContext);
+      answering = senderIdOf(turn);
+      return { ...turn, senderId: answering };
+    }
+    const person = answering && personOf(answering);
+    const others = [...new Set([...inContext.keys(), ...inSummary.keys()])].filter((id) => personOf(id) !== person);
+    const exposure = (person ? others : []).map((senderId) => ({
+      senderId,
+      messages: inContext.get(senderId) ?? 0,
+      summarised: inSummary.get(senderId) ?? 0,
+    }));
+    return { ...turn, senderId: answering, exposure: exposure.length > 0 ? exposure : undefined };
+  });
+}

@@ -1,0 +1,108 @@
+import { groupedBy } from '../../model/collections.ts';
+import { deliveryOf, isSameSession, type Session, type SessionKind } from '../../model/session.ts';
+import { plainId, shareAWord } from '../../rules/identity-links.ts';
+import { kindOf } from '../../rules/keys.ts';
+import { readAcknowledged } from '../../storage/acknowledged.ts';
+import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import type { Examination } from '../doctor/doctor.ts';
+import { type ExposedTurn, markExposure } from './exposure.ts';
+import { judgeLinks, type Link, personsBy } from './links.ts';
+import { addressFor, type RoutedSender, routeSender } from './placement.ts';
+import { type Remedy, remedyFor } from './remedy.ts';
+import { isSamePeer, originSender } from './senders.ts';
+import { sendersOf, withIds, withInferredSenders } from './tracing.ts';
+import { readTurns } from './turns.ts';
+import { Witnesses } from './witnesses.ts';
+
+/** `linked` is several ids of one person. `unverified` may be that too, but no names are there to compare. */
+export type Sharing = 'shared' | 'unverified' | 'linked' | 'single' | 'cannot-tell' | 'group' | 'nobody';
+
+/** Who reaches a session, by which rule, and what each was exposed to. */
+export interface SessionRoutes {
+  sessionKey: string;
+  kind: SessionKind;
+  sharing: Sharing;
+  senders: RoutedSender[];
+  /** The link that joins some of them. */
+  link?: Link;
+  /** Turns whose sender is neither recorded nor can be inferred. */
+  untracedTurns: number;
+  /** Oldest first. */
+  turns: ExposedTurn[];
+  hasOlder: boolean;
+  delivery: { channel?: string; to?: string };
+  /** `sessions` and `stillShared` are what the change would leave of this session. */
+  remedy?: Remedy & { sessions: number; stillShared: number };
+}
+
+function remedyOf(
+  installation: Installation,
+  session: Session,
+  senders: RoutedSender[],
+  link: Link | undefined,
+  personOf: (senderId: string) => string,
+): SessionRoutes['remedy'] {
+  const fitsLink = (sender: RoutedSender): number =>
+    Number(link?.stranger ? !isSamePeer(sender, link.stranger) : shareAWord(sender.names, [link?.name ?? '']));
+  const remedy = remedyFor(
+    installation,
+    session,
+    senders.toSorted((a, b) => fitsLink(b) - fitsLink(a)),
+  );
+  const { config, profile } = installation;
+  const changed = config.with(remedy.change ? [remedy.change] : []);
+  const after = groupedBy(senders, (sender) => routeSender(sender, sender.address, changed, profile).sessionKey);
+  const isShared = (group: RoutedSender[]): boolean => new Set(group.map(({ id }) => personOf(plainId(id)))).size > 1;
+  return { ...remedy, sessions: after.size, stillShared: [...after.values()].filter(isShared).length };
+}
+
+/** Without the doctor's `examination`, links are judged by this session alone. */
+export async function readSessionRoutes(
+  installation: Installation,
+  session: Session,
+  examination: Examination | undefined,
+  signal?: AbortSignal,
+): Promise<SessionRoutes> {
+  const { config, profile } = installation;
+  const kind = kindOf(session.key, session.row);
+  const witnesses = examination?.witnesses ?? Witnesses.of(installation);
+  const transcript = transcriptOf(installation, session);
+  const { turns: stored, hasOlder } = await readTurns(transcript, profile, signal);
+  const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, witnesses, signal) : stored;
+  const examined = examination?.attendance.find((one) => isSameSession(one.session, session))?.senders ?? [];
+  const seen = sendersOf(traced, examined);
+  const turns = withIds(traced, seen);
+  const latest = seen.length === 0 ? originSender(session) : undefined;
+  const known = latest ? [latest] : seen;
+  const senders = known.map((sender) => routeSender(sender, addressFor(session, sender), config, profile));
+
+  const links =
+    examination?.links ?? (await judgeLinks(installation, [{ session, senders }], readAcknowledged(installation)));
+  const joins = (link: Link): number => senders.filter((one) => link.senders.some((to) => isSamePeer(one, to))).length;
+  const link = links.find((one) => one.verdict === 'suspect' && joins(one) > 0) ?? links.find((one) => joins(one) > 1);
+  const personOf = kind === 'main' ? personsBy(links) : () => 'the group';
+  const untracedTurns = turns.filter((turn) => turn.kind === 'unknown' || (turn.sender && !turn.sender.id)).length;
+
+  function sharing(): Sharing {
+    if (kind !== 'main') return kind === 'group' ? 'group' : 'nobody';
+    const people = new Set(senders.map(({ id }) => personOf(plainId(id))));
+    if (people.size > 1)
+      return link?.verdict === 'unverified' && joins(link) === senders.length ? 'unverified' : 'shared';
+    if (untracedTurns > 0) return 'cannot-tell';
+    return senders.length > 1 ? 'linked' : senders.length > 0 ? 'single' : 'nobody';
+  }
+  const verdict = sharing();
+  const needsRemedy = verdict === 'shared' || verdict === 'unverified';
+  return {
+    sessionKey: session.key,
+    kind,
+    sharing: verdict,
+    senders,
+    link,
+    untracedTurns,
+    turns: markExposure(turns, personOf),
+    hasOlder,
+    delivery: deliveryOf(session.row),
+    remedy: needsRemedy ? remedyOf(installation, session, senders, link, personOf) : undefined,
+  };
+}

@@ -1,0 +1,69 @@
+import { isFailedCall, isInjected } from '../../model/message.ts';
+import type { Transcript } from '../../model/source.ts';
+import type { Peer } from '../../rules/identity-links.ts';
+import type { Profile } from '../../rules/profiles/profile.ts';
+import type { Speaker } from '../../rules/speaker.ts';
+import { type HistoryItem, itemText, walkHistory } from '../history.ts';
+
+/** Far more than a context holds, and few enough to read in a moment. */
+const MOST_ITEMS = 2000;
+/** Room for a secret to be masked whole before the line is cut to the screen. */
+const KEPT_CHARS = 1000;
+
+/** A step of the conversation, as far as it matters for who heard whom. */
+export interface Turn {
+  kind: Speaker | 'reply' | 'compaction' | 'reset' | 'gap';
+  at?: number;
+  entryId?: string;
+  text: string;
+  sender?: Partial<Peer> & { name?: string };
+  inferredFrom?: string;
+  /** For a compaction or a reset: how many of the turns before it the model still sees. */
+  keeps?: number;
+}
+
+const opening = (text: string): string => text.trim().slice(0, KEPT_CHARS);
+
+function turnsOf(item: HistoryItem): Turn[] {
+  const { entry, time: at, utterances, kind } = item;
+  const place = { at, entryId: entry?.id };
+  if (kind === 'compaction' || kind === 'reset') return [{ kind, ...place, text: '', keeps: 0 }];
+  if (utterances) {
+    return utterances.map(({ speaker, text, sender, channelInferred }) => ({
+      kind: speaker,
+      ...place,
+      text: opening(text),
+      sender: sender && { ...sender, channelInferred },
+    }));
+  }
+  const message = entry?.message;
+  const text = message?.role === 'assistant' && !isInjected(message) && !isFailedCall(message) && itemText(item);
+  return text && text.trim() !== 'NO_REPLY' ? [{ kind: 'reply', ...place, text: opening(text) }] : [];
+}
+
+/** The latest turns of the active branch, oldest first. */
+export async function readTurns(
+  transcript: Transcript,
+  profile: Profile,
+  signal?: AbortSignal,
+): Promise<{ turns: Turn[]; hasOlder: boolean }> {
+  const newestFirst: Turn[] = [];
+  const cuts = new Map<string | null | undefined, { turn: Turn; index: number }>();
+  const keepFrom = (entryId: string | null | undefined): void => {
+    const cut = cuts.get(entryId);
+    if (cut) cut.turn.keeps = newestFirst.length - cut.index;
+  };
+  let items = 0;
+  for await (const item of walkHistory(transcript, profile, { signal })) {
+    if (++items > MOST_ITEMS) break;
+    if (item.behindGap) newestFirst.push({ kind: 'gap', text: '', keeps: 0 });
+    const turns = turnsOf(item);
+    newestFirst.push(...turns.toReversed());
+    keepFrom(item.entry?.id);
+    // The first entry kept may be a bookkeeping one, which shows only as a parent.
+    keepFrom(item.entry?.parentId);
+    const firstKept = item.entry?.firstKeptEntryId;
+    if (turns[0] && firstKept) cuts.set(firstKept, { turn: turns[0], index: newestFirst.length });
+  }
+  return { turns: newestFirst.reverse(), hasOlder: items > MOST_ITEMS };
+}

@@ -1,0 +1,80 @@
+import type { Config } from '../../config/config.ts';
+import { senderList } from '../../inspect/routes/senders.ts';
+import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
+import { groupedBy } from '../../model/collections.ts';
+import { plainId } from '../../rules/identity-links.ts';
+import { counted } from '../format.ts';
+import { hanging, wrap } from '../layout.ts';
+import { faint, joined, type Line, line, span, textLines } from '../line.ts';
+import { diagramOf, fanOf, type Outlet } from './diagram.ts';
+
+function verdictOf({ sharing, senders, link, turns, untracedTurns, kind, hasOlder }: SessionRoutes): [Line, string] {
+  const exposed = turns.filter(({ exposure }) => exposure).length;
+  const replies = `${hasOlder || untracedTurns > 0 ? 'at least ' : ''}${counted(exposed, 'reply', 'replies')}`;
+  const [warning, unsure, sound] = [line(span('! ', 'warn')), line(span('? ', 'warn')), line(span('✓ ', 'good'))];
+  const why = link?.verdict === 'acknowledged' ? 'you acknowledged the link' : 'their names agree';
+  switch (sharing) {
+    case 'shared': {
+      const doubt = link?.verdict === 'suspect' ? ', and their names share no word' : '';
+      return [warning, `Shared by ${senders.length} senders${doubt}: ${replies} exposed.`];
+    }
+    case 'unverified':
+      return [unsure, `Shared by ${senders.length} linked ids. Cannot tell if they are one person: a name is missing.`];
+    case 'cannot-tell':
+      return [unsure, `Cannot tell who shares it: no sender is recorded for ${counted(untracedTurns, 'turn')}.`];
+    case 'linked':
+      return [sound, `One person with ${senders.length} ids: ${why}.`];
+    case 'single':
+      return link?.verdict === 'suspect'
+        ? [warning, `One sender here, but the link "${link.name}" joins ${senderList(link.senders)}.`]
+        : [sound, 'One sender.'];
+    case 'group':
+      return [sound, 'A group: its members share the context by design.'];
+    case 'nobody':
+      return [line('  '), `Nobody on a channel has written here${kind === 'main' ? '' : `: its kind is ${kind}`}.`];
+  }
+}
+
+function evidenceLine({ senders, untracedTurns, sharing }: SessionRoutes): Line {
+  const sources = [...groupedBy(senders, ({ inferredFrom }) => inferredFrom)].map(([source, { length }]) => {
+    const count = length === senders.length ? '' : `${length} `;
+    return source ? `${count}inferred from ${source}` : `${count}recorded`;
+  });
+  const untraced = untracedTurns > 0 && sharing !== 'cannot-tell' && `${counted(untracedTurns, 'turn')} unknown`;
+  return joined([...sources, untraced]);
+}
+
+function deliveryLine({ delivery: { channel, to }, senders }: SessionRoutes): Line {
+  if (!channel) return line('to no channel');
+  const recipient = senders.find(({ id }) => plainId(id) === plainId(to ?? ''))?.names.at(-1);
+  const address = to?.startsWith(`${channel}:`) ? to : [channel, to].filter(Boolean).join(':');
+  return line(`to ${address}`, recipient && span(` ${recipient}`, 'person'));
+}
+
+/** The verdict, the diagram, the evidence and where a reply would go now. */
+export function routesHeadLines(routes: SessionRoutes, config: Config, width: number, mostSenders: number): Line[] {
+  const { senders, kind, sessionKey } = routes;
+  const [mark, verdict] = verdictOf(routes);
+  const room = (): Outlet => ({ rule: kind === 'group' ? 'the room' : kind, sessionKey });
+  const fans = kind === 'main' || senders.length === 0 ? diagramOf(senders, config) : [fanOf(senders, room)];
+  const diagram = fans.slice(0, Math.ceil(mostSenders / 2)).flatMap((fan) => fan(width, mostSenders));
+  const evidence = evidenceLine(routes);
+  const facts = [
+    evidence.length > 0 && line(faint('senders '), evidence),
+    line(faint('replies now go '), deliveryLine(routes)),
+  ];
+  return [...hanging(mark, [line(verdict)], width), ...diagram, ...wrap(joined(facts, span('   ')), width)];
+}
+
+export function remedyLines({ remedy }: SessionRoutes, width: number): Line[] {
+  if (!remedy) return [];
+  const { premise, sessions, stillShared, snippet, cause, fix } = remedy;
+  const lines = premise
+    ? [
+        line(`If ${premise}: ${counted(sessions, 'session')}, ${stillShared || 'none'} shared.`),
+        ...textLines(snippet ?? '', 'code'),
+        line(faint('Then reset this one: a config change does not remove its history.')),
+      ]
+    : [line(`Why: ${cause}.`), line(fix)];
+  return lines.flatMap((one) => wrap(one, width));
+}

@@ -1,0 +1,42 @@
+import type { RouteChange, RouteMap } from '../../inspect/routes/what-if.ts';
+import { groupedBy } from '../../model/collections.ts';
+import { counted, grouped } from '../format.ts';
+import { clip, hanging } from '../layout.ts';
+import { faint, joined, type Line, line, span } from '../line.ts';
+import { keyLabel, senderLabel } from './diagram.ts';
+
+const MOST_BRANCHES = 12;
+const MOST_SENDERS = 3;
+
+/** `1 session would split, 2 would only get a new key` */
+export function changeSummary({ changes, routes }: RouteMap): string {
+  const kinds = groupedBy(changes, ({ kind }) => kind);
+  const [merges = [], splits = [], moves = []] = (['merge', 'split', 'move'] as const).map((kind) => kinds.get(kind));
+  const merging = new Set(merges.flatMap(({ from }) => from)).size;
+  const parts = [
+    merging > 0 && `${counted(merging, 'session')} would merge into ${grouped(merges.length)}`,
+    splits.length > 0 && `${counted(splits.length, 'session')} would split`,
+    moves.length > 0 && `${counted(moves.length, 'session')} would start afresh under a new key`,
+  ];
+  return `${parts.filter(Boolean).join(', ') || `Nothing changes for ${counted(routes.length, 'known sender')}`}.`;
+}
+
+export function changeLines({ kind, from, to, senders }: RouteChange, width: number): Line[] {
+  const [source = null, target = null] = [from[0], to[0]];
+  const label = line(span(`${kind.padEnd(5)} `, kind === 'merge' ? 'warn' : 'accent'));
+  if (kind === 'move') return hanging(label, [line(keyLabel(source), faint(' ─► '), keyLabel(target))], width);
+  const isSplit = kind === 'split';
+  const branches = [...groupedBy(senders, (one) => (isSplit ? one.sessionKey : one.sessionKeyBefore))];
+  const rows = branches.slice(0, MOST_BRANCHES).map(([key, some], index) => {
+    const more = some.length > MOST_SENDERS && faint(`${some.length - MOST_SENDERS} more`);
+    const who = joined([...some.slice(0, MOST_SENDERS).map(senderLabel), more], faint(', '));
+    const joint = `${index === branches.length - 1 ? '└' : '├'}${isSplit ? '─►' : '◄─'}`;
+    return line(faint(`      ${joint} `), keyLabel(key), '  ', who);
+  });
+  const rest = branches.length - rows.length;
+  return [
+    line(label, keyLabel(isSplit ? source : target)),
+    ...rows,
+    ...(rest > 0 ? [line(faint(`      └ and ${grouped(rest)} more`))] : []),
+  ].map((one) => clip(one, width));
+}

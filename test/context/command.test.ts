@@ -86,6 +86,17 @@ test("the system prompt is sized from OpenClaw's report, and the room left count
   );
 });
 
+test('2026.7 compacts where the flush is due, and a flush happens once between compactions', async () => {
+  const state = sessionWith(
+    TWO_LOGS,
+    {},
+    { contextTokens: 200_000, compactionCount: 1, memoryFlushCompactionCount: 1 },
+  );
+  const budget = async (rules) => (await cli(state, ['context', 'main', '--rules', rules])).stdout;
+  expect(await budget('2026.3')).toContain('flush done · compaction in 168k');
+  expect(await budget('2026.7')).toContain('flush done · compaction in 164k');
+});
+
 test('a line that breaks the chain is named as the reason for a short context', async () => {
   const state = sessionWith(TWO_LOGS);
   const file = transcriptFile(state, KEY);

@@ -103,6 +103,19 @@ test('archives, orphans and other agents are searched, and --agent narrows that'
   expect(await snippets(state, 'zebra', '--limit', '2')).toHaveLength(2);
 });
 
+test("2026.3's archives name no key, and are put down to the session that History shows them under", async () => {
+  const installation = await open(copyFixture('states/2026.3.13'));
+  const [source] = installation.sources;
+  const listed = installation.sessions.filter(({ store }) => store === source.location);
+  const earlier = (await Promise.all(listed.map((session) => source.earlierTranscripts(session)))).flat();
+  const owners = (all) =>
+    all
+      .flatMap(({ status, file, sessionKey }) => (status === 'reset' && sessionKey ? `${file} ${sessionKey}` : []))
+      .sort();
+  expect(owners(earlier).length).toBeGreaterThan(1);
+  expect(owners(await source.allTranscripts())).toEqual(owners(earlier));
+});
+
 test('in SQLite it reads compressed rows, cold storage and deleted sessions, and changes nothing', async () => {
   const state = copyFixture('states/2026.9.6');
   const before = fingerprint(state);

@@ -48,6 +48,8 @@ export interface Preview {
   /** What the provider counted for the last call. */
   lastCall?: { tokens: number; cacheRead: number; time?: number };
   thresholds: Thresholds;
+  /** Memory is flushed once between two compactions, and that has happened. */
+  hasFlushed: boolean;
   notes: string[];
 }
 
@@ -107,7 +109,7 @@ function notesOn({ profile }: Installation, source: ContextSource, { config, now
 export function previewOf(installation: Installation, source: ContextSource, supposed: Supposition): Preview {
   const rules = PRUNING_RULES[installation.profile.name];
   const request = requestFor(installation, source, supposed);
-  const { window } = request.model;
+  const [{ window }, { row }] = [request.model, source.session];
   // With no message given, the prompt is an empty stand-in.
   const local = rowsOf(request.decisions, rules).filter((row) => row.entry || row.charsAfter > 0);
   const lastCall = local.findLastIndex(({ stored }) => stored && isSuccessfulCall(stored));
@@ -134,7 +136,8 @@ export function previewOf(installation: Installation, source: ContextSource, sup
     after: size('After'),
     overhead,
     lastCall: lastCallOf(local[lastCall]?.entry),
-    thresholds: thresholdsOf(supposed.config.settings, window),
+    thresholds: thresholdsOf(supposed.config.settings, window, rules),
+    hasFlushed: !source.turn && row.memoryFlushCompactionCount === (row.compactionCount ?? 0),
     notes: notesOn(installation, source, supposed),
   };
 }

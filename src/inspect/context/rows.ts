@@ -37,7 +37,7 @@ function subjectOf(message: Message, calls: Map<string | undefined, unknown>): s
   if (message.role === 'user') return utterancesOf(message).at(-1)?.text ?? '';
   if (message.role === 'toolResult' && calls.has(message.toolCallId)) return argumentOf(calls.get(message.toolCallId));
   const names = toolCallsOf(message).map(({ name }) => name);
-  const text = textOf(message.content).replace(/^[^\n]*\n\n<summary>\n/, '');
+  const text = textOf(message.content).replace(/^[^\n]*\n\n<summary>\n|\n<\/summary>$/g, '');
   return text || (names.length > 0 ? `calls ${names.join(', ')}` : (message.errorMessage ?? ''));
 }
 

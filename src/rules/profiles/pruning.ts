@@ -37,6 +37,8 @@ export interface PruningRules {
   capsWindow: boolean;
   /** A model's `contextTokens` counts before its `contextWindow`. */
   readsModelTokens: boolean;
+  /** OpenClaw compacts before a turn that would reach the threshold of the memory flush. */
+  compactsEarly: boolean;
 }
 
 const kilocode = { provider: /^kilocode$/, model: /^anthropic\// };
@@ -59,6 +61,7 @@ const march: PruningRules = {
   leavesItToAnthropic: false,
   capsWindow: true,
   readsModelTokens: false,
+  compactsEarly: false,
 };
 
 const july: PruningRules = {
@@ -77,6 +80,7 @@ const july: PruningRules = {
   onByDefaultFor: ['anthropic', 'claude-cli'],
   clock: 'modelMarker',
   readsModelTokens: true,
+  compactsEarly: true,
 };
 
 const september: PruningRules = {

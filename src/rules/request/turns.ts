@@ -56,7 +56,7 @@ export const mergeAdjacent =
   };
 
 /** The channel is read from the key, so `main` and `direct:<peer>` have no limit. */
-function historyLimitOf({ session, settings }: Setting): number | undefined {
+export function historyLimitOf({ session, settings }: Pick<Setting, 'session' | 'settings'>): number | undefined {
   const [channelName, kind, ...peer] = restOfKey(session.key).split(':');
   const channel = own(settings.channels, fold(channelName));
   if (kind === 'group' || kind === 'channel') return channel?.historyLimit;

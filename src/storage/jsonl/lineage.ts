@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { groupedBy } from '../../model/collections.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import { breathe, SECOND } from '../../model/time.ts';
@@ -9,6 +10,8 @@ import { TranscriptFile } from './transcript-file.ts';
 const HANDOVER_MS = 5 * SECOND;
 /** With no peer to look for, time is the only evidence. */
 const BLIND_HANDOVER_MS = 200;
+
+const newestFirst = (a: TranscriptFile, b: TranscriptFile): number => (b.archivedAt ?? 0) - (a.archivedAt ?? 0);
 
 const headerOf = (transcript: TranscriptFile): Promise<Entry | undefined> =>
   firstEntry(transcript).catch(() => undefined);
@@ -31,23 +34,28 @@ async function mentions(transcript: TranscriptFile, peer: string): Promise<boole
 }
 
 /**
- * The archives that belonged to a session, newest first. OpenClaw's archives do not name their key. Where nothing
- * else does, one counts when it was archived as its successor began and holds the same peer's id.
+ * OpenClaw's archives do not name their key. Where nothing else does, one counts as a session's when it was archived
+ * as its successor began and holds the same peer's id.
  */
+async function handedOver(archive: TranscriptFile, { row }: Session, successorStart: number): Promise<boolean> {
+  const peer = originOf(row)?.from?.split(':').at(-1);
+  const apart = Math.abs((archive.archivedAt ?? 0) - successorStart);
+  if (archive.status !== 'reset' || apart > (peer ? HANDOVER_MS : BLIND_HANDOVER_MS)) return false;
+  return !peer || mentions(archive, peer);
+}
+
+/** The archives that belonged to a session, newest first. */
 export async function ancestorsOf(
   session: Session,
   current: TranscriptFile,
   archives: TranscriptFile[],
 ): Promise<TranscriptFile[]> {
   const family = new Set([session.row.sessionId, ...(session.row.usageFamilySessionIds ?? [])]);
-  const peer = originOf(session.row)?.from?.split(':').at(-1);
   const ancestors: TranscriptFile[] = [];
   let successorStart = (await startOf(current)) ?? session.row.updatedAt ?? 0;
-  for (const archive of archives.toSorted((a, b) => (b.archivedAt ?? 0) - (a.archivedAt ?? 0))) {
+  for (const archive of archives.toSorted(newestFirst)) {
     const key = family.has(archive.sessionId) ? session.key : await recordedKey(archive);
-    const apart = Math.abs((archive.archivedAt ?? 0) - successorStart);
-    const handedOver = archive.status === 'reset' && apart <= (peer ? HANDOVER_MS : BLIND_HANDOVER_MS);
-    const isOwn = key === undefined ? handedOver && (!peer || (await mentions(archive, peer))) : key === session.key;
+    const isOwn = key === undefined ? await handedOver(archive, session, successorStart) : key === session.key;
     if (isOwn && path.basename(archive.file) !== path.basename(current.file)) {
       ancestors.push(
         new TranscriptFile(archive.file, archive.sessionId, session.key, archive.status, archive.archivedAt),
@@ -57,4 +65,31 @@ export async function ancestorsOf(
     await breathe();
   }
   return ancestors;
+}
+
+/** The same links for all sessions at once: by file, the keys of the `archives` that a handover gives away. */
+export async function keysByHandover(
+  archives: TranscriptFile[],
+  sessions: readonly Session[],
+  currentOf: (session: Session) => TranscriptFile,
+): Promise<Map<string, string>> {
+  const slotOf = (time = 0): number => Math.floor(time / HANDOVER_MS);
+  const slots = groupedBy(archives, ({ archivedAt }) => slotOf(archivedAt));
+  const keys = new Map<string, string>();
+  async function predecessor(session: Session, start: number): Promise<TranscriptFile | undefined> {
+    const near = [1, 0, -1].flatMap((offset) => slots.get(slotOf(start) + offset) ?? []);
+    for (const archive of near.sort(newestFirst)) {
+      if (!keys.has(archive.file) && (await handedOver(archive, session, start).catch(() => false))) return archive;
+    }
+    return undefined;
+  }
+  for (const session of sessions) {
+    if (keys.size === archives.length) break;
+    let archive = await predecessor(session, (await startOf(currentOf(session))) ?? session.row.updatedAt ?? 0);
+    for (; archive; archive = await predecessor(session, (await startOf(archive)) ?? 0)) {
+      keys.set(archive.file, session.key);
+    }
+    await breathe();
+  }
+  return keys;
 }

@@ -7,7 +7,7 @@ import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
 import { fileVersion, namesIn } from '../files.ts';
 import { watchFiles } from '../watch.ts';
-import { ancestorsOf, recordedKey } from './lineage.ts';
+import { ancestorsOf, keysByHandover, recordedKey } from './lineage.ts';
 import { parseTranscriptName, transcriptPath } from './names.ts';
 import { CorruptStore, readFullRow, readStore } from './store-reader.ts';
 import { TranscriptFile } from './transcript-file.ts';
@@ -79,22 +79,28 @@ export class JsonlSource implements SessionSource {
   }
 
   async allTranscripts(): Promise<Transcript[]> {
+    const { sessions } = await this.list();
     const keyOfFile = new Map<string, string>();
     const keyOfId = new Map<string, string>();
     // Backwards, so that the first of two rows with one transcript names it.
-    for (const { key, row } of (await this.list()).sessions.toReversed()) {
+    for (const { key, row } of sessions.toReversed()) {
       keyOfFile.set(transcriptPath(this.location, key, row), key);
       for (const id of [row.sessionId ?? '', ...(row.usageFamilySessionIds ?? [])]) keyOfId.set(id, key);
       if (keyOfFile.size % 1000 === 0) await breathe();
     }
-    const transcripts: Transcript[] = [];
+    const transcripts: TranscriptFile[] = [];
     for (const found of this.files()) {
       const { file, sessionId, status, archivedAt } = found;
       const key = status === 'live' ? keyOfFile.get(file) : (keyOfId.get(sessionId) ?? (await recordedKey(found)));
       transcripts.push(new TranscriptFile(file, sessionId, key, status, archivedAt));
       if (status !== 'live' || transcripts.length % 1000 === 0) await breathe();
     }
-    return transcripts;
+    const nameless = transcripts.filter(({ status, sessionKey }) => status === 'reset' && sessionKey === undefined);
+    const inferred = await keysByHandover(nameless, sessions, (session) => this.transcript(session));
+    return transcripts.map((one) => {
+      const key = inferred.get(one.file);
+      return key ? new TranscriptFile(one.file, one.sessionId, key, one.status, one.archivedAt) : one;
+    });
   }
 
   private files(): TranscriptFile[] {

@@ -23,7 +23,8 @@ export function budgetLines(preview: Preview, width: number): Line[] {
   const [which, real] = turn?.tokens ? ['that', turn.tokens] : ['last', lastCall?.tokens];
   const call = real && `${which} call ${compact(real)} real`;
   const estimate = line('estimate ', strong(compact(total)), faint(overhead ? ' with system' : ' without system'));
-  const distances = [distance('flush', thresholds.flushAt), distance('compaction', thresholds.compactAt)];
+  const flush = preview.hasFlushed ? [faint('flush done')] : distance('flush', thresholds.flushAt);
+  const distances = [flush, distance('compaction', thresholds.compactAt)];
   return flow([estimate, ...(call ? [line(call)] : []), ...distances], width, faint(' · '));
 }
 

@@ -1,6 +1,7 @@
 import { CONTEXT_PANE } from './context/pane.ts';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
-import { DESCRIBE_ACTIONS, DESCRIBE_PANE } from './describe/actions.ts';
+import { DESCRIBE_ACTIONS } from './describe/actions.ts';
+import { DESCRIBE_PANE } from './describe/pane.ts';
 import { DOCTOR_PANE } from './doctor/pane.ts';
 import { HISTORY_PANE } from './history/pane.ts';
 import { LOG_PANE } from './log/pane.ts';

@@ -17,6 +17,12 @@ type Fact = [label: string, value: Line, isSuspect?: boolean];
 const ago = (time: number | undefined, now: number): string | undefined =>
   time === undefined ? undefined : `${roughDuration(now - time)} ago`;
 
+/** `to telegram:123456789` */
+export function deliveryText({ channel, to }: Description['delivery']): string {
+  if (!channel) return 'to no channel';
+  return `to ${to?.startsWith(`${channel}:`) ? to : [channel, to].filter(Boolean).join(':')}`;
+}
+
 function runFact({ run, session }: Description, now: number): Fact {
   const age = run.since === undefined ? '' : ` for ${roughDuration(now - run.since)}`;
   if (run.live) return ['run', line(`running${age}`)];
@@ -51,7 +57,7 @@ function silenceFacts(description: Description, config: Config, now: number, roo
       'queue',
       line(waiting ?? (queue.observable ? 'empty' : joined(['not observable', queue.note && faint(queue.note)]))),
     ],
-    ['replies go', joined([delivery.channel ?? 'to no channel', delivery.to])],
+    ['replies go', line(deliveryText(delivery))],
   ];
 }
 

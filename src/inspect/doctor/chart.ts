@@ -2,7 +2,7 @@ import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
-import { HOUR } from '../../model/time.ts';
+import { MINUTE } from '../../model/time.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { Witnesses } from '../routes/witnesses.ts';
 import { SESSION_CHECKS } from './checks/index.ts';
@@ -11,8 +11,8 @@ import { Scanner } from './scan/scanner.ts';
 
 /** A smaller transcript is read again in a few milliseconds, which is cheaper than keeping its scanner. */
 const RESUMABLE_BYTES = 256 * 1024;
-/** A transcript grows during a turn without its row changing, so sessions this recent are looked at every time. */
-const RECENT_MS = HOUR;
+/** A turn may be under way in a session this recent, and its transcript grow without the row changing. */
+const RECENT_MS = 2 * MINUTE;
 
 export interface Visit {
   installation: Installation;
@@ -22,7 +22,8 @@ export interface Visit {
   onBytes?(bytes: number): void;
 }
 
-const stampOf = ({ row }: Session): string => JSON.stringify(row);
+/** Every writer moves `updatedAt`. The others are what someone mending a row by hand would touch. */
+const WATCHED_FIELDS = ['updatedAt', 'sessionId', 'sessionFile', 'status', 'totalTokens', 'lastChannel'] as const;
 
 /** What the doctor knows of one session, kept from one examination to the next. */
 export class Chart {
@@ -31,28 +32,36 @@ export class Chart {
   private digest?: Digest;
   private scanner?: Scanner;
   private source = '';
+  private isAtRest = false;
   private config?: Installation['config'];
 
   constructor(public session: Session) {}
 
   /** Whether the findings still hold for the latest look at the row. It reads nothing. */
-  isCurrent(session: Session, { installation, now }: Visit): boolean {
-    const { status, updatedAt = 0 } = session.row;
-    if (this.config !== installation.config || status === 'running' || now - updatedAt < RECENT_MS) return false;
-    if (session !== this.session && stampOf(session) !== stampOf(this.session)) return false;
+  isCurrent(session: Session, { installation }: Visit): boolean {
+    if (!this.isAtRest || this.config !== installation.config) return false;
+    const { row } = this.session;
     this.session = session;
-    return true;
+    return row === session.row || WATCHED_FIELDS.every((field) => row[field] === session.row[field]);
   }
 
   async update(session: Session, visit: Visit): Promise<void> {
     const { installation, witnesses, now, signal } = visit;
     const transcript = transcriptOf(installation, session);
     const { file } = transcript;
+    this.isAtRest = false;
     try {
       const digest = await this.read(transcript, visit);
       const traced = await witnesses.sendersOf(session, transcript, digest, signal);
       const patient = { installation, session, file, digest, now, ...traced };
       this.senders = traced.senders;
+      // Damage is watched too, since mending it does not touch the row.
+      const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
+      this.isAtRest =
+        session.row.status !== 'running' &&
+        Math.abs(now - lastWrite) > RECENT_MS &&
+        !digest.damaged &&
+        !digest.orphaned;
       this.findings = SESSION_CHECKS.flatMap((check) => {
         const finding = check(patient);
         return finding ? { sessionKey: session.key, file, ...finding } : [];

@@ -42,7 +42,7 @@ class LogPane implements Pane {
     if (!tail.events) return pendingLines({ loading: true, failure: tail.failure }, viewport.width);
     this.list(tail.events);
     if (this.listed.events.length > 0) return this.view.lines(viewport);
-    const advice = tail.sessionKey ? ' a shows the whole log.' : '';
+    const advice = tail.sessionKey ? ' Press a for the whole log.' : '';
     const why = tail.events.length > 0 ? 'No event matches. Esc clears the filter.' : tail.whyEmpty + advice;
     return wrap(line(faint(why)), viewport.width);
   }

@@ -18,13 +18,17 @@ import { simulate } from './simulator.ts';
 
 const LEAST_LANE_ROWS = 4;
 /** The verdict above the diagram already says these. */
-const SHOWN_AS_VERDICT = ['cross-talk', 'suspect-link'];
+const SHOWN_AS_VERDICT = ['cross-talk', 'suspect-link', 'unverified-link', 'cannot-tell'];
+
+const routedKeys = (findings: readonly Finding[]): string[] => [
+  ...new Set(findings.flatMap(({ code, sessionKey }) => (ROUTING_CODES.includes(code) && sessionKey) || [])),
+];
 
 /** Cause, exposure and fix for the selected session. */
 class RoutesPane implements Pane {
   readonly monitor: Monitor;
   private readonly loader: Loader<{ routes: SessionRoutes; lanes: Lanes }>;
-  private flagged = { of: [] as readonly Finding[], keys: [] as string[] };
+  private listed = { of: [] as readonly Finding[], keys: [] as string[], alarming: 0 };
   private shownKey?: string;
   private readonly view = new BlockView(
     {
@@ -43,18 +47,15 @@ class RoutesPane implements Pane {
     return this.loader.current.value?.routes;
   }
 
-  /** The sessions with a routing finding. */
-  get flaggedKeys(): string[] {
-    const { alarms: of } = this.monitor;
-    if (of !== this.flagged.of) {
-      const keys = of.flatMap(({ code, sessionKey }) => (ROUTING_CODES.includes(code) && sessionKey) || []);
-      this.flagged = { of, keys: [...new Set(keys)] };
-    }
-    return this.flagged.keys;
+  /** The sessions with a routing finding: the alarming ones, then those that cannot be judged. */
+  get flagged(): { keys: string[]; alarming: number } {
+    const { findings: of, alarms } = this.monitor;
+    if (of !== this.listed.of) this.listed = { of, keys: routedKeys(of), alarming: routedKeys(alarms).length };
+    return this.listed;
   }
 
   badge(): number {
-    return this.flaggedKeys.length;
+    return this.flagged.alarming;
   }
 
   subtitle(): string | undefined {
@@ -102,7 +103,7 @@ class RoutesPane implements Pane {
   }
 
   nextFlagged(step: 1 | -1): void {
-    const keys = this.flaggedKeys;
+    const { keys } = this.flagged;
     const index = keys.indexOf(this.shell.session?.key ?? '');
     const key = keys.at(index < 0 ? 0 : (index + step) % keys.length);
     const session = this.shell.installation.sessions.find((one) => one.key === key);
@@ -132,8 +133,8 @@ class RoutesPane implements Pane {
   }
 }
 
-const whyNoneFlagged = ({ flaggedKeys, shell }: RoutesPane): string | undefined =>
-  flaggedKeys.some((key) => key !== shell.session?.key) ? undefined : 'No other session has a routing finding.';
+const whyNoneFlagged = ({ flagged, shell }: RoutesPane): string | undefined =>
+  flagged.keys.some((key) => key !== shell.session?.key) ? undefined : 'No other session has a routing finding.';
 
 export const ROUTES_PANE: PaneDefinition<RoutesPane> = {
   id: 'routes',

@@ -93,8 +93,9 @@ export class Lanes {
     const summary = summarised > 0 && `a summary of ${summarised}${messages > 0 ? ' more' : ''}`;
     const amount = [messages > 0 && messages, summary].filter(Boolean).join(' and ');
     const names = exposure.slice(0, MOST_NAMED).map(({ senderId }) => this.nameOf(senderId));
-    const whose = exposure.length === 1 ? `${names[0]}'s` : `${exposure.length} others'`;
-    const who = exposure.length > 1 && faint(`: ${names.join(', ')}${exposure.length > MOST_NAMED ? ', …' : ''}`);
-    return line(span(`this reply had ${amount} of ${whose} messages in context`, 'warn'), who);
+    if (exposure.length === 1)
+      return line(span(`this reply had ${amount} of ${names[0]}'s messages in context`, 'warn'));
+    const who = faint(`: ${names.join(', ')}${exposure.length > MOST_NAMED ? ', …' : ''}`);
+    return line(span(`this reply had ${amount} messages from ${exposure.length} others in context`, 'warn'), who);
   }
 }

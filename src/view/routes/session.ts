@@ -3,6 +3,7 @@ import { senderList } from '../../inspect/routes/senders.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { groupedBy } from '../../model/collections.ts';
 import { plainId } from '../../rules/identity-links.ts';
+import { deliveryText } from '../describe.ts';
 import { counted } from '../format.ts';
 import { hanging, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, span, textLines } from '../line.ts';
@@ -44,11 +45,9 @@ function evidenceLine({ senders, untracedTurns, sharing }: SessionRoutes): Line 
   return joined([...sources, untraced]);
 }
 
-function deliveryLine({ delivery: { channel, to }, senders }: SessionRoutes): Line {
-  if (!channel) return line('to no channel');
-  const recipient = senders.find(({ id }) => plainId(id) === plainId(to ?? ''))?.names.at(-1);
-  const address = to?.startsWith(`${channel}:`) ? to : [channel, to].filter(Boolean).join(':');
-  return line(`to ${address}`, recipient && span(` ${recipient}`, 'person'));
+function deliveryLine({ delivery, senders }: SessionRoutes): Line {
+  const recipient = senders.find(({ id }) => plainId(id) === plainId(delivery.to ?? ''))?.names.at(-1);
+  return line(deliveryText(delivery), recipient && span(` ${recipient}`, 'person'));
 }
 
 /** The verdict, the diagram, the evidence and where a reply would go now. */

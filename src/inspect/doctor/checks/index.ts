@@ -59,4 +59,6 @@ export const ROUTING_CODES: readonly string[] = [
   'shared-dm-scope',
   'route-mismatch',
   'duplicate-session-id',
+  'unverified-link',
+  'cannot-tell',
 ];

@@ -1,14 +1,16 @@
 import { parseOverlay } from '../config/overlay.ts';
 import type { Controller } from '../control/controller.ts';
 import { Catalog } from '../inspect/catalog.ts';
-import { BadInput } from '../model/errors.ts';
+import { BadInput, Refusal } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import { type Clock, parseTime } from '../model/time.ts';
 import {
   closeInstallation,
   type Installation,
   type InstallationOptions,
+  NO_FILES_HINT,
   openInstallation,
+  whyNoFiles,
 } from '../storage/installation.ts';
 import { Output, type Terminal } from './output.ts';
 
@@ -75,6 +77,11 @@ export class App {
 
   async installation(): Promise<Installation> {
     return (await this.catalog()).installation;
+  }
+
+  async requireFiles(): Promise<void> {
+    const reason = whyNoFiles(await this.installation());
+    if (reason) throw new Refusal('needs-files', reason, NO_FILES_HINT);
   }
 
   controller(): Promise<Controller> {

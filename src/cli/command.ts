@@ -19,6 +19,8 @@ export interface CommandSpec {
   options?(): Option[];
   /** Left out of the help, for commands that clawscope starts itself. */
   hidden?: boolean;
+  /** Refused where only a gateway's API is in reach. */
+  needsFiles?: boolean;
   /** `run` gets the arguments in order, then the options. One that streams its output returns no report. */
   load(): Promise<{ run(app: App, ...argumentsThenOptions: never[]): Promise<Report | undefined> }>;
 }

@@ -76,6 +76,7 @@ export async function runProgram(words: string[], terminal: Terminal): Promise<n
     const [{ App }, { run }] = await Promise.all([import('./app.ts'), spec.load()]);
     const app = new App(program.opts<GlobalFlags>(), terminal);
     try {
+      if (spec.needsFiles) await app.requireFiles();
       const report = await run(app, ...(argumentsThenOptions as never[]));
       if (!report) return;
       await (app.flags.json ? app.output.json(report.json) : app.output.lines(await report.lines(app.output.width)));

@@ -4,6 +4,7 @@ import { type Config, interpret } from '../config/config.ts';
 import { type DiscoveryOptions, discoverPaths, type Paths } from '../config/discovery.ts';
 import { type ConfigDocument, readDocument } from '../config/document.ts';
 import { applyOverlays, type Overlay } from '../config/overlay.ts';
+import { toNode } from '../config/tree.ts';
 import { NotFound } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
@@ -22,7 +23,7 @@ export interface InstallationOptions extends DiscoveryOptions {
   rules?: string;
   overlays?: readonly Overlay[];
   /** Stands in for the files when there are none. */
-  remote?: { source: SessionSource; release?: string };
+  remote?: { source: SessionSource; release?: string; config?: unknown };
 }
 
 /** One look at a state directory: its config, its rules and its sessions. It never changes, and can only read. */
@@ -49,7 +50,11 @@ const versionOf = (paths: Paths, configFiles: string[]): string =>
   [paths.configFile, ...[...configFiles, path.join(paths.stateDir, NATIVE_MARKER)].map(fileVersion)].join();
 
 function readConfig(paths: Paths, options: InstallationOptions): Omit<Installation['inputs'], 'listings'> {
-  const written = readDocument(paths, options.env);
+  const { remote, env } = options;
+  const local = readDocument(paths, env);
+  const written = remote
+    ? { ...local, root: toNode(remote.config ?? {}, { file: remote.source.location }), problems: [] }
+    : local;
   const document = { ...written, root: applyOverlays(written.root, options.overlays ?? []) };
   // The stores say which release this is, and the config says where the stores are. Native rules accept the most.
   return { version: versionOf(paths, document.files), document, unjudged: interpret(document, { profile: 'native' }) };
@@ -111,6 +116,11 @@ export async function openInstallation(options: InstallationOptions, previous?: 
 export function closeInstallation({ sources }: Installation): void {
   for (const source of sources) source.close();
 }
+
+export const NO_FILES_HINT = "Run clawscope on the gateway's machine, or on a copy with --state-dir.";
+
+export const whyNoFiles = ({ storage }: Installation): string | undefined =>
+  storage === 'gateway' ? "This needs the state directory's files, and only the gateway's API is in reach." : undefined;
 
 /** The agent that a new session belongs to. */
 export function chosenAgent({ options, config, profile }: Installation): string {

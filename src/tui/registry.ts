@@ -1,3 +1,4 @@
+import { whyNoFiles } from '../storage/installation.ts';
 import { CONTEXT_PANE } from './context/pane.ts';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
 import { DESCRIBE_ACTIONS } from './describe/actions.ts';
@@ -24,11 +25,11 @@ import { USAGE_ACTIONS, USAGE_PANE } from './usage/actions.ts';
 export const PANES: readonly PaneDefinition[] = [
   SESSIONS_PANE,
   HISTORY_PANE,
-  CONTEXT_PANE,
+  { ...CONTEXT_PANE, needsFiles: true },
   QUEUE_PANE,
-  ROUTES_PANE,
-  DOCTOR_PANE,
-  LOG_PANE,
+  { ...ROUTES_PANE, needsFiles: true },
+  { ...DOCTOR_PANE, needsFiles: true },
+  { ...LOG_PANE, needsFiles: true },
 ];
 
 /** The focused pane's keys first, and for each action that cannot be used now, why. */
@@ -54,11 +55,18 @@ const PROGRAM_ACTIONS: readonly Action<Workbench>[] = [
   { id: 'quit', keys: ['q', 'ctrl+c'], label: 'Quit', hint: 'quit', run: quit },
 ];
 
+const FILE_ACTIONS = [...SEARCH_ACTIONS, ...USAGE_ACTIONS, ...SHARE_ACTIONS].map(
+  (action): Action<Workbench> => ({
+    ...action,
+    disabledReason: (workbench) => whyNoFiles(workbench.installation) ?? action.disabledReason?.(workbench),
+  }),
+);
+
 export const GLOBAL_GROUPS: readonly { title: string; actions: readonly Action<Workbench>[] }[] = [
   { title: 'Control', actions: CONTROL_ACTIONS },
   {
     title: 'Inspect',
-    actions: [...DESCRIBE_ACTIONS, ...INSPECT_ACTIONS, ...SEARCH_ACTIONS, ...USAGE_ACTIONS, ...SHARE_ACTIONS],
+    actions: [...DESCRIBE_ACTIONS, ...INSPECT_ACTIONS, ...FILE_ACTIONS],
   },
   { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
   { title: 'Move', actions: MOTIONS },

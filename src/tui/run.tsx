@@ -1,6 +1,8 @@
 import { constants } from 'node:os';
 import { render } from 'ink';
+import type { ReactElement } from 'react';
 import { paletteFor } from '../view/paint.ts';
+import { screenRows } from './screen/rows.ts';
 import { Screen } from './screen/screen.tsx';
 import { FullScreen } from './screen/terminal.ts';
 import { Tui, type TuiOptions } from './tui.ts';
@@ -44,7 +46,11 @@ export async function runTui({ terminal: { stdin, stdout, env }, ...options }: R
         patchConsole: false,
         exitOnCtrlC: false,
       };
-      const ink = render(<Screen tui={tui} palette={paletteFor(true, env)} />, inkOptions);
+      const changes = (): ReactElement => (
+        <Screen rows={screen.changesTo(screenRows(tui.frame(), paletteFor(true, env)))} width={screen.columns} />
+      );
+      const ink = render(changes(), inkOptions);
+      tui.subscribe(() => ink.rerender(changes()));
       ink.waitUntilExit().catch(crash);
       stop = () => {
         tui.stop();

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Observable } from '../inspect/observable.ts';
 import type { Line } from '../view/line.ts';
 import { type Key, KeyDecoder } from './input/keys.ts';
@@ -13,10 +14,12 @@ export interface TuiOptions extends Omit<WorkbenchOptions, 'panes' | 'redraw'> {
   banner?: { line(width: number): Line; actions: readonly Action<Workbench>[] };
 }
 
-/** Changes that come from outside are gathered for this long. Keys never wait. */
+/** Changes that come from outside are gathered for this long. */
 export const BATCH_MS = 30;
 /** Ages and countdowns move on. A frame that comes out the same is not drawn. */
 const TICK_MS = 1000;
+/** How long a key's frame waits for what it loads. That is cheaper than drawing "Reading…" first, and calmer. */
+const SETTLE_MS = 20;
 const WHEEL_LINES = 3;
 
 const sameLines = (a: readonly Line[], b: readonly Line[]): boolean =>
@@ -96,8 +99,8 @@ export class Tui extends Observable {
   }
 
   private async settle(): Promise<void> {
-    if (!this.stopped) this.compose();
-    await new Promise(setImmediate);
+    const loading = this.workbench.workStartedBy(() => this.stopped || this.compose());
+    await Promise.race([loading.then(() => nextTurn()), sleep(SETTLE_MS)]);
   }
 
   private scrollAt(column: number, distance: number): void {

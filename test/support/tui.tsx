@@ -3,6 +3,7 @@ import { render } from 'ink-testing-library';
 import { expect, onTestFinished, vi } from 'vitest';
 import { App } from '../../src/cli/app.ts';
 import { resolveSession } from '../../src/inspect/resolve.ts';
+import { screenRows } from '../../src/tui/screen/rows.ts';
 import { Screen } from '../../src/tui/screen/screen.tsx';
 import { Tui } from '../../src/tui/tui.ts';
 import { isolatedEnv } from './state.ts';
@@ -36,7 +37,9 @@ export async function launch(stateDir, { columns = 80, rows = 24, session = unde
     toClipboard: (text) => driver.copied.push(text),
     exit: () => Object.assign(driver, { exited: true }),
   });
-  const ink = render(<Screen tui={tui} palette="none" />);
+  const whole = () => <Screen rows={screenRows(tui.frame(), 'none')} width={tui.frame().size.columns} />;
+  const ink = render(whole());
+  tui.subscribe(() => ink.rerender(whole()));
   // The library's terminal is always 100 columns wide.
   Object.defineProperty(ink.stdout, 'columns', { get: () => tui.frame().size.columns });
   tui.resize({ columns, rows });

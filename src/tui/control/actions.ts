@@ -1,4 +1,5 @@
 import type { Target, Write } from '../../control/backend.ts';
+import { counted } from '../../model/numbers.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import { whyNoSession } from '../sessions/pane.ts';
 import type { Action } from '../shell/pane.ts';
@@ -54,15 +55,23 @@ async function spawn(workbench: Workbench): Promise<void> {
 
 const asking = new WeakSet<Workbench>();
 
-/** Asks first while a turn runs in this process. Quitting again answers yes. */
+function lostByQuitting({ controller }: Workbench['options']): string[] {
+  const [running, unsent] = [controller.runningHere(), controller.unsent()];
+  const aborted = [
+    `The turn in ${running.join(', ')} is aborted.`,
+    'Waiting messages are kept, and run at the next start.',
+  ];
+  return [
+    ...(running.length > 0 ? aborted : []),
+    ...(unsent > 0 ? [`${counted(unsent, 'message')} not yet sent would be lost.`] : []),
+  ];
+}
+
+/** Asks first while this process has work in hand. Quitting again answers yes. */
 export async function quit(workbench: Workbench): Promise<void> {
-  const running = workbench.options.controller.runningHere();
-  if (running.length > 0 && !asking.has(workbench)) {
+  const details = lostByQuitting(workbench.options);
+  if (details.length > 0 && !asking.has(workbench)) {
     asking.add(workbench);
-    const details = [
-      `The turn in ${running.join(', ')} is aborted.`,
-      'Waiting messages are kept, and run at the next start.',
-    ];
     const confirmed = await workbench.confirm('Quit while a turn is running?', details);
     asking.delete(workbench);
     if (!confirmed) return;

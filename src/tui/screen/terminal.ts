@@ -9,11 +9,13 @@ const LEAVE = `${CSI}0m${CSI}?2004l${CSI}?1006l${CSI}?1000l${CSI}?7h${CSI}?25h${
 const [BEGIN_UPDATE, END_UPDATE] = [`${CSI}?2026h`, `${CSI}?2026l`];
 
 /**
- * Stands in for stdout under Ink's debug mode, which hands over whole frames, and writes only the rows that
- * changed. Ink's own ways either clear the screen for every frame or drift by a row.
+ * Stands in for stdout under Ink's debug mode, which hands over what it drew as it is. Ink's own ways either clear
+ * the screen for every frame or drift by a row.
  */
 export class FullScreen extends EventEmitter {
   private shown: string[] = [];
+  /** Where the rows that Ink is drawing belong. */
+  private places: number[] = [];
   private isOpen = false;
 
   constructor(
@@ -54,13 +56,17 @@ export class FullScreen extends EventEmitter {
     this.shown = [];
   }
 
-  write(frame: string, done?: () => void): boolean {
-    const rows = frame.split('\n');
-    const changes = rows
-      .map((row, index) => (row === this.shown[index] ? '' : `${CSI}${index + 1}H${CSI}2K${row}`))
-      .join('');
-    if (this.isOpen && changes !== '') this.stdout.write(BEGIN_UPDATE + changes + END_UPDATE);
+  /** The rows that differ from those shown. Ink's time goes by the cell, so it is given only these. */
+  changesTo(rows: string[]): string[] {
+    this.places = [...rows.keys()].filter((index) => rows[index] !== this.shown[index]);
     this.shown = rows;
+    return this.places.map((index) => rows[index] ?? '');
+  }
+
+  write(drawn: string, done?: () => void): boolean {
+    const rows = drawn.split('\n');
+    const changes = this.places.splice(0).map((place, index) => `${CSI}${place + 1}H${CSI}2K${rows[index] ?? ''}`);
+    if (this.isOpen && changes.length > 0) this.stdout.write(BEGIN_UPDATE + changes.join('') + END_UPDATE);
     done?.();
     return true;
   }

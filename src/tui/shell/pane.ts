@@ -55,6 +55,8 @@ export interface PaneDefinition<P extends Pane = Pane> {
   title: string;
   /** Tried before the global actions while the pane has the focus. */
   actions: readonly Action<P>[];
+  /** Not made where only a gateway's API is in reach: a sentence stands in its place. */
+  needsFiles?: boolean;
   create(shell: Shell): P;
 }
 

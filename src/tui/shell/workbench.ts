@@ -6,15 +6,16 @@ import type { ActivityReport } from '../../model/queue.ts';
 import { redact } from '../../model/secrets.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import { type Clock, SECOND } from '../../model/time.ts';
-import type { Installation } from '../../storage/installation.ts';
-import type { Line, Tone } from '../../view/line.ts';
+import { type Installation, NO_FILES_HINT, whyNoFiles } from '../../storage/installation.ts';
+import { wrap } from '../../view/layout.ts';
+import { type Line, line, type Tone } from '../../view/line.ts';
 import { Confirmation, type Dialog } from '../input/dialog.ts';
 import type { Key } from '../input/keys.ts';
 import { Prompt, type PromptOptions } from '../input/prompt.ts';
 import { type BoundAction, type OpenPane, openPane } from './actions.ts';
 import { LiveState } from './live-state.ts';
 import { Loader } from './loader.ts';
-import { pageOf } from './page.ts';
+import { Page, pageOf } from './page.ts';
 import type { HistoryTarget, Pane, PaneDefinition, Shell } from './pane.ts';
 
 export interface WorkbenchOptions {
@@ -51,7 +52,12 @@ export class Workbench implements Shell {
   constructor(readonly options: WorkbenchOptions) {
     this.live = new LiveState(options.catalog, options.controller, (error) => this.report(error), options.session);
     this.live.subscribe(options.redraw);
-    this.panes = options.panes.map((definition) => openPane(definition, definition.create(this)));
+    this.panes = options.panes.map((definition) => {
+      const reason = definition.needsFiles && whyNoFiles(this.installation);
+      if (!reason) return openPane(definition, definition.create(this));
+      const explanation = new Page(this, definition.title, (width) => wrap(line(`${reason} ${NO_FILES_HINT}`), width));
+      return openPane({ ...definition, actions: [] }, explanation);
+    });
     this.current = this.panes[0] as OpenPane;
     options.controller.ask = (question) => this.confirm(question);
   }
@@ -155,6 +161,12 @@ export class Workbench implements Shell {
       this.work.delete(work);
       this.redraw();
     });
+  }
+
+  workStartedBy(start: () => unknown): Promise<unknown> {
+    const earlier = new Set(this.work);
+    start();
+    return Promise.allSettled([...this.work].filter((work) => !earlier.has(work)));
   }
 
   select(session: Session): void {

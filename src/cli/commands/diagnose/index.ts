@@ -10,6 +10,7 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'doctor [session]',
+    needsFiles: true,
     summary: 'Find cross-talk, damage, stuck runs and config mistakes, each with its cause and fix',
     examples: ['doctor', 'doctor alice --json'],
     load: () => import('./doctor.ts'),
@@ -39,6 +40,7 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'logs',
+    needsFiles: true,
     summary: "The engine's events and OpenClaw's log, in one shape",
     examples: ['logs --session alice', 'logs --follow --json'],
     options: () => [

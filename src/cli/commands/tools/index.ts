@@ -3,6 +3,7 @@ import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 export const TOOL_COMMANDS: CommandSpec[] = [
   {
     usage: 'search <text>',
+    needsFiles: true,
     summary: 'Search all transcripts and archives, tool results included, ignoring case',
     examples: ['search "connection refused"', 'search 部署 --agent ops', "search --regex 'status=5\\d\\d' --limit 20"],
     options: () => [
@@ -13,6 +14,7 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'usage',
+    needsFiles: true,
     summary: 'Show tokens, cache hit rate and cost, from the transcripts',
     examples: ['usage', 'usage --by day --days 30', 'usage --by model --json'],
     options: () => [
@@ -23,6 +25,7 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session export <session>',
+    needsFiles: true,
     summary: 'Print a transcript to share, with secrets masked',
     examples: ['session export alice > alice.md', 'session export main --output main.jsonl'],
     options: () => [
@@ -34,6 +37,7 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session fork <session> <dir>',
+    needsFiles: true,
     summary: 'Copy a session into a native sandbox, to continue or compact it without risk',
     examples: ['session fork alice ~/sandbox', 'session fork main ./before-the-bug --turn 9f3a61c2'],
     options: () => [flag('--turn <entry id>', 'copy up to and including this entry')],

@@ -30,12 +30,19 @@ const HISTORY = [
 const POLICY = {
   ttl: '5m',
   keepLastAssistants: 1,
-  hardClearRatio: 0.01,
+  softTrimRatio: 0.04,
+  hardClearRatio: 0.001,
   minPrunableToolChars: 0,
   hardClear: { placeholder: 'c'.repeat(40) },
 };
 
-const PRICED = { id: MODEL.model, cost: { input: 3, output: 15, cacheWrite: 4, cacheRead: 0.5 } };
+const PRICED = {
+  id: MODEL.model,
+  contextWindow: 200_000,
+  cost: { input: 3, output: 15, cacheWrite: 4, cacheRead: 0.5 },
+};
+
+const UNPRICED = { ...PRICED, cost: undefined };
 
 const configWith = (policy, models = [PRICED]) => ({
   agents: { defaults: { contextPruning: { ...POLICY, ...policy } } },
@@ -76,6 +83,16 @@ test('the report says so when pruning would have cost more', async () => {
   expect(text).toContain('cost $0.0022 more');
 });
 
+test("2026.3's guard on the total size removes the result even with pruning off", async () => {
+  // Counted twice, the result is over three times this window. A note of 48 characters stands in for it.
+  const state = sessionWith(HISTORY, configWith({}, [{ ...PRICED, contextWindow: 25_000 }]));
+  expect((await replayed(state, '2026.3')).without).toMatchObject({
+    cacheWrite: 10 + 32 + 52 + 20,
+    cacheRead: 52,
+    guarded: 3,
+  });
+});
+
 test('a TTL shorter than the life of the cache fires more often', async () => {
   const report = await replayed(sessionWith(HISTORY, configWith({})));
   expect(report.with.map(({ ttl, rounds }) => [ttl, rounds])).toEqual([
@@ -102,11 +119,13 @@ test('calls to a provider that is never pruned are named as the reason', async (
 });
 
 test('with no price it shows tokens only, and a recorded cost stands in for one', async () => {
-  const unpriced = await replayed(sessionWith(HISTORY, configWith({}, [])));
+  const unpriced = await replayed(sessionWith(HISTORY, configWith({}, [UNPRICED])));
   expect(unpriced.without).toMatchObject({ ...WITHOUT, cost: null });
   expect(unpriced.text).not.toContain('$');
   const usage = { cacheWrite: 1000, cacheRead: 1000, cost: { cacheWrite: 0.004, cacheRead: 0.0005 } };
-  const recorded = await replayed(sessionWith([...HISTORY.slice(0, -2), ...turn(11, { usage })], configWith({}, [])));
+  const recorded = await replayed(
+    sessionWith([...HISTORY.slice(0, -2), ...turn(11, { usage })], configWith({}, [UNPRICED])),
+  );
   expect(recorded.without.cost).toBeCloseTo((20_080 * 4 + 10_050 * 0.5) / 1e6, 9);
 });
 
@@ -118,7 +137,7 @@ test('after a compaction only the summary and what it kept are sent', async () =
 });
 
 test('all sessions add up, and one that cannot be read hides none of the others', async () => {
-  const row = { contextTokens: 25_000, entries: HISTORY };
+  const row = { entries: HISTORY };
   const state = stateWith(configWith({}), { [KEY]: row, 'agent:ops:main': row, 'agent:main:broken': {} });
   write(`${transcriptFile(state, 'agent:main:broken')}/a-directory`, '');
   const { without, own, skipped } = await replayed(state);

@@ -36,6 +36,7 @@ const emptyOutcome = (ttl: string | null): Outcome => ({
   expired: 0,
   overRatio: 0,
   rounds: 0,
+  guarded: 0,
   cacheWrite: 0,
   cacheRead: 0,
   cost: null,
@@ -47,6 +48,8 @@ function policiesToTry(policy: Policy): Policy[] {
   return all.map((one) => ({ ...one, enabled: true })).sort((a, b) => a.ttlMs - b.ttlMs);
 }
 
+const talkIn = ({ role, size }: Measured): number => (role === 'toolResult' ? 0 : size);
+
 function newestWithin(messages: Measured[], room: number): Measured[] {
   let left = room;
   const firstLeftOut = messages.findLastIndex(({ size }) => {
@@ -57,10 +60,10 @@ function newestWithin(messages: Measured[], room: number): Measured[] {
 }
 
 async function play(timeline: Moment[], scenarios: Scenario[], report: Replay, signal?: AbortSignal): Promise<void> {
-  const context: Context = { messages: [], size: 0, overhead: 0 };
+  const context: Context = { messages: [], size: 0, talk: 0, overhead: 0 };
   const everSaid: Measured[] = [];
   const restartWith = (messages: Measured[]): void => {
-    Object.assign(context, { messages, size: sumOf(messages, ({ size }) => size) });
+    Object.assign(context, { messages, size: sumOf(messages, ({ size }) => size), talk: sumOf(messages, talkIn) });
     for (const scenario of scenarios) scenario.restart(context);
   };
   let isFirstCall = true;
@@ -70,8 +73,8 @@ async function play(timeline: Moment[], scenarios: Scenario[], report: Replay, s
       continue;
     }
     if (call) {
-      // No request outgrows the window. Besides being true, that keeps the cost of a round bounded.
-      const room = call.route.window * CHARS_PER_TOKEN;
+      // No history outgrows the window by more than a guard hides. That also keeps the cost of a round bounded.
+      const room = call.route.window * CHARS_PER_TOKEN * (call.route.totalLimit ? 2 : 1);
       if (context.size > room) restartWith(newestWithin(context.messages, room / 2));
       if (isFirstCall) context.overhead = Math.max(0, call.promptTokens - tokensIn(context.size));
       isFirstCall = false;
@@ -83,6 +86,7 @@ async function play(timeline: Moment[], scenarios: Scenario[], report: Replay, s
     everSaid.push(message);
     context.messages.push(message);
     context.size += message.size;
+    context.talk += talkIn(message);
   }
 }
 

@@ -3,6 +3,7 @@ import type { PruningRules } from '../../rules/profiles/pruning.ts';
 import type { Policy } from '../../rules/pruning/policy.ts';
 import { afterFate, type Fate, type Measured, planRound } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn, weightOf } from '../../rules/pruning/size.ts';
+import { TotalGuard } from './guard.ts';
 import type { Moment, Route } from './timeline.ts';
 
 /** Anthropic's, as multiples of the input price, for when only that one is known. */
@@ -16,6 +17,8 @@ export interface Outcome {
   expired: number;
   overRatio: number;
   rounds: number;
+  /** Calls that the release's limit on the whole request cut. */
+  guarded: number;
   cacheWrite: number;
   cacheRead: number;
   /** Dollars for those two. Null when no price is known. */
@@ -26,6 +29,8 @@ export interface Outcome {
 export interface Context {
   messages: Measured[];
   size: number;
+  /** The part of `size` that is not tool results. */
+  talk: number;
   /** System prompt and tools, in tokens. */
   overhead: number;
 }
@@ -43,6 +48,7 @@ export class Scenario {
   /** What `view` saves, and a name for it. Requests with the same name share their whole beginning. */
   private saved = 0;
   private viewName = '';
+  private guard?: TotalGuard;
   private touchedAt?: number;
   private readonly cached = new Map<string, { tokens: number; usedAt: number }>();
   private readonly lastCallAt = new Map<Route, number>();
@@ -61,7 +67,11 @@ export class Scenario {
 
   answer(call: Call, context: Context): void {
     const pruned = this.isDue(call) && this.runRound(call, context);
-    this.charge(call, context.overhead + tokensIn(context.size - this.saved), context.overhead);
+    const { messages, size, talk, overhead } = context;
+    this.guard ??= new TotalGuard(messages, (one) => this.sizeUnder(one, this.view.get(one)));
+    const cut = this.guard.cut(call.route.totalLimit, talk, size - talk - this.saved);
+    if (cut > 0) this.outcome.guarded++;
+    this.charge(call, `${this.viewName} ${cut}`, overhead + tokensIn(size - this.saved - cut), overhead);
     if (pruned && this.rules.viewLasts === 'request') this.show([], new Map());
     if (pruned || call.endsTurn || this.rules.clock === 'lastReply') this.touchedAt = call.time;
   }
@@ -78,6 +88,7 @@ export class Scenario {
 
   private show(messages: readonly Measured[], view: Map<Measured, Fate>): void {
     this.view = new Map(messages.flatMap((one) => (view.has(one) ? [[one, view.get(one) ?? 'kept']] : [])));
+    this.guard = undefined;
     this.saved = sumOf([...this.view], ([one, fate]) => one.size - this.sizeUnder(one, fate));
     // Pruning goes oldest first, so two counts tell one view from another.
     const cleared = [...this.view.values()].filter((fate) => fate === 'cleared').length;
@@ -104,9 +115,9 @@ export class Scenario {
   }
 
   /** A request reads what an earlier one left in the cache, if that still lives and is how it begins, and writes the rest. */
-  private charge({ time, route }: Call, tokens: number, overhead: number): void {
+  private charge({ time, route }: Call, beginning: string, tokens: number, overhead: number): void {
     const lives = (usedAt = -Infinity): boolean => time - usedAt < route.cacheLifeMs;
-    const name = `${route.name} ${this.viewName}`;
+    const name = `${route.name} ${beginning}`;
     const earlier = this.cached.get(name);
     const read = earlier && lives(earlier.usedAt) ? earlier.tokens : lives(this.lastCallAt.get(route)) ? overhead : 0;
     this.cached.set(name, { tokens, usedAt: time });

@@ -13,6 +13,7 @@ import { isModelReply } from '../../rules/pruning/markers.ts';
 import { type Pruner, policyOf, prunerOf } from '../../rules/pruning/policy.ts';
 import { type Measured, measure } from '../../rules/pruning/round.ts';
 import { contentSize } from '../../rules/pruning/size.ts';
+import { TOTAL_LIMITS, type TotalLimit } from '../../rules/request/size-guards.ts';
 import { isBoundary, messageOf } from '../../rules/request/window.ts';
 import { walkBranch } from '../../storage/branch.ts';
 
@@ -24,6 +25,7 @@ export interface Route {
   pruner: Pruner;
   /** How long the provider keeps a prompt that is not used again. */
   cacheLifeMs: number;
+  totalLimit?: TotalLimit;
   /** Dollars per million tokens. */
   prices: Partial<Prices>;
 }
@@ -47,15 +49,18 @@ export interface Rules {
 
 function routeOf({ provider, model: id, api }: Message, session: Session, { config, profile, window }: Rules): Route {
   const row = { ...session.row, ...(id && { providerOverride: provider, modelOverride: id }) };
-  const model = modelOf({ ...session, row }, config, profile);
+  const configured = modelOf({ ...session, row }, config, profile);
+  const model = { ...configured, window: window ?? configured.window };
   const name = `${model.provider}/${model.id}`;
   const known = config.settings.agents?.defaults?.models;
   const entry = own(isRecord(known) ? known : {}, name);
   const isLong = isRecord(entry) && isRecord(entry.params) && entry.params.cacheRetention === 'long';
+  const limitOf = REQUEST_STEPS[profile.name].map((step) => own(TOTAL_LIMITS, step)).find(Boolean);
   return {
     name,
     provider: model.provider,
-    window: window ?? model.window,
+    window: model.window,
+    totalLimit: limitOf?.({ model, settings: config.settings, session }),
     pruner: prunerOf({ ...model, api: api ?? model.api }, config, profile),
     cacheLifeMs: isLong ? HOUR : 5 * MINUTE,
     prices: { ...model.prices },

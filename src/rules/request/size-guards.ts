@@ -1,6 +1,7 @@
 import { blocksOf, type Message, textOf, withText } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import { rosterOf } from '../agents.ts';
+import type { StepName } from '../profiles/request.ts';
 import { resultKey, storedView } from '../pruning/markers.ts';
 import { contentSize, PLAIN, weightOf } from '../pruning/size.ts';
 import { wholeSlice } from '../pruning/trim.ts';
@@ -44,12 +45,34 @@ export const guardHalfWindow: Step = (messages, { model }) => {
   });
 };
 
-/** Tool output is taken to need twice the tokens of prose, and the whole has to fit three quarters of the window. */
-export const guardTotal: Step = (messages, { model }) => {
-  const sizeOf = (message: Message): number => contentSize(message, PLAIN) * (isResult(message) ? 2 : 1);
-  let excess = messages.reduce((sum, { message }) => sum + sizeOf(message), 0) - 3 * model.window;
+/** What a step on the size of the whole request allows. */
+export interface TotalLimit {
+  chars: number;
+  talkWeight: number;
+  resultWeight: number;
+  /** Results go whole, each for a note of this size. Undefined where just enough is cut. */
+  leaves?: number;
+}
+
+type Limited = Pick<Setting, 'model' | 'settings' | 'session'>;
+
+export const TOTAL_LIMITS = {
+  /** Tool output is taken to need twice the tokens of prose, and the whole has to fit three quarters of the window. */
+  'total-guard': ({ model }) => ({ chars: 3 * model.window, talkWeight: 1, resultWeight: 2, leaves: COMPACTED.length }),
+  'total-cap': (setting) => ({
+    chars: Math.max(4 * resultCap(setting), 2 * setting.model.window),
+    talkWeight: 0,
+    resultWeight: 1,
+  }),
+} satisfies Partial<Record<StepName, (setting: Limited) => TotalLimit>>;
+
+export const guardTotal: Step = (messages, setting) => {
+  const { chars, talkWeight, resultWeight, leaves } = TOTAL_LIMITS['total-guard'](setting);
+  const sizeOf = (message: Message): number =>
+    contentSize(message, PLAIN) * (isResult(message) ? resultWeight : talkWeight);
+  let excess = messages.reduce((sum, { message }) => sum + sizeOf(message), 0) - chars;
   return rewriteEach(messages, 'cut', 'removed by the guard on the total size', ({ message }) => {
-    const saved = isResult(message) && excess > 0 ? sizeOf(message) - 2 * COMPACTED.length : 0;
+    const saved = isResult(message) && excess > 0 ? sizeOf(message) - resultWeight * leaves : 0;
     excess -= Math.max(0, saved);
     return saved > 0 && withText(message, COMPACTED);
   });
@@ -85,7 +108,7 @@ function shrunk(message: Message, size: number, limit: number): Message {
   return { ...message, content };
 }
 
-function resultCap({ model: { window }, settings, session }: Setting): number {
+function resultCap({ model: { window }, settings, session }: Limited): number {
   const agent = rosterOf(settings).find(({ id }) => id === session.agentId);
   const written = (agent?.contextLimits ?? settings.agents?.defaults?.contextLimits)?.toolResultMaxChars;
   const usual = window >= 200_000 ? 64_000 : window >= 100_000 ? 32_000 : 16_000;
@@ -105,7 +128,7 @@ export const capResults =
   };
 
 export const capTotal: Step = (messages, setting) => {
-  const cap = Math.max(4 * resultCap(setting), 2 * setting.model.window);
+  const cap = TOTAL_LIMITS['total-cap'](setting).chars;
   let excess = messages.reduce((sum, { message }) => sum + (isResult(message) ? textSize(message) : 0), 0) - cap;
   return rewriteEach(messages, 'cut', `all results together are over ${grouped(cap)} chars`, ({ message }) => {
     const size = isResult(message) && excess > 0 ? textSize(message) : 0;

@@ -59,6 +59,8 @@ export function replayLines(report: Replay, width: number): Line[] {
   const scope = [sessions !== 1 && counted(sessions, 'session'), counted(turns, 'turn'), counted(calls, 'call')];
   const remarks = [
     HOW_LONG[viewLasts],
+    without.guarded > 0 &&
+      `Even with pruning off, a size guard cuts old results from ${counted(without.guarded, 'call')}.`,
     without.cost === null && 'No price is configured or recorded, so only tokens are shown.',
     without.cost !== null &&
       unpricedCalls > 0 &&

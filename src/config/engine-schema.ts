@@ -69,7 +69,13 @@ const modelSchema = z
   .partial();
 
 const providerSchema = z
-  .looseObject({ baseUrl: z.string(), api: z.string(), apiKey: secretSchema, models: z.array(modelSchema) })
+  .looseObject({
+    baseUrl: z.string(),
+    api: z.string(),
+    apiKey: secretSchema,
+    timeoutSeconds: z.number().positive().max(86_400),
+    models: z.array(modelSchema),
+  })
   .partial();
 
 export const modelsSchema = z.looseObject({ providers: z.record(z.string(), providerSchema) }).partial();

@@ -2,6 +2,7 @@
 export const NATIVE_KEYS: readonly string[] = [
   'session.pruning',
   'session.dormantAfter',
+  'logging.messageBodies',
   'session.sendPolicy.allowedTargets',
   'session.sendPolicy.requirePermission',
   'agents.defaults.compaction.memoryFlush.strategy',

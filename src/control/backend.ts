@@ -23,6 +23,8 @@ export interface InboundMessage {
 interface Waiting {
   wait: boolean;
   detach?: boolean;
+  /** Called once the message is safe on disk, for a caller that sends several in order and waits for all. */
+  onAccepted?(): void;
 }
 
 /** Everything that changes state. */

@@ -1,30 +1,121 @@
-import { randomUUID } from 'node:crypto';
-import { SessionFiles } from '../engine/session-files.ts';
-import { Refusal } from '../model/errors.ts';
+import { logDormancy } from '../engine/dormancy.ts';
+import { DUPLICATE, Engine } from '../engine/engine.ts';
+import { strategyOf } from '../engine/memory/flush.ts';
+import { newItem } from '../engine/queueing.ts';
+import { queueText, sendText, statusText } from '../engine/status-text.ts';
+import { mendStores } from '../engine/store-repair.ts';
+import type { Provider } from '../llm/provider.ts';
+import type { Outcome } from '../model/inbox.ts';
+import { deliveryOf } from '../model/session.ts';
+import { type Clock, SECOND } from '../model/time.ts';
 import type { Installation } from '../storage/installation.ts';
-import type { Backend, BackendHost, Write } from './backend.ts';
+import type { Backend, BackendHost, Write, WritePlan, WriteResult } from './backend.ts';
+import { type Intent, intentOf } from './engine-intent.ts';
+import { planOf } from './engine-plan.ts';
 
-export async function openEngineBackend(installation: () => Installation, host: BackendHost): Promise<Backend> {
-  const writer = { installation, now: Date.now, assertNoGateway: host.assertNoGateway };
-  const filesFor = (write: Write): SessionFiles => {
-    if (write.action === 'new' || write.action === 'reset') return new SessionFiles(writer, write.target);
-    throw new Refusal('unsupported', `The engine cannot ${write.action}.`, 'Start the gateway.');
-  };
-  return {
-    async plan(write) {
-      const files = filesFor(write);
-      files.assertWritable(await files.row());
-      return {
-        effects: ['The transcript is archived beside the store.', 'The key, its settings and memory are kept.'],
-      };
-    },
-    async perform(write) {
-      const files = filesFor(write);
-      await files.makeDirectories();
-      const { sessionId } = await files.restart(await files.row(), randomUUID(), `/${write.action}`);
-      return { sessionKey: files.key, sessionId, status: 'done', note: 'New session started.' };
-    },
-    runningHere: () => [],
-    close: async () => {},
-  };
+export interface EngineOptions {
+  /** Answers in place of the configured model, in native state only. */
+  script?: Provider;
+  /** Dates what is stored and decides resets. Debounce and timeouts always take real time. */
+  now?: Clock;
+}
+
+const UPKEEP_MS = SECOND;
+
+class EngineBackend implements Backend {
+  /** Unset until the operator writes. After `detach`, this process runs nothing. */
+  private role?: 'runs' | 'detached';
+  private readonly timer = setInterval(() => this.upkeep(), UPKEEP_MS).unref();
+
+  constructor(private readonly engine: Engine) {}
+
+  async plan(write: Write): Promise<WritePlan> {
+    return planOf(await intentOf(write, this.engine.host), this.engine);
+  }
+
+  async perform(write: Write): Promise<WriteResult> {
+    const { engine } = this;
+    const intent = await intentOf(write, engine.host);
+    planOf(intent, engine);
+    const { files, row, command, items, cutsIn, messageId } = intent;
+    const { wait = true, detach = false, onAccepted } = 'wait' in write ? write : {};
+    this.role = detach ? 'detached' : 'runs';
+    if (!detach) this.logDormancy();
+    const mode = wait ? 'wait' : detach ? 'leave' : 'start';
+    const outcome = command
+      ? await this.obey(intent, command)
+      : await engine.submit(files, { items, cutsIn, messageId, mode, onAccepted });
+    if (!detach) engine.resume();
+    const chat = !command && outcome.reply !== undefined && write.action === 'send' && deliveryOf(row).channel;
+    const note = [outcome.note, chat && `The reply is stored, not delivered to ${chat}.`].filter(Boolean).join(' ');
+    return {
+      sessionKey: files.key,
+      sessionId: outcome.sessionId ?? (outcome.status === 'accepted' ? undefined : row.sessionId),
+      status: outcome.status,
+      reply: outcome.reply,
+      note: note || undefined,
+      needsRunner: detach && outcome.status === 'accepted' ? !engine.inboxOf(files).isLeased() : undefined,
+    };
+  }
+
+  runningHere(): string[] {
+    return this.engine.lanes.keys();
+  }
+
+  async close(mode: 'finish' | 'abort'): Promise<void> {
+    clearInterval(this.timer);
+    await this.engine.lanes.close(mode);
+  }
+
+  /** These commands never wait behind a turn. */
+  private async obey({ files, origin, messageId }: Intent, command: NonNullable<Intent['command']>): Promise<Outcome> {
+    const { engine } = this;
+    if (messageId !== undefined && (await engine.hasSeen(files, messageId))) return DUPLICATE;
+    if (command.name === 'stop') return engine.stop(files);
+    let row = await files.row();
+    if (command.name === 'status')
+      return { status: 'done', reply: statusText(files, row, engine.inboxOf(files).read()) };
+    if (command.patch) {
+      const item = newItem('create', '', origin);
+      if (row.sessionId === undefined) await engine.submit(files, { items: [item], mode: 'wait' });
+      row = await files.choose(command.patch);
+      files.log('session.changed', item, command.patch);
+    }
+    const reply = [(command.name === 'queue' ? queueText : sendText)(files, row), command.warning]
+      .filter(Boolean)
+      .join('\n');
+    return { status: 'done', sessionId: row.sessionId, reply };
+  }
+
+  /** Takes over from a process that died. Merely opening a directory never runs its memory module, or writes to OpenClaw's. */
+  private upkeep(): void {
+    const installation = this.engine.host.installation();
+    const isHarmless = installation.detection.owner === 'native' && strategyOf(installation, true)?.name !== 'module';
+    if (this.role === 'detached' || !(this.role === 'runs' || isHarmless)) return;
+    this.logDormancy();
+    try {
+      this.engine.resume();
+    } catch {
+      // The next write meets the same obstacle, and has someone to tell.
+    }
+  }
+
+  private logDormancy(): void {
+    const busy = this.runningHere();
+    logDormancy(this.engine.host, (key) => busy.includes(key));
+  }
+}
+
+export async function openEngineBackend(
+  installation: () => Installation,
+  { emit, ask, assertNoGateway }: BackendHost,
+  { script, now = Date.now }: EngineOptions = {},
+): Promise<Backend> {
+  const engine = new Engine({
+    ...{ installation, now, script, ask, assertNoGateway },
+    onReply: (sessionKey, text) => emit({ type: 'reply', sessionKey, text }),
+    onActivity: () => emit({ type: 'activity' }),
+  });
+  await mendStores(engine.host);
+  return new EngineBackend(engine);
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Entry } from '../model/entry.ts';
+import type { Item } from '../model/inbox.ts';
 import type { Row } from '../model/session.ts';
 import type { Clock } from '../model/time.ts';
 import { ENGINE_RULES, type RowRules } from '../rules/profiles/engine.ts';
@@ -9,11 +10,15 @@ import { transcriptPath } from '../storage/jsonl/names.ts';
 import { TranscriptFile } from '../storage/jsonl/transcript-file.ts';
 import { storePath } from '../storage/layout.ts';
 import { readLock } from '../storage/locks.ts';
-import { assertInside, makeDirectory } from '../storage/write/files.ts';
+import { assertInside, assertNoLink, assertStillThere, makeDirectory } from '../storage/write/files.ts';
 import { lockedBy, withLock } from '../storage/write/lock.ts';
-import { markNative } from '../storage/write/marker.ts';
-import { type RowPatch, readRow, updateRow } from '../storage/write/store.ts';
+import { assertKnownFormat, markNative } from '../storage/write/marker.ts';
+import { rowChangeEntry } from '../storage/write/rebuild.ts';
+import { ensureStore, type RowPatch, readRow, updateRow } from '../storage/write/store.ts';
 import { appendEntries, archiveTranscript, type Header, startTranscript } from '../storage/write/transcript.ts';
+import { type Details, logEvent } from './event-log.ts';
+import { withSoundStore } from './store-repair.ts';
+import { workspaceOf } from './workspace.ts';
 
 export interface SessionRef {
   key: string;
@@ -52,6 +57,8 @@ export class SessionFiles implements SessionRef {
   readonly agentId: string;
   readonly installation: Installation;
   readonly store: string;
+  readonly workspace: string;
+  readonly now: Clock;
   readonly isNative: boolean;
   /** By whose files they are: `--rules` changes behaviour, never the format. */
   readonly rowRules: RowRules;
@@ -64,23 +71,44 @@ export class SessionFiles implements SessionRef {
     const { sessions, paths, config, detection } = this.installation;
     const listed = sessions.find((session) => session.key === key && session.agentId === agentId);
     this.store = listed?.store ?? storePath(paths, config.settings, agentId);
+    this.workspace = workspaceOf(this.installation, agentId);
+    this.now = writer.now;
     this.isNative = detection.owner === 'native';
     this.rowRules = ENGINE_RULES[detection.profile].rows;
   }
 
   /** Empty for a session that does not exist yet. */
   async row(): Promise<Row> {
-    return (await readRow(this.store, this.key)) ?? {};
+    return (await withSoundStore(this.writer, this.store, () => readRow(this.store, this.key))) ?? {};
   }
 
   transcript(row: Row): TranscriptFile {
     return new TranscriptFile(transcriptPath(this.store, this.key, row), row.sessionId ?? '', this.key);
   }
 
+  /** What was stored at or after the byte `offset`, oldest first. */
+  async entriesFrom(row: Row, offset: number): Promise<Entry[]> {
+    const entries: Entry[] = [];
+    for await (const lines of this.transcript(row).backward()) {
+      const later = lines.filter(({ position }) => position >= offset);
+      entries.push(...later.flatMap(({ entry }) => entry ?? []));
+      if (later.length < lines.length) break;
+    }
+    return entries.reverse();
+  }
+
+  log(event: string, item?: Item, details?: Details): void {
+    logEvent(this.writer, event, this.key, item, details);
+  }
+
   /** Refuses what no write could get past. */
   assertWritable(row: Row): void {
-    assertInside(this.root(), path.dirname(this.store));
+    const { paths, hasState } = this.installation;
     const { file } = this.transcript(row);
+    if (hasState && paths.configFile.startsWith(paths.stateDir)) assertStillThere(paths.stateDir);
+    assertKnownFormat(paths.stateDir);
+    assertInside(this.root(), path.dirname(this.store));
+    assertNoLink(file);
     // OpenClaw holds this lock for a whole turn, and the engine only for a moment.
     const lock = this.isNative ? undefined : readLock(`${file}.lock`);
     if (lock?.ownerAlive && lock.pid !== process.pid) throw lockedBy(file, lock.pid);
@@ -90,19 +118,33 @@ export class SessionFiles implements SessionRef {
     this.writer.assertNoGateway();
     if (this.isNative) await markNative(this.installation.paths.stateDir);
     makeDirectory(this.root(), path.dirname(this.store));
+    await withSoundStore(this.writer, this.store, () => ensureStore(this.store));
   }
 
   update(change: (row: Row) => RowPatch): Promise<Row> {
     this.writer.assertNoGateway();
-    return updateRow(this.store, this.key, (row) => ({ updatedAt: this.writer.now(), ...change(row) }));
+    const stamped = (row: Row): RowPatch => ({ updatedAt: this.now(), ...change(row) });
+    return withSoundStore(this.writer, this.store, () => updateRow(this.store, this.key, stamped));
+  }
+
+  /** A change that no message shows. A native transcript records it too, so that a rebuilt store has it. */
+  async choose(patch: RowPatch): Promise<Row> {
+    const row = await this.update(() => patch);
+    const transcript = this.transcript(row);
+    if (!this.isNative) return row;
+    // A reset may have archived the transcript meanwhile, and it must not come back.
+    await withLock(transcript.file, () =>
+      transcript.size() ? this.write(transcript, [rowChangeEntry(patch)]) : undefined,
+    );
+    return row;
   }
 
   append(row: Row, entries: readonly Entry[]): Promise<void> {
     this.writer.assertNoGateway();
     const transcript = this.transcript(row);
     return withLock(transcript.file, () => {
-      if (!transcript.size()) startTranscript(transcript.file, this.header(row), this.writer.now());
-      return appendEntries(transcript, this.installation.profile, entries, this.writer.now());
+      if (!transcript.size()) startTranscript(transcript.file, this.header(row), this.now());
+      return this.write(transcript, entries);
     });
   }
 
@@ -114,7 +156,7 @@ export class SessionFiles implements SessionRef {
     if (old.sessionId === sessionId) return old;
     this.writer.assertNoGateway();
     this.assertWritable(old);
-    const [now, oldFile, { file }] = [this.writer.now(), this.transcript(old).file, this.transcript({ sessionId })];
+    const [now, oldFile, { file }] = [this.now(), this.transcript(old).file, this.transcript({ sessionId })];
     const header = { ...this.header({ ...old, ...fields, sessionId }), reason };
     return withLock(old.sessionId === undefined ? file : oldFile, async () => {
       startTranscript(file, header, now);
@@ -128,6 +170,10 @@ export class SessionFiles implements SessionRef {
         throw error;
       }
     });
+  }
+
+  private write(transcript: TranscriptFile, entries: readonly Entry[]): Promise<void> {
+    return appendEntries(transcript, this.installation.profile, entries, this.now());
   }
 
   private generation(row: Row, sessionId: string, sessionFile: string, now: number): RowPatch {
@@ -156,8 +202,12 @@ export class SessionFiles implements SessionRef {
 
   private header(row: Row): Header {
     const chosen = Object.fromEntries(CHOSEN_FIELDS.map((field) => [field, row[field]]));
-    const cwd = path.join(this.installation.paths.stateDir, 'workspace');
-    return { id: row.sessionId ?? '', sessionKey: this.key, cwd, row: this.isNative ? chosen : undefined };
+    return {
+      id: row.sessionId ?? '',
+      sessionKey: this.key,
+      cwd: this.workspace,
+      row: this.isNative ? chosen : undefined,
+    };
   }
 
   /** The state directory, or the part of `session.store` that does not depend on the agent. */

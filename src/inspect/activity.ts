@@ -1,7 +1,80 @@
-import type { ActivityReport } from '../model/queue.ts';
+import { asFailure } from '../model/errors.ts';
+import { hasWork, type Inbox, type Item, isMessage, senderOf } from '../model/inbox.ts';
+import type { Activity, ActivityReport, WaitingMessage } from '../model/queue.ts';
+import { maxConcurrent } from '../rules/queue.ts';
+import { isLeased, readInboxes } from '../storage/inbox.ts';
 import type { Installation } from '../storage/installation.ts';
 
-/** What is running and waiting, from the files and from what a gateway reported as `live`. */
-export async function readActivity(_installation: Installation, live?: ActivityReport): Promise<ActivityReport> {
-  return live ?? { observable: false, note: 'OpenClaw keeps its queue in memory.', sessions: [] };
+const IN_MEMORY = 'OpenClaw keeps its queue in memory.';
+
+const describe = (item: Item): string =>
+  isMessage(item) ? item.text : `/${item.kind}${item.kind === 'compact' ? ` ${item.text}` : ''}`.trim();
+
+const asWaiting = (item: Item): WaitingMessage => ({
+  text: describe(item),
+  from: senderOf(item.origin),
+  acceptedAt: item.acceptedAt,
+});
+
+function activityOf({ key, turn, waiting, drainsAt, dropped }: Inbox, hasRunner: boolean): Activity {
+  const running = hasRunner && turn?.startedAt !== undefined ? turn : undefined;
+  return {
+    key,
+    running: running !== undefined,
+    runningSince: running?.startedAt,
+    runningText: running?.items.map(describe).join(' · '),
+    waiting: [...(running ? [] : (turn?.items ?? [])), ...waiting].map(asWaiting),
+    drainsAt,
+    dropped,
+    stalled: !hasRunner,
+  };
+}
+
+function engineReport({ paths, config, detection }: Installation): ActivityReport {
+  const inboxes = readInboxes(paths.stateDir);
+  const sessions = inboxes.flatMap(({ file, inbox }) =>
+    inbox !== 'damaged' && hasWork(inbox) ? activityOf(inbox, isLeased(file)) : [],
+  );
+  if (detection.owner !== 'native') return { observable: false, note: IN_MEMORY, sessions };
+  const damaged = inboxes.find(({ inbox }) => inbox === 'damaged')?.file;
+  const active = sessions.filter(({ running }) => running).length;
+  return {
+    observable: damaged === undefined,
+    note: damaged && `${damaged} is damaged.`,
+    sessions,
+    lanes: [{ name: 'turns', active, queued: sessions.length - active, limit: maxConcurrent(config.settings) }],
+  };
+}
+
+/** One source that cannot be read never hides the others. */
+async function orUnobservable(read: () => ActivityReport | Promise<ActivityReport>): Promise<ActivityReport> {
+  try {
+    return await read();
+  } catch (error) {
+    return { observable: false, note: asFailure(error).message, sessions: [] };
+  }
+}
+
+async function storedReport({ sources }: Installation): Promise<ActivityReport> {
+  const stored = await Promise.all(sources.map((source) => source.waitingInput?.()));
+  const sessions = stored.flatMap((byKey) =>
+    [...(byKey ?? [])].map(([key, waiting]) => ({ key, running: false, waiting })),
+  );
+  return { observable: stored.some(Boolean), sessions };
+}
+
+/** What is running and waiting, from the engine's inbox, a database, and what a gateway reported as `live`. */
+export async function readActivity(installation: Installation, live?: ActivityReport): Promise<ActivityReport> {
+  const engine = await orUnobservable(() => engineReport(installation));
+  const stored = await orUnobservable(() => storedReport(installation));
+  const merged = new Map<string, Activity>();
+  for (const activity of [engine, stored, live].flatMap((report) => report?.sessions ?? [])) {
+    const earlier = merged.get(activity.key);
+    // A gateway and its database describe the same messages, so the fuller list stands for both.
+    const waiting = earlier && earlier.waiting.length >= activity.waiting.length ? earlier.waiting : activity.waiting;
+    merged.set(activity.key, { ...earlier, ...activity, running: activity.running || !!earlier?.running, waiting });
+  }
+  const observable = stored.observable || (live ?? engine).observable;
+  const note = stored.observable ? undefined : (stored.note ?? (live ?? engine).note);
+  return { observable, note, sessions: [...merged.values()], lanes: (live ?? engine).lanes };
 }

@@ -7,6 +7,7 @@ import { ENGINE_RULES } from './profiles/engine.ts';
 import type { Profile } from './profiles/profile.ts';
 
 const DEFAULT_CAP = 20;
+const DEFAULT_CONCURRENT = 4;
 const OLD_SPELLINGS: Record<string, QueueMode> = { queue: 'steer', 'steer+backlog': 'steer-backlog' };
 
 export interface QueuePolicy {
@@ -55,3 +56,6 @@ export function queuePolicy(
     drop: dropPolicyNamed(row.queueDrop) ?? queue.drop ?? 'summarize',
   };
 }
+
+/** How many turns may run at once, across all sessions. */
+export const maxConcurrent = ({ agents }: Settings): number => agents?.defaults?.maxConcurrent ?? DEFAULT_CONCURRENT;

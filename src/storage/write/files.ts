@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { asFailure, Refusal, systemCode } from '../../model/errors.ts';
+import { asFailure, Failure, Refusal, systemCode } from '../../model/errors.ts';
 import { NEWLINE, unlessMissing } from '../files.ts';
 
 export const PRIVATE_FILE = 0o600;
@@ -22,6 +22,16 @@ const leadsOutside = (what: string): Refusal =>
 
 export function assertInside(root: string, file: string): void {
   if (!isInside(root, file)) throw leadsOutside(`${file} leads outside ${root}`);
+}
+
+export function assertNoLink(file: string): void {
+  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) throw leadsOutside(`${file} is a symbolic link`);
+}
+
+/** For a directory that was there a moment ago, and should not be made again behind its owner's back. */
+export function assertStillThere(directory: string): void {
+  if (fs.existsSync(directory)) return;
+  throw new Failure('state-gone', `${directory} has been removed or unmounted.`, 'Put it back, and try again.');
 }
 
 export function makeDirectory(root: string, directory: string = root): void {
@@ -81,4 +91,11 @@ export function appendLines(file: string, lines: string, { create = false, durab
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/** Keeps a damaged file beside the one that will replace it, and returns its new name. */
+export function setAside(file: string): string {
+  const kept = `${file}.damaged.${Date.now()}`;
+  fs.renameSync(file, kept);
+  return kept;
 }

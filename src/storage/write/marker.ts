@@ -18,10 +18,12 @@ export function assertKnownFormat(stateDir: string): void {
   }
 }
 
+export const isMarkedNative = (stateDir: string): boolean => fs.existsSync(path.join(stateDir, NATIVE_MARKER));
+
 /** Makes the directory native for good, whatever turns up in it later. */
 export async function markNative(stateDir: string): Promise<void> {
   const marker = path.join(stateDir, NATIVE_MARKER);
-  if (fs.existsSync(marker)) return;
+  if (isMarkedNative(stateDir)) return;
   makeDirectory(stateDir);
   await withLock(marker, () => writeAtomically(marker, `${JSON.stringify({ format: FORMAT })}\n`));
 }

@@ -24,6 +24,11 @@ const COPY_BLOCK_BYTES = 1024 * 1024;
 export const writeStore = (store: string, rows: object): void =>
   writeAtomically(store, `${JSON.stringify(rows, undefined, 2)}\n`);
 
+/** From then on, a missing store is a lost one. */
+export async function ensureStore(store: string): Promise<void> {
+  if (!fs.existsSync(store)) await withLock(store, () => fs.existsSync(store) || writeStore(store, {}));
+}
+
 const rowText = (key: string, row: object): string => JSON.stringify({ [key]: row }, undefined, 2).slice(2, -2);
 
 /** Copies the store with `text` in place of `range`, so that no other row changes by a byte. */

@@ -1,8 +1,63 @@
+import { CHAT_TYPES } from '../../../model/session.ts';
+import { SPAWN_KINDS } from '../../../rules/spawn.ts';
 import { type CommandSpec, flag } from '../../command.ts';
 
 const abortFirst: CommandSpec['options'] = () => [flag('--abort', 'stop a running turn instead of waiting for it')];
 
 export const CONTROL_COMMANDS: CommandSpec[] = [
+  {
+    usage: 'init [dir]',
+    summary: 'Make a native state directory with a commented config',
+    examples: ['init', 'init ./sandbox'],
+    load: () => import('./init.ts'),
+  },
+  {
+    usage: 'inbound <text>',
+    summary: 'Hand the embedded engine a message as a channel would; "-" reads one JSON message a line',
+    examples: [
+      'inbound --channel telegram --peer 123456789 --name Alice "How do I deploy?"',
+      'inbound --channel slack --peer C01 --chat-type channel --sender U07 "Is it down?"',
+      'inbound --cron nightly "Check the backups"',
+      'inbound - < messages.jsonl',
+    ],
+    options: () => [
+      flag('--channel <name>', 'the channel the message comes on'),
+      flag('--peer <id>', 'the sender of a direct message, otherwise the room'),
+      flag('--name <name>', "the sender's name"),
+      flag('--sender <id>', 'who speaks, in a room'),
+      flag('--chat-type <type>', 'the kind of chat (default: direct)').choices(CHAT_TYPES),
+      flag('--account <id>', 'the bot account that receives it'),
+      flag('--thread <id>', 'its thread or topic'),
+      flag('--guild <id>', 'its Discord guild'),
+      flag('--team <id>', 'its Slack team'),
+      flag('--cron <job>', 'from your scheduler instead of a chat'),
+      flag('--hook <id>', 'from your webhook instead of a chat'),
+      flag('--node <id>', 'from one of your nodes instead of a chat'),
+      flag('--message-id <id>', 'a repeated id runs once'),
+      flag('--no-wait', 'return once the message is accepted'),
+    ],
+    load: () => import('./inbound.ts'),
+  },
+  {
+    usage: 'queue [session]',
+    summary: 'Running turns, waiting messages, and the queue mode with its source',
+    examples: ['queue', 'queue alice --json'],
+    load: () => import('./queue.ts'),
+  },
+  {
+    usage: 'session spawn [task]',
+    summary: 'Create a child session, and give it a first message',
+    examples: [
+      'session spawn --kind group --name "Release team"',
+      'session spawn --kind cron --name nightly --parent main "Check the backups"',
+    ],
+    options: () => [
+      flag('--kind <kind>', 'the kind of session').choices(SPAWN_KINDS).makeOptionMandatory(),
+      flag('--name <name>', 'its label').makeOptionMandatory(),
+      flag('--parent <session>', 'the session it belongs to'),
+    ],
+    load: () => import('./spawn.ts'),
+  },
   {
     usage: 'session send <session> <text>',
     summary: 'Send a message or a slash command as the operator; "-" reads stdin',

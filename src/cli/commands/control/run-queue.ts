@@ -1,6 +1,8 @@
+import { drainInboxes } from '../../../control/engine-runner.ts';
 import type { App } from '../../app.ts';
 
-/** The engine finishes whatever is waiting before the app closes. */
 export async function run(app: App): Promise<undefined> {
-  await (await app.controller()).resume();
+  const access = await (await app.controller()).refresh();
+  const catalog = await app.catalog();
+  if (access.via === 'engine') await drainInboxes(() => catalog.installation);
 }

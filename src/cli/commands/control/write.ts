@@ -52,7 +52,7 @@ export function startRunner({ flags, terminal }: App): void {
   spawn(process.execPath, words, { detached: true, stdio: 'ignore', env: terminal.env }).unref();
 }
 
-/** Every write of the command line: propose, ask if need be, perform. Ctrl-C aborts the turns of this process. */
+/** Every write of the command line: propose, ask if need be, perform. */
 export async function performWrite(app: App, what: string, write: Write): Promise<WriteResult> {
   const controller = await openController(app);
   const proposal = await controller.propose(write);
@@ -61,10 +61,16 @@ export async function performWrite(app: App, what: string, write: Write): Promis
     const hint = canAsk(app) ? 'Answer y to go ahead.' : `${details.join('\n')}\nPass --yes to go ahead.`;
     throw new Refusal('not-confirmed', `${what}: not confirmed, so nothing was done.`, hint);
   }
+  return controller.perform(proposal);
+}
+
+/** Meanwhile, Ctrl-C aborts the turns of this process instead of killing it. */
+export async function interruptibly<T>(app: App, work: () => Promise<T>): Promise<T> {
+  const controller = await app.controller();
   const abort = (): void => void controller.close('abort');
   process.once('SIGINT', abort);
   try {
-    return await controller.perform(proposal);
+    return await work();
   } finally {
     process.off('SIGINT', abort);
   }
@@ -79,7 +85,7 @@ export function resultLines(app: App, { sessionKey, sessionId, status, reply, no
 }
 
 export async function reportWrite(app: App, what: string, write: Write): Promise<Report> {
-  const { needsRunner, ...result } = await performWrite(app, what, write);
+  const { needsRunner, ...result } = await interruptibly(app, () => performWrite(app, what, write));
   if (needsRunner) startRunner(app);
   return { json: result, lines: () => resultLines(app, result) };
 }

@@ -1,0 +1,89 @@
+import type { Engine } from '../engine/engine.ts';
+import { type Connection, connectionOf, providerOf } from '../engine/host.ts';
+import { strategyOf } from '../engine/memory/flush.ts';
+import { checkSend, PERMISSION } from '../engine/sending.ts';
+import { ModelFailure } from '../llm/provider.ts';
+import { Failure, NotFound } from '../model/errors.ts';
+import { hasWork, type Item, isMessage } from '../model/inbox.ts';
+import { counted } from '../model/numbers.ts';
+import { ENGINE_RULES } from '../rules/profiles/engine.ts';
+import { queuePolicy } from '../rules/queue.ts';
+import type { WritePlan } from './backend.ts';
+import type { Intent } from './engine-intent.ts';
+
+type Sentence = string | false | undefined;
+
+function compactionEffects({ files, row }: Intent, { extractive }: Item, { model, provider }: Connection): Sentence[] {
+  if (row.sessionId === undefined)
+    throw new NotFound('session-not-found', `${files.key} has no history yet.`, 'Send it a message first.');
+  if (provider instanceof ModelFailure && !extractive && !files.isNative) {
+    throw new Failure(
+      provider.code,
+      provider.message,
+      `${provider.hint}\nOr compact without a model: pass --extractive.`,
+    );
+  }
+  const usesModel = !extractive && !(provider instanceof ModelFailure);
+  const strategy = ENGINE_RULES[files.installation.profile.name].flushesOnRequest
+    ? strategyOf(files.installation, usesModel)
+    : undefined;
+  return [
+    usesModel
+      ? `${model.provider}/${model.id} summarises the older turns.`
+      : `The older turns give way to excerpts${extractive ? '' : ', as no model is configured'}.`,
+    strategy &&
+      `Notes go to ${files.workspace}/memory first${strategy.name === 'module' ? `, by running ${strategy.file}` : ''}.`,
+    'The transcript keeps every message.',
+  ];
+}
+
+function messageEffects({ files }: Intent, connection: Connection): Sentence[] {
+  providerOf(connection);
+  const strategy = strategyOf(files.installation, true);
+  return [
+    `${connection.model.provider}/${connection.model.id} answers. The reply is stored, and not delivered to any chat.`,
+    !files.isNative && "The turn has the engine's own system prompt and tools, not OpenClaw's.",
+    strategy?.name === 'module' && `If the session has to be compacted, ${strategy.file} is run.`,
+  ];
+}
+
+function effectsOf(item: Item, intent: Intent, connection: Connection): Sentence[] {
+  switch (item.kind) {
+    case 'message':
+      return messageEffects(intent, connection);
+    case 'compact':
+      return compactionEffects(intent, item, connection);
+    case 'reset':
+      return ['The transcript is archived beside the store.', 'The key, its settings and memory are kept.'];
+    case 'create':
+      return [`${intent.files.key} is created.`];
+    case 'end':
+      return ['Its history is kept.', 'Sends are refused until /new or a message from its chat starts it afresh.'];
+  }
+}
+
+function timing({ files, row, items, command, cutsIn }: Intent, engine: Engine): Sentence {
+  const inbox = engine.inboxOf(files).read();
+  if (command?.name === 'stop') {
+    const dropped = counted(inbox.waiting.filter(isMessage).length, 'waiting message');
+    return hasWork(inbox) ? `The running turn is aborted, and ${dropped} dropped.` : 'Nothing is running.';
+  }
+  if (command) return 'patch' in command && command.patch && `The /${command.name} setting of this session changes.`;
+  if (!hasWork(inbox)) return undefined;
+  if (cutsIn) return 'The running turn is aborted first.';
+  const { mode } = queuePolicy({ key: files.key, row }, files.installation.config.settings, files.installation.profile);
+  return items.every(isMessage)
+    ? `A turn is running, and the queue mode is ${mode}.`
+    : 'It waits for the running turn to finish.';
+}
+
+/** Throws whatever stands in the way, before anything is accepted. */
+export function planOf(intent: Intent, engine: Engine): WritePlan {
+  const { files, row, items, origin } = intent;
+  files.assertWritable(row);
+  const isSend = origin.kind === 'operator' && items.some(isMessage);
+  const asks = isSend && checkSend(files, items[0]?.kind === 'reset' ? { ...row, terminatedAt: undefined } : row);
+  const connection = connectionOf(engine.host, files, row);
+  const effects = [timing(intent, engine), ...items.flatMap((item) => effectsOf(item, intent, connection))];
+  return { effects: effects.filter((effect) => typeof effect === 'string'), askBecause: asks ? PERMISSION : undefined };
+}

@@ -1,0 +1,223 @@
+import { randomUUID } from 'node:crypto';
+import { ModelFailure } from '../../llm/provider.ts';
+import type { Entry } from '../../model/entry.ts';
+import { asFailure } from '../../model/errors.ts';
+import type { Item, Outcome } from '../../model/inbox.ts';
+import { isRecord } from '../../model/lenient.ts';
+import { counted, grouped } from '../../model/numbers.ts';
+import { ENGINE_RULES } from '../../rules/profiles/engine.ts';
+import { tokensIn } from '../../rules/pruning/size.ts';
+import type { Request } from '../../rules/request/request.ts';
+import { isBoundary, type Stored, windowOf } from '../../rules/request/window.ts';
+import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
+import { Context, sizeOf, tokensOf } from '../context.ts';
+import { connectionOf, type Host } from '../host.ts';
+import { failedOutcome, type Run } from '../lanes.ts';
+import { strategyOf, takeNotes } from '../memory/flush.ts';
+import { saveNote } from '../memory/notes.ts';
+import { cutOf } from './cut.ts';
+import { summarise } from './digest.ts';
+import { extractSummary } from './extract.ts';
+
+/** Stands behind the last message that a flush has read. */
+const FLUSH_MARKER = 'clawscope.memory-flush';
+const EXTRACTED_CHARS = 6000;
+
+/** Notes that are taken but not yet written. They are named after the last entry they cover. */
+interface Flush {
+  id: string;
+  notes: string;
+  strategy: string;
+}
+
+interface Draft {
+  flush?: Flush;
+  entry: Entry;
+  summarised: number;
+}
+
+const messagesIn = (stored: Stored[]): Stored['message'][] => stored.map(({ message }) => message);
+
+/** Flushes memory and compacts one session. Whatever can fail is drafted first, so a failure changes nothing. */
+export class Compactor {
+  /** For the operator: what was done, if anything. */
+  note?: string;
+  private readonly thresholds: Thresholds;
+  private readonly usesModel: boolean;
+  private hasFailed = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly item: Item,
+    private readonly signal: AbortSignal,
+  ) {
+    const { files, connection } = context;
+    this.thresholds = thresholdsOf(files.installation.config.settings, connection.model.window);
+    // In OpenClaw's files an extractive summary has to be asked for.
+    this.usesModel = !item.extractive && !(files.isNative && connection.provider instanceof ModelFailure);
+  }
+
+  /** Does what the size of the request calls for. True if it compacted. */
+  async makeRoom(request: Request): Promise<boolean> {
+    const { flushAt = Infinity, compactAt = Infinity } = this.thresholds;
+    const size = sizeOf(request);
+    if (size > compactAt) return this.automatically('threshold');
+    if (size < flushAt) return false;
+    const { memoryFlushCompactionCount, compactionCount = 0 } = await this.context.files.row();
+    if (memoryFlushCompactionCount === compactionCount) return false;
+    const flush = await this.orGoOn(async () => this.draftFlush(await this.context.branch()));
+    if (flush) await this.commitFlush(flush);
+    return false;
+  }
+
+  async afterOverflow(): Promise<boolean> {
+    return this.thresholds.compactAt !== undefined && this.automatically('overflow');
+  }
+
+  /** Finishes a compaction whose entry a killed process had stored. True if there was one. */
+  async recover(entries: readonly Entry[]): Promise<boolean> {
+    const entry = entries.findLast(({ type }) => type === 'compaction');
+    if (entry) await this.updateRow(entry);
+    return entry !== undefined;
+  }
+
+  /** Undefined when there is nothing to summarise. */
+  async draft(reason: 'manual' | 'threshold' | 'overflow'): Promise<Draft | undefined> {
+    const { context, signal, item } = this;
+    const { config, profile } = context.files.installation;
+    const { window } = context.connection.model;
+    const branch = await context.branch();
+    const live = windowOf(branch).filter(({ entry }) => entry && !isBoundary(entry));
+    const most = (this.thresholds.compactAt ?? window) / 2;
+    // After an overflow the estimates have proved too low, so as little as possible is kept.
+    const room =
+      reason === 'overflow'
+        ? { keep: 0, most: tokensOf(messagesIn(live)) / 2 }
+        : { keep: Math.min(this.thresholds.keepRecent, most), most };
+    const cut = cutOf(messagesIn(live), { ...room, insists: reason === 'manual' });
+    if (cut === 0 || live.every(({ age }) => age === 'kept')) return undefined;
+
+    const flushes = reason !== 'manual' || ENGINE_RULES[profile.name].flushesOnRequest;
+    const flush = flushes ? await this.draftFlush(branch) : undefined;
+    const [older, kept] = [messagesIn(live.slice(0, cut)), messagesIn(live.slice(cut))];
+    const earlier = branch.findLast(isBoundary)?.summary;
+    const standing = config.settings.agents?.defaults?.compaction?.customInstructions;
+    const instructions = [standing, reason === 'manual' && item.text].filter(Boolean).join('\n');
+    const summary = this.usesModel
+      ? await summarise(context, older, { earlier, instructions, signal })
+      : extractSummary(older, earlier, Math.min(EXTRACTED_CHARS, window / 2));
+    signal.throwIfAborted();
+
+    const estimate = tokensOf(messagesIn(windowOf(branch)));
+    const { compactionCount = 0 } = await context.files.row();
+    const overhead = tokensIn(context.system().length);
+    const details = {
+      readFiles: [],
+      modifiedFiles: [],
+      reason,
+      extractive: !this.usesModel,
+      compactionCount: compactionCount + 1,
+    };
+    const entry = {
+      ...{ type: 'compaction', summary, firstKeptEntryId: live[cut]?.entry?.id, details, fromHook: false },
+      tokensBefore: Math.max(estimate + overhead, sizeOf(await context.nextRequest(false))),
+      tokensAfter: overhead + tokensIn(summary.length) + tokensOf(kept),
+    };
+    return { flush, entry, summarised: cut };
+  }
+
+  async commit({ flush, entry, summarised }: Draft): Promise<void> {
+    const { files, row } = this.context;
+    const savedIn = flush && (await this.commitFlush(flush));
+    await files.append(row, [entry]);
+    await this.updateRow(entry);
+    const { tokensBefore = 0, tokensAfter } = entry;
+    files.log('session.compacted', this.item, { summarised, tokensBefore, tokensAfter, extractive: !this.usesModel });
+    this.note = [
+      `Compacted ${counted(summarised, 'message')}: about ${grouped(tokensBefore)} → ${grouped(Number(tokensAfter))} tokens.`,
+      !this.usesModel && `The summary is extractive${this.item.extractive ? '' : ', as no model is configured'}.`,
+      savedIn && `Notes saved to ${savedIn}.`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  }
+
+  private async automatically(reason: 'threshold' | 'overflow'): Promise<boolean> {
+    const draft = await this.orGoOn(() => this.draft(reason));
+    if (draft) await this.commit(draft);
+    return draft !== undefined;
+  }
+
+  /** The turn may still fit, so a failure is reported and not tried again before the next. */
+  private async orGoOn<T>(draft: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return this.hasFailed || this.signal.aborted ? undefined : await draft();
+    } catch (error) {
+      this.hasFailed = true;
+      const { message } = asFailure(error);
+      this.note = `The session is near its window, and could not be compacted: ${message}`;
+      this.context.files.log('compaction.failed', this.item, { level: 'error', message });
+      return undefined;
+    }
+  }
+
+  private async draftFlush(branch: Entry[]): Promise<Flush | undefined> {
+    const strategy = strategyOf(this.context.files.installation, this.usesModel);
+    const unread = branch
+      .slice(branch.findLastIndex(({ customType }) => customType === FLUSH_MARKER) + 1)
+      .filter(({ message }) => message);
+    if (!strategy || unread.length === 0) return undefined;
+    const notes = await takeNotes(
+      strategy,
+      this.context,
+      unread.flatMap(({ message }) => message ?? []),
+      this.signal,
+    );
+    return { id: unread.at(-1)?.id ?? randomUUID(), notes, strategy: strategy.name };
+  }
+
+  /** Returns the file that took the notes, if there were any. */
+  private async commitFlush({ id, notes, strategy }: Flush): Promise<string | undefined> {
+    const { files, row } = this.context;
+    const file = notes.trim() === '' ? undefined : await saveNote(files, id, notes);
+    await files.append(row, [{ type: 'custom', customType: FLUSH_MARKER, data: { strategy, file } }]);
+    await files.update(({ compactionCount = 0 }) => ({
+      memoryFlushAt: files.now(),
+      memoryFlushCompactionCount: compactionCount,
+    }));
+    files.log('memory.flushed', this.item, { strategy, file });
+    return file;
+  }
+
+  private async updateRow({ details, tokensAfter }: Entry): Promise<void> {
+    const compactionCount = isRecord(details) ? details.compactionCount : undefined;
+    if (typeof compactionCount !== 'number') return;
+    await this.context.files.update(() => ({
+      compactionCount,
+      totalTokens: Number(tokensAfter),
+      totalTokensFresh: true,
+    }));
+  }
+}
+
+/** `/compact`. */
+export async function compactOnRequest({ files, turn, signal, begin }: Run, host: Host): Promise<Outcome> {
+  const [row, [item]] = [await files.row(), turn.items];
+  const { sessionId } = row;
+  const compactor = new Compactor(new Context(files, row, connectionOf(host, files, row)), item, signal);
+  if (await compactor.recover(await begin(row))) return { status: 'done', sessionId, note: 'Compacted.' };
+  let draft: Draft | undefined;
+  try {
+    draft = await compactor.draft('manual');
+  } catch (error) {
+    if (signal.aborted)
+      return { status: 'aborted', sessionId, note: 'The compaction was aborted, and nothing was changed.' };
+    const failure = asFailure(error);
+    files.log('compaction.failed', item, { level: 'error', message: failure.message });
+    return failedOutcome(failure, 'Nothing was changed.');
+  }
+  if (!draft)
+    return { status: 'unchanged', sessionId, note: 'Nothing to compact: there are no older turns to summarise.' };
+  await compactor.commit(draft);
+  return { status: 'done', sessionId, note: compactor.note };
+}

@@ -1,0 +1,9 @@
+/** At most `limit` code units, never ending in half a character. */
+export const cutAt = (text: string, limit: number): string =>
+  text.length <= limit ? text : text.slice(0, limit).replace(/[\ud800-\udbff]$/, '');
+
+/** The start of a text, on one line. */
+export function excerpt(text: string, limit: number): string {
+  const oneLine = text.replace(/\s+/g, ' ').trim();
+  return oneLine.length <= limit ? oneLine : `${cutAt(oneLine, limit - 1)}…`;
+}

@@ -1,0 +1,45 @@
+import { connect } from '../llm/connect.ts';
+import { ModelFailure, type Provider } from '../llm/provider.ts';
+import type { Row } from '../model/session.ts';
+import { type Model, modelOf } from '../rules/model.ts';
+import type { SessionFiles, Writer } from './session-files.ts';
+
+/** What the engine needs from the program around it. */
+export interface Host extends Writer {
+  /** Answers in place of the configured model. */
+  script?: Provider;
+  /** False when there is nobody to ask. */
+  ask(question: string): Promise<boolean>;
+  /** The text of the reply that is streaming in. Empty once it is stored. */
+  onReply(sessionKey: string, text: string): void;
+  onActivity(): void;
+}
+
+export interface Connection {
+  model: Model;
+  provider: Provider | ModelFailure;
+}
+
+/** A session's model, and the way to it. A script never stands in for one in OpenClaw's files. */
+export function connectionOf({ script }: Host, files: SessionFiles, row: Row): Connection {
+  const { config, profile, paths } = files.installation;
+  const model = modelOf({ agentId: files.agentId, row }, config, profile);
+  if (!script || files.isNative) return { model, provider: script ?? connect(model, config) };
+  const message = `${paths.stateDir} is OpenClaw's, and scripted replies are never stored there.`;
+  return { model, provider: new ModelFailure('scripted-model', message, 'Use a native state directory.') };
+}
+
+export function providerOf({ provider }: Connection): Provider {
+  if (provider instanceof ModelFailure) throw provider;
+  return provider;
+}
+
+/** Gives up on work that does not listen to the signal itself. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,216 @@
+import type { Entry } from '../model/entry.ts';
+import { asFailure, Failure, Refusal } from '../model/errors.ts';
+import { hasWork, type Inbox, type Item, isMessage, type Outcome, type Turn } from '../model/inbox.ts';
+import type { Row } from '../model/session.ts';
+import { maxConcurrent, queuePolicy } from '../rules/queue.ts';
+import type { InboxFile } from '../storage/write/inbox-file.ts';
+import type { Release } from '../storage/write/lock.ts';
+import { channelOf, claimNext, finishTurn, holds, steering, takeSteering } from './queueing.ts';
+import { SessionFiles, type Writer } from './session-files.ts';
+
+/** How soon a change made by another process is noticed. */
+const POLL_MS = 50;
+
+/** What a turn gets from the lane that runs it. */
+export interface Run {
+  files: SessionFiles;
+  turn: Turn;
+  signal: AbortSignal;
+  /** Records where the turn starts in the row's transcript. Returns what it had written there, if it was cut short. */
+  begin(row: Row): Promise<Entry[]>;
+  takeSteering(): Promise<Item[]>;
+  /** Gives up the turn's place under the global cap while it waits for another turn. */
+  whileWaiting<T>(wait: () => Promise<T>): Promise<T>;
+}
+
+/** `consequence` tells the operator how things stand now. */
+export function failedOutcome(failure: Failure, consequence: string): Outcome {
+  const { code, message } = failure;
+  const hint = `${failure.hint}\n${consequence}`;
+  return { status: 'done', error: { code, message, hint, refused: failure instanceof Refusal } };
+}
+
+/** Runs the sessions whose lease this process can get: one turn at a time each, until their inboxes are empty. */
+export class Lanes {
+  private readonly held = new Map<InboxFile, Promise<void>>();
+  /** Inboxes that this process could not work on. They are left alone until something new arrives. */
+  private readonly failures = new Map<string, Failure>();
+  private readonly sleepers = new Set<() => void>();
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly writer: Writer,
+    private readonly runTurn: (run: Run) => Promise<Outcome>,
+    private readonly onChange: () => void,
+  ) {}
+
+  keys(): string[] {
+    return [...this.held.keys()].map(({ session }) => session.key);
+  }
+
+  async update<T>(inbox: InboxFile, change: (state: Inbox) => T): Promise<T> {
+    const result = await inbox.update(change);
+    this.changed();
+    return result;
+  }
+
+  /** Like `drain`, even if the last attempt failed. */
+  retry(inbox: InboxFile): void {
+    this.failures.delete(inbox.file);
+    this.drain(inbox);
+  }
+
+  /** Starts on the inbox, unless it is empty or another process has it. */
+  drain(inbox: InboxFile): void {
+    if (this.closing.signal.aborted || this.failures.has(inbox.file)) return;
+    const release = hasWork(inbox.read()) && !inbox.isLeased() ? inbox.tryLease() : undefined;
+    if (!release) return;
+    const draining = this.runAll(inbox)
+      .finally(release)
+      // What arrived just before the release found the lease taken, and so is still this process's to run.
+      .then(() => this.drain(inbox))
+      .catch((error) => void this.failures.set(inbox.file, asFailure(error)))
+      .finally(() => {
+        if (this.held.get(inbox) === draining) this.held.delete(inbox);
+        this.changed();
+      });
+    this.held.set(inbox, draining);
+  }
+
+  /** Waits until `isOver`, taking over if the process that runs the session dies. False if the wait was given up. */
+  async until(inbox: InboxFile, isOver: (state: Inbox) => boolean, signal?: AbortSignal): Promise<boolean> {
+    for (;;) {
+      const failure = this.failures.get(inbox.file);
+      if (failure)
+        throw new Failure(
+          failure.code,
+          failure.message,
+          `${failure.hint}\nWhat was accepted stays in the inbox, and runs at the next send.`,
+        );
+      if (isOver(inbox.read())) return true;
+      if (signal?.aborted || (this.closing.signal.aborted && this.held.size === 0)) return false;
+      this.drain(inbox);
+      await this.pause();
+    }
+  }
+
+  async outcomeOf(inbox: InboxFile, id: string, signal?: AbortSignal): Promise<Outcome> {
+    const isOver = await this.until(inbox, (state) => !holds(state, id), signal);
+    const outcome = await inbox.update((state) => {
+      for (const item of [...(state.turn?.items ?? []), ...state.waiting])
+        if (item.id === id) item.awaitedBy = undefined;
+      const found = state.outcomes.find((one) => one.id === id);
+      state.outcomes = state.outcomes.filter((one) => one !== found);
+      return found?.outcome;
+    });
+    if (outcome?.error) {
+      const { refused, code, message, hint } = outcome.error;
+      throw new (refused ? Refusal : Failure)(code, message, hint);
+    }
+    if (outcome || !isOver) return outcome ?? { status: 'accepted', note: 'Accepted, and not finished yet.' };
+    throw new Failure('inbox-lost', `${inbox.file} was removed or damaged while the message waited.`, 'Send it again.');
+  }
+
+  /** With `abort`, running turns stop and the rest stays in the inbox. */
+  async close(mode: 'finish' | 'abort'): Promise<void> {
+    if (mode === 'abort') this.closing.abort();
+    while (this.held.size > 0) await Promise.all(this.held.values());
+  }
+
+  private async runAll(inbox: InboxFile): Promise<void> {
+    for (let state = inbox.read(); hasWork(state) && !this.closing.signal.aborted; state = inbox.read()) {
+      const [next] = state.waiting;
+      if (state.turn) await this.runOne(inbox, state.turn);
+      else if (next && isMessage(next) && (state.drainsAt ?? 0) > Date.now()) await this.pause();
+      else await this.claim(inbox, next);
+    }
+  }
+
+  private async claim(inbox: InboxFile, next: Item | undefined): Promise<void> {
+    const files = new SessionFiles(this.writer, inbox.session);
+    const { config, profile } = files.installation;
+    const channel = channelOf(next);
+    const { mode } = queuePolicy({ key: files.key, row: await files.row(), channel }, config.settings, profile);
+    await this.update(inbox, (state) => claimNext(state, mode));
+  }
+
+  private async runOne(inbox: InboxFile, turn: Turn): Promise<void> {
+    const stop = new AbortController();
+    const abort = (): void => stop.abort();
+    const watcher = setInterval(() => this.isStopped(inbox) && abort(), POLL_MS);
+    this.closing.signal.addEventListener('abort', abort);
+    if (turn.stop) abort();
+    const change = (fields: Partial<Turn>): Promise<void> =>
+      this.update(inbox, (state) => void Object.assign(state.turn ?? {}, fields));
+    let releaseSlot: Release | undefined;
+    try {
+      if (['message', 'compact'].includes(turn.items[0].kind)) releaseSlot = await this.slot(inbox, stop.signal);
+      if (this.closing.signal.aborted) return;
+      await change({ startedAt: Date.now(), starts: (turn.starts ?? 0) + 1 });
+      const files = new SessionFiles(this.writer, inbox.session);
+      const outcome = await this.runTurn({
+        files,
+        turn,
+        signal: stop.signal,
+        begin: async (row) => {
+          if (turn.start && turn.start.sessionId === row.sessionId) return files.entriesFrom(row, turn.start.offset);
+          await change({ start: { sessionId: row.sessionId, offset: files.transcript(row).size() ?? 0 } });
+          return [];
+        },
+        takeSteering: async () => (steering(inbox.read()).length > 0 ? this.update(inbox, takeSteering) : []),
+        whileWaiting: async (wait) => {
+          releaseSlot?.();
+          releaseSlot = undefined;
+          try {
+            return await wait();
+          } finally {
+            releaseSlot = await this.slot(inbox, stop.signal);
+          }
+        },
+      });
+      await this.update(inbox, (state) => finishTurn(state, outcome));
+    } finally {
+      clearInterval(watcher);
+      this.closing.signal.removeEventListener('abort', abort);
+      releaseSlot?.();
+    }
+  }
+
+  /** An inbox that is gone or cannot be read stops the turn too, whose next write then names the cause. */
+  private isStopped(inbox: InboxFile): boolean {
+    try {
+      const { turn } = inbox.read();
+      return turn === undefined || turn.stop === true;
+    } catch {
+      return true;
+    }
+  }
+
+  /** A turn that is stopped needs none: it only has its message to store. */
+  private async slot(inbox: InboxFile, signal: AbortSignal): Promise<Release | undefined> {
+    while (!signal.aborted) {
+      const release = inbox.trySlot(maxConcurrent(this.writer.installation().config.settings));
+      if (release) return release;
+      await this.pause();
+    }
+    return undefined;
+  }
+
+  /** Ends early when this process changes an inbox. */
+  private pause(): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        clearTimeout(timer);
+        this.sleepers.delete(wake);
+        resolve();
+      };
+      const timer = setTimeout(wake, POLL_MS);
+      this.sleepers.add(wake);
+    });
+  }
+
+  private changed(): void {
+    for (const wake of this.sleepers) wake();
+    this.onChange();
+  }
+}

@@ -1,0 +1,153 @@
+import { randomUUID } from 'node:crypto';
+import { hasWork, type Inbox, type Item, isMessage, type Origin, type Outcome } from '../model/inbox.ts';
+import type { QueueMode } from '../model/queue.ts';
+import type { QueuePolicy } from '../rules/queue.ts';
+import { excerpt } from './excerpt.ts';
+
+// Every change that an inbox can undergo. Each edits it in place, and is called under its lock.
+
+const REMEMBERED_IDS = 500;
+const SUMMARY_CHARS = 160;
+
+export const newItem = (kind: Item['kind'], text: string, origin: Origin, more: Partial<Item> = {}): Item => ({
+  id: randomUUID(),
+  kind,
+  text,
+  origin,
+  acceptedAt: Date.now(),
+  ...more,
+});
+
+export const channelOf = (item: Item | undefined): string | undefined =>
+  item?.origin.kind === 'chat' ? item.origin.address.channel : undefined;
+
+export const holds = ({ turn, waiting }: Inbox, id: string): boolean =>
+  [...(turn?.items ?? []), ...waiting].some((item) => item.id === id);
+
+function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
+  for (const { id, awaitedBy: pid } of items) if (pid !== undefined) inbox.outcomes.push({ id, pid, outcome });
+}
+
+interface Dropped {
+  item: Item;
+  note: string;
+}
+
+function drop(inbox: Inbox, items: Item[], note: string): Dropped[] {
+  inbox.waiting = inbox.waiting.filter((item) => !items.includes(item));
+  settle(inbox, items, { status: 'dropped', note });
+  return items.map((item) => ({ item, note }));
+}
+
+/** Whether this id came before. It is remembered either way. */
+export function isRepeat(inbox: Inbox, messageId: string): boolean {
+  if (inbox.seen.includes(messageId)) return true;
+  inbox.seen = [...inbox.seen, messageId].slice(-REMEMBERED_IDS);
+  return false;
+}
+
+function enforceCap(inbox: Inbox, { cap, drop: policy }: QueuePolicy): Dropped[] {
+  const messages = inbox.waiting.filter(isMessage);
+  if (messages.length <= cap) return [];
+  const excess = policy === 'new' ? messages.slice(-1) : messages.slice(0, -cap);
+  inbox.dropped += excess.length;
+  if (policy === 'summarize') {
+    const { count = 0, lines = [] } = inbox.overflow ?? {};
+    const added = excess.map(({ text }) => excerpt(text, SUMMARY_CHARS));
+    inbox.overflow = { count: count + excess.length, lines: [...lines, ...added].slice(-cap) };
+  }
+  return drop(inbox, excess, `Dropped: the queue was full (cap ${cap}, drop ${policy}).`);
+}
+
+function interrupt(inbox: Inbox): Dropped[] {
+  if (inbox.turn && isMessage(inbox.turn.items[0])) inbox.turn.stop = true;
+  inbox.drainsAt = undefined;
+  return drop(inbox, inbox.waiting.filter(isMessage), 'Dropped: a newer message interrupted it.');
+}
+
+/** Takes an item in, and returns the messages that were dropped for it, which may be itself. */
+export function admit(inbox: Inbox, item: Item, policy: QueuePolicy): Dropped[] {
+  if (!hasWork(inbox)) {
+    Object.assign(inbox, { turn: { items: [item] }, dropped: 0, drainsAt: undefined });
+    return [];
+  }
+  if (!isMessage(item)) {
+    inbox.waiting.push(item);
+    return [];
+  }
+  // With no message ahead of it, as in "/new hello", there is no burst to wait out or to steer.
+  if (![...(inbox.turn?.items ?? []), ...inbox.waiting].some(isMessage)) {
+    Object.assign(inbox, { waiting: [...inbox.waiting, item], drainsAt: undefined });
+    return [];
+  }
+  const { mode, debounceMs } = policy;
+  const interrupted = mode === 'interrupt' ? interrupt(inbox) : [];
+  inbox.waiting.push({ ...item, steers: mode === 'steer' || mode === 'steer-backlog' ? mode : undefined });
+  const dropped = enforceCap(inbox, policy);
+  if (mode !== 'interrupt' && !dropped.some((one) => one.item.id === item.id))
+    inbox.drainsAt = item.acceptedAt + debounceMs;
+  return [...interrupted, ...dropped];
+}
+
+/** Stops the running turn, and puts `items` in front of whatever waits. */
+export function cutIn(inbox: Inbox, items: Item[]): void {
+  if (inbox.turn) inbox.turn.stop = true;
+  inbox.waiting.unshift(...items);
+}
+
+/** Stops the running turn and drops the waiting messages, which it returns. */
+export function stopAll(inbox: Inbox): Dropped[] {
+  if (inbox.turn) inbox.turn.stop = true;
+  inbox.overflow = undefined;
+  return drop(inbox, inbox.waiting.filter(isMessage), 'Dropped: the session was stopped.');
+}
+
+function leading(items: Item[], test: (item: Item) => boolean): Item[] {
+  const end = items.findIndex((item) => !test(item));
+  return items.slice(0, end < 0 ? undefined : end);
+}
+
+/** Messages share a turn only if one reply can go to them all. Each cron run is a session of its own. */
+function replyRoute({ id, origin }: Item): string {
+  if (origin.kind !== 'chat') return origin.kind === 'cron' ? id : JSON.stringify(origin);
+  const { channel, peerId, accountId, threadId } = origin.address;
+  return JSON.stringify([channel, peerId, accountId, threadId]);
+}
+
+function overflowSummary({ count, lines }: NonNullable<Inbox['overflow']>): Item {
+  const heading = `[Queue overflow] Dropped ${count} message${count === 1 ? '' : 's'} due to cap.`;
+  return newItem('message', [heading, 'Summary:', ...lines.map((one) => `- ${one}`)].join('\n'), { kind: 'queue' });
+}
+
+/** Makes the next turn out of what waits. */
+export function claimNext(inbox: Inbox, mode: QueueMode): void {
+  const [first, ...later] = inbox.waiting;
+  if (inbox.turn || !first) return;
+  const merges = (item: Item): boolean =>
+    mode === 'collect' && isMessage(first) && isMessage(item) && replyRoute(item) === replyRoute(first);
+  const items: [Item, ...Item[]] = [first, ...leading(later, merges)];
+  inbox.waiting = inbox.waiting.slice(items.length);
+  if (isMessage(first) && inbox.overflow) {
+    items.unshift(overflowSummary(inbox.overflow));
+    inbox.overflow = undefined;
+  }
+  inbox.turn = { items, wasQueued: true };
+}
+
+/** The messages that may join the running turn. One behind a reset is meant for the next transcript. */
+export const steering = ({ waiting }: Inbox): Item[] => leading(waiting, isMessage).filter(({ steers }) => steers);
+
+export function takeSteering(inbox: Inbox): Item[] {
+  const taken = steering(inbox);
+  inbox.turn?.items.push(...taken);
+  inbox.waiting = inbox.waiting.flatMap((item) => {
+    if (!taken.includes(item)) return item;
+    return item.steers === 'steer' ? [] : { ...item, id: randomUUID(), steers: undefined, awaitedBy: undefined };
+  });
+  return taken;
+}
+
+export function finishTurn(inbox: Inbox, outcome: Outcome): void {
+  settle(inbox, inbox.turn?.items ?? [], outcome);
+  inbox.turn = undefined;
+}

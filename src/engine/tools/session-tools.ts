@@ -1,0 +1,144 @@
+import * as z from 'zod';
+import { BadInput, Refusal } from '../../model/errors.ts';
+import type { Item } from '../../model/inbox.ts';
+import { textOf } from '../../model/message.ts';
+import { redactedJson } from '../../model/secrets.ts';
+import { type Row, SESSION_KINDS } from '../../model/session.ts';
+import { SECOND } from '../../model/time.ts';
+import { rosterOf } from '../../rules/agents.ts';
+import { kindOf } from '../../rules/keys.ts';
+import { stateOf } from '../../rules/lifecycle.ts';
+import { SPAWN_KINDS } from '../../rules/spawn.ts';
+import { walkBranch } from '../../storage/branch.ts';
+import { cutAt, excerpt } from '../excerpt.ts';
+import { unlessAborted } from '../host.ts';
+import { newItem } from '../queueing.ts';
+import { assertMessage, checkSend, namedSession, PERMISSION, spawnedRow } from '../sending.ts';
+import { SessionFiles } from '../session-files.ts';
+import { Reach } from './reach.ts';
+import { type Caller, defineTool } from './tool.ts';
+
+const MOST_HOPS = 4;
+const MESSAGE_CHARS = 4000;
+const QUOTED_CHARS = 300;
+
+const sessionKey = z.string().describe('A key from sessions_list, a label, or "main"');
+const limit = z.int().min(1).max(200).default(20);
+const timeoutSeconds = z
+  .number()
+  .min(0)
+  .max(300)
+  .default(30)
+  .describe('How long to wait for the reply. 0 does not wait');
+
+/** An agent's text is always a message, never a slash command. */
+async function deliver(
+  caller: Caller,
+  target: SessionFiles,
+  row: Row,
+  text: string,
+  seconds: number,
+  first: Item[] = [],
+): Promise<string> {
+  const { run, engine, item, signal } = caller;
+  const hops = item.origin.kind === 'agent' ? item.origin.hops + 1 : 1;
+  if (hops > MOST_HOPS)
+    throw new Refusal('too-many-hops', `Agents have passed this on ${MOST_HOPS} times already.`, 'Answer it yourself.');
+  assertMessage(text);
+  target.assertWritable(row);
+  const question = `May ${run.files.key} send this to ${target.key}?\n${excerpt(text, QUOTED_CHARS)}`;
+  if (checkSend(target, row) && !(await unlessAborted(engine.host.ask(question), signal))) {
+    throw new Refusal('not-permitted', `The operator did not agree, and ${PERMISSION} is set.`, 'Nothing was sent.');
+  }
+  const origin = { kind: 'agent', sessionKey: run.files.key, hops } as const;
+  const items = [...first.map((one) => ({ ...one, origin })), newItem('message', text, origin)];
+  const patience = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(seconds * SECOND))]);
+  const { status, reply, note } = await run.whileWaiting(() =>
+    engine.submit(target, { items, mode: seconds > 0 ? 'wait' : 'start', signal: patience }),
+  );
+  return JSON.stringify({ sessionKey: target.key, status, reply, note });
+}
+
+export const sessionsList = defineTool(
+  'sessions_list',
+  'List the sessions that you may reach, newest first.',
+  z.object({ kinds: z.array(z.enum(SESSION_KINDS)).optional(), limit }),
+  async ({ kinds, limit: most }, { run: { files } }) => {
+    const visible = (await Reach.of(files))
+      .visible()
+      .filter(({ key, row }) => kinds?.includes(kindOf(key, row)) ?? true);
+    const sessions = visible.slice(0, most).map(({ key, row }) => ({
+      key,
+      kind: kindOf(key, row),
+      label: row.label,
+      state: stateOf(row, files.installation.config.settings, files.now()),
+      updatedAt: row.updatedAt,
+    }));
+    return JSON.stringify({ count: visible.length, sessions });
+  },
+);
+
+export const sessionsHistory = defineTool(
+  'sessions_history',
+  'Read the latest messages of a session, oldest first.',
+  z.object({ sessionKey, limit }),
+  async (input, { run: { files }, engine, signal }) => {
+    const session = (await Reach.of(files)).find(input.sessionKey);
+    const transcript = new SessionFiles(engine.host, session).transcript(session.row);
+    const messages: object[] = [];
+    for await (const { entry } of walkBranch(transcript, files.installation.profile, { signal })) {
+      const { role, content, __openclaw: sender } = entry?.message ?? {};
+      const text = cutAt(textOf(content), MESSAGE_CHARS);
+      if (text && role !== 'toolResult' && messages.unshift({ role, from: sender?.senderName, text }) === input.limit)
+        break;
+    }
+    return redactedJson({ sessionKey: session.key, messages });
+  },
+);
+
+export const sessionsSend = defineTool(
+  'sessions_send',
+  'Send a message to another session, and get its reply.',
+  z.object({ sessionKey, message: z.string(), timeoutSeconds }),
+  async (input, caller) => {
+    const { files } = caller.run;
+    const session = (await Reach.of(files)).find(input.sessionKey);
+    if (session.key === files.key && session.agentId === files.agentId) {
+      throw new BadInput('own-session', 'That is this session.', 'Just answer.');
+    }
+    return deliver(
+      caller,
+      new SessionFiles(caller.engine.host, session),
+      session.row,
+      input.message,
+      input.timeoutSeconds,
+    );
+  },
+);
+
+export const sessionsSpawn = defineTool(
+  'sessions_spawn',
+  'Start a child session on a task, and get its reply.',
+  z.object({
+    task: z.string(),
+    label: z.string().optional(),
+    kind: z.enum(SPAWN_KINDS).default('main'),
+    agentId: z.string().optional().describe('Another agent to run it'),
+    timeoutSeconds,
+  }),
+  async (
+    { task, label = `task-${crypto.randomUUID().slice(0, 8)}`, kind, agentId, timeoutSeconds: seconds },
+    caller,
+  ) => {
+    const { files } = caller.run;
+    const { config, profile } = files.installation;
+    const child = new SessionFiles(caller.engine.host, namedSession(agentId ?? files.agentId, kind, label, profile));
+    const reach = await Reach.of(files);
+    reach.assertReachable({ key: child.key, agentId: child.agentId, ancestors: [files.key] });
+    if (![files.agentId, ...rosterOf(config.settings).map(({ id }) => id)].includes(child.agentId)) {
+      throw new BadInput('no-such-agent', `agents.list has no agent "${agentId}".`, 'Leave agentId out.');
+    }
+    const row = await spawnedRow(child, kind, label, files.key);
+    return deliver(caller, child, row, task, seconds, [newItem('create', '', caller.item.origin, { row })]);
+  },
+);

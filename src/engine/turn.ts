@@ -1,0 +1,239 @@
+import { ModelFailure, OVERFLOW } from '../llm/provider.ts';
+import type { Entry } from '../model/entry.ts';
+import { asFailure, type Failure } from '../model/errors.ts';
+import type { Item, Outcome } from '../model/inbox.ts';
+import {
+  type Block,
+  isFailedCall,
+  isSuccessfulCall,
+  type Message,
+  promptTokens,
+  textBlock,
+  textOf,
+  toolCallsOf,
+} from '../model/message.ts';
+import { sumOf } from '../model/numbers.ts';
+import type { Row } from '../model/session.ts';
+import { SECOND } from '../model/time.ts';
+import { markerAfter, type Request } from '../rules/request/request.ts';
+import { Compactor } from './compaction/compact.ts';
+import { Context } from './context.ts';
+import type { Engine } from './engine.ts';
+import { connectionOf, providerOf } from './host.ts';
+import { failedOutcome, type Run } from './lanes.ts';
+import { enterSession } from './lifecycle.ts';
+import { assistantMessage, brokenOffMessage, resultMessage, routeFields, userEntry } from './stored.ts';
+import { runTool, TOOL_SPECS } from './tools/tools.ts';
+
+const MOST_ROUNDS = 50;
+const MOST_STARTS = 4;
+const DEFAULT_TIMEOUT_SECONDS = 600;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const CRASHED = 'The process was killed during this call, which may or may not have taken effect.';
+const SKIPPED = 'Not run: the turn was stopped, or a new message came first.';
+
+const isFromPerson = ({ origin }: Item): boolean => origin.kind === 'chat' || origin.kind === 'operator';
+
+/** One turn: its messages, then the model and the tools by turns until there is an answer. */
+class Exchange {
+  /** What this turn has stored, in this process or in one that was killed. */
+  private readonly messages: Message[] = [];
+  private readonly items: Item[];
+  private readonly context: Context;
+  private readonly compactor: Compactor;
+  private readonly timeoutSeconds: number;
+  private readonly signal: AbortSignal;
+  private failure?: Failure;
+
+  constructor(
+    private readonly run: Run,
+    private readonly engine: Engine,
+    private readonly row: Row,
+  ) {
+    const { files, turn } = run;
+    this.items = [...turn.items];
+    this.timeoutSeconds =
+      files.installation.config.settings.agents?.defaults?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+    const timeout = Math.min(Math.ceil(this.timeoutSeconds * SECOND) || Infinity, LONGEST_TIMER_MS);
+    this.signal = AbortSignal.any([run.signal, AbortSignal.timeout(timeout)]);
+    this.context = new Context(files, row, connectionOf(engine.host, files, row));
+    this.compactor = new Compactor(this.context, this.item, this.signal);
+  }
+
+  private get item(): Item {
+    return this.items.at(-1) ?? this.run.turn.items[0];
+  }
+
+  async complete(): Promise<Outcome> {
+    const earlier = await this.run.begin(this.row);
+    await this.compactor.recover(earlier);
+    this.messages.push(...earlier.flatMap(({ message }) => message ?? []));
+    this.run.files.log(earlier.length > 0 ? 'turn.resumed' : 'turn.started', this.item, {
+      messages: this.items.length,
+    });
+    // A tool may have had its effect, so it is never run a second time.
+    await this.refuseOpenCalls(CRASHED);
+    await this.receive(this.items.filter((item) => !earlier.some(({ id }) => id === item.id)));
+    while (this.messages.at(-1)?.role !== 'assistant') {
+      if (await this.callModel()) await this.runTools();
+    }
+    return this.finish();
+  }
+
+  private async store(messages: Message[], ...more: Entry[]): Promise<void> {
+    await this.run.files.append(this.row, [...messages.map((message) => ({ type: 'message', message })), ...more]);
+    this.messages.push(...messages);
+  }
+
+  private async receive(items: Item[]): Promise<void> {
+    const { files } = this.run;
+    if (items.length === 0) return;
+    const entries = items.map((item) => userEntry(item, files.now()));
+    await files.update(() => ({
+      ...Object.assign({}, ...items.map(({ origin }) => routeFields(origin))),
+      ...(files.rowRules.hasClocks && items.some(isFromPerson) && { lastInteractionAt: files.now() }),
+      ...(this.messages.length === 0 && { startedAt: files.now() }),
+    }));
+    await files.append(this.row, entries);
+    this.messages.push(...entries.flatMap(({ message }) => message ?? []));
+  }
+
+  /** Stores the model's next message, or why there is none. False if that ends the turn. */
+  private async callModel(mayCompact = true): Promise<boolean> {
+    const { files } = this.run;
+    const { connection } = this.context;
+    let text = '';
+    const show = (shown: string): void => this.engine.host.onReply(files.key, shown);
+    const onText = (piece: string): void => {
+      text += piece;
+      if (piece) show(text);
+    };
+    const request = await this.nextRequest();
+    let [message, marker]: [Message?, Entry?] = [];
+    try {
+      this.assertMayGoOn();
+      const { model, messages } = request;
+      const call = { sessionKey: files.key, model, system: this.context.system(), messages, tools: TOOL_SPECS };
+      const reply = await providerOf(connection)({ ...call, purpose: 'turn', signal: this.signal, onText });
+      message = assistantMessage(reply, model, files.now());
+      marker = markerAfter(request, files.now(), toolCallsOf(message).length === 0);
+    } catch (error) {
+      const failure = this.signal.aborted ? this.timeoutFailure() : asFailure(error);
+      if (failure?.code === OVERFLOW && mayCompact && (await this.compactor.afterOverflow()))
+        return this.callModel(false);
+      this.failure = failure;
+      message = brokenOffMessage(text, failure?.message, connection.model, files.now());
+    }
+    await this.store([message], ...(marker ? [marker] : [])).finally(() => show(''));
+    return !isFailedCall(message);
+  }
+
+  private async nextRequest(): Promise<Request> {
+    const isPromptNew = this.messages.length === 1;
+    const request = await this.context.nextRequest(isPromptNew);
+    return (await this.compactor.makeRoom(request)) ? this.context.nextRequest(isPromptNew) : request;
+  }
+
+  private assertMayGoOn(): void {
+    this.signal.throwIfAborted();
+    if ((this.run.turn.starts ?? 0) >= MOST_STARTS) {
+      throw new ModelFailure(
+        'turn-abandoned',
+        `This turn was cut short ${MOST_STARTS} times, and is given up.`,
+        'Send it again.',
+      );
+    }
+    const sincePrompt = this.messages.slice(this.messages.findLastIndex(({ role }) => role === 'user'));
+    if (sincePrompt.filter(({ role }) => role === 'assistant').length >= MOST_ROUNDS) {
+      throw new ModelFailure(
+        'too-many-rounds',
+        `The model called tools ${MOST_ROUNDS} times without answering.`,
+        'Ask it to go on, or for less.',
+      );
+    }
+  }
+
+  private timeoutFailure(): Failure | undefined {
+    if (this.run.signal.aborted) return undefined;
+    const hint = 'Try again, or raise agents.defaults.timeoutSeconds.';
+    return new ModelFailure('turn-timeout', `The turn timed out after ${this.timeoutSeconds}s.`, hint);
+  }
+
+  private openCalls(): Block[] {
+    const at = this.messages.findLastIndex(({ role }) => role === 'assistant');
+    const reply = this.messages[at];
+    return reply ? toolCallsOf(reply).slice(this.messages.length - at - 1) : [];
+  }
+
+  private async refuseOpenCalls(why: string): Promise<void> {
+    const results = this.openCalls().map((call) => resultMessage(call, [textBlock(why)], true, this.run.files.now()));
+    if (results.length > 0) await this.store(results);
+  }
+
+  /** A steering message gets in after the call that is running, and takes the place of those not yet made. */
+  private async runTools(): Promise<void> {
+    const { run, engine, signal, item } = this;
+    let steering: Item[] = [];
+    do {
+      const [call] = this.openCalls();
+      if (signal.aborted) break;
+      if (call) await this.store([await runTool(call, { run, engine, signal, item })]);
+      steering = signal.aborted ? [] : await run.takeSteering();
+    } while (steering.length === 0 && this.openCalls().length > 0);
+    await this.refuseOpenCalls(SKIPPED);
+    this.items.push(...steering);
+    for (const steered of steering) run.files.log('message.steered', steered);
+    await this.receive(steering);
+  }
+
+  private async finish(): Promise<Outcome> {
+    const { files } = this.run;
+    const { model } = this.context.connection;
+    const replies = this.messages.filter(({ role }) => role === 'assistant');
+    const { stopReason, errorMessage = '' } = replies.at(-1) ?? {};
+    const failure =
+      stopReason === 'error'
+        ? (this.failure ?? new ModelFailure('provider-error', errorMessage, 'Try again.'))
+        : undefined;
+    const isAborted = stopReason === 'aborted';
+    const usage = replies.findLast(isSuccessfulCall)?.usage;
+    const used = (kind: 'input' | 'output'): number => sumOf(replies, (reply) => reply.usage?.[kind] ?? 0);
+    const tokens = { inputTokens: used('input'), outputTokens: used('output') };
+    await files.update(() => ({
+      ...{ model: model.id, modelProvider: model.provider, contextTokens: model.window, ...tokens },
+      ...(usage && {
+        totalTokens: promptTokens(usage),
+        totalTokensFresh: true,
+        cacheRead: usage.cacheRead,
+        cacheWrite: usage.cacheWrite,
+      }),
+      ...{
+        status: failure ? 'failed' : isAborted ? 'killed' : 'done',
+        abortedLastRun: isAborted,
+        endedAt: files.now(),
+      },
+    }));
+
+    if (failure) {
+      files.log('turn.failed', this.item, { level: 'error', message: failure.message });
+      return failedOutcome(failure, 'The message is kept in the history.');
+    }
+    const { sessionId } = this.row;
+    if (isAborted) {
+      files.log('turn.aborted', this.item, { level: 'warn' });
+      return { status: 'aborted', sessionId, note: 'The turn was aborted. The message is kept in the history.' };
+    }
+    const answers = replies.filter((reply) => toolCallsOf(reply).length === 0).map(({ content }) => textOf(content));
+    const reply = answers.join('\n\n');
+    files.log('turn.completed', this.item, { ...tokens, text: reply });
+    await this.compactor.makeRoom(await this.context.nextRequest(false));
+    return { status: 'done', sessionId, reply, note: this.compactor.note };
+  }
+}
+
+export async function answer(run: Run, engine: Engine): Promise<Outcome> {
+  const row = await run.files.row();
+  const hasBegun = run.turn.start !== undefined && run.turn.start.sessionId === row.sessionId;
+  return new Exchange(run, engine, hasBegun ? row : await enterSession(run.files, run.turn)).complete();
+}

@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import { CHAT_TYPES } from './session.ts';
+
+const optionalText = z.string().optional();
+
+const addressSchema = z.object({
+  channel: z.string(),
+  peerId: z.string(),
+  chatType: z.enum(CHAT_TYPES),
+  accountId: optionalText,
+  threadId: optionalText,
+  guildId: optionalText,
+  teamId: optionalText,
+});
+
+const originSchema = z.discriminatedUnion('kind', [
+  /** `queue` is the summary of what the cap dropped. */
+  z.object({ kind: z.enum(['operator', 'queue']) }),
+  z.object({ kind: z.literal('chat'), address: addressSchema, senderId: z.string(), senderName: optionalText }),
+  z.object({ kind: z.enum(['cron', 'hook', 'node']), id: z.string() }),
+  /** `hops` counts the agents that have passed it on, to end a chain. */
+  z.object({ kind: z.literal('agent'), sessionKey: z.string(), hops: z.number() }),
+]);
+
+const itemSchema = z.object({
+  /** Also the id of the entry that it becomes, which is how a crash is kept from repeating it. */
+  id: z.uuid(),
+  kind: z.enum(['message', 'create', 'reset', 'compact', 'end']),
+  /** The message, the reason for a reset, or the instructions for a compaction. */
+  text: z.string(),
+  origin: originSchema,
+  acceptedAt: z.number(),
+  /** The process that wants the outcome. */
+  awaitedBy: z.number().optional(),
+  /** It may join the running turn. */
+  steers: z.enum(['steer', 'steer-backlog']).optional(),
+  extractive: z.boolean().optional(),
+  /** What a created row starts with. */
+  row: z.object({ label: optionalText, chatType: optionalText, spawnedBy: optionalText }).optional(),
+});
+
+const turnSchema = z.object({
+  items: z.tuple([itemSchema], itemSchema),
+  /** It waited for another, so the session was not idle. */
+  wasQueued: z.boolean().optional(),
+  startedAt: z.number().optional(),
+  /** How often a process has taken it up. */
+  starts: z.number().optional(),
+  /** The transcript that the turn writes to, and its size before that. */
+  start: z.object({ sessionId: optionalText, offset: z.number() }).optional(),
+  stop: z.boolean().optional(),
+});
+
+const outcomeSchema = z.object({
+  status: z.enum(['done', 'accepted', 'dropped', 'duplicate', 'aborted', 'unchanged']),
+  sessionId: optionalText,
+  reply: optionalText,
+  note: optionalText,
+  error: z.object({ code: z.string(), message: z.string(), hint: z.string(), refused: z.boolean() }).optional(),
+});
+
+/** Everything that one session has accepted and not yet finished. */
+export const inboxSchema = z.object({
+  key: z.string(),
+  agentId: z.string(),
+  turn: turnSchema.optional(),
+  waiting: z.array(itemSchema).default([]),
+  drainsAt: z.number().optional(),
+  dropped: z.number().default(0),
+  /** What `drop: "summarize"` has yet to tell the model. */
+  overflow: z.object({ count: z.number(), lines: z.array(z.string()) }).optional(),
+  outcomes: z.array(z.object({ id: z.string(), pid: z.number(), outcome: outcomeSchema })).default([]),
+  /** The latest message ids, so that a repeated one runs once. */
+  seen: z.array(z.string()).default([]),
+});
+
+export type Origin = z.infer<typeof originSchema>;
+export type Item = z.infer<typeof itemSchema>;
+export type Turn = z.infer<typeof turnSchema>;
+export type Outcome = z.infer<typeof outcomeSchema>;
+export type Inbox = z.infer<typeof inboxSchema>;
+
+export const hasWork = ({ turn, waiting }: Inbox): boolean => turn !== undefined || waiting.length > 0;
+
+export const isMessage = ({ kind }: Item): boolean => kind === 'message';
+
+/** `telegram:123`, `cron:nightly`, `operator`, or the key of the session that sent it. */
+export function senderOf(origin: Origin): string {
+  if (origin.kind === 'chat') return `${origin.address.channel}:${origin.senderId}`;
+  if (origin.kind === 'agent') return origin.sessionKey;
+  return 'id' in origin ? `${origin.kind}:${origin.id}` : origin.kind;
+}

@@ -1,0 +1,32 @@
+import type { Settings } from '../config/schema.ts';
+import { fold } from '../model/lenient.ts';
+
+/** A session, as far as permissions care. `ancestors` are the keys that spawned it, the nearest first. */
+export interface Party {
+  key: string;
+  agentId: string;
+  ancestors?: readonly string[];
+}
+
+const VISIBILITY = 'tools.sessions.visibility';
+
+const isListed = (agentId: string, patterns: readonly string[]): boolean =>
+  patterns.map(fold).some((one) => (one.endsWith('*') ? agentId.startsWith(one.slice(0, -1)) : one === agentId));
+
+/** Why an agent's session tools may not reach `target`, naming the setting. Undefined when they may. */
+export function whyUnreachable(from: Party, target: Party, { tools }: Settings): string | undefined {
+  const isOwnAgent = from.agentId === target.agentId;
+  if (isOwnAgent && from.key === target.key) return undefined;
+  const visibility = tools?.sessions?.visibility;
+  if (visibility === 'self') return `${VISIBILITY} is "self"`;
+  if (visibility === 'tree' && !target.ancestors?.includes(from.key)) {
+    return `${VISIBILITY} is "tree", and this session did not spawn it`;
+  }
+  if (isOwnAgent) return undefined;
+  const foreign = `it belongs to agent ${target.agentId}, and`;
+  if (visibility === 'agent') return `${foreign} ${VISIBILITY} is "agent"`;
+  const { enabled, allow = [] } = tools?.agentToAgent ?? {};
+  if (!enabled) return `${foreign} tools.agentToAgent.enabled is not set`;
+  const unlisted = allow.length > 0 && [from, target].find(({ agentId }) => !isListed(agentId, allow));
+  return unlisted ? `${foreign} tools.agentToAgent.allow does not list ${unlisted.agentId}` : undefined;
+}

@@ -1,0 +1,31 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Inbox, inboxSchema } from '../model/inbox.ts';
+import { namesIn, unlessMissing } from './files.ts';
+import { readLock } from './locks.ts';
+
+/** Holds a file for each session that has work, and no others, so a look costs the same at any number of sessions. */
+export const inboxDirectory = (stateDir: string): string => path.join(stateDir, 'clawscope-inbox');
+
+/** The process that holds `<this>.lock` runs the session. */
+export const leaseOf = (inboxFile: string): string => `${inboxFile}.lease`;
+
+export const isLeased = (inboxFile: string): boolean => readLock(`${leaseOf(inboxFile)}.lock`)?.ownerAlive === true;
+
+export function readInbox(file: string): Inbox | 'damaged' | undefined {
+  const text = unlessMissing(() => fs.readFileSync(file, 'utf8'));
+  try {
+    return text === undefined ? undefined : inboxSchema.parse(JSON.parse(text));
+  } catch {
+    return 'damaged';
+  }
+}
+
+export function readInboxes(stateDir: string): { file: string; inbox: Inbox | 'damaged' }[] {
+  const directory = inboxDirectory(stateDir);
+  return namesIn(directory).flatMap((name) => {
+    const file = path.join(directory, name);
+    const inbox = name.endsWith('.json') ? readInbox(file) : undefined;
+    return inbox ? { file, inbox } : [];
+  });
+}

@@ -1,0 +1,87 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Entry, entryTime } from '../../model/entry.ts';
+import { isRecord } from '../../model/lenient.ts';
+import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import type { Row } from '../../model/session.ts';
+import { namesIn } from '../files.ts';
+import { parseTranscriptName } from '../jsonl/names.ts';
+import { CorruptStore, verifyStore } from '../jsonl/store-reader.ts';
+import { TranscriptFile } from '../jsonl/transcript-file.ts';
+import { firstEntry, scanLines } from '../lines.ts';
+import { setAside } from './files.ts';
+import { withLock } from './lock.ts';
+import { type RowPatch, writeStore } from './store.ts';
+
+const ROW_CHANGE = 'clawscope.row';
+
+/** Records a change to the row that no message shows, for a rebuild to replay. A removed field is written as null. */
+export const rowChangeEntry = (patch: RowPatch): Entry => ({
+  type: 'custom',
+  customType: ROW_CHANGE,
+  data: Object.fromEntries(Object.entries(patch).map(([field, value]) => [field, value ?? null])),
+});
+
+function patchFrom(entry: Entry, row: Row): RowPatch {
+  const { type, customType, data, message } = entry;
+  if (type === 'session' && isRecord(entry.row)) return entry.row;
+  if (type === 'compaction') return { compactionCount: (row.compactionCount ?? 0) + 1 };
+  if (customType === ROW_CHANGE && isRecord(data)) {
+    return Object.fromEntries(Object.entries(data).map(([field, value]) => [field, value ?? undefined]));
+  }
+  if (message && isSuccessfulCall(message)) {
+    return { totalTokens: promptTokens(message.usage), model: message.model, modelProvider: message.provider };
+  }
+  const transport = message?.__openclaw?.transport;
+  return transport ? { lastInteractionAt: entryTime(entry), lastChannel: transport.channel ?? row.lastChannel } : {};
+}
+
+async function replay(transcript: TranscriptFile, sessionStartedAt: number): Promise<Row> {
+  const row: Row = { sessionStartedAt, compactionCount: 0 };
+  for await (const lines of scanLines(transcript)) {
+    for (const { entry } of lines) {
+      if (entry) Object.assign(row, patchFrom(entry, row), { updatedAt: entryTime(entry) ?? row.updatedAt });
+    }
+  }
+  const isPlainName = path.basename(transcript.file) === `${transcript.sessionId}.jsonl`;
+  return { sessionId: transcript.sessionId, ...row, sessionFile: isPlainName ? undefined : transcript.file };
+}
+
+/** For each key that a header names, the row of its newest transcript. */
+async function rowsFromTranscripts(directory: string): Promise<Map<string, Row>> {
+  const rows = new Map<string, Row>();
+  for (const name of namesIn(directory)) {
+    const parsed = parseTranscriptName(name);
+    if (parsed?.status !== 'live') continue;
+    const transcript = new TranscriptFile(path.join(directory, name), parsed.sessionId);
+    const header = await firstEntry(transcript).catch(() => undefined);
+    if (header?.sessionKey === undefined) continue;
+    const startedAt = entryTime(header) ?? 0;
+    const isNewest = startedAt >= (rows.get(header.sessionKey)?.sessionStartedAt ?? 0);
+    if (isNewest) rows.set(header.sessionKey, await replay(transcript, startedAt));
+  }
+  return rows;
+}
+
+async function isSound(store: string): Promise<boolean> {
+  try {
+    await verifyStore(store);
+    return fs.existsSync(store);
+  } catch (error) {
+    if (error instanceof CorruptStore) return false;
+    throw error;
+  }
+}
+
+/** Replaces a missing or damaged store with what the transcripts say. Undefined if there was nothing to do. */
+export async function rebuildStore(store: string): Promise<{ rows: number; keptAs?: string } | undefined> {
+  if (!fs.existsSync(path.dirname(store))) return undefined;
+  return withLock(store, async () => {
+    if (await isSound(store)) return undefined;
+    const rows = await rowsFromTranscripts(path.dirname(store));
+    const keptAs = fs.existsSync(store) ? setAside(store) : undefined;
+    if (!keptAs && rows.size === 0) return undefined;
+    writeStore(store, Object.fromEntries(rows));
+    return { rows: rows.size, keptAs };
+  });
+}

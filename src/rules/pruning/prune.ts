@@ -33,6 +33,8 @@ export interface Pruning {
   verdicts: Verdict[];
   /** Where the protected tail starts. */
   protectedFrom: number;
+  /** A round ran and changed something. Sending an earlier view again is not one. */
+  ranRound: boolean;
   /** The view to keep for later requests, when it is a new one. */
   newView?: Mark[];
 }
@@ -118,6 +120,7 @@ export function prune(messages: readonly Message[], circumstances: Circumstances
     gates: [...opening, ...round.gates],
     verdicts,
     protectedFrom: round.reach.to,
+    ranRound: isDue && round.fates.size > 0,
     newView: isNewView ? verdicts.flatMap((verdict) => markOf(verdict) ?? []) : undefined,
   };
 }

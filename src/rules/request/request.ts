@@ -62,6 +62,7 @@ export interface Request {
   /** An estimate for the messages, without system prompt and tools. */
   tokens: number;
   cacheTouchedAt?: number;
+  ranRound: boolean;
   newView?: Mark[];
 }
 
@@ -114,10 +115,10 @@ export function buildRequest(input: RequestInput): Request {
   const pruner = prunerOf(model, config, profile);
   const cacheTouchedAt = lastCacheTouch(branch, model, whatIf.neverRan ? 'lastReply' : rules.clock);
   const setting = { session, branch, settings: config.settings, model, scale: rules, isPromptNew: !!input.incoming };
-  let outcome: Pick<Request, 'gates' | 'newView'> = { gates: [] };
+  let outcome: Pick<Request, 'gates' | 'ranRound' | 'newView'> = { gates: [], ranRound: false };
 
   const pruningEdits = (live: Sent[]): Edit[] => {
-    const { gates, newView, verdicts, protectedFrom } = prune(
+    const { verdicts, protectedFrom, ...rest } = prune(
       live.map(({ sent }) => sent),
       {
         ...{ policy, rules, pruner, window: model.window, provider: model.provider },
@@ -125,7 +126,7 @@ export function buildRequest(input: RequestInput): Request {
         marks: storedView(branch).prunedToolResults?.filter((mark) => mark !== undefined),
       },
     );
-    outcome = { gates, newView };
+    outcome = rest;
     return verdicts.flatMap(({ fate, reason, message }, at) => {
       Object.assign(live[at] ?? {}, {
         whyKept: fate === 'kept' ? reason : undefined,
@@ -152,9 +153,8 @@ export function buildRequest(input: RequestInput): Request {
  * lasts, records that view.
  */
 export function markerAfter(request: Request, now: number, endsTurn: boolean): Entry | undefined {
-  const { policy, pruner, model, newView, decisions } = request;
-  const pruned = decisions.some(({ changes }) => changes.some(({ step }) => step === 'pruning'));
-  if (!policy.enabled || pruner !== 'local' || !(endsTurn || pruned || newView)) return undefined;
+  const { policy, pruner, model, newView, ranRound } = request;
+  if (!policy.enabled || pruner !== 'local' || !(endsTurn || ranRound || newView)) return undefined;
   const data = { timestamp: now, provider: model.provider, modelId: model.id, prunedToolResults: newView };
   return { type: 'custom', customType: CACHE_MARKER, data };
 }

@@ -1,5 +1,6 @@
 import { parseOverlay } from '../config/overlay.ts';
 import type { Controller } from '../control/controller.ts';
+import type { EngineOptions } from '../control/engine-backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
 import { BadInput, Refusal } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
@@ -51,6 +52,7 @@ export class App {
   constructor(
     readonly flags: GlobalFlags,
     readonly terminal: Terminal,
+    private readonly engineOptions?: EngineOptions,
   ) {
     this.output = new Output(terminal);
     this.now = clockFor(flags.at);
@@ -119,7 +121,8 @@ export class App {
       installation,
       readOnly: this.flags.readOnly ?? false,
       gatewayUrl: this.flags.gateway,
-      openEngine: async (host) => (await import('../control/engine-backend.ts')).openEngineBackend(installation, host),
+      openEngine: async (host) =>
+        (await import('../control/engine-backend.ts')).openEngineBackend(installation, host, this.engineOptions),
     });
   }
 }

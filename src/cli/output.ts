@@ -78,7 +78,7 @@ export class Output {
     };
   }
 
-  private clearProgress(): void {
+  clearProgress(): void {
     if (this.showsProgress) this.terminal.stderr.write(CLEAR_LINE);
     this.showsProgress = false;
   }

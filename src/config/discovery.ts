@@ -27,6 +27,9 @@ const CONFIG_NAMES = ['openclaw.json', 'clawdbot.json', 'moldbot.json', 'moltbot
 
 export const expandHome = (file: string, home: string): string => file.replace(/^~(?=$|[\\/])/, () => home);
 
+export const withTilde = (file: string, home: string): string =>
+  file === home || file.startsWith(home + path.sep) ? `~${file.slice(home.length)}` : file;
+
 const firstSet = (...values: (string | undefined)[]): string | undefined =>
   values.map((value) => value?.trim()).find(Boolean);
 

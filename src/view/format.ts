@@ -4,6 +4,7 @@ import { own } from '../model/lenient.ts';
 import { DEFAULT_AGENT } from '../rules/keys.ts';
 import { faint, type Line, line, span } from './line.ts';
 
+export { withTilde } from '../config/discovery.ts';
 export { counted, grouped, percent } from '../model/numbers.ts';
 
 /** `950`, `9.5k`, `142k`, `1.2M` */
@@ -31,9 +32,6 @@ export const dateTime = (time: number): string => `${calendarDay(time)} ${clockT
 /** `openclaw.json:14` */
 export const shortPlace = ({ file, line: number }: Place): string =>
   `${path.basename(file)}${number ? `:${number}` : ''}`;
-
-export const withTilde = (file: string, home: string): string =>
-  file === home || file.startsWith(home + path.sep) ? `~${file.slice(home.length)}` : file;
 
 /** The default agent's prefix says nothing, so lists drop it. */
 export const shortKey = (key: string): string =>

@@ -17,7 +17,7 @@ export interface ItemStyle {
 }
 
 const TIME_WIDTH = 6;
-const NARROW = 72;
+const NARROW = 64;
 
 /** Who speaks, in a column of its own. Narrow panes give the text more room. */
 function speech(time: number | undefined, who: Line, body: (width: number) => Line[], width: number): Line[] {

@@ -55,7 +55,8 @@ async function spawn(workbench: Workbench): Promise<void> {
 
 const asking = new WeakSet<Workbench>();
 
-function lostByQuitting({ controller }: Workbench['options']): string[] {
+function lostByQuitting({ controller, isDisposable }: Workbench['options']): string[] {
+  if (isDisposable) return [];
   const [running, unsent] = [controller.runningHere(), controller.unsent()];
   const aborted = [
     `The turn in ${running.join(', ')} is aborted.`,

@@ -88,7 +88,8 @@ export class SessionsPane implements Pane {
 
   private arrange(): readonly Session[] {
     const { installation } = this.shell;
-    const inputs = [installation.sessions, this.filter, this.order];
+    const findings = this.filter.startsWith(FLAGGED) && this.shell.badgeTotal;
+    const inputs = [installation.sessions, this.filter, this.order, findings];
     if (!sameInputs(inputs, this.arranged.inputs)) {
       const isFlagged = (session: Session): boolean => this.shell.findingsFor(session).length > 0;
       const candidates = this.filter.startsWith(FLAGGED)

@@ -81,6 +81,8 @@ export interface Shell {
   /** The reply that is arriving in the selected session, or ''. */
   readonly streamingReply: string;
   readonly readOnly: boolean;
+  /** The sum of the tabs' badges. It changes as findings come and go. */
+  readonly badgeTotal: number;
   /** The turn picked in History for the Context pane. Cleared when the selection moves. */
   pickedTurn: { entryId: string; transcript: Transcript } | undefined;
   now(): number;

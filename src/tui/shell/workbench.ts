@@ -2,6 +2,7 @@ import type { Controller } from '../../control/controller.ts';
 import type { Catalog } from '../../inspect/catalog.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { sumOf } from '../../model/numbers.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import { redact } from '../../model/secrets.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
@@ -24,6 +25,9 @@ export interface WorkbenchOptions {
   now: Clock;
   readOnly: boolean;
   session?: Session;
+  /** The state goes when the program does, so quitting loses nothing. */
+  isDisposable?: boolean;
+  onStart?(workbench: Workbench): void;
   panes: readonly PaneDefinition[];
   /** Asks for a frame. */
   redraw(): void;
@@ -86,6 +90,10 @@ export class Workbench implements Shell {
     return this.options.readOnly;
   }
 
+  get badgeTotal(): number {
+    return sumOf(this.panes, ({ pane }) => pane.badge?.() ?? 0);
+  }
+
   get focused(): OpenPane {
     return this.overlays.at(-1) ?? this.current;
   }
@@ -103,6 +111,7 @@ export class Workbench implements Shell {
     this.live.start();
     for (const { pane } of this.panes) pane.start?.();
     this.track(this.options.controller.resume());
+    this.options.onStart?.(this);
   }
 
   stop(): void {

@@ -10,6 +10,12 @@ export const OPEN_TUI: CommandSpec = {
 
 export const BROWSE_COMMANDS: CommandSpec[] = [
   {
+    usage: 'demo',
+    summary: 'Open the terminal UI on invented live traffic, in a temporary directory',
+    examples: ['demo'],
+    load: () => import('./demo.ts'),
+  },
+  {
     usage: 'session list',
     summary: 'List sessions, newest first',
     examples: ['session list', 'session list --kind group --active 60 --json'],

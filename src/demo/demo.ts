@@ -1,0 +1,84 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Controller } from '../control/controller.ts';
+import type { EngineOptions } from '../control/engine-backend.ts';
+import { type Job, MINUTE, SECOND } from '../model/time.ts';
+import { DEMO_FILES } from './files.ts';
+import { scriptedModel } from './scripted-model.ts';
+import { BURST, type Exchange, LIVE, PAST } from './story.ts';
+
+const PAUSE_MS = 4 * SECOND;
+const BURST_GAP_MS = 900;
+
+/** Invented traffic through the real engine, in a directory that lasts as long as the demo. */
+export class Demo {
+  readonly stateDir = fs.mkdtempSync(path.join(os.tmpdir(), 'clawscope-demo-'));
+  readonly engineOptions: EngineOptions;
+  /** How far the engine's clock is behind, while the past is played. */
+  private behindMs = 0;
+  private controller?: Controller;
+  private readonly stopping = new AbortController();
+
+  constructor() {
+    const now = (): number => Date.now() - this.behindMs;
+    this.engineOptions = { now, script: scriptedModel(now, () => this.behindMs === 0) };
+    for (const [name, text] of DEMO_FILES) {
+      const file = path.join(this.stateDir, name);
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      fs.writeFileSync(file, text);
+    }
+  }
+
+  /** `controller` has to be on `stateDir`, with `engineOptions`. */
+  async playPast(controller: Controller, { onProgress }: Job): Promise<void> {
+    this.controller = controller;
+    for (const [index, [minutesAgo, exchange]] of PAST.entries()) {
+      onProgress?.(index, PAST.length);
+      this.behindMs = minutesAgo * MINUTE;
+      await this.deliver(exchange, true);
+    }
+    this.behindMs = 0;
+  }
+
+  /** Ends only with `stop`, by an AbortError. */
+  async playLive(): Promise<never> {
+    for (;;) {
+      for (const exchange of LIVE) {
+        await this.pause(PAUSE_MS);
+        await this.deliver(exchange, true);
+      }
+      await this.playBurst();
+    }
+  }
+
+  playQuestion(): Promise<void> {
+    return this.deliver(LIVE[0] as Exchange, false);
+  }
+
+  async playBurst(): Promise<void> {
+    for (const exchange of BURST) {
+      await this.deliver(exchange, false);
+      await this.pause(BURST_GAP_MS);
+    }
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  remove(): void {
+    fs.rmSync(this.stateDir, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  private pause(ms: number): Promise<void> {
+    return sleep(ms, undefined, { signal: this.stopping.signal });
+  }
+
+  private async deliver({ from, text }: Exchange, wait: boolean): Promise<void> {
+    const proposal = await this.controller?.propose({ action: 'inbound', message: { ...from, text }, wait });
+    this.stopping.signal.throwIfAborted();
+    if (proposal) await this.controller?.perform(proposal);
+  }
+}

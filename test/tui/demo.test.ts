@@ -1,0 +1,33 @@
+import fs from 'node:fs';
+import { expect, onTestFinished, test } from 'vitest';
+import { cliJson, EXECUTABLE } from '../support/cli.ts';
+import { isolatedEnv } from '../support/state.ts';
+import { inTerminal } from '../support/terminal.js';
+
+test('the demo holds all five kinds of session', async () => {
+  const { sessions, demo } = await cliJson(undefined, ['demo']);
+  expect(demo).toBe(true);
+  expect(new Set(sessions.map(({ kind }) => kind))).toEqual(new Set(['main', 'group', 'cron', 'hook', 'node']));
+});
+
+test('a newcomer with no state takes the tour, sends a message, and leaves nothing behind', async () => {
+  const env = isolatedEnv();
+  const terminal = inTerminal([EXECUTABLE], { env });
+  onTestFinished(() => terminal.child.kill('SIGKILL'));
+  async function press(keys, expected) {
+    terminal.child.write(keys);
+    expect(await terminal.sees(expected)).toMatch(/^ DEMO/);
+  }
+  await press('', /DEMO[\s\S]*No state found\. Looked in ~\/\.openclaw/);
+  await press(' ', /Tokens last.*▍/);
+  await press(' ', /trim [1-9].*clear [1-9]/);
+  await press(' ', /Routes !1[\s\S]*identityLinks\.alice[\s\S]*openclaw\.json:6[\s\S]*of Bob Li's messages/);
+  await press(' ', /Waiting +3 messages[\s\S]*1 .*dropped/i);
+  await press(' ', /Compact agent:main:dm:carol\?/);
+  await press('y', /Compacted \d+ messages/);
+  await press('i', /to agent:main:dm:carol/);
+  await press('你好\r', /operator +你好[\s\S]*clawscope init\./);
+  terminal.child.write('\u0003');
+  expect(await terminal.exited).toBe(0);
+  expect(fs.readdirSync(env.HOME)).toEqual([]);
+});

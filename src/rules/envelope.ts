@@ -24,7 +24,7 @@ export type Placement = 'anywhere' | 'leading' | 'nowhere';
 export const BATCH_HEADING = '[Queued messages while agent was busy]';
 const BATCH_ITEM = /(?:^|\n)---\r?\nQueued #(\d+)(?: \(from ([^\r\n]*)\))?\r?\n/g;
 
-const BLOCK_HEADING = String.raw`([A-Z][^\n(:]{0,60}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)`;
+const BLOCK_HEADING = String.raw`((?:Conversation|Sender|Thread|Replied|Reply|Forwarded|Chat|Location)[a-z ]{0,40}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)`;
 const BLOCK = new RegExp(String.raw`^${BLOCK_HEADING}\r?\n\`\`\`json\r?\n([^]*?)\r?\n\`\`\`(?:\r?\n)*`);
 const STAMP = String.raw`\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] `;
 const TIME_STAMP = new RegExp(`^${STAMP}`);
@@ -107,7 +107,8 @@ function unwrapBracket([header, channelName = '', from = '']: RegExpExecArray, t
   const body = text.slice(header.length).replace(/\r?\n\[message_id: [^\]\n]*\]\s*$/, '');
   // The last `id:` is the channel's. An earlier one is part of a name that the sender chose.
   const [, label = from, id = asId(from)] = /^(.*) id:(\S+)/.exec(from) ?? [];
-  const isRoom = /^-|@g\.us$/.test(id ?? from) || /(^| )#| channel$/.test(label);
+  const hasNamedRooms = ['discord', 'slack', 'mattermost', 'matrix', 'teams'].includes(channel);
+  const isRoom = /^-|@g\.us$/.test(id ?? from) || (hasNamedRooms && /(^| )#| channel$/.test(label));
   if (!isRoom) {
     const [, name, username] = /^(.*?)(?: \(@(\w+)\))?(?: user)?$/.exec(label) ?? [];
     const sender = { id, name: name === id ? undefined : name, username, channel };

@@ -83,3 +83,13 @@ export function shareAWord(these: readonly string[], those: readonly string[]): 
   const words = new Set(these.flatMap(wordsOf));
   return those.flatMap(wordsOf).some((word) => words.has(word));
 }
+
+/** Whether a word of one name lies inside the other, as in `Ines Harrow` and `harrowgate`, or `小红 王` and `王小红`. */
+export function lookAlike(these: readonly string[], those: readonly string[]): boolean {
+  const isTelling = (word: string): boolean => word.length >= (/\p{Script=Han}/u.test(word) ? 2 : 5);
+  const within = (names: readonly string[], others: readonly string[]): boolean =>
+    names
+      .flatMap(wordsOf)
+      .some((word) => isTelling(word) && others.flatMap(wordsOf).some((other) => other.includes(word)));
+  return within(these, those) || within(those, these);
+}

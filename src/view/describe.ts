@@ -9,7 +9,9 @@ import { faint, joined, type Line, line, span, strong } from './line.ts';
 import { settingNote } from './settings.ts';
 
 const LABEL_COLUMNS = 13;
-const TIMELINE_ROWS = 8;
+/** All rows but the timeline's, when none has to wrap. */
+const FIXED_ROWS = 16;
+const LEAST_TIMELINE_ROWS = 3;
 
 /** `isSuspect` marks a fact that may be the answer to its section's question. */
 type Fact = [label: string, value: Line, isSuspect?: boolean];
@@ -80,11 +82,11 @@ function resetFacts({ reset, transcript }: Description, config: Config, now: num
   ];
 }
 
-function timelineFacts({ timeline, session }: Description): Fact[] {
-  const shown = timeline.slice(0, TIMELINE_ROWS);
+function timelineFacts({ timeline, session }: Description, room: number, rows: number): Fact[] {
+  const shown = timeline.slice(0, timeline.length > rows ? rows - 1 : rows);
   const facts = shown.map(({ kind, at, cause, archivedId }): Fact => {
-    const archive = archivedId && faint(`before it: ${archivedId.slice(0, 8)}`);
-    return [kind, joined([at !== undefined && dateTime(at), cause, archive]), kind === 'gap'];
+    const archive = archivedId && faint(`was ${archivedId.slice(0, 8)}`);
+    return [kind, clip(joined([at !== undefined && dateTime(at), archive, cause]), room), kind === 'gap'];
   });
   const unseen = session.compactionCount - timeline.filter(({ kind }) => kind === 'compaction').length;
   const more = timeline.length - shown.length + Math.max(0, unseen);
@@ -111,7 +113,14 @@ function tokenFacts({ tokens: { stored, lastCall, verdict }, session }: Descript
   ];
 }
 
-export function describeLines(description: Description, config: Config, now: number, width: number): Line[] {
+/** The timeline is cut to leave the whole within `height` rows. */
+export function describeLines(
+  description: Description,
+  config: Config,
+  now: number,
+  { width, height }: { width: number; height: number },
+): Line[] {
+  const room = width - LABEL_COLUMNS - 2;
   const { key, kind, state, label, model, sessionId } = description.session;
   const section = (question: string, facts: Fact[]): Line[] => [
     rule(width, line(strong(question))),
@@ -128,11 +137,11 @@ export function describeLines(description: Description, config: Config, now: num
     faint(sessionId ?? 'no id'),
   ]);
   return [
-    ...hanging([], [heading], width),
-    ...section('Why is it silent?', silenceFacts(description, config, now, width - LABEL_COLUMNS - 2)),
+    clip(heading, width),
+    ...section('Why is it silent?', silenceFacts(description, config, now, room)),
     ...section('Why did it forget, or never reset?', [
       ...resetFacts(description, config, now),
-      ...timelineFacts(description),
+      ...timelineFacts(description, room, Math.max(LEAST_TIMELINE_ROWS, height - FIXED_ROWS)),
     ]),
     ...section('Is the token count right?', tokenFacts(description, now)),
   ];

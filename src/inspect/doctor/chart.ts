@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
@@ -19,7 +20,6 @@ export interface Visit {
   witnesses: Witnesses;
   now: number;
   signal?: AbortSignal;
-  onBytes?(bytes: number): void;
 }
 
 /** Every writer moves `updatedAt`. The others are what someone mending a row by hand would touch. */
@@ -29,32 +29,32 @@ const WATCHED_FIELDS = ['updatedAt', 'sessionId', 'sessionFile', 'status', 'tota
 export class Chart {
   findings: Finding[] = [];
   senders: SeenSender[] = [];
+  /** The findings hold until the row or the config changes. */
+  isAtRest = false;
   private digest?: Digest;
   private scanner?: Scanner;
   private source = '';
-  private isAtRest = false;
-  private config?: Installation['config'];
 
   constructor(public session: Session) {}
 
-  /** Whether the findings still hold for the latest look at the row. It reads nothing. */
-  isCurrent(session: Session, { installation }: Visit): boolean {
-    if (!this.isAtRest || this.config !== installation.config) return false;
+  /** Takes a later look at the row. It reads nothing. */
+  follow(session: Session, isSameConfig: boolean): void {
     const { row } = this.session;
+    this.isAtRest &&= isSameConfig && WATCHED_FIELDS.every((field) => row[field] === session.row[field]);
     this.session = session;
-    return row === session.row || WATCHED_FIELDS.every((field) => row[field] === session.row[field]);
   }
 
-  async update(session: Session, visit: Visit): Promise<void> {
+  async update(visit: Visit, onBytes: (bytes: number) => void): Promise<void> {
+    const { session } = this;
     const { installation, witnesses, now, signal } = visit;
     const transcript = transcriptOf(installation, session);
     const { file } = transcript;
     this.isAtRest = false;
     try {
-      const digest = await this.read(transcript, visit);
+      const digest = await this.read(transcript, visit, onBytes);
       const traced = await witnesses.sendersOf(session, transcript, digest, signal);
       const patient = { installation, session, file, digest, now, ...traced };
-      this.senders = traced.senders;
+      if (!isDeepStrictEqual(this.senders, traced.senders)) this.senders = traced.senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
       this.isAtRest =
@@ -72,11 +72,15 @@ export class Chart {
       const { message, hint: fix } = asFailure(error, file);
       this.findings = [{ code: 'unreadable-file', severity: 'error', message, fix, sessionKey: session.key, file }];
     }
-    this.session = session;
-    this.config = installation.config;
   }
 
-  private async read(transcript: Transcript, { installation: { profile }, signal, onBytes }: Visit): Promise<Digest> {
+  private async read(
+    transcript: Transcript,
+    { installation, signal }: Visit,
+    onBytes: (bytes: number) => void,
+  ): Promise<Digest> {
+    const { profile, storage } = installation;
+    if (storage === 'gateway') return { senders: [], unnamedTurns: [] };
     const source = `${profile.name} ${transcript.sessionId} ${transcript.file}`;
     const known = source === this.source ? this.digest : undefined;
     if (known && !this.scanner && known.bytes === transcript.size()) return known;

@@ -1,4 +1,3 @@
-import { inSlices } from '../../model/collections.ts';
 import type { Finding, Severity } from '../../model/finding.ts';
 import { fold } from '../../model/lenient.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
@@ -8,10 +7,10 @@ import type { Installation } from '../../storage/installation.ts';
 import { judgeLinks, type Link } from '../routes/links.ts';
 import type { Attendance } from '../routes/senders.ts';
 import { Witnesses } from '../routes/witnesses.ts';
-import { Chart, type Visit } from './chart.ts';
 import type { StateCheck, Survey } from './check.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
-import { directoriesVersion, listDirectories, verifyStores } from './files.ts';
+import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
+import { type ExamineOptions, Ward } from './ward.ts';
 
 export interface Examination {
   /** Errors first. */
@@ -22,18 +21,7 @@ export interface Examination {
   witnesses: Witnesses;
 }
 
-export interface ExamineOptions extends Job {
-  /** The sessions whose transcripts are read. Default: all. */
-  sessions?: readonly Session[];
-  /** Looked at even if its row is old and unchanged. */
-  selected?: Session;
-  /** Told what is wrong with each session as soon as it is known. */
-  onFindings?(findings: readonly Finding[]): void;
-}
-
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
-/** For progress, a session counts as this many bytes more than its transcript, whose size is not asked in advance. */
-const SESSION_WEIGHT = 20_000;
 
 export const worstFirst = (findings: readonly Finding[]): Finding[] =>
   SEVERITIES.flatMap((wanted) => findings.filter(({ severity }) => severity === wanted));
@@ -48,17 +36,25 @@ async function runChecks(checks: readonly StateCheck[], survey: Survey): Promise
 
 /** Finds what is wrong with a state directory. Asked again, it reads only what has changed. */
 export class Doctor {
-  private charts = new Map<string, Chart>();
+  private readonly ward = new Ward();
   private witnesses?: Witnesses;
   private readonly soundStores = new Set<string>();
+  private judged?: { inputs: string; links: Link[] };
   private stores?: Pick<Survey, 'installation' | 'directories'> & { version: string; findings: Finding[] };
 
   async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
     const { signal } = options;
     const witnesses = Witnesses.of(installation, this.witnesses);
     this.witnesses = witnesses;
-    const charts = await this.visitSessions({ installation, witnesses, now, signal }, options);
-    const links = await judgeLinks(installation, charts, readAcknowledged(installation), signal);
+    const charts = await this.ward.visit({ installation, witnesses, now, signal }, options);
+
+    const acknowledged = readAcknowledged(installation);
+    const inputs = JSON.stringify([this.ward.version, ...acknowledged]);
+    if (this.judged?.inputs !== inputs) {
+      this.judged = { inputs, links: await judgeLinks(installation, charts, acknowledged, signal) };
+    }
+    const { links } = this.judged;
+
     const version = directoriesVersion(installation);
     if (this.stores?.installation !== installation || this.stores.version !== version) {
       const directories = await listDirectories(installation);
@@ -67,43 +63,13 @@ export class Doctor {
       this.stores = { installation, version, directories, findings: [...spoilt, ...found] };
     }
     const findings = [
-      installation.problems,
+      listingProblems(installation),
       installation.config.problems,
       await runChecks(LIVE_CHECKS, { installation, directories: this.stores.directories, links, now, signal }),
-      charts.flatMap((chart) => chart.findings),
+      charts.filter((chart) => chart.findings.length > 0).flatMap((chart) => chart.findings),
       this.stores.findings,
     ];
     return { findings: worstFirst(findings.flat()), attendance: charts, links, witnesses };
-  }
-
-  private async visitSessions(round: Visit, options: ExamineOptions): Promise<Chart[]> {
-    const { sessions = round.installation.sessions, selected, signal, onProgress, onFindings } = options;
-    const charts = new Map<string, Chart>();
-    let bytesBefore = 0;
-    let bytesNow = 0;
-    const report = (): void => {
-      const bytes = bytesBefore + bytesNow;
-      onProgress?.(bytes + charts.size * SESSION_WEIGHT, bytes + sessions.length * SESSION_WEIGHT);
-    };
-    const onBytes = (bytes: number): void => {
-      bytesNow = bytes;
-      report();
-    };
-    const visit: Visit = { ...round, onBytes };
-    for await (const some of inSlices(sessions, signal)) {
-      for (const session of some) {
-        const name = `${session.agentId} ${session.key}`;
-        const chart = this.charts.get(name) ?? new Chart(session);
-        if (isSameSession(session, selected) || !chart.isCurrent(session, visit)) {
-          await chart.update(session, visit);
-          if (chart.findings.length > 0) onFindings?.(chart.findings);
-          [bytesBefore, bytesNow] = [bytesBefore + bytesNow, 0];
-        }
-        charts.set(name, chart);
-      }
-    }
-    this.charts = charts;
-    return [...charts.values()];
   }
 }
 

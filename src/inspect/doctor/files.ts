@@ -8,8 +8,17 @@ import type { Installation } from '../../storage/installation.ts';
 import { storeProblem } from '../../storage/jsonl/source.ts';
 import { verifyStore } from '../../storage/jsonl/store-reader.ts';
 
-const jsonStores = ({ sources, options: { agent } }: Installation): SessionSource[] =>
-  sources.filter(({ kind, agentId }) => kind === 'jsonl' && (agent === undefined || fold(agent) === fold(agentId)));
+const isChosen = ({ options: { agent } }: Installation, { agentId }: SessionSource): boolean =>
+  agent === undefined || fold(agent) === fold(agentId);
+
+const jsonStores = (installation: Installation): SessionSource[] =>
+  installation.sources.filter((source) => source.kind === 'jsonl' && isChosen(installation, source));
+
+/** What kept the chosen agents' stores from being listed. */
+export const listingProblems = (installation: Installation): Finding[] =>
+  installation.problems.filter(({ file }) =>
+    installation.sources.every((source) => source.location !== file || isChosen(installation, source)),
+  );
 
 const directoriesOf = (installation: Installation): string[] => [
   ...new Set(jsonStores(installation).map(({ location }) => path.dirname(location))),

@@ -25,8 +25,16 @@ function count(turns: readonly Turn[], counts: Counts = new Map()): Counts {
   return counts;
 }
 
-/** Marks each reply with the messages of other people that were in its context. `personOf` says who is the same. */
-export function markExposure(turns: readonly Turn[], personOf: (senderId: string) => string): ExposedTurn[] {
+interface Rules {
+  /** The same for two ids of one person. */
+  personOf(senderId: string): string;
+  /** How many of the latest user turns the channel's settings let into a request. */
+  historyLimit?: number;
+}
+
+/** Marks each reply with the messages of other people that were in its context. */
+export function markExposure(turns: readonly Turn[], { personOf, historyLimit }: Rules): ExposedTurn[] {
+  const asked: number[] = [];
   let start = 0;
   let inContext: Counts = new Map();
   let inSummary: Counts = new Map();
@@ -40,6 +48,10 @@ export function markExposure(turns: readonly Turn[], personOf: (senderId: string
       return turn;
     }
     if (turn.kind !== 'reply') {
+      if (turn.entryId === undefined || turn.entryId !== turns[index - 1]?.entryId) asked.push(index);
+      // The limit counts the turns before the one being answered.
+      const first = (historyLimit && asked.at(-historyLimit - 1)) || 0;
+      if (first > start) [start, inSummary, inContext] = [first, new Map(), count(turns.slice(first, index))];
       count([turn], inContext);
       answering = senderIdOf(turn);
       return { ...turn, senderId: answering };

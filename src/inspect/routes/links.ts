@@ -2,6 +2,7 @@ import { groupedBy, inSlices } from '../../model/collections.ts';
 import {
   entriesFor,
   isAmbiguous,
+  lookAlike,
   type Member,
   membersOf,
   membersSpelled,
@@ -14,8 +15,8 @@ import type { Acknowledged } from '../../storage/acknowledged.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { type Attendance, originSender } from './senders.ts';
 
-/** `unverified`: too few of its members have a recorded name to compare. */
-export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'unverified';
+/** `alike`: the names share no word, but one is part of another. `unverified`: too few of its members have a recorded name to compare. */
+export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'alike' | 'unverified';
 
 export interface Link {
   name: string;
@@ -81,12 +82,11 @@ export async function judgeLinks(
       .map((member) => ({ ...member, names: [...(seen.get(member)?.names ?? [])] }));
     const named = senders.filter(({ names }) => names.length > 0);
     const circle = circleAmong(name, named);
-    const stranger = named.find((member) => !circle.includes(member));
-    const byNames = stranger
-      ? 'suspect'
-      : named.length > 1 && named.length === senders.length
-        ? 'agrees'
-        : 'unverified';
+    const outsiders = named.filter((member) => !circle.includes(member));
+    const unlike = outsiders.find(({ names }) => !circle.some((insider) => lookAlike(names, insider.names)));
+    const stranger = unlike ?? outsiders[0];
+    const isComplete = named.length > 1 && named.length === senders.length;
+    const byNames = unlike ? 'suspect' : stranger ? 'alike' : isComplete ? 'agrees' : 'unverified';
     const verdict = acknowledged.get(name)?.join('\n') === membersSpelled(own).join('\n') ? 'acknowledged' : byNames;
     const sessionKeys = [...new Set(own.flatMap((member) => [...(seen.get(member)?.keys ?? [])]))];
     return { name, verdict, senders, trusted: verdict === 'acknowledged' ? own : circle, stranger, sessionKeys };

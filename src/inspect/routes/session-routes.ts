@@ -2,6 +2,7 @@ import { groupedBy } from '../../model/collections.ts';
 import { deliveryOf, isSameSession, type Session, type SessionKind } from '../../model/session.ts';
 import { plainId, shareAWord } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
+import { historyLimitOf } from '../../rules/request/turns.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { Examination } from '../doctor/doctor.ts';
@@ -14,7 +15,7 @@ import { sendersOf, withIds, withInferredSenders } from './tracing.ts';
 import { readTurns } from './turns.ts';
 import { Witnesses } from './witnesses.ts';
 
-/** `linked` is several ids of one person. `unverified` may be that too, but no names are there to compare. */
+/** `linked` is several ids of one person. `unverified` may be that too, but the names do not settle it. */
 export type Sharing = 'shared' | 'unverified' | 'linked' | 'single' | 'cannot-tell' | 'group' | 'nobody';
 
 /** Who reaches a session, by which rule, and what each was exposed to. */
@@ -87,7 +88,7 @@ export async function readSessionRoutes(
     if (kind !== 'main') return kind === 'group' ? 'group' : 'nobody';
     const people = new Set(senders.map(({ id }) => personOf(plainId(id))));
     if (people.size > 1)
-      return link?.verdict === 'unverified' && joins(link) === senders.length ? 'unverified' : 'shared';
+      return link && link.verdict !== 'suspect' && joins(link) === senders.length ? 'unverified' : 'shared';
     if (untracedTurns > 0) return 'cannot-tell';
     return senders.length > 1 ? 'linked' : senders.length > 0 ? 'single' : 'nobody';
   }
@@ -100,7 +101,7 @@ export async function readSessionRoutes(
     senders,
     link,
     untracedTurns,
-    turns: markExposure(turns, personOf),
+    turns: markExposure(turns, { personOf, historyLimit: historyLimitOf({ session, settings: config.settings }) }),
     hasOlder,
     delivery: deliveryOf(session.row),
     remedy: needsRemedy ? remedyOf(installation, session, senders, link, personOf) : undefined,

@@ -8,8 +8,8 @@ import { BlockView } from '../shell/block-view.ts';
 import { type Loader, pendingLines } from '../shell/loader.ts';
 import type { Motion, Pane, PaneDefinition, Shell, Viewport } from '../shell/pane.ts';
 
-/** Wide enough that copied text is not wrapped. */
-const COPY_WIDTH = 200;
+/** Large enough that copied text is neither wrapped nor cut. */
+const COPY_SIZE = { width: 400, height: Infinity };
 
 /** The selected session's description, kept current while it is open. */
 class DescribePane implements Pane {
@@ -36,7 +36,7 @@ class DescribePane implements Pane {
       version: [transcriptVersion, activity],
       work: () => describeSession(installation, session, activity, this.shell.now()),
     });
-    this.shown = loaded.value ? this.layOut(viewport.width) : pendingLines(loaded, viewport.width);
+    this.shown = loaded.value ? this.layOut(viewport) : pendingLines(loaded, viewport.width);
     return this.view.lines(viewport);
   }
 
@@ -51,17 +51,18 @@ class DescribePane implements Pane {
   }
 
   copy(): void {
-    const text = this.layOut(COPY_WIDTH).map((one) => plainText(one).replace(/[\s─]+$/, ''));
+    const text = this.layOut(COPY_SIZE).map((one) => plainText(one).replace(/[\s─]+$/, ''));
     this.shell.copy(text.join('\n'), 'the description');
   }
 
-  private layOut(width: number): Line[] {
+  private layOut(size: Pick<Viewport, 'width' | 'height'>): Line[] {
+    const { width } = size;
     const { session, installation } = this.shell;
     const description = this.loader.current.value;
     if (!session || !description) return [];
     const findings = this.shell.findingsFor(session).flatMap((finding) => findingLines(finding, width));
     return [
-      ...describeLines(description, installation.config, this.shell.now(), width),
+      ...describeLines(description, installation.config, this.shell.now(), size),
       ...(findings.length > 0 ? [rule(width, line(strong('What does the doctor say?'))), ...findings] : []),
     ];
   }

@@ -1,10 +1,5 @@
-import {
-  Doctor,
-  type Examination,
-  type ExamineOptions,
-  needsAttention,
-  worstFirst,
-} from '../../inspect/doctor/doctor.ts';
+import { Doctor, type Examination, needsAttention, worstFirst } from '../../inspect/doctor/doctor.ts';
+import type { ExamineOptions } from '../../inspect/doctor/ward.ts';
 import { groupedBy } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
@@ -31,11 +26,12 @@ export class Monitor {
   progress?: number;
   private bySession = new Map<string | undefined, Finding[]>();
   private doctor = new Doctor();
+  /** Set during a look, and for good once the operator has stopped one. */
   private aborter?: AbortController;
   private timer?: NodeJS.Timeout;
   private isOutdated = false;
   private restsUntil = 0;
-  private seen = { installation: undefined as unknown, transcriptVersion: 0 };
+  private seen?: Pick<Shell, 'installation' | 'transcriptVersion'>;
 
   private constructor(private readonly shell: Shell) {}
 
@@ -48,7 +44,7 @@ export class Monitor {
   start(): void {
     this.shell.onChange(() => {
       const { installation, transcriptVersion } = this.shell;
-      if (installation === this.seen.installation && transcriptVersion === this.seen.transcriptVersion) return;
+      if (installation === this.seen?.installation && transcriptVersion === this.seen.transcriptVersion) return;
       this.seen = { installation, transcriptVersion };
       this.isOutdated = true;
       if (!this.aborter) this.schedule();
@@ -56,23 +52,27 @@ export class Monitor {
     this.refresh();
   }
 
-  /** Looks now, reading only what has changed. */
+  /** Looks now, or after the look that is under way. */
   refresh(): void {
-    this.stop();
+    this.isOutdated = true;
+    if (this.aborter) return;
+    clearTimeout(this.timer);
     this.aborter = new AbortController();
     this.shell.track(this.look(this.aborter.signal));
   }
 
   /** Forgets what was read, and reads it all again. */
   restart(): void {
+    this.stop();
     this.doctor = new Doctor();
-    this.examination = undefined;
+    this.examination = this.aborter = undefined;
     this.refresh();
   }
 
   stop(): void {
     clearTimeout(this.timer);
-    this.aborter?.abort();
+    this.aborter ??= new AbortController();
+    this.aborter.abort();
     this.progress = undefined;
   }
 

@@ -19,8 +19,10 @@ function verdictOf({ sharing, senders, link, turns, untracedTurns, kind, hasOlde
       const doubt = link?.verdict === 'suspect' ? ', and their names share no word' : '';
       return [warning, `Shared by ${senders.length} senders${doubt}: ${replies} exposed.`];
     }
-    case 'unverified':
-      return [unsure, `Shared by ${senders.length} linked ids. Cannot tell if they are one person: a name is missing.`];
+    case 'unverified': {
+      const doubt = link?.verdict === 'alike' ? 'the names only look alike' : 'a name is missing';
+      return [unsure, `${senders.length} linked ids. Cannot tell if they are one person: ${doubt}.`];
+    }
     case 'cannot-tell':
       return [unsure, `Cannot tell who shares it: no sender is recorded for ${counted(untracedTurns, 'turn')}.`];
     case 'linked':

@@ -5,6 +5,8 @@ import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 
+const MOST_ROWS = 40;
+
 export async function run(app: App, name: string): Promise<Report> {
   const installation = await app.installation();
   const now = app.now();
@@ -18,6 +20,6 @@ export async function run(app: App, name: string): Promise<Report> {
   const hint = archive ? textLines(`\nRead an earlier transcript: clawscope session history ${archive}`, 'faint') : [];
   return {
     json: description,
-    lines: (width) => [...describeLines(description, installation.config, now, width), ...hint],
+    lines: (width) => [...describeLines(description, installation.config, now, { width, height: MOST_ROWS }), ...hint],
   };
 }

@@ -19,6 +19,7 @@ import { staleLock } from './stale-lock.ts';
 import { stuckRun } from './stuck-run.ts';
 import { suspectLink } from './suspect-link.ts';
 import { tokenCountMismatch } from './token-count-mismatch.ts';
+import { transcriptsUnread } from './transcripts-unread.ts';
 import { unpairedToolCall } from './unpaired-tool-call.ts';
 import { unverifiedLink } from './unverified-link.ts';
 
@@ -46,6 +47,7 @@ export const STORE_CHECKS: readonly StateCheck[] = [
   pruningInactive,
   orphanTranscript,
   foreignSessionFile,
+  transcriptsUnread,
 ];
 
 /** Run every time, since their answer also moves with the clock or the transcripts. */

@@ -9,8 +9,8 @@ const hasHadTurn = ({ totalTokens, inputTokens, outputTokens, compactionCount, s
 
 const isStoredAt = (file = ''): boolean => fs.existsSync(file) && fs.statSync(file).size > 0;
 
-export const missingTranscript: SessionCheck = ({ session: { row }, digest }) => {
-  if (digest.bytes || !hasHadTurn(row) || isStoredAt(row.sessionFile)) {
+export const missingTranscript: SessionCheck = ({ installation, session: { row }, digest }) => {
+  if (installation.storage === 'gateway' || digest.bytes || !hasHadTurn(row) || isStoredAt(row.sessionFile)) {
     return undefined;
   }
   return {

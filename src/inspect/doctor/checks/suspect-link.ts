@@ -4,12 +4,12 @@ import type { StateCheck } from '../check.ts';
 
 export const suspectLink: StateCheck = ({ installation: { config }, links }) =>
   links.flatMap(({ name, verdict, stranger, senders, sessionKeys }) => {
-    if (verdict !== 'suspect' || !stranger) return [];
+    if (verdict === 'acknowledged' || !stranger) return [];
     const { fix, snippet } = unlinkRemedy(config, stranger);
     return (sessionKeys.length > 0 ? sessionKeys : [undefined]).map((sessionKey) => ({
       code: 'suspect-link',
-      severity: 'warning',
-      message: `identityLinks.${name} treats ${senderList(senders)} as one person, but their names share no word.`,
+      severity: verdict === 'alike' ? 'info' : 'warning',
+      message: `identityLinks.${name} treats ${senderList(senders)} as one person, but their names share no word${verdict === 'alike' ? ', though they look alike' : ''}.`,
       fix: `If they are different people: ${fix} If not: clawscope route --acknowledge ${JSON.stringify(name)}`,
       snippet,
       sessionKey,

@@ -23,6 +23,11 @@ type Runner = (spec: CommandSpec, argumentsThenOptions: unknown[]) => Promise<vo
 const examplesText = (examples: string[]): string =>
   `\nExamples:\n${examples.map((example) => `  clawscope ${example}`.trimEnd()).join('\n')}`;
 
+function sessionSummary(): string {
+  const names = COMMANDS.flatMap(({ usage, hidden }) => (hidden ? [] : (/^session (\S+)/.exec(usage)?.[1] ?? [])));
+  return `Work with sessions: ${names.join(', ')}`;
+}
+
 function attach(command: Command, spec: CommandSpec, run: Runner): void {
   for (const option of spec.options?.() ?? []) command.addOption(option);
   command.addHelpText('after', examplesText(spec.examples));
@@ -59,7 +64,7 @@ export function buildProgram(terminal: Pick<Terminal, 'stdout' | 'stderr'>, run:
     .option('--gateway <url>', 'a gateway other than the discovered one');
   attach(program, OPEN_TUI, run);
 
-  const session = program.command('session').alias('sessions').description('List, read and control sessions');
+  const session = program.command('session').alias('sessions').description(sessionSummary());
   session.addHelpText('after', examplesText(['session list', 'session history alice']));
   for (const spec of COMMANDS) {
     const usage = spec.usage.replace(/^session /, '');

@@ -22,9 +22,12 @@ const SEQUENCES = {
 const sequenceOf = (key) =>
   SEQUENCES[key] ?? (/^\^[a-z]$/.test(key) ? String.fromCharCode(key.charCodeAt(1) - 96) : key);
 
-/** The whole TUI on a state directory, drawn through ink-testing-library. `flags` are the global flags, such as `at`. */
-export async function launch(stateDir, { columns = 80, rows = 24, session = undefined, env = {}, ...flags } = {}) {
-  const app = new App({ stateDir, ...flags }, { env: isolatedEnv(env) });
+/** The whole TUI on a state directory, drawn through ink-testing-library. `flags` are the global flags, such as `at`, and `script` stands in for the model. */
+export async function launch(
+  stateDir,
+  { columns = 80, rows = 24, session = undefined, env = {}, script = undefined, ...flags } = {},
+) {
+  const app = new App({ stateDir, ...flags }, { env: isolatedEnv(env) }, { script });
   const [catalog, controller] = [await app.catalog(), await app.controller()];
   const driver = { copied: [], exited: false };
   const tui = new Tui({

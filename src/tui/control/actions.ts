@@ -1,13 +1,12 @@
 import type { Target, Write } from '../../control/backend.ts';
 import { counted } from '../../model/numbers.ts';
+import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import { whyNoSession } from '../sessions/pane.ts';
 import type { Action } from '../shell/pane.ts';
 import type { Workbench } from '../shell/workbench.ts';
 import { compose } from './compose.ts';
 import { agreeOn, carryOut, targetOf, whyNoWrites } from './write.ts';
-
-const SPAWN_KINDS = ['group', 'main', 'cron', 'hook', 'node'] as const;
 
 async function askAndWrite(workbench: Workbench, write: Write, question: string): Promise<void> {
   const proposal = await agreeOn(workbench, write, question);

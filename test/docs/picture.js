@@ -29,26 +29,23 @@ function runsOf(row) {
     const cell = row.getCell(column);
     const [style, last] = [styleOf(cell), runs.at(-1)];
     if (last?.attributes !== style.attributes || last.paper !== style.paper)
-      runs.push({ ...style, column, width: 0, characters: [] });
+      runs.push({ ...style, column, width: 0, text: '' });
     runs.at(-1).width++;
-    if (cell.getChars().trim()) runs.at(-1).characters.push({ column, text: cell.getChars() });
+    runs.at(-1).text += cell.getWidth() === 0 ? '' : cell.getChars() || ' ';
   }
   return runs;
 }
 
 const x = (column) => Number((MARGIN + column * CELL.width).toFixed(1));
 
-/** Each character is placed by itself, so that the columns line up in any font. */
-function runSvg({ paper, attributes, column, width, characters }, row) {
+/** Each run is stretched to its cells, so that the columns line up in any font. */
+function runSvg({ paper, attributes, column, width, text }, row) {
   const y = MARGIN + row * CELL.height;
-  const text = characters
-    .map((one) => one.text)
-    .join('')
-    .replaceAll('&', '&amp;')
-    .replaceAll('<', '&lt;');
-  const box = `<rect x="${x(column)}" y="${y}" width="${x(width) - MARGIN}" height="${CELL.height}" fill="${paper}"/>`;
-  const places = characters.map((one) => x(one.column)).join(' ');
-  return (paper === PAPER ? '' : box) + (text && `<text x="${places}" y="${y + 14}" ${attributes}>${text}</text>`);
+  const length = x(width) - MARGIN;
+  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+  const box = `<rect x="${x(column)}" y="${y}" width="${length.toFixed(1)}" height="${CELL.height}" fill="${paper}"/>`;
+  const words = `<text x="${x(column)}" y="${y + 14}" textLength="${length.toFixed(1)}" ${attributes}>${escaped}</text>`;
+  return (paper === PAPER ? '' : box) + (text.trim() && words);
 }
 
 const terminal = inTerminal([path.join(ROOT, 'bin/clawscope.js'), 'demo'], { ...SIZE, env: { LANG: 'C.UTF-8' } });
@@ -64,7 +61,7 @@ const rows = Array.from({ length: SIZE.rows }, (_, row) =>
 const [width, height] = [x(SIZE.columns) + MARGIN, SIZE.rows * CELL.height + 2 * MARGIN];
 fs.writeFileSync(
   path.join(ROOT, 'docs/screen.svg'),
-  `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${height}" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14">
+  `<svg xmlns="http://www.w3.org/2000/svg" xml:space="preserve" viewBox="0 0 ${width} ${height}" font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="14">
 <title>The Routes pane of the clawscope demo</title>
 <rect width="${width}" height="${height}" rx="6" fill="${PAPER}"/>
 ${rows.join('\n')}

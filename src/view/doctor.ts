@@ -3,10 +3,10 @@ import type { Finding } from '../model/finding.ts';
 import { findingLines, severityMark } from './findings.ts';
 import { counted, grouped, shortKey, shortPlace } from './format.ts';
 import { fit, wrap } from './layout.ts';
-import { faint, type Line, line, span } from './line.ts';
+import { faint, type Line, line, span, widthOf } from './line.ts';
 
 const MOST_OF_A_CODE = 10;
-const CODE_WIDTH = 22;
+const MEASURED_ROWS = 200;
 const NOUNS = { error: 'error', warning: 'warning', info: 'note' } as const;
 
 /** `2 errors, 1 warning` */
@@ -33,19 +33,24 @@ export function doctorLines(findings: Finding[], examined: number, note: string 
   ];
 }
 
-/** One line for a list. */
-export function findingRow({ severity, code, sessionKey, file, line: number, message }: Finding, width: number): Line {
-  const subject = sessionKey ? shortKey(sessionKey) : file ? shortPlace({ file, line: number }) : '';
-  const subjectWidth = Math.min(36, Math.floor(width * 0.35));
-  return line(
-    severityMark(severity),
-    ' ',
-    fit(line(code), CODE_WIDTH),
-    ' ',
-    fit(line(subject), subjectWidth),
-    ' ',
-    faint(message),
-  );
+const subjectOf = ({ sessionKey, file, line: number }: Finding): Line =>
+  line(sessionKey ? shortKey(sessionKey) : file && shortPlace({ file, line: number }));
+
+/** Draws one line for a list, in columns as wide as the first of these findings need. */
+export function findingRows(findings: readonly Finding[]): (finding: Finding, width: number) => Line {
+  const measured = findings.slice(0, MEASURED_ROWS);
+  const codeWidth = Math.max(0, ...measured.map(({ code }) => code.length));
+  const subjectWidth = Math.max(0, ...measured.map((finding) => widthOf(subjectOf(finding))));
+  return (finding, width) => {
+    const subject = fit(subjectOf(finding), Math.min(subjectWidth, Math.floor(width * 0.35)));
+    return line(
+      severityMark(finding.severity),
+      ` ${finding.code.padEnd(codeWidth)}  `,
+      subject,
+      '  ',
+      faint(finding.message),
+    );
+  };
 }
 
 /** As plain text, to search or to copy. */

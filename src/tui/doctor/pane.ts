@@ -1,7 +1,7 @@
 import { ROUTING_CODES } from '../../inspect/doctor/checks/index.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
-import { findingCounts, findingRow, findingText } from '../../view/doctor.ts';
+import { findingCounts, findingRows, findingText } from '../../view/doctor.ts';
 import { findingLines } from '../../view/findings.ts';
 import { counted, gauge, percent, withTilde } from '../../view/format.ts';
 import { hanging, rule } from '../../view/layout.ts';
@@ -19,11 +19,12 @@ const isSameFinding = (a: Finding, b: Finding | undefined): boolean =>
 class DoctorPane implements Pane {
   readonly monitor: Monitor;
   private filter = '';
+  private row = findingRows([]);
   private listed = { of: [] as readonly Finding[], filter: '', findings: [] as readonly Finding[], counts: '' };
   private readonly view = new BlockView(
     {
       count: () => this.listed.findings.length,
-      lines: (index, width) => [findingRow(this.listed.findings[index] as Finding, width)],
+      lines: (index, width) => [this.row(this.listed.findings[index] as Finding, width)],
     },
     'row',
   );
@@ -119,6 +120,7 @@ class DoctorPane implements Pane {
       ? of.filter((one) => words.every((word) => findingText(one).toLowerCase().includes(word)))
       : of;
     this.listed = { of, filter, findings, counts: findingCounts(of) };
+    this.row = findingRows(findings);
     const index = findings.findIndex((finding) => isSameFinding(finding, selected));
     this.view.select(index >= 0 ? index : Math.max(0, Math.min(this.view.cursor, findings.length - 1)));
   }

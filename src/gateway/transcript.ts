@@ -1,5 +1,4 @@
 import { parseLine, type StoredLine } from '../model/entry.ts';
-import { Refusal } from '../model/errors.ts';
 import { blocksOf } from '../model/message.ts';
 import type { Session } from '../model/session.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../model/source.ts';
@@ -60,9 +59,11 @@ export class GatewayTranscript implements Transcript {
     yield release();
   }
 
-  chunks(): AsyncIterable<Chunk> {
-    const hint = "Run clawscope on the gateway's machine, or on a copy of its state with --state-dir.";
-    throw new Refusal('needs-files', "The gateway's API does not serve transcripts as they are stored.", hint);
+  /** The API pages from the end only. */
+  async *chunks(): AsyncIterable<Chunk> {
+    const batches: StoredLine[][] = [];
+    for await (const batch of this.backward()) batches.unshift(batch.toReversed());
+    for (const batch of batches) yield { bytes: Buffer.from(batch.map(({ text }) => `${text}\n`).join('')) };
   }
 
   watch(onChange: () => void): Unsubscribe {

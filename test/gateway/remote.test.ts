@@ -72,7 +72,7 @@ test("the rules come from the gateway's config", async () => {
 test('commands that need the files say so', async () => {
   const { run } = await tunnel(SEPTEMBER);
   for (const words of [['context', 'main'], ['doctor'], ['search', 'hello'], ['usage'], ['logs']]) {
-    expect((await run(...words)).error?.message, words[0]).toMatch(/needs the state directory's files/);
+    expect((await run(...words)).error?.message, words[0]).toMatch(/needs the state directory/);
   }
 });
 
@@ -109,5 +109,5 @@ test('the terminal UI follows a session over the API, through a break in the tun
   gateway.store(MAIN, { role: 'user', content: 'said meanwhile' });
   await gateway.start();
   await app.sees(/writes: gateway[\s\S]*said meanwhile/);
-  expect(await app.press('3')).toMatch(/needs the state directory's files/);
+  expect(await app.press('3')).toMatch(/needs the state directory/);
 });

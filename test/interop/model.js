@@ -1,0 +1,62 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
+
+export const SUMMARY_MARK = 'The operator asked numbered questions';
+const SECTIONS = ['Decisions', 'Open TODOs', 'Constraints/Rules', 'Pending user asks', 'Exact identifiers'];
+const SUMMARY = [`## Goal\n${SUMMARY_MARK}.`, ...SECTIONS.map((title) => `## ${title}\n- None.`)].join('\n\n');
+
+/** The Anthropic Messages API on loopback. A turn answers the highest-numbered `question-N` in it with `answer-N`. */
+export class MockModel {
+  asked = 0;
+  /** The messages of each question's first turn, as JSON. */
+  turns = new Map();
+  stalls = new Map();
+
+  async start() {
+    this.server = http.createServer((request, response) =>
+      this.respond(request, response).catch(() => response.destroy()),
+    );
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    this.url = `http://127.0.0.1:${this.server.address().port}`;
+    return this;
+  }
+
+  stop() {
+    this.server.close().closeAllConnections();
+  }
+
+  /** A `slow` question's reply stops after its first words, until `release` is called. */
+  question({ slow = false } = {}) {
+    const number = ++this.asked;
+    const { promise, resolve: release } = Promise.withResolvers();
+    if (slow) this.stalls.set(number, promise);
+    return { text: `question-${number}`, answer: `answer-${number}`, release, request: () => this.turns.get(number) };
+  }
+
+  async respond(request, response) {
+    const { model, messages, tools = [] } = await json(request);
+    const sent = JSON.stringify(messages);
+    // A call without tools is no turn: it asks for a summary or a title.
+    const numbers = tools.length > 0 ? [...sent.matchAll(/question-(\d+)/g)].map(([, digits]) => Number(digits)) : [];
+    const number = Math.max(0, ...numbers);
+    const isFirst = !this.turns.has(number);
+    if (isFirst) this.turns.set(number, sent);
+
+    const emit = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
+    const say = (text) => emit('content_block_delta', { index: 0, delta: { type: 'text_delta', text } });
+    const usage = { input_tokens: Math.ceil(sent.length / 4), output_tokens: 8 };
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    emit('message_start', {
+      message: { id: `msg_${Date.now()}`, type: 'message', role: 'assistant', model, content: [], usage },
+    });
+    emit('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
+    say(tools.length > 0 ? `Working on number ${number}. ` : SUMMARY);
+    if (isFirst) await this.stalls.get(number);
+    if (tools.length > 0) say(`Here is answer-${number}.`);
+    emit('content_block_stop', { index: 0 });
+    emit('message_delta', { delta: { stop_reason: 'end_turn' }, usage });
+    emit('message_stop');
+    response.end();
+  }
+}

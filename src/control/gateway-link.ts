@@ -58,6 +58,7 @@ export class GatewayLink {
   }
 
   async activity(): Promise<ActivityReport | undefined> {
+    if (this.client?.failure?.code === NEEDS_DEVICE) return undefined;
     return this.presence && (this.isOurs() || this.lock) ? this.writer?.activity() : undefined;
   }
 

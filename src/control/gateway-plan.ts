@@ -1,11 +1,11 @@
 import { isRunning } from '../gateway/activity.ts';
 import type { GatewayClient } from '../gateway/client.ts';
+import { recipientOf } from '../gateway/delivery.ts';
 import type { ListedRow } from '../gateway/protocol.ts';
 import { BadInput, NotFound, Refusal } from '../model/errors.ts';
 import { fold, own } from '../model/lenient.ts';
 import { LIMITS } from '../model/limits.ts';
 import { grouped } from '../model/numbers.ts';
-import { deliveryOf, type Row } from '../model/session.ts';
 import { mainKey } from '../rules/keys.ts';
 import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
 import { queuePolicy } from '../rules/queue.ts';
@@ -73,13 +73,6 @@ async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean):
     throw new Refusal('session-changed', message, 'It may have been reset meanwhile. Look at it again.');
   }
   return row;
-}
-
-/** The chat that a reply would go to, unless that is only a client like this one. */
-export function recipientOf(row: Row | undefined): string | undefined {
-  const { channel, to } = deliveryOf(row ?? {});
-  if (!channel || !to || channel === 'webchat') return undefined;
-  return to.startsWith(`${channel}:`) ? to : `${channel}:${to}`;
 }
 
 function checkText(text: string): void {

@@ -1,11 +1,12 @@
 import type { GatewayClient } from '../gateway/client.ts';
+import { deliveryTo, recipientOf } from '../gateway/delivery.ts';
 import { Unreachable } from '../gateway/errors.ts';
 import type { Answer, Method } from '../gateway/protocol.ts';
 import { type Outcome, type Outgoing, Send } from '../gateway/send.ts';
 import { Failure } from '../model/errors.ts';
 import { MINUTE } from '../model/time.ts';
 import type { WriteResult } from './backend.ts';
-import { type Checked, recipientOf, type Step } from './gateway-plan.ts';
+import type { Checked, Step } from './gateway-plan.ts';
 
 /** A compaction waits for a model. */
 const LONGEST_CALL_MS = 15 * MINUTE;
@@ -57,11 +58,7 @@ async function compact(
 ): Promise<Told> {
   if (instructions) {
     // Only the chat command takes instructions, and it reports in words.
-    const { reply, ...told } = await send(
-      client,
-      { sessionKey: key, text: `/compact ${instructions}`, deliver: false },
-      true,
-    );
+    const { reply, ...told } = await send(client, { sessionKey: key, text: `/compact ${instructions}` }, true);
     if (/compaction failed/i.test(reply ?? ''))
       throw new Failure('compaction-failed', reply ?? '', 'The history is unchanged.');
     return { status: /compaction skipped/i.test(reply ?? '') ? 'unchanged' : told.status, note: reply ?? told.note };
@@ -86,8 +83,7 @@ async function spawn(
     label: name,
     parentSessionKey: parent?.key,
   });
-  const told =
-    task === undefined ? undefined : await send(client, { sessionKey: key, text: task, deliver: false }, true);
+  const told = task === undefined ? undefined : await send(client, { sessionKey: key, text: task }, true);
   return { sessionKey: key, sessionId, ...(told ?? { status: 'done', note: 'Session created.' }) };
 }
 
@@ -100,7 +96,7 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
   const guard = rules.guardsSessionId ? { expectedSessionId: row?.sessionId } : {};
   switch (step.action) {
     case 'send': {
-      const message = { sessionKey: key, text: step.text, deliver: recipient !== undefined };
+      const message = { sessionKey: key, text: step.text, delivery: row && recipient ? deliveryTo(row) : undefined };
       const told = await send(client, message, step.wait, onAccepted);
       const chat = told.reply === undefined ? undefined : recipientOf(row);
       const note =

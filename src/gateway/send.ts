@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Failure } from '../model/errors.ts';
 import { isInjected, textOf } from '../model/message.ts';
 import type { GatewayClient } from './client.ts';
+import type { Delivery } from './delivery.ts';
 import type { Answer, ChatEvent, ShownMessage } from './protocol.ts';
 
 const TICK_MS = 50;
@@ -13,7 +14,8 @@ const HISTORY = { limit: 60, maxChars: 200_000 };
 export interface Outgoing {
   sessionKey: string;
   text: string;
-  deliver: boolean;
+  /** Without it the reply is only stored. */
+  delivery?: Delivery;
 }
 
 export interface Outcome {
@@ -48,14 +50,14 @@ export class Send {
 
   /** Resolves once the gateway has accepted the message. */
   async submit(): Promise<void> {
-    const { sessionKey, text, deliver } = this.message;
+    const { sessionKey, text, delivery = { deliver: false } } = this.message;
     const { messages } = await this.client.call('chat.history', { sessionKey, limit: 1, maxChars: 1 });
     this.lastBefore = messages.at(-1)?.__openclaw?.id;
     let attempts = 0;
     await this.client.retrying(async () => {
       // A gateway that has restarted may have forgotten the key, but its history has not.
       if (attempts++ > 0 && (await this.history()).messages.some((stored) => this.hasKey(stored))) return;
-      await this.client.call('chat.send', { sessionKey, message: text, deliver, idempotencyKey: this.runId });
+      await this.client.call('chat.send', { sessionKey, message: text, ...delivery, idempotencyKey: this.runId });
     });
   }
 

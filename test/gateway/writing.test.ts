@@ -185,6 +185,14 @@ describe("delivery to a person's chat", () => {
     expect(gateway.writes.map(({ params }) => params.deliver)).toEqual([false, true]);
   });
 
+  test('spells the chat out for a key that names no channel', async () => {
+    const { state, env, gateway } = await ownedState(SEPTEMBER);
+    gateway.add('agent:main:direct:alice', TELEGRAM);
+    const controller = await controllerOn(state, env);
+    await carryOut(controller, sending('aloud', { target: target('agent:main:direct:alice'), deliver: true }));
+    expect(gateway.writes[0].params).toMatchObject({ originatingChannel: 'telegram', originatingTo: 'telegram:111' });
+  });
+
   test('is called off when someone else has written to the session since the question', async () => {
     const { state, env, gateway } = await ownedState(SEPTEMBER);
     const { row } = gateway.sessions.get(MAIN);

@@ -89,7 +89,7 @@ export const THROUGH_THE_GATEWAY = {
       [first, second].some(({ answer }) => reply?.includes(answer)),
       reply,
     );
-    await until('the session to be idle', async () => !(await run('queue')).sessions.some(({ running }) => running));
+    await until('the session to be idle', async () => !(await run('session', 'show', 'main')).run.live);
   },
 
   async aborts(world) {

@@ -22,7 +22,8 @@ const PARAMETERS = {
   'sessions.patch': 'key label archived sendPolicy | expectedSessionId',
   'sessions.compact': 'key maxLines',
   'sessions.abort': 'key runId | clearQueued',
-  'chat.send': 'sessionKey message idempotencyKey deliver | queueMode',
+  'chat.send':
+    'sessionKey message idempotencyKey deliver originatingChannel originatingTo originatingAccountId | queueMode',
   'chat.history': 'sessionKey limit offset maxChars',
   'diagnostics.lanes': '',
 };

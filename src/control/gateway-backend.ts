@@ -5,8 +5,9 @@ import { asFailure, Refusal } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { Installation } from '../storage/installation.ts';
 import type { Backend, ControlEvent, Write, WritePlan, WriteResult } from './backend.ts';
+import { effectsOf } from './gateway-effects.ts';
 import { HeldWrites } from './gateway-held.ts';
-import { checkWrite, effectsOf } from './gateway-plan.ts';
+import { checkWrite } from './gateway-plan.ts';
 import { takeStep } from './gateway-steps.ts';
 
 /** Writes through a gateway's API. Turns run in the gateway, and outlive this process. */
@@ -38,7 +39,7 @@ export class GatewayBackend implements Backend {
     const first = await check();
     const { step, needsIdle } = first;
     if (step.action === 'abort' || ('abortRunning' in step && step.abortRunning)) this.held.drop(step.target.key);
-    const turn = needsIdle && 'target' in step ? await this.held.waitForIdle(step) : undefined;
+    const turn = needsIdle ? await this.held.waitForIdle(step) : undefined;
     try {
       // Whatever was true before the wait may not be now.
       const checked = turn ? await check() : first;

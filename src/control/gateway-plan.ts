@@ -1,15 +1,16 @@
+import { assertMessage, namedSession } from '../engine/sending.ts';
 import { isRunning } from '../gateway/activity.ts';
 import type { GatewayClient } from '../gateway/client.ts';
 import { recipientOf } from '../gateway/delivery.ts';
 import type { ListedRow } from '../gateway/protocol.ts';
 import { BadInput, NotFound, Refusal } from '../model/errors.ts';
 import { fold, own } from '../model/lenient.ts';
-import { LIMITS } from '../model/limits.ts';
-import { grouped } from '../model/numbers.ts';
 import { mainKey } from '../rules/keys.ts';
 import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
 import { queuePolicy } from '../rules/queue.ts';
+import { matchResetTrigger } from '../rules/reset.ts';
 import { decideSend } from '../rules/send-policy.ts';
+
 import type { Installation } from '../storage/installation.ts';
 import type { Target, Write } from './backend.ts';
 
@@ -23,7 +24,9 @@ const SEND_OVERRIDES: Record<string, 'allow' | 'deny' | null> = {
 
 /** A write as a gateway takes it. */
 export type Step =
-  Exclude<Write, { action: 'inbound' }> | { action: 'override'; target: Target; policy: 'allow' | 'deny' | null };
+  | Exclude<Write, { action: 'inbound' | 'spawn' }>
+  | (Extract<Write, { action: 'spawn' }> & { target: Target })
+  | { action: 'override'; target: Target; policy: 'allow' | 'deny' | null };
 
 /** A step that the gateway can take now. */
 export interface Checked {
@@ -33,16 +36,20 @@ export interface Checked {
   row?: ListedRow;
   /** `channel:peer`, for a send that is to be delivered. */
   recipient?: string;
+  /** The text of a send starts with a reset trigger. */
+  resetsFirst?: boolean;
   /** The step is taken only when no turn is running. */
   needsIdle: boolean;
 }
 
 /** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
-function stepOf(write: Write): Step {
+function stepOf(write: Write, { profile }: Installation): Step {
   if (write.action === 'inbound') {
     const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
     throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);
   }
+  if (write.action === 'spawn')
+    return { ...write, target: namedSession(write.agentId, write.kind, write.name, profile) };
   if (write.action !== 'send') return write;
   const { target, text } = write;
   const [, command = '', rest = ''] = /^\/(\w+)(?::?\s+(.*))?$/s.exec(text.trim()) ?? [];
@@ -75,13 +82,6 @@ async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean):
   return row;
 }
 
-function checkText(text: string): void {
-  if (text.trim() === '') throw new BadInput('empty-message', 'The message is empty.', 'Give some text.');
-  if (text.length <= LIMITS.messageChars) return;
-  const message = `The message is over the limit of ${grouped(LIMITS.messageChars)} characters.`;
-  throw new BadInput('message-too-long', message, 'Put it in the workspace, and ask the agent to read it.');
-}
-
 function checkSend(
   step: Step & { action: 'send' },
   row: ListedRow | undefined,
@@ -98,7 +98,8 @@ function checkSend(
     profile,
     sessions,
   } = installation;
-  checkText(text);
+  assertMessage(text);
+  if (row?.archived) throw new Refusal('session-ended', `${key} is archived.`, 'Start it afresh with /new.');
   // The API leaves a row's own settings out.
   const session = { key, row: { ...sessions.find((one) => one.key === key)?.row, ...row } };
   const { decision, reason, setting } = decideSend(session, settings, profile);
@@ -111,16 +112,27 @@ function checkSend(
     throw new Refusal('no-recipient', `${key} has no chat to deliver to.`, 'Send it without delivery.');
   }
   const isSteered = text.trim().startsWith('/') || queuePolicy(session, settings, profile).mode === 'steer';
-  return { step, rules, row, recipient, needsIdle: rules.steeringBreaksTurn && isSteered };
+  const resetsFirst = matchResetTrigger(text, settings) !== undefined;
+  return {
+    step,
+    rules,
+    row,
+    recipient,
+    resetsFirst,
+    needsIdle: resetsFirst || (rules.steeringBreaksTurn && isSteered),
+  };
 }
 
 /** Asks the gateway how things stand, and throws if the write cannot or should not be made. Changes nothing. */
 export async function checkWrite(client: GatewayClient, installation: Installation, write: Write): Promise<Checked> {
-  const step = stepOf(write);
+  const step = stepOf(write, installation);
   const rules = gatewayRules(client.hello?.server.version ?? '');
   if (step.action === 'spawn') {
-    if (step.task !== undefined) checkText(step.task);
+    if (step.task !== undefined) assertMessage(step.task);
     if (step.parent) await rowOf(client, step.parent, false);
+    if (await rowOf(client, step.target, true)) {
+      throw new BadInput('session-exists', `${step.target.key} exists already.`, 'Choose another name, or send to it.');
+    }
     return { step, rules, needsIdle: false };
   }
   const { key, agentId } = step.target;
@@ -135,52 +147,4 @@ export async function checkWrite(client: GatewayClient, installation: Installati
     throw new Refusal('session-busy', `A turn is running in ${key}.`, 'Wait for it to end, or abort it first.');
   }
   return { step, rules, row, needsIdle: (step.action === 'new' || step.action === 'reset') && !step.abortRunning };
-}
-
-function sendEffects({ row, recipient, needsIdle }: Checked): string[] {
-  const chat = recipientOf(row);
-  const whileBusy = needsIdle
-    ? 'A turn is running, and this release would fail it: the message is held here until that turn ends.'
-    : "A turn is running, so the session's queue mode decides when the message runs.";
-  return [
-    ...(row ? [] : ['The session is created.']),
-    recipient
-      ? `The reply is DELIVERED to ${recipient}.`
-      : `The reply is stored in the session, and not delivered to ${chat ?? 'any chat'}.`,
-    ...(row?.hasActiveRun ? [whileBusy] : []),
-  ];
-}
-
-export function effectsOf(checked: Checked): string[] {
-  const { step, rules, row, needsIdle } = checked;
-  switch (step.action) {
-    case 'send':
-      return sendEffects(checked);
-    case 'new':
-    case 'reset':
-      return [
-        ...(row?.hasActiveRun
-          ? [needsIdle ? 'It waits for the running turn to end.' : 'The running turn is aborted.']
-          : []),
-        `The context starts empty. The history so far ${rules.resetKeepsTranscript ? 'stays in the transcript' : 'is archived'}.`,
-        'The key, its settings and memory are kept.',
-      ];
-    case 'compact':
-      return ["The gateway's model summarises the older turns.", 'The transcript keeps every message.'];
-    case 'abort':
-      return [
-        row?.hasActiveRun ? 'The running turn stops. What it has written is kept.' : 'No turn is running just now.',
-        rules.clearsQueue ? 'Waiting messages are dropped.' : 'Messages that the gateway has queued still run.',
-      ];
-    case 'end':
-      return ['The gateway archives the session. Its history is kept.'];
-    case 'override':
-      return [
-        step.policy
-          ? `The session's own send policy becomes ${step.policy}.`
-          : 'The config decides again who may send.',
-      ];
-    case 'spawn':
-      return [`A session labelled "${step.name}" is created${step.task ? ', and runs its first message' : ''}.`];
-  }
 }

@@ -76,10 +76,11 @@ async function compact(
 
 async function spawn(
   client: GatewayClient,
-  { agentId, name, parent, task }: Step & { action: 'spawn' },
+  { target, name, parent, task }: Step & { action: 'spawn' },
 ): Promise<WriteResult> {
   const { key, sessionId } = await change(client, 'sessions.create', {
-    agentId,
+    key: target.key,
+    agentId: target.agentId,
     label: name,
     parentSessionKey: parent?.key,
   });
@@ -105,6 +106,7 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
     }
     case 'new':
     case 'reset': {
+      if (row?.archived) await change(client, 'sessions.patch', { key, archived: false, ...guard });
       const { entry } = await change(client, 'sessions.reset', { key, reason: step.action, ...guard });
       return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: 'New session started.' };
     }

@@ -21,12 +21,14 @@ describe.each([JULY, SEPTEMBER])('through a %s gateway', (release) => {
     expect(await run('session', 'compact', 'main')).toMatchObject({ code: 0, status: 'done' });
     expect(await run('session', 'abort', 'main')).toMatchObject({ code: 0, status: 'unchanged' });
     expect(await run('session', 'end', 'main')).toMatchObject({ code: 0, status: 'done' });
+    expect((await run('session', 'send', 'main', 'still there?')).error.code).toBe('session-ended');
     const reset = await run('session', 'reset', 'main');
     expect(reset.sessionId).toBe(gateway.sessions.get(MAIN).row.sessionId);
     expect(methodsOf(gateway)).toEqual([
       'chat.send',
       'sessions.compact',
       'sessions.abort',
+      'sessions.patch',
       'sessions.patch',
       'sessions.reset',
     ]);
@@ -40,7 +42,7 @@ describe.each([JULY, SEPTEMBER])('through a %s gateway', (release) => {
     const { sessionKey, reply } = await run(...words);
     expect([sessionKey, reply]).toEqual([expect.stringContaining('cron:'), 'Re: check the logs']);
     expect(gateway.sessions.get(sessionKey).row).toMatchObject({ label: 'Nightly', parentSessionKey: MAIN });
-    expect((await run(...words)).code).toBe(3);
+    expect((await run(...words)).error.code).toBe('session-exists');
     expect(methodsOf(gateway)).toEqual(['sessions.create', 'chat.send']);
   });
 
@@ -130,6 +132,13 @@ describe('the traps of the protocol', () => {
     busy(gateway);
     await carryOut(controller, { action: 'reset', target: target(MAIN), abortRunning: true });
     expect(gateway.writes.map(({ params }) => params.reason)).toEqual(['new', 'reset']);
+  });
+
+  test('a message that starts with a reset trigger says that it resets, and waits like a reset', async () => {
+    const { state, env, gateway } = await ownedState(SEPTEMBER);
+    busy(gateway);
+    const { effects } = await (await controllerOn(state, env)).propose(sending('/new and then this'));
+    expect(effects.join(' ')).toMatch(/context starts empty.*held here/);
   });
 
   test('a key that the gateway does not have is never reset into being', async () => {

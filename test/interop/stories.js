@@ -89,7 +89,7 @@ export const THROUGH_THE_GATEWAY = {
       [first, second].some(({ answer }) => reply?.includes(answer)),
       reply,
     );
-    await until('the session to be idle', async () => !(await run('session', 'show', 'main')).run.live);
+    await until('the session to be idle', async () => !(await run('queue')).sessions.some(({ running }) => running));
   },
 
   async aborts(world) {
@@ -146,7 +146,7 @@ export const THROUGH_THE_GATEWAY = {
     await world.screen.sees(after.answer);
   },
 
-  async 'spawns a child, and ends it'({ run, model }) {
+  async 'spawns a child, ends it and starts it afresh'({ run, model }) {
     const task = model.question();
     const child = await succeeds(
       run,
@@ -164,6 +164,9 @@ export const THROUGH_THE_GATEWAY = {
     await until('the child to be idle', async () => (await run('session', 'end', 'helper')).code === 0);
     const { session } = await succeeds(run, 'session', 'show', 'helper');
     assert.deepEqual([session.key, session.kind, session.state], [child.sessionKey, 'group', 'terminated']);
+    await succeeds(run, 'session', 'new', 'helper');
+    const again = model.question();
+    includes((await succeeds(run, 'session', 'send', 'helper', again.text)).reply, again.answer);
   },
 };
 

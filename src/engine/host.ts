@@ -33,13 +33,3 @@ export function providerOf({ provider }: Connection): Provider {
   if (provider instanceof ModelFailure) throw provider;
   return provider;
 }
-
-/** Gives up on work that does not listen to the signal itself. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}

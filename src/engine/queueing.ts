@@ -82,7 +82,8 @@ export function admit(inbox: Inbox, item: Item, policy: QueuePolicy): Dropped[] 
   }
   const { mode, debounceMs } = policy;
   const interrupted = mode === 'interrupt' ? interrupt(inbox) : [];
-  inbox.waiting.push({ ...item, steers: mode === 'steer' || mode === 'steer-backlog' ? mode : undefined });
+  const steers = (mode === 'steer' || mode === 'steer-backlog') && item.origin.kind !== 'cron';
+  inbox.waiting.push({ ...item, steers: steers ? mode : undefined });
   const dropped = enforceCap(inbox, policy);
   if (mode !== 'interrupt' && !dropped.some((one) => one.item.id === item.id))
     inbox.drainsAt = item.acceptedAt + debounceMs;

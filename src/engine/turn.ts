@@ -16,6 +16,7 @@ import { sumOf } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
 import { SECOND } from '../model/time.ts';
 import { markerAfter, type Request } from '../rules/request/request.ts';
+import { withDeadline } from './abort.ts';
 import { Compactor } from './compaction/compact.ts';
 import { Context } from './context.ts';
 import type { Engine } from './engine.ts';
@@ -28,12 +29,14 @@ import { runTool, TOOL_SPECS } from './tools/tools.ts';
 const MOST_ROUNDS = 50;
 const MOST_STARTS = 4;
 const DEFAULT_TIMEOUT_SECONDS = 600;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const CRASHED = 'The process was killed during this call, which may or may not have taken effect.';
 const SKIPPED = 'Not run: the turn was stopped, or a new message came first.';
 
 const isFromPerson = ({ origin }: Item): boolean => origin.kind === 'chat' || origin.kind === 'operator';
+
+const timeoutSecondsOf = ({ files }: Run): number =>
+  (files.installation.config.settings.agents?.defaults?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) || Infinity;
 
 /** One turn: its messages, then the model and the tools by turns until there is an answer. */
 class Exchange {
@@ -42,21 +45,17 @@ class Exchange {
   private readonly items: Item[];
   private readonly context: Context;
   private readonly compactor: Compactor;
-  private readonly timeoutSeconds: number;
-  private readonly signal: AbortSignal;
   private failure?: Failure;
 
   constructor(
     private readonly run: Run,
     private readonly engine: Engine,
     private readonly row: Row,
+    /** The run's, or the timeout. */
+    private readonly signal: AbortSignal,
   ) {
     const { files, turn } = run;
     this.items = [...turn.items];
-    this.timeoutSeconds =
-      files.installation.config.settings.agents?.defaults?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
-    const timeout = Math.min(Math.ceil(this.timeoutSeconds * SECOND) || Infinity, LONGEST_TIMER_MS);
-    this.signal = AbortSignal.any([run.signal, AbortSignal.timeout(timeout)]);
     this.context = new Context(files, row, connectionOf(engine.host, files, row));
     this.compactor = new Compactor(this.context, this.item, this.signal);
   }
@@ -157,7 +156,7 @@ class Exchange {
   private timeoutFailure(): Failure | undefined {
     if (this.run.signal.aborted) return undefined;
     const hint = 'Try again, or raise agents.defaults.timeoutSeconds.';
-    return new ModelFailure('turn-timeout', `The turn timed out after ${this.timeoutSeconds}s.`, hint);
+    return new ModelFailure('turn-timeout', `The turn timed out after ${timeoutSecondsOf(this.run)}s.`, hint);
   }
 
   private openCalls(): Block[] {
@@ -235,5 +234,8 @@ class Exchange {
 export async function answer(run: Run, engine: Engine): Promise<Outcome> {
   const row = await run.files.row();
   const hasBegun = run.turn.start !== undefined && run.turn.start.sessionId === row.sessionId;
-  return new Exchange(run, engine, hasBegun ? row : await enterSession(run.files, run.turn)).complete();
+  const entered = hasBegun ? row : await enterSession(run.files, run.turn);
+  return withDeadline(run.signal, timeoutSecondsOf(run) * SECOND, (signal) =>
+    new Exchange(run, engine, entered, signal).complete(),
+  );
 }

@@ -5,10 +5,10 @@ import { expandHome } from '../../config/discovery.ts';
 import { Failure } from '../../model/errors.ts';
 import { type Message, textOf } from '../../model/message.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { unlessAborted } from '../abort.ts';
 import { askAside, partsOf } from '../compaction/digest.ts';
 import { extractNotes } from '../compaction/extract.ts';
 import type { Context } from '../context.ts';
-import { unlessAborted } from '../host.ts';
 
 const NOTHING = 'NO_REPLY';
 const EXTRACTED_CHARS = 4000;

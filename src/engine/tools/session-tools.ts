@@ -10,8 +10,8 @@ import { kindOf } from '../../rules/keys.ts';
 import { stateOf } from '../../rules/lifecycle.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { walkBranch } from '../../storage/branch.ts';
+import { unlessAborted, withDeadline } from '../abort.ts';
 import { cutAt, excerpt } from '../excerpt.ts';
-import { unlessAborted } from '../host.ts';
 import { newItem } from '../queueing.ts';
 import { assertMessage, checkSend, namedSession, PERMISSION, spawnedRow } from '../sending.ts';
 import { SessionFiles } from '../session-files.ts';
@@ -52,9 +52,10 @@ async function deliver(
   }
   const origin = { kind: 'agent', sessionKey: run.files.key, hops } as const;
   const items = [...first.map((one) => ({ ...one, origin })), newItem('message', text, origin)];
-  const patience = AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(seconds * SECOND))]);
   const { status, reply, note } = await run.whileWaiting(() =>
-    engine.submit(target, { items, mode: seconds > 0 ? 'wait' : 'start', signal: patience }),
+    withDeadline(signal, seconds * SECOND, (patience) =>
+      engine.submit(target, { items, mode: seconds > 0 ? 'wait' : 'start', signal: patience }),
+    ),
   );
   return JSON.stringify({ sessionKey: target.key, status, reply, note });
 }

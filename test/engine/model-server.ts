@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { json } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+
+function anthropicEvents({ text, call }) {
+  const usage = { input_tokens: 10, cache_read_input_tokens: 900, cache_creation_input_tokens: 90, output_tokens: 1 };
+  const [block, delta, pieces] = call
+    ? [
+        { type: 'tool_use', id: 'toolu_1', name: call.name, input: {} },
+        (partial_json) => ({ type: 'input_json_delta', partial_json }),
+        JSON.stringify(call.input),
+      ]
+    : [{ type: 'text', text: '' }, (piece) => ({ type: 'text_delta', text: piece }), text];
+  return [
+    { type: 'message_start', message: { id: 'msg_1', type: 'message', role: 'assistant', content: [], usage } },
+    { type: 'content_block_start', index: 0, content_block: block },
+    ...pieces.match(/.{1,5}/gsu).map((piece) => ({ type: 'content_block_delta', index: 0, delta: delta(piece) })),
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 20 } },
+    { type: 'message_stop' },
+  ].map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+}
+
+function openaiEvents({ text, call }) {
+  const asCall = (fields) => ({ tool_calls: [{ index: 0, ...fields }] });
+  const pieces = (call ? JSON.stringify(call.input) : text).match(/.{1,5}/gsu);
+  const deltas = [
+    { role: 'assistant' },
+    call ? asCall({ id: 'call_1', type: 'function', function: { name: call.name } }) : {},
+    ...pieces.map((piece) => (call ? asCall({ function: { arguments: piece } }) : { content: piece })),
+  ];
+  return [
+    ...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
+    { choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }] },
+    {
+      choices: [],
+      usage: { prompt_tokens: 1000, completion_tokens: 20, prompt_tokens_details: { cached_tokens: 900 } },
+    },
+  ]
+    .map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`)
+    .concat('data: [DONE]\n\n');
+}
+
+/**
+ * Both protocols on a loopback port. Each request takes the next of `answers`: `{ text }`, `{ call }`, `{ status }`,
+ * or a text with `breaks` set to `stall`, `reset` or `end` to break off after its first piece. After those it says "Fine."
+ */
+export async function modelServer(answers = []) {
+  const requests = [];
+  const server = http.createServer(async (request, response) => {
+    requests.push({ url: request.url, headers: request.headers, body: await json(request) });
+    const answer = answers.shift() ?? { text: 'Fine.' };
+    if (answer.status) {
+      response.writeHead(answer.status, { 'content-type': 'application/json', 'retry-after-ms': '1' });
+      return response.end(JSON.stringify({ type: 'error', error: { type: 'error', message: answer.message ?? 'no' } }));
+    }
+    const events = request.url.endsWith('/messages') ? anthropicEvents(answer) : openaiEvents(answer);
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    if (!answer.breaks) return response.end(events.join(''));
+    response.write(events.slice(0, 3).join(''));
+    if (answer.breaks === 'end') response.end();
+    if (answer.breaks === 'reset') response.socket.end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const close = () => {
+    server.closeAllConnections();
+    server.close();
+  };
+  onTestFinished(close);
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const configFor = (provider = 'anthropic', { defaults, ...more } = {}) => {
+    const models = [
+      { id: 'small', contextWindow: 200_000, cost: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 } },
+    ];
+    const baseUrl = provider === 'anthropic' ? url : `${url}/v1`;
+    return {
+      agents: { defaults: { model: { primary: `${provider}/small` }, ...defaults } },
+      models: { providers: { [provider]: { baseUrl, apiKey: 'key-of-the-test', models, ...more } } },
+    };
+  };
+  return { url, requests, answers, configFor, close };
+}

@@ -19,7 +19,7 @@ import { isInside, makeDirectory, writeAtomically } from '../storage/write/files
 import { markNative } from '../storage/write/marker.ts';
 import { writeStore } from '../storage/write/store.ts';
 import { headerEntry, jsonLines } from '../storage/write/transcript.ts';
-import { sandboxConfig } from './sandbox-config.ts';
+import { keyVariableOf, sandboxConfig } from './sandbox-config.ts';
 import { saveNew } from './save.ts';
 
 export interface ForkSource {
@@ -32,6 +32,8 @@ export interface Fork {
   stateDir: string;
   sessionKey: string;
   sessionId: string;
+  /** Where the sandbox looks for its model's key. */
+  keyVariable: string;
   messages: number;
 }
 
@@ -100,7 +102,7 @@ async function fill(installation: Installation, source: ForkSource, stateDir: st
   writeStore(store, { [sessionKey]: { sessionId, label, displayName, chatType, ...clocks, ...used, ...counts } });
   writeAtomically(path.join(stateDir, 'openclaw.json'), sandboxConfig(installation, agentId, model));
   await markNative(stateDir);
-  return { stateDir, sessionKey, sessionId, messages };
+  return { stateDir, sessionKey, sessionId, keyVariable: keyVariableOf(model), messages };
 }
 
 /** Copies one session into a new native state directory. The original is only read, so this is always allowed. */

@@ -4,8 +4,12 @@ import type { Model } from '../rules/model.ts';
 import { policyOf } from '../rules/pruning/policy.ts';
 import type { Installation } from '../storage/installation.ts';
 
-const HEADING = `// A sandbox made by "clawscope session fork": the original's model, pruning and compaction settings.
-// No credential was copied. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add an apiKey to the provider.`;
+export const keyVariableOf = ({ provider }: Model): string => `${provider.toUpperCase().replace(/\W/g, '_')}_API_KEY`;
+
+const headingFor = (
+  model: Model,
+): string => `// A sandbox made by "clawscope session fork": the original's model, pruning and compaction settings.
+// No credential was copied. Set ${keyVariableOf(model)}, or add an apiKey to the provider.`;
 
 const TEN_YEARS_IN_MINUTES = (3650 * DAY) / MINUTE;
 
@@ -35,5 +39,5 @@ export function sandboxConfig({ config, profile }: Installation, agentId: string
       pruning: { mode: enabled ? 'cache-ttl' : 'off', ...numbers, toolFilters: tools },
     },
   };
-  return `${HEADING}\n${JSON5.stringify(settings, { space: 2, quote: '"' })}\n`;
+  return `${headingFor(model)}\n${JSON5.stringify(settings, { space: 2, quote: '"' })}\n`;
 }

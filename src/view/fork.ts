@@ -5,8 +5,8 @@ import { faint, type Line, line, span } from './line.ts';
 const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-export const forkLines = ({ stateDir, sessionKey, messages }: Fork): Line[] => [
+export const forkLines = ({ stateDir, sessionKey, keyVariable, messages }: Fork): Line[] => [
   line(`Copied ${counted(messages, 'message')} of ${sessionKey} into a sandbox. Open it with:`),
   line('  ', span(`clawscope --state-dir ${shellWord(stateDir)}`, 'code')),
-  [faint('No key, chat route or workspace file was copied. To send there, set ANTHROPIC_API_KEY or OPENAI_API_KEY.')],
+  [faint(`No key, chat route or workspace file was copied. If the model needs a key, set ${keyVariable}.`)],
 ];

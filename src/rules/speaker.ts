@@ -14,6 +14,8 @@ export interface Utterance {
   sender?: Sender;
   /** The channel is a guess from the shape of the sender's id. */
   channelInferred?: boolean;
+  /** The envelope dates from when releases had stopped storing them. Beside turns that have none, it was pasted. */
+  mayBePasted?: boolean;
 }
 
 const OPERATOR_CLIENTS = /^(cli|gateway-client|webchat(-ui)?|openclaw-(control-ui|tui|macos|ios|android))$/;
@@ -95,6 +97,7 @@ export function utterancesOf(message: Message, next?: Entry, profile?: Profile):
       text,
       sender: guess ? { ...sender, channel: guess } : sender,
       channelInferred: guess !== undefined,
+      mayBePasted: placement === 'leading',
     };
   });
 }

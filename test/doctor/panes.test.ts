@@ -1,7 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { copyFixture, fingerprint, stateWith, transcriptFile, transcriptText, write } from '../support/state.ts';
+import {
+  copyFixture,
+  fingerprint,
+  sessionsDir,
+  stateWith,
+  storeFile,
+  transcriptFile,
+  transcriptText,
+  write,
+} from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
 import { ana, ben, MARCH, reply } from './support.ts';
 
@@ -53,6 +62,15 @@ test('a second sender flags the open session as their turn is written', async ()
   expect(await app.press('6')).toContain('Nothing wrong in 1 session');
   write(transcriptFile(state, 'agent:main:main'), transcriptText([...entries, ben('the figures')]));
   await app.sees(/Doctor !1[\s\S]*cross-talk/);
+});
+
+test('after a reset the session is no longer shown as shared', async () => {
+  const state = stateWith(MARCH, { 'agent:main:main': { entries: [ana('hello'), ben('the figures')] } });
+  const app = await launch(state);
+  expect(await app.press('5')).toContain('Shared by 2 senders');
+  write(path.join(sessionsDir(state), 'fresh.jsonl'), transcriptText([ana('hello again')]));
+  write(storeFile(state), { 'agent:main:main': { sessionId: 'fresh' } });
+  await app.sees(/\[5 Routes\][\s\S]*One sender\.\s+telegram/);
 });
 
 test('Enter on a finding goes to its entry', async () => {

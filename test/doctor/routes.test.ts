@@ -81,6 +81,15 @@ describe('a release that stores no sender', () => {
     expect(await routesOf(state, ALICE)).toMatchObject({ sharing: 'cannot-tell', untracedTurns: 3 });
   });
 
+  test('an envelope among bare turns was pasted, even at the very start of a message', async () => {
+    const timestamp = Date.UTC(2026, 5, 20);
+    const entries = [{ role: 'user', content: 'look at this', timestamp }, ben('the figures', { timestamp })];
+    const origin = { provider: 'telegram', chatType: 'direct', from: 'telegram:7000000101' };
+    const state = stateWith(JULY, { 'agent:main:main': { origin, entries } });
+    expect(await codesIn(state)).not.toContain('cross-talk');
+    expect((await routesOf(state, 'main')).senders).toMatchObject([{ peer: '7000000101' }]);
+  });
+
   test('two senders in the log make cross-talk a warning that says it is inferred', async () => {
     const turn = (seconds) => ({ role: 'user', content: 'hi', timestamp: START + seconds * 1000, __openclaw: {} });
     const logged = (seconds, chat) => ({

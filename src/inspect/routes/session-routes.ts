@@ -71,7 +71,7 @@ export async function readSessionRoutes(
   const { turns: stored, hasOlder } = await readTurns(transcript, profile, signal);
   const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, witnesses, signal) : stored;
   const examined = examination?.attendance.find((one) => isSameSession(one.session, session))?.senders ?? [];
-  const seen = sendersOf(traced, examined);
+  const seen = sendersOf(traced, hasOlder ? examined : []);
   const turns = withIds(traced, seen);
   const latest = seen.length === 0 ? originSender(session) : undefined;
   const known = latest ? [latest] : seen;

@@ -18,6 +18,7 @@ export interface Turn {
   text: string;
   sender?: Partial<Peer> & { name?: string };
   inferredFrom?: string;
+  mayBePasted?: boolean;
   /** For a compaction or a reset: how many of the turns before it the model still sees. */
   keeps?: number;
 }
@@ -29,7 +30,8 @@ function turnsOf(item: HistoryItem): Turn[] {
   const place = { at, entryId: entry?.id };
   if (kind === 'compaction' || kind === 'reset') return [{ kind, ...place, text: '', keeps: 0 }];
   if (utterances) {
-    return utterances.map(({ speaker, text, sender, channelInferred }) => ({
+    return utterances.map(({ speaker, text, sender, channelInferred, mayBePasted }) => ({
+      mayBePasted,
       kind: speaker,
       ...place,
       text: opening(text),
@@ -39,6 +41,11 @@ function turnsOf(item: HistoryItem): Turn[] {
   const message = entry?.message;
   const text = message?.role === 'assistant' && !isInjected(message) && !isFailedCall(message) && itemText(item);
   return text && text.trim() !== 'NO_REPLY' ? [{ kind: 'reply', ...place, text: opening(text) }] : [];
+}
+
+function withoutPastedSenders(turns: Turn[]): Turn[] {
+  if (!turns.some(({ kind }) => kind === 'unknown')) return turns;
+  return turns.map((turn) => (turn.mayBePasted ? { ...turn, kind: 'unknown', sender: undefined } : turn));
 }
 
 /** The latest turns of the active branch, oldest first. */
@@ -65,5 +72,5 @@ export async function readTurns(
     const firstKept = item.entry?.firstKeptEntryId;
     if (turns[0] && firstKept) cuts.set(firstKept, { turn: turns[0], index: newestFirst.length });
   }
-  return { turns: newestFirst.reverse(), hasOlder: items > MOST_ITEMS };
+  return { turns: withoutPastedSenders(newestFirst.reverse()), hasOlder: items > MOST_ITEMS };
 }

@@ -4,14 +4,17 @@ import { OVERLAY_SOURCE, type Overlay } from '../../config/overlay.ts';
 import { configSnippet } from '../../config/spellings.ts';
 import { groupedBy, inSlices } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
-import type { Address, Session } from '../../model/session.ts';
+import type { Address } from '../../model/session.ts';
+import type { Job } from '../../model/time.ts';
 import { normaliseAccount } from '../../rules/bindings.ts';
 import { membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { SeenSender } from '../doctor/scan/digest.ts';
+import { Ward } from '../doctor/ward.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
 import { type Attendance, originSender } from './senders.ts';
+import { Witnesses } from './witnesses.ts';
 
 export interface KnownRoute extends RoutedSender {
   /** Where the config as written sends them. */
@@ -112,8 +115,17 @@ export function assertAccepted({ problems }: Config): void {
   if (rejected) throw new BadInput('bad-set', rejected.message, rejected.fix);
 }
 
-export const directSessions = ({ sessions }: Installation): Session[] =>
-  sessions.filter(({ key, row }) => kindOf(key, row) === 'main');
+/** Who wrote to which direct chat. That is a fact of the past, so it is inferred under the `config` that was in force. */
+export function readAttendance(
+  current: Installation,
+  config: Config,
+  now: number,
+  job: Job,
+): Promise<readonly Attendance[]> {
+  const installation = { ...current, config };
+  const sessions = installation.sessions.filter(({ key, row }) => kindOf(key, row) === 'main');
+  return new Ward().visit({ installation, witnesses: Witnesses.of(installation), now }, { ...job, sessions });
+}
 
 export const snippetOf = (overlays: readonly Overlay[]): string =>
   overlays

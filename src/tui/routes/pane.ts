@@ -18,7 +18,8 @@ import { simulate } from './simulator.ts';
 
 const LEAST_LANE_ROWS = 4;
 /** The verdict above the diagram already says these. */
-const SHOWN_AS_VERDICT = ['cross-talk', 'suspect-link', 'unverified-link', 'cannot-tell'];
+const SHOWN_AS_VERDICT = ['suspect-link', 'unverified-link', 'cannot-tell'];
+const SHOWN_AS_SHARED = ['cross-talk', 'shared-dm-scope'];
 
 const routedKeys = (findings: readonly Finding[]): string[] => [
   ...new Set(findings.flatMap(({ code, sessionKey }) => (ROUTING_CODES.includes(code) && sessionKey) || [])),
@@ -126,7 +127,7 @@ class RoutesPane implements Pane {
   private otherFindingLines(width: number): Line[] {
     const { session } = this.shell;
     const isExplained = (code: string): boolean =>
-      SHOWN_AS_VERDICT.includes(code) || (code === 'shared-dm-scope' && this.routes?.sharing === 'shared');
+      SHOWN_AS_VERDICT.includes(code) || (SHOWN_AS_SHARED.includes(code) && this.routes?.sharing === 'shared');
     return (session ? this.monitor.findingsFor(session) : [])
       .filter(({ code }) => ROUTING_CODES.includes(code) && !isExplained(code))
       .flatMap(({ severity, message }) => hanging(line(severityMark(severity), ' '), [line(message)], width));

@@ -1,12 +1,11 @@
 import type { Config } from '../../../config/config.ts';
-import { Doctor } from '../../../inspect/doctor/doctor.ts';
 import type { RoutedSender } from '../../../inspect/routes/placement.ts';
 import { addressOf } from '../../../inspect/routes/senders.ts';
 import {
   assertAccepted,
   configAsWritten,
-  directSessions,
   mapRoutes,
+  readAttendance,
   snippetOf,
 } from '../../../inspect/routes/what-if.ts';
 import { wrap } from '../../../view/layout.ts';
@@ -32,13 +31,12 @@ export function senderJson(sender: RoutedSender, config: Config): object {
 }
 
 export async function run(app: App): Promise<Report> {
+  await app.requireFiles();
   const installation = await app.installation();
   const { config, options } = installation;
   assertAccepted(config);
   const before = configAsWritten(installation);
-  // Who wrote where is a fact of the past, so it is inferred under the config that was in force.
-  const { attendance } = await new Doctor().examine({ ...installation, config: before }, app.now(), {
-    sessions: directSessions(installation),
+  const attendance = await readAttendance(installation, before, app.now(), {
     onProgress: app.output.progress('reading'),
   });
   const map = await mapRoutes(installation, attendance, { before, after: config });

@@ -16,6 +16,8 @@ type Facts = Omit<Digest, 'bytes' | 'damaged' | 'orphaned' | 'unpaired'>;
 export class ConversationTracker {
   private readonly noted: Omit<Facts, 'senders'> = { unnamedTurns: [] };
   private readonly senders = new Map<string, SeenSender>();
+  /** Senders known from more than an envelope that may have been pasted. */
+  private readonly certain = new Set<string>();
   private compactions: number[] = [];
   /** A user message waits for the next entry, which may hold its envelope. */
   private waiting?: { message: Message; spot: Spot };
@@ -40,7 +42,9 @@ export class ConversationTracker {
 
   facts(): Facts {
     this.settle();
-    return { ...this.noted, unnamedTurns: [...this.noted.unnamedTurns], senders: [...this.senders.values()] };
+    const unnamedTurns = [...this.noted.unnamedTurns];
+    const believed = [...this.senders].filter(([id]) => unnamedTurns.length === 0 || this.certain.has(id));
+    return { ...this.noted, unnamedTurns, senders: believed.map(([, sender]) => sender) };
   }
 
   private addReply(message: Message, spot: Spot): void {
@@ -90,12 +94,13 @@ export class ConversationTracker {
     this.attendedAt = spot.at;
   }
 
-  private addSender({ speaker, sender, channelInferred }: Utterance, spot: Spot): void {
+  private addSender({ speaker, sender, channelInferred, mayBePasted }: Utterance, spot: Spot): void {
     const { unnamedTurns } = this.noted;
     if (speaker === 'unknown' && unnamedTurns.push(spot) > MOST_UNNAMED_TURNS) unnamedTurns.shift();
     if (sender?.id === undefined) return;
     const { id, name, channel } = sender;
     const { names = [], turns = 0, first = spot } = this.senders.get(plainId(id)) ?? {};
+    if (!mayBePasted) this.certain.add(plainId(id));
     const isNewName = name !== undefined && !names.includes(name);
     this.senders.set(plainId(id), {
       id,

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { KEY, reply, sessionWith, TWO_LOGS, user } from '../context/history.ts';
+import { modelServer } from '../engine/model-server.ts';
 import { cliJson } from '../support/cli.ts';
 import { copyFixture, fingerprint, open, scratch, write } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
@@ -29,6 +30,21 @@ test.each(['2026.3.13', '2026.7.35', '2026.9.6'])('a fork of %s is native, with 
     policy: { ttl: original.policy.ttl },
     before: { chars: original.before.chars },
   });
+});
+
+test('a SQLite session, which nothing may write, is continued and compacted in its sandbox', async () => {
+  const server = await modelServer([{ text: 'Carrying on.' }]);
+  const [state, sandbox] = [copyFixture('states/2026.9.6'), newSandbox()];
+  const { keyVariable } = await fork(state, sandbox, '--set', `models.providers.anthropic.baseUrl="${server.url}"`);
+  const env = { [keyVariable]: 'key-of-the-test' };
+  const preview = await cliJson(sandbox, ['context', 'main', '--request', '--message', 'Go on']);
+  expect(await cliJson(sandbox, ['session', 'send', 'main', 'Go on'], { env })).toMatchObject({
+    reply: 'Carrying on.',
+  });
+  expect(preview.messages.length).toBeGreaterThan(10);
+  expect(server.requests[0].body.messages).toEqual(preview.messages);
+  expect((await cliJson(sandbox, ['session', 'compact', 'main'], { env })).code).toBe(0);
+  expect((await cliJson(sandbox, ['session', 'show', 'main'])).session.compactionCount).toBe(2);
 });
 
 test('a fork at a past turn ends there', async () => {

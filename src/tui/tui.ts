@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Observable } from '../inspect/observable.ts';
+import { SECOND } from '../model/time.ts';
 import type { Line } from '../view/line.ts';
 import { type Key, KeyDecoder } from './input/keys.ts';
 import { GLOBAL_GROUPS, PANES } from './registry.ts';
@@ -17,7 +18,9 @@ export interface TuiOptions extends Omit<WorkbenchOptions, 'panes' | 'redraw'> {
 /** Changes that come from outside are gathered for this long. */
 export const BATCH_MS = 30;
 /** Ages and countdowns move on. A frame that comes out the same is not drawn. */
-const TICK_MS = 1000;
+const TICK_MS = SECOND;
+/** While nothing counts in seconds, only one tick in so many looks at the screen. */
+const TICKS_AT_REST = 15;
 /** How long a key's frame waits for what it loads. That is cheaper than drawing "Reading…" first, and calmer. */
 const SETTLE_MS = 20;
 const WHEEL_LINES = 3;
@@ -65,7 +68,10 @@ export class Tui extends Observable {
 
   start(): void {
     this.workbench.start();
-    this.ticker = setInterval(() => this.draw(), TICK_MS);
+    let ticks = 0;
+    this.ticker = setInterval(() => {
+      if (++ticks % TICKS_AT_REST === 0 || this.workbench.live.countsSeconds(this.options.now())) this.draw();
+    }, TICK_MS);
   }
 
   stop(): void {

@@ -27,7 +27,8 @@ export interface Span {
 
 export type Line = readonly Span[];
 
-const PLAIN_ASCII = /^[ -~]*$/;
+/** ASCII and what the screens are drawn with: one column a code unit. */
+const NARROW = /^[ -~·–…─-▟]*$/;
 // Controls, line separators, and the marks that reverse the direction of what follows.
 const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
@@ -53,7 +54,15 @@ type Part = string | Span | Line | false | undefined;
 
 /** Strings become plain spans, and `false` and `undefined` are skipped. */
 export function line(...parts: Part[]): Line {
-  return parts.flatMap((part) => (part ? (typeof part === 'string' ? span(part) : part) : []));
+  // A frame makes thousands of lines, and this loop is several times faster than flatMap.
+  const spans: Span[] = [];
+  for (const part of parts) {
+    if (!part) continue;
+    if (typeof part === 'string') spans.push(span(part));
+    else if ('tone' in part) spans.push(part);
+    else for (const one of part) spans.push(one);
+  }
+  return spans;
 }
 
 export function joined(parts: Part[], separator: Span = faint(' · ')): Line {
@@ -110,7 +119,7 @@ export function graphemeWidth(grapheme: string): number {
 }
 
 export function textWidth(text: string): number {
-  return PLAIN_ASCII.test(text) ? text.length : graphemes(text).reduce((sum, one) => sum + graphemeWidth(one), 0);
+  return NARROW.test(text) ? text.length : graphemes(text).reduce((sum, one) => sum + graphemeWidth(one), 0);
 }
 
 export const widthOf = (spans: Line): number => spans.reduce((sum, { text }) => sum + textWidth(text), 0);

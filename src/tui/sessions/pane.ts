@@ -2,6 +2,7 @@ import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/sess
 import { readingProblems, sessionRow, whyEmpty } from '../../inspect/summary.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
+import { MINUTE, SECOND } from '../../model/time.ts';
 import { severityMark } from '../../view/findings.ts';
 import { grouped, shortPlace } from '../../view/format.ts';
 import { fit, hanging, wrap } from '../../view/layout.ts';
@@ -15,11 +16,15 @@ import { Preview } from './preview.ts';
 const FLAGGED = '!';
 const MOST_PROBLEM_ROWS = 4;
 const MARGIN = 2;
+/** A row whose age counts in minutes is drawn anew only this often. */
+const OLD_ROW_GRAIN_MS = 15 * SECOND;
+const MOST_DRAWN_ROWS = 500;
 
 export class SessionsPane implements Pane {
   private filter = '';
   private order: SortOrder = 'age';
   private arranged: { inputs: unknown[]; sessions: readonly Session[] } = { inputs: [], sessions: [] };
+  private readonly drawn = new Map<Session, { inputs: unknown[]; line: Line }>();
   private readonly preview: Preview;
   private readonly view = new BlockView(
     {
@@ -131,10 +136,17 @@ export class SessionsPane implements Pane {
   private rowLine(session: Session, width: number): Line {
     const { installation, activity } = this.shell;
     const now = this.shell.now();
+    const severity = this.shell.findingsFor(session)[0]?.severity;
+    const moment = Math.floor(now / (now - (session.row.updatedAt ?? 0) < MINUTE ? SECOND : OLD_ROW_GRAIN_MS));
+    const inputs = [installation.config, activity, width, severity, moment];
+    const cached = this.drawn.get(session);
+    if (cached && sameInputs(cached.inputs, inputs)) return cached.line;
     const row = sessionRow(installation, session, now, activity);
-    const [worst] = this.shell.findingsFor(session);
-    const flag = line(worst ? severityMark(worst.severity) : ' ');
-    return this.cells(flag, sessionName(row), width, (column) => column.cell(row, now, column.width));
+    const flag = line(severity ? severityMark(severity) : ' ');
+    const drawn = this.cells(flag, sessionName(row), width, (column) => column.cell(row, now, column.width));
+    if (this.drawn.size >= MOST_DRAWN_ROWS) this.drawn.clear();
+    this.drawn.set(session, { inputs, line: drawn });
+    return drawn;
   }
 
   private cells(flag: Line, name: Line, width: number, cell: (column: SessionColumn) => Line): Line {

@@ -5,7 +5,7 @@ import { coalesced, Observable } from '../../inspect/observable.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import type { Unsubscribe } from '../../model/source.ts';
-import { SECOND } from '../../model/time.ts';
+import { MINUTE, SECOND } from '../../model/time.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 
 const BUSY_POLL_MS = 250;
@@ -66,11 +66,20 @@ export class LiveState extends Observable {
     this.changed();
   }
 
+  /** Whether an age or a countdown may be showing seconds. */
+  countsSeconds(now: number): boolean {
+    return this.isBusy || now - (this.catalog.installation.sessions[0]?.row.updatedAt ?? 0) < MINUTE + 2 * SECOND;
+  }
+
   /** After a write of our own, without waiting for the watchers. */
   async catchUp(): Promise<void> {
     await this.catalog.refresh();
     this.transcriptChanged();
     await this.poll();
+  }
+
+  private get isBusy(): boolean {
+    return this.activity.sessions.some(({ running, drainsAt }) => running || drainsAt !== undefined);
   }
 
   private followSelection(): void {
@@ -108,8 +117,7 @@ export class LiveState extends Observable {
     clearTimeout(this.pollTimer);
     if (this.stops.length === 0) return;
     await this.readActivity().catch(this.onError);
-    const isBusy = this.activity.sessions.some(({ running, waiting }) => running || waiting.length > 0);
-    if (this.stops.length > 0) this.pollTimer = setTimeout(this.poll, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
+    if (this.stops.length > 0) this.pollTimer = setTimeout(this.poll, this.isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
   });
 
   private async readActivity(): Promise<void> {

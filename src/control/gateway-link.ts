@@ -11,7 +11,7 @@ import type { GatewayPresence } from './access.ts';
 import type { Backend, BackendHost } from './backend.ts';
 import { lockOn, serves, surroundingsOf } from './gateway-address.ts';
 import type { GatewayBackend } from './gateway-backend.ts';
-import { judgePresence } from './gateway-presence.ts';
+import { CONNECTING, judgePresence } from './gateway-presence.ts';
 
 /** Finds the gateway that owns the state, and keeps a connection to it. */
 export class GatewayLink {
@@ -42,6 +42,8 @@ export class GatewayLink {
       return;
     }
     if (this.url && !this.isClosed) {
+      // The handshake takes a while, and until it ends the engine must not look free to write.
+      if (isExpected && !this.client) this.presence = { name: this.url, obstacle: CONNECTING };
       this.opening ??= this.open();
       await (await this.opening).connect({ now: forWrite });
     }

@@ -20,6 +20,8 @@ export interface Sighting {
 
 type Obstacle = NonNullable<GatewayPresence['obstacle']>;
 
+export const CONNECTING: Obstacle = { reason: 'Connecting to the gateway…', hint: 'Wait a moment.' };
+
 const NO_ADMIN: Obstacle = {
   reason: 'The gateway does not grant the operator.admin scope.',
   hint: "Connect with the gateway's shared token, or approve this device for that scope.",

@@ -4,10 +4,11 @@ import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { GatewayLink } from '../../src/control/gateway-link.ts';
 import { endpointAt, localUrl } from '../../src/gateway/endpoint.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { fakeGateway, JULY, MAIN, SEPTEMBER, TOKEN } from '../support/gateway.ts';
-import { copyFixture, fingerprint, scratch, stateWith, write } from '../support/state.ts';
+import { copyFixture, fingerprint, isolatedEnv, open, scratch, stateWith, write } from '../support/state.ts';
 import { carryOut, configure, controllerOn, ownedState, PATIENT, target } from './owned-state.ts';
 
 const writesOf = async (run) => (await run('status')).writes;
@@ -66,6 +67,21 @@ describe('finding the gateway that owns the state', () => {
     const env = { OPENCLAW_GATEWAY_PORT: `${server.address().port}` };
     expect((await cliJson(state, ['status'], { env })).writes).toBe('engine');
     expect(seen).toEqual([expect.not.stringContaining(TOKEN)]);
+  });
+
+  test('the check before each write to a file sees a gateway that started a moment ago', async () => {
+    const { state, env, gateway } = await ownedState(JULY);
+    await gateway.stop();
+    const installation = await open(state, { env: isolatedEnv(env) });
+    const link = new GatewayLink(() => installation, { emit() {} });
+    onTestFinished(() => link.close());
+    expect(() => link.assertAbsent()).not.toThrow();
+    await gateway.start();
+    expect(() => link.assertAbsent()).toThrow(/has taken over/);
+    const connected = link.refresh();
+    expect(link.presence.obstacle.reason).toMatch(/Connecting/);
+    await connected;
+    expect(link.presence).toEqual({ name: gateway.url });
   });
 
   test('a gateway that starts between the question and the answer stops the write to the files', async () => {

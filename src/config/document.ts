@@ -4,7 +4,7 @@ import { parseEnv } from 'node:util';
 import JSON5 from 'json5';
 import { asFailure, systemCode } from '../model/errors.ts';
 import type { Finding, Place } from '../model/finding.ts';
-import { isRecord } from '../model/lenient.ts';
+import { isRecord, nestsDeeperThan } from '../model/lenient.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import { isSecretName, rememberSecret } from '../model/secrets.ts';
 import type { Environment, Paths } from './discovery.ts';
@@ -23,11 +23,6 @@ const INCLUDE = '$include';
 const VARIABLE = /\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g;
 
 const readText = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
-
-function nestsDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(child, levels - 1));
-}
 
 function isInside(directory: string, file: string): boolean {
   const relative = path.relative(fs.realpathSync(directory), fs.realpathSync(file));

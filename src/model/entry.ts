@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { bulkParser, lenient, number, text } from './lenient.ts';
+import { bulkParser, lenient, nestsDeeperThan, number, text } from './lenient.ts';
+import { LIMITS } from './limits.ts';
 import { contentSchema, messageSchema } from './message.ts';
 
 /** One transcript line. Which fields it has depends on `type`; unknown types and fields are kept. */
@@ -42,6 +43,10 @@ export function parseLine(line: string, position: number): StoredLine {
   } catch {
     const damage = line.includes('\0') ? 'holds NUL bytes, as after a power cut' : 'is not valid JSON';
     return { position, text: line, damage };
+  }
+  // JSON.parse takes any depth, but JSON.stringify overflows the stack on the way out.
+  if (line.length > 2 * LIMITS.entryNesting && nestsDeeperThan(value, LIMITS.entryNesting)) {
+    return { position, text: line, damage: `nests over ${LIMITS.entryNesting} levels deep` };
   }
   const entry = parseEntry(value);
   return entry ? { position, text: line, entry } : { position, text: line, damage: 'is not a transcript entry' };

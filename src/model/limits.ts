@@ -3,6 +3,7 @@ const MIB = 2 ** 20;
 /** Past these, input is refused quickly instead of exhausting memory or time. docs/limits.md explains each. */
 export const LIMITS = {
   transcriptLineBytes: 64 * MIB,
+  entryNesting: 1000,
   storeBytes: 2048 * MIB,
   /** A store that is not indented by two spaces has to be parsed in one piece. */
   unindentedStoreBytes: 500 * MIB,

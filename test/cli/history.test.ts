@@ -39,6 +39,17 @@ test('a torn line is shown in place, and what lies before it still reads', async
   );
 });
 
+test('an entry nested past the limit is a damaged line, for every command that reads it', async () => {
+  const call = { type: 'toolCall', id: 'c', name: 'exec', arguments: 'DEEP' };
+  const state = withEntries([user('one'), { role: 'assistant', content: [call] }, user('three')]);
+  const file = transcriptFile(state, MAIN);
+  write(file, fs.readFileSync(file, 'utf8').replace('"DEEP"', '['.repeat(9000) + ']'.repeat(9000)));
+  expect((await history(state)).damaged).toMatchObject([{ cause: 'nests over 1000 levels deep' }]);
+  for (const command of ['session export main', 'context main', 'search three']) {
+    expect(await cli(state, command.split(' ')), command).toMatchObject({ code: 0 });
+  }
+});
+
 test('a parent loop ends', async () => {
   const state = withEntries([{ type: 'message', parentId: 'e1', message: user('one') }, user('two')]);
   expect(await textsIn(state)).toEqual(['one', 'two']);

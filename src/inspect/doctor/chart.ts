@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
@@ -54,7 +53,7 @@ export class Chart {
       const digest = await this.read(transcript, visit, onBytes);
       const traced = await witnesses.sendersOf(session, transcript, digest, signal);
       const patient = { installation, session, file, digest, now, ...traced };
-      if (!isDeepStrictEqual(this.senders, traced.senders)) this.senders = traced.senders;
+      if (JSON.stringify(this.senders) !== JSON.stringify(traced.senders)) this.senders = traced.senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
       this.isAtRest =
@@ -62,10 +61,8 @@ export class Chart {
         Math.abs(now - lastWrite) > RECENT_MS &&
         !digest.damaged &&
         !digest.orphaned;
-      this.findings = SESSION_CHECKS.flatMap((check) => {
-        const finding = check(patient);
-        return finding ? { sessionKey: session.key, file, ...finding } : [];
-      });
+      const found = SESSION_CHECKS.map((check) => check(patient)).filter((finding) => finding !== undefined);
+      this.findings = found.map((finding) => ({ sessionKey: session.key, file, ...finding }));
     } catch (error) {
       this.scanner = this.digest = undefined;
       signal?.throwIfAborted();

@@ -11,13 +11,26 @@ function callsIn(content: unknown): Block[] {
   return calls.map(({ id, name }) => ({ type: 'toolCall', id: text(id), name: text(name) }));
 }
 
+function textsIn(content: unknown): string | undefined {
+  if (!Array.isArray(content)) return text(content);
+  return content
+    .map((block) => (isRecord(block) && block.type === 'text' ? text(block.text) : undefined))
+    .filter((one) => one !== undefined)
+    .join('\n');
+}
+
 function outlineMessage(message: Record<string, unknown>): Message | undefined {
   const { role } = message;
-  if (role === 'user' || typeof role !== 'string') return messageSchema.safeParse(message).data;
+  if (typeof role !== 'string' || message.provenance || (role === 'user' && message.__openclaw)) {
+    return messageSchema.safeParse(message).data;
+  }
+  const timestamp = number(message.timestamp);
+  if (role === 'user')
+    return { role, timestamp, content: textsIn(message.content), idempotencyKey: message.idempotencyKey };
   const usage = isRecord(message.usage) ? message.usage : {};
   return {
     role,
-    timestamp: number(message.timestamp),
+    timestamp,
     provider: text(message.provider),
     model: text(message.model),
     stopReason: text(message.stopReason),
@@ -38,7 +51,7 @@ function parseJson(line: string): unknown {
 
 /**
  * An entry with only the fields that a scan reads, or what is wrong with the line. Validating a whole entry takes
- * twice as long as parsing it, so that is done only for those that can name a sender.
+ * twice as long as parsing it, so that is done only for those with fields about their sender.
  */
 export function outlineOf(line: string): Entry | string {
   const value = parseJson(line);

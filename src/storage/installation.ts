@@ -10,6 +10,7 @@ import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
 import type { Session } from '../model/session.ts';
 import type { Listing, SessionSource, StorageKind, Transcript } from '../model/source.ts';
+import { breathe } from '../model/time.ts';
 import { defaultAgent } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import { type Detection, detectProfile } from '../rules/profiles/detect.ts';
@@ -60,6 +61,16 @@ function readConfig(paths: Paths, options: InstallationOptions): Omit<Installati
   return { version: versionOf(paths, document.files), document, unjudged: interpret(document, { profile: 'native' }) };
 }
 
+/** In steps, and on copies of the times, because 50,000 rows of many shapes are slow to compare. */
+async function newestFirst(listings: Listing[]): Promise<Session[]> {
+  const sessions = ([] as Session[]).concat(...listings.map((listing) => listing.sessions));
+  const timed = sessions.map((session) => ({ session, time: session.row.updatedAt ?? 0 }));
+  await breathe();
+  timed.sort((a, b) => b.time - a.time);
+  await breathe();
+  return timed.map(({ session }) => session);
+}
+
 /** Given the `previous` look, rereads only what changed, and returns that same object if nothing did. */
 export async function openInstallation(options: InstallationOptions, previous?: Installation): Promise<Installation> {
   const override = options.rules === undefined ? undefined : parseRules(options.rules);
@@ -79,7 +90,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     listings.every((listing, index) => listing === previous.inputs.listings[index]);
   if (sameConfig && sameListings) return previous;
 
-  const all = listings.flatMap(({ sessions }) => sessions);
+  const all = await newestFirst(listings);
   const configRelease = [unjudged.written('meta.lastTouchedVersion'), unjudged.written('wizard.lastRunVersion')];
   const storage = located.find(({ kind }) => kind !== 'jsonl')?.kind ?? 'jsonl';
   const detection = detectProfile({
@@ -105,9 +116,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     detection,
     storage,
     sources: located,
-    sessions: all
-      .filter(({ agentId }) => agent === undefined || agentId.toLowerCase() === agent)
-      .sort((a, b) => (b.row.updatedAt ?? 0) - (a.row.updatedAt ?? 0)),
+    sessions: agent === undefined ? all : all.filter(({ agentId }) => agentId.toLowerCase() === agent),
     problems: listings.flatMap(({ problems }) => problems),
     inputs: { version, document, unjudged, listings },
   };

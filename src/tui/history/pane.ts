@@ -40,7 +40,8 @@ export class HistoryPane implements Pane {
       ...(reader.failure ? failureLines(reader.failure, width) : []),
     ];
     if (!reader.isEmpty) return [...notes, ...reader.view.lines({ ...viewport, height: height - notes.length })];
-    const isStored = reader.isLoaded && !reader.failure && reader.transcript.size() !== undefined;
+    const isRemote = this.shell.installation.storage === 'gateway';
+    const isStored = isRemote || (reader.isLoaded && !reader.failure && reader.transcript.size() !== undefined);
     const why = isStored
       ? 'No messages yet.'
       : `No messages: ${reader.transcript.file} does not exist. A session has none before its first turn.`;

@@ -38,5 +38,11 @@ async function openSearch(shell: Shell): Promise<void> {
 }
 
 export const SEARCH_ACTIONS: readonly Action<Shell>[] = [
-  { id: 'search', keys: ['ctrl+f'], label: 'Search every transcript, or go back to the matches', run: openSearch },
+  {
+    id: 'search',
+    keys: ['ctrl+f'],
+    label: 'Search every transcript, or go back to the matches',
+    hint: 'search',
+    run: openSearch,
+  },
 ];

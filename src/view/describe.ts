@@ -34,8 +34,8 @@ function runFact({ run, session }: Description, now: number): Fact {
   return ['run', joined(['idle', outcome && `last run ${outcome}`]), run.aborted];
 }
 
-function lockFact({ lock }: Description, now: number): Fact {
-  if (!lock) return ['lock', line('none')];
+function lockFact({ lock, seesFiles }: Description, now: number): Fact {
+  if (!lock) return ['lock', line(seesFiles ? 'none' : 'not served by the gateway')];
   const owner = lock.pid === undefined ? 'owner unknown' : `pid ${lock.pid}, ${lock.ownerAlive ? 'alive' : 'gone'}`;
   const parts = [owner, `taken ${ago(lock.createdAt, now)}`, faint(path.basename(lock.file))];
   return ['lock', joined(parts), !lock.ownerAlive];
@@ -63,7 +63,7 @@ function silenceFacts(description: Description, config: Config, now: number, roo
   ];
 }
 
-function resetFacts({ reset, transcript }: Description, config: Config, now: number): Fact[] {
+function resetFacts({ reset, transcript, seesFiles }: Description, config: Config, now: number): Fact[] {
   const { stale, cause, nextAt, policy } = reset;
   const daily = policy.mode === 'daily' && `daily at ${policy.atHour}:00`;
   const idle = policy.mode !== 'none' && policy.idleMinutes !== undefined && `after ${policy.idleMinutes} idle minutes`;
@@ -74,7 +74,8 @@ function resetFacts({ reset, transcript }: Description, config: Config, now: num
       : `the first message after ${dateTime(nextAt)}, in ${roughDuration(nextAt - now)} (${cause})`;
   const source = settingNote(config, reset.setting ?? policy.modeSetting ?? 'session.reset');
   const began = transcript.startedAt === undefined ? undefined : `began ${dateTime(transcript.startedAt)}`;
-  const size = transcript.bytes === undefined ? 'not written yet' : `${compact(transcript.bytes)}B`;
+  const noSize = seesFiles ? 'not written yet' : 'size not served by the gateway';
+  const size = transcript.bytes === undefined ? noSize : `${compact(transcript.bytes)}B`;
   return [
     ['next reset', line(next), stale],
     ['policy', joined([daily, idle, !daily && !idle && 'no automatic reset', source])],

@@ -13,6 +13,8 @@ import { type Forgetting, readTail, type Tail } from './tail.ts';
 /** Why a session is silent, why it forgot or never reset, and whether its token count is right. */
 export interface Description extends Pick<Tail, 'unanswered' | 'lastError' | 'silentReply'> {
   session: SessionSummary;
+  /** False where only a gateway's API is in reach, which tells nothing of locks and sizes. */
+  seesFiles: boolean;
   transcript: { file: string; bytes?: number; startedAt?: number; problem?: string };
   delivery: { channel?: string; to?: string };
   lock?: LockInfo;
@@ -48,6 +50,7 @@ export async function describeSession(
   const timeline = [...tail.forgettings, ...(await readArchives(installation, session))];
   return {
     session: summarise(installation, session, now, live),
+    seesFiles: installation.storage !== 'gateway',
     transcript,
     delivery: deliveryOf(row),
     lock: readLock(`${stored.file}.lock`) ?? readLock(`${session.store}.lock`),

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { logDormancy } from '../engine/dormancy.ts';
 import { DUPLICATE, Engine } from '../engine/engine.ts';
 import { strategyOf } from '../engine/memory/flush.ts';
@@ -9,6 +10,7 @@ import type { Outcome } from '../model/inbox.ts';
 import { deliveryOf } from '../model/session.ts';
 import { type Clock, SECOND } from '../model/time.ts';
 import type { Installation } from '../storage/installation.ts';
+import { assertStillThere } from '../storage/write/files.ts';
 import type { Backend, BackendHost, Write, WritePlan, WriteResult } from './backend.ts';
 import { type Intent, intentOf } from './engine-intent.ts';
 import { planOf } from './engine-plan.ts';
@@ -25,17 +27,18 @@ const UPKEEP_MS = SECOND;
 class EngineBackend implements Backend {
   /** Unset until the operator writes. After `detach`, this process runs nothing. */
   private role?: 'runs' | 'detached';
+  private hadState = false;
   private readonly timer = setInterval(() => this.upkeep(), UPKEEP_MS).unref();
 
   constructor(private readonly engine: Engine) {}
 
   async plan(write: Write): Promise<WritePlan> {
-    return planOf(await intentOf(write, this.engine.host), this.engine);
+    return planOf(await this.intentOf(write), this.engine);
   }
 
   async perform(write: Write): Promise<WriteResult> {
     const { engine } = this;
-    const intent = await intentOf(write, engine.host);
+    const intent = await this.intentOf(write);
     planOf(intent, engine);
     const { files, row, command, items, cutsIn, messageId } = intent;
     const { wait = true, detach = false, onAccepted } = 'wait' in write ? write : {};
@@ -65,6 +68,14 @@ class EngineBackend implements Backend {
   async close(mode: 'finish' | 'abort'): Promise<void> {
     clearInterval(this.timer);
     await this.engine.lanes.close(mode);
+  }
+
+  /** The first write may make the state directory. One that was there and has gone is not made again. */
+  private intentOf(write: Write): Promise<Intent> {
+    const { paths, hasState } = this.engine.host.installation();
+    this.hadState ||= hasState && fs.existsSync(paths.stateDir);
+    if (this.hadState) assertStillThere(paths.stateDir);
+    return intentOf(write, this.engine.host);
   }
 
   /** These commands never wait behind a turn. */

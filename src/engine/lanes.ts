@@ -10,6 +10,7 @@ import { SessionFiles, type Writer } from './session-files.ts';
 
 /** How soon a change made by another process is noticed. */
 const POLL_MS = 50;
+const STILL_ACCEPTED = 'What was accepted stays in the inbox, and runs at the next send.';
 
 /** What a turn gets from the lane that runs it. */
 export interface Run {
@@ -23,8 +24,13 @@ export interface Run {
   whileWaiting<T>(wait: () => Promise<T>): Promise<T>;
 }
 
+type StoredError = NonNullable<Outcome['error']>;
+
+const errorOf = ({ refused, code, message, hint }: StoredError): Failure =>
+  new (refused ? Refusal : Failure)(code, message, hint);
+
 /** `consequence` tells the operator how things stand now. */
-export function failedOutcome(failure: Failure, consequence: string): Outcome {
+export function failedOutcome(failure: Failure, consequence: string): Outcome & { error: StoredError } {
   const { code, message } = failure;
   const hint = `${failure.hint}\n${consequence}`;
   return { status: 'done', error: { code, message, hint, refused: failure instanceof Refusal } };
@@ -81,12 +87,7 @@ export class Lanes {
   async until(inbox: InboxFile, isOver: (state: Inbox) => boolean, signal?: AbortSignal): Promise<boolean> {
     for (;;) {
       const failure = this.failures.get(inbox.file);
-      if (failure)
-        throw new Failure(
-          failure.code,
-          failure.message,
-          `${failure.hint}\nWhat was accepted stays in the inbox, and runs at the next send.`,
-        );
+      if (failure) throw errorOf(failedOutcome(failure, STILL_ACCEPTED).error);
       if (isOver(inbox.read())) return true;
       if (signal?.aborted || (this.closing.signal.aborted && this.held.size === 0)) return false;
       this.drain(inbox);
@@ -103,10 +104,7 @@ export class Lanes {
       state.outcomes = state.outcomes.filter((one) => one !== found);
       return found?.outcome;
     });
-    if (outcome?.error) {
-      const { refused, code, message, hint } = outcome.error;
-      throw new (refused ? Refusal : Failure)(code, message, hint);
-    }
+    if (outcome?.error) throw errorOf(outcome.error);
     if (outcome || !isOver) return outcome ?? { status: 'accepted', note: 'Accepted, and not finished yet.' };
     throw new Failure('inbox-lost', `${inbox.file} was removed or damaged while the message waited.`, 'Send it again.');
   }

@@ -103,9 +103,8 @@ export class SessionFiles implements SessionRef {
 
   /** Refuses what no write could get past. */
   assertWritable(row: Row): void {
-    const { paths, hasState } = this.installation;
+    const { paths } = this.installation;
     const { file } = this.transcript(row);
-    if (hasState && paths.configFile.startsWith(paths.stateDir)) assertStillThere(paths.stateDir);
     assertKnownFormat(paths.stateDir);
     assertInside(this.root(), path.dirname(this.store));
     assertNoLink(file);
@@ -122,7 +121,7 @@ export class SessionFiles implements SessionRef {
   }
 
   update(change: (row: Row) => RowPatch): Promise<Row> {
-    this.writer.assertNoGateway();
+    this.assertStillOurs();
     const stamped = (row: Row): RowPatch => ({ updatedAt: this.now(), ...change(row) });
     return withSoundStore(this.writer, this.store, () => updateRow(this.store, this.key, stamped));
   }
@@ -140,7 +139,7 @@ export class SessionFiles implements SessionRef {
   }
 
   append(row: Row, entries: readonly Entry[]): Promise<void> {
-    this.writer.assertNoGateway();
+    this.assertStillOurs();
     const transcript = this.transcript(row);
     return withLock(transcript.file, () => {
       if (!transcript.size()) startTranscript(transcript.file, this.header(row), this.now());
@@ -154,7 +153,7 @@ export class SessionFiles implements SessionRef {
    */
   async restart(old: Row, sessionId: string, reason: string | undefined, fields: RowPatch = {}): Promise<Row> {
     if (old.sessionId === sessionId) return old;
-    this.writer.assertNoGateway();
+    this.assertStillOurs();
     this.assertWritable(old);
     const [now, oldFile, { file }] = [this.now(), this.transcript(old).file, this.transcript({ sessionId })];
     const header = { ...this.header({ ...old, ...fields, sessionId }), reason };
@@ -170,6 +169,11 @@ export class SessionFiles implements SessionRef {
         throw error;
       }
     });
+  }
+
+  private assertStillOurs(): void {
+    this.writer.assertNoGateway();
+    assertStillThere(this.installation.paths.stateDir);
   }
 
   private write(transcript: TranscriptFile, entries: readonly Entry[]): Promise<void> {

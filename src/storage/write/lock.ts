@@ -12,12 +12,22 @@ export type Release = () => void;
 const UNSIGNED_MS = 5 * SECOND;
 const PATIENCE_MS = 30 * SECOND;
 const RETRY_MS = 10;
+const REMOVE_AGAIN_MS = 250;
 
 const isStale = (lock: LockInfo | undefined): boolean =>
   lock !== undefined && !(lock.ownerAlive ?? Date.now() - lock.createdAt < UNSIGNED_MS);
 
+/** A lock left behind by a living process would never go stale, so one that cannot be removed now is removed later. */
+function remove(lock: string): void {
+  try {
+    fs.rmSync(lock, { force: true });
+  } catch {
+    setTimeout(remove, REMOVE_AGAIN_MS, lock).unref();
+  }
+}
+
 function create(file: string): Release | undefined {
-  const release = (): void => fs.rmSync(file, { force: true });
+  const release = (): void => remove(file);
   const payload = { pid: process.pid, createdAt: new Date().toISOString(), starttime: startTimeOf(process.pid) };
   try {
     fs.writeFileSync(file, JSON.stringify(payload, undefined, 2), { flag: 'wx', mode: PRIVATE_FILE });

@@ -1,14 +1,17 @@
 import fs from 'node:fs';
+import type { Installation } from '../storage/installation.ts';
 import { CorruptStore } from '../storage/jsonl/store-reader.ts';
 import { isMarkedNative } from '../storage/write/marker.ts';
-import { rebuildStore } from '../storage/write/rebuild.ts';
+import { rebuildStore, restoreRows } from '../storage/write/rebuild.ts';
 import { logEvent } from './event-log.ts';
 import type { Writer } from './session-files.ts';
 
 /** Only the marker counts here: OpenClaw's directory looks native too, once the store that gave it away is lost. */
+const mayMend = ({ paths, detection }: Installation): boolean =>
+  detection.owner === 'native' && isMarkedNative(paths.stateDir);
+
 async function mend(writer: Writer, store: string): Promise<void> {
-  const { paths, detection } = writer.installation();
-  const rebuilt = detection.owner === 'native' && isMarkedNative(paths.stateDir) && (await rebuildStore(store));
+  const rebuilt = mayMend(writer.installation()) && (await rebuildStore(store));
   if (rebuilt) logEvent(writer, 'store.rebuilt', null, undefined, { level: 'warn', store, ...rebuilt });
 }
 
@@ -24,12 +27,18 @@ export async function withSoundStore<T>(writer: Writer, store: string, work: () 
   }
 }
 
-/** Rebuilds every store that the last look could not read, so that sessions can be found by name again. */
+/** Mends what the last look found missing, so that sessions can be found by name again. */
 export async function mendStores(writer: Writer): Promise<void> {
-  const { sources, problems } = writer.installation();
-  for (const { kind, location } of sources) {
-    const isLost =
-      !fs.existsSync(location) || problems.some(({ code, file }) => code === 'corrupt-store' && file === location);
-    if (kind === 'jsonl' && isLost) await mend(writer, location);
+  const installation = writer.installation();
+  if (!mayMend(installation)) return;
+  for (const source of installation.sources) {
+    const { location: store } = source;
+    const { sessions, problems } = await source.list();
+    const codes = problems.map(({ code }) => code);
+    if (!fs.existsSync(store) || codes.includes('corrupt-store')) await mend(writer, store);
+    else if (!codes.includes('unreadable-file')) {
+      for (const key of await restoreRows(store, sessions))
+        logEvent(writer, 'store.rebuilt', key, undefined, { level: 'warn', store });
+    }
   }
 }

@@ -2,17 +2,7 @@ import { ModelFailure, OVERFLOW } from '../llm/provider.ts';
 import type { Entry } from '../model/entry.ts';
 import { asFailure, type Failure } from '../model/errors.ts';
 import type { Item, Outcome } from '../model/inbox.ts';
-import {
-  type Block,
-  isFailedCall,
-  isSuccessfulCall,
-  type Message,
-  promptTokens,
-  textBlock,
-  textOf,
-  toolCallsOf,
-} from '../model/message.ts';
-import { sumOf } from '../model/numbers.ts';
+import { type Block, isFailedCall, type Message, textBlock, toolCallsOf } from '../model/message.ts';
 import type { Row } from '../model/session.ts';
 import { SECOND } from '../model/time.ts';
 import { markerAfter, type Request } from '../rules/request/request.ts';
@@ -21,10 +11,11 @@ import { Compactor } from './compaction/compact.ts';
 import { Context } from './context.ts';
 import type { Engine } from './engine.ts';
 import { connectionOf, providerOf } from './host.ts';
-import { failedOutcome, type Run } from './lanes.ts';
+import type { Run } from './lanes.ts';
 import { enterSession } from './lifecycle.ts';
 import { assistantMessage, brokenOffMessage, resultMessage, routeFields, userEntry } from './stored.ts';
 import { runTool, TOOL_SPECS } from './tools/tools.ts';
+import { recordTurn } from './turn-record.ts';
 
 const MOST_ROUNDS = 50;
 const MOST_STARTS = 4;
@@ -77,7 +68,10 @@ class Exchange {
     while (this.messages.at(-1)?.role !== 'assistant') {
       if (await this.callModel()) await this.runTools();
     }
-    return this.finish();
+    const outcome = await recordTurn(this.context, this.item, this.messages, this.failure);
+    if (outcome.reply === undefined) return outcome;
+    await this.compactor.makeRoom(await this.context.nextRequest(false));
+    return { ...outcome, note: this.compactor.note };
   }
 
   private async store(messages: Message[], ...more: Entry[]): Promise<void> {
@@ -184,50 +178,6 @@ class Exchange {
     this.items.push(...steering);
     for (const steered of steering) run.files.log('message.steered', steered);
     await this.receive(steering);
-  }
-
-  private async finish(): Promise<Outcome> {
-    const { files } = this.run;
-    const { model } = this.context.connection;
-    const replies = this.messages.filter(({ role }) => role === 'assistant');
-    const { stopReason, errorMessage = '' } = replies.at(-1) ?? {};
-    const failure =
-      stopReason === 'error'
-        ? (this.failure ?? new ModelFailure('provider-error', errorMessage, 'Try again.'))
-        : undefined;
-    const isAborted = stopReason === 'aborted';
-    const usage = replies.findLast(isSuccessfulCall)?.usage;
-    const used = (kind: 'input' | 'output'): number => sumOf(replies, (reply) => reply.usage?.[kind] ?? 0);
-    const tokens = { inputTokens: used('input'), outputTokens: used('output') };
-    await files.update(() => ({
-      ...{ model: model.id, modelProvider: model.provider, contextTokens: model.window, ...tokens },
-      ...(usage && {
-        totalTokens: promptTokens(usage),
-        totalTokensFresh: true,
-        cacheRead: usage.cacheRead,
-        cacheWrite: usage.cacheWrite,
-      }),
-      ...{
-        status: failure ? 'failed' : isAborted ? 'killed' : 'done',
-        abortedLastRun: isAborted,
-        endedAt: files.now(),
-      },
-    }));
-
-    if (failure) {
-      files.log('turn.failed', this.item, { level: 'error', message: failure.message });
-      return failedOutcome(failure, 'The message is kept in the history.');
-    }
-    const { sessionId } = this.row;
-    if (isAborted) {
-      files.log('turn.aborted', this.item, { level: 'warn' });
-      return { status: 'aborted', sessionId, note: 'The turn was aborted. The message is kept in the history.' };
-    }
-    const answers = replies.filter((reply) => toolCallsOf(reply).length === 0).map(({ content }) => textOf(content));
-    const reply = answers.join('\n\n');
-    files.log('turn.completed', this.item, { ...tokens, text: reply });
-    await this.compactor.makeRoom(await this.context.nextRequest(false));
-    return { status: 'done', sessionId, reply, note: this.compactor.note };
   }
 }
 

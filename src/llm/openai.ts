@@ -57,23 +57,24 @@ export async function complete({ baseUrl, apiKey }: Endpoint, call: Call): Promi
   let text = '';
   let finish: string | undefined;
   let usage: OpenAI.CompletionUsage | undefined;
-  const calls = new Map<number, { id?: string; name?: string; json: string }>();
+  const calls: { index: number; id?: string; name?: string; json: string }[] = [];
   for await (const chunk of stream) {
     const [choice] = chunk.choices ?? [];
     const piece = choice?.delta?.content ?? '';
     text += piece;
     onText(piece);
     for (const { index, id, function: part } of choice?.delta?.tool_calls ?? []) {
-      const known = calls.get(index);
-      const json = (known?.json ?? '') + (part?.arguments ?? '');
-      calls.set(index, { id: known?.id ?? id, name: known?.name ?? part?.name, json });
+      // Some servers give every call the index 0, and tell them apart by id.
+      const known = calls.findLast((one) => one.index === index && (!id || id === one.id));
+      if (known) known.json += part?.arguments ?? '';
+      else calls.push({ index, id, name: part?.name, json: part?.arguments ?? '' });
     }
     finish = choice?.finish_reason ?? finish;
     usage = chunk.usage ?? usage;
   }
   if (finish === undefined) throw new Error('the stream ended before the reply did');
 
-  const toolCalls = [...calls.values()].map(
+  const toolCalls = calls.map(
     ({ id = `call_${crypto.randomUUID()}`, name, json }): Block => ({
       type: 'toolCall',
       id,

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
-import type { Row } from '../../model/session.ts';
+import type { Row, Session } from '../../model/session.ts';
 import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
 import { CorruptStore, verifyStore } from '../jsonl/store-reader.ts';
@@ -11,7 +11,7 @@ import { TranscriptFile } from '../jsonl/transcript-file.ts';
 import { firstEntry, scanLines } from '../lines.ts';
 import { setAside } from './files.ts';
 import { withLock } from './lock.ts';
-import { type RowPatch, writeStore } from './store.ts';
+import { type RowPatch, updateRow, writeStore } from './store.ts';
 
 const ROW_CHANGE = 'clawscope.row';
 
@@ -48,14 +48,18 @@ async function replay(transcript: TranscriptFile, sessionStartedAt: number): Pro
 }
 
 /** For each key that a header names, the row of its newest transcript. */
-async function rowsFromTranscripts(directory: string): Promise<Map<string, Row>> {
+async function rowsFromTranscripts(
+  directory: string,
+  names: string[],
+  isWanted = (_key: string): boolean => true,
+): Promise<Map<string, Row>> {
   const rows = new Map<string, Row>();
-  for (const name of namesIn(directory)) {
+  for (const name of names) {
     const parsed = parseTranscriptName(name);
     if (parsed?.status !== 'live') continue;
     const transcript = new TranscriptFile(path.join(directory, name), parsed.sessionId);
     const header = await firstEntry(transcript).catch(() => undefined);
-    if (header?.sessionKey === undefined) continue;
+    if (header?.sessionKey === undefined || !isWanted(header.sessionKey)) continue;
     const startedAt = entryTime(header) ?? 0;
     const isNewest = startedAt >= (rows.get(header.sessionKey)?.sessionStartedAt ?? 0);
     if (isNewest) rows.set(header.sessionKey, await replay(transcript, startedAt));
@@ -75,13 +79,32 @@ async function isSound(store: string): Promise<boolean> {
 
 /** Replaces a missing or damaged store with what the transcripts say. Undefined if there was nothing to do. */
 export async function rebuildStore(store: string): Promise<{ rows: number; keptAs?: string } | undefined> {
-  if (!fs.existsSync(path.dirname(store))) return undefined;
+  const directory = path.dirname(store);
+  if (!fs.existsSync(directory)) return undefined;
   return withLock(store, async () => {
     if (await isSound(store)) return undefined;
-    const rows = await rowsFromTranscripts(path.dirname(store));
+    const rows = await rowsFromTranscripts(directory, namesIn(directory));
     const keptAs = fs.existsSync(store) ? setAside(store) : undefined;
     if (!keptAs && rows.size === 0) return undefined;
     writeStore(store, Object.fromEntries(rows));
     return { rows: rows.size, keptAs };
   });
+}
+
+/** Puts back the rows that an edit removed or emptied, and returns their keys. Only unlisted transcripts are opened. */
+export async function restoreRows(store: string, listed: readonly Session[]): Promise<string[]> {
+  const directory = path.dirname(store);
+  const sound = listed.filter(({ row }) => row.sessionId !== undefined);
+  const [keys, taken] = [
+    new Set(sound.map(({ key }) => key)),
+    new Set(sound.map(({ row }) => `${row.sessionId}.jsonl`)),
+  ];
+  const unlisted = new Set(namesIn(directory).filter((name) => !taken.has(name)));
+  // A locked one is about to get its row.
+  const orphans = [...unlisted].filter((name) => !unlisted.has(`${name}.lock`));
+  const restored: string[] = [];
+  for (const [key, row] of await rowsFromTranscripts(directory, orphans, (key) => !keys.has(key))) {
+    await updateRow(store, key, ({ sessionId }) => (sessionId === undefined && restored.push(key) ? row : {}));
+  }
+  return restored;
 }

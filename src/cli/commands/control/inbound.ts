@@ -4,7 +4,7 @@ import { asFailure, Failure } from '../../../model/errors.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { inboundLine, inboundMessage } from './inbound-message.ts';
-import { interruptibly, performWrite, reportWrite, resultLines, startRunner } from './write.ts';
+import { agreeOn, interruptibly, reportWrite, resultLines, startRunner } from './write.ts';
 
 const WHAT = 'Hand the message to the engine';
 
@@ -23,7 +23,8 @@ async function feed(app: App, options: Options): Promise<undefined> {
   const handle = async (line: string, at: number, onAccepted: () => void): Promise<void> => {
     try {
       const write: Write = { action: 'inbound', message: inboundLine(line, options), wait, detach: !wait, onAccepted };
-      const { needsRunner: isLeft, ...result } = await performWrite(app, WHAT, write);
+      const perform = await agreeOn(app, WHAT, write);
+      const { needsRunner: isLeft, ...result } = await perform();
       needsRunner ||= isLeft === true;
       await (flags.json
         ? output.json({ line: at, ...result }, { oneLine: true })

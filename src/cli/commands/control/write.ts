@@ -9,6 +9,7 @@ import { chosenAgent } from '../../../storage/installation.ts';
 import { faint, joined, type Line, line, strong, textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
+import { withLiveReply } from './live-reply.ts';
 
 const canAsk = ({ terminal }: App): boolean => terminal.stdin.isTTY === true && terminal.stderr.isTTY === true;
 
@@ -52,8 +53,8 @@ export function startRunner({ flags, terminal }: App): void {
   spawn(process.execPath, words, { detached: true, stdio: 'ignore', env: terminal.env }).unref();
 }
 
-/** Every write of the command line: propose, ask if need be, perform. */
-export async function performWrite(app: App, what: string, write: Write): Promise<WriteResult> {
+/** Every write of the command line: propose, and ask if need be. Returns the way to perform it. */
+export async function agreeOn(app: App, what: string, write: Write): Promise<() => Promise<WriteResult>> {
   const controller = await openController(app);
   const proposal = await controller.propose(write);
   const details = [`It goes through ${proposal.route}.`, ...proposal.effects];
@@ -61,7 +62,7 @@ export async function performWrite(app: App, what: string, write: Write): Promis
     const hint = canAsk(app) ? 'Answer y to go ahead.' : `${details.join('\n')}\nPass --yes to go ahead.`;
     throw new Refusal('not-confirmed', `${what}: not confirmed, so nothing was done.`, hint);
   }
-  return controller.perform(proposal);
+  return () => controller.perform(proposal);
 }
 
 /** Meanwhile, Ctrl-C aborts the turns of this process instead of killing it. */
@@ -85,7 +86,8 @@ export function resultLines(app: App, { sessionKey, sessionId, status, reply, no
 }
 
 export async function reportWrite(app: App, what: string, write: Write): Promise<Report> {
-  const { needsRunner, ...result } = await interruptibly(app, () => performWrite(app, what, write));
+  const perform = await agreeOn(app, what, write);
+  const { needsRunner, ...result } = await interruptibly(app, () => withLiveReply(app, perform));
   if (needsRunner) startRunner(app);
   return { json: result, lines: () => resultLines(app, result) };
 }

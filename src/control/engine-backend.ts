@@ -24,6 +24,17 @@ export interface EngineOptions {
 
 const UPKEEP_MS = SECOND;
 
+/** What the operator could not tell from the reply. */
+function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome): string[] {
+  if (reply === undefined) return [];
+  const { channel } = deliveryOf(row);
+  const wasReset = items.length === 1 && row.sessionId !== undefined && row.sessionId !== sessionId;
+  return [
+    ...(wasReset ? ['The session was reset before this message.'] : []),
+    ...(channel ? [`The reply is stored, not delivered to ${channel}.`] : []),
+  ];
+}
+
 class EngineBackend implements Backend {
   /** Unset until the operator writes. After `detach`, this process runs nothing. */
   private role?: 'runs' | 'detached';
@@ -39,7 +50,7 @@ class EngineBackend implements Backend {
   async perform(write: Write): Promise<WriteResult> {
     const { engine } = this;
     const intent = await this.intentOf(write);
-    planOf(intent, engine);
+    await planOf(intent, engine);
     const { files, row, command, items, cutsIn, messageId } = intent;
     const { wait = true, detach = false, onAccepted } = 'wait' in write ? write : {};
     this.role = detach ? 'detached' : 'runs';
@@ -49,8 +60,8 @@ class EngineBackend implements Backend {
       ? await this.obey(intent, command)
       : await engine.submit(files, { items, cutsIn, messageId, mode, onAccepted });
     if (!detach) engine.resume();
-    const chat = !command && outcome.reply !== undefined && write.action === 'send' && deliveryOf(row).channel;
-    const note = [outcome.note, chat && `The reply is stored, not delivered to ${chat}.`].filter(Boolean).join(' ');
+    const remarks = write.action === 'send' && !command ? remarksOn(intent, outcome) : [];
+    const note = [outcome.note, ...remarks].filter(Boolean).join(' ');
     return {
       sessionKey: files.key,
       sessionId: outcome.sessionId ?? (outcome.status === 'accepted' ? undefined : row.sessionId),

@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.ts';
 import { type Connection, connectionOf, providerOf } from '../engine/host.ts';
+import { resetReason } from '../engine/lifecycle.ts';
 import { strategyOf } from '../engine/memory/flush.ts';
 import { checkSend, PERMISSION } from '../engine/sending.ts';
 import { ModelFailure } from '../llm/provider.ts';
@@ -77,13 +78,23 @@ function timing({ files, row, items, command, cutsIn }: Intent, engine: Engine):
     : 'It waits for the running turn to finish.';
 }
 
+async function dueReset({ files, row, items: [item] }: Intent, engine: Engine): Promise<Sentence> {
+  if (!item || !isMessage(item) || row.sessionId === undefined) return undefined;
+  const reason = await resetReason(files, row, { items: [item], wasQueued: hasWork(engine.inboxOf(files).read()) });
+  return reason && `A reset is due (${reason}): the transcript is archived first, and the model sees none of it.`;
+}
+
 /** Throws whatever stands in the way, before anything is accepted. */
-export function planOf(intent: Intent, engine: Engine): WritePlan {
+export async function planOf(intent: Intent, engine: Engine): Promise<WritePlan> {
   const { files, row, items, origin } = intent;
   files.assertWritable(row);
   const isSend = origin.kind === 'operator' && items.some(isMessage);
   const asks = isSend && checkSend(files, items[0]?.kind === 'reset' ? { ...row, terminatedAt: undefined } : row);
   const connection = connectionOf(engine.host, files, row);
-  const effects = [timing(intent, engine), ...items.flatMap((item) => effectsOf(item, intent, connection))];
+  const effects = [
+    timing(intent, engine),
+    await dueReset(intent, engine),
+    ...items.flatMap((item) => effectsOf(item, intent, connection)),
+  ];
   return { effects: effects.filter((effect) => typeof effect === 'string'), askBecause: asks ? PERMISSION : undefined };
 }

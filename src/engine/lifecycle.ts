@@ -26,7 +26,11 @@ async function startAfresh(files: SessionFiles, old: Row, item: Item, reason?: s
 }
 
 /** Why a turn may not go on in the transcript that is there. */
-async function resetReason(files: SessionFiles, row: Row, { items, wasQueued }: Turn): Promise<string | undefined> {
+export async function resetReason(
+  files: SessionFiles,
+  row: Row,
+  { items, wasQueued }: Turn,
+): Promise<string | undefined> {
   const origin = (items.at(-1) ?? items[0]).origin;
   if (row.terminatedAt !== undefined) return 'ended';
   if (origin.kind === 'cron' && hasHadTurn(row)) return 'cron run';

@@ -6,7 +6,7 @@ import { stateOf } from '../../src/rules/lifecycle.ts';
 import { cliJson } from '../support/cli.ts';
 import { sessionsDir, storeFile, write } from '../support/state.ts';
 import { tool } from './script.ts';
-import { engineOn, engineWith, eventually, MAIN, NOON, textsOf, withQueue } from './support.ts';
+import { engineOn, engineWith, eventually, MAIN, NOON, target, textsOf, withQueue } from './support.ts';
 
 describe('resets', () => {
   test('a trigger archives the transcript, passes the rest on, and loads MEMORY.md and recent notes', async () => {
@@ -68,6 +68,15 @@ describe('resets', () => {
       return engine.events('session.reset').map((event) => event.reason);
     };
     expect([await reasonsAfter(lastFreshMoment), await reasonsAfter(lastFreshMoment + 1)]).toEqual([[], [reason]]);
+  });
+
+  test('the operator is told, before and after, that a send resets a stale session', async () => {
+    const engine = await engineWith();
+    await engine.send('yesterday');
+    engine.clock.now += 24 * HOUR;
+    const { effects } = await engine.backend.plan({ action: 'send', target: target(), text: 'today', wait: true });
+    expect(effects[0]).toContain('A reset is due (daily)');
+    expect((await engine.send('today')).note).toBe('The session was reset before this message.');
   });
 
   test('what queued behind a long turn is not cut off from it by an idle reset', async () => {

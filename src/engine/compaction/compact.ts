@@ -15,6 +15,7 @@ import { connectionOf, type Host } from '../host.ts';
 import { failedOutcome, type Run } from '../lanes.ts';
 import { strategyOf, takeNotes } from '../memory/flush.ts';
 import { saveNote } from '../memory/notes.ts';
+import { TOOL_SPECS } from '../tools/tools.ts';
 import { cutOf } from './cut.ts';
 import { summarise } from './digest.ts';
 import { extractSummary } from './extract.ts';
@@ -110,7 +111,7 @@ export class Compactor {
 
     const estimate = tokensOf(messagesIn(windowOf(branch)));
     const { compactionCount = 0 } = await context.files.row();
-    const overhead = tokensIn(context.system().length);
+    const overhead = tokensIn(context.system().length + JSON.stringify(TOOL_SPECS).length);
     const details = {
       readFiles: [],
       modifiedFiles: [],

@@ -17,18 +17,19 @@ const MOST_AT_ONCE = 100;
  */
 export function logDormancy(writer: Writer, isBusy: (key: string) => boolean): void {
   const { paths, config, sessions, detection } = writer.installation();
-  if (detection.owner !== 'native') return;
   const directory = inboxDirectory(paths.stateDir);
+  if (detection.owner !== 'native' || !fs.existsSync(directory)) return;
   const file = path.join(directory, 'dormant-until');
   const loggedUntil = (): number => Number(unlessMissing(() => fs.readFileSync(file, 'utf8'))) || 0;
   let release: Release | undefined;
   try {
     const until = loggedUntil();
-    const asleep = sessions.filter(
-      ({ key, row }) =>
-        (row.updatedAt ?? 0) > until && stateOf(row, config.settings, writer.now(), isBusy(key)) === 'dormant',
-    );
-    release = asleep.length > 0 && fs.existsSync(directory) ? tryLock(file) : undefined;
+    // Newest first, so a look costs little however many sessions have long been asleep.
+    const logged = sessions.findIndex(({ row }) => (row.updatedAt ?? 0) <= until);
+    const asleep = sessions
+      .slice(0, logged < 0 ? undefined : logged)
+      .filter(({ key, row }) => stateOf(row, config.settings, writer.now(), isBusy(key)) === 'dormant');
+    release = asleep.length > 0 ? tryLock(file) : undefined;
     if (!release || loggedUntil() !== until) return;
     writeAtomically(file, `${asleep[0]?.row.updatedAt}\n`);
     for (const { key, row } of asleep.slice(0, MOST_AT_ONCE).reverse()) {

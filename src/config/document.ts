@@ -29,6 +29,16 @@ function isInside(directory: string, file: string): boolean {
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
 }
 
+function holdsSecret({ path: keys }: ConfigNode): boolean {
+  const [name = '', parent] = keys.filter((key) => !/^\d+$/.test(key)).reverse();
+  return isSecretName(name) || (parent === 'headers' && /auth|signature/i.test(name));
+}
+
+/** A value may be a list of keys, or start with a header's scheme. */
+function rememberSecrets(value: string): void {
+  for (const secret of [value, ...value.replace(/^(Bearer|Basic|Token) /i, '').split(/, */)]) rememberSecret(secret);
+}
+
 class DocumentReader {
   readonly files: string[] = [];
   readonly problems: Finding[] = [];
@@ -106,7 +116,7 @@ class DocumentReader {
       }
       return this.env[name] || written;
     });
-    if (isSecretName(node.path.at(-1) ?? '') && !result.startsWith('${')) rememberSecret(result);
+    if (holdsSecret(node) && !result.includes('${')) rememberSecrets(result);
     return result;
   }
 }
@@ -122,8 +132,10 @@ function readDotEnv(file: string): Environment {
 
 export function readDocument({ configFile, stateDir }: Paths, processEnv: Environment): ConfigDocument {
   const dotEnvFiles = [path.join(stateDir, '.env'), path.resolve('.env')];
-  const env: Environment = Object.assign({}, ...dotEnvFiles.map(readDotEnv), processEnv);
-  for (const [name, value] of Object.entries(env)) if (value && isSecretName(name)) rememberSecret(value);
+  const layers = [...dotEnvFiles.map(readDotEnv), processEnv];
+  const env: Environment = Object.assign({}, ...layers);
+  // A value that is overridden here may be the one that the gateway runs with.
+  for (const [name, value] of layers.flatMap(Object.entries)) if (value && isSecretName(name)) rememberSecrets(value);
 
   const extraRoots = env.OPENCLAW_INCLUDE_ROOTS?.split(path.delimiter).filter(Boolean) ?? [];
   const reader = new DocumentReader([path.dirname(configFile), ...extraRoots], env);

@@ -19,6 +19,10 @@ export function followHistory(
   onItems: (items: HistoryItem[]) => Promise<void>,
 ): Promise<never> {
   let known = seen.map(identityOf);
+  const [first] = seen;
+  // A branch may start further back than what was printed. What it shares with the old one is not news.
+  const predates = ({ position, time }: HistoryItem): boolean =>
+    first !== undefined && position < first.position && (time ?? Infinity) < (first.time ?? 0);
   let watched: { transcript: Transcript; stop: Unsubscribe } | undefined;
   return new Promise((_, fail) => {
     const readNew = coalesced(async () => {
@@ -32,7 +36,7 @@ export function followHistory(
       }
       const fresh: HistoryItem[] = [];
       for await (const item of walkHistory(transcript, installation.profile)) {
-        if (known.includes(identityOf(item))) break;
+        if (known.includes(identityOf(item)) || predates(item)) break;
         fresh.push(item);
       }
       known = [...known, ...fresh.reverse().map(identityOf)].slice(-REMEMBERED);

@@ -1,4 +1,6 @@
 import { type Entry, entryTime } from '../model/entry.ts';
+import { BadInput } from '../model/errors.ts';
+import { inMib, LIMITS } from '../model/limits.ts';
 import { textOf, toolCallsOf } from '../model/message.ts';
 import type { Transcript } from '../model/source.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
@@ -48,6 +50,9 @@ export async function* walkHistory(
 /** Keeps a file of nothing but damaged lines from being read whole. */
 const MOST_MARKERS = 1000;
 
+export const tooMuchAtOnce = (hint: string): BadInput =>
+  new BadInput('too-large', `That is over ${inMib(LIMITS.answerChars)}, too much for one answer.`, hint);
+
 export interface HistoryPage {
   /** Oldest first. */
   items: HistoryItem[];
@@ -62,9 +67,11 @@ export async function readHistory(
   options?: WalkOptions,
 ): Promise<HistoryPage> {
   const items: HistoryItem[] = [];
-  let messages = 0;
+  let [messages, chars] = [0, 0];
   for await (const item of walkHistory(transcript, profile, options)) {
     if (messages >= limit || items.length - messages >= MOST_MARKERS) return { items: items.reverse(), hasOlder: true };
+    chars += item.text.length;
+    if (chars > LIMITS.answerChars) throw tooMuchAtOnce('Lower --limit, or use "clawscope session export".');
     items.push(item);
     if (item.kind === 'message') messages++;
   }
@@ -100,4 +107,10 @@ export function itemJson(item: HistoryItem): object {
     error: message?.errorMessage,
     behindGap: behindGap || undefined,
   };
+}
+
+export function pageJson({ sessionKey, sessionId, file }: Transcript, { items, hasOlder }: HistoryPage): object {
+  const damaged = items.flatMap(({ position, damage }) => (damage ? { file, position, cause: damage } : []));
+  const messages = items.filter(({ damage }) => !damage).map(itemJson);
+  return { sessionKey: sessionKey ?? null, sessionId, messages, hasOlder, damaged };
 }

@@ -5,22 +5,23 @@ import type { Transcript } from '../model/source.ts';
 import { mainKey, restOfKey } from '../rules/keys.ts';
 import { chosenAgent, type Installation, transcriptOf } from '../storage/installation.ts';
 import { whyEmpty } from './summary.ts';
+import { everyTranscript } from './transcripts.ts';
 
 const SHOWN_CANDIDATES = 8;
 
 export const mainKeyOf = (installation: Installation): string =>
   mainKey(chosenAgent(installation), installation.config.settings, installation.profile);
 
-function ambiguous(name: string, candidates: Session[]): BadInput {
-  const shown = candidates
-    .slice(0, SHOWN_CANDIDATES)
-    .map(({ key, agentId }) => (key === 'global' ? `global (--agent ${agentId})` : key));
+const candidateName = ({ key, agentId }: Session): string => (key === 'global' ? `global (--agent ${agentId})` : key);
+
+function ambiguous(name: string, candidates: string[]): BadInput {
+  const shown = candidates.slice(0, SHOWN_CANDIDATES);
   const more = candidates.length - shown.length;
   const list = [...shown, ...(more > 0 ? [`and ${more} more`] : [])].join(', ');
   return new BadInput(
     'ambiguous-session',
     `"${name}" fits ${candidates.length} sessions: ${list}.`,
-    'Give the whole key.',
+    'Give the whole of one.',
   );
 }
 
@@ -39,6 +40,8 @@ export function findSession(installation: Installation, name: string): Session |
     ({ key }) => key === name,
     (session) => namesOf(session).includes(wanted),
     ({ key }) => fold(restOfKey(key)) === wanted,
+    // As lists write another agent's key: `ops/main`.
+    ({ key }) => fold(key) === `agent:${wanted.replace('/', ':')}`,
     // A whole key that names no session is a mistake, not the start of someone else's.
     (session) => !/^agent:[^:]+:./.test(wanted) && namesOf(session).some((known) => known.includes(wanted)),
   ];
@@ -46,7 +49,7 @@ export function findSession(installation: Installation, name: string): Session |
     const found = installation.sessions.filter(test);
     const [shortest] = found.toSorted((a, b) => a.key.length - b.key.length);
     const isAlias = ({ key }: Session): boolean => key === `${shortest?.key}:run:${shortest?.row.sessionId}`;
-    if (found.filter((session) => !isAlias(session)).length > 1) throw ambiguous(name, found);
+    if (found.filter((session) => !isAlias(session)).length > 1) throw ambiguous(name, found.map(candidateName));
     if (shortest) return shortest;
   }
   return undefined;
@@ -73,9 +76,14 @@ export async function resolveTranscript(
   const session = findSession(installation, name);
   if (session) return { session, transcript: transcriptOf(installation, session) };
   const wanted = fold(name);
-  const stored = (await Promise.all(installation.sources.map((source) => source.allTranscripts()))).flat();
+  // A directory that cannot be read is among the installation's problems, which `noSuchSession` names.
+  const stored = await everyTranscript(installation, { onSkipped: () => {} });
   const found = stored.filter(({ sessionId }) => wanted.length >= 4 && fold(sessionId).startsWith(wanted));
-  const transcript = found.find(({ status }) => status !== 'backup') ?? found[0];
-  if (transcript && found.every(({ sessionId }) => sessionId === transcript.sessionId)) return { transcript };
-  throw noSuchSession(installation, name);
+  const exact = found.filter(({ sessionId }) => fold(sessionId) === wanted);
+  const fitting = exact.length > 0 ? exact : found;
+  const ids = [...new Set(fitting.map(({ sessionId }) => sessionId))];
+  if (ids.length > 1) throw ambiguous(name, ids);
+  const transcript = fitting.find(({ status }) => status !== 'backup') ?? fitting[0];
+  if (!transcript) throw noSuchSession(installation, name);
+  return { transcript };
 }

@@ -24,6 +24,8 @@ export interface SessionSummary {
   compactionCount: number;
 }
 
+const tokenCount = (stored = -1): number | null => (stored < 0 ? null : stored);
+
 export function summarise(
   installation: Installation,
   session: Session,
@@ -41,8 +43,8 @@ export function summarise(
     channel: deliveryOf(row).channel ?? row.channel ?? originOf(row)?.provider ?? channelOfKey(key) ?? null,
     model: row.model ?? null,
     updatedAt: row.updatedAt ?? null,
-    totalTokens: row.totalTokens ?? null,
-    contextTokens: row.contextTokens ?? null,
+    totalTokens: tokenCount(row.totalTokens),
+    contextTokens: tokenCount(row.contextTokens),
     compactionCount: row.compactionCount ?? 0,
   };
 }

@@ -19,12 +19,19 @@ export function assertHasFiles({ storage }: Installation, what: string): void {
 }
 
 /** Every stored transcript of the chosen agents, once: the newest session's first, archives and orphans last. */
-export async function everyTranscript(installation: Installation, signal?: AbortSignal): Promise<Transcript[]> {
+export async function everyTranscript(
+  installation: Installation,
+  { signal, onSkipped }: Sifting,
+): Promise<Transcript[]> {
   const agent = installation.options.agent === undefined ? undefined : chosenAgent(installation);
   // Agents whose stores share a directory each list all of its files.
   const distinct = new Map<string, { transcript: Transcript; agentId: string }>();
   for (const source of installation.sources) {
-    for await (const slice of inSlices(await source.allTranscripts(), signal)) {
+    const stored = await source.allTranscripts().catch((error) => {
+      onSkipped(asFailure(error, source.location).message);
+      return [];
+    });
+    for await (const slice of inSlices(stored, signal)) {
       for (const transcript of slice) {
         const place = transcript.file + transcript.sessionId;
         const agentId = agentOfKey(transcript.sessionKey ?? '') ?? source.agentId;

@@ -7,6 +7,7 @@ import type { Transcript } from '../model/source.ts';
 import { type Job, MINUTE } from '../model/time.ts';
 import { configuredPrices } from '../rules/model.ts';
 import type { Installation } from '../storage/installation.ts';
+import { whyEmpty } from './summary.ts';
 import { assertHasFiles, everyTranscript, sift } from './transcripts.ts';
 
 export const GROUPINGS = ['session', 'day', 'model'] as const;
@@ -33,6 +34,8 @@ export interface UsageReport extends Record<Grouping, Spending[]> {
   /** Oldest first. */
   days: string[];
   skipped: string[];
+  /** Why there are no sessions, if there are none. */
+  note?: string;
 }
 
 const nothingSpent = (name: string): Spending => ({
@@ -91,7 +94,7 @@ export async function readUsage(installation: Installation, since = -Infinity, j
   const skipped: string[] = [];
   const isCopy = copyDetector();
   const sifting = { ...job, onSkipped: (message: string) => skipped.push(message) };
-  const transcripts = await everyTranscript(installation, job.signal);
+  const transcripts = await everyTranscript(installation, sifting);
   for await (const { transcript, lines } of sift(transcripts, /"(?:usage|parentSession)" ?:/g, sifting)) {
     for (const { entry, damage } of lines) {
       if (!entry) skipped.push(`${transcript.file}: a line ${damage}`);
@@ -116,6 +119,7 @@ export async function readUsage(installation: Installation, since = -Infinity, j
     model: [...groups.model.values()].sort(costliestFirst),
     days: [...groups.day.keys()].filter((day) => day !== UNDATED).sort(),
     skipped,
+    note: whyEmpty(installation),
   };
 }
 

@@ -10,6 +10,8 @@ export const LIMITS = {
   configFileBytes: 2 * MIB,
   configNesting: 64,
   includeDepth: 10,
+  /** Of history that is held at once. V8 has no strings of twice this. */
+  answerChars: 256 * MIB,
   messageChars: 1_000_000,
   regexMs: 2000,
   /** How many entries are searched for a parent before the chain counts as broken. */

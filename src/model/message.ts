@@ -16,11 +16,12 @@ const blockSchema = z.looseObject({
 
 export const contentSchema = lenient(z.union([z.array(blockSchema.catch({ type: 'unreadable' })), z.string()]));
 
-const tokenFields = { input: number, output: number, cacheRead: number, cacheWrite: number };
+const amount = lenient(z.number().min(0).max(Number.MAX_SAFE_INTEGER));
+const tokenFields = { input: amount, output: amount, cacheRead: amount, cacheWrite: amount };
 const usageSchema = z.looseObject({
   ...tokenFields,
   totalTokens: number,
-  cost: lenient(z.looseObject({ ...tokenFields, total: number })),
+  cost: lenient(z.looseObject({ ...tokenFields, total: amount })),
 });
 
 /** Where OpenClaw records a sender since 2026.7. The embedded engine records it there too. */

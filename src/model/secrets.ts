@@ -1,14 +1,23 @@
-const MASK = '[redacted]';
-const SHORTEST_SECRET = 8;
+import { isRecord } from './lenient.ts';
 
-// The second lookbehind lets the same patterns be tried on JSON text, where a token may follow `\n`.
-const WORD_START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))`;
+export const MASK = '[redacted]';
+/** A noncharacter, which Unicode sets aside for use inside a program. */
+const VEIL = '\ufdd0';
+const SHORTEST_SECRET = 8;
+const LONGEST_SECRET = 4096;
+
+// A token may also follow an escape that ends in a letter or digit: JSON's, a URL's, or a terminal's colour.
+const WORD_START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[bfnrt]|\\u[\da-f]{4}|%[\dA-Fa-f]{2}|\[[\d;]{0,20}[mK]))`;
+const SECRET_VARIABLE = '(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=';
+const PRIVATE_KEY = '[A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----';
 const TOKEN_SHAPES = [
   String.raw`sk-[\w-]{20,}`,
   String.raw`sk-ant-[\w-]{8,}`,
   String.raw`[sr]k_(?:live|test)_\w{16,}`,
   String.raw`(?:gh[pousr]|github_pat|npm|gsk|hf)_\w{20,}`,
   String.raw`glpat-[\w-]{20,}`,
+  String.raw`(?:xai|pplx|tvly)-[\w-]{32,}`,
+  String.raw`ya29\.[\w-]{30,}`,
   String.raw`(?:xox[abeprs]|xapp)-[\w-]{10,}`,
   '(?:AKIA|ASIA)[0-9A-Z]{16}',
   String.raw`AIza[\w-]{30,}`,
@@ -17,15 +26,24 @@ const TOKEN_SHAPES = [
 const SHAPES = [
   `${WORD_START}(?:${TOKEN_SHAPES.join('|')})`,
   String.raw`(?<!\d)\d{8,10}:[\w-]{35}(?![\w-])`,
-  String.raw`(?<=Bearer )[\w.~+/=-]{16,}`,
+  String.raw`(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,40}(?![\w-])`,
+  String.raw`(?<=Bearer |[Aa]uthorization: (?:bearer|[Bb]asic|[Tt]oken) )[\w.~+/=-]{16,}`,
+  String.raw`(?<=://hooks\.slack\.com/services/|://discord\.com/api/webhooks/)[\w/-]{20,}`,
+  String.raw`(?<=${SECRET_VARIABLE}(?:\\?["'])?)[\w+/][^\s"'\x60\\,;&]{7,}`,
   String.raw`(?<=://[^\s/:@"]{1,64}:)[^\s/@"]{3,256}(?=@)`,
-  '-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)',
+  // Without its last line, a key goes on for as long as the text could be one.
+  String.raw`-----BEGIN ${PRIVATE_KEY}(?:(?:(?!-----)[^]){0,16000}-----END ${PRIVATE_KEY}|[\w\s+/=\\:|>]*)`,
+  String.raw`${VEIL}(?:[${VEIL}\n]*${VEIL})?`,
 ];
 
 /** Matches wherever a shape does. Having no lookbehinds, it rules out clean text several times faster. */
-const HINTS = [...TOKEN_SHAPES, String.raw`\d:[\w-]{35}`, 'Bearer ', '://', '-----BEGIN '];
+const HINTS = [
+  ...TOKEN_SHAPES,
+  String.raw`\d:[\w-]{35}|\.[\w-]{6}\.[\w-]{27}`,
+  `Bearer |uthorization: |://|${SECRET_VARIABLE}|-----BEGIN |${VEIL}`,
+];
 
-const SECRET_NAME = /(key|token|secret|password|passwd|credentials?|authorization)$/i;
+const SECRET_NAME = /(key|api_?keys|token|secret|pass(word|wd|phrase)|credentials?|authorization|cookie)(_\d+)?$/i;
 const NOT_SECRET_NAME = /(main|session|public)_?key$/i;
 
 const known = new Set<string>();
@@ -47,8 +65,25 @@ export function rememberSecret(value: string): void {
 /** Masks the config's own secrets and anything shaped like a credential. */
 export const redact = (text: string): string => (hint.test(text) ? text.replace(pattern, MASK) : text);
 
+/** For text that is about to be cut. Secrets keep their length, and `redact` still knows any part of one. */
+export const veil = (text: string): string =>
+  hint.test(text) ? text.replace(pattern, (secret) => secret.replace(/[^\n]/g, VEIL)) : text;
+
+/** The first `length` characters. A plain cut could leave half a secret, which no pattern knows. */
+export const redactedStart = (text: string, length: number): string =>
+  redact(veil(text.slice(0, length + LONGEST_SECRET)).slice(0, length));
+
+/** A replacer for `JSON.stringify`. Field names are text too. */
+export const masking =
+  (mask: (text: string, fieldName?: string) => string) =>
+  (name: string, item: unknown): unknown => {
+    if (typeof item === 'string') return mask(item, name);
+    if (!isRecord(item) || Object.keys(item).every((key) => redact(key) === key)) return item;
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [redact(key), inner]));
+  };
+
 export function redactedJson(value: unknown, indent?: number): string {
   const json = JSON.stringify(value, undefined, indent);
   if (!hint.test(json) || json.search(pattern) < 0) return json;
-  return JSON.stringify(value, (_, item) => (typeof item === 'string' ? redact(item) : item), indent);
+  return JSON.stringify(value, masking(redact), indent);
 }

@@ -15,6 +15,8 @@ export interface WalkOptions {
   after?: { position: number; entry: Entry };
   /** Start at this entry instead of the tip, whichever branch it is on. */
   from?: string;
+  /** Told of the entries on other branches that lie along the way. */
+  onPassed?(entry: Entry): void;
   signal?: AbortSignal;
 }
 
@@ -58,7 +60,7 @@ export async function* walkBranch(
   { tip }: Pick<Profile, 'tip'>,
   options: WalkOptions = {},
 ): AsyncGenerator<BranchLine> {
-  const { after, from, signal } = options;
+  const { after, from, onPassed, signal } = options;
   let wanted: Wanted = after ? parentOf(after.entry, tip) : (from ?? TIP);
   let resumeAt = after?.position;
   let reportedFrom = resumeAt ?? Infinity;
@@ -88,7 +90,10 @@ export async function* walkBranch(
             wanted = parentOf(entry, tip);
           }
           if (wanted === null) return;
-        } else if (!mustFind && wanted !== TIP && ++passed > LIMITS.parentSearchEntries) break search;
+        } else if (!mustFind) {
+          onPassed?.(entry);
+          if (wanted !== TIP && ++passed > LIMITS.parentSearchEntries) break search;
+        }
       }
       await breathe(signal);
     }

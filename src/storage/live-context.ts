@@ -1,6 +1,7 @@
 import type { Entry } from '../model/entry.ts';
 import type { Transcript } from '../model/source.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
+import { markerIn } from '../rules/pruning/markers.ts';
 import { isBoundary } from '../rules/request/window.ts';
 import { type WalkOptions, walkBranch } from './branch.ts';
 
@@ -13,6 +14,9 @@ export interface LiveContext {
   branch: Entry[];
   /** Why it starts later than that: a parent cannot be read, or it is larger than `LIVE_CONTEXT_CHARS`. */
   cutShort?: 'gap' | 'limit';
+  /** Cache markers on abandoned branches, oldest first. */
+  strayMarkers: Entry[];
+  damagedLines: number;
 }
 
 /** Reads from the tail, so its cost follows the size of the context and not that of the transcript. */
@@ -24,17 +28,22 @@ export async function readLiveContext(
   const newestFirst: Entry[] = [];
   let boundary: Entry | undefined;
   let cutShort: LiveContext['cutShort'];
-  let chars = 0;
-  for await (const { entry, text, behindGap } of walkBranch(transcript, profile, options)) {
+  let [chars, damagedLines] = [0, 0];
+  const strayMarkers: Entry[] = [];
+  const onPassed = (entry: Entry): void => void (markerIn(entry) && strayMarkers.push(entry));
+  for await (const { entry, text, behindGap } of walkBranch(transcript, profile, { ...options, onPassed })) {
     chars += text.length;
     if (behindGap || (chars > LIVE_CONTEXT_CHARS && newestFirst.length > 0)) {
       cutShort = behindGap ? 'gap' : 'limit';
       break;
     }
-    if (!entry) continue;
+    if (!entry) {
+      damagedLines++;
+      continue;
+    }
     newestFirst.push(entry);
     boundary ??= isBoundary(entry) ? entry : undefined;
     if (boundary && (boundary.firstKeptEntryId ?? entry.id) === entry.id) break;
   }
-  return { branch: newestFirst.reverse(), cutShort };
+  return { branch: newestFirst.reverse(), cutShort, strayMarkers: strayMarkers.reverse(), damagedLines };
 }

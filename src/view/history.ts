@@ -1,7 +1,7 @@
 import type { HistoryItem } from '../inspect/history.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
-import { redact } from '../model/secrets.ts';
+import { redactedStart } from '../model/secrets.ts';
 import type { Utterance } from '../rules/speaker.ts';
 import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
 import { clip, fit, hanging, rule, wrap } from './layout.ts';
@@ -29,16 +29,15 @@ function speech(time: number | undefined, who: Line, body: (width: number) => Li
 
 function limited(text: string, { mostChars }: ItemStyle, draw: (shown: string) => Line[]): Line[] {
   if (text.length <= mostChars) return draw(text);
-  // Masked before the cut, which could leave half a secret that no pattern knows.
-  const shown = redact(text.slice(0, mostChars + 500)).slice(0, mostChars);
-  return [...draw(shown), line(faint(`… ${counted(text.length - mostChars, 'more character')}`))];
+  const note = `… ${counted(text.length - mostChars, 'more character')}; an export has them`;
+  return [...draw(redactedStart(text, mostChars)), line(faint(note))];
 }
 
 const prose = (text: string, style: ItemStyle, tone?: Tone): Line[] =>
   limited(text, style, (shown) => textLines(shown, tone));
 const markdown = (text: string, style: ItemStyle, width: number): Line[] =>
   limited(text, style, (shown) => markdownLines(shown, width));
-const opening = (text: string): string => redact(text.slice(0, 1000)).replace(/\s+/g, ' ').trim();
+const opening = (text: string): string => redactedStart(text, 1000).replace(/\s+/g, ' ').trim();
 
 function foldable(heading: Line, summary: string, full: string, style: ItemStyle, width: number): Line[] {
   if (style.unfolded) return [line(faint('▾ '), heading), ...prose(full, style, 'faint')];
@@ -160,6 +159,7 @@ export function dayLines(
   width: number,
   note?: string,
 ): Line[] {
-  const isSameDay = time === undefined || (previous && calendarDay(previous.time ?? time) === calendarDay(time));
+  if (time === undefined) return [];
+  const isSameDay = previous?.time !== undefined && calendarDay(previous.time) === calendarDay(time);
   return isSameDay ? [] : [rule(width, joined([faint(calendarDay(time)), note && faint(note)]))];
 }

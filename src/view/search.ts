@@ -10,7 +10,12 @@ const WHEN_AND_WHO = 28;
 
 export function transcriptTitle({ sessionKey, sessionId, status }: Transcript, width: number): Line {
   const remark = ARCHIVES[status] || (sessionKey ? '' : 'no session names it');
-  return clip(joined([strong(sessionKey ? shortKey(sessionKey) : sessionId), remark && span(remark, 'warn')]), width);
+  // The key leads to the live transcript, so an archive can only be opened by its id.
+  const id = sessionKey && status !== 'live' && faint(sessionId);
+  return clip(
+    joined([strong(sessionKey ? shortKey(sessionKey) : sessionId), remark && span(remark, 'warn'), id]),
+    width,
+  );
 }
 
 function lastColumns(text: string, width: number): string {

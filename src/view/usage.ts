@@ -69,7 +69,7 @@ export function usageTable(
   };
 }
 
-export function usageSummary({ total, days, skipped }: UsageReport, width: number): Line[] {
+export function usageSummary({ total, days, skipped, note }: UsageReport, width: number): Line[] {
   const { calls, totalTokens, cacheHitRate, cost, unpricedCalls } = total;
   const facts = [
     cost !== null && strong(costText(total)),
@@ -81,7 +81,7 @@ export function usageSummary({ total, days, skipped }: UsageReport, width: numbe
   const unpriced = `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`;
   const more = skipped.length - MOST_SKIPPED_SHOWN;
   return [
-    calls > 0 ? joined(facts) : line('No model call is recorded.'),
+    calls > 0 ? joined(facts) : line(note ?? 'No model call is recorded.'),
     ...(unpricedCalls > 0 ? [[faint(unpriced)]] : []),
     ...[...skipped.slice(0, MOST_SKIPPED_SHOWN), ...(more > 0 ? [`${grouped(more)} more`] : [])].map(skippedLine),
   ].flatMap((one) => wrap(one, width));

@@ -145,3 +145,44 @@ test('a reader that closes the pipe ends the command quietly', async () => {
   running.child.stdout.once('data', () => running.child.stdout.destroy());
   expect(await running).toMatchObject({ code: 0, stderr: '' });
 });
+
+test('--follow does not start over when a branch leaves from further back than it printed', async () => {
+  const entries = [user('first'), user('second'), user('third')];
+  const state = withEntries(entries);
+  const running = spawnCli(state, ['session', 'history', 'main', '--follow', '--limit', '1']);
+  onTestFinished(() => void running.child.kill());
+  let printed = '';
+  running.child.stdout.on('data', (chunk) => {
+    printed += chunk;
+  });
+  await vi.waitFor(() => expect(printed).toContain('third'), { timeout: 30_000 });
+  const retry = { type: 'message', parentId: 'e0', message: user('retry'), timestamp: Date.UTC(2026, 2, 17) };
+  fs.appendFileSync(transcriptFile(state, MAIN), `${transcriptText([...entries, retry]).split('\n')[4]}\n`);
+  await vi.waitFor(() => expect(printed).toMatch(/2026-03-17.*retry/s), { timeout: 30_000 });
+  expect(printed).not.toContain('first');
+});
+
+test('a message of megabytes is cut short for people, and whole for scripts', async () => {
+  const state = withEntries([user('word\n'.repeat(400_000))]);
+  expect((await cli(state, ['session', 'history', 'main'])).stdout).toContain('1,950,000 more characters');
+  expect((await textsIn(state))[0].length).toBeGreaterThan(1_999_000);
+});
+
+test('the date is given after a damaged first line too', async () => {
+  const state = withEntries([]);
+  fs.writeFileSync(
+    transcriptFile(state, MAIN),
+    `torn\n${JSON.stringify({ type: 'message', timestamp: 0, message: user('hi') })}\n`,
+  );
+  expect((await cli(state, ['session', 'history', 'main'])).stdout).toMatch(/not valid JSON.*1970-01-01.*hi/s);
+});
+
+test('a session is found as lists write it, and an unclear archive id lists the candidates', async () => {
+  const state = stateWith({}, { [MAIN]: {}, 'agent:ops:main': {} });
+  for (const id of ['abcd1', 'abcd12'])
+    write(path.join(sessionsDir(state), `${id}.jsonl.reset.2026-03-16T09-00-00Z`), '');
+  const lookUp = (name) => cliJson(state, ['session', 'history', name]);
+  expect(await lookUp('ops/main')).toMatchObject({ sessionKey: 'agent:ops:main' });
+  expect(await lookUp('abcd1')).toMatchObject({ sessionId: 'abcd1' });
+  expect(await lookUp('abcd')).toMatchObject({ code: 2, error: { message: expect.stringContaining('abcd12') } });
+});

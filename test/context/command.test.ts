@@ -127,3 +127,30 @@ test.each([
   const { code, error } = await cliJson(sessionWith([]), ['prune', '-', '--window', '1000'], { input });
   expect([code, error.message]).toEqual([2, expect.stringContaining(cause)]);
 });
+
+test('a marker on an abandoned branch restarts the TTL, unless it came after the turn in question', async () => {
+  const marker = (at) => ({
+    type: 'custom',
+    customType: 'openclaw.cache-ttl',
+    data: { timestamp: minute(at), provider: 'anthropic', modelId: 'claude-sonnet-4-6' },
+  });
+  const entries = [...TWO_LOGS, marker(1), user('More'), marker(9), { type: 'leaf', targetId: 'e10' }];
+  const state = sessionWith(entries, { agents: { defaults: { contextPruning: { mode: 'cache-ttl' } } } });
+  expect(firstClosed(await context(state, 10, '--rules', '2026.7')).detail).toBe('idle 1m < ttl 5m');
+  expect(actions(await context(state, 10, '--rules', '2026.7', '--turn', 'e11'))).toEqual(['trimmed', 'trimmed']);
+});
+
+test.each([[['context', 'main']], [['context', '--replay']], [['prune', '-', '--window', '9']]])(
+  '%j says which settings have no effect',
+  async (words) => {
+    const sets = ['--set', 'session.pruning.ttl=soon', '--set', 'session.dmScope=everyone'];
+    const { notes } = await cliJson(sessionWith(TWO_LOGS), [...words, ...sets], { input: '[]' });
+    expect(notes.join()).toMatch(/dmScope.*"soon" is not a duration/);
+  },
+);
+
+test('a preview says that it leaves damaged lines out', async () => {
+  const state = sessionWith(TWO_LOGS);
+  fs.appendFileSync(transcriptFile(state, KEY), 'torn\n');
+  expect((await context(state, 1)).notes).toEqual([expect.stringContaining('1 line that cannot be read')]);
+});

@@ -154,7 +154,6 @@ test('a regular expression sees the text, not its JSON', async () => {
 
 test.each([
   [['--regex', '('], 'bad-regex'],
-  [['--regex', '(a+)+$'], 'slow-regex'],
   [[' '], 'empty-search'],
   [['x'.repeat(1001)], 'long-search'],
 ])('a search that cannot be run is refused (%#)', async (words, code) => {

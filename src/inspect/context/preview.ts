@@ -3,7 +3,7 @@ import { OVERLAY_SOURCE } from '../../config/overlay.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { inMib } from '../../model/limits.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
-import { sumOf } from '../../model/numbers.ts';
+import { counted, sumOf } from '../../model/numbers.ts';
 import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
 import { isModelReply } from '../../rules/pruning/markers.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
@@ -17,6 +17,7 @@ import { LIVE_CONTEXT_CHARS } from '../../storage/live-context.ts';
 import { withProviderClearing } from './provider-clearing.ts';
 import { type ContextRow, rowsOf } from './rows.ts';
 import type { ContextSource } from './source.ts';
+import { ignoredSettings } from './what-if.ts';
 
 /** How a preview departs from things as they are. */
 export interface Supposition {
@@ -70,7 +71,8 @@ function requestFor({ profile }: Installation, source: ContextSource, supposed: 
   const { config, now, message = '', window } = supposed;
   const { modeSetting } = policyOf(config, profile);
   const neverRan = modeSetting !== undefined && config.locate(modeSetting)?.file === OVERLAY_SOURCE;
-  const input = { session: source.session, branch: source.branch, config, profile, now, whatIf: { window, neverRan } };
+  const { session, branch, strayMarkers } = source;
+  const input = { session, branch, strayMarkers, config, profile, now, whatIf: { window, neverRan } };
   return buildRequest(
     source.turn
       ? withRoundsOfThisTurn(input)
@@ -94,14 +96,14 @@ function overheadOf({ reported }: ContextSource, rows: ContextRow[], lastCall: n
 }
 
 function notesOn({ profile }: Installation, source: ContextSource, { config, now }: Supposition): string[] {
-  const { session, turn, cutShort, branch } = source;
+  const { session, turn, cutShort, branch, damagedLines } = source;
   const resets = !turn && branch.length > 0 && decideReset(session, config.settings, profile, now).stale;
-  const ignored = config.problems.filter(({ message }) => /pruning/i.test(message));
   return [
     resets && 'This session is due for a reset: a message from a chat would start it afresh, without any of this.',
     cutShort === 'gap' && 'An entry names a parent that cannot be read, so nothing before it is sent.',
     cutShort === 'limit' && `Only the last ${inMib(LIVE_CONTEXT_CHARS)} of the context were read.`,
-    ...ignored.map(({ message, fix }) => `${message} ${fix}`),
+    damagedLines > 0 && `Left out: ${counted(damagedLines, 'line')} that cannot be read. The doctor has more.`,
+    ...ignoredSettings(config),
   ].filter((note) => typeof note === 'string');
 }
 

@@ -2,6 +2,7 @@ import { groupedBy } from '../../model/collections.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
+import { redactedStart } from '../../model/secrets.ts';
 import type { StepName } from '../../rules/profiles/request.ts';
 import { contentSize, PLAIN, type Scale, tokensIn } from '../../rules/pruning/size.ts';
 import type { Change, Decision } from '../../rules/request/request.ts';
@@ -67,7 +68,7 @@ export function rowsOf(decisions: readonly Decision[], scale: Scale): ContextRow
       ...decision,
       role: message.role,
       toolName: message.toolName,
-      subject: subjectOf(message, calls).slice(0, SUBJECT_CHARS).replace(/\s+/g, ' ').trim(),
+      subject: redactedStart(subjectOf(message, calls), SUBJECT_CHARS).replace(/\s+/g, ' ').trim(),
       action,
       step,
       reason,

@@ -9,6 +9,7 @@ import { walkBranch } from '../../storage/branch.ts';
 import { type Installation, sourceOf, transcriptOf } from '../../storage/installation.ts';
 import { type LiveContext, readLiveContext } from '../../storage/live-context.ts';
 import { assertHasFiles } from '../transcripts.ts';
+import { veiled } from './veiled.ts';
 
 /** Everything a preview needs from the disk. Any number of what-ifs can be drawn from one. */
 export interface ContextSource extends LiveContext {
@@ -73,7 +74,8 @@ export async function readContext(
   assertHasFiles(installation, 'The context');
   const transcript = turn?.transcript ?? transcriptOf(installation, session);
   const live = await readLiveContext(transcript, installation.profile, { from: turn?.entryId, signal });
-  if (!turn) return { ...live, session };
-  const { branch, ...request } = upToRequest(live.branch);
+  const entries = live.branch.map((entry) => (entry.message ? { ...entry, message: veiled(entry.message) } : entry));
+  if (!turn) return { ...live, branch: entries, session };
+  const { branch, ...request } = upToRequest(entries);
   return { ...live, branch, session, turn: { id: turn.entryId, ...request } };
 }

@@ -1,5 +1,7 @@
 import type { Config } from '../../config/config.ts';
+import { OVERLAY_SOURCE } from '../../config/overlay.ts';
 import { acceptsKey, configSnippet, OPENCLAW_PRUNING } from '../../config/spellings.ts';
+import { parseDuration } from '../../model/time.ts';
 import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -28,6 +30,17 @@ export function supposing(rules: Rules, tuning: Tuning): Config {
     .filter((knob) => isAccepted(rules, knob))
     .map((knob) => ({ path: `${setting}.${spellingOf(rules, knob)}`.split('.'), value: tuning[knob] }));
   return overlays.length > 0 ? rules.config.with(overlays) : rules.config;
+}
+
+/** Settings that were meant to have a say in pruning, or were given with `--set`, and have none. */
+export function ignoredSettings({ problems, settings }: Config): string[] {
+  const rejected = problems.filter(({ message, file }) => file === OVERLAY_SOURCE || /pruning/i.test(message));
+  const ttl = settings.session?.pruning?.ttl ?? settings.agents?.defaults?.contextPruning?.ttl;
+  const isTtlUnread = ttl !== undefined && parseDuration(ttl) === undefined;
+  return [
+    ...rejected.map(({ message, fix }) => `${message} ${fix}`),
+    ...(isTtlUnread ? [`The ttl "${ttl}" is not a duration, so it counts as 5m. Write 90s, 5m or 1h30m.`] : []),
+  ];
 }
 
 /** Config text for a policy: its mode, its TTL and whatever else is not the default, as this release takes them. */

@@ -1,10 +1,11 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
+import { LIMITS } from '../../model/limits.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { scanLines } from '../../storage/lines.ts';
 import { oldestFirst } from '../../storage/oldest-first.ts';
-import { walkHistory } from '../history.ts';
+import { tooMuchAtOnce, walkHistory } from '../history.ts';
 import type { Sifting } from '../transcripts.ts';
 import { markdownOf, markdownTitle, type Pen } from './markdown.ts';
 import { maskedJson, maskText } from './mask.ts';
@@ -48,4 +49,13 @@ export function exportOf(transcript: Transcript, profile: Profile, options: Expo
     throw new NotFound('no-transcript', message, 'A session has none before its first turn.');
   }
   return options.format === 'jsonl' ? jsonl(transcript, options) : markdown(transcript, profile, options);
+}
+
+export async function asOneText(pieces: AsyncIterable<string>): Promise<string> {
+  let text = '';
+  for await (const piece of pieces) {
+    text += piece;
+    if (text.length > LIMITS.answerChars) throw tooMuchAtOnce('Leave out --json, or add --output.');
+  }
+  return text;
 }

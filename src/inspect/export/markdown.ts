@@ -23,7 +23,12 @@ function fenced(text: string, language = 'text'): string {
 
 /** Quoted, so that no message can pass for a heading or another speaker. */
 const prose = (text: string): string =>
-  ACTIVE_MARKUP.test(text) ? fenced(text) : text.replace(/^/gm, '> ').replace(/^> $/gm, '>');
+  ACTIVE_MARKUP.test(text)
+    ? fenced(text)
+    : text
+        .split(/\r?\n/)
+        .map((one) => (one ? `> ${one}` : '>'))
+        .join('\n');
 
 const inline = (text: string, pen: Pen): string =>
   pen

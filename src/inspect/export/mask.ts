@@ -1,15 +1,17 @@
-import { isSecretName, redact } from '../../model/secrets.ts';
+import { isSecretName, MASK, masking, redact } from '../../model/secrets.ts';
 
-const MASK = '[redacted]';
 /** `DB_PASSWORD=hunter22`, `"apiKey": "…"` */
 const ASSIGNMENT = /(?<![\w-])([\w-]{3,64})(["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]{6,512}"|'[^'\n]{6,512}'|)/g;
 const BARE_VALUE = /(?:(?:Basic|Bearer) )?[^\s"'`,;&]{6,}/y;
+/** `--password hunter22`, `curl -u bob:hunter22`, `密码：hunter22` */
+const INTRODUCED =
+  /(--(?:[a-z]{1,20}-)?(?:password|token|secret|api-key) ["']?|\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[\w.@-]{1,64}:|(?:密码|密钥|口令|令牌)[是为]?[:：=] ?)(?!-)[!#-&(-~]{6,}/g;
 
 const namesSecret = (name: string): boolean => isSecretName(name) && !/^(idempotency_?)?key$/i.test(name);
 
 /** An export leaves the machine, so beyond what is masked everywhere, it loses the values that secret names are given. */
 export function maskText(stored: string): string {
-  const text = redact(stored);
+  const text = redact(stored).replace(INTRODUCED, `$1${MASK}`);
   let [masked, from] = ['', 0];
   for (const { 1: name = '', 2: sign = '', 3: quoted = '', index } of text.matchAll(ASSIGNMENT)) {
     if (index < from) continue;
@@ -25,7 +27,6 @@ export function maskText(stored: string): string {
 }
 
 export function maskedJson(value: unknown, indent?: number): string {
-  const mask = (name: string, item: unknown): unknown =>
-    typeof item !== 'string' ? item : namesSecret(name) ? MASK : maskText(item);
-  return JSON.stringify(value, mask, indent);
+  const mask = (text: string, name = ''): string => (namesSecret(name) ? MASK : maskText(text));
+  return JSON.stringify(value, masking(mask), indent);
 }

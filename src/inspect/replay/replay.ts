@@ -7,6 +7,8 @@ import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Measured } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import { ignoredSettings } from '../context/what-if.ts';
+import { whyEmpty } from '../summary.ts';
 import { assertHasFiles } from '../transcripts.ts';
 import { type Context, cachePrices, type Outcome, Scenario } from './scenario.ts';
 import { type Moment, type Rules, readTimeline } from './timeline.ts';
@@ -27,8 +29,9 @@ export interface Replay {
   without: Outcome;
   /** Shortest TTL first. */
   with: (Outcome & { whyNever?: string })[];
-  /** Transcripts that could not be read. */
+  /** Stores and transcripts that could not be read. */
   skipped: string[];
+  notes: string[];
 }
 
 const emptyOutcome = (ttl: string | null): Outcome => ({
@@ -134,7 +137,8 @@ export async function replay(
     ttl: policy.ttl,
     without: off.outcome,
     with: [],
-    skipped: [],
+    skipped: sessions === installation.sessions ? installation.problems.map(({ message }) => message) : [],
+    notes: [whyEmpty(installation) ?? [], ignoredSettings(supposed.config)].flat(),
   };
   // A cron run is listed under two keys.
   const distinct = [...new Map(sessions.map((one) => [`${one.store} ${one.row.sessionId}`, one])).values()];

@@ -68,11 +68,7 @@ export async function* search(installation: Installation, query: Query, job: Sif
   const finder = await finderFor(query.text, query.isRegex);
   let wanted = query.limit ?? Infinity;
   try {
-    for await (const { transcript, lines } of sift(
-      await everyTranscript(installation, job.signal),
-      finder.sieve,
-      job,
-    )) {
+    for await (const { transcript, lines } of sift(await everyTranscript(installation, job), finder.sieve, job)) {
       const candidates = lines.flatMap((line) => textsOf(line).map((text) => ({ line, text })));
       const texts = candidates.map(({ text }) => text);
       const ranges = await finder.find(texts, job.signal);

@@ -19,6 +19,8 @@ export interface RequestInput {
   session: Setting['session'];
   /** The active branch, oldest first. It need not reach further back than `readLiveContext` does. */
   branch: readonly Entry[];
+  /** Cache markers on other branches. An abandoned turn used the cache too, so the TTL runs from it. */
+  strayMarkers?: readonly Entry[];
   config: Config;
   profile: Profile;
   now: number;
@@ -107,13 +109,15 @@ const stillSent = (decisions: Decision[]): Sent[] => decisions.filter((one): one
 
 /** From a transcript to what the model is sent. The preview draws this and the engine sends it. */
 export function buildRequest(input: RequestInput): Request {
-  const { session, branch, config, profile, now, whatIf = {} } = input;
+  const { session, branch, strayMarkers = [], config, profile, now, whatIf = {} } = input;
   const rules = PRUNING_RULES[profile.name];
   const configured = modelOf(session, config, profile);
   const model = { ...configured, window: whatIf.window ?? configured.window };
   const policy = policyOf(config, profile);
   const pruner = prunerOf(model, config, profile);
-  const cacheTouchedAt = lastCacheTouch(branch, model, whatIf.neverRan ? 'lastReply' : rules.clock);
+  const clock = whatIf.neverRan ? 'lastReply' : rules.clock;
+  const touches = [branch, strayMarkers].flatMap((entries) => lastCacheTouch(entries, model, clock) ?? []);
+  const cacheTouchedAt = touches.length > 0 ? Math.max(...touches) : undefined;
   const setting = { session, branch, settings: config.settings, model, scale: rules, isPromptNew: !!input.incoming };
   let outcome: Pick<Request, 'gates' | 'ranRound' | 'newView'> = { gates: [], ranRound: false };
 

@@ -5,6 +5,7 @@ import { compact } from '../format.ts';
 import { clip, table, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong } from '../line.ts';
 import { skippedLine } from '../search.ts';
+import { noteLines } from './summary.ts';
 
 const HOW_LONG = {
   request: 'In this release a pruned view lasts one request: the next carries the whole results again.',
@@ -72,6 +73,7 @@ export function replayLines(report: Replay, width: number): Line[] {
   return [
     clip(joined([strong('Replay'), span('an estimate', 'warn'), ...scope]), width),
     ...wrap(verdict(report), width),
+    ...noteLines(report.notes, width),
     ...(calls > 0
       ? [[], ...chart(report, width), [], ...remarks.flatMap((one) => (one ? wrap([faint(one)], width) : []))]
       : []),

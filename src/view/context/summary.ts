@@ -96,6 +96,9 @@ export function gateLines(gates: readonly Gate[], width: number): Line[] {
   return flow(items, width);
 }
 
+export const noteLines = (notes: readonly string[], width: number): Line[] =>
+  notes.flatMap((note) => hanging(line(span('! ', 'warn')), [line(note)], width));
+
 function savings({ rows }: Preview): Span {
   const pruned = rows.filter(({ step }) => step === 'pruning' || step === 'provider');
   const saved = sumOf(pruned, ({ sizeBefore, sizeAfter }) => sizeBefore - sizeAfter) / CHARS_PER_TOKEN;
@@ -125,6 +128,6 @@ export function summaryLines(preview: Preview, width: number): Line[] {
     headline(preview, width),
     ...barLines(preview, width),
     ...gateLines(preview.gates, width),
-    ...preview.notes.flatMap((note) => hanging(line(span('! ', 'warn')), [line(note)], width)),
+    ...noteLines(preview.notes, width),
   ];
 }

@@ -1,7 +1,7 @@
-import { type HistoryItem, itemJson, readHistory } from '../../../inspect/history.ts';
+import { type HistoryItem, itemJson, pageJson, readHistory } from '../../../inspect/history.ts';
 import { resolveTranscript } from '../../../inspect/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
-import { faint, type Line, line } from '../../../view/line.ts';
+import { faint } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 
@@ -11,6 +11,29 @@ interface Options {
   full?: boolean;
 }
 
+type Printer = (items: HistoryItem[]) => Promise<void>;
+
+/** Of one text. Laying out megabytes takes minutes, and nobody reads them there. */
+const MOST_CHARS = { folded: 50_000, full: 500_000 };
+
+async function textPrinter({ output }: App, full: boolean): Promise<Printer> {
+  const { itemLines, dayLines } = await import('../../../view/history.ts');
+  let previous: HistoryItem | undefined;
+  return async (items) => {
+    const style = { width: output.width, unfolded: full, mostChars: MOST_CHARS[full ? 'full' : 'folded'] };
+    for (const item of items) {
+      await output.lines([...dayLines(item, previous, style.width), ...itemLines(item, style)]);
+      previous = item;
+    }
+  };
+}
+
+function jsonPrinter({ output }: App): Printer {
+  return async (items) => {
+    for (const item of items) await output.json(itemJson(item), { oneLine: true });
+  };
+}
+
 export async function run(
   app: App,
   name: string,
@@ -18,35 +41,16 @@ export async function run(
 ): Promise<Report | undefined> {
   const catalog = await app.catalog();
   const { session, transcript } = await resolveTranscript(catalog.installation, name);
-  const { items, hasOlder } = await readHistory(transcript, catalog.installation.profile, limit);
-
-  async function linesOf(some: HistoryItem[]): Promise<Line[]> {
-    const { itemLines, dayLines } = await import('../../../view/history.ts');
-    const style = { width: app.output.width, unfolded: full, mostChars: Infinity };
-    return some.flatMap((item, index) => [
-      ...dayLines(item, some[index - 1] ?? (some === items ? undefined : item), style.width),
-      ...itemLines(item, style),
-    ]);
-  }
-
-  if (!follow) {
-    const { sessionId, file } = transcript;
-    const damaged = items
-      .filter(({ kind }) => kind === 'damage')
-      .map(({ position, damage }) => ({ file, position, cause: damage }));
-    const messages = items.filter(({ kind }) => kind !== 'damage').map(itemJson);
-    return {
-      json: { sessionKey: session?.key ?? transcript.sessionKey ?? null, sessionId, messages, hasOlder, damaged },
-      lines: () => (items.length > 0 ? linesOf(items) : [line(faint(`No messages in ${file} yet.`))]),
-    };
-  }
-
-  if (!session)
+  if (follow && !session) {
     throw new BadInput('cannot-follow', `${transcript.file} no longer grows.`, 'Follow a session by its key.');
-  const print = async (some: HistoryItem[]): Promise<void> => {
-    if (!app.flags.json) return app.output.lines(await linesOf(some));
-    for (const item of some) await app.output.json(itemJson(item), { oneLine: true });
-  };
-  await print(items);
-  return (await import('../../../inspect/history-follower.ts')).followHistory(catalog, session, items, print);
+  }
+  const page = await readHistory(transcript, catalog.installation.profile, limit);
+  if (app.flags.json && !follow) return { json: pageJson(transcript, page), lines: () => [] };
+
+  const print = app.flags.json ? jsonPrinter(app) : await textPrinter(app, full);
+  if (!follow && page.items.length === 0) await app.output.lines([[faint(`No messages in ${transcript.file} yet.`)]]);
+  if (page.hasOlder && app.output.isTerminal) app.output.remark([[faint('There is more: raise --limit.')]]);
+  await print(page.items);
+  if (!follow || !session) return undefined;
+  return (await import('../../../inspect/history-follower.ts')).followHistory(catalog, session, page.items, print);
 }

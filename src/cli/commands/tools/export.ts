@@ -1,6 +1,5 @@
-import { text } from 'node:stream/consumers';
 import { saveNew } from '../../../control/save.ts';
-import { type ExportFormat, exportOf, formatOf } from '../../../inspect/export/export.ts';
+import { asOneText, type ExportFormat, exportOf, formatOf } from '../../../inspect/export/export.ts';
 import { resolveTranscript } from '../../../inspect/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { line } from '../../../view/line.ts';
@@ -32,7 +31,7 @@ export async function run(app: App, name: string, options: Options): Promise<Rep
     await saveNew(file, pieces);
     return { json: { ...facts, file }, lines: () => [line(`Wrote ${file}${redact ? ', with secrets masked' : ''}.`)] };
   }
-  if (app.flags.json) return { json: { ...facts, text: await text(pieces) }, lines: () => [] };
+  if (app.flags.json) return { json: { ...facts, text: await asOneText(pieces) }, lines: () => [] };
   for await (const piece of pieces) await app.output.raw(piece);
   return undefined;
 }

@@ -1,4 +1,5 @@
 import { type Hit, hitJson, search } from '../../../inspect/search/search.ts';
+import { whyEmpty } from '../../../inspect/summary.ts';
 import { counted } from '../../../model/numbers.ts';
 import { faint, line } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -9,7 +10,7 @@ interface Options {
   limit?: number;
 }
 
-async function print({ output }: App, batches: AsyncIterable<Hit[]>, skipped: string[]): Promise<void> {
+async function print({ output }: App, batches: AsyncIterable<Hit[]>, skipped: string[], note?: string): Promise<void> {
   const { hitLine, skippedLine, transcriptTitle } = await import('../../../view/search.ts');
   const width = output.isTerminal ? output.width : Infinity;
   let [count, last]: [number, Hit?] = [0];
@@ -20,15 +21,17 @@ async function print({ output }: App, batches: AsyncIterable<Hit[]>, skipped: st
     [count, last] = [count + hits.length, first];
   }
   const tally = count === 0 || output.isTerminal ? [[faint(`${counted(count, 'match', 'matches')}.`)]] : [];
-  output.remark([...skipped.map(skippedLine), ...tally]);
+  output.remark([...skipped.map(skippedLine), ...tally, ...(count === 0 && note ? [line(note)] : [])]);
 }
 
 export async function run(app: App, text: string, { regex = false, limit }: Options): Promise<Report | undefined> {
   const skipped: string[] = [];
   const job = { onProgress: app.output.progress('searching'), onSkipped: (message: string) => skipped.push(message) };
-  const batches = search(await app.installation(), { text, isRegex: regex, limit }, job);
-  if (!app.flags.json) return void (await print(app, batches, skipped));
+  const installation = await app.installation();
+  const note = whyEmpty(installation);
+  const batches = search(installation, { text, isRegex: regex, limit }, job);
+  if (!app.flags.json) return void (await print(app, batches, skipped, note));
   const matches: object[] = [];
   for await (const hits of batches) matches.push(...hits.map(hitJson));
-  return { json: { matches, skipped }, lines: () => [] };
+  return { json: { matches, skipped, note }, lines: () => [] };
 }

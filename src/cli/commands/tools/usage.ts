@@ -11,5 +11,5 @@ export async function run(app: App, { by, days }: { by: Grouping; days?: number 
     const { heading, row } = usageTable(report, by, width);
     return [...(report[by].length > 0 ? [heading, ...report[by].map(row), []] : []), ...usageSummary(report, width)];
   }
-  return { json: { by, rows: report[by], total: report.total, skipped: report.skipped }, lines };
+  return { json: { by, rows: report[by], total: report.total, skipped: report.skipped, note: report.note }, lines };
 }

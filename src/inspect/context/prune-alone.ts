@@ -1,0 +1,45 @@
+import { type Message, textOf } from '../../model/message.ts';
+import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
+import { policyOf } from '../../rules/pruning/policy.ts';
+import { type Circumstances, prune } from '../../rules/pruning/prune.ts';
+import type { Fate, Gate } from '../../rules/pruning/round.ts';
+import { contentSize, PLAIN } from '../../rules/pruning/size.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { ignoredSettings } from './what-if.ts';
+
+interface PrunedMessage {
+  role: string;
+  toolName?: string;
+  action: Fate;
+  reason?: string;
+  charsBefore: number;
+  charsAfter: number;
+  /** Given when it changed. */
+  text?: string;
+}
+
+export interface Pruned {
+  gates: Gate[];
+  messages: PrunedMessage[];
+  notes: string[];
+}
+
+/** The pruning rule without the other steps of a request, for a provider that counts as eligible. */
+export function pruneAlone(
+  { config, profile }: Installation,
+  stored: readonly Message[],
+  given: Pick<Circumstances, 'window' | 'idleMs'>,
+): Pruned {
+  const [policy, rules] = [policyOf(config, profile), PRUNING_RULES[profile.name]];
+  const { gates, verdicts } = prune(stored, { ...given, policy, rules, pruner: 'local', provider: 'any provider' });
+  const messages = verdicts.map(({ fate, reason, message }, at) => ({
+    role: message.role,
+    toolName: message.toolName,
+    action: fate,
+    reason,
+    charsBefore: contentSize(stored[at] ?? message, PLAIN),
+    charsAfter: contentSize(message, PLAIN),
+    text: fate === 'kept' ? undefined : textOf(message.content),
+  }));
+  return { gates, messages, notes: ignoredSettings(config) };
+}

@@ -1,0 +1,24 @@
+import type { Pruned } from '../../inspect/context/prune-alone.ts';
+import { grouped } from '../../model/numbers.ts';
+import { type Column, table } from '../layout.ts';
+import { faint, type Line, line, span } from '../line.ts';
+import { gateLines, MARKS, noteLines } from './summary.ts';
+
+const COLUMNS: Column[] = [
+  { title: 'ACTION' },
+  { title: 'MESSAGE' },
+  { title: 'STORED', align: 'right' },
+  { title: 'SENT', align: 'right' },
+  { title: 'WHY' },
+];
+
+export function prunedLines({ gates, messages, notes }: Pruned, width: number): Line[] {
+  const rows = messages.map(({ role, toolName, action, reason = '', charsBefore, charsAfter }) => [
+    [span(action, MARKS[action][1])],
+    line(toolName ?? role),
+    line(grouped(charsBefore)),
+    line(grouped(charsAfter)),
+    [faint(reason)],
+  ]);
+  return [...gateLines(gates, width), ...noteLines(notes, width), [], ...table(COLUMNS, rows, width)];
+}

@@ -1,7 +1,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { Finding } from '../model/finding.ts';
 import { isRecord, own } from '../model/lenient.ts';
-import type { ProfileName } from '../model/release.ts';
+import { isAtLeast, type ProfileName } from '../model/release.ts';
 import { NATIVE_KEYS } from './native-keys.ts';
 import { KEY_COLUMNS, RELEASE_KEYS } from './release-keys.ts';
 import { nativeOnlyAdvice, retiredSpelling } from './spellings.ts';
@@ -20,14 +20,9 @@ export interface Judge {
   release?: string;
 }
 
-const CHECKED_SECTIONS = [
-  'session',
-  'messages.queue',
-  'agents.defaults.contextPruning',
-  'agents.defaults.compaction',
-  'tools.agentToAgent',
-  'tools.sessions',
-];
+/** These gain keys with most releases, so a strange key in them says little unless the release was examined. */
+const GROWING_SECTIONS = ['agents.defaults.compaction', 'tools.agentToAgent', 'tools.sessions'];
+const CHECKED_SECTIONS = ['session', 'messages.queue', 'agents.defaults.contextPruning', ...GROWING_SECTIONS];
 
 const TYPE_TESTS: Record<string, (value: unknown) => boolean> = {
   '<object>': isRecord,
@@ -102,6 +97,7 @@ class KeyChecker {
       // A channel that OpenClaw has no connector for is as good as any other in native state.
       if (isNative && pattern.startsWith('messages.queue.byChannel.')) return;
       const wasRetired = columns.slice(0, this.column).some(Boolean);
+      if (!wasRetired && this.mayHave(pattern)) return;
       const text = wasRetired
         ? { message: `${setting} is no longer a setting in OpenClaw ${this.judge.profile}.`, fix: 'Remove it.' }
         : this.unknownKey(setting, pattern);
@@ -116,6 +112,15 @@ class KeyChecker {
     if (node.kind === 'array' && !hasFreeNames) return;
     for (const [key, child] of node.children)
       this.visit(child, [...path, key], `${pattern}.${hasFreeNames ? '*' : key}`);
+  }
+
+  /** Whether a release that was not examined may well have a key that its nearest examined one lacks. */
+  private mayHave(pattern: string): boolean {
+    if (this.certainty() === 'error') return false;
+    const { release = '' } = this.judge;
+    const isLater = isAtLeast(release, KEY_COLUMNS[this.column]?.release ?? '');
+    const comesNext = isLater && Boolean(columnsOf(pattern)[this.column + 1]);
+    return comesNext || GROWING_SECTIONS.some((section) => pattern.startsWith(`${section}.`));
   }
 
   /** A release between the examined ones may have keys that none of them has. */

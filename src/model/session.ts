@@ -21,6 +21,7 @@ export const rowSchema = z.looseObject({
   updatedAt: epochMs,
   sessionStartedAt: epochMs,
   lastInteractionAt: epochMs,
+  lastActivityAt: epochMs,
   archivedAt: epochMs,
   /** Set by `session end`. */
   terminatedAt: epochMs,

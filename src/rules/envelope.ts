@@ -1,4 +1,4 @@
-import { isRecord } from '../model/lenient.ts';
+import { isRecord, own, parseJson } from '../model/lenient.ts';
 
 export interface Sender {
   id?: string;
@@ -30,8 +30,16 @@ const STAMP = String.raw`\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\
 const TIME_STAMP = new RegExp(`^${STAMP}`);
 const SYSTEM_LINES = /^System(?: \(untrusted\))?: \[[^\n]*\n\s*(?:System(?: \(untrusted\))?:[^\n]*\n\s*)*/;
 const CHANNEL_NAMES =
-  'Telegram|WhatsApp|Discord|Slack|Signal|iMessage|BlueBubbles|Feishu|Matrix|Mattermost|Teams|LINE|Zalo|WebChat';
-const BRACKET = String.raw`\[(${CHANNEL_NAMES}) ([^\n]{1,300}?) (?:\+\d+\w )?(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d[ T][^\]\n]{0,30}\] ?`;
+  'Telegram|WhatsApp|Discord|Slack|Signal|iMessage|BlueBubbles|Feishu|Matrix|Mattermost|(?:Microsoft )?Teams|Google Chat|Nextcloud Talk|LINE|Zalo(?: Personal)?|IRC|Nostr|Twitch|Tlon|WebChat';
+/** Where a channel's id is not its name in lower case. */
+const CHANNEL_IDS = {
+  Teams: 'msteams',
+  'Microsoft Teams': 'msteams',
+  'Google Chat': 'googlechat',
+  'Nextcloud Talk': 'nextcloud-talk',
+  'Zalo Personal': 'zalouser',
+};
+const BRACKET = String.raw`\[(${CHANNEL_NAMES}) ([^\n]{1,300}?) (?:\+\d+[smhd] )?(?:[A-Z][a-z]{2} )?\d{4}-\d\d-\d\d[ T][^\]\n]{0,30}\] ?`;
 const BRACKET_HEADER = new RegExp(`^${BRACKET}`);
 const FIRST_BLOCK = String.raw`(?:Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\r?\n\`\`\`json`;
 const BATCH_START = BATCH_HEADING.replace(/[[\]]/g, '\\$&');
@@ -43,23 +51,21 @@ const asText = (value: unknown): string | undefined =>
   (typeof value === 'string' && value !== '') || typeof value === 'number' ? String(value) : undefined;
 
 function parseObject(json: string): Record<string, unknown> {
-  try {
-    // An unquoted Discord id has more digits than a number keeps.
-    const value: unknown = JSON.parse(json.replace(/("(?:sender_)?id":\s*)(\d{16,})/g, '$1"$2"'));
-    return isRecord(value) ? value : {};
-  } catch {
-    return {};
-  }
+  // An unquoted Discord id has more digits than a number keeps.
+  const value = parseJson(json.replace(/("(?:sender_)?id":\s*)(\d{16,})/g, '$1"$2"'));
+  return isRecord(value) ? value : {};
 }
 
 /** The transcript never names the channel, but most ids give it away. */
 export function channelOfId(id: string | undefined): string | undefined {
   const shapes: [string, RegExp][] = [
-    ['whatsapp', /^\+\d{6,15}$|@(s\.whatsapp\.net|lid)$/],
+    ['whatsapp', /^\+\d{6,15}$|@(s\.whatsapp\.net|c\.us|lid)$/],
     ['discord', /^\d{17,20}$/],
     ['telegram', /^\d{5,13}$/],
     ['slack', /^[UW][A-Z0-9]{6,}$/],
     ['feishu', /^ou_/],
+    ['matrix', /^@[^\s:]+:\S+$/],
+    ['imessage', /^[\w.+-]+@[\w-]+\.[\w.-]+$/],
   ];
   return shapes.find(([, shape]) => shape.test(id ?? ''))?.[0];
 }
@@ -78,7 +84,8 @@ function senderFromBlocks(
   if (!id && !name) return undefined;
   const prefix = /^([a-z]+):/.exec(asText(conversation.chat_id) ?? '')?.[1] ?? 'chat';
   const channel = ['user', 'channel', 'group', 'chat'].includes(prefix) ? undefined : prefix;
-  const isClient = conversation.sender_id === undefined && conversation.sender === undefined && !asId(id);
+  const namesClient = label === undefined ? conversation.sender === undefined : described.id !== undefined;
+  const isClient = conversation.sender_id === undefined && namesClient && !asId(id);
   return { id, name, username: asText(details.username), channel, ...(isClient && { isClient }) };
 }
 
@@ -103,11 +110,11 @@ function unwrapBlocks(text: string): Unwrapped {
 }
 
 function unwrapBracket([header, channelName = '', from = '']: RegExpExecArray, text: string): Unwrapped {
-  const channel = channelName.toLowerCase();
+  const channel = own(CHANNEL_IDS, channelName) ?? channelName.toLowerCase();
   const body = text.slice(header.length).replace(/\r?\n\[message_id: [^\]\n]*\]\s*$/, '');
   // The last `id:` is the channel's. An earlier one is part of a name that the sender chose.
-  const [, label = from, id = asId(from)] = /^(.*) id:(\S+)/.exec(from) ?? [];
-  const hasNamedRooms = ['discord', 'slack', 'mattermost', 'matrix', 'teams'].includes(channel);
+  const [, label = from, id = asId(from)] = /^(.*) id:(\S+)/.exec(from) ?? /^(.*) \(?(\+\d{6,15})\)?$/.exec(from) ?? [];
+  const hasNamedRooms = ['discord', 'slack', 'mattermost', 'matrix', 'msteams', 'irc'].includes(channel);
   const isRoom = /^-|@g\.us$/.test(id ?? from) || (hasNamedRooms && /(^| )#| channel$/.test(label));
   if (!isRoom) {
     const [, name, username] = /^(.*?)(?: \(@(\w+)\))?(?: user)?$/.exec(label) ?? [];
@@ -136,7 +143,9 @@ function fromEnvelope(text: string, placement: Placement): string | undefined {
   if (!text.includes('[') && !text.includes('```json')) return undefined;
   const rest = text.replace(SYSTEM_LINES, '').replace(FENCED_TEXT, '').replace(SYSTEM_LINES, '');
   const start = ENVELOPE_START.exec(rest)?.index;
-  if (start === undefined || (start > 0 && placement !== 'anywhere')) return undefined;
+  // A time stamp opens what the operator typed, so no plugin's text comes after it.
+  const mayFollowText = placement === 'anywhere' && !TIME_STAMP.test(rest);
+  if (start === undefined || (start > 0 && !mayFollowText)) return undefined;
   return rest.slice(start).replace(TIME_STAMP, '');
 }
 

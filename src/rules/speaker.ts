@@ -2,7 +2,7 @@ import type { Entry } from '../model/entry.ts';
 import { type Message, textOf } from '../model/message.ts';
 import { channelOfId, type Placement, type Sender, unwrap } from './envelope.ts';
 import type { Profile } from './profiles/profile.ts';
-import { SENDER_RULES } from './profiles/senders.ts';
+import { BARE_TEXT_SINCE, SENDER_RULES } from './profiles/senders.ts';
 
 /** `unknown` is someone on a channel, or the operator: the release did not record which. */
 export type Speaker = 'person' | 'operator' | 'heartbeat' | 'cron' | 'agent' | 'system' | 'unknown';
@@ -21,8 +21,7 @@ export interface Utterance {
 const OPERATOR_CLIENTS = /^(cli|gateway-client|webchat(-ui)?|openclaw-(control-ui|tui|macos|ios|android))$/;
 
 const EVENT_SENDERS = /^(heartbeat|cron-event|exec-event)$/;
-/** OpenClaw stopped storing envelopes with the releases of this month. */
-const BARE_TEXT_SINCE = Date.UTC(2026, 4);
+export const HEARTBEAT_REPLY = 'HEARTBEAT_OK';
 
 /** These count even inside an envelope, since a scheduled turn borrows the last sender's. */
 const SCHEDULED_TEXTS: [Speaker, RegExp][] = [
@@ -32,7 +31,8 @@ const SCHEDULED_TEXTS: [Speaker, RegExp][] = [
 
 const AUTOMATIC_TEXTS: [Speaker, RegExp][] = [
   ...SCHEDULED_TEXTS,
-  ['heartbeat', /^Read HEARTBEAT\.md|\b(reply|respond|answer)\b[^\n]{0,20}\bHEARTBEAT_OK\b/i],
+  ['heartbeat', /^Read HEARTBEAT\.md/i],
+  ['heartbeat', /HEARTBEAT_OK\b(?<=\b(?:[Rr]eply|[Rr]espond|[Aa]nswer)\b[^\n]{0,20}\bHEARTBEAT_OK)/],
   ['agent', /^\[(Subagent (Context|Task)|Inter-session message)\]/],
   [
     'system',
@@ -73,9 +73,14 @@ export const isRuntimeContext = (entry: Entry): boolean => entry.customType === 
 export const isHuman = (speaker: Speaker): boolean =>
   speaker === 'person' || speaker === 'operator' || speaker === 'unknown';
 
-function placementIn(message: Message, profile: Profile | undefined): Placement {
+/** The heartbeat's prompt can be configured, but its answer cannot. */
+const answersHeartbeat = (entry: Entry | undefined): boolean =>
+  entry?.message?.role === 'assistant' && textOf(entry.message.content) === HEARTBEAT_REPLY;
+
+function placementIn(message: Message, stored: string, profile: Profile | undefined): Placement {
   // With the sender on record there is no envelope, and whatever looks like one was typed.
   if (message.__openclaw) return 'nowhere';
+  if (SCHEDULED_TEXTS.some(([, shape]) => shape.test(stored))) return 'leading';
   const isOld = (message.timestamp ?? 0) < BARE_TEXT_SINCE;
   return isOld || (profile && SENDER_RULES[profile.name].storesEnvelopes) ? 'anywhere' : 'leading';
 }
@@ -85,11 +90,12 @@ export function utterancesOf(message: Message, next?: Entry, profile?: Profile):
   const stored = textOf(message.content);
   const recorded = recordedSender(message);
   const beside = next && isRuntimeContext(next) ? unwrap(textOf(next.content))[0]?.sender : undefined;
-  const placement = beside ? 'nowhere' : placementIn(message, profile);
+  const placement = beside ? 'nowhere' : placementIn(message, stored, profile);
   const parts = recorded?.id && recorded.channel ? [{ text: stored }] : unwrap(stored, placement);
   return parts.map(({ text, sender: enveloped }) => {
     const sender = parts.length > 1 && enveloped ? enveloped : (recorded ?? beside ?? enveloped);
     const speaker = speakerOf(message, text, sender);
+    if (speaker === 'unknown' && answersHeartbeat(next)) return { speaker: 'heartbeat', text };
     if (speaker !== 'person') return { speaker, text };
     const guess = sender?.channel ? undefined : channelOfId(sender?.id);
     return {

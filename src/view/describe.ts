@@ -44,7 +44,7 @@ function lockFact({ lock, seesFiles }: Description, now: number): Fact {
 function silenceFacts(description: Description, config: Config, now: number, room: number): Fact[] {
   const { lastError, unanswered, silentReply, sendPolicy, queue, delivery } = description;
   const error =
-    lastError && joined([ago(lastError.at, now), lastError.recovered && 'answered since', lastError.message]);
+    lastError && joined([ago(lastError.at, now), lastError.recovered && 'a call has worked since', lastError.message]);
   const waits = unanswered && joined([ago(unanswered.at, now), unanswered.text]);
   const answered = silentReply ? `none, but the last reply was ${silentReply}, which is never delivered` : 'none';
   const waiting = queue.waiting.length > 0 ? `${counted(queue.waiting.length, 'message')} waiting` : undefined;

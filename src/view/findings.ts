@@ -6,6 +6,9 @@ import { faint, joined, type Line, line, type Span, span, strong, textLines } fr
 export const severityMark = (severity: Severity): Span =>
   ({ error: span('✗', 'bad'), warning: span('!', 'warn'), info: faint('i') })[severity];
 
+export const briefLines = ({ severity, message }: Finding, width: number): Line[] =>
+  hanging(line(severityMark(severity), ' '), [line(message)], width);
+
 export function findingLines(finding: Finding, width: number): Line[] {
   const { code, severity, message, fix, sessionKey, file, snippet } = finding;
   const heading = joined([

@@ -2,7 +2,17 @@ import type { LogEvent } from '../model/event.ts';
 import { calendarDay, clockTime, shortKey } from './format.ts';
 import { faint, joined, type Line, line, span, type Tone } from './line.ts';
 
-const SHOWN_APART = new Set(['ts', 'trace_id', 'event', 'sessionKey', 'from', 'level', 'message', 'channel']);
+const SHOWN_APART = new Set([
+  'ts',
+  'trace_id',
+  'event',
+  'sessionKey',
+  'from',
+  'level',
+  'message',
+  'channel',
+  'sessionId',
+]);
 const EVENT_COLUMNS = 20;
 
 function toneOf({ level }: LogEvent): Tone {

@@ -65,6 +65,22 @@ describe('logs', () => {
     expect(received[0]).toMatchObject({ ts: expect.stringMatching(/^2026-.*Z$/), trace_id: expect.any(String) });
   });
 
+  test("a session's events include those that give only its id, or its key in a field, with their error", async () => {
+    const key = 'agent:main:slack:channel:c0deploy1';
+    const state = stateWith({ ...MARCH, logging: { file: 'gateway.log' } }, { [key]: { sessionId: 'abc' } });
+    const logged = (...words) => JSON.stringify({ ...['{"subsystem":"agent"}', ...words], time: new Date(START) });
+    const lines = [
+      logged('embedded run timeout: runId=r1 sessionId=abc'),
+      logged('embedded run timeout: runId=r2 sessionId=abcd'),
+      logged({ sessionKey: 'agent:main:slack:channel:C0DEPLOY1', error: 'rate limit' }, 'run ended'),
+    ];
+    write(path.join(state, 'gateway.log'), lines.join('\r\n'));
+    expect(await eventsOf(state, '--session', 'c0deploy1')).toMatchObject([
+      { event: 'embedded.run.timeout', sessionKey: key, trace_id: 'r1' },
+      { sessionKey: key, message: expect.stringContaining('error="rate limit"') },
+    ]);
+  });
+
   test('a line that cannot be read is shown, and hides no other', async () => {
     const state = stateWith();
     write(path.join(state, 'logs/runtime.log'), `${event(1)}{"ts": torn\n${event(2)}`);

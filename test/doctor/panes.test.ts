@@ -24,7 +24,7 @@ test('the shared session is flagged, and one key later come the people, the repl
   expect(app.screen()).toMatch(/> ! direct:alice/);
   const screen = await app.press('5');
   expect(screen).toMatch(/whatsapp:\+15550100002 Bob Li ─+┬─ identityLinks\.alice ─► direct:alice/);
-  expect(screen).toContain('openclaw.json:122');
+  expect(screen).toContain('openclaw.json:124');
   expect(screen).toContain("this reply had 2 of Bob Li's messages in context");
   expect(screen).toContain('2 sessions, none shared');
   await app.press('c');

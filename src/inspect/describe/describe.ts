@@ -39,9 +39,11 @@ export async function describeSession(
   const stored = transcriptOf(installation, session);
   const transcript: Description['transcript'] = { file: stored.file };
   let tail: Tail = { forgettings: [] };
+  let lock: LockInfo | undefined;
   try {
     tail = await readTail(stored, profile);
     Object.assign(transcript, { bytes: stored.size(), startedAt: tail.startedAt });
+    lock = readLock(`${stored.file}.lock`) ?? readLock(`${session.store}.lock`);
   } catch (error) {
     transcript.problem = asFailure(error, stored.file).message;
   }
@@ -53,7 +55,7 @@ export async function describeSession(
     seesFiles: installation.storage !== 'gateway',
     transcript,
     delivery: deliveryOf(row),
-    lock: readLock(`${stored.file}.lock`) ?? readLock(`${session.store}.lock`),
+    lock,
     run: {
       live,
       status: row.status,

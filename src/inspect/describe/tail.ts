@@ -1,5 +1,6 @@
 import { entryTime } from '../../model/entry.ts';
 import { isInjected, isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import { grouped } from '../../model/numbers.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isHuman } from '../../rules/speaker.ts';
@@ -34,14 +35,15 @@ export interface Tail {
 function forgettingAt({ kind, entry, time: at }: HistoryItem): Forgetting | undefined {
   if (kind === 'reset') return { kind, at, cause: entry?.reason ?? 'cause not recorded', entryId: entry?.id };
   if (kind !== 'compaction') return undefined;
-  const size = entry?.tokensBefore ? `${entry.tokensBefore.toLocaleString('en')} tokens summarised` : 'summarised';
+  const size = entry?.tokensBefore ? `${grouped(entry.tokensBefore)} tokens summarised` : 'summarised';
   return { kind, at, cause: entry?.reason ? `${entry.reason}, ${size}` : size, entryId: entry?.id };
 }
 
 export async function readTail(transcript: Transcript, profile: Profile): Promise<Tail> {
   const header = await firstEntry(transcript);
   const tail: Tail = { startedAt: header?.type === 'session' ? entryTime(header) : undefined, forgettings: [] };
-  let [items, answered] = [0, false];
+  // `replied`: to the turn that is being walked. `answered`: to this or a later turn that someone waited for.
+  let [items, replied, answered] = [0, false, false];
   for await (const item of walkHistory(transcript, profile)) {
     if (++items > MOST_ITEMS) break;
     const { entry, time: at } = item;
@@ -51,16 +53,23 @@ export async function readTail(transcript: Transcript, profile: Profile): Promis
     }
     const forgetting = forgettingAt(item);
     if (forgetting) tail.forgettings.push(forgetting);
+    if (item.utterances) {
+      const isScheduled = item.utterances.every(({ speaker }) => speaker === 'heartbeat' || speaker === 'cron');
+      if (isScheduled && !answered) tail.silentReply = undefined;
+      answered ||= replied && !isScheduled;
+      replied = false;
+    }
     answered ||= item.kind === 'reset';
     if (!answered && item.utterances?.some(({ speaker, text }) => isHuman(speaker) && !text.startsWith('/'))) {
       tail.unanswered ??= { text: itemText(item), at };
     }
     if (message?.role !== 'assistant' || isInjected(message)) continue;
     if (message.stopReason === 'error') {
-      tail.lastError ??= { message: message.errorMessage ?? 'no message recorded', at, recovered: answered };
+      tail.lastError ??= { message: message.errorMessage ?? 'no message recorded', at, recovered: answered || replied };
     } else if (message.stopReason !== 'toolUse' && message.stopReason !== 'aborted') {
-      if (!answered && itemText(item).trim() === 'NO_REPLY') tail.silentReply = 'NO_REPLY';
-      answered = true;
+      if (!answered && !replied && !tail.unanswered && itemText(item).trim() === 'NO_REPLY')
+        tail.silentReply = 'NO_REPLY';
+      replied = true;
     }
     if (isSuccessfulCall(message)) {
       tail.lastCall ??= { tokens: promptTokens(message.usage), at, shrunkSince: tail.forgettings.length > 0 };

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
@@ -53,13 +54,14 @@ export class Chart {
       const digest = await this.read(transcript, visit, onBytes);
       const traced = await witnesses.sendersOf(session, transcript, digest, signal);
       const patient = { installation, session, file, digest, now, ...traced };
-      if (JSON.stringify(this.senders) !== JSON.stringify(traced.senders)) this.senders = traced.senders;
+      if (!isDeepStrictEqual(this.senders, traced.senders)) this.senders = traced.senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
       this.isAtRest =
         session.row.status !== 'running' &&
         Math.abs(now - lastWrite) > RECENT_MS &&
         !digest.damaged &&
+        !digest.unread &&
         !digest.orphaned;
       const found = SESSION_CHECKS.map((check) => check(patient)).filter((finding) => finding !== undefined);
       this.findings = found.map((finding) => ({ sessionKey: session.key, file, ...finding }));

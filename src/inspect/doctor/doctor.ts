@@ -10,6 +10,7 @@ import { Witnesses } from '../routes/witnesses.ts';
 import type { StateCheck, Survey } from './check.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
+import { examineStrays, findStrays, type StrayCache } from './strays.ts';
 import { type ExamineOptions, Ward } from './ward.ts';
 
 export interface Examination {
@@ -39,8 +40,9 @@ export class Doctor {
   private readonly ward = new Ward();
   private witnesses?: Witnesses;
   private readonly soundStores = new Set<string>();
+  private readonly examinedStrays: StrayCache = new Map();
   private judged?: { inputs: string; links: Link[] };
-  private stores?: Pick<Survey, 'installation' | 'directories'> & { version: string; findings: Finding[] };
+  private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
   async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
     const { signal } = options;
@@ -59,13 +61,15 @@ export class Doctor {
     if (this.stores?.installation !== installation || this.stores.version !== version) {
       const directories = await listDirectories(installation);
       const spoilt = await verifyStores(installation, this.soundStores);
-      const found = await runChecks(STORE_CHECKS, { installation, directories, links, now, signal });
-      this.stores = { installation, version, directories, findings: [...spoilt, ...found] };
+      const strays = options.sessions ? [] : await findStrays(installation, directories, signal);
+      const survey = { installation, directories, strays, links, now, signal };
+      const found = [spoilt, await runChecks(STORE_CHECKS, survey), await examineStrays(survey, this.examinedStrays)];
+      this.stores = { installation, version, directories, strays, findings: found.flat() };
     }
     const findings = [
       listingProblems(installation),
       installation.config.problems,
-      await runChecks(LIVE_CHECKS, { installation, directories: this.stores.directories, links, now, signal }),
+      await runChecks(LIVE_CHECKS, { ...this.stores, links, now, signal }),
       charts.filter((chart) => chart.findings.length > 0).flatMap((chart) => chart.findings),
       this.stores.findings,
     ];
@@ -74,7 +78,7 @@ export class Doctor {
 }
 
 /** The session itself, and those in which its linked senders may have given their names. */
-export function withLinkedSessions({ sessions, config }: Installation, session: Session): Session[] {
+function withLinkedSessions({ sessions, config }: Installation, session: Session): Session[] {
   const names = new Set(Object.keys(config.settings.session?.identityLinks ?? {}).map(fold));
   const isLinked = ({ key }: Session): boolean => names.has(key.slice(key.lastIndexOf(':') + 1));
   return [session, ...sessions.filter((other) => !isSameSession(other, session) && isLinked(other))];
@@ -89,7 +93,7 @@ export async function examineOnce(
 ): Promise<Examination> {
   const sessions = session && withLinkedSessions(installation, session);
   const examination = await new Doctor().examine(installation, now, { ...job, sessions });
-  const concerns = ({ sessionKey, code }: Finding): boolean =>
-    !session || (sessionKey === undefined ? code !== 'orphan-transcript' : sessionKey === session.key);
+  const concerns = ({ sessionKey }: Finding): boolean =>
+    !session || sessionKey === undefined || sessionKey === session.key;
   return { ...examination, findings: examination.findings.filter(concerns) };
 }

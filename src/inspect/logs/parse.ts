@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { LogEvent } from '../../model/event.ts';
-import { lenient, text } from '../../model/lenient.ts';
+import { isRecord, lenient, parseJson, text } from '../../model/lenient.ts';
 import { plainId } from '../../rules/identity-links.ts';
 
 const orNull = z.string().nullable().catch(null);
@@ -19,10 +19,11 @@ const openClawLine = z.looseObject({
   level: text,
   message: text,
   traceId: text,
+  session_id: text,
   _meta: lenient(z.looseObject({ date: text, logLevelName: text })),
 });
 
-const PAIR = /(?<![\w.])([a-zA-Z]\w*)=("[^"]*"|\S+)/g;
+const PAIR = /(?<![\w.])([a-zA-Z]\w*)=("(?:[^"\\]|\\.)*"|\S+)/g;
 /** `message received: channel=…`, or `[compaction-diag] …`. */
 const EVENT_NAME = /^(?:([a-zA-Z]+(?: [a-z]+){0,3}): \w+=|\[([\w-]+)\]|(Inbound message) )/;
 /** Elsewhere `chatId` is the bot's own address, not the sender's. */
@@ -37,10 +38,21 @@ function subsystemOf(line: Record<string, unknown>): string | undefined {
   return /^\{"(?:subsystem|module)":"([^"]+)"/.exec(String(line[0]))?.[1] ?? text.parse(line.subsystem);
 }
 
+/** Of the fields that a line may carry beside its text, those that say what went wrong and to whom. */
+const TELLING_FIELDS = ['error', 'runId', 'sessionKey', 'sessionId'];
+
+function fieldsOf(line: Record<string, unknown>): string[] {
+  const fields = [line[0], line[1], line[2]].find(isRecord) ?? line;
+  return TELLING_FIELDS.flatMap((name) => {
+    const value = fields[name];
+    return typeof value === 'string' ? `${name}=${/\s/.test(value) ? JSON.stringify(value) : value}` : [];
+  });
+}
+
 function fromOpenClaw(line: z.infer<typeof openClawLine>, time: number): LogEvent {
   const subsystem = subsystemOf(line);
   const words = (subsystem ? [line[1], line[2]] : [line[0], line[1], line[2]]).filter((one) => typeof one === 'string');
-  const message = line.message ?? words.join(' ');
+  const message = [line.message ?? words.join(' '), ...fieldsOf(line)].join(' ');
   const known = [...message.matchAll(PAIR)].filter(([, , value]) => value !== 'unknown');
   // Reversed, so that a pair quoted in a later message preview never replaces the real one.
   const pairs: Record<string, string | undefined> = Object.fromEntries(known.reverse().map((pair) => pair.slice(1)));
@@ -51,18 +63,11 @@ function fromOpenClaw(line: z.infer<typeof openClawLine>, time: number): LogEven
     event: name?.toLowerCase().replaceAll(' ', '.') ?? subsystem ?? 'log',
     sessionKey: pairs.sessionKey ?? /^session:(.+)/.exec(pairs.lane ?? '')?.[1] ?? null,
     from: senderIn(message, pairs),
+    sessionId: pairs.sessionId ?? line.session_id,
     level: (line._meta?.logLevelName ?? line.level)?.toLowerCase(),
     channel: pairs.channel,
     message,
   };
-}
-
-function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 /** A line of either log. One that cannot be read is kept as text, at the time of its neighbour. */

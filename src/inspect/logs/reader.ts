@@ -1,4 +1,5 @@
 import type { LogEvent } from '../../model/event.ts';
+import { parseJson } from '../../model/lenient.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -6,6 +7,7 @@ import { readBackward } from '../../storage/jsonl/line-reader.ts';
 import { watchFiles } from '../../storage/watch.ts';
 import { type LogFile, logFiles, logPlaces } from './files.ts';
 import { parseLogLine } from './parse.ts';
+import { subjectOf } from './subject.ts';
 
 /** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
 const RECHECK_MS = SECOND;
@@ -64,7 +66,7 @@ export class LogReader {
     if (!this.query.sessionKey) return 'The log is empty.';
     const advice =
       this.installation.detection.owner === 'openclaw'
-        ? ' OpenClaw names sessions only with logging.level "debug" and diagnostics.enabled; 2026.3 never does in its file.'
+        ? ' OpenClaw logs a session\'s messages only with logging.level "debug" and diagnostics.enabled, and 2026.3 never to its file.'
         : '';
     return `No event names ${this.query.sessionKey}.${advice}`;
   }
@@ -74,8 +76,8 @@ export class LogReader {
     offsets: Map<number, number>,
     signal?: AbortSignal,
   ): AsyncGenerator<LogEvent> {
-    const { sessionKey, containing } = this.query;
-    const needle = JSON.stringify(containing ?? sessionKey ?? '').slice(1, -1);
+    const { sessionKey, containing = '' } = this.query;
+    const subject = sessionKey === undefined ? undefined : subjectOf(this.installation, sessionKey);
     let later: LogEvent | undefined;
     for (const { file, inode, size } of files) {
       const seen = this.offsets?.get(inode) ?? 0;
@@ -83,11 +85,12 @@ export class LogReader {
       if (start === size) continue;
       for (const batch of readBackward(file, size)) {
         for (const { position, text } of batch.filter((line) => line.position >= start)) {
-          // A last line without its newline may still be growing.
-          if (position + Buffer.byteLength(text) >= size) offsets.set(inode, position);
-          else if (text.includes(needle)) {
+          const isGrowing = position + Buffer.byteLength(text) >= size && parseJson(text) === undefined;
+          if (isGrowing) offsets.set(inode, position);
+          else if (text.includes(containing) && (subject?.mayBeIn(text) ?? true)) {
             later = parseLogLine(text, later);
-            if (!sessionKey || later.sessionKey === sessionKey) yield later;
+            const event = subject ? subject.claim(later) : later;
+            if (event) yield event;
           }
         }
         if (batch.some(({ position }) => position <= start)) break;

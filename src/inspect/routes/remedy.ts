@@ -11,6 +11,8 @@ import { addressFor, decidingSetting } from './placement.ts';
 export interface Remedy {
   cause: string;
   fix: string;
+  /** The line to change. */
+  setting?: string;
   /** The change in a few words: `dmScope is per-channel-peer`. */
   premise?: string;
   change?: Overlay;
@@ -31,6 +33,7 @@ export function scopeRemedy(config: Config, setting: string): Remedy {
     return {
       cause,
       fix,
+      setting,
       premise: 'scope is per-sender',
       ...changing({ path: ['session', 'scope'], value: 'per-sender' }),
     };
@@ -40,16 +43,18 @@ export function scopeRemedy(config: Config, setting: string): Remedy {
   return {
     cause: `${setting} ${value} puts all direct chats in one session`,
     fix: `Set ${setting} to "per-channel-peer". ${THEN_RESET}`,
+    setting,
     premise: 'dmScope is per-channel-peer',
     ...changing({ path: setting.split('.'), value: 'per-channel-peer' }),
   };
 }
 
-export function unlinkRemedy(config: Config, { name, written }: Member): Remedy {
+export function unlinkRemedy(config: Config, { name, written, setting }: Member): Remedy {
   const others = config.settings.session?.identityLinks?.[name]?.filter((member) => member !== written);
   return {
     cause: `session.identityLinks.${name} lists ${written}`,
     fix: `Remove ${written} from identityLinks.${name}. ${THEN_RESET}`,
+    setting,
     premise: `${written} leaves "${name}"`,
     ...changing({ path: ['session', 'identityLinks', name], value: others }),
   };

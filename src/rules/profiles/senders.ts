@@ -7,6 +7,9 @@ export interface SenderRules {
   recordsDirectSenders: boolean;
 }
 
+/** OpenClaw stopped storing envelopes with the releases of this month. An upgraded directory still has older ones. */
+export const BARE_TEXT_SINCE = Date.UTC(2026, 4);
+
 export const SENDER_RULES: Record<ProfileName, SenderRules> = {
   native: { storesEnvelopes: false, recordsDirectSenders: true },
   '2026.3': { storesEnvelopes: true, recordsDirectSenders: true },

@@ -1,4 +1,5 @@
-import { ROUTING_CODES } from '../../inspect/doctor/checks/index.ts';
+import { isAboutRouting } from '../../inspect/doctor/routing-findings.ts';
+import { havingWords } from '../../inspect/words.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
 import { findingCounts, findingRows, findingText } from '../../view/doctor.ts';
@@ -92,16 +93,15 @@ class DoctorPane implements Pane {
 
   /** To the entry; failing that, to the pane that explains the finding. */
   open(): void {
-    const { code = '', sessionKey, entryId } = this.selected ?? {};
+    const finding = this.selected;
+    if (!finding) return;
+    const { code, sessionKey, entryId } = finding;
     const session = this.shell.installation.sessions.find(({ key }) => key === sessionKey);
-    if (session && !entryId && ROUTING_CODES.includes(code)) {
+    if (session && !entryId && isAboutRouting(finding)) {
       this.shell.select(session);
       this.shell.show('routes');
     } else if (session) this.shell.showInHistory({ sessionKey, entryId });
-    else if (this.selected) {
-      const finding = this.selected;
-      this.shell.page(code, (width) => this.detailLines(finding, width).slice(1));
-    }
+    else this.shell.page(code, (width) => this.detailLines(finding, width).slice(1));
   }
 
   copy(): void {
@@ -115,10 +115,7 @@ class DoctorPane implements Pane {
     const { findings: of } = this.monitor;
     if (of === this.listed.of && this.filter === this.listed.filter) return;
     const { selected, filter } = this;
-    const words = filter.toLowerCase().split(/\s+/);
-    const findings = filter
-      ? of.filter((one) => words.every((word) => findingText(one).toLowerCase().includes(word)))
-      : of;
+    const findings = havingWords(of, filter, findingText);
     this.listed = { of, filter, findings, counts: findingCounts(of) };
     this.row = findingRows(findings);
     const index = findings.findIndex((finding) => isSameFinding(finding, selected));

@@ -1,3 +1,4 @@
+import { havingWords } from '../../inspect/words.ts';
 import type { LogEvent } from '../../model/event.ts';
 import { shortKey } from '../../view/format.ts';
 import { jsonLines } from '../../view/json.ts';
@@ -96,12 +97,7 @@ class LogPane implements Pane {
     const inputs = [all, this.filter];
     if (sameInputs(inputs, this.listed.inputs)) return;
     const { selected } = this;
-    const words = this.filter.toLowerCase().split(/\s+/);
-    const matches = (event: LogEvent): boolean => {
-      const text = JSON.stringify(Object.values(event)).toLowerCase();
-      return words.every((word) => text.includes(word));
-    };
-    this.listed = { inputs, events: this.filter ? all.filter(matches) : all };
+    this.listed = { inputs, events: havingWords(all, this.filter, (event) => JSON.stringify(Object.values(event))) };
     const index = selected ? this.listed.events.indexOf(selected) : -1;
     if (index >= 0) this.view.shift(index - this.view.cursor);
   }

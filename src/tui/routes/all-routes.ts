@@ -1,7 +1,6 @@
-import JSON5 from 'json5';
 import type { Config } from '../../config/config.ts';
 import { type Overlay, parseOverlay } from '../../config/overlay.ts';
-import { DM_SCOPES } from '../../config/schema.ts';
+import { suggestedChanges } from '../../inspect/routes/suggestions.ts';
 import { assertAccepted, mapRoutes, snippetOf } from '../../inspect/routes/what-if.ts';
 import { counted } from '../../view/format.ts';
 import { rule, wrap } from '../../view/layout.ts';
@@ -16,8 +15,6 @@ import type { Motion, Pane, PaneDefinition, Shell, Viewport } from '../shell/pan
 import { simulate } from './simulator.ts';
 
 const MOST_FAN_ROWS = 50;
-
-const assignment = ({ path, value }: Overlay): string => `${path.join('.')}=${JSON5.stringify(value, { quote: '"' })}`;
 
 /** Every known sender's route, or with what-if changes, the sessions that would split or merge. */
 class AllRoutes implements Pane {
@@ -78,7 +75,7 @@ class AllRoutes implements Pane {
 
   /** Adds one change. A second one to the same setting replaces the first. */
   async edit(proposed?: Overlay): Promise<void> {
-    const suggestions = this.suggestions(proposed);
+    const suggestions = suggestedChanges(this.config, proposed).map((value) => ({ value }));
     const suggest = (typed: string): Suggestion[] => suggestions.filter(({ value }) => value.includes(typed.trim()));
     const typed = await this.shell.prompt({ label: 'what if', help: 'SETTING=VALUE', suggest, picks: true });
     if (!typed?.trim()) return;
@@ -92,22 +89,6 @@ class AllRoutes implements Pane {
     this.overlays = overlays;
     this.changed = undefined;
     this.view.move({ edge: 'start' });
-  }
-
-  private suggestions(proposed: Overlay | undefined): Suggestion[] {
-    const { dmScope = 'main', identityLinks = {} } = this.config.settings.session ?? {};
-    const scopes = DM_SCOPES.filter((scope) => scope !== dmScope).map((value) => ({
-      path: ['session', 'dmScope'],
-      value,
-    }));
-    const unlinked = Object.entries(identityLinks).flatMap(([name, members]) =>
-      members.map((member) => ({
-        path: ['session', 'identityLinks', name],
-        value: members.filter((other) => other !== member),
-      })),
-    );
-    const all = [...(proposed ? [proposed] : []), ...scopes, ...unlinked].map(assignment);
-    return [...new Set(all)].map((value) => ({ value }));
   }
 }
 

@@ -1,11 +1,11 @@
 import { acknowledgeLink } from '../../control/acknowledge.ts';
-import { ROUTING_CODES } from '../../inspect/doctor/checks/index.ts';
+import { beyondVerdict, misroutedKeys } from '../../inspect/doctor/routing-findings.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import { readSessionRoutes, type SessionRoutes } from '../../inspect/routes/session-routes.ts';
 import type { Finding } from '../../model/finding.ts';
-import { severityMark } from '../../view/findings.ts';
+import { briefLines } from '../../view/findings.ts';
 import { shortKey } from '../../view/format.ts';
-import { hanging, rule } from '../../view/layout.ts';
+import { rule } from '../../view/layout.ts';
 import { faint, type Line, line } from '../../view/line.ts';
 import { Lanes } from '../../view/routes/lanes.ts';
 import { remedyLines, routesHeadLines } from '../../view/routes/session.ts';
@@ -17,13 +17,6 @@ import { ALL_ROUTES_PANE } from './all-routes.ts';
 import { simulate } from './simulator.ts';
 
 const LEAST_LANE_ROWS = 4;
-/** The verdict above the diagram already says these. */
-const SHOWN_AS_VERDICT = ['suspect-link', 'unverified-link', 'cannot-tell'];
-const SHOWN_AS_SHARED = ['cross-talk', 'shared-dm-scope'];
-
-const routedKeys = (findings: readonly Finding[]): string[] => [
-  ...new Set(findings.flatMap(({ code, sessionKey }) => (ROUTING_CODES.includes(code) && sessionKey) || [])),
-];
 
 /** Cause, exposure and fix for the selected session. */
 class RoutesPane implements Pane {
@@ -51,7 +44,7 @@ class RoutesPane implements Pane {
   /** The sessions with a routing finding: the alarming ones, then those that cannot be judged. */
   get flagged(): { keys: string[]; alarming: number } {
     const { findings: of, alarms } = this.monitor;
-    if (of !== this.listed.of) this.listed = { of, keys: routedKeys(of), alarming: routedKeys(alarms).length };
+    if (of !== this.listed.of) this.listed = { of, keys: misroutedKeys(of), alarming: misroutedKeys(alarms).length };
     return this.listed;
   }
 
@@ -81,7 +74,7 @@ class RoutesPane implements Pane {
     if (this.shownKey !== session.key) [this.shownKey, this.view.following] = [session.key, true];
     const head = [
       ...routesHeadLines(routes, installation.config, width, Math.max(3, Math.floor(height / 4))),
-      ...this.otherFindingLines(width),
+      ...beyondVerdict(this.monitor.findingsFor(session), routes.sharing).flatMap((one) => briefLines(one, width)),
       rule(width),
       ...lanes.heading(width - 2).map((one) => line('  ', one)),
     ];
@@ -122,15 +115,6 @@ class RoutesPane implements Pane {
     await acknowledgeLink(installation, link.name, { acknowledged, readOnly });
     this.shell.notify(acknowledged ? `Acknowledged "${link.name}".` : `"${link.name}" is checked again.`, 'good');
     this.monitor.refresh();
-  }
-
-  private otherFindingLines(width: number): Line[] {
-    const { session } = this.shell;
-    const isExplained = (code: string): boolean =>
-      SHOWN_AS_VERDICT.includes(code) || (SHOWN_AS_SHARED.includes(code) && this.routes?.sharing === 'shared');
-    return (session ? this.monitor.findingsFor(session) : [])
-      .filter(({ code }) => ROUTING_CODES.includes(code) && !isExplained(code))
-      .flatMap(({ severity, message }) => hanging(line(severityMark(severity), ' '), [line(message)], width));
   }
 }
 

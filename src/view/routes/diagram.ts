@@ -24,8 +24,8 @@ export function senderLabel(sender: RoutedSender): Line {
 export const keyLabel = (sessionKey: string | null): Line =>
   line(sessionKey === null ? span('no agent', 'bad') : strong(shortKey(sessionKey)));
 
-function outletOf({ setting, sessionKey }: RoutedSender, config: Config): Outlet {
-  const place = config.locate(setting);
+function outletOf({ setting, sessionKey }: RoutedSender, config: Config, blamed?: string): Outlet {
+  const place = config.locate(blamed?.startsWith(`${setting}.`) ? blamed : setting);
   const where = faint(place ? shortPlace(place) : 'not set: the default');
   const name = setting.replace(/^session\./, '').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
   const scope = config.settings.session?.dmScope ?? 'main';
@@ -71,10 +71,10 @@ export function fanOf(senders: readonly RoutedSender[], outlet: () => Outlet, wi
   };
 }
 
-/** One fan for each rule and session, the most crowded first. */
-export function diagramOf(senders: readonly RoutedSender[], config: Config): Fan[] {
+/** One fan for each rule and session, the most crowded first. Of a link's lines, the `blamed` one is named. */
+export function diagramOf(senders: readonly RoutedSender[], config: Config, blamed?: string): Fan[] {
   const widest = labelWidth(senders);
   return [...groupedBy(senders, ({ setting, sessionKey }) => `${setting} ${sessionKey}`).values()]
     .sort((a, b) => b.length - a.length)
-    .map((fan) => fanOf(fan, () => outletOf(fan[0] as RoutedSender, config), widest));
+    .map((fan) => fanOf(fan, () => outletOf(fan[0] as RoutedSender, config, blamed), widest));
 }

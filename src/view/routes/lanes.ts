@@ -1,6 +1,5 @@
 import type { ExposedTurn, Exposure } from '../../inspect/routes/exposure.ts';
 import type { RoutedSender } from '../../inspect/routes/placement.ts';
-import { addressOf } from '../../inspect/routes/senders.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { sumOf } from '../../model/numbers.ts';
 import { redact } from '../../model/secrets.ts';
@@ -84,7 +83,7 @@ export class Lanes {
 
   private nameOf(senderId: string): string {
     const sender = this.senders.get(senderId);
-    return sender?.names.at(-1) ?? (sender ? addressOf(sender) : senderId);
+    return sender?.names.at(-1) ?? sender?.id ?? senderId;
   }
 
   private exposureLine(exposure: Exposure[]): Line {

@@ -6,7 +6,7 @@ import { plainId } from '../../rules/identity-links.ts';
 import { deliveryText } from '../describe.ts';
 import { counted } from '../format.ts';
 import { hanging, wrap } from '../layout.ts';
-import { faint, joined, type Line, line, span, textLines } from '../line.ts';
+import { faint, joined, type Line, line, span, textLines, widthOf } from '../line.ts';
 import { diagramOf, fanOf, type Outlet } from './diagram.ts';
 
 function verdictOf({ sharing, senders, link, turns, untracedTurns, kind, hasOlder }: SessionRoutes): [Line, string] {
@@ -54,17 +54,20 @@ function deliveryLine({ delivery, senders }: SessionRoutes): Line {
 
 /** The verdict, the diagram, the evidence and where a reply would go now. */
 export function routesHeadLines(routes: SessionRoutes, config: Config, width: number, mostSenders: number): Line[] {
-  const { senders, kind, sessionKey } = routes;
+  const { senders, kind, sessionKey, link, sharing, remedy } = routes;
+  const blamed = link?.stranger?.setting ?? (sharing === 'shared' ? remedy?.setting : undefined);
   const [mark, verdict] = verdictOf(routes);
   const room = (): Outlet => ({ rule: kind === 'group' ? 'the room' : kind, sessionKey });
-  const fans = kind === 'main' || senders.length === 0 ? diagramOf(senders, config) : [fanOf(senders, room)];
+  const fans = kind === 'main' || senders.length === 0 ? diagramOf(senders, config, blamed) : [fanOf(senders, room)];
   const diagram = fans.slice(0, Math.ceil(mostSenders / 2)).flatMap((fan) => fan(width, mostSenders));
   const evidence = evidenceLine(routes);
   const facts = [
     evidence.length > 0 && line(faint('senders '), evidence),
     line(faint('replies now go '), deliveryLine(routes)),
   ];
-  return [...hanging(mark, [line(verdict)], width), ...diagram, ...wrap(joined(facts, span('   ')), width)];
+  const together = joined(facts, span('   '));
+  const factLines = widthOf(together) <= width ? [together] : facts.flatMap((fact) => (fact ? wrap(fact, width) : []));
+  return [...hanging(mark, [line(verdict)], width), ...diagram, ...factLines];
 }
 
 export function remedyLines({ remedy }: SessionRoutes, width: number): Line[] {

@@ -1,5 +1,3 @@
-import type { Config } from '../../../config/config.ts';
-import type { RoutedSender } from '../../../inspect/routes/placement.ts';
 import { addressOf } from '../../../inspect/routes/senders.ts';
 import {
   assertAccepted,
@@ -14,21 +12,7 @@ import { diagramOf } from '../../../view/routes/diagram.ts';
 import { changeLines, changeSummary } from '../../../view/routes/what-if.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
-
-export function senderJson(sender: RoutedSender, config: Config): object {
-  const { address, names, turns, inferredFrom, sessionKey, setting } = sender;
-  return {
-    channel: address.channel,
-    peer: address.peerId,
-    name: names.at(-1) ?? null,
-    turns,
-    evidence: inferredFrom ? 'inferred' : 'recorded',
-    inferredFrom,
-    sessionKey,
-    setting,
-    ...config.locate(setting),
-  };
-}
+import { senderJson } from './sender-json.ts';
 
 export async function run(app: App): Promise<Report> {
   await app.requireFiles();

@@ -6,7 +6,7 @@ import { Lanes } from '../../../view/routes/lanes.ts';
 import { remedyLines, routesHeadLines } from '../../../view/routes/session.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
-import { senderJson } from './route-all.ts';
+import { senderJson } from './sender-json.ts';
 
 const SHOWN_TURNS = 40;
 const SHOWN_SENDERS = 20;

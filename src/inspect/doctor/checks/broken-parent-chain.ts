@@ -1,6 +1,6 @@
-import { andMore, type SessionCheck, spotOf, whileStopped } from '../check.ts';
+import { andMore, spotOf, type TranscriptCheck, whileStopped } from '../check.ts';
 
-export const brokenParentChain: SessionCheck = ({ installation, digest: { orphaned, damaged } }) => {
+export const brokenParentChain: TranscriptCheck = ({ installation, digest: { orphaned, damaged } }) => {
   if (!orphaned) return undefined;
   const { parentId, isFirst } = orphaned.first;
   const place = { code: 'broken-parent-chain', ...spotOf(orphaned.first) };

@@ -1,7 +1,7 @@
 import { roughDuration } from '../../../model/time.ts';
-import { type SessionCheck, spotOf } from '../check.ts';
+import { spotOf, type TranscriptCheck } from '../check.ts';
 
-export const compactionLoop: SessionCheck = ({ digest: { compactionRun: run } }) =>
+export const compactionLoop: TranscriptCheck = ({ digest: { compactionRun: run } }) =>
   run && {
     code: 'compaction-loop',
     severity: 'warning',

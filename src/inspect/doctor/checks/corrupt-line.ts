@@ -1,6 +1,6 @@
-import { andMore, type SessionCheck, spotOf, whileStopped } from '../check.ts';
+import { andMore, spotOf, type TranscriptCheck, whileStopped } from '../check.ts';
 
-export const corruptLine: SessionCheck = ({ installation, digest: { damaged } }) => {
+export const corruptLine: TranscriptCheck = ({ installation, digest: { damaged } }) => {
   if (!damaged) return undefined;
   const { line, damage, isUnfinished } = damaged.first;
   return {

@@ -4,9 +4,7 @@ import type { Session } from '../../../model/session.ts';
 import type { StateCheck } from '../check.ts';
 
 /** A cron job is listed a second time under the id of its run. */
-const isRunAlias = ({ key, row }: Session): boolean => /(^|:)cron:/.test(key) && key.endsWith(`:run:${row.sessionId}`);
-const jobKeyOf = (session: Session): string =>
-  isRunAlias(session) ? session.key.slice(0, session.key.lastIndexOf(':run:')) : session.key;
+const jobKeyOf = ({ key }: Session): string => key.replace(/((?:^|:)cron:.+):run:[^:]+$/, '$1');
 
 const sharing = (session: Session, other: Session): Finding => ({
   code: 'duplicate-session-id',

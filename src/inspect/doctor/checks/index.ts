@@ -1,4 +1,4 @@
-import type { SessionCheck, StateCheck } from '../check.ts';
+import type { SessionCheck, StateCheck, TranscriptCheck } from '../check.ts';
 import { brokenParentChain } from './broken-parent-chain.ts';
 import { cannotTell } from './cannot-tell.ts';
 import { compactionLoop } from './compaction-loop.ts';
@@ -21,21 +21,28 @@ import { suspectLink } from './suspect-link.ts';
 import { tokenCountMismatch } from './token-count-mismatch.ts';
 import { transcriptsUnread } from './transcripts-unread.ts';
 import { unpairedToolCall } from './unpaired-tool-call.ts';
+import { unreadLine } from './unread-line.ts';
+import { unusedStore } from './unused-store.ts';
 import { unverifiedLink } from './unverified-link.ts';
+
+export const TRANSCRIPT_CHECKS: readonly TranscriptCheck[] = [
+  corruptLine,
+  unreadLine,
+  brokenParentChain,
+  unpairedToolCall,
+  compactionLoop,
+  oversizedTranscript,
+];
 
 export const SESSION_CHECKS: readonly SessionCheck[] = [
   crossTalk,
   routeMismatch,
   stuckRun,
   missingTranscript,
-  corruptLine,
-  brokenParentChain,
-  unpairedToolCall,
+  ...TRANSCRIPT_CHECKS,
   sessionFileMismatch,
-  compactionLoop,
   tokenCountMismatch,
   resetOverdue,
-  oversizedTranscript,
   cannotTell,
 ];
 
@@ -47,20 +54,9 @@ export const STORE_CHECKS: readonly StateCheck[] = [
   pruningInactive,
   orphanTranscript,
   foreignSessionFile,
+  unusedStore,
   transcriptsUnread,
 ];
 
 /** Run every time, since their answer also moves with the clock or the transcripts. */
 export const LIVE_CHECKS: readonly StateCheck[] = [suspectLink, unverifiedLink, staleLock];
-
-/** The findings about who reaches which session, which the Routes pane explains. */
-export const ROUTING_CODES: readonly string[] = [
-  'cross-talk',
-  'suspect-link',
-  'identity-link-conflict',
-  'shared-dm-scope',
-  'route-mismatch',
-  'duplicate-session-id',
-  'unverified-link',
-  'cannot-tell',
-];

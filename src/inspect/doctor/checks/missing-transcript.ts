@@ -1,16 +1,20 @@
 import fs from 'node:fs';
 import type { Row } from '../../../model/session.ts';
-import type { SessionCheck } from '../check.ts';
+import { LONGEST_RUN_MS, type SessionCheck } from '../check.ts';
 
-/** Nothing is stored before a session's first reply, nor after a reset in some releases. */
-const hasHadTurn = ({ totalTokens, inputTokens, outputTokens, compactionCount, status }: Row): boolean =>
-  [totalTokens, inputTokens, outputTokens, compactionCount].some((count) => Number(count) > 0) ||
-  (status === 'done' && totalTokens === undefined);
+/** Nothing is stored before a session's first reply, nor after a reset in some releases, which zero the counts. */
+function hasHadTurn(row: Row, now: number): boolean {
+  const { totalTokens, inputTokens, outputTokens, compactionCount, status, systemSent, updatedAt = 0 } = row;
+  if ([totalTokens, inputTokens, outputTokens, compactionCount].some((count) => Number(count) > 0)) return true;
+  // Some providers report no usage.
+  const wasAnswered = systemSent === true && row.model !== undefined && status === undefined;
+  return totalTokens === undefined && (status === 'done' || (wasAnswered && now - updatedAt > LONGEST_RUN_MS));
+}
 
 const isStoredAt = (file = ''): boolean => fs.existsSync(file) && fs.statSync(file).size > 0;
 
-export const missingTranscript: SessionCheck = ({ installation, session: { row }, digest }) => {
-  if (installation.storage === 'gateway' || digest.bytes || !hasHadTurn(row) || isStoredAt(row.sessionFile)) {
+export const missingTranscript: SessionCheck = ({ installation, session: { row }, digest, now }) => {
+  if (installation.storage === 'gateway' || digest.bytes || !hasHadTurn(row, now) || isStoredAt(row.sessionFile)) {
     return undefined;
   }
   return {

@@ -1,3 +1,4 @@
+import type { Settings } from '../../../config/schema.ts';
 import { configSnippet, OPENCLAW_PRUNING, openClawPruning } from '../../../config/spellings.ts';
 import { inSlices } from '../../../model/collections.ts';
 import type { Finding } from '../../../model/finding.ts';
@@ -9,13 +10,19 @@ import { policyOf, prunerOf } from '../../../rules/pruning/policy.ts';
 import type { Installation } from '../../../storage/installation.ts';
 import type { StateCheck, Survey } from '../check.ts';
 
-const LIKELY_PLACES = ['', 'session.', 'agent.', 'agents.', 'agents.defaults.'].flatMap((section) => [
-  `${section}pruning`,
-  `${section}contextPruning`,
-]);
+const LIKELY_SECTIONS = ['', 'session.', 'agent.', 'agents.', 'agents.defaults.', 'agents.defaults.compaction.'];
+
+function likelyPlaces({ agents }: Settings): string[] {
+  const listed = [...(agents?.list ?? []).keys()].map((index) => `agents.list.${index}.`);
+  const entered = Object.keys(agents?.entries ?? {}).map((id) => `agents.entries.${id}.`);
+  return [...LIKELY_SECTIONS, ...listed, ...entered].flatMap((section) => [
+    `${section}pruning`,
+    `${section}contextPruning`,
+  ]);
+}
 
 function misplaced({ config, profile }: Installation): Finding[] {
-  return LIKELY_PLACES.flatMap((setting) => {
+  return likelyPlaces(config.settings).flatMap((setting) => {
     const written = config.written(setting);
     const isRead = setting === OPENCLAW_PRUNING || (setting === 'session.pruning' && config.settings.session?.pruning);
     if (isRead || !isRecord(written) || written.mode === 'off') return [];

@@ -1,15 +1,28 @@
 import path from 'node:path';
 import { fold } from '../../../model/lenient.ts';
+import { sourceOf } from '../../../storage/installation.ts';
+import { parseTranscriptName } from '../../../storage/jsonl/names.ts';
 import { type SessionCheck, whileStopped } from '../check.ts';
 
-export const sessionFileMismatch: SessionCheck = ({ installation, session: { row, store } }) => {
-  const name = path.win32.basename(row.sessionFile ?? '');
-  if (!name.endsWith('.jsonl') || fold(name).includes(fold(row.sessionId))) return undefined;
+const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
+
+/** Beside an id of the usual shape, a name that holds none was chosen by someone. */
+function namesAnother(name: string, sessionId: string): boolean {
+  if (UUID.test(sessionId)) return UUID.test(name) && !fold(name).includes(fold(sessionId));
+  return fold(parseTranscriptName(name)?.sessionId) !== fold(sessionId);
+}
+
+export const sessionFileMismatch: SessionCheck = ({ installation, session }) => {
+  const { sessionId, sessionFile } = session.row;
+  if (!sessionId || !sessionFile?.endsWith('.jsonl')) return undefined;
+  const name = path.win32.basename(sessionFile);
+  // A row that was moved into a database may keep a path that nothing reads.
+  if (!namesAnother(name, sessionId) || sourceOf(installation, session).kind === 'sqlite') return undefined;
   return {
     code: 'session-file-mismatch',
     severity: 'warning',
-    message: `Its id is ${row.sessionId}, but it still writes to ${name}: a reset stopped halfway, and the old history goes on.`,
+    message: `Its id is ${sessionId}, but it still writes to ${name}: a reset stopped halfway, and the old history goes on.`,
     fix: `Reset it again. Or, ${whileStopped(installation).toLowerCase()}, remove sessionFile from its row.`,
-    file: store,
+    file: session.store,
   };
 };

@@ -1,45 +1,85 @@
 import type { Settings } from '../../../config/schema.ts';
+import type { Finding } from '../../../model/finding.ts';
 import { fold } from '../../../model/lenient.ts';
 import type { Address } from '../../../model/session.ts';
 import { identityOf, membersOf, plainId } from '../../../rules/identity-links.ts';
 import { mainKey } from '../../../rules/keys.ts';
 import { route } from '../../../rules/routing.ts';
+import type { Installation } from '../../../storage/installation.ts';
 import { scopeRemedy } from '../../routes/remedy.ts';
 import type { StateCheck } from '../check.ts';
 
 const ANYONE = '*';
 
+const PHONE_CHANNELS = ['whatsapp', 'signal', 'imessage'];
+
+/** An allow list takes a phone number however it is punctuated. */
+function peerOf(channel: string, entry: string): string {
+  const id = plainId(entry);
+  return PHONE_CHANNELS.includes(channel) && /^\+?[\d ().-]+$/.test(id) ? `+${id.replace(/\D/g, '')}` : id;
+}
+
 /** Everyone whom the config lets write a direct message. */
 function admitted({ channels = {} }: Settings): Address[] {
   return Object.entries(channels).flatMap(([channel, shared]) => {
-    const accounts = Object.entries(shared.accounts ?? {});
-    return (accounts.length > 0 ? accounts : [[undefined, {}] as const]).flatMap(([accountId, account]) => {
-      const { enabled, dm, dmPolicy = dm?.policy, allowFrom = dm?.allowFrom ?? [] } = { ...shared, ...account };
-      if ([shared.enabled, enabled, dm?.enabled].includes(false) || fold(dmPolicy) === 'disabled') return [];
-      const peers = fold(dmPolicy) === 'open' ? [ANYONE] : allowFrom.map(plainId).filter(Boolean);
+    const named = Object.entries(shared.accounts ?? {});
+    const hasOwnBot = named.length === 0 || (!shared.accounts?.default && (shared.botToken ?? shared.token));
+    return (hasOwnBot ? [[undefined, shared] as const, ...named] : named).flatMap(([accountId, account]) => {
+      const policy = fold(account.dmPolicy ?? account.dm?.policy ?? shared.dmPolicy ?? shared.dm?.policy);
+      const allowed = account.allowFrom ?? account.dm?.allowFrom ?? shared.allowFrom ?? shared.dm?.allowFrom ?? [];
+      const switches = [shared.enabled, account.enabled, account.dm?.enabled ?? shared.dm?.enabled];
+      if (switches.includes(false) || policy === 'disabled') return [];
+      const peers = policy === 'open' ? [ANYONE] : allowed.map((entry) => peerOf(channel, entry)).filter(Boolean);
       return peers.map((peerId): Address => ({ channel, accountId, peerId, chatType: 'direct' }));
     });
   });
 }
 
-export const sharedDmScope: StateCheck = ({ installation: { config, profile } }) => {
-  const { settings } = config;
-  const members = membersOf(settings);
-  const reaching = new Map<string, { setting: string; addresses: Address[] }>();
+/** Those who meet in an agent's main session, or would but for the account that they write to. */
+interface Crowd {
+  sessionKey: string;
+  setting: string;
+  isKeptApart: boolean;
+  addresses: Address[];
+}
+
+function crowdsOf({ config: { settings }, profile }: Installation): Crowd[] {
+  const crowds = new Map<string, Crowd>();
   for (const address of admitted(settings)) {
-    const { agentId, sessionKey, steps } = route(address, settings, profile);
-    if (!agentId || sessionKey !== mainKey(agentId, settings, profile)) continue;
-    const group = reaching.get(sessionKey) ?? { setting: steps.at(-1)?.setting ?? 'session.dmScope', addresses: [] };
-    reaching.set(sessionKey, group);
-    group.addresses.push(address);
+    const { agentId, sessionKey: reached, steps } = route(address, settings, profile);
+    if (!agentId) continue;
+    const sessionKey = mainKey(agentId, settings, profile);
+    const { setting = 'session.dmScope' } = steps.at(-1) ?? {};
+    const isKeptApart = reached !== sessionKey;
+    const isScopeMain = (settings.session?.dmScope ?? 'main') === 'main';
+    if (isKeptApart && !(isScopeMain && setting === 'bindings')) continue;
+    const crowd = crowds.get(sessionKey + isKeptApart) ?? { sessionKey, setting, isKeptApart, addresses: [] };
+    crowds.set(sessionKey + isKeptApart, crowd);
+    crowd.addresses.push(address);
   }
-  return [...reaching].flatMap(([sessionKey, { setting, addresses }]) => {
+  return [...crowds.values()];
+}
+
+export const sharedDmScope: StateCheck = ({ installation }) => {
+  const { config } = installation;
+  const members = membersOf(config.settings);
+  return crowdsOf(installation).flatMap(({ sessionKey, setting, isKeptApart, addresses }): Finding | [] => {
     const open = addresses.find(({ peerId }) => peerId === ANYONE);
     const people = new Set(addresses.map(({ channel, peerId }) => identityOf({ channel, id: peerId }, members)));
     if (!open && people.size < 2) return [];
-    const { cause, fix, snippet } = scopeRemedy(config, setting);
+    const { cause, fix, snippet } = scopeRemedy(config, isKeptApart ? 'session.dmScope' : setting);
     const who = open ? `Anyone on ${open.channel}` : `${people.size} unlinked ids`;
-    const channel = `channels.${(open ?? addresses[0])?.channel}`;
+    const place =
+      (!isKeptApart && config.locate(setting)) || config.locate(`channels.${(open ?? addresses[0])?.channel}`);
+    if (isKeptApart) {
+      return {
+        code: 'shared-dm-scope',
+        severity: 'info',
+        message: `${who} may write to the bot. They are kept apart only while their account is not the default one and has no binding.`,
+        fix: 'Set session.dmScope to "per-account-channel-peer", which keeps their sessions as they are.',
+        ...place,
+      };
+    }
     return {
       code: 'shared-dm-scope',
       severity: 'warning',
@@ -47,7 +87,7 @@ export const sharedDmScope: StateCheck = ({ installation: { config, profile } })
       fix: open ? fix : `${fix} If the ids are one person, join them in session.identityLinks instead.`,
       snippet,
       sessionKey,
-      ...(config.locate(setting) ?? config.locate(channel)),
+      ...place,
     };
   });
 };

@@ -1,36 +1,55 @@
 import path from 'node:path';
-import { MINUTE, roughDuration } from '../../../model/time.ts';
+import { asFailure } from '../../../model/errors.ts';
+import type { Finding } from '../../../model/finding.ts';
+import type { Session } from '../../../model/session.ts';
+import { roughDuration } from '../../../model/time.ts';
 import { transcriptPath } from '../../../storage/jsonl/names.ts';
 import { readLock } from '../../../storage/locks.ts';
-import type { StateCheck } from '../check.ts';
+import { LONGEST_RUN_MS, type StateCheck, type Survey } from '../check.ts';
 
-const STALE_AFTER_MS = 30 * MINUTE;
+const SUFFIX = '.lock';
 
-export const staleLock: StateCheck = ({ installation: { sessions }, directories, now }) =>
-  [...directories].flatMap(([directory, names]) =>
-    names
-      .filter((name) => name.endsWith('.lock'))
-      .flatMap((name) => {
-        const lock = readLock(path.join(directory, name));
-        if (!lock || (lock.ownerAlive !== false && now - lock.createdAt <= STALE_AFTER_MS)) return [];
-        const locked = sessions.find(
-          ({ store, key, row }) =>
-            (name.includes(row.sessionId ?? '') || row.sessionFile?.endsWith(name.slice(0, -'.lock'.length))) &&
-            `${transcriptPath(store, key, row)}.lock` === lock.file,
-        );
-        const owner =
-          lock.pid === undefined
-            ? 'names no owner'
-            : `belongs to process ${lock.pid}, which ${lock.ownerAlive ? 'still runs' : 'is gone'}`;
-        return {
-          code: 'stale-lock',
-          severity: 'warning',
-          message: `A lock taken ${roughDuration(now - lock.createdAt)} ago ${owner}. Writers may wait for it and time out.`,
-          fix: lock.ownerAlive
-            ? 'If that process is a gateway that hangs, restart it. Then remove the lock file.'
-            : 'Remove the lock file, unless a gateway on another machine or in a container uses this directory.',
-          sessionKey: locked?.key,
-          file: lock.file,
-        };
-      }),
+function sessionLockedBy(lock: string, sessions: readonly Session[]): Session | undefined {
+  const file = lock.slice(0, -SUFFIX.length);
+  const name = path.basename(file);
+  // Comparing names first spares building a path for every row.
+  return sessions.find(
+    ({ store, key, row }) =>
+      (name.includes(row.sessionId ?? '') || row.sessionFile?.endsWith(name)) &&
+      transcriptPath(store, key, row) === file,
   );
+}
+
+function examineLock(file: string, { installation, now }: Survey): Finding[] {
+  const lock = readLock(file);
+  if (!lock || (lock.ownerAlive !== false && now - lock.createdAt <= LONGEST_RUN_MS)) return [];
+  const { pid, ownerAlive, createdAt } = lock;
+  const owner =
+    pid === undefined ? 'names no owner' : `belongs to process ${pid}, which ${ownerAlive ? 'still runs' : 'is gone'}`;
+  return [
+    {
+      code: 'stale-lock',
+      severity: 'warning',
+      message: `A lock taken ${roughDuration(now - createdAt)} ago ${owner}. Writers may wait for it and time out.`,
+      fix: ownerAlive
+        ? 'If that process is a gateway that hangs, restart it. Then remove the lock file.'
+        : 'Remove the lock file, unless a gateway on another machine or in a container uses this directory.',
+      sessionKey: sessionLockedBy(file, installation.sessions)?.key,
+      file,
+    },
+  ];
+}
+
+export const staleLock: StateCheck = (survey) =>
+  [...survey.directories]
+    .flatMap(([directory, names]) =>
+      names.filter((name) => name.endsWith(SUFFIX)).map((name) => path.join(directory, name)),
+    )
+    .flatMap((file) => {
+      try {
+        return examineLock(file, survey);
+      } catch (error) {
+        const { message, hint: fix } = asFailure(error, file);
+        return { code: 'unreadable-file', severity: 'error', message, fix, file };
+      }
+    });

@@ -1,13 +1,11 @@
-import { MINUTE, roughDuration } from '../../../model/time.ts';
-import type { SessionCheck } from '../check.ts';
-
-const STUCK_AFTER_MS = 30 * MINUTE;
+import { roughDuration } from '../../../model/time.ts';
+import { LONGEST_RUN_MS, type SessionCheck } from '../check.ts';
 
 export const stuckRun: SessionCheck = ({ session: { row, store }, digest, now }) => {
   if (row.status !== 'running') return undefined;
-  const times = [row.updatedAt, row.startedAt, row.lastInteractionAt, digest.lastEntryAt];
+  const times = [row.updatedAt, row.startedAt, row.lastInteractionAt, row.lastActivityAt, digest.lastEntryAt];
   const silence = now - Math.max(...times.map((time) => time ?? 0));
-  if (silence <= STUCK_AFTER_MS) return undefined;
+  if (silence <= LONGEST_RUN_MS) return undefined;
   return {
     code: 'stuck-run',
     severity: 'error',

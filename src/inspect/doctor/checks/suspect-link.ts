@@ -10,7 +10,7 @@ export const suspectLink: StateCheck = ({ installation: { config }, links }) =>
       code: 'suspect-link',
       severity: verdict === 'alike' ? 'info' : 'warning',
       message: `identityLinks.${name} treats ${senderList(senders)} as one person, but their names share no word${verdict === 'alike' ? ', though they look alike' : ''}.`,
-      fix: `If they are different people: ${fix} If not: clawscope route --acknowledge ${JSON.stringify(name)}`,
+      fix: `${fix} Or, if they are one person: clawscope route --acknowledge ${JSON.stringify(name)}`,
       snippet,
       sessionKey,
       ...config.locate(stranger.setting),

@@ -1,6 +1,6 @@
-import { andMore, type SessionCheck, spotOf } from '../check.ts';
+import { andMore, spotOf, type TranscriptCheck } from '../check.ts';
 
-export const unpairedToolCall: SessionCheck = ({ digest: { unpaired } }) => {
+export const unpairedToolCall: TranscriptCheck = ({ digest: { unpaired } }) => {
   if (!unpaired) return undefined;
   const { tool, lacks } = unpaired.first;
   const fault =

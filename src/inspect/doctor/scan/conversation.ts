@@ -6,11 +6,11 @@ import type { Profile } from '../../../rules/profiles/profile.ts';
 import { isHuman, type Utterance, utterancesOf } from '../../../rules/speaker.ts';
 import type { Digest, SeenSender, Spot } from './digest.ts';
 
-export const COMPACTION_LOOP = { count: 3, withinMs: 15 * MINUTE };
+const COMPACTION_LOOP = { count: 3, withinMs: 15 * MINUTE };
 const MOST_NAMES = 8;
 const MOST_UNNAMED_TURNS = 200;
 
-type Facts = Omit<Digest, 'bytes' | 'damaged' | 'orphaned' | 'unpaired'>;
+type Facts = Omit<Digest, 'bytes' | 'damaged' | 'unread' | 'orphaned' | 'unpaired'>;
 
 /** Notes who spoke and when, the last model call, and bursts of compaction. */
 export class ConversationTracker {
@@ -18,6 +18,7 @@ export class ConversationTracker {
   private readonly senders = new Map<string, SeenSender>();
   /** Senders known from more than an envelope that may have been pasted. */
   private readonly certain = new Set<string>();
+  private hasBareTurns = false;
   private compactions: number[] = [];
   /** A user message waits for the next entry, which may hold its envelope. */
   private waiting?: { message: Message; spot: Spot };
@@ -34,7 +35,7 @@ export class ConversationTracker {
     noted.startedAt ??= spot.at;
     noted.lastEntryAt = spot.at ?? noted.lastEntryAt;
     if (message?.role === 'user') this.waiting = { message, spot };
-    else if (message) this.addReply(message, spot);
+    else if (message && entry.appendMode !== 'side') this.addReply(message, spot);
     else if (type === 'compaction') this.addCompaction(spot);
     else if (type === 'reset') this.addReset(entry, spot);
     else if (type === 'leaf') noted.lastCall = undefined;
@@ -42,13 +43,17 @@ export class ConversationTracker {
 
   facts(): Facts {
     this.settle();
-    const unnamedTurns = [...this.noted.unnamedTurns];
-    const believed = [...this.senders].filter(([id]) => unnamedTurns.length === 0 || this.certain.has(id));
-    return { ...this.noted, unnamedTurns, senders: believed.map(([, sender]) => sender) };
+    const believed = [...this.senders].filter(([id]) => !this.hasBareTurns || this.certain.has(id));
+    const senders = believed.map(([, sender]) => sender);
+    return { ...this.noted, unnamedTurns: [...this.noted.unnamedTurns], senders };
   }
 
   private addReply(message: Message, spot: Spot): void {
-    if (this.isAttending && !isInjected(message)) this.attendedAt = spot.at;
+    if (this.isAttending && !isInjected(message)) {
+      this.attendedAt = spot.at;
+      // A further reply is to a prompt that was not stored, such as a subagent's report.
+      this.isAttending = message.stopReason !== 'stop';
+    }
     if (!isSuccessfulCall(message)) return;
     const { line, entryId, at } = spot;
     this.noted.lastCall = { line, entryId, at, tokens: promptTokens(message.usage), shrunkSince: false };
@@ -71,6 +76,7 @@ export class ConversationTracker {
     // An idle reset keeps the last messages, so those who come after it still meet those before.
     if (firstKeptEntryId !== undefined) return;
     this.noted.unnamedTurns = [];
+    this.hasBareTurns = false;
     this.senders.clear();
   }
 
@@ -94,9 +100,15 @@ export class ConversationTracker {
     this.attendedAt = spot.at;
   }
 
+  private isKnownName(name: string | undefined): boolean {
+    return name !== undefined && [...this.senders.values()].filter(({ names }) => names.includes(name)).length === 1;
+  }
+
   private addSender({ speaker, sender, channelInferred, mayBePasted }: Utterance, spot: Spot): void {
     const { unnamedTurns } = this.noted;
-    if (speaker === 'unknown' && unnamedTurns.push(spot) > MOST_UNNAMED_TURNS) unnamedTurns.shift();
+    this.hasBareTurns ||= speaker === 'unknown';
+    const lacksId = speaker !== 'operator' && sender?.id === undefined && !this.isKnownName(sender?.name);
+    if (lacksId && unnamedTurns.push(spot) > MOST_UNNAMED_TURNS) unnamedTurns.shift();
     if (sender?.id === undefined) return;
     const { id, name, channel } = sender;
     const { names = [], turns = 0, first = spot } = this.senders.get(plainId(id)) ?? {};

@@ -1,14 +1,29 @@
 import { type Entry, parseLine } from '../../../model/entry.ts';
-import { isRecord } from '../../../model/lenient.ts';
-import { type Block, type Message, messageSchema } from '../../../model/message.ts';
+import { isRecord, parseJson } from '../../../model/lenient.ts';
+import { type Block, blocksOf, type Message, messageSchema, textBlock, textOf } from '../../../model/message.ts';
+import { HEARTBEAT_REPLY } from '../../../rules/speaker.ts';
+import { decode } from '../../../storage/files.ts';
+
+/** Why a line is no entry. */
+export interface Damage {
+  type?: undefined;
+  damage: string;
+  isJson: boolean;
+}
+
+const PAST_ASCII = /[\x80-\xff]/;
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
 
-function callsIn(content: unknown): Block[] {
-  if (!Array.isArray(content)) return [];
-  const calls = content.filter((block) => isRecord(block) && block.type === 'toolCall');
-  return calls.map(({ id, name }) => ({ type: 'toolCall', id: text(id), name: text(name) }));
+/** Of a reply, only its calls matter, and whether it answers a heartbeat. */
+function outlineBlocks(content: unknown): Block[] {
+  const blocks: Block[] = [];
+  for (const block of Array.isArray(content) ? content : []) {
+    if (block?.type === 'toolCall') blocks.push({ type: 'toolCall', id: text(block.id), name: text(block.name) });
+    else if (block?.text === HEARTBEAT_REPLY) blocks.push(textBlock(HEARTBEAT_REPLY));
+  }
+  return blocks;
 }
 
 function textsIn(content: unknown): string | undefined {
@@ -20,14 +35,12 @@ function textsIn(content: unknown): string | undefined {
 }
 
 function outlineMessage(message: Record<string, unknown>): Message | undefined {
-  const { role } = message;
+  const { role, content, usage } = message;
   if (typeof role !== 'string' || message.provenance || (role === 'user' && message.__openclaw)) {
     return messageSchema.safeParse(message).data;
   }
   const timestamp = number(message.timestamp);
-  if (role === 'user')
-    return { role, timestamp, content: textsIn(message.content), idempotencyKey: message.idempotencyKey };
-  const usage = isRecord(message.usage) ? message.usage : {};
+  if (role === 'user') return { role, timestamp, content: textsIn(content), idempotencyKey: message.idempotencyKey };
   return {
     role,
     timestamp,
@@ -36,35 +49,58 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
     stopReason: text(message.stopReason),
     toolCallId: text(message.toolCallId),
     toolName: text(message.toolName),
-    content: callsIn(message.content),
-    usage: { input: number(usage.input), cacheRead: number(usage.cacheRead), cacheWrite: number(usage.cacheWrite) },
+    content: outlineBlocks(content),
+    usage: isRecord(usage)
+      ? { input: number(usage.input), cacheRead: number(usage.cacheRead), cacheWrite: number(usage.cacheWrite) }
+      : undefined,
   };
 }
 
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
-/**
- * An entry with only the fields that a scan reads, or what is wrong with the line. Validating a whole entry takes
- * twice as long as parsing it, so that is done only for those with fields about their sender.
- */
-export function outlineOf(line: string): Entry | string {
-  const value = parseJson(line);
-  if (!isRecord(value) || typeof value.type !== 'string' || value.type === 'custom_message') {
-    const whole = parseLine(line, 0);
-    return whole.entry ?? whole.damage;
-  }
+/** Validating a whole entry takes twice as long as parsing it, so that is done only for those that name a sender. */
+function outlineValue(value: unknown): Entry | undefined {
+  if (!isRecord(value) || typeof value.type !== 'string' || value.type === 'custom_message') return undefined;
   return {
     type: value.type,
     id: text(value.id),
     parentId: value.parentId === null ? null : text(value.parentId),
     timestamp: text(value.timestamp) ?? number(value.timestamp),
     firstKeptEntryId: text(value.firstKeptEntryId),
+    targetId: value.targetId === null ? null : text(value.targetId),
+    appendMode: text(value.appendMode),
     message: isRecord(value.message) ? outlineMessage(value.message) : undefined,
   };
+}
+
+/** An entry with only the fields that a scan reads, or what is wrong with the line. */
+export function outlineOf(line: string): Entry | Damage {
+  const value = parseJson(line);
+  const outline = outlineValue(value);
+  if (outline) return outline;
+  const whole = parseLine(line, 0);
+  return whole.entry ?? { damage: whole.damage, isJson: value !== undefined };
+}
+
+export const isDamage = (outline: Entry | Damage): outline is Damage => outline.type === undefined;
+
+/** A line that was read as Latin-1, one character for each byte. */
+export const decodeLine = (undecoded: string): string => decode(Buffer.from(undecoded, 'latin1')).trim();
+
+function needsDecoding({ id, parentId, message }: Entry): boolean {
+  if (PAST_ASCII.test(id ?? '') || PAST_ASCII.test(parentId ?? '')) return true;
+  if (!message) return false;
+  const { role, content, toolCallId = '', toolName = '', __openclaw: sender } = message;
+  if (role === 'user') return PAST_ASCII.test(`${textOf(content)}${sender?.senderName}${sender?.senderId}`);
+  if (role === 'toolResult') return PAST_ASCII.test(toolCallId) || PAST_ASCII.test(toolName);
+  return blocksOf(content).some((call) => PAST_ASCII.test(call.id ?? '') || PAST_ASCII.test(call.name ?? ''));
+}
+
+/**
+ * The same, for a line read as Latin-1; undefined for a blank one. Nearly all text is replies and tool output,
+ * which a scan never reads, and which is valid JSON undecoded exactly when it is decoded.
+ */
+export function outlineOfUndecoded(undecoded: string): Entry | Damage | undefined {
+  const outline = outlineValue(parseJson(undecoded));
+  if (outline && !needsDecoding(outline)) return outline;
+  const line = decodeLine(undecoded);
+  return line === '' ? undefined : outlineOf(line);
 }

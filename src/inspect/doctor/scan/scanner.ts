@@ -2,30 +2,21 @@ import { type Entry, entryTime, type StoredLine } from '../../../model/entry.ts'
 import type { Transcript } from '../../../model/source.ts';
 import { breathe } from '../../../model/time.ts';
 import type { Profile } from '../../../rules/profiles/profile.ts';
-import { NEWLINE } from '../../../storage/files.ts';
 import { oversizedLine } from '../../../storage/lines.ts';
 import { ConversationTracker } from './conversation.ts';
 import { type Digest, tallied } from './digest.ts';
-import { outlineOf } from './outline.ts';
+import { type Damage, decodeLine, isDamage, outlineOf, outlineOfUndecoded } from './outline.ts';
 import { TreeTracker } from './tree.ts';
 
 /** Past this, reading from the start is no slower than holding what was added. */
 const MOST_NEW_CHARS = 16_000_000;
-
-function* linesIn(bytes: Buffer): Generator<{ text: string; isUnfinished: boolean }> {
-  for (let start = 0; start < bytes.length; ) {
-    const newline = bytes.indexOf(NEWLINE, start);
-    const end = newline < 0 ? bytes.length : newline;
-    yield { text: bytes.toString('utf8', start, end).trim(), isUnfinished: newline < 0 };
-    start = end + 1;
-  }
-}
 
 /** Reads a transcript once from its start, and after that only what is appended. */
 export class Scanner {
   private readonly tree = new TreeTracker();
   private readonly conversation: ConversationTracker;
   private damaged: Digest['damaged'];
+  private unread: Digest['unread'];
   private bytes = 0;
   private lineNumber = 0;
   private last = { text: '', line: 0 };
@@ -43,8 +34,8 @@ export class Scanner {
   /** `onProgress` is given the bytes read so far. */
   async readAll(signal?: AbortSignal, onProgress?: (bytes: number) => void): Promise<Digest> {
     for await (const { bytes } of this.transcript.chunks()) {
-      if (bytes) for (const { text, isUnfinished } of linesIn(bytes)) this.add(text, isUnfinished);
-      else this.addDamage(oversizedLine(++this.lineNumber).damage ?? '', false);
+      if (bytes) this.addChunk(bytes);
+      else this.add({ damage: oversizedLine(++this.lineNumber).damage ?? '', isJson: true }, false);
       this.bytes += bytes?.length ?? 0;
       onProgress?.(this.bytes);
       await breathe(signal);
@@ -58,7 +49,8 @@ export class Scanner {
     if (!added) return undefined;
     this.lineNumber = this.last.line;
     for (const { text } of added) {
-      this.add(text, false);
+      this.last = { text, line: ++this.lineNumber };
+      this.add(outlineOf(text), false);
       this.bytes += Buffer.byteLength(text) + 1;
       await breathe();
     }
@@ -82,25 +74,40 @@ export class Scanner {
     return undefined;
   }
 
-  private add(text: string, isUnfinished: boolean): void {
-    const line = ++this.lineNumber;
-    if (text === '') return;
-    this.last = { text, line };
-    const entry = outlineOf(text);
-    if (typeof entry === 'string') this.addDamage(entry, isUnfinished);
-    else this.addEntry(entry, line);
+  private addChunk(bytes: Buffer): void {
+    const text = bytes.toString('latin1');
+    let last: string | undefined;
+    for (let start = 0; start < text.length; ) {
+      const newline = text.indexOf('\n', start);
+      const undecoded = text.slice(start, newline < 0 ? undefined : newline);
+      const outline = outlineOfUndecoded(undecoded);
+      start += undecoded.length + 1;
+      this.lineNumber++;
+      if (!outline) continue;
+      last = undecoded;
+      this.last.line = this.lineNumber;
+      this.add(outline, newline < 0);
+    }
+    if (last !== undefined) this.last.text = decodeLine(last);
   }
 
-  private addEntry(entry: Entry, line: number): void {
-    const spot = { line, entryId: entry.id, at: entryTime(entry) };
+  private add(outline: Entry | Damage, isUnfinished: boolean): void {
+    if (isDamage(outline)) this.addDamage(outline, isUnfinished);
+    else this.addEntry(outline);
+  }
+
+  private addEntry(entry: Entry): void {
+    const spot = { line: this.lineNumber, entryId: entry.id, at: entryTime(entry) };
     if (entry.message) this.entryId = entry.id;
-    if (entry.type !== 'session') this.tree.add(entry, spot);
+    this.tree.add(entry, spot);
     this.conversation.add(entry, spot);
   }
 
   /** A damaged line has no id, so the message before it is the place to look. */
-  private addDamage(damage: string, isUnfinished: boolean): void {
-    this.damaged = tallied(this.damaged, { line: this.lineNumber, entryId: this.entryId, damage, isUnfinished });
+  private addDamage({ damage, isJson }: Damage, isUnfinished: boolean): void {
+    const found = { line: this.lineNumber, entryId: this.entryId, damage, isUnfinished };
+    if (isJson) this.unread = tallied(this.unread, found);
+    else this.damaged = tallied(this.damaged, found);
   }
 
   private async digest(signal?: AbortSignal): Promise<Digest> {
@@ -108,7 +115,7 @@ export class Scanner {
     if (!tree.remembersAll && tree.unmet.size > this.missingParents) await this.findFarParents(signal);
     this.missingParents = tree.unmet.size;
     const bytes = this.bytes || this.transcript.size();
-    return { bytes, damaged: this.damaged, ...tree.faults(), ...this.conversation.facts() };
+    return { bytes, damaged: this.damaged, unread: this.unread, ...tree.faults(), ...this.conversation.facts() };
   }
 
   /** Only a line that holds a wanted id is parsed a second time. */
@@ -117,9 +124,10 @@ export class Scanner {
     const holdsWanted = (text: string): boolean =>
       [...text.matchAll(/"id": ?"([^"]*)"/g)].some(([, id = '']) => unmet.has(id));
     for await (const { bytes } of this.transcript.chunks()) {
-      for (const { text } of bytes && holdsWanted(bytes.toString('latin1')) ? linesIn(bytes) : []) {
-        const entry = holdsWanted(text) ? outlineOf(text) : '';
-        if (typeof entry !== 'string') unmet.delete(entry.id ?? '');
+      const undecoded = bytes?.toString('latin1') ?? '';
+      for (const line of holdsWanted(undecoded) ? undecoded.split('\n').filter(holdsWanted) : []) {
+        const entry = outlineOfUndecoded(line);
+        if (entry && !isDamage(entry)) unmet.delete(entry.id ?? '');
       }
       if (unmet.size === 0) return;
       await breathe(signal);

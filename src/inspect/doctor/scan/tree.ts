@@ -26,7 +26,7 @@ export class TreeTracker {
   private older = new Map<string, Round>();
   private previous = NO_CALLS;
   private isFirst = true;
-  private readonly passed = new Map<string, Call>();
+  private readonly passed = new Set<Call>();
   private strays?: Tally<ToolFault>;
 
   /** Whether every entry so far is still remembered, so that an unmet parent is certainly missing. */
@@ -34,14 +34,15 @@ export class TreeTracker {
     return this.older.size === 0;
   }
 
-  add({ id, parentId, message }: Entry, spot: Spot): void {
-    const inherited = parentId === undefined ? this.previous : parentId ? this.roundOf(parentId, spot) : NO_CALLS;
-    this.previous = message ? this.afterMessage(message, inherited, spot) : inherited;
-    this.isFirst = false;
+  add(entry: Entry, spot: Spot): void {
+    const { type, id, appendMode } = entry;
+    const round = this.roundAfter(entry, spot);
+    if (appendMode !== 'side' || type === 'leaf') this.previous = round;
+    this.isFirst &&= type === 'session';
     if (id === undefined) return;
     this.unmet.delete(id);
     if (this.recent.size >= RECENT_ENTRIES) [this.older, this.recent] = [this.recent, new Map()];
-    this.recent.set(id, this.previous);
+    this.recent.set(id, round);
   }
 
   faults(): Pick<Digest, 'orphaned' | 'unpaired'> {
@@ -54,9 +55,17 @@ export class TreeTracker {
     };
   }
 
+  private roundAfter({ type, parentId, targetId, message }: Entry, spot: Spot): Round {
+    const inherited = parentId === undefined ? this.previous : parentId ? this.roundOf(parentId, spot) : NO_CALLS;
+    if (message) return this.afterMessage(message, inherited, spot);
+    // What follows a leaf continues from its target, and what follows a reset from nothing.
+    if (type === 'leaf') return targetId ? (this.recent.get(targetId) ?? this.older.get(targetId)) : NO_CALLS;
+    return type === 'reset' ? NO_CALLS : inherited;
+  }
+
   private roundOf(parentId: string, spot: Spot): Round {
-    if (this.recent.has(parentId)) return this.recent.get(parentId);
-    if (this.older.has(parentId)) return this.older.get(parentId);
+    const round = this.recent.get(parentId) ?? this.older.get(parentId);
+    if (round || this.recent.has(parentId) || this.older.has(parentId)) return round;
     if (this.unmet.size < MOST_OPEN_QUESTIONS && !this.unmet.has(parentId)) {
       this.unmet.set(parentId, { ...spot, parentId, isFirst: this.isFirst && spot.line <= 2 });
     }
@@ -71,18 +80,23 @@ export class TreeTracker {
     // A copy of something that a tool sent is stored between the call and its result.
     if (message.role !== 'user' && (message.role !== 'assistant' || isInjected(message))) return round;
     for (const call of round ?? []) {
-      if (!call.answered && this.passed.size < MOST_OPEN_QUESTIONS) this.passed.set(call.id, call);
+      if (!call.answered && this.passed.size < MOST_OPEN_QUESTIONS) this.passed.add(call);
     }
+    if (message.role === 'user') return NO_CALLS;
     // The calls of a reply that broke off are never run, and never sent to the model again.
     const answered = isFailedCall(message);
     return toolCallsOf(message).map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
   }
 
   private answer({ toolCallId = '', toolName = 'a tool' }: Message, round: Round, spot: Spot): void {
-    const calls = round?.filter(({ id }) => id === toolCallId) ?? [];
-    for (const call of calls) call.answered = true;
-    const wasLate = this.passed.delete(toolCallId);
-    if (round && calls.length === 0 && !wasLate) {
+    const isAnswered = ({ id }: Call): boolean => id === toolCallId;
+    // Some providers number their calls anew in each reply, so a late result is looked for only second.
+    const calls = round?.some(isAnswered) ? round.filter(isAnswered) : [...this.passed].filter(isAnswered).slice(-1);
+    for (const call of calls) {
+      call.answered = true;
+      this.passed.delete(call);
+    }
+    if (round && calls.length === 0) {
       this.strays = tallied<ToolFault>(this.strays, { ...spot, tool: toolName, lacks: 'call' });
     }
   }

@@ -1,0 +1,44 @@
+import { BadInput } from '../../../model/errors.ts';
+import type { ChatType } from '../../../model/session.ts';
+import { route } from '../../../rules/routing.ts';
+import { findingLines } from '../../../view/findings.ts';
+import { routeStepLines } from '../../../view/routes/steps.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+
+export interface MessageOptions {
+  channel?: string;
+  peer?: string;
+  chatType: ChatType;
+  account?: string;
+  thread?: string;
+  guild?: string;
+  team?: string;
+}
+
+export async function run(app: App, options: MessageOptions): Promise<Report> {
+  const { channel, peer, chatType, account, thread, guild, team } = options;
+  if (channel === undefined || peer === undefined) {
+    throw new BadInput('bad-usage', 'A route needs --channel and --peer.', 'Or name a session, or pass --all.');
+  }
+  const { config, profile } = await app.installation();
+  const address = {
+    channel,
+    peerId: peer,
+    chatType,
+    accountId: account,
+    threadId: thread,
+    guildId: guild,
+    teamId: team,
+  };
+  const found = route(address, config.settings, profile);
+  const steps = found.steps.map((step) => ({ ...step, ...(step.setting && config.locate(step.setting)) }));
+  const problems = config.problems.filter(({ severity }) => severity === 'error');
+  return {
+    json: { ...found, steps, problems },
+    lines(width) {
+      app.output.remark(problems.flatMap((problem) => findingLines(problem, width)));
+      return routeStepLines(found, config, width);
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { LogEvent } from '../../model/event.ts';
+import { fold } from '../../model/lenient.ts';
+import { restOfKey } from '../../rules/keys.ts';
+import type { Installation } from '../../storage/installation.ts';
+
+/** The session whose events are wanted. */
+export interface Subject {
+  /** False for nearly every other line, without parsing it. */
+  mayBeIn(stored: string): boolean;
+  /** The event, under the session's key, if it is about the session. */
+  claim(event: LogEvent): LogEvent | undefined;
+}
+
+const asStored = (text: string): string => fold(JSON.stringify(text).slice(1, -1));
+
+/** OpenClaw names a session by its key in any case, by its id alone, or for hooks and jobs by the key's rest. */
+export function subjectOf({ sessions }: Installation, sessionKey: string): Subject {
+  const { sessionId, usageFamilySessionIds = [] } = sessions.find(({ key }) => key === sessionKey)?.row ?? {};
+  const rest = restOfKey(sessionKey);
+  const keys = (/^(hook|cron):/.test(rest) ? [sessionKey, rest] : [sessionKey]).map(fold);
+  const ids = sessionId ? [sessionId, ...usageFamilySessionIds] : [];
+  const needles = [...keys, ...ids].map(asStored);
+  return {
+    mayBeIn(stored) {
+      const folded = stored.toLowerCase();
+      return needles.some((needle) => folded.includes(needle));
+    },
+    claim(event) {
+      const isOwn =
+        event.sessionKey === null ? ids.includes(`${event.sessionId}`) : keys.includes(fold(event.sessionKey));
+      return isOwn ? { ...event, sessionKey } : undefined;
+    },
+  };
+}

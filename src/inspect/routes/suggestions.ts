@@ -1,0 +1,22 @@
+import JSON5 from 'json5';
+import type { Config } from '../../config/config.ts';
+import type { Overlay } from '../../config/overlay.ts';
+import { DM_SCOPES } from '../../config/schema.ts';
+
+const assignment = ({ path, value }: Overlay): string => `${path.join('.')}=${JSON5.stringify(value, { quote: '"' })}`;
+
+/** What-if changes worth trying, as `SETTING=VALUE`: the proposed one, each other scope, each link without a member. */
+export function suggestedChanges({ settings }: Config, proposed: Overlay | undefined): string[] {
+  const { dmScope = 'main', identityLinks = {} } = settings.session ?? {};
+  const scopes = DM_SCOPES.filter((scope) => scope !== dmScope).map((value) => ({
+    path: ['session', 'dmScope'],
+    value,
+  }));
+  const unlinked = Object.entries(identityLinks).flatMap(([name, members]) =>
+    members.map((member) => ({
+      path: ['session', 'identityLinks', name],
+      value: members.filter((other) => other !== member),
+    })),
+  );
+  return [...new Set([...(proposed ? [proposed] : []), ...scopes, ...unlinked].map(assignment))];
+}

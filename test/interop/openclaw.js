@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,6 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** Nothing else listens in the test's own network namespace. */
 const PORT = 28789;
 const PATIENCE_MS = 180_000;
+/** npm can wait for ever on a download that has stalled. */
+const INSTALL_MS = 600_000;
 
 const packageIn = (prefix) => path.join(prefix, 'node_modules', 'openclaw');
 
@@ -15,14 +17,14 @@ function releaseIn(prefix) {
   return fs.existsSync(manifest) ? JSON.parse(fs.readFileSync(manifest, 'utf8')).version : undefined;
 }
 
-/** The first of `prefixes` that has the release, or else `fresh`, once it is installed there. */
+/** The first of `prefixes` that has the release, or else `fresh`, once installed there. Undefined if npm fails. */
 export function install(release, prefixes, fresh) {
   const existing = prefixes.find((prefix) => releaseIn(prefix) === release);
   if (existing) return existing;
   console.log(`Installing openclaw ${release} from npm…`);
   const options = ['--prefix', fresh, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel', 'error'];
-  execFileSync('npm', ['install', `openclaw@${release}`, ...options], { stdio: 'inherit' });
-  return fresh;
+  const limits = { stdio: 'inherit', timeout: INSTALL_MS, killSignal: 'SIGKILL' };
+  return spawnSync('npm', ['install', `openclaw@${release}`, ...options], limits).status === 0 ? fresh : undefined;
 }
 
 /** Waits for `check` to give something other than false or undefined. */

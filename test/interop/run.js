@@ -57,7 +57,9 @@ function installAndIsolate(releases) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), 'clawscope-interop-'));
   const reusable = process.env.INTEROP_INSTALLS?.split(path.delimiter) ?? [];
   const failed = releases.filter((release) => {
-    const prefix = path.resolve(install(release, reusable, path.join(root, `install-${release}`)));
+    const installed = install(release, reusable, path.join(root, `install-${release}`));
+    if (!installed) stop(`npm did not install openclaw ${release} in ${root}. Try again, or set INTEROP_INSTALLS.`);
+    const prefix = path.resolve(installed);
     const words = [process.execPath, import.meta.filename, ISOLATED, release, prefix, path.join(root, release)];
     return spawnSync('unshare', [...ISOLATE, ...words], { stdio: 'inherit' }).status !== 0;
   });

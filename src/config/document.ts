@@ -7,7 +7,7 @@ import type { Finding, Place } from '../model/finding.ts';
 import { isRecord, nestsDeeperThan } from '../model/lenient.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import { isSecretName, rememberSecret } from '../model/secrets.ts';
-import type { Environment, Paths } from './discovery.ts';
+import { type Environment, expandHome, type Paths } from './discovery.ts';
 import { type ConfigNode, merge, placeOf, toNode, toValue } from './tree.ts';
 
 /** The config as written, with includes and variables resolved, before any release has judged it. */
@@ -130,7 +130,7 @@ function readDotEnv(file: string): Environment {
   }
 }
 
-export function readDocument({ configFile, stateDir }: Paths, processEnv: Environment): ConfigDocument {
+export function readDocument({ configFile, stateDir, home }: Paths, processEnv: Environment): ConfigDocument {
   const dotEnvFiles = [path.join(stateDir, '.env'), path.resolve('.env')];
   const layers = [...dotEnvFiles.map(readDotEnv), processEnv];
   const env: Environment = Object.assign({}, ...layers);
@@ -138,7 +138,10 @@ export function readDocument({ configFile, stateDir }: Paths, processEnv: Enviro
   for (const [name, value] of layers.flatMap(Object.entries)) if (value && isSecretName(name)) rememberSecrets(value);
 
   const extraRoots = env.OPENCLAW_INCLUDE_ROOTS?.split(path.delimiter).filter(Boolean) ?? [];
-  const reader = new DocumentReader([path.dirname(configFile), ...extraRoots], env);
+  const reader = new DocumentReader(
+    [path.dirname(configFile), ...extraRoots.map((root) => expandHome(root, home))],
+    env,
+  );
   const root = reader.read(configFile, []) ?? toNode({}, { file: configFile });
   return { root, files: [configFile, ...reader.files, ...dotEnvFiles], env, problems: reader.problems };
 }

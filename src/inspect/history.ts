@@ -1,6 +1,5 @@
 import { type Entry, entryTime } from '../model/entry.ts';
-import { BadInput } from '../model/errors.ts';
-import { inMib, LIMITS } from '../model/limits.ts';
+import { LIMITS, tooMuchAtOnce } from '../model/limits.ts';
 import { textOf, toolCallsOf } from '../model/message.ts';
 import type { Transcript } from '../model/source.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
@@ -49,9 +48,6 @@ export async function* walkHistory(
 
 /** Keeps a file of nothing but damaged lines from being read whole. */
 const MOST_MARKERS = 1000;
-
-export const tooMuchAtOnce = (hint: string): BadInput =>
-  new BadInput('too-large', `That is over ${inMib(LIMITS.answerChars)}, too much for one answer.`, hint);
 
 export interface HistoryPage {
   /** Oldest first. */

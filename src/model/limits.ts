@@ -1,3 +1,5 @@
+import { BadInput } from './errors.ts';
+
 const MIB = 2 ** 20;
 
 /** Past these, input is refused quickly instead of exhausting memory or time. docs/limits.md explains each. */
@@ -10,7 +12,7 @@ export const LIMITS = {
   configFileBytes: 2 * MIB,
   configNesting: 64,
   includeDepth: 10,
-  /** Of history that is held at once. V8 has no strings of twice this. */
+  /** Of an answer that cannot be streamed. V8 has no strings of twice this. */
   answerChars: 256 * MIB,
   messageChars: 1_000_000,
   regexMs: 2000,
@@ -19,3 +21,6 @@ export const LIMITS = {
 } as const;
 
 export const inMib = (bytes: number): string => `${Math.round(bytes / MIB)} MiB`;
+
+export const tooMuchAtOnce = (hint: string): BadInput =>
+  new BadInput('too-large', `That is over ${inMib(LIMITS.answerChars)}, too much for one answer.`, hint);

@@ -43,7 +43,8 @@ const HINTS = [
   `Bearer |uthorization: |://|${SECRET_VARIABLE}|-----BEGIN |${VEIL}`,
 ];
 
-const SECRET_NAME = /(key|api_?keys|token|secret|pass(word|wd|phrase)|credentials?|authorization|cookie)(_\d+)?$/i;
+const SECRET_WORDS = /key|api_?keys|token|secret|pass(?:word|wd|phrase)|credentials?|authorization|cookie/i;
+const SECRET_NAME = new RegExp(String.raw`(?:${SECRET_WORDS.source})(?:_\d+)?$`, 'i');
 const NOT_SECRET_NAME = /(main|session|public)_?key$/i;
 
 const known = new Set<string>();
@@ -51,6 +52,8 @@ let pattern = new RegExp(SHAPES.join('|'), 'g');
 let hint = new RegExp(HINTS.join('|'));
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !NOT_SECRET_NAME.test(name);
+
+export const mayNameSecret = (text: string): boolean => SECRET_WORDS.test(text);
 
 /** Masks this value from now on, wherever it turns up. Process-wide, so that no way out can forget to ask. */
 export function rememberSecret(value: string): void {
@@ -78,7 +81,8 @@ export const masking =
   (mask: (text: string, fieldName?: string) => string) =>
   (name: string, item: unknown): unknown => {
     if (typeof item === 'string') return mask(item, name);
-    if (!isRecord(item) || Object.keys(item).every((key) => redact(key) === key)) return item;
+    if (!isRecord(item) || Object.keys(item).every((key) => key.length < SHORTEST_SECRET || !hint.test(key)))
+      return item;
     return Object.fromEntries(Object.entries(item).map(([key, inner]) => [redact(key), inner]));
   };
 

@@ -76,10 +76,15 @@ function blockLines(block: Block, style: ItemStyle, width: number): Line[] {
   );
 }
 
+/** A provider's error is often its whole JSON answer, which has one sentence for people. */
+function failureText({ errorMessage = 'The model call failed.' }: Message, { unfolded }: ItemStyle): string {
+  const [, status = '', sentence] = /^(\d{3} )?\{.{0,200}?"message": ?"([^"\\]+)"/s.exec(errorMessage) ?? [];
+  return unfolded || !sentence ? errorMessage : status + sentence;
+}
+
 function assistantLines(message: Message, style: ItemStyle, width: number): Line[] {
   const lines = blocksOf(message.content).flatMap((block) => blockLines(block, style, width));
-  if (message.stopReason === 'error')
-    return [...lines, ...prose(`✗ ${message.errorMessage ?? 'The model call failed.'}`, style, 'bad')];
+  if (message.stopReason === 'error') return [...lines, ...prose(`✗ ${failureText(message, style)}`, style, 'bad')];
   return message.stopReason === 'aborted' || message.openclawAbort
     ? [...lines, line(span('■ aborted', 'warn'))]
     : lines;

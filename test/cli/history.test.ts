@@ -186,3 +186,10 @@ test('a session is found as lists write it, and an unclear archive id lists the 
   expect(await lookUp('abcd1')).toMatchObject({ sessionId: 'abcd1' });
   expect(await lookUp('abcd')).toMatchObject({ code: 2, error: { message: expect.stringContaining('abcd12') } });
 });
+
+test("a provider's error is one sentence until it is unfolded", async () => {
+  const errorMessage = '529 {"type":"error","error":{"message":"Overloaded"},"request_id":"req_1"}';
+  const state = withEntries([{ role: 'assistant', content: [], stopReason: 'error', errorMessage }]);
+  expect((await cli(state, ['session', 'history', 'main'])).stdout).toMatch(/✗ 529 Overloaded\n$/);
+  expect((await cli(state, ['session', 'history', 'main', '--full'])).stdout).toContain(errorMessage);
+});

@@ -89,3 +89,9 @@ test("the config's secrets are masked wherever they turn up", async () => {
     }
   }
 });
+
+test('an include may lie under a root that the environment names, with ~ for the home', async () => {
+  const env = isolatedEnv({ OPENCLAW_INCLUDE_ROOTS: '~/shared' });
+  const file = write(path.join(env.HOME, 'shared/session.json5'), { mainKey: 'home' });
+  expect((await configOf({ session: { $include: file } }, {}, { env })).settings.session.mainKey).toBe('home');
+});

@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import JSON5 from 'json5';
 import { expect, test } from 'vitest';
+import { isOutdated, previewOf } from '../../src/inspect/context/preview.ts';
+import { readContext } from '../../src/inspect/context/source.ts';
 import { configFor } from '../support/rules.ts';
-import { copyFixture, fingerprint, transcriptFile } from '../support/state.ts';
+import { copyFixture, fingerprint, open, transcriptFile } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
-import { iso, KEY, minute, sessionWith, TWO_LOGS, user } from './history.ts';
+import { iso, KEY, minute, reply, sessionWith, TWO_LOGS, toolRound, user } from './history.ts';
 
 async function onContext(state = sessionWith(TWO_LOGS), options = {}) {
   const app = await launch(state, { at: iso(minute(10)), ...options });
@@ -114,4 +116,23 @@ test.each([
     expect(screen).not.toContain('CLAWSCOPE_DEBUG');
   }
   expect(app.screen()).toContain("The request's");
+});
+
+test('the diff of a result of megabytes shows its two ends', async () => {
+  const entries = [
+    user('Go'),
+    ...toolRound('call1', 'exec', {}, `${'word '.repeat(1_000_000)}the end`),
+    reply('Done.'),
+  ];
+  const app = await launch(sessionWith(entries), { session: 'main' });
+  expect(await app.press('3')).toMatch(/1\.3M +50×.*5\.0M → /s);
+  expect(await app.press('enter', '/', 'more characters', 'enter')).toMatch(/⋮ 4,7\d\d,\d+ more characters/);
+});
+
+test('a preview is worked out again only when the clock has changed what it says', async () => {
+  const installation = await open(sessionWith(TWO_LOGS, { session: { pruning: { mode: 'cache-ttl', ttl: '90m' } } }));
+  const [{ config }, [session]] = [installation, installation.sessions];
+  const preview = previewOf(installation, await readContext(installation, session), { config, now: minute(70) });
+  const outdatedAt = (at) => isOutdated(installation, session, preview, minute(at));
+  expect([80, 91, 50].map(outdatedAt)).toEqual([false, true, true]);
 });

@@ -37,11 +37,17 @@ test('an impossible token count spoils no total', async () => {
   expect((await cliJson(state, ['status'])).tokens.inContext).toBe(0);
 });
 
-test.each(['history', 'export'])('session %s refuses to make one answer of too much', async (command) => {
-  lowerLimit('answerChars', 1000);
-  const state = sessionWith([user('.'.repeat(2000))]);
-  expect(await cliJson(state, ['session', command, 'main'])).toMatchObject({ code: 2, error: { code: 'too-large' } });
-});
+test.each(['session history', 'session export', 'search'])(
+  '%s refuses to make one answer of too much',
+  async (command) => {
+    lowerLimit('answerChars', 100);
+    const state = sessionWith([user('main '.repeat(40))]);
+    expect(await cliJson(state, [...command.split(' '), 'main'])).toMatchObject({
+      code: 2,
+      error: { code: 'too-large' },
+    });
+  },
+);
 
 test('a pattern that takes for ever is stopped', async () => {
   lowerLimit('regexMs', 100);

@@ -4,6 +4,8 @@ import { type Entry, entryTime } from '../../model/entry.ts';
 import { inMib } from '../../model/limits.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import { counted, sumOf } from '../../model/numbers.ts';
+import type { Session } from '../../model/session.ts';
+import { roughDuration, SECOND } from '../../model/time.ts';
 import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
 import { isModelReply } from '../../rules/pruning/markers.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
@@ -18,6 +20,8 @@ import { withProviderClearing } from './provider-clearing.ts';
 import { type ContextRow, rowsOf } from './rows.ts';
 import type { ContextSource } from './source.ts';
 import { ignoredSettings } from './what-if.ts';
+
+const CLOCK_GRAIN_MS = 5 * SECOND;
 
 /** How a preview departs from things as they are. */
 export interface Supposition {
@@ -38,6 +42,8 @@ export interface Size {
 export interface Preview {
   fidelity: 'exact' | 'reconstructed' | 'estimated';
   isWhatIf: boolean;
+  /** The time that it holds for. */
+  at: number;
   turn?: ContextSource['turn'];
   request: Request;
   gates: Gate[];
@@ -107,6 +113,25 @@ function notesOn({ profile }: Installation, source: ContextSource, { config, now
   ].filter((note) => typeof note === 'string');
 }
 
+/** Whether the same preview would read differently at `now`. A large context takes long to work out again. */
+export function isOutdated(
+  { config, profile }: Installation,
+  session: Session,
+  preview: Preview,
+  now: number,
+): boolean {
+  const { cacheTouchedAt, policy } = preview.request;
+  const reading = (time: number): string => {
+    const idle = time - (cacheTouchedAt ?? time);
+    return [
+      roughDuration(idle),
+      idle >= policy.ttlMs,
+      decideReset(session, config.settings, profile, time).stale,
+    ].join();
+  };
+  return Math.abs(now - preview.at) >= CLOCK_GRAIN_MS && reading(now) !== reading(preview.at);
+}
+
 /** What the model would be sent. It reads nothing, so a what-if answers at once. */
 export function previewOf(installation: Installation, source: ContextSource, supposed: Supposition): Preview {
   const rules = PRUNING_RULES[installation.profile.name];
@@ -130,6 +155,7 @@ export function previewOf(installation: Installation, source: ContextSource, sup
   return {
     fidelity: isLeftToProvider || source.cutShort === 'limit' ? 'estimated' : fidelity,
     isWhatIf: hasOverlays || supposed.window !== undefined,
+    at: supposed.now,
     turn: source.turn,
     request,
     gates,

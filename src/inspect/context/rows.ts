@@ -10,11 +10,11 @@ import type { Action } from '../../rules/request/step.ts';
 import { utterancesOf } from '../../rules/speaker.ts';
 
 /** One message of a preview. */
-export interface ContextRow extends Decision {
+export interface ContextRow extends Omit<Decision, 'whyKept'> {
   role: string;
   toolName?: string;
   /** A few words to know it by: a call's argument, or the start of its text. */
-  subject: string;
+  subject(): string;
   /** `kept` allows for changes of form, which `changes` lists. */
   action: 'kept' | Exclude<Action, 'edited' | 'moved'>;
   /** The step behind `action`. `provider` stands for the provider's own clearing. */
@@ -29,14 +29,15 @@ export interface ContextRow extends Decision {
 
 const SUBJECT_CHARS = 400;
 
-function argumentOf(value: unknown): string {
-  const first = Object.values(isRecord(value) ? value : {}).find((one) => typeof one === 'string');
-  return first ?? JSON.stringify(value ?? {});
+function argumentOf(input: unknown): string | undefined {
+  const values = Object.values(isRecord(input) ? input : {});
+  return values.find((one) => typeof one === 'string') ?? (values.length > 0 ? JSON.stringify(input) : undefined);
 }
 
-function subjectOf(message: Message, calls: Map<string | undefined, unknown>): string {
+function subjectOf(message: Message, callInput: unknown): string {
   if (message.role === 'user') return utterancesOf(message).at(-1)?.text ?? '';
-  if (message.role === 'toolResult' && calls.has(message.toolCallId)) return argumentOf(calls.get(message.toolCallId));
+  const argument = message.role === 'toolResult' && argumentOf(callInput);
+  if (argument) return argument;
   const names = toolCallsOf(message).map(({ name }) => name);
   const text = textOf(message.content).replace(/^[^\n]*\n\n<summary>\n|\n<\/summary>$/g, '');
   return text || (names.length > 0 ? `calls ${names.join(', ')}` : (message.errorMessage ?? ''));
@@ -51,31 +52,40 @@ function decisiveChange({ changes, sent }: Decision): Loss | undefined {
   return (sent && losses.find(({ step }) => step === 'pruning')) ?? losses.at(-1);
 }
 
+const sizeOf = (message: Message | undefined, scale: Scale): number => (message ? contentSize(message, scale) : 0);
+
 export function rowsOf(decisions: readonly Decision[], scale: Scale): ContextRow[] {
   const calls = new Map<string | undefined, unknown>();
   return decisions.flatMap((decision) => {
-    const { stored, sent, whyKept, changes } = decision;
+    const { entry, age, stored, sent, whyKept, isProtected, changes } = decision;
     const message = stored ?? sent;
     if (!message) return [];
     for (const call of toolCallsOf(message)) calls.set(call.id, call.arguments);
-    const size = (one: Message | undefined, by: Scale): number => (one ? contentSize(one, by) : 0);
+    const input = calls.get(message.toolCallId);
+    const sizeBefore = sizeOf(stored, scale);
     const {
       action = 'kept',
       step,
       reason = whyKept ?? changes[0]?.reason ?? 'sent as stored',
     } = decisiveChange(decision) ?? {};
     return {
-      ...decision,
+      // Spelled out, because V8 takes ten times as long to extend a spread.
+      entry,
+      age,
+      stored,
+      sent,
+      changes,
+      isProtected,
       role: message.role,
       toolName: message.toolName,
-      subject: redactedStart(subjectOf(message, calls), SUBJECT_CHARS).replace(/\s+/g, ' ').trim(),
+      subject: () => redactedStart(subjectOf(message, input), SUBJECT_CHARS).replace(/\s+/g, ' ').trim(),
       action,
       step,
       reason,
-      charsBefore: size(stored, PLAIN),
-      charsAfter: size(sent, PLAIN),
-      sizeBefore: size(stored, scale),
-      sizeAfter: size(sent, scale),
+      charsBefore: sizeOf(stored, PLAIN),
+      charsAfter: sizeOf(sent, PLAIN),
+      sizeBefore,
+      sizeAfter: sent === stored ? sizeBefore : sizeOf(sent, scale),
     };
   });
 }

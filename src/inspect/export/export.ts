@@ -1,11 +1,11 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
-import { LIMITS } from '../../model/limits.ts';
+import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { scanLines } from '../../storage/lines.ts';
 import { oldestFirst } from '../../storage/oldest-first.ts';
-import { tooMuchAtOnce, walkHistory } from '../history.ts';
+import { walkHistory } from '../history.ts';
 import type { Sifting } from '../transcripts.ts';
 import { markdownOf, markdownTitle, type Pen } from './markdown.ts';
 import { maskedJson, maskText } from './mask.ts';

@@ -1,4 +1,4 @@
-import { isSecretName, MASK, masking, redact } from '../../model/secrets.ts';
+import { isSecretName, MASK, masking, mayNameSecret, redact } from '../../model/secrets.ts';
 
 /** `DB_PASSWORD=hunter22`, `"apiKey": "…"` */
 const ASSIGNMENT = /(?<![\w-])([\w-]{3,64})(["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]{6,512}"|'[^'\n]{6,512}'|)/g;
@@ -12,6 +12,7 @@ const namesSecret = (name: string): boolean => isSecretName(name) && !/^(idempot
 /** An export leaves the machine, so beyond what is masked everywhere, it loses the values that secret names are given. */
 export function maskText(stored: string): string {
   const text = redact(stored).replace(INTRODUCED, `$1${MASK}`);
+  if (!mayNameSecret(text)) return text;
   let [masked, from] = ['', 0];
   for (const { 1: name = '', 2: sign = '', 3: quoted = '', index } of text.matchAll(ASSIGNMENT)) {
     if (index < from) continue;

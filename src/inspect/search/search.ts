@@ -1,4 +1,5 @@
 import { entryTime, type StoredLine } from '../../model/entry.ts';
+import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { redact } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import { wholeSlice } from '../../rules/pruning/trim.ts';
@@ -86,8 +87,20 @@ export async function* search(installation: Installation, query: Query, job: Sif
   }
 }
 
-export function hitJson({ transcript, entryId, time, role, toolName, snippet }: Hit): object {
+function hitJson({ transcript, entryId, time, role, toolName, snippet }: Hit): object {
   const { sessionKey = null, sessionId, status, file } = transcript;
   const text = snippet.before + snippet.found + snippet.after;
   return { sessionKey, sessionId, status, file, entryId, timestamp: time, role, toolName, snippet: text };
+}
+
+export async function matchesJson(batches: AsyncIterable<Hit[]>): Promise<object[]> {
+  const matches: object[] = [];
+  let chars = 0;
+  for await (const hits of batches) {
+    const batch = hits.map(hitJson);
+    chars += JSON.stringify(batch).length;
+    if (chars > LIMITS.answerChars) throw tooMuchAtOnce('Add --limit, or leave out --json.');
+    matches.push(...batch);
+  }
+  return matches;
 }

@@ -112,7 +112,7 @@ export function prune(messages: readonly Message[], circumstances: Circumstances
     const fate = isDue ? round.fates.get(at) : undefined;
     if (fate) return pruned(before.message, fate, circumstances);
     if (before.reason || before.message.role !== 'toolResult') return before;
-    return { ...before, reason: whyKept(at, measured[at]?.spared, round, policy) };
+    return { fate: 'kept', message: before.message, reason: whyKept(at, measured[at]?.spared, round, policy) };
   });
   const dropsOldView = !holds && marks.length > 0;
   const isNewView = isDue && rules.viewLasts !== 'request' && (round.fates.size > 0 || dropsOldView);

@@ -32,13 +32,13 @@ export interface Round {
 }
 
 export function measure(message: Message, policy: Policy, rules: PruningRules): Measured {
-  const measured = { role: message.role, size: pruningSize(message, rules) };
-  if (message.role !== 'toolResult') return measured;
+  const [{ role }, size] = [message, pruningSize(message, rules)];
+  if (role !== 'toolResult') return { role, size };
   const keepsImage = !rules.prunesImageResults && hasImage(message);
   const spared = filterReason(policy, message.toolName) ?? (keepsImage ? 'holds an image' : undefined);
-  if (spared) return { ...measured, spared };
+  if (spared) return { role, size, spared };
   const trimmed = softTrimmed(message, policy, rules);
-  return trimmed === undefined ? measured : { ...measured, trimmedSize: weightOf(trimmed, rules) };
+  return { role, size, trimmedSize: trimmed === undefined ? undefined : weightOf(trimmed, rules) };
 }
 
 /** A result as a later round finds it: trimmed, it can still be cleared, and cleared, it is done with. */

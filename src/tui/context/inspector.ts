@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Preview, previewOf } from '../../inspect/context/preview.ts';
+import { isOutdated, type Preview, previewOf } from '../../inspect/context/preview.ts';
 import { type ContextSource, readContext, readReported } from '../../inspect/context/source.ts';
 import { policySnippet } from '../../inspect/context/what-if.ts';
 import type { Session } from '../../model/session.ts';
-import { SECOND } from '../../model/time.ts';
 import { budgetLines } from '../../view/context/breakdown.ts';
 import { diffLines } from '../../view/context/diff.ts';
 import { summaryLines } from '../../view/context/summary.ts';
@@ -17,8 +16,6 @@ import { remembered } from './remembered.ts';
 import { Messages, type Section } from './sections.ts';
 import { Supposer } from './supposer.ts';
 
-/** How old the clock of a preview may be, so that it is not worked out again for every key. */
-const CLOCK_GRAIN_MS = 5 * SECOND;
 const LEAST_SECTION_ROWS = 3;
 /** A store with this many rows is searched for one of them only once the selection has come to rest. */
 const LARGE_STORE_ROWS = 500;
@@ -29,6 +26,7 @@ export class Inspector implements Pane {
   readonly messages = new Messages();
   section: Section = this.messages;
   preview?: Preview;
+  private timesOutdated = 0;
   private readonly source: Loader<ContextSource>;
   private readonly reported: Loader<ContextSource['reported']>;
   private readonly previewFor = remembered<Preview>();
@@ -127,7 +125,8 @@ export class Inspector implements Pane {
     const { config, supposed } = this.supposer;
     const now = this.supposer.timeFrom(source.turn?.time ?? this.shell.now());
     const reported = this.loadReported(source.session);
-    return this.previewFor([source, reported, config, supposed, Math.floor(now / CLOCK_GRAIN_MS)], () => {
+    if (this.preview && isOutdated(this.shell.installation, source.session, this.preview, now)) this.timesOutdated++;
+    return this.previewFor([source, reported, config, supposed, this.timesOutdated], () => {
       const preview = previewOf(
         this.shell.installation,
         { ...source, reported },

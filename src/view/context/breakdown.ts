@@ -51,7 +51,7 @@ export function breakdownLines(preview: Preview, width: number): Line[] {
     .toSorted((a, b) => b.sizeAfter - a.sizeAfter)
     .slice(0, SHOWN)
     .map((row) => ({
-      name: `${row.toolName ?? roleName(row.role)} ${row.subject}`,
+      name: `${row.toolName ?? roleName(row.role)} ${row.subject()}`,
       count: 1,
       tokensBefore: tokensIn(row.sizeBefore),
       tokensAfter: tokensIn(row.sizeAfter),

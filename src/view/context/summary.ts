@@ -61,7 +61,7 @@ function barLines({ rows, before, after, overhead, request }: Preview, width: nu
       fit([faint(label)], LABEL),
       runsOf(bar(rows, side, perCell, cellCount).fill(OVERHEAD, cellCount - cellsFor(fixed))),
       fit([strong(compact(tokens))], 7, 'right'),
-      fit([span(percent(ratio))], 5, 'right'),
+      fit([span(ratio < 9.995 ? percent(ratio) : `${compact(ratio)}×`)], 5, 'right'),
     );
   let scale = '';
   for (const ratio of [policy.softTrimRatio, policy.hardClearRatio].sort((a, b) => a - b)) {

@@ -1,4 +1,4 @@
-import { type Hit, hitJson, search } from '../../../inspect/search/search.ts';
+import { type Hit, matchesJson, search } from '../../../inspect/search/search.ts';
 import { whyEmpty } from '../../../inspect/summary.ts';
 import { counted } from '../../../model/numbers.ts';
 import { faint, line } from '../../../view/line.ts';
@@ -31,7 +31,5 @@ export async function run(app: App, text: string, { regex = false, limit }: Opti
   const note = whyEmpty(installation);
   const batches = search(installation, { text, isRegex: regex, limit }, job);
   if (!app.flags.json) return void (await print(app, batches, skipped, note));
-  const matches: object[] = [];
-  for await (const hits of batches) matches.push(...hits.map(hitJson));
-  return { json: { matches, skipped, note }, lines: () => [] };
+  return { json: { matches: await matchesJson(batches), skipped, note }, lines: () => [] };
 }

@@ -35,6 +35,8 @@ export interface Fork {
   /** Where the sandbox looks for its model's key. */
   keyVariable: string;
   messages: number;
+  /** What could not be copied. */
+  skipped: string[];
 }
 
 interface Tally {
@@ -48,10 +50,12 @@ async function* readableBranch(
   transcript: Transcript,
   profile: Profile,
   walk: WalkOptions,
+  skipped: Set<string>,
 ): AsyncGenerator<BranchLine> {
   for await (const line of walkBranch(transcript, profile, walk)) {
-    if (line.behindGap) return;
+    if (line.behindGap) return void skipped.add('everything before an entry whose parent cannot be read');
     if (line.entry) yield line;
+    else skipped.add(`${transcript.file}: the line at ${line.position} ${line.damage}`);
   }
 }
 
@@ -90,7 +94,9 @@ async function fill(installation: Installation, source: ForkSource, stateDir: st
     now,
   );
   const walk = { ...job, from: upTo?.entryId, size: transcript.size() };
-  const pages = oldestFirst((options) => readableBranch(transcript, profile, options), walk);
+  // A set, because the branch is walked twice.
+  const skipped = new Set<string>();
+  const pages = oldestFirst((options) => readableBranch(transcript, profile, options, skipped), walk);
   const tally: Tally = { messages: 0, compactionCount: 0 };
   const lines = copiedLines({ ...header, parentSession: transcript.sessionId }, pages, tally);
   await saveNew(path.join(path.dirname(store), `${sessionId}.jsonl`), lines);
@@ -102,7 +108,7 @@ async function fill(installation: Installation, source: ForkSource, stateDir: st
   writeStore(store, { [sessionKey]: { sessionId, label, displayName, chatType, ...clocks, ...used, ...counts } });
   writeAtomically(path.join(stateDir, 'openclaw.json'), sandboxConfig(installation, agentId, model));
   await markNative(stateDir);
-  return { stateDir, sessionKey, sessionId, keyVariable: keyVariableOf(model), messages };
+  return { stateDir, sessionKey, sessionId, keyVariable: keyVariableOf(model), messages, skipped: [...skipped] };
 }
 
 /** Copies one session into a new native state directory. The original is only read, so this is always allowed. */

@@ -1,12 +1,13 @@
 import type { Hit } from '../inspect/search/search.ts';
 import type { Transcript } from '../model/source.ts';
 import { roleName } from './context/rows.ts';
-import { dateTime, shortKey } from './format.ts';
+import { dateTime, grouped, shortKey } from './format.ts';
 import { clip, fit } from './layout.ts';
 import { faint, graphemes, graphemeWidth, joined, type Line, line, span, strong, textWidth } from './line.ts';
 
 const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup: 'backup' };
 const WHEN_AND_WHO = 28;
+const MOST_SKIPPED_SHOWN = 3;
 
 export function transcriptTitle({ sessionKey, sessionId, status }: Transcript, width: number): Line {
   const remark = ARCHIVES[status] || (sessionKey ? '' : 'no session names it');
@@ -40,3 +41,8 @@ export function hitLine({ time, role, toolName, snippet }: Hit, width: number): 
 }
 
 export const skippedLine = (message: string): Line => line(span('! ', 'warn'), `Left out: ${message}`);
+
+export function firstSkipped(skipped: readonly string[]): Line[] {
+  const more = skipped.length - MOST_SKIPPED_SHOWN;
+  return [...skipped.slice(0, MOST_SKIPPED_SHOWN), ...(more > 0 ? [`${grouped(more)} more`] : [])].map(skippedLine);
+}

@@ -4,10 +4,9 @@ import { DAY } from '../model/time.ts';
 import { compact, shortKey } from './format.ts';
 import { clip, fit, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
-import { skippedLine } from './search.ts';
+import { firstSkipped } from './search.ts';
 
 const LEVELS = '▁▂▃▄▅▆▇█';
-const MOST_SKIPPED_SHOWN = 3;
 
 interface Figure {
   title: string;
@@ -79,10 +78,9 @@ export function usageSummary({ total, days, skipped, note }: UsageReport, width:
     faint([...new Set([days[0], days.at(-1)])].join(' to ')),
   ];
   const unpriced = `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`;
-  const more = skipped.length - MOST_SKIPPED_SHOWN;
   return [
     calls > 0 ? joined(facts) : line(note ?? 'No model call is recorded.'),
     ...(unpricedCalls > 0 ? [[faint(unpriced)]] : []),
-    ...[...skipped.slice(0, MOST_SKIPPED_SHOWN), ...(more > 0 ? [`${grouped(more)} more`] : [])].map(skippedLine),
+    ...firstSkipped(skipped),
   ].flatMap((one) => wrap(one, width));
 }

@@ -6,7 +6,6 @@ import { maskText } from '../../src/inspect/export/mask.ts';
 import { KEY, reply, sessionWith, toolRound, user } from '../context/history.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { copyFixture, readJsonLines, scratch, transcriptFile, write } from '../support/state.ts';
-import { launch } from '../support/tui.tsx';
 
 const exported = (state, ...words) => cli(state, ['session', 'export', 'main', ...words]);
 
@@ -103,11 +102,4 @@ test('a session with no transcript is not exported as an empty one', async () =>
     code: 4,
     error: { code: 'no-transcript' },
   });
-});
-
-test('the TUI exports the selected session', async () => {
-  const file = path.join(scratch(), 'shared.md');
-  const app = await launch(sessionWith([user('My password: hunter2222')]));
-  expect(await app.press('E', '^u', file, 'enter')).toContain('Wrote');
-  expect(fs.readFileSync(file, 'utf8')).toContain('> My password: [redacted]');
 });

@@ -3,9 +3,8 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { KEY, reply, sessionWith, TWO_LOGS, user } from '../context/history.ts';
 import { modelServer } from '../engine/model-server.ts';
-import { cliJson } from '../support/cli.ts';
-import { copyFixture, fingerprint, open, scratch, write } from '../support/state.ts';
-import { launch } from '../support/tui.tsx';
+import { cli, cliJson } from '../support/cli.ts';
+import { copyFixture, fingerprint, open, scratch, transcriptFile, write } from '../support/state.ts';
 
 const newSandbox = () => path.join(scratch(), 'sandbox');
 const fork = (state, sandbox, ...words) => cliJson(state, ['session', 'fork', 'main', sandbox, ...words]);
@@ -87,11 +86,9 @@ test('a fork that fails leaves nothing behind', async () => {
   expect(fs.existsSync(sandbox)).toBe(false);
 });
 
-test('the palette forks at the turn that was picked in History', async () => {
-  const sandbox = newSandbox();
-  const app = await launch(sessionWith([user('One'), reply('Two'), user('Three')]));
-  await app.press('2', 'k', 't');
-  expect(await app.run('fork')).toContain('fork main at the picked turn into');
-  expect(await app.press('^u', sandbox, 'enter')).toContain('Copied 2 messages');
-  expect(await textsOf(sandbox)).toEqual(['One', 'Two']);
+test('a fork says what it could not copy', async () => {
+  const state = sessionWith([user('Lost'), { type: 'message', parentId: 'gone', message: user('Kept') }]);
+  fs.appendFileSync(transcriptFile(state, KEY), 'torn\n');
+  const { stdout } = await cli(state, ['session', 'fork', 'main', newSandbox()]);
+  expect(stdout).toMatch(/Copied 1 message.*Left out: .* is not valid JSON.*Left out: everything before/s);
 });

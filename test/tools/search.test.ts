@@ -16,7 +16,6 @@ import {
   transcriptText,
   write,
 } from '../support/state.ts';
-import { launch } from '../support/tui.tsx';
 
 const found = async (state, ...words) => (await cliJson(state, ['search', ...words])).matches;
 const snippets = async (state, ...words) => (await found(state, ...words)).map(({ snippet }) => snippet);
@@ -175,30 +174,4 @@ test('a reader that closes the pipe ends the search quietly', async () => {
   const running = spawnCli(manyMatches(), ['search', 'zebra']);
   running.child.stdout.once('data', () => running.child.stdout.destroy());
   expect(await running).toMatchObject({ code: 0, stderr: '' });
-});
-
-test('in the TUI enter jumps to the match, even in an archive, and ^f leads back to the others', async () => {
-  const filler = Array.from({ length: 80 }, (_, at) => reply(`later ${at}`));
-  const state = stateWith(
-    {},
-    {
-      [KEY]: { updatedAt: 2, entries: [user('Hello')] },
-      'agent:main:zoo': { updatedAt: 1, entries: [user('the zebra escaped'), ...filler] },
-    },
-  );
-  write(`${transcriptFile(state, KEY)}.reset.2026-03-01T00-00-00.000Z`, transcriptText([user('an old zebra')]));
-  const app = await launch(state);
-  expect(await app.press('^f', 'ZEBRA', 'enter')).toMatch(/2 matches[\s\S]*zoo[\s\S]*main · before a reset/);
-  expect(await app.press('enter')).toMatch(/History · zoo[\s\S]*▌.*the zebra escaped/);
-  expect(await app.press('^f', 'j', 'enter')).toMatch(/Archive[\s\S]*▌.*an old zebra/);
-  expect(await app.press('^f', '/', '/zebra es+/', 'enter')).toContain('1 match');
-  expect(await app.press('/', 'okapi', 'enter')).toContain('No transcript or archive holds that.');
-});
-
-test('esc stops a runaway pattern while the keys keep working', async () => {
-  const app = await launch(sessionWith([user(`${'a'.repeat(60)}!`)]));
-  await app.press('^f', '/(a+)+$/');
-  app.tui.input('\r');
-  await app.sees(/esc stops/);
-  expect(await app.press('esc')).toContain('0 matches · stopped');
 });

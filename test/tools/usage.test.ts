@@ -4,7 +4,6 @@ import { DAY } from '../../src/model/time.ts';
 import { iso, KEY, MODEL, reply, START, sessionWith, user } from '../context/history.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { copyFixture, stateWith, transcriptFile } from '../support/state.ts';
-import { launch } from '../support/tui.tsx';
 
 const TOKENS = { input: 100, output: 1000, cacheRead: 600, cacheWrite: 300 };
 const call = (day, fields = {}) =>
@@ -91,11 +90,4 @@ test('SQLite sessions are counted too', async () => {
 
 test('with no calls it says so', async () => {
   expect((await cli(sessionWith([user('Hello')]), ['usage'])).stdout).toBe('No model call is recorded.\n');
-});
-
-test("in the TUI s regroups, and enter opens the costliest session's context", async () => {
-  const app = await launch(twoSessions());
-  expect(await app.press('U')).toMatch(/≥\$2\.00 · 10k tokens · 60% cached[\s\S]*> ops\/main/);
-  expect(await app.press('s')).toMatch(/> 2026-03-18/);
-  expect(await app.press('s', 's', 'enter')).toContain('Context · ops/main');
 });

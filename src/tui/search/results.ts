@@ -2,13 +2,12 @@ import { type Hit, type Query, search } from '../../inspect/search/search.ts';
 import { counted, percent } from '../../model/numbers.ts';
 import { wrap } from '../../view/layout.ts';
 import { faint, type Line, line } from '../../view/line.ts';
-import { hitLine, skippedLine, transcriptTitle } from '../../view/search.ts';
+import { firstSkipped, hitLine, transcriptTitle } from '../../view/search.ts';
 import { BlockView } from '../shell/block-view.ts';
 import { type Loader, pendingLines } from '../shell/loader.ts';
 import type { Motion, Pane, Shell, Viewport } from '../shell/pane.ts';
 
 const MOST_HITS = 5000;
-const MOST_SKIPPED_SHOWN = 2;
 
 /** Text between slashes is a regular expression. */
 function queryOf(typed: string): Query {
@@ -49,7 +48,7 @@ export class SearchResults implements Pane {
   lines(viewport: Viewport): Line[] {
     const { width, height } = viewport;
     const loaded = this.loader.current;
-    const notes = this.skipped.slice(0, MOST_SKIPPED_SHOWN).flatMap((message) => wrap(skippedLine(message), width));
+    const notes = firstSkipped(this.skipped).flatMap((one) => wrap(one, width));
     if (loaded.failure || (this.hits.length === 0 && !loaded.value)) notes.push(...pendingLines(loaded, width));
     else if (this.hits.length === 0) notes.push(line(faint('No transcript or archive holds that.')));
     return [...notes, ...this.view.lines({ ...viewport, height: height - notes.length })];

@@ -4,7 +4,7 @@ import { counted, dollars, grouped, percent } from '../../model/numbers.ts';
 import { compact } from '../format.ts';
 import { clip, table, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong } from '../line.ts';
-import { skippedLine } from '../search.ts';
+import { firstSkipped } from '../search.ts';
 import { noteLines } from './summary.ts';
 
 const HOW_LONG = {
@@ -77,6 +77,6 @@ export function replayLines(report: Replay, width: number): Line[] {
     ...(calls > 0
       ? [[], ...chart(report, width), [], ...remarks.flatMap((one) => (one ? wrap([faint(one)], width) : []))]
       : []),
-    ...skipped.flatMap((message) => wrap(skippedLine(message), width)),
+    ...firstSkipped(skipped).flatMap((one) => wrap(one, width)),
   ];
 }

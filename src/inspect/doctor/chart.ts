@@ -25,6 +25,9 @@ export interface Visit {
 /** Every writer moves `updatedAt`. The others are what someone mending a row by hand would touch. */
 const WATCHED_FIELDS = ['updatedAt', 'sessionId', 'sessionFile', 'status', 'totalTokens', 'lastChannel'] as const;
 
+const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean =>
+  a.length === b.length && (a.length === 0 || isDeepStrictEqual(a, b));
+
 /** What the doctor knows of one session, kept from one examination to the next. */
 export class Chart {
   findings: Finding[] = [];
@@ -52,9 +55,9 @@ export class Chart {
     this.isAtRest = false;
     try {
       const digest = await this.read(transcript, visit, onBytes);
-      const traced = await witnesses.sendersOf(session, transcript, digest, signal);
-      const patient = { installation, session, file, digest, now, ...traced };
-      if (!isDeepStrictEqual(this.senders, traced.senders)) this.senders = traced.senders;
+      const { senders, untracedTurns } = await witnesses.sendersOf(session, transcript, digest, signal);
+      const patient = { installation, session, file, digest, now, senders, untracedTurns };
+      if (!isSameList(this.senders, senders)) this.senders = senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
       this.isAtRest =

@@ -7,14 +7,15 @@ import type { StateCheck } from '../check.ts';
 
 export const foreignSessionFile: StateCheck = async ({ installation: { sessions, detection }, signal }) => {
   const foreign: Session[] = [];
-  const exists = new Map<string, boolean>();
+  const isForeign = new Map<string, boolean>();
   for await (const some of inSlices(detection.owner === 'openclaw' ? sessions : [], signal)) {
     for (const session of some) {
-      const { row } = session;
-      if (!row.sessionFile?.endsWith('.jsonl') || !path.win32.isAbsolute(row.sessionFile)) continue;
-      const directory = path.win32.dirname(row.sessionFile);
-      if (!exists.has(directory)) exists.set(directory, fs.existsSync(directory));
-      if (!exists.get(directory)) foreign.push(session);
+      const { sessionFile: file } = session.row;
+      if (!file?.endsWith('.jsonl')) continue;
+      const directory = file.slice(0, Math.max(file.lastIndexOf('/'), file.lastIndexOf('\\')) + 1);
+      if (!isForeign.has(directory))
+        isForeign.set(directory, path.win32.isAbsolute(directory) && !fs.existsSync(directory));
+      if (isForeign.get(directory)) foreign.push(session);
     }
   }
   return foreign.slice(0, 1).map(({ store: file }) => ({

@@ -33,7 +33,7 @@ export const resetOverdue: SessionCheck = ({ installation: { config, profile }, 
     const asked = `${idleSetting ?? modeSetting} asks for a new transcript after ${idleMinutes} minutes`;
     return overdue(`A turn was added after ${roughDuration(pause.ms)} of silence, though ${asked}.`, pause);
   }
-  if (modeSetting === undefined) return undefined;
+  if (modeSetting === undefined || turn.at - SLACK_MS <= startedAt) return undefined;
   const { dailyResetAt = 0 } = decideReset({ key, row }, config.settings, profile, turn.at - SLACK_MS);
   if (dailyResetAt <= startedAt) return undefined;
   const asked = `${modeSetting} asks for a new one daily at ${atHour}:00`;

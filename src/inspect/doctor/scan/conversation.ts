@@ -45,7 +45,7 @@ export class ConversationTracker {
     this.settle();
     const believed = [...this.senders].filter(([id]) => !this.hasBareTurns || this.certain.has(id));
     const senders = believed.map(([, sender]) => sender);
-    return { ...this.noted, unnamedTurns: [...this.noted.unnamedTurns], senders };
+    return Object.assign({}, this.noted, { unnamedTurns: [...this.noted.unnamedTurns], senders });
   }
 
   private addReply(message: Message, spot: Spot): void {

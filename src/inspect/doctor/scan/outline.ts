@@ -2,7 +2,6 @@ import { type Entry, parseLine } from '../../../model/entry.ts';
 import { isRecord, parseJson } from '../../../model/lenient.ts';
 import { type Block, blocksOf, type Message, messageSchema, textBlock, textOf } from '../../../model/message.ts';
 import { HEARTBEAT_REPLY } from '../../../rules/speaker.ts';
-import { decode } from '../../../storage/files.ts';
 
 /** Why a line is no entry. */
 export interface Damage {
@@ -82,9 +81,6 @@ export function outlineOf(line: string): Entry | Damage {
 
 export const isDamage = (outline: Entry | Damage): outline is Damage => outline.type === undefined;
 
-/** A line that was read as Latin-1, one character for each byte. */
-export const decodeLine = (undecoded: string): string => decode(Buffer.from(undecoded, 'latin1')).trim();
-
 function needsDecoding({ id, parentId, message }: Entry): boolean {
   if (PAST_ASCII.test(id ?? '') || PAST_ASCII.test(parentId ?? '')) return true;
   if (!message) return false;
@@ -95,12 +91,12 @@ function needsDecoding({ id, parentId, message }: Entry): boolean {
 }
 
 /**
- * The same, for a line read as Latin-1; undefined for a blank one. Nearly all text is replies and tool output,
- * which a scan never reads, and which is valid JSON undecoded exactly when it is decoded.
+ * The same for a line of `bytes`, and undefined for a blank one. Nearly all text is replies and tool output, which
+ * a scan never reads, so a line is first parsed byte for byte: it is valid JSON that way exactly when it is decoded.
  */
-export function outlineOfUndecoded(undecoded: string): Entry | Damage | undefined {
-  const outline = outlineValue(parseJson(undecoded));
+export function outlineAt(bytes: Buffer, start: number, end: number): Entry | Damage | undefined {
+  const outline = outlineValue(parseJson(bytes.toString('latin1', start, end)));
   if (outline && !needsDecoding(outline)) return outline;
-  const line = decodeLine(undecoded);
+  const line = bytes.toString('utf8', start, end).trim();
   return line === '' ? undefined : outlineOf(line);
 }

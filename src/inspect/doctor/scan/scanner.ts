@@ -2,10 +2,11 @@ import { type Entry, entryTime, type StoredLine } from '../../../model/entry.ts'
 import type { Transcript } from '../../../model/source.ts';
 import { breathe } from '../../../model/time.ts';
 import type { Profile } from '../../../rules/profiles/profile.ts';
+import { NEWLINE } from '../../../storage/files.ts';
 import { oversizedLine } from '../../../storage/lines.ts';
 import { ConversationTracker } from './conversation.ts';
 import { type Digest, tallied } from './digest.ts';
-import { type Damage, decodeLine, isDamage, outlineOf, outlineOfUndecoded } from './outline.ts';
+import { type Damage, isDamage, outlineAt, outlineOf } from './outline.ts';
 import { TreeTracker } from './tree.ts';
 
 /** Past this, reading from the start is no slower than holding what was added. */
@@ -75,20 +76,19 @@ export class Scanner {
   }
 
   private addChunk(bytes: Buffer): void {
-    const text = bytes.toString('latin1');
-    let last: string | undefined;
-    for (let start = 0; start < text.length; ) {
-      const newline = text.indexOf('\n', start);
-      const undecoded = text.slice(start, newline < 0 ? undefined : newline);
-      const outline = outlineOfUndecoded(undecoded);
-      start += undecoded.length + 1;
+    let [lastStart, lastEnd] = [0, 0];
+    for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+      const newline = bytes.indexOf(NEWLINE, start);
+      end = newline < 0 ? bytes.length : newline;
+      const outline = outlineAt(bytes, start, end);
       this.lineNumber++;
       if (!outline) continue;
-      last = undecoded;
+      lastStart = start;
+      lastEnd = end;
       this.last.line = this.lineNumber;
       this.add(outline, newline < 0);
     }
-    if (last !== undefined) this.last.text = decodeLine(last);
+    if (lastEnd > 0) this.last.text = bytes.toString('utf8', lastStart, lastEnd).trim();
   }
 
   private add(outline: Entry | Damage, isUnfinished: boolean): void {
@@ -115,7 +115,11 @@ export class Scanner {
     if (!tree.remembersAll && tree.unmet.size > this.missingParents) await this.findFarParents(signal);
     this.missingParents = tree.unmet.size;
     const bytes = this.bytes || this.transcript.size();
-    return { bytes, damaged: this.damaged, unread: this.unread, ...tree.faults(), ...this.conversation.facts() };
+    return Object.assign(this.conversation.facts(), tree.faults(), {
+      bytes,
+      damaged: this.damaged,
+      unread: this.unread,
+    });
   }
 
   /** Only a line that holds a wanted id is parsed a second time. */
@@ -124,10 +128,10 @@ export class Scanner {
     const holdsWanted = (text: string): boolean =>
       [...text.matchAll(/"id": ?"([^"]*)"/g)].some(([, id = '']) => unmet.has(id));
     for await (const { bytes } of this.transcript.chunks()) {
-      const undecoded = bytes?.toString('latin1') ?? '';
-      for (const line of holdsWanted(undecoded) ? undecoded.split('\n').filter(holdsWanted) : []) {
-        const entry = outlineOfUndecoded(line);
-        if (entry && !isDamage(entry)) unmet.delete(entry.id ?? '');
+      const lines = bytes && holdsWanted(bytes.toString('latin1')) ? bytes.toString().split('\n') : [];
+      for (const line of lines.filter(holdsWanted)) {
+        const entry = outlineOf(line.trim());
+        if (!isDamage(entry)) unmet.delete(entry.id ?? '');
       }
       if (unmet.size === 0) return;
       await breathe(signal);

@@ -40,7 +40,7 @@ export class TreeTracker {
     if (appendMode !== 'side' || type === 'leaf') this.previous = round;
     this.isFirst &&= type === 'session';
     if (id === undefined) return;
-    this.unmet.delete(id);
+    if (this.unmet.size > 0) this.unmet.delete(id);
     if (this.recent.size >= RECENT_ENTRIES) [this.older, this.recent] = [this.recent, new Map()];
     this.recent.set(id, round);
   }
@@ -85,7 +85,9 @@ export class TreeTracker {
     if (message.role === 'user') return NO_CALLS;
     // The calls of a reply that broke off are never run, and never sent to the model again.
     const answered = isFailedCall(message);
-    return toolCallsOf(message).map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
+    const calls = toolCallsOf(message);
+    if (calls.length === 0) return NO_CALLS;
+    return calls.map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
   }
 
   private answer({ toolCallId = '', toolName = 'a tool' }: Message, round: Round, spot: Spot): void {

@@ -30,10 +30,10 @@ export async function openBackend(stateDir) {
   return { send, close: () => backend.close('finish') };
 }
 
-export async function live(stateDir, onAccepted) {
+export async function live(stateDir, steps, onAccepted) {
   const { send, close } = await openBackend(stateDir);
   try {
-    for (const text of STEPS) await send(text, () => onAccepted(text));
+    for (const text of steps) await send(text, () => onAccepted(text));
   } finally {
     await close();
   }

@@ -48,6 +48,8 @@ export interface WriteResult {
   sessionId?: string;
   status: 'done' | 'accepted' | 'dropped' | 'duplicate' | 'aborted' | 'unchanged';
   reply?: string;
+  /** The same for all the messages that one reply answers. */
+  traceId?: string;
   /** One sentence for the operator: what happened, or that a reply was stored but not delivered. */
   note?: string;
   /** After `detach`: no process is running the session, so the caller has to start one. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { logDormancy } from '../engine/dormancy.ts';
 import { DUPLICATE, Engine } from '../engine/engine.ts';
-import { strategyOf } from '../engine/memory/flush.ts';
+import { strategyOf } from '../engine/memory/strategy.ts';
 import { newItem } from '../engine/queueing.ts';
 import { queueText, sendText, statusText } from '../engine/status-text.ts';
 import { mendStores } from '../engine/store-repair.ts';
@@ -67,6 +67,7 @@ class EngineBackend implements Backend {
       sessionId: outcome.sessionId ?? (outcome.status === 'accepted' ? undefined : row.sessionId),
       status: outcome.status,
       reply: outcome.reply,
+      traceId: outcome.traceId,
       note: note || undefined,
       needsRunner: detach && outcome.status === 'accepted' ? !engine.inboxOf(files).isLeased() : undefined,
     };

@@ -1,11 +1,12 @@
+import { assertSoundConfig } from '../engine/config-guard.ts';
 import type { Engine } from '../engine/engine.ts';
 import { type Connection, connectionOf, providerOf } from '../engine/host.ts';
 import { resetReason } from '../engine/lifecycle.ts';
-import { strategyOf } from '../engine/memory/flush.ts';
-import { checkSend, PERMISSION } from '../engine/sending.ts';
+import { strategyOf } from '../engine/memory/strategy.ts';
+import { assertNotEnded, checkSend, PERMISSION } from '../engine/sending.ts';
 import { ModelFailure } from '../llm/provider.ts';
 import { Failure, NotFound } from '../model/errors.ts';
-import { hasWork, type Item, isMessage } from '../model/inbox.ts';
+import { hasWork, type Inbox, type Item, isMessage } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
 import { ENGINE_RULES } from '../rules/profiles/engine.ts';
 import { queuePolicy } from '../rules/queue.ts';
@@ -63,37 +64,41 @@ function effectsOf(item: Item, intent: Intent, connection: Connection): Sentence
   }
 }
 
-function timing({ files, row, items, command, cutsIn }: Intent, engine: Engine): Sentence {
-  const inbox = engine.inboxOf(files).read();
+function timing({ files, row, items, command, cutsIn }: Intent, inbox: Inbox): Sentence {
+  const count = inbox.waiting.filter(isMessage).length;
+  const waiting = count > 0 && counted(count, 'waiting message');
   if (command?.name === 'stop') {
-    const dropped = counted(inbox.waiting.filter(isMessage).length, 'waiting message');
-    return hasWork(inbox) ? `The running turn is aborted, and ${dropped} dropped.` : 'Nothing is running.';
+    if (!hasWork(inbox)) return 'Nothing is running.';
+    return `The running turn is aborted${waiting ? `, and ${waiting} dropped` : ''}.`;
   }
   if (command) return 'patch' in command && command.patch && `The /${command.name} setting of this session changes.`;
   if (!hasWork(inbox)) return undefined;
-  if (cutsIn) return 'The running turn is aborted first.';
+  if (cutsIn) return `The running turn is aborted first${waiting ? `, and ${waiting} answered afterwards` : ''}.`;
   const { mode } = queuePolicy({ key: files.key, row }, files.installation.config.settings, files.installation.profile);
   return items.every(isMessage)
     ? `A turn is running, and the queue mode is ${mode}.`
-    : 'It waits for the running turn to finish.';
+    : `It waits for the running turn${waiting ? ` and ${waiting}` : ''} to finish.`;
 }
 
-async function dueReset({ files, row, items: [item] }: Intent, engine: Engine): Promise<Sentence> {
+async function dueReset({ files, row, items: [item] }: Intent, inbox: Inbox): Promise<Sentence> {
   if (!item || !isMessage(item) || row.sessionId === undefined) return undefined;
-  const reason = await resetReason(files, row, { items: [item], wasQueued: hasWork(engine.inboxOf(files).read()) });
+  const reason = await resetReason(files, row, { items: [item], wasQueued: hasWork(inbox) });
   return reason && `A reset is due (${reason}): the transcript is archived first, and the model sees none of it.`;
 }
 
 /** Throws whatever stands in the way, before anything is accepted. */
 export async function planOf(intent: Intent, engine: Engine): Promise<WritePlan> {
   const { files, row, items, origin } = intent;
+  if (origin.kind !== 'operator' || items.some(isMessage)) assertSoundConfig(files.installation);
   files.assertWritable(row);
+  const inbox = engine.inboxOf(files).read();
   const isSend = origin.kind === 'operator' && items.some(isMessage);
-  const asks = isSend && checkSend(files, items[0]?.kind === 'reset' ? { ...row, terminatedAt: undefined } : row);
+  if (isSend && items[0]?.kind !== 'reset') assertNotEnded(inbox, row);
+  const asks = isSend && checkSend(files, row);
   const connection = connectionOf(engine.host, files, row);
   const effects = [
-    timing(intent, engine),
-    await dueReset(intent, engine),
+    timing(intent, inbox),
+    await dueReset(intent, inbox),
     ...items.flatMap((item) => effectsOf(item, intent, connection)),
   ];
   return { effects: effects.filter((effect) => typeof effect === 'string'), askBecause: asks ? PERMISSION : undefined };

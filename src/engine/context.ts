@@ -14,6 +14,8 @@ export const tokensOf = (messages: readonly Message[]): number =>
 
 /** What a session's model is sent. It is read anew from the tail of the transcript each time, as a preview is. */
 export class Context {
+  /** What was spent on notes and summaries that are not stored yet. */
+  readonly sideCalls: Entry[] = [];
   private prompt?: string;
 
   constructor(
@@ -26,6 +28,11 @@ export class Context {
   system(): string {
     this.prompt ??= systemPrompt(this.files);
     return this.prompt;
+  }
+
+  /** Stores an entry together with the calls that it took. */
+  append(entry: Entry): Promise<void> {
+    return this.files.append(this.row, [...this.sideCalls.splice(0), entry]);
   }
 
   async branch(): Promise<Entry[]> {

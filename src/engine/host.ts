@@ -20,11 +20,14 @@ export interface Connection {
   provider: Provider | ModelFailure;
 }
 
+const OWN_LOGINS = "The engine does not use the keys and logins in OpenClaw's auth-profiles.json.";
+
 /** A session's model, and the way to it. A script never stands in for one in OpenClaw's files. */
 export function connectionOf({ script }: Host, files: SessionFiles, row: Row): Connection {
   const { config, profile, paths } = files.installation;
   const model = modelOf({ agentId: files.agentId, row }, config, profile);
-  if (!script || files.isNative) return { model, provider: script ?? connect(model, config) };
+  if (files.isNative) return { model, provider: script ?? connect(model, config) };
+  if (!script) return { model, provider: connect(model, config, OWN_LOGINS) };
   const message = `${paths.stateDir} is OpenClaw's, and scripted replies are never stored there.`;
   return { model, provider: new ModelFailure('scripted-model', message, 'Use a native state directory.') };
 }

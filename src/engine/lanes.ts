@@ -5,7 +5,7 @@ import type { Row } from '../model/session.ts';
 import { maxConcurrent, queuePolicy } from '../rules/queue.ts';
 import type { InboxFile } from '../storage/write/inbox-file.ts';
 import type { Release } from '../storage/write/lock.ts';
-import { channelOf, claimNext, finishTurn, holds, steering, takeSteering } from './queueing.ts';
+import { channelOf, claimNext, finishTurn, itemsOf, steering, takeSteering } from './queueing.ts';
 import { SessionFiles, type Writer } from './session-files.ts';
 
 /** How soon a change made by another process is noticed. */
@@ -19,7 +19,7 @@ export interface Run {
   signal: AbortSignal;
   /** Records where the turn starts in the row's transcript. Returns what it had written there, if it was cut short. */
   begin(row: Row): Promise<Entry[]>;
-  takeSteering(): Promise<Item[]>;
+  takeSteering(answered?: Outcome): Promise<Item[]>;
   /** Gives up the turn's place under the global cap while it waits for another turn. */
   whileWaiting<T>(wait: () => Promise<T>): Promise<T>;
 }
@@ -96,10 +96,13 @@ export class Lanes {
   }
 
   async outcomeOf(inbox: InboxFile, id: string, signal?: AbortSignal): Promise<Outcome> {
-    const isOver = await this.until(inbox, (state) => !holds(state, id), signal);
+    const isOver = await this.until(
+      inbox,
+      (state) => !itemsOf(state).some((item) => item.id === id && item.awaitedBy),
+      signal,
+    );
     const outcome = await inbox.update((state) => {
-      for (const item of [...(state.turn?.items ?? []), ...state.waiting])
-        if (item.id === id) item.awaitedBy = undefined;
+      for (const item of itemsOf(state)) if (item.id === id) item.awaitedBy = undefined;
       const found = state.outcomes.find((one) => one.id === id);
       state.outcomes = state.outcomes.filter((one) => one !== found);
       return found?.outcome;
@@ -155,7 +158,8 @@ export class Lanes {
           await change({ start: { sessionId: row.sessionId, offset: files.transcript(row).size() ?? 0 } });
           return [];
         },
-        takeSteering: async () => (steering(inbox.read()).length > 0 ? this.update(inbox, takeSteering) : []),
+        takeSteering: async (answered) =>
+          steering(inbox.read()).length > 0 ? this.update(inbox, (state) => takeSteering(state, answered)) : [],
         whileWaiting: async (wait) => {
           releaseSlot?.();
           releaseSlot = undefined;

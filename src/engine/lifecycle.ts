@@ -6,6 +6,7 @@ import { hasHadTurn, stateOf } from '../rules/lifecycle.ts';
 import { decideReset } from '../rules/reset.ts';
 import { firstEntry } from '../storage/lines.ts';
 import type { SessionFiles } from './session-files.ts';
+import { routeFields } from './stored.ts';
 
 /** The same for the same item, so that a reset which a crash interrupted is finished and not done again. */
 function sessionIdFor({ id }: Item): string {
@@ -16,8 +17,7 @@ function sessionIdFor({ id }: Item): string {
 async function startAfresh(files: SessionFiles, old: Row, item: Item, reason?: string): Promise<Row> {
   const isNew = old.sessionId === undefined;
   const { origin } = item;
-  const chatType = origin.kind === 'chat' ? origin.address.chatType : origin.kind === 'operator' ? 'direct' : undefined;
-  const fields = isNew ? (item.row ?? { chatType }) : {};
+  const fields = isNew ? (item.row ?? (origin.kind === 'operator' ? { chatType: 'direct' } : routeFields(origin))) : {};
   const row = await files.restart(old, sessionIdFor(item), isNew ? undefined : reason, fields);
   if (row === old) return row;
   const details = { sessionId: row.sessionId, ...(!isNew && { previous: old.sessionId, reason }) };

@@ -21,11 +21,13 @@ export const newItem = (kind: Item['kind'], text: string, origin: Origin, more: 
 export const channelOf = (item: Item | undefined): string | undefined =>
   item?.origin.kind === 'chat' ? item.origin.address.channel : undefined;
 
-export const holds = ({ turn, waiting }: Inbox, id: string): boolean =>
-  [...(turn?.items ?? []), ...waiting].some((item) => item.id === id);
+export const itemsOf = ({ turn, waiting }: Inbox): Item[] => [...(turn?.items ?? []), ...waiting];
 
 function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
-  for (const { id, awaitedBy: pid } of items) if (pid !== undefined) inbox.outcomes.push({ id, pid, outcome });
+  for (const item of items) {
+    if (item.awaitedBy !== undefined) inbox.outcomes.push({ id: item.id, pid: item.awaitedBy, outcome });
+    item.awaitedBy = undefined;
+  }
 }
 
 interface Dropped {
@@ -76,7 +78,7 @@ export function admit(inbox: Inbox, item: Item, policy: QueuePolicy): Dropped[] 
     return [];
   }
   // With no message ahead of it, as in "/new hello", there is no burst to wait out or to steer.
-  if (![...(inbox.turn?.items ?? []), ...inbox.waiting].some(isMessage)) {
+  if (!itemsOf(inbox).some(isMessage)) {
     Object.assign(inbox, { waiting: [...inbox.waiting, item], drainsAt: undefined });
     return [];
   }
@@ -138,8 +140,10 @@ export function claimNext(inbox: Inbox, mode: QueueMode): void {
 /** The messages that may join the running turn. One behind a reset is meant for the next transcript. */
 export const steering = ({ waiting }: Inbox): Item[] => leading(waiting, isMessage).filter(({ steers }) => steers);
 
-export function takeSteering(inbox: Inbox): Item[] {
+/** `answered` is for the messages that the turn has replied to already. Those that join get a reply of their own. */
+export function takeSteering(inbox: Inbox, answered?: Outcome): Item[] {
   const taken = steering(inbox);
+  if (answered && taken.length > 0) settle(inbox, inbox.turn?.items ?? [], answered);
   inbox.turn?.items.push(...taken);
   inbox.waiting = inbox.waiting.flatMap((item) => {
     if (!taken.includes(item)) return item;

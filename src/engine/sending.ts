@@ -1,4 +1,5 @@
 import { BadInput, Refusal } from '../model/errors.ts';
+import type { Inbox } from '../model/inbox.ts';
 import { LIMITS } from '../model/limits.ts';
 import { grouped } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
@@ -6,6 +7,7 @@ import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
 import { decideSend } from '../rules/send-policy.ts';
 import { type SpawnKind, spawnKey } from '../rules/spawn.ts';
+import { itemsOf } from './queueing.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 
 // The checks that the operator's sends and an agent's have in common.
@@ -28,11 +30,19 @@ export function assertName(what: string, name: string): void {
   throw new BadInput('bad-name', `The ${what} is empty, too long or not plain text.`, hint);
 }
 
+/** An end that still waits counts too, or a message queued behind it would bring the session back. */
+export function assertNotEnded(inbox: Inbox, row: Row): void {
+  const last = itemsOf(inbox).findLast(({ kind }) => kind === 'end' || kind === 'reset');
+  if (last ? last.kind === 'reset' : row.terminatedAt === undefined) return;
+  throw new Refusal(
+    'session-ended',
+    `${inbox.key} has ended.`,
+    'Start it afresh with /new or "clawscope session new".',
+  );
+}
+
 /** Throws unless the send policy lets a message in. True if the operator has to agree first. */
 export function checkSend({ key, installation }: SessionFiles, row: Row): boolean {
-  if (row.terminatedAt !== undefined) {
-    throw new Refusal('session-ended', `${key} has ended.`, 'Start it afresh with /new or "clawscope session new".');
-  }
   const { decision, reason, setting, needsPermission } = decideSend(
     { key, row },
     installation.config.settings,

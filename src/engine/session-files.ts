@@ -48,8 +48,9 @@ const FRESH_GENERATION: RowPatch = {
   totalTokensFresh: true,
 };
 
-/** What the operator chose for a session. The header repeats it, so that a rebuilt store still has it. */
-const CHOSEN_FIELDS = 'label chatType spawnedBy sendPolicy queueMode queueDebounceMs queueCap queueDrop'.split(' ');
+/** Where a session is and what the operator chose for it. The header repeats it, for a rebuilt store. */
+const CHOSEN_FIELDS = `label chatType deliveryContext spawnedBy sendPolicy queueMode queueDebounceMs queueCap
+  queueDrop`.split(/\s+/);
 
 /** One session's row and transcript, under one look at the config. Every change to them goes through here. */
 export class SessionFiles implements SessionRef {

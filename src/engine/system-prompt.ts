@@ -1,8 +1,8 @@
 import { Refusal } from '../model/errors.ts';
-import { decode, unlessMissing } from '../storage/files.ts';
+import { unlessMissing } from '../storage/files.ts';
 import { notesFor, recentNoteFiles } from './memory/notes.ts';
 import type { SessionFiles } from './session-files.ts';
-import { readInside } from './workspace.ts';
+import { readText } from './workspace.ts';
 
 const STANDING_FILES = ['AGENTS.md', 'SOUL.md', 'IDENTITY.md', 'USER.md', 'MEMORY.md'];
 const LONGEST_FILE = 20_000;
@@ -27,9 +27,7 @@ export function systemPrompt(files: SessionFiles): string {
   const { workspace } = files;
   return [
     introduction(files),
-    ...STANDING_FILES.flatMap((name) =>
-      section(name, () => decode(readInside(workspace, name, 0, LONGEST_FILE).bytes)),
-    ),
+    ...STANDING_FILES.flatMap((name) => section(name, () => readText(workspace, name, 0, LONGEST_FILE))),
     ...recentNoteFiles(workspace).flatMap((name) => section(name, () => notesFor(files, name).slice(-LONGEST_FILE))),
   ]
     .join('\n\n')

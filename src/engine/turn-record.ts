@@ -3,10 +3,18 @@ import type { Failure } from '../model/errors.ts';
 import type { Item, Outcome } from '../model/inbox.ts';
 import { isSuccessfulCall, type Message, promptTokens, textOf, toolCallsOf } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
+import type { Row } from '../model/session.ts';
 import type { Context } from './context.ts';
 import { failedOutcome } from './lanes.ts';
 
 const KEPT = 'The message is kept in the history.';
+
+export const answeredBy = (answer: Message | undefined, { id }: Item, { sessionId }: Row): Outcome => ({
+  status: 'done',
+  sessionId,
+  reply: textOf(answer?.content),
+  traceId: id,
+});
 
 /**
  * Brings the row and the log up to date with a turn's stored messages. It goes by those alone, so another process
@@ -51,7 +59,7 @@ export async function recordTurn(
     return { status: 'aborted', sessionId, note: `The turn was aborted. ${KEPT}` };
   }
   const answers = replies.filter((reply) => toolCallsOf(reply).length === 0);
-  const reply = answers.map(({ content }) => textOf(content)).join('\n\n');
-  files.log('turn.completed', item, { inputTokens, outputTokens, text: reply });
-  return { status: 'done', sessionId, reply };
+  const text = answers.map(({ content }) => textOf(content)).join('\n\n');
+  files.log('turn.completed', item, { inputTokens, outputTokens, text });
+  return answeredBy(answers.at(-1), item, row);
 }

@@ -8,6 +8,7 @@ import { SECOND } from '../model/time.ts';
 import { markerAfter, type Request } from '../rules/request/request.ts';
 import { withDeadline } from './abort.ts';
 import { Compactor } from './compaction/compact.ts';
+import { assertSoundConfig } from './config-guard.ts';
 import { Context } from './context.ts';
 import type { Engine } from './engine.ts';
 import { connectionOf, providerOf } from './host.ts';
@@ -15,7 +16,7 @@ import type { Run } from './lanes.ts';
 import { enterSession } from './lifecycle.ts';
 import { assistantMessage, brokenOffMessage, resultMessage, routeFields, userEntry } from './stored.ts';
 import { runTool, TOOL_SPECS } from './tools/tools.ts';
-import { recordTurn } from './turn-record.ts';
+import { answeredBy, recordTurn } from './turn-record.ts';
 
 const MOST_ROUNDS = 50;
 const MOST_STARTS = 4;
@@ -69,9 +70,10 @@ class Exchange {
       if (await this.callModel()) await this.runTools();
     }
     const outcome = await recordTurn(this.context, this.item, this.messages, this.failure);
-    if (outcome.reply === undefined) return outcome;
-    await this.compactor.makeRoom(await this.context.nextRequest(false));
-    return { ...outcome, note: this.compactor.note };
+    if (outcome.reply !== undefined) await this.compactor.makeRoom(await this.context.nextRequest(false));
+    const { note } = this.compactor;
+    if (outcome.error && note) outcome.error.hint += `\n${note}`;
+    return { note, ...outcome };
   }
 
   private async store(messages: Message[], ...more: Entry[]): Promise<void> {
@@ -102,10 +104,11 @@ class Exchange {
       text += piece;
       if (piece) show(text);
     };
-    const request = await this.nextRequest();
     let [message, marker]: [Message?, Entry?] = [];
     try {
       this.assertMayGoOn();
+      const request = await this.nextRequest();
+      this.signal.throwIfAborted();
       const { model, messages } = request;
       const call = { sessionKey: files.key, model, system: this.context.system(), messages, tools: TOOL_SPECS };
       const reply = await providerOf(connection)({ ...call, purpose: 'turn', signal: this.signal, onText });
@@ -129,7 +132,7 @@ class Exchange {
   }
 
   private assertMayGoOn(): void {
-    this.signal.throwIfAborted();
+    assertSoundConfig(this.run.files.installation);
     if ((this.run.turn.starts ?? 0) >= MOST_STARTS) {
       throw new ModelFailure(
         'turn-abandoned',
@@ -167,12 +170,13 @@ class Exchange {
   /** A steering message gets in after the call that is running, and takes the place of those not yet made. */
   private async runTools(): Promise<void> {
     const { run, engine, signal, item } = this;
+    const answered = this.openCalls().length === 0 ? answeredBy(this.messages.at(-1), item, this.row) : undefined;
     let steering: Item[] = [];
     do {
       const [call] = this.openCalls();
       if (signal.aborted) break;
       if (call) await this.store([await runTool(call, { run, engine, signal, item })]);
-      steering = signal.aborted ? [] : await run.takeSteering();
+      steering = signal.aborted ? [] : await run.takeSteering(answered);
     } while (steering.length === 0 && this.openCalls().length > 0);
     await this.refuseOpenCalls(SKIPPED);
     this.items.push(...steering);

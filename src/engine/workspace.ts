@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import { expandHome } from '../config/discovery.ts';
 import { Refusal } from '../model/errors.ts';
 import { defaultAgent, rosterOf } from '../rules/agents.ts';
@@ -42,4 +43,13 @@ export function readInside(
   } finally {
     fs.closeSync(fd);
   }
+}
+
+/** Up to `length` bytes of a text file, in whole characters. If there is more, it ends by saying where to go on. */
+export function readText(workspace: string, name: string, start: number, length: number): string {
+  const { bytes, size } = readInside(workspace, name, start, length);
+  const text = new StringDecoder().write(bytes);
+  if (start + bytes.length >= size) return text;
+  const next = start + Math.min(bytes.length, Buffer.byteLength(text));
+  return `${text}\n[The file has ${size} bytes. To go on, read it with offset ${next}.]`;
 }

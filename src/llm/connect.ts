@@ -4,7 +4,7 @@ import { rememberSecret } from '../model/secrets.ts';
 import { SECOND } from '../model/time.ts';
 import type { Model } from '../rules/model.ts';
 import { explainFailure } from './failures.ts';
-import { type Call, type Endpoint, ModelFailure, type Provider, type Reply } from './provider.ts';
+import { type Call, type Endpoint, ModelFailure, type Provider, type Reply, variableOf } from './provider.ts';
 
 type Client = () => Promise<{ complete(endpoint: Endpoint, call: Call): Promise<Reply> }>;
 
@@ -26,8 +26,7 @@ const HOW_TO_CONFIGURE = `Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a ser
   models: { providers: { ollama: { baseUrl: "${OLLAMA}/v1", api: "openai-completions" } } }`;
 
 function endpointOf({ provider, api, providerSettings }: Model, { env }: Config): Endpoint | undefined {
-  const variable = (suffix: string): string | undefined =>
-    env[`${provider.toUpperCase().replace(/\W/g, '_')}_${suffix}`] || undefined;
+  const variable = (suffix: string): string | undefined => env[variableOf(provider, suffix)] || undefined;
   const written = providerSettings?.apiKey;
   const given = typeof written === 'object' ? own(env, written.source === 'env' ? written.id : undefined) : written;
   // A reference to a variable that is not set stays in the config as text.
@@ -66,8 +65,8 @@ async function watched(client: Client, endpoint: Endpoint, call: Call): Promise<
   }
 }
 
-/** The way to a model, or why there is none. No SDK is loaded before the first call. */
-export function connect(model: Model, config: Config): Provider | ModelFailure {
+/** The way to a model, or why there is none. No SDK is loaded before the first call. `caveat` starts the advice. */
+export function connect(model: Model, config: Config, caveat?: string): Provider | ModelFailure {
   const [client, endpoint] = [own(CLIENTS, model.api), endpointOf(model, config)];
   if (!client) {
     const hint = `Set models.providers.${model.provider}.api to one of ${Object.keys(CLIENTS).join(', ')}.`;
@@ -78,6 +77,6 @@ export function connect(model: Model, config: Config): Provider | ModelFailure {
   return new ModelFailure(
     'no-model',
     `No model is configured: there is no ${lacks} for ${model.provider}.`,
-    HOW_TO_CONFIGURE,
+    caveat ? `${caveat}\n${HOW_TO_CONFIGURE}` : HOW_TO_CONFIGURE,
   );
 }

@@ -1,7 +1,7 @@
 import { isRecord } from '../model/lenient.ts';
 import { redact } from '../model/secrets.ts';
 import type { Model } from '../rules/model.ts';
-import { ModelFailure, OVERFLOW } from './provider.ts';
+import { ModelFailure, OVERFLOW, variableOf } from './provider.ts';
 
 const TOO_LONG =
   /prompt is too long|context[_ ](length|window|size)|maximum context|too many tokens|request_too_large/i;
@@ -20,7 +20,11 @@ function adviceFor(status: number, { provider }: Model): [code: string, cause: s
   if (status === 529 || status === 503) return ['provider-overloaded', 'is overloaded', later];
   if (status >= 500) return ['provider-error', 'failed', later];
   if (status === 401 || status === 403)
-    return ['provider-auth', 'refused the key', `Check models.providers.${provider}.apiKey.`];
+    return [
+      'provider-auth',
+      'refused the key',
+      `Check models.providers.${provider}.apiKey, or ${variableOf(provider, 'API_KEY')}.`,
+    ];
   return ['provider-error', 'refused the request', `Check agents.defaults.model and models.providers.${provider}.`];
 }
 

@@ -19,13 +19,16 @@ function assistantMessage(message: Message): WireMessage | [] {
 function wireMessage(message: Message): WireMessage | [] {
   if (message.role === 'assistant') return assistantMessage(message);
   const text = textOf(message.content);
-  if (message.role === 'toolResult') return { role: 'tool', tool_call_id: message.toolCallId ?? '', content: text };
   const images = blocksOf(message.content)
     .filter(({ type }) => type === 'image')
     .map(({ mimeType, data }) => ({
       type: 'image_url' as const,
       image_url: { url: `data:${mimeType};base64,${data}` },
     }));
+  if (message.role === 'toolResult') {
+    const content = images.length > 0 ? `${text}\n[This API cannot show you an image from a tool.]` : text;
+    return { role: 'tool', tool_call_id: message.toolCallId ?? '', content };
+  }
   return { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...images] : text };
 }
 

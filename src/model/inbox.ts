@@ -55,6 +55,8 @@ const outcomeSchema = z.object({
   status: z.enum(['done', 'accepted', 'dropped', 'duplicate', 'aborted', 'unchanged']),
   sessionId: optionalText,
   reply: optionalText,
+  /** The latest message that the reply answers. Messages that shared a turn share it. */
+  traceId: optionalText,
   note: optionalText,
   error: z.object({ code: z.string(), message: z.string(), hint: z.string(), refused: z.boolean() }).optional(),
 });

@@ -8,12 +8,11 @@ import type { Profile } from './profiles/profile.ts';
 const DEFAULT_HOUR = 4;
 const DEFAULT_TRIGGERS = ['/new', '/reset'];
 
-/** The session that a message reaches. Channel and thread default to what the row last saw. */
+/** The session that a message reaches. The channel defaults to the one the row last saw. */
 export interface ResetSubject {
   key: string;
   row: Row;
   channel?: string;
-  inThread?: boolean;
   /** When the transcript began, for rows without `sessionStartedAt`. */
   headerTime?: number;
 }
@@ -42,8 +41,15 @@ export interface ResetDecision {
   policy: ResetPolicy;
 }
 
-function typeOf({ key, row, inThread }: ResetSubject): ResetPolicy['type'] {
-  if (inThread || /:(thread|topic):/i.test(key)) return 'thread';
+/** A Discord thread has the key of a channel. Only its row tells that the id in the key is a thread's. */
+function isThread({ key, row }: ResetSubject): boolean {
+  const threadId = (row.delivery?.context ?? row.deliveryContext)?.threadId ?? originOf(row)?.threadId;
+  return /:(thread|topic):/i.test(key) || (threadId !== undefined && fold(key).endsWith(`:${fold(`${threadId}`)}`));
+}
+
+function typeOf(subject: ResetSubject): ResetPolicy['type'] {
+  const { key, row } = subject;
+  if (isThread(subject)) return 'thread';
   const isRoom = row.chatType === 'group' || row.chatType === 'channel' || /:(group|channel):/i.test(key);
   return isRoom ? 'group' : 'direct';
 }
@@ -122,11 +128,15 @@ export function decideReset(subject: ResetSubject, settings: Settings, profile: 
   return nextDaily < Infinity ? { stale: false, ...daily, nextAt: nextDaily } : { stale: false, ...times };
 }
 
+export function resetTriggers({ session }: Settings): readonly string[] {
+  const configured = session?.resetTriggers?.map(fold).filter(Boolean);
+  return configured?.length ? configured : DEFAULT_TRIGGERS;
+}
+
 /** A reset trigger at the start of a message, and the rest of the message. */
 export function matchResetTrigger(text: string, settings: Settings): { trigger: string; rest: string } | undefined {
   const message = text.trim();
-  const configured = settings.session?.resetTriggers?.map(fold).filter(Boolean);
-  const trigger = (configured?.length ? configured : DEFAULT_TRIGGERS).find(
+  const trigger = resetTriggers(settings).find(
     (word) => fold(message.slice(0, word.length)) === word && /^\s?$/.test(message.charAt(word.length)),
   );
   return trigger === undefined ? undefined : { trigger, rest: message.slice(trigger.length).trim() };

@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { cutOf } from '../../src/engine/compaction/cut.ts';
 import { ModelFailure } from '../../src/llm/provider.ts';
-import { fingerprint, sessionsDir, stateWith, write } from '../support/state.ts';
+import { sideCallOf } from '../../src/model/side-call.ts';
+import { fingerprint, sessionsDir, stateWith, storeFile, write } from '../support/state.ts';
 import { obedient } from './script.ts';
 import { engineOn, eventually, MAIN, NOON, target, textsOf, withDefaults } from './support.ts';
 
@@ -207,4 +208,18 @@ describe('near the window', () => {
     for (let turn = 0; turn < 3; turn++) await engine.send(filler(1500));
     expect(engine.row().compactionCount).toBe(0);
   });
+});
+
+test('what notes and summaries cost is stored, and a rebuilt store has the size after the compaction', async () => {
+  const engine = await withDefaults({ compaction: { keepRecentTokens: 1 } });
+  for (const text of ['long '.repeat(2000), 'short', '/compact']) await engine.send(text);
+  const calls = engine.entries().flatMap((entry) => sideCallOf(entry) ?? []);
+  expect(calls.map(({ purpose, usage }) => [purpose, usage.input > 2000])).toEqual([
+    ['memory', true],
+    ['summary', true],
+  ]);
+  const { totalTokens } = engine.row();
+  fs.rmSync(storeFile(engine.state));
+  await engine.send('/status');
+  expect(engine.row().totalTokens).toBe(totalTokens);
 });

@@ -200,3 +200,75 @@ describe('no name leads a write outside the state directory', () => {
     expect(Object.keys(fingerprint(elsewhere)).sort()).toEqual([`main/${sessionId}.jsonl`, 'main/index.json'].sort());
   });
 });
+
+describe('notes that cannot be written', () => {
+  async function withoutNotes(defaults) {
+    const engine = await engineWith({ agents: { defaults }, messages: { queue: { debounceMs: 0 } } });
+    fs.mkdirSync(path.join(engine.state, 'workspace'));
+    fs.symlinkSync(scratch(), path.join(engine.state, 'workspace/memory'));
+    return engine;
+  }
+
+  test('fail /compact, and block no later message', async () => {
+    const engine = await withoutNotes({ compaction: { keepRecentTokens: 1 } });
+    for (const text of ['one', 'two']) await engine.send(text);
+    const before = engine.entries();
+    await expect(engine.act('compact')).rejects.toMatchObject({ hint: expect.stringContaining('Nothing was changed') });
+    expect(engine.entries()).toEqual(before);
+    expect((await engine.send('three')).reply).toBe('Re: three');
+  });
+
+  test('do not cost a reply near the window', async () => {
+    const engine = await withoutNotes({ contextTokens: 4000, compaction: { keepRecentTokens: 1 } });
+    await engine.send('one');
+    expect(await engine.send('long '.repeat(2000))).toMatchObject({
+      reply: expect.stringContaining('Re: long'),
+      note: expect.stringContaining('leads outside'),
+    });
+  });
+});
+
+describe('a config with a mistake', () => {
+  test.each([
+    ['{ session: {\n dmScope: "per-peer" ', /openclaw\.json:2/],
+    ['{ session: {\n dmScope: "per-pear" } }', /openclaw\.json:2: session\.dmScope/],
+    ['{ session: { sendPolicy: { requirePermission: "yes" } } }', /requirePermission/],
+    ['{ tools: { sessions: { visibility: "own" } } }', /visibility/],
+    ['{ bindings: [{ match: { channel: "slack" } }] }', /bindings\.0\.agentId/],
+    ['{ session: { $include: "gone.json5" } }', /gone\.json5/],
+  ])('takes no message if chats could get mixed: %j', async (config, named) => {
+    const engine = await engineWith(config);
+    const before = fingerprint(engine.state);
+    await expect(engine.inbound('private')).rejects.toThrow(named);
+    await expect(engine.inbound('/new')).rejects.toThrow(named);
+    await expect(engine.send('hello')).rejects.toThrow(named);
+    expect(fingerprint(engine.state)).toEqual(before);
+  });
+
+  test('elsewhere costs only that setting', async () => {
+    const engine = await engineWith({ session: { reset: { atHour: 99 } } });
+    expect((await engine.send('hello')).reply).toBe('Re: hello');
+  });
+
+  test('still lets the operator stop a turn and reset', async () => {
+    const engine = await engineWith();
+    await engine.busyWith('hello');
+    write(path.join(engine.state, 'openclaw.json'), '{');
+    expect([(await engine.act('abort')).status, (await engine.act('reset')).status]).toEqual(['aborted', 'done']);
+  });
+});
+
+test.runIf(process.geteuid?.() === 0)("what root writes in someone's directory belongs to them", async () => {
+  const state = stateWith({ agents: { defaults: { compaction: { keepRecentTokens: 1 } } } });
+  for (const file of [state, path.join(state, 'openclaw.json')]) fs.chownSync(file, NOBODY, NOBODY);
+  const ownedByRoot = () =>
+    fs.readdirSync(state, { recursive: true }).filter((name) => fs.statSync(path.join(state, name)).uid !== NOBODY);
+  const engine = await engineOn(state);
+  const { finish, result } = await engine.busyWith(() => engine.inbound('one', { messageId: '1' }));
+  expect(ownedByRoot()).toEqual([]);
+  finish();
+  await result;
+  for (const text of ['two', '/compact', '/new']) await engine.send(text);
+  await engine.idle();
+  expect([engine.notes(), ownedByRoot()]).toEqual([expect.stringContaining('The note.'), []]);
+});

@@ -247,3 +247,29 @@ describe('the event log', () => {
     expect([fs.statSync(`${log}.1`).size, engine.events().length]).toEqual([10 * 2 ** 20, 4]);
   });
 });
+
+test('a Discord thread resets as a thread, even after its store was rebuilt', async () => {
+  const resetByType = { thread: { mode: 'idle', idleMinutes: 5 }, group: { mode: 'idle', idleMinutes: 120 } };
+  const engine = await engineWith({ session: { resetByType } });
+  const room = { channel: 'discord', peerId: '5', chatType: 'channel' };
+  const sessionIds = async () => [
+    (await engine.inbound('hello', room)).sessionId,
+    (await engine.inbound('hello', { ...room, threadId: '77' })).sessionId,
+  ];
+  const [channel, thread] = await sessionIds();
+  fs.rmSync(storeFile(engine.state));
+  engine.clock.now += 6 * MINUTE;
+  const [channelLater, threadLater] = await sessionIds();
+  expect([channelLater === channel, threadLater === thread]).toEqual([true, false]);
+});
+
+test('a send is refused while an end waits for the turn, and does not bring the session back', async () => {
+  const engine = await engineWith();
+  const { finish } = await engine.busyWith('hello');
+  const ended = engine.act('end');
+  await eventually(async () => expect((await engine.activity()).waiting).toHaveLength(1));
+  await expect(engine.post('one more')).rejects.toMatchObject({ code: 'session-ended' });
+  finish();
+  await ended;
+  expect(engine.row().terminatedAt).toBeDefined();
+});

@@ -54,6 +54,7 @@ test('scripted replies are refused, whichever rules are asked for', async () => 
 test('with no model, a summary is extractive only when asked for', async () => {
   const engine = await recorded('2026.7.35', { hasModel: false });
   await expect(engine.act('compact', ALICE)).rejects.toMatchObject({ hint: expect.stringContaining('--extractive') });
+  await expect(engine.send('hi', ALICE)).rejects.toMatchObject({ hint: expect.stringContaining('auth-profiles.json') });
   expect((await engine.act('compact', ALICE, { extractive: true })).status).toBe('done');
 });
 

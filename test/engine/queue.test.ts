@@ -63,8 +63,23 @@ describe('messages that arrive during a turn', () => {
 
   test('steer during a plain answer is taken up without waiting for the debounce', async () => {
     const engine = await withQueue({ mode: 'steer', debounceMs: 600_000 });
-    const { first } = await burst(engine, ['and also']);
-    expect(first.reply).toBe('Re: first\n\nRe: and also');
+    const { finish, result } = await engine.busyWith('first');
+    const second = await new Promise((resolve) => {
+      const sent = engine.send('and also', MAIN, { onAccepted: () => resolve({ sent }) });
+    });
+    finish();
+    expect([(await result).reply, (await second.sent).reply]).toEqual(['Re: first', 'Re: and also']);
+  });
+
+  test('messages that one reply answers share a trace, so that a connector delivers it once', async () => {
+    const engine = await withQueue({});
+    const { finish, result } = await engine.busyWith('first');
+    const waiting = [engine.send('second'), engine.send('third')];
+    await eventually(async () => expect((await engine.activity()).waiting).toHaveLength(2));
+    finish();
+    const [first, second, third] = (await Promise.all([result, ...waiting])).map(({ traceId }) => traceId);
+    expect([first, second]).toEqual(engine.events('turn.completed').map((event) => event.trace_id));
+    expect(third).toBe(second);
   });
 
   test('steer-backlog steers, and then runs the message again as a turn of its own', async () => {

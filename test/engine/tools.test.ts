@@ -14,15 +14,17 @@ async function use(engine, name, input, key = MAIN) {
 }
 
 describe('read', () => {
-  test('gives text, images and a long file piece by piece', async () => {
+  test('gives text, images by their content, and a long file piece by piece', async () => {
     const engine = await engineWith();
     const long = '长'.repeat(50_000);
     write(path.join(engine.state, 'workspace/docs/long.txt'), long);
-    write(path.join(engine.state, 'workspace/dot.png'), Buffer.of(0x89, 0x50, 0));
+    write(path.join(engine.state, 'workspace/dot.png'), Buffer.of(0xff, 0xd8, 0xff));
+    write(path.join(engine.state, 'workspace/failed-download.png'), 'Not found');
+    expect(await use(engine, 'read', { path: 'failed-download.png' })).toBe('Not found');
     const [, head, offset] = /^(长+)\n.*offset (\d+)/.exec(await use(engine, 'read', { path: 'docs/long.txt' }));
     expect(head + (await use(engine, 'read', { path: 'docs/long.txt', offset: Number(offset) }))).toBe(long);
     await use(engine, 'read', { path: 'dot.png' });
-    expect(engine.messages().at(-2).content[1]).toEqual({ type: 'image', mimeType: 'image/png', data: 'iVAA' });
+    expect(engine.messages().at(-2).content[1]).toEqual({ type: 'image', mimeType: 'image/jpeg', data: '/9j/' });
   });
 
   test('stays inside the workspace, links included', async () => {
@@ -172,4 +174,13 @@ describe('the send policy', () => {
       (await backend.plan({ action: 'send', target: target(), text, wait: true })).askBecause;
     expect([await asks('hello'), await asks('/status')]).toEqual(['session.sendPolicy.requirePermission', undefined]);
   });
+});
+
+test('a MEMORY.md too long for the system prompt says where to read on', async () => {
+  const engine = await engineWith();
+  write(path.join(engine.state, 'workspace/MEMORY.md'), `\ufeff${'忆'.repeat(7000)}The end.`);
+  await engine.send('hello');
+  const [, shown, offset] = /\n\n(忆+)\n.*offset (\d+)/.exec(engine.calls[0].system);
+  const rest = await use(engine, 'read', { path: 'MEMORY.md', offset: Number(offset) });
+  expect(shown + rest).toBe(`${'忆'.repeat(7000)}The end.`);
 });

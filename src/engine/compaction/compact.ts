@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { ModelFailure } from '../../llm/provider.ts';
 import type { Entry } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
@@ -13,23 +12,13 @@ import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
 import { Context, sizeOf, tokensOf } from '../context.ts';
 import { connectionOf, type Host } from '../host.ts';
 import { failedOutcome, type Run } from '../lanes.ts';
-import { strategyOf, takeNotes } from '../memory/flush.ts';
-import { saveNote } from '../memory/notes.ts';
+import { draftNotes, type Flush, recordFlush, writeNotes } from '../memory/flush.ts';
 import { TOOL_SPECS } from '../tools/tools.ts';
 import { cutOf } from './cut.ts';
 import { summarise } from './digest.ts';
 import { extractSummary } from './extract.ts';
 
-/** Stands behind the last message that a flush has read. */
-const FLUSH_MARKER = 'clawscope.memory-flush';
 const EXTRACTED_CHARS = 6000;
-
-/** Notes that are taken but not yet written. They are named after the last entry they cover. */
-interface Flush {
-  id: string;
-  notes: string;
-  strategy: string;
-}
 
 interface Draft {
   flush?: Flush;
@@ -66,8 +55,11 @@ export class Compactor {
     if (size < flushAt) return false;
     const { memoryFlushCompactionCount, compactionCount = 0 } = await this.context.files.row();
     if (memoryFlushCompactionCount === compactionCount) return false;
-    const flush = await this.orGoOn(async () => this.draftFlush(await this.context.branch()));
-    if (flush) await this.commitFlush(flush);
+    const flush = await this.orGoOn(async () => {
+      const notes = await draftNotes(this.context, await this.context.branch(), this.usesModel, this.signal);
+      return notes && writeNotes(this.context, notes);
+    });
+    if (flush) await recordFlush(this.context, this.item, flush);
     return false;
   }
 
@@ -82,7 +74,7 @@ export class Compactor {
     return entry !== undefined;
   }
 
-  /** Undefined when there is nothing to summarise. */
+  /** Undefined when there is nothing to summarise. Its last step writes the notes, which may be refused too. */
   async draft(reason: 'manual' | 'threshold' | 'overflow'): Promise<Draft | undefined> {
     const { context, signal, item } = this;
     const { config, profile } = context.files.installation;
@@ -99,7 +91,7 @@ export class Compactor {
     if (cut === 0 || live.every(({ age }) => age === 'kept')) return undefined;
 
     const flushes = reason !== 'manual' || ENGINE_RULES[profile.name].flushesOnRequest;
-    const flush = flushes ? await this.draftFlush(branch) : undefined;
+    const notes = flushes ? await draftNotes(context, branch, this.usesModel, signal) : undefined;
     const [older, kept] = [messagesIn(live.slice(0, cut)), messagesIn(live.slice(cut))];
     const earlier = branch.findLast(isBoundary)?.summary;
     const standing = config.settings.agents?.defaults?.compaction?.customInstructions;
@@ -124,20 +116,20 @@ export class Compactor {
       tokensBefore: Math.max(estimate + overhead, sizeOf(await context.nextRequest(false))),
       tokensAfter: overhead + tokensIn(summary.length) + tokensOf(kept),
     };
-    return { flush, entry, summarised: cut };
+    return { flush: notes && (await writeNotes(context, notes)), entry, summarised: cut };
   }
 
   async commit({ flush, entry, summarised }: Draft): Promise<void> {
-    const { files, row } = this.context;
-    const savedIn = flush && (await this.commitFlush(flush));
-    await files.append(row, [entry]);
+    const { files } = this.context;
+    if (flush) await recordFlush(this.context, this.item, flush);
+    await this.context.append(entry);
     await this.updateRow(entry);
     const { tokensBefore = 0, tokensAfter } = entry;
     files.log('session.compacted', this.item, { summarised, tokensBefore, tokensAfter, extractive: !this.usesModel });
     this.note = [
       `Compacted ${counted(summarised, 'message')}: about ${grouped(tokensBefore)} → ${grouped(Number(tokensAfter))} tokens.`,
       !this.usesModel && `The summary is extractive${this.item.extractive ? '' : ', as no model is configured'}.`,
-      savedIn && `Notes saved to ${savedIn}.`,
+      flush?.file && `Notes saved to ${flush.file}.`,
     ]
       .filter(Boolean)
       .join(' ');
@@ -155,39 +147,12 @@ export class Compactor {
       return this.hasFailed || this.signal.aborted ? undefined : await draft();
     } catch (error) {
       this.hasFailed = true;
+      if (this.signal.aborted) return undefined;
       const { message } = asFailure(error);
       this.note = `The session is near its window, and could not be compacted: ${message}`;
       this.context.files.log('compaction.failed', this.item, { level: 'error', message });
       return undefined;
     }
-  }
-
-  private async draftFlush(branch: Entry[]): Promise<Flush | undefined> {
-    const strategy = strategyOf(this.context.files.installation, this.usesModel);
-    const unread = branch
-      .slice(branch.findLastIndex(({ customType }) => customType === FLUSH_MARKER) + 1)
-      .filter(({ message }) => message);
-    if (!strategy || unread.length === 0) return undefined;
-    const notes = await takeNotes(
-      strategy,
-      this.context,
-      unread.flatMap(({ message }) => message ?? []),
-      this.signal,
-    );
-    return { id: unread.at(-1)?.id ?? randomUUID(), notes, strategy: strategy.name };
-  }
-
-  /** Returns the file that took the notes, if there were any. */
-  private async commitFlush({ id, notes, strategy }: Flush): Promise<string | undefined> {
-    const { files, row } = this.context;
-    const file = notes.trim() === '' ? undefined : await saveNote(files, id, notes);
-    await files.append(row, [{ type: 'custom', customType: FLUSH_MARKER, data: { strategy, file } }]);
-    await files.update(({ compactionCount = 0 }) => ({
-      memoryFlushAt: files.now(),
-      memoryFlushCompactionCount: compactionCount,
-    }));
-    files.log('memory.flushed', this.item, { strategy, file });
-    return file;
   }
 
   private async updateRow({ details, tokensAfter }: Entry): Promise<void> {

@@ -1,8 +1,10 @@
 import { type Call, ModelFailure } from '../../llm/provider.ts';
 import { isFailedCall, type Message, textOf, toolCallsOf } from '../../model/message.ts';
+import { sideCallEntry } from '../../model/side-call.ts';
 import type { Context } from '../context.ts';
 import { cutAt } from '../excerpt.ts';
 import { providerOf } from '../host.ts';
+import { assistantMessage } from '../stored.ts';
 
 // Having a model read a conversation that may be larger than its window.
 
@@ -39,9 +41,9 @@ export function* partsOf(messages: readonly Message[], window: number): Generato
   }
 }
 
-/** A call beside the conversation: no tools, and nothing of it is stored. */
+/** A call beside the conversation, without tools. */
 export async function askAside(
-  { files, connection }: Context,
+  { files, connection, sideCalls }: Context,
   { prompt, ...call }: Pick<Call, 'purpose' | 'system' | 'signal'> & { prompt: string },
 ): Promise<string> {
   const { model } = connection;
@@ -54,6 +56,7 @@ export async function askAside(
     tools: [],
     onText: () => {},
   });
+  sideCalls.push(sideCallEntry(call.purpose, assistantMessage(reply, model, files.now())));
   const text = textOf(reply.content).trim();
   if (text !== '' || call.purpose !== 'summary') return text;
   throw new ModelFailure(

@@ -13,7 +13,7 @@ import { walkBranch } from '../../storage/branch.ts';
 import { unlessAborted, withDeadline } from '../abort.ts';
 import { cutAt, excerpt } from '../excerpt.ts';
 import { newItem } from '../queueing.ts';
-import { assertMessage, checkSend, namedSession, PERMISSION, spawnedRow } from '../sending.ts';
+import { assertMessage, assertNotEnded, checkSend, namedSession, PERMISSION, spawnedRow } from '../sending.ts';
 import { SessionFiles } from '../session-files.ts';
 import { Reach } from './reach.ts';
 import { type Caller, defineTool } from './tool.ts';
@@ -46,6 +46,7 @@ async function deliver(
     throw new Refusal('too-many-hops', `Agents have passed this on ${MOST_HOPS} times already.`, 'Answer it yourself.');
   assertMessage(text);
   target.assertWritable(row);
+  assertNotEnded(engine.inboxOf(target).read(), row);
   const question = `May ${run.files.key} send this to ${target.key}?\n${excerpt(text, QUOTED_CHARS)}`;
   if (checkSend(target, row) && !(await unlessAborted(engine.host.ask(question), signal))) {
     throw new Refusal('not-permitted', `The operator did not agree, and ${PERMISSION} is set.`, 'Nothing was sent.');

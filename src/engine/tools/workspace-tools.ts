@@ -1,25 +1,27 @@
 import { randomUUID } from 'node:crypto';
-import path from 'node:path';
-import { StringDecoder } from 'node:string_decoder';
 import * as z from 'zod';
 import { BadInput } from '../../model/errors.ts';
-import { own } from '../../model/lenient.ts';
 import { inMib } from '../../model/limits.ts';
 import { textBlock } from '../../model/message.ts';
 import { saveNote } from '../memory/notes.ts';
-import { readInside } from '../workspace.ts';
+import { readInside, readText } from '../workspace.ts';
 import { defineTool } from './tool.ts';
 
 const TEXT_BYTES = 128 * 1024;
 const IMAGE_BYTES = 3 * 2 ** 20;
 const NOTE_CHARS = 20_000;
-const IMAGE_TYPES = {
-  '.png': 'image/png',
-  '.jpg': 'image/jpeg',
-  '.jpeg': 'image/jpeg',
-  '.gif': 'image/gif',
-  '.webp': 'image/webp',
+/** By content, never by name: a provider refuses a mislabelled image, and would at every later turn. */
+const IMAGE_STARTS = {
+  'image/png': /^89504e470d0a1a0a/,
+  'image/jpeg': /^ffd8ff/,
+  'image/gif': /^474946383[79]61/,
+  'image/webp': /^52494646.{8}57454250/,
 };
+
+function imageTypeOf(workspace: string, name: string): string | undefined {
+  const start = readInside(workspace, name, 0, 12).bytes.toString('hex');
+  return Object.entries(IMAGE_STARTS).find(([, pattern]) => pattern.test(start))?.[0];
+}
 
 export const read = defineTool(
   'read',
@@ -29,23 +31,17 @@ export const read = defineTool(
     offset: z.int().min(0).default(0).describe('The byte to start at, in a long file'),
   }),
   async ({ path: name, offset }, { run }) => {
-    const mimeType = own(IMAGE_TYPES, path.extname(name).toLowerCase());
-    const { bytes, size } = readInside(
-      run.files.workspace,
-      name,
-      mimeType ? 0 : offset,
-      mimeType ? IMAGE_BYTES : TEXT_BYTES,
-    );
-    if (mimeType) {
-      if (size > IMAGE_BYTES)
-        throw new BadInput('too-large', `${name} is over ${inMib(IMAGE_BYTES)}.`, 'Ask for a smaller image.');
-      return [textBlock(`The image ${name}`), { type: 'image', mimeType, data: bytes.toString('base64') }];
-    }
-    if (bytes.includes(0))
+    const { workspace } = run.files;
+    const mimeType = imageTypeOf(workspace, name);
+    if (!mimeType) {
+      const text = readText(workspace, name, offset, TEXT_BYTES);
+      if (!text.includes('\0')) return text || '(empty)';
       throw new BadInput('not-text', `${name} is not a text file.`, 'Only text and images can be read.');
-    const text = new StringDecoder().write(bytes);
-    if (offset + bytes.length >= size) return text || '(empty)';
-    return `${text}\n[The file has ${size} bytes. Go on with offset ${offset + Math.min(bytes.length, Buffer.byteLength(text))}.]`;
+    }
+    const { bytes, size } = readInside(workspace, name, 0, IMAGE_BYTES);
+    if (size > IMAGE_BYTES)
+      throw new BadInput('too-large', `${name} is over ${inMib(IMAGE_BYTES)}.`, 'Ask for a smaller image.');
+    return [textBlock(`The image ${name}`), { type: 'image', mimeType, data: bytes.toString('base64') }];
   },
 );
 

@@ -34,9 +34,24 @@ export function assertStillThere(directory: string): void {
   throw new Failure('state-gone', `${directory} has been removed or unmounted.`, 'Put it back, and try again.');
 }
 
+/** What root makes in someone's directory becomes theirs. Being private, it would otherwise lock them out. */
+export function handOver(file: string): void {
+  if (process.geteuid?.() !== 0) return;
+  const { uid, gid } = fs.statSync(path.dirname(file));
+  try {
+    if (uid !== 0) fs.lchownSync(file, uid, gid);
+  } catch {
+    // Some mounts have no owners to change.
+  }
+}
+
 export function makeDirectory(root: string, directory: string = root): void {
   assertInside(root, directory);
+  if (fs.existsSync(directory)) return;
+  makeDirectory(path.dirname(directory));
+  // Recursive, so that it does not fail if another process was quicker.
   fs.mkdirSync(directory, { recursive: true, mode: PRIVATE_DIRECTORY });
+  handOver(directory);
 }
 
 /** Writers of a file take turns, so they can share one name, and a killed one leaves nothing that piles up. */
@@ -49,6 +64,7 @@ export function freshTemporary(file: string): string {
 function writeNew(file: string, text: string): void {
   const fd = fs.openSync(file, 'wx', PRIVATE_FILE);
   try {
+    handOver(file);
     fs.writeFileSync(fd, text);
     fs.fsyncSync(fd);
   } finally {
@@ -83,6 +99,7 @@ export function appendLines(file: string, lines: string, { create = false, durab
   try {
     const last = Buffer.of(NEWLINE);
     if (size > 0) fs.readSync(fd, last, 0, 1, size - 1);
+    else handOver(file);
     fs.writeFileSync(fd, last[0] === NEWLINE ? lines : `\n${lines}`);
     if (durable) fs.fdatasyncSync(fd);
   } catch (error) {

@@ -4,7 +4,7 @@ import { asFailure, Refusal, systemCode } from '../../model/errors.ts';
 import { SECOND } from '../../model/time.ts';
 import { type LockInfo, readLock } from '../locks.ts';
 import { startTimeOf } from '../processes.ts';
-import { PRIVATE_FILE } from './files.ts';
+import { handOver, PRIVATE_FILE } from './files.ts';
 
 export type Release = () => void;
 
@@ -31,6 +31,7 @@ function create(file: string): Release | undefined {
   const payload = { pid: process.pid, createdAt: new Date().toISOString(), starttime: startTimeOf(process.pid) };
   try {
     fs.writeFileSync(file, JSON.stringify(payload, undefined, 2), { flag: 'wx', mode: PRIVATE_FILE });
+    handOver(file);
     return release;
   } catch (error) {
     if (systemCode(error) === 'EEXIST') return undefined;

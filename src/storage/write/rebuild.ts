@@ -25,7 +25,10 @@ export const rowChangeEntry = (patch: RowPatch): Entry => ({
 function patchFrom(entry: Entry, row: Row): RowPatch {
   const { type, customType, data, message } = entry;
   if (type === 'session' && isRecord(entry.row)) return entry.row;
-  if (type === 'compaction') return { compactionCount: (row.compactionCount ?? 0) + 1 };
+  if (type === 'compaction') {
+    const totalTokens = typeof entry.tokensAfter === 'number' ? entry.tokensAfter : row.totalTokens;
+    return { compactionCount: (row.compactionCount ?? 0) + 1, totalTokens };
+  }
   if (customType === ROW_CHANGE && isRecord(data)) {
     return Object.fromEntries(Object.entries(data).map(([field, value]) => [field, value ?? undefined]));
   }

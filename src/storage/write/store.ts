@@ -4,7 +4,7 @@ import { isRecord, own } from '../../model/lenient.ts';
 import { type Row, rowSchema } from '../../model/session.ts';
 import { decode, fileVersion, unlessMissing } from '../files.ts';
 import { verifyStore } from '../jsonl/store-reader.ts';
-import { freshTemporary, PRIVATE_FILE, writeAtomically } from './files.ts';
+import { freshTemporary, handOver, PRIVATE_FILE, writeAtomically } from './files.ts';
 import { withLock } from './lock.ts';
 import { endOfRows, findRow, type Range } from './row-finder.ts';
 
@@ -38,6 +38,7 @@ async function splice(store: string, { start, end }: Range, text: string): Promi
   const part = (range: { start: number; end?: number }): fs.ReadStream =>
     fs.createReadStream(store, { ...range, highWaterMark: COPY_BLOCK_BYTES });
   try {
+    handOver(temporary);
     await fs.promises.writeFile(copy, part({ start: 0, end: start - 1 }));
     await copy.writeFile(text);
     await fs.promises.writeFile(copy, part({ start: end }));

@@ -6,12 +6,17 @@ import { whyNoSession } from '../sessions/pane.ts';
 import type { Action } from '../shell/pane.ts';
 import type { Workbench } from '../shell/workbench.ts';
 import { compose } from './compose.ts';
-import { agreeOn, carryOut, targetOf, whyNoWrites } from './write.ts';
+import { agreeOn, carryOut, isRunning, targetOf, whyNoWrites } from './write.ts';
+
+const RESET_NOW = 'Abort the running turn, then reset';
 
 async function askAndWrite(workbench: Workbench, write: Write, question: string): Promise<void> {
-  const proposal = await agreeOn(workbench, write, question);
+  const isPatientReset = (write.action === 'new' || write.action === 'reset') && !write.abortRunning;
+  const waits = isPatientReset && isRunning(workbench, write.target.key);
+  const advice = waits ? `Not to wait, answer n and choose "${RESET_NOW}" under ":".` : undefined;
+  const proposal = await agreeOn(workbench, write, question, { advice });
   if (!proposal) return;
-  workbench.notify('Working…', 'faint');
+  workbench.notify(waits ? 'Waiting for the running turn…' : 'Working…', 'faint');
   const { note, reply, sessionKey } = await workbench.busyWith(carryOut(workbench, proposal));
   const spawned = write.action === 'spawn' && workbench.installation.sessions.find(({ key }) => key === sessionKey);
   if (spawned) workbench.select(spawned);
@@ -106,11 +111,11 @@ export const CONTROL_ACTIONS: readonly Action<Workbench>[] = [
     'Abort the turn running in',
     (target) => ({ action: 'abort', target }),
   ),
-  onSelection(
-    { id: 'reset-now', keys: [], label: 'Abort the running turn, then reset' },
-    'Abort and reset',
-    (target) => ({ action: 'reset', target, abortRunning: true }),
-  ),
+  onSelection({ id: 'reset-now', keys: [], label: RESET_NOW }, 'Abort and reset', (target) => ({
+    action: 'reset',
+    target,
+    abortRunning: true,
+  })),
   onSelection(
     { id: 'compact-offline', keys: [], label: 'Compact without a model' },
     'Compact, without a model,',

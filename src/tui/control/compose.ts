@@ -1,37 +1,11 @@
-import type { Target } from '../../control/backend.ts';
+import type { Target, Write, WriteResult } from '../../control/backend.ts';
 import { mainKeyOf } from '../../inspect/resolve.ts';
-import { matchResetTrigger } from '../../rules/reset.ts';
 import { chosenAgent } from '../../storage/installation.ts';
-import type { Suggestion } from '../input/prompt.ts';
+import { wrap } from '../../view/layout.ts';
+import { textLines } from '../../view/line.ts';
 import type { Workbench } from '../shell/workbench.ts';
-import { agreeOn, carryOut, targetOf } from './write.ts';
-
-const SLASH_COMMANDS: readonly Suggestion[] = [
-  { value: '/new', detail: 'start a new transcript; the rest of the line is sent to it' },
-  { value: '/reset', detail: 'the same as /new' },
-  { value: '/compact', detail: 'summarise older turns; the rest of the line guides the summary' },
-  { value: '/status', detail: 'model, tokens and queue' },
-  { value: '/stop', detail: 'abort the running turn' },
-  { value: '/queue', detail: 'collect, steer, followup, steer-backlog or interrupt; debounce:2s cap:5 drop:old' },
-  { value: '/send', detail: 'on, off or inherit' },
-];
-const SLASH_ARGUMENTS = [
-  '/send on',
-  '/send off',
-  '/send inherit',
-  '/queue collect',
-  '/queue steer',
-  '/queue followup',
-  '/queue steer-backlog',
-  '/queue interrupt',
-  '/queue default',
-];
-
-function completions(text: string): readonly Suggestion[] {
-  if (!text.startsWith('/')) return [];
-  const candidates = text.includes(' ') ? SLASH_ARGUMENTS.map((value) => ({ value })) : SLASH_COMMANDS;
-  return candidates.filter(({ value }) => value.startsWith(text));
-}
+import { changesHistory, completions, isAnsweredAside, isHalfTyped } from './slash.ts';
+import { agreeOn, carryOut, isRunning, targetOf } from './write.ts';
 
 interface Notebook {
   sent: string[];
@@ -41,21 +15,32 @@ interface Notebook {
 
 const notebooks = new WeakMap<Workbench, Notebook>();
 
+function showConversation(workbench: Workbench): void {
+  if (workbench.focused.id !== 'queue') workbench.show('history');
+}
+
+function tell(workbench: Workbench, text: string, { reply, note }: WriteResult): void {
+  const told = (isAnsweredAside(text) ? reply : undefined) ?? note;
+  if (told?.includes('\n')) workbench.page(text, (width) => textLines(told).flatMap((one) => wrap(one, width)));
+  else if (told) workbench.notify(told);
+}
+
 async function send(workbench: Workbench, target: Target, text: string, deliver: boolean): Promise<boolean> {
   const { settings } = workbench.installation.config;
-  const changesHistory =
-    matchResetTrigger(text, settings) !== undefined || /^\s*\/(new|reset|compact|stop)\b/i.test(text);
+  if (isHalfTyped(text, settings)) {
+    workbench.notify(`${text} is not a command. Tab completes it.`, 'warn');
+    return false;
+  }
+  const waits = isRunning(workbench, target.key);
+  const onAccepted = (): void => void (waits && workbench.notify('Accepted during a turn. Pane 4 shows the queue.'));
+  const write: Write = { action: 'send', target, text, wait: true, deliver, onAccepted };
   const question = `Send "${text.length > 60 ? `${text.slice(0, 60)}…` : text}" to ${target.key}?`;
-  const proposal = await agreeOn(workbench, { action: 'send', target, text, wait: true, deliver }, question, {
-    alwaysAsk: deliver || changesHistory,
-  });
+  const proposal = await agreeOn(workbench, write, question, { alwaysAsk: deliver || changesHistory(text, settings) });
   if (!proposal) return false;
+  showConversation(workbench);
   // Not awaited: more can be typed, and will queue, while this turn runs.
   carryOut(workbench, proposal).then(
-    ({ reply, note }) => {
-      const told = (text.startsWith('/') && !changesHistory ? reply : undefined) ?? note;
-      if (told) workbench.notify(told.replaceAll('\n', ' · '));
-    },
+    (result) => tell(workbench, text, result),
     (error) => workbench.report(error),
   );
   return true;
@@ -69,7 +54,7 @@ export async function compose(workbench: Workbench, { deliver = false } = {}): P
     : { key: mainKeyOf(installation), agentId: chosenAgent(installation) };
   const notebook: Notebook = notebooks.get(workbench) ?? { sent: [], drafts: new Map() };
   notebooks.set(workbench, notebook);
-  if (workbench.focused.id !== 'queue') workbench.show('history');
+  showConversation(workbench);
   for (;;) {
     const text = await workbench.prompt({
       label: `to ${key}${deliver ? ', and the reply to its chat' : ''}`,
@@ -77,7 +62,7 @@ export async function compose(workbench: Workbench, { deliver = false } = {}): P
       initial: notebook.drafts.get(key),
       history: notebook.sent,
       help: '/ for commands',
-      suggest: completions,
+      suggest: (typed) => completions(typed, workbench.installation.config.settings),
       onChange: (draft) => notebook.drafts.set(key, draft),
     });
     if (text === undefined) return;

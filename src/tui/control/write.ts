@@ -5,6 +5,9 @@ import type { Workbench } from '../shell/workbench.ts';
 
 export const targetOf = ({ key, agentId, row }: Session): Target => ({ key, agentId, sessionId: row.sessionId });
 
+export const isRunning = ({ activity }: Workbench, key: string): boolean =>
+  activity.sessions.some((session) => session.key === key && session.running);
+
 export function whyNoWrites({ options }: Workbench): string | undefined {
   const access = options.controller.access();
   return access.via === 'none' ? `${access.reason} ${access.hint}` : undefined;
@@ -15,13 +18,12 @@ export async function agreeOn(
   workbench: Workbench,
   write: Write,
   question: string,
-  { alwaysAsk = true } = {},
+  { alwaysAsk = true, advice }: { alwaysAsk?: boolean; advice?: string } = {},
 ): Promise<Proposal | undefined> {
   const proposal = await workbench.busyWith(workbench.options.controller.propose(write));
   if (!alwaysAsk && !proposal.needsConfirmation) return proposal;
-  return (await workbench.confirm(question, [`Goes through ${proposal.route}.`, ...proposal.effects]))
-    ? proposal
-    : undefined;
+  const details = [`Goes through ${proposal.route}.`, ...proposal.effects, ...(advice ? [advice] : [])];
+  return (await workbench.confirm(question, details)) ? proposal : undefined;
 }
 
 export async function carryOut(workbench: Workbench, proposal: Proposal): Promise<WriteResult> {

@@ -1,13 +1,14 @@
 // npm run bench [-- PATTERN]. docs/performance.md describes the method.
 import os from 'node:os';
 import { COMMAND_MEASUREMENTS } from './commands.js';
+import { ENGINE_MEASUREMENTS } from './engine.js';
 import { SCREEN_MEASUREMENTS } from './screen.js';
 
 const wanted = new RegExp(process.argv[2] ?? '', 'i');
 
 console.log(`Node ${process.version}, ${os.availableParallelism()} cores of ${os.cpus()[0].model}\n`);
 console.log('| Measurement | Result | From | Target |\n| --- | --- | --- | --- |');
-for (const [name, target, measure] of [...COMMAND_MEASUREMENTS, ...SCREEN_MEASUREMENTS]) {
+for (const [name, target, measure] of [...COMMAND_MEASUREMENTS, ...ENGINE_MEASUREMENTS, ...SCREEN_MEASUREMENTS]) {
   if (!wanted.test(name)) continue;
   try {
     const { value, unit, detail } = await measure();

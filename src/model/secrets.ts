@@ -40,7 +40,8 @@ const SHAPES = [
 const HINTS = [
   ...TOKEN_SHAPES,
   String.raw`\d:[\w-]{35}|\.[\w-]{6}\.[\w-]{27}`,
-  `Bearer |uthorization: |://|${SECRET_VARIABLE}|-----BEGIN |${VEIL}`,
+  String.raw`://[^\s/:@"]{1,64}:[^\s/@"]{3,256}@|://hooks\.slack|/api/webhooks/`,
+  `Bearer |uthorization: |${SECRET_VARIABLE}|-----BEGIN |${VEIL}`,
 ];
 
 const SECRET_WORDS = /key|api_?keys|token|secret|pass(?:word|wd|phrase)|credentials?|authorization|cookie/i;

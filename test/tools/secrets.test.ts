@@ -19,6 +19,8 @@ test.each([
   `authorization: Basic ${BODY}`,
   `https://hooks.slack.com/services/T01/B02/${BODY}`,
   `M${BODY.slice(0, 23)}.Zq7Zq7.${BODY}`,
+  `https://discord.com/api/webhooks/12/${BODY}`,
+  `postgres://bob:${BODY}@db/app`,
   pem(2).slice(0, -40),
 ])('%j is masked as text, as a value and as a field name', (text) => {
   expect([redact(text), redactedJson([text]), redactedJson({ [text]: 1 })].join()).not.toContain('Zq7');

@@ -3,6 +3,7 @@ import { type Entry, entryTime } from '../model/entry.ts';
 import { fold } from '../model/lenient.ts';
 import { isInjected, type Message } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
+import { sideCallOf } from '../model/side-call.ts';
 import type { Transcript } from '../model/source.ts';
 import { type Job, MINUTE } from '../model/time.ts';
 import { configuredPrices } from '../rules/model.ts';
@@ -99,7 +100,7 @@ export async function readUsage(installation: Installation, since = -Infinity, j
     for (const { entry, damage } of lines) {
       if (!entry) skipped.push(`${transcript.file}: a line ${damage}`);
       if (!entry || isCopy(entry, transcript)) continue;
-      const [call, time] = [entry.message, entryTime(entry)];
+      const [call, time] = [entry.message ?? sideCallOf(entry), entryTime(entry)];
       if (call?.role !== 'assistant' || isInjected(call) || tokensOf(call) === 0 || (time ?? 0) < since) continue;
       const model = [call.provider, call.model].filter(Boolean).join('/') || 'unknown';
       const names = { session: ownerOf(transcript), day: localDay(time), model };

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { sideCallEntry } from '../../src/model/side-call.ts';
 import { DAY } from '../../src/model/time.ts';
 import { iso, KEY, MODEL, reply, START, sessionWith, user } from '../context/history.ts';
 import { cli, cliJson } from '../support/cli.ts';
@@ -90,4 +91,9 @@ test('SQLite sessions are counted too', async () => {
 
 test('with no calls it says so', async () => {
   expect((await cli(sessionWith([user('Hello')]), ['usage'])).stdout).toBe('No model call is recorded.\n');
+});
+
+test('what the engine spent on a summary is counted', async () => {
+  const state = sessionWith([call(0), sideCallEntry('summary', call(0))]);
+  expect((await usage(state)).total).toMatchObject({ calls: 2, cost: 1 });
 });

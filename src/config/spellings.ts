@@ -8,19 +8,34 @@ import { KEY_COLUMNS, RELEASE_KEYS } from './release-keys.ts';
 type Advice = Pick<Finding, 'message' | 'fix' | 'snippet'>;
 
 export const OPENCLAW_PRUNING = 'agents.defaults.contextPruning';
-const LONGEST_INLINE_SNIPPET = 100;
+/** What is left of 80 columns beside a finding's labels. */
+const SNIPPET_COLUMNS = 73;
 
-/** Config text that sets `setting` to `value`. */
-export function configSnippet(setting: string | readonly string[], value: unknown): string {
-  const path = typeof setting === 'string' ? setting.split('.') : setting;
-  const nested = path.reduceRight((inner, key) => ({ [key]: inner }), value);
-  const spread = JSON5.stringify(nested, { space: 2, quote: '"' });
-  const inline = spread
+/** JSON5 in which whatever fits on a line stays on one. `used` is what stands in front of it on its line. */
+function laidOut(value: unknown, indent: string, used: number): string {
+  const inline = JSON5.stringify(value, { space: 2, quote: '"' })
     .replace(/(\[)\n */g, '$1')
     .replace(/,\n *\]/g, ']')
     .replace(/,\n *\}/g, ' }')
     .replace(/\n */g, ' ');
-  return inline.length <= LONGEST_INLINE_SNIPPET ? inline : spread;
+  if (used + inline.length <= SNIPPET_COLUMNS || typeof value !== 'object' || value === null) return inline;
+  const inner = `${indent}  `;
+  const isList = Array.isArray(value);
+  const rows = Object.entries(value).map(([key, child]) => {
+    const start = inner + (isList ? '' : `${/^[a-z_]\w*$/i.test(key) ? key : JSON.stringify(key)}: `);
+    return `${start}${laidOut(child, inner, start.length)},`;
+  });
+  return [isList ? '[' : '{', ...rows, indent + (isList ? ']' : '}')].join('\n');
+}
+
+/** Config text that sets `setting` to `value`. */
+export function configSnippet(setting: string | readonly string[], value: unknown): string {
+  const path = typeof setting === 'string' ? setting.split('.') : setting;
+  return laidOut(
+    path.reduceRight((inner, key) => ({ [key]: inner }), value),
+    '',
+    0,
+  );
 }
 
 /** Whether the profile takes this session, queue, pruning or compaction key. */
@@ -43,7 +58,7 @@ export function nativeOnlyAdvice(setting: string, value: unknown, profile: Profi
   const message = `OpenClaw refuses to start with ${setting}; only clawscope's native state takes it.`;
   const rewrite = (target: string, replacement: unknown): Advice => ({
     message,
-    fix: `Write it as ${target}: ${JSON5.stringify(replacement, { quote: '"' })}`,
+    fix: `Write it as ${target}${isRecord(replacement) ? '.' : `: ${JSON.stringify(replacement)}`}`,
     snippet: configSnippet(target, replacement),
   });
   switch (setting) {

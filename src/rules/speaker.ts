@@ -1,6 +1,6 @@
 import type { Entry } from '../model/entry.ts';
 import { type Message, textOf } from '../model/message.ts';
-import { channelOfId, type Placement, type Sender, unwrap } from './envelope.ts';
+import { BATCH_HEADING, channelOfId, type Placement, type Sender, unwrap } from './envelope.ts';
 import type { Profile } from './profiles/profile.ts';
 import { BARE_TEXT_SINCE, SENDER_RULES } from './profiles/senders.ts';
 
@@ -90,7 +90,8 @@ export function utterancesOf(message: Message, next?: Entry, profile?: Profile):
   const stored = textOf(message.content);
   const recorded = recordedSender(message);
   const beside = next && isRuntimeContext(next) ? unwrap(textOf(next.content))[0]?.sender : undefined;
-  const placement = beside ? 'nowhere' : placementIn(message, stored, profile);
+  // The next entry speaks for one message, so those of a batch keep their own envelopes.
+  const placement = beside && !stored.startsWith(BATCH_HEADING) ? 'nowhere' : placementIn(message, stored, profile);
   const parts = recorded?.id && recorded.channel ? [{ text: stored }] : unwrap(stored, placement);
   return parts.map(({ text, sender: enveloped }) => {
     const sender = parts.length > 1 && enveloped ? enveloped : (recorded ?? beside ?? enveloped);
@@ -103,7 +104,7 @@ export function utterancesOf(message: Message, next?: Entry, profile?: Profile):
       text,
       sender: guess ? { ...sender, channel: guess } : sender,
       channelInferred: guess !== undefined,
-      mayBePasted: placement === 'leading',
+      mayBePasted: placement === 'leading' && !beside,
     };
   });
 }

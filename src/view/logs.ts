@@ -21,7 +21,7 @@ function toneOf({ level }: LogEvent): Tone {
 
 function details(event: LogEvent): string {
   // OpenClaw's text repeats what has a column of its own.
-  const repeated = /^[a-zA-Z ]+: (?=\w+=)| ?\b(?:sessionKey=|sessionId=|lane=session:)\S+/g;
+  const repeated = /^[a-zA-Z ]+: (?=\w+=)|^\[[\w-]+\] | ?\b(?:sessionKey=|sessionId=|lane=session:)\S+/g;
   const message = typeof event.message === 'string' ? event.message.replace(repeated, '').trim() : '';
   const pairs = Object.entries(event)
     .filter(([name, value]) => !SHOWN_APART.has(name) && value !== undefined && value !== null)

@@ -244,6 +244,7 @@ describe('config', () => {
       ({ code }) => code === 'pruning-inactive',
     );
     expect(snippet).toContain('tools: { deny: ["exec"] }');
+    expect(Math.max(...snippet.split('\n').map(({ length }) => length))).toBeLessThan(75);
     const mended = stateWith();
     write(`${mended}/openclaw.json`, snippet);
     expect(await codesIn(mended, ['--rules', '2026.3.13'])).toEqual([]);

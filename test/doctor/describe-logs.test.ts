@@ -29,6 +29,14 @@ describe('session show', () => {
     expect(stdout).toMatch(/! unanswered .*NO_REPLY/);
   });
 
+  test("a provider's error is shown as words, and an outcome that a later run outdated is not", async () => {
+    const errorMessage = '429 {"type":"error","error":{"type":"rate_limit_error","message":"Slow down"}}';
+    const entries = [ana('hi'), reply('', { stopReason: 'error', errorMessage })];
+    const row = { entries, status: 'failed', endedAt: START, startedAt: START + 1 };
+    const { lastError, run } = await show(stateWith(MARCH, { 'agent:main:main': row }));
+    expect([lastError.message, run.status]).toEqual(['429 rate_limit_error: Slow down', undefined]);
+  });
+
   test('a bot that forgot: its compactions, and the two token counts side by side', async () => {
     const state = copyFixture('field-cases/compaction-storm/state');
     const [{ key }] = (await cliJson(state, ['session', 'list'])).sessions;
@@ -79,6 +87,14 @@ describe('logs', () => {
       { event: 'embedded.run.timeout', sessionKey: key, trace_id: 'r1' },
       { sessionKey: key, message: expect.stringContaining('error="rate limit"') },
     ]);
+  });
+
+  test("a failed run's lines, which name no session, are found through their trace", async () => {
+    const state = stateWith({ ...MARCH, logging: { file: 'gateway.log' } }, { 'agent:main:main': {} });
+    const logged = (traceId, message) => `${JSON.stringify({ message, traceId, time: new Date(START) })}\n`;
+    const done = logged('a', 'message processed: sessionKey=agent:main:main');
+    write(path.join(state, 'gateway.log'), logged('a', 'ours failed') + logged('b', 'theirs failed') + done);
+    expect((await eventsOf(state, '--session', 'main')).map(({ trace_id }) => trace_id)).toEqual(['a', 'a']);
   });
 
   test('a line that cannot be read is shown, and hides no other', async () => {

@@ -52,6 +52,17 @@ describe('who wrote', () => {
     expect(await codesIn(mainWith([ana('hello'), reply('hi'), said(text)]))).not.toContain('cross-talk');
   });
 
+  test("a batch keeps its own envelopes where the next entry holds only the last sender's", async () => {
+    const items = [enveloped('7000000101', 'Ana Reyes', 'one'), bensEnvelope];
+    const batch = [
+      '[Queued messages while agent was busy]',
+      ...items.map((text, index) => `---\nQueued #${index + 1}\n${text}`),
+    ];
+    const context = { type: 'custom_message', customType: 'openclaw.runtime-context', content: bensEnvelope };
+    const entries = [said(batch.join('\n\n'), { timestamp: Date.UTC(2026, 4, 12) }), context];
+    expect(await codesIn(mainWith(entries, release('2026.5.7')))).toEqual(['cross-talk']);
+  });
+
   test('names without ids give "cannot tell"', async () => {
     const slack = (name) => said(`System: [2026-03-16 09:00:00 UTC] Slack DM from ${name}: hi\n\nhi`);
     expect(await codesIn(mainWith([slack('Ana'), slack('Ben')]))).toEqual(['cannot-tell']);
@@ -122,6 +133,11 @@ describe('resets', () => {
 });
 
 describe('rows', () => {
+  test('a finding about a row names the line on which it starts', async () => {
+    const rows = { [MAIN]: { label: 'x'.repeat(300_000) }, 'agent:main:slack:direct:é': { lastChannel: 'telegram' } };
+    expect(await findingsIn(stateWith(MARCH, rows))).toMatchObject([{ code: 'route-mismatch', line: 6 }]);
+  });
+
   test.each([
     [`C:\\state\\2026-03-16T09-00-00-000Z_${UUID}.jsonl`, false],
     [`${UUID}-topic-7.jsonl`, false],

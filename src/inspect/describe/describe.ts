@@ -58,7 +58,8 @@ export async function describeSession(
     lock,
     run: {
       live,
-      status: row.status,
+      // A later run began, and the row kept the earlier one's outcome.
+      status: row.status !== 'running' && (row.startedAt ?? 0) > (row.endedAt ?? Infinity) ? undefined : row.status,
       since: doing?.runningSince ?? row.startedAt,
       aborted: row.abortedLastRun ?? false,
     },

@@ -1,4 +1,6 @@
+import * as z from 'zod';
 import { entryTime } from '../../model/entry.ts';
+import { parseJson } from '../../model/lenient.ts';
 import { isInjected, isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -39,6 +41,15 @@ function forgettingAt({ kind, entry, time: at }: HistoryItem): Forgetting | unde
   return { kind, at, cause: entry?.reason ? `${entry.reason}, ${size}` : size, entryId: entry?.id };
 }
 
+const providerError = z.object({ error: z.object({ type: z.string(), message: z.string() }) });
+
+/** A provider's answer is stored whole, often after its status: `429 {"error":{…}}`. */
+function plainError(stored = 'no message recorded'): string {
+  const start = Math.max(0, stored.indexOf('{'));
+  const { error } = providerError.safeParse(parseJson(stored.slice(start))).data ?? {};
+  return error ? `${stored.slice(0, start)}${error.type}: ${error.message}` : stored;
+}
+
 export async function readTail(transcript: Transcript, profile: Profile): Promise<Tail> {
   const header = await firstEntry(transcript);
   const tail: Tail = { startedAt: header?.type === 'session' ? entryTime(header) : undefined, forgettings: [] };
@@ -65,7 +76,7 @@ export async function readTail(transcript: Transcript, profile: Profile): Promis
     }
     if (message?.role !== 'assistant' || isInjected(message)) continue;
     if (message.stopReason === 'error') {
-      tail.lastError ??= { message: message.errorMessage ?? 'no message recorded', at, recovered: answered || replied };
+      tail.lastError ??= { message: plainError(message.errorMessage), at, recovered: answered || replied };
     } else if (message.stopReason !== 'toolUse' && message.stopReason !== 'aborted') {
       if (!answered && !replied && !tail.unanswered && itemText(item).trim() === 'NO_REPLY')
         tail.silentReply = 'NO_REPLY';

@@ -10,6 +10,7 @@ import { Witnesses } from '../routes/witnesses.ts';
 import type { StateCheck, Survey } from './check.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
+import { RowLines } from './row-lines.ts';
 import { examineStrays, findStrays, type StrayCache } from './strays.ts';
 import { type ExamineOptions, Ward } from './ward.ts';
 
@@ -41,6 +42,7 @@ export class Doctor {
   private witnesses?: Witnesses;
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
+  private readonly rowLines = new RowLines();
   private judged?: { inputs: string; links: Link[] };
   private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
@@ -73,7 +75,8 @@ export class Doctor {
       charts.filter((chart) => chart.findings.length > 0).flatMap((chart) => chart.findings),
       this.stores.findings,
     ];
-    return { findings: worstFirst(findings.flat()), attendance: charts, links, witnesses };
+    const placed = await this.rowLines.addTo(findings.flat(), installation, signal);
+    return { findings: worstFirst(placed), attendance: charts, links, witnesses };
   }
 }
 

@@ -7,7 +7,7 @@ import { readBackward } from '../../storage/jsonl/line-reader.ts';
 import { watchFiles } from '../../storage/watch.ts';
 import { type LogFile, logFiles, logPlaces } from './files.ts';
 import { parseLogLine } from './parse.ts';
-import { subjectOf } from './subject.ts';
+import { type Subject, subjectOf } from './subject.ts';
 
 /** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
 const RECHECK_MS = SECOND;
@@ -24,11 +24,14 @@ export interface LogQuery {
 export class LogReader {
   /** By inode, the offset up to which a file has been read. */
   private offsets?: Map<number, number>;
+  private readonly subject?: Subject;
 
   constructor(
     private readonly installation: Installation,
     private readonly query: LogQuery,
-  ) {}
+  ) {
+    this.subject = query.sessionKey === undefined ? undefined : subjectOf(installation, query.sessionKey);
+  }
 
   /** The events since the last read, oldest first. */
   async read(signal?: AbortSignal): Promise<LogEvent[]> {
@@ -76,8 +79,8 @@ export class LogReader {
     offsets: Map<number, number>,
     signal?: AbortSignal,
   ): AsyncGenerator<LogEvent> {
-    const { sessionKey, containing = '' } = this.query;
-    const subject = sessionKey === undefined ? undefined : subjectOf(this.installation, sessionKey);
+    const { subject } = this;
+    const { containing = '' } = this.query;
     let later: LogEvent | undefined;
     for (const { file, inode, size } of files) {
       const seen = this.offsets?.get(inode) ?? 0;

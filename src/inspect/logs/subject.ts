@@ -11,6 +11,8 @@ export interface Subject {
   claim(event: LogEvent): LogEvent | undefined;
 }
 
+const TRACE = /"traceId":"(\w+)"/;
+
 const asStored = (text: string): string => fold(JSON.stringify(text).slice(1, -1));
 
 /** OpenClaw names a session by its key in any case, by its id alone, or for hooks and jobs by the key's rest. */
@@ -20,15 +22,19 @@ export function subjectOf({ sessions }: Installation, sessionKey: string): Subje
   const keys = (/^(hook|cron):/.test(rest) ? [sessionKey, rest] : [sessionKey]).map(fold);
   const ids = sessionId ? [sessionId, ...usageFamilySessionIds] : [];
   const needles = [...keys, ...ids].map(asStored);
+  // A failed run's own lines name no session, but share their trace with one that does.
+  const traces = new Set<string | null | undefined>();
   return {
     mayBeIn(stored) {
       const folded = stored.toLowerCase();
-      return needles.some((needle) => folded.includes(needle));
+      return needles.some((needle) => folded.includes(needle)) || traces.has(TRACE.exec(stored)?.[1]);
     },
     claim(event) {
       const isOwn =
         event.sessionKey === null ? ids.includes(`${event.sessionId}`) : keys.includes(fold(event.sessionKey));
-      return isOwn ? { ...event, sessionKey } : undefined;
+      if (isOwn && event.trace_id) traces.add(event.trace_id);
+      const isInTrace = event.sessionKey === null && event.sessionId === undefined && traces.has(event.trace_id);
+      return isOwn || isInTrace ? { ...event, sessionKey } : undefined;
     },
   };
 }

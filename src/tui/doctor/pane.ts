@@ -14,7 +14,10 @@ import { Monitor } from './monitor.ts';
 const LEAST_LIST_ROWS = 3;
 
 const isSameFinding = (a: Finding, b: Finding | undefined): boolean =>
-  a.code === b?.code && a.sessionKey === b.sessionKey && a.file === b.file && a.line === b.line;
+  a.code === b?.code &&
+  a.sessionKey === b.sessionKey &&
+  a.file === b.file &&
+  (a.sessionKey !== undefined || a.line === b.line);
 
 /** Every finding in a row of its own, and the one under the cursor in full. */
 class DoctorPane implements Pane {

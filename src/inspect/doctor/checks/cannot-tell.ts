@@ -6,7 +6,7 @@ export const cannotTell: SessionCheck = ({ untracedTurns, digest }) =>
     : {
         code: 'cannot-tell',
         severity: 'info',
-        message: `Cannot tell whether it is shared: several senders can reach it, and no sender is recorded for ${untracedTurns} of its latest turns.`,
+        message: `Cannot tell who wrote ${untracedTurns} of its latest turns: no sender id is recorded, and several senders can reach it.`,
         fix: 'With logging.level "debug" and diagnostics.enabled, OpenClaw logs who writes to which session.',
         ...spotOf(digest.unnamedTurns.at(-1)),
       };

@@ -10,10 +10,11 @@ export const routeMismatch: SessionCheck = ({ session: { key, row, store } }) =>
   if (!stray) return undefined;
   // Writing to a session from the web chat does this too, and then no stranger reads the reply.
   const staysWithOperator = fold(stray.channel) === 'webchat';
+  const recipient = stray.to ? ` (${stray.to.replace(`${stray.channel}:`, '')})` : '';
   return {
     code: 'route-mismatch',
     severity: staysWithOperator ? 'warning' : 'error',
-    message: `Its key names ${named}, but replies are delivered to ${stray.channel}${stray.to ? ` (${stray.to})` : ''}.`,
+    message: `Its key names ${named}, but replies are delivered to ${stray.channel}${recipient}.`,
     fix: `A message from the ${named} chat sets the route right. Until then, send nothing private to this session.`,
     file: store,
   };

@@ -38,11 +38,16 @@ export function roughDuration(ms: number): string {
 const SLICE_MS = 6;
 let sliceStarted = 0;
 
+/** Lets short work that is about to start finish before long work gets its next turn. */
+export function startSlice(): void {
+  sliceStarted = performance.now();
+}
+
 /** Awaited between the steps of long work, so that keys and frames get their turn every few milliseconds. */
 export async function breathe(signal?: AbortSignal): Promise<void> {
   if (performance.now() - sliceStarted >= SLICE_MS) {
     await nextTurn();
-    sliceStarted = performance.now();
+    startSlice();
   }
   signal?.throwIfAborted();
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { Observable } from '../inspect/observable.ts';
-import { SECOND } from '../model/time.ts';
+import { SECOND, startSlice } from '../model/time.ts';
 import type { Line } from '../view/line.ts';
 import { type Key, KeyDecoder } from './input/keys.ts';
 import { GLOBAL_GROUPS, PANES } from './registry.ts';
@@ -21,7 +21,7 @@ export const BATCH_MS = 30;
 const TICK_MS = SECOND;
 /** While nothing counts in seconds, only one tick in so many looks at the screen. */
 const TICKS_AT_REST = 15;
-/** How long a key's frame waits for what it loads. That is cheaper than drawing "Reading…" first, and calmer. */
+/** How long a frame waits for what it loads. That is cheaper than drawing "Reading…" first, and calmer. */
 const SETTLE_MS = 20;
 const WHEEL_LINES = 3;
 
@@ -97,16 +97,19 @@ export class Tui extends Observable {
       const dialog = this.workbench.dialogs.at(-1);
       if (key.column === undefined) this.workbench.press(key);
       else this.scrollAt(key.column, key.name === 'wheelup' ? -WHEEL_LINES : WHEEL_LINES);
-      // An answer reaches its action before the next key does, and what loads at once is in the same frame.
+      // An answer reaches its action before the next key does.
+      if (dialog !== this.workbench.dialogs.at(-1)) await nextTurn();
       if (this.keys.length === 1 || dialog !== this.workbench.dialogs.at(-1)) await this.settle();
       this.keys.shift();
     }
     this.draw();
   }
 
+  /** Starts what the next frame has to load, and waits a moment for it. */
   private async settle(): Promise<void> {
     const loading = this.workbench.workStartedBy(() => this.stopped || this.compose());
-    await Promise.race([loading.then(() => nextTurn()), sleep(SETTLE_MS)]);
+    startSlice();
+    await Promise.race([loading, sleep(SETTLE_MS)]);
   }
 
   private scrollAt(column: number, distance: number): void {
@@ -119,7 +122,7 @@ export class Tui extends Observable {
   }
 
   private drawSoon(): void {
-    if (!this.stopped) this.batch ??= setTimeout(() => this.draw(), BATCH_MS);
+    if (!this.stopped) this.batch ??= setTimeout(() => this.settle().then(() => this.draw()), BATCH_MS);
   }
 
   private draw(): void {

@@ -122,7 +122,8 @@ function appendToScreen() {
 const idleCpu = () =>
   inTui(state(50_000, 2), async (terminal) => {
     await quiet(terminal);
-    await sleep(15_000);
+    // V8 compacts its heap for a while after the first scan.
+    await sleep(60_000);
     const before = cpuSeconds(terminal);
     await sleep(60_000);
     return { value: ((cpuSeconds(terminal) - before) / 60) * 100, unit: '%', detail: 'over a minute' };

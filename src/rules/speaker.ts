@@ -1,5 +1,5 @@
 import type { Entry } from '../model/entry.ts';
-import { type Message, textOf } from '../model/message.ts';
+import { blocksOf, type Message, textOf } from '../model/message.ts';
 import { BATCH_HEADING, channelOfId, type Placement, type Sender, unwrap } from './envelope.ts';
 import type { Profile } from './profiles/profile.ts';
 import { BARE_TEXT_SINCE, SENDER_RULES } from './profiles/senders.ts';
@@ -75,7 +75,7 @@ export const isHuman = (speaker: Speaker): boolean =>
 
 /** The heartbeat's prompt can be configured, but its answer cannot. */
 const answersHeartbeat = (entry: Entry | undefined): boolean =>
-  entry?.message?.role === 'assistant' && textOf(entry.message.content) === HEARTBEAT_REPLY;
+  entry?.message?.role === 'assistant' && blocksOf(entry.message.content).at(-1)?.text === HEARTBEAT_REPLY;
 
 function placementIn(message: Message, stored: string, profile: Profile | undefined): Placement {
   // With the sender on record there is no envelope, and whatever looks like one was typed.

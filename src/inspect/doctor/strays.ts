@@ -36,7 +36,7 @@ export async function findStrays(
       }
     }
   }
-  return strays;
+  return strays.sort((a, b) => (a.file < b.file ? -1 : 1));
 }
 
 /** By file: what was found in it, and how it looked then. */

@@ -27,10 +27,12 @@ function outlineBlocks(content: unknown): Block[] {
 
 function textsIn(content: unknown): string | undefined {
   if (!Array.isArray(content)) return text(content);
-  return content
-    .map((block) => (isRecord(block) && block.type === 'text' ? text(block.text) : undefined))
-    .filter((one) => one !== undefined)
-    .join('\n');
+  let texts: string | undefined;
+  for (const block of content) {
+    if (block?.type !== 'text' || typeof block.text !== 'string') continue;
+    texts = texts === undefined ? block.text : `${texts}\n${block.text}`;
+  }
+  return texts;
 }
 
 function outlineMessage(message: Record<string, unknown>): Message | undefined {

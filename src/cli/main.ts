@@ -1,8 +1,14 @@
+import { asFailure, EXIT, systemCode } from '../model/errors.ts';
+import { Output } from './output.ts';
 import { runProgram } from './program.ts';
 
-// `| head` closes the pipe early, which is no failure.
+// `| head` closes the pipe early, which is no failure. A full disk is one.
 for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+  stream.on('error', (error) => {
+    if (systemCode(error) === 'EPIPE') process.exit(EXIT.done);
+    if (stream === process.stdout) new Output(process).failure(asFailure(error, 'The output is incomplete'));
+    process.exit(EXIT.failed);
+  });
 }
 
 process.exitCode = await runProgram(process.argv.slice(2), process);

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { Failure } from '../model/errors.ts';
+import { escapeControls } from '../model/json.ts';
 import { redactedJson } from '../model/secrets.ts';
 import type { Job } from '../model/time.ts';
 import { gauge, percent } from '../view/format.ts';
@@ -17,10 +18,6 @@ const SCHEMA_VERSION = 1;
 const WIDTH_IN_A_PIPE = 120;
 const PROGRESS_DELAY_MS = 200;
 const CLEAR_LINE = '\r\u001b[K';
-
-// JSON escapes the C0 controls, but a terminal also obeys DEL and the C1 controls.
-const escapeControls = (json: string): string =>
-  json.replace(/[\u007f-\u009f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 
 export class Output {
   private showsProgress = false;

@@ -60,7 +60,8 @@ const without = (root: ConfigNode, complaints: Complaint[]): ConfigNode =>
 
 /** Drops bad values until the rest is valid, so that one mistake costs one setting. */
 function validate(root: ConfigNode, complaints: Complaint[]): Settings {
-  const result = settingsSchema.safeParse(toValue(root));
+  // Generating code for the schema takes longer than the one parse that it would speed up.
+  const result = settingsSchema.safeParse(toValue(root), { jitless: true });
   if (result.success) return result.data;
   const found = result.error.issues.flatMap((issue) => complaintsAbout(root, issue));
   const isNew = ({ path }: Complaint): boolean =>

@@ -4,8 +4,8 @@ import type { Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
 import { mainKey, restOfKey } from '../rules/keys.ts';
 import { chosenAgent, type Installation, transcriptOf } from '../storage/installation.ts';
-import { whyEmpty } from './summary.ts';
 import { everyTranscript } from './transcripts.ts';
+import { whyEmpty } from './why-empty.ts';
 
 const SHOWN_CANDIDATES = 8;
 

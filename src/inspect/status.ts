@@ -5,7 +5,8 @@ import type { ProfileName } from '../model/release.ts';
 import type { SessionState } from '../model/session.ts';
 import type { StorageKind } from '../model/source.ts';
 import type { Installation } from '../storage/installation.ts';
-import { contextRatio, readingProblems, type SessionSummary, summariseAll, whyEmpty } from './summary.ts';
+import { contextRatio, readingProblems, type SessionSummary, summariseAll } from './summary.ts';
+import { whyEmpty } from './why-empty.ts';
 
 export interface StoreStatus {
   agentId: string;

@@ -1,5 +1,3 @@
-import fs from 'node:fs';
-import { type Paths, withTilde } from '../config/discovery.ts';
 import type { Finding } from '../model/finding.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import { deliveryOf, originOf, type Session, type SessionKind, type SessionState } from '../model/session.ts';
@@ -70,32 +68,6 @@ function channelsOf({ config }: Installation, { key, channel }: SessionSummary):
   const members = links.find(([linked]) => linked.trim().toLowerCase() === name)?.[1] ?? [];
   const linked = members.flatMap((member) => /^([a-z]+):/i.exec(member.trim())?.[1]?.toLowerCase() ?? []);
   return [...new Set([...linked, ...(channel ? [channel] : [])])];
-}
-
-const noState = ({ searched, home }: Paths): string =>
-  `No state found. Looked in ${searched.map((dir) => withTilde(dir, home)).join(', ')}. Pass --state-dir, or run "clawscope init".`;
-
-/** Why the demo opens instead, if it does. An empty directory that the operator named is theirs to start in. */
-export function whyDemo({ hasState, sessions, paths }: Installation): string | undefined {
-  return hasState || sessions.length > 0 || (paths.chosen && fs.existsSync(paths.stateDir))
-    ? undefined
-    : noState(paths);
-}
-
-/** Why there are no sessions, or undefined when there are some. */
-export function whyEmpty(installation: Installation): string | undefined {
-  const { sessions, problems, paths, options, sources, config } = installation;
-  if (sessions.length > 0) return undefined;
-  if (problems[0]) return `No store can be read: ${problems[0].message}`;
-  if (!installation.hasState) return noState(paths);
-  const agents = new Set(
-    installation.inputs.listings.flatMap((listing) => listing.sessions.map(({ agentId }) => agentId)),
-  );
-  if (agents.size > 0) return `Agent "${options.agent}" has no sessions. These have: ${[...agents].join(', ')}.`;
-  const unread = config.problems.some(({ code }) => code === 'invalid-config')
-    ? ' The config has errors, so session.store may have been missed.'
-    : '';
-  return `No sessions yet in ${sources.map(({ location }) => location).join(', ')}. The first message creates one.${unread}`;
 }
 
 export interface SessionRow extends SessionSummary {

@@ -8,8 +8,8 @@ import type { Transcript } from '../model/source.ts';
 import { type Job, MINUTE } from '../model/time.ts';
 import { configuredPrices } from '../rules/model.ts';
 import type { Installation } from '../storage/installation.ts';
-import { whyEmpty } from './summary.ts';
 import { assertHasFiles, everyTranscript, sift } from './transcripts.ts';
+import { whyEmpty } from './why-empty.ts';
 
 export const GROUPINGS = ['session', 'day', 'model'] as const;
 export type Grouping = (typeof GROUPINGS)[number];

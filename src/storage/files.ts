@@ -3,7 +3,7 @@ import { systemCode } from '../model/errors.ts';
 
 export const NEWLINE = 0x0a;
 
-export const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
+const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
 
 /** Runs `read`, taking a missing file for an answer and any other failure for an error. */
 export function unlessMissing<T>(read: () => T): T | undefined {

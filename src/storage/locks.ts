@@ -1,10 +1,14 @@
 import fs from 'node:fs';
 import * as z from 'zod';
-import { number, text } from '../model/lenient.ts';
+import { lenient, number } from '../model/lenient.ts';
 import { unlessMissing } from './files.ts';
 import { isAlive } from './processes.ts';
 
-const payloadSchema = z.looseObject({ pid: number, createdAt: text, starttime: number });
+const payloadSchema = z.looseObject({
+  pid: number,
+  createdAt: lenient(z.union([z.string(), z.number()])),
+  starttime: number,
+});
 
 export interface LockInfo {
   file: string;
@@ -29,7 +33,7 @@ export function readLock(file: string): LockInfo | undefined {
     return {
       file,
       pid,
-      createdAt: Date.parse(createdAt ?? '') || fs.statSync(file).mtimeMs,
+      createdAt: new Date(createdAt ?? '').getTime() || fs.statSync(file).mtimeMs,
       ownerAlive: pid === undefined ? undefined : isAlive(pid, starttime),
     };
   });

@@ -16,7 +16,7 @@ export interface TuiOptions extends Omit<WorkbenchOptions, 'panes' | 'redraw'> {
 }
 
 /** Changes that come from outside are gathered for this long. */
-export const BATCH_MS = 30;
+const BATCH_MS = 30;
 /** Ages and countdowns move on. A frame that comes out the same is not drawn. */
 const TICK_MS = SECOND;
 /** While nothing counts in seconds, only one tick in so many looks at the screen. */

@@ -44,7 +44,7 @@ function foldable(heading: Line, summary: string, full: string, style: ItemStyle
   return [clip(line(faint('▸ '), heading, faint(` ${opening(summary)}`)), width)];
 }
 
-export function speakerLabel({ speaker, sender }: Utterance): Line {
+function speakerLabel({ speaker, sender }: Utterance): Line {
   if (speaker !== 'person') return line(speaker === 'unknown' ? span('user', 'person') : span(speaker, 'warn'));
   return line(
     sender?.channel && faint(`${channelTag(sender.channel)} `),

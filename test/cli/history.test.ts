@@ -1,8 +1,17 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { cli, cliJson, spawnCli } from '../support/cli.ts';
-import { copyFixture, sessionsDir, stateWith, transcriptFile, transcriptText, write } from '../support/state.ts';
+import { cli, cliJson, EXECUTABLE, spawnCli } from '../support/cli.ts';
+import {
+  copyFixture,
+  isolatedEnv,
+  sessionsDir,
+  stateWith,
+  transcriptFile,
+  transcriptText,
+  write,
+} from '../support/state.ts';
 
 const MAIN = 'agent:main:main';
 const user = (content) => ({ role: 'user', content });
@@ -137,6 +146,18 @@ test('--follow prints what is appended, once', async () => {
       .split('\n')
       .map((one) => JSON.parse(one).text),
   ).toEqual(['first', 'second']);
+});
+
+test.runIf(fs.existsSync('/dev/full'))('output that does not fit on the disk is an error', () => {
+  const words = [EXECUTABLE, 'session', 'export', 'main', '--state-dir', withEntries([user('one')])];
+  const full = fs.openSync('/dev/full', 'w');
+  onTestFinished(() => fs.closeSync(full));
+  const result = spawnSync(process.execPath, words, {
+    env: isolatedEnv(),
+    stdio: ['ignore', full, 'pipe'],
+    encoding: 'utf8',
+  });
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('the disk is full') });
 });
 
 test('a reader that closes the pipe ends the command quietly', async () => {

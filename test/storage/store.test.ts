@@ -84,5 +84,8 @@ test('an empty list says why', async () => {
   expect(await why(undefined)).toMatch(/No state found\. Looked in .*\.openclaw/);
   expect(await why(stateWith())).toMatch(/No sessions yet in .*sessions\.json/);
   expect(await why(busy, '--agent', 'ops')).toMatch(/Agent "ops" has no sessions\. These have: main/);
+  const lost = stateWith({}, { 'agent:main:main': { entries: [] } });
+  fs.rmSync(storeFile(lost));
+  expect(await why(lost)).toMatch(/sessions\.json is missing, though there are transcripts/);
   expect(await why(busy, '--kind', 'cron')).toMatch(/No session passes the filters/);
 });

@@ -1,5 +1,6 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
+import { escapeControls } from '../../model/json.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -21,10 +22,6 @@ const MASKING: Pen = { text: maskText, json: maskedJson };
 const VERBATIM: Pen = { text: (text) => text, json: (value, indent) => JSON.stringify(value, undefined, indent) };
 
 export const formatOf = (file: string | undefined): ExportFormat => (/\.jsonl$/i.test(file ?? '') ? 'jsonl' : 'md');
-
-/** JSON allows these raw, and a terminal would obey them. */
-const escapeControls = (json: string): string =>
-  json.replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
 
 async function* jsonl(transcript: Transcript, options: ExportOptions): AsyncGenerator<string> {
   const written = ({ entry, text, position, damage }: StoredLine): string => {

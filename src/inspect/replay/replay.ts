@@ -8,8 +8,8 @@ import type { Measured } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { ignoredSettings } from '../context/what-if.ts';
-import { whyEmpty } from '../summary.ts';
 import { assertHasFiles } from '../transcripts.ts';
+import { whyEmpty } from '../why-empty.ts';
 import { type Context, cachePrices, type Outcome, Scenario } from './scenario.ts';
 import { type Moment, type Rules, readTimeline } from './timeline.ts';
 

@@ -12,14 +12,15 @@ export class CorruptStore extends Failure {
     cause: string,
     readonly line?: number,
   ) {
-    const fix = 'Restore it from a backup before OpenClaw next writes to it. The transcripts are untouched.';
+    const fix =
+      "Restore it from a backup before OpenClaw next writes to it. In clawscope's own state, the next write rebuilds it. The transcripts are untouched.";
     super('corrupt-store', `${file}${line ? `:${line}` : ''} ${cause}.`, fix);
   }
 }
 
 type Rows = Record<string, unknown>;
 
-const BLOCK_BYTES = 1024 * 1024;
+const BLOCK_BYTES = 256 * 1024;
 
 // A newline never occurs inside a JSON string, so in a store indented by two spaces these mark structure.
 const INDENTED_START = /^\{\r?\n {2}"/;
@@ -101,7 +102,7 @@ function lineOfFault(text: string): number | undefined {
   }
 }
 
-/** Reads the store a megabyte at a time. `parse` may skip or thin out a run. */
+/** Reads the store a block at a time. `parse` may skip or thin out a run. */
 async function readRows(file: string, parse: (run: Buffer) => Rows | undefined): Promise<Rows[]> {
   const fd = openToRead(file);
   if (fd === undefined) return [];

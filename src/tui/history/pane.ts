@@ -12,7 +12,7 @@ import { Reader } from './reader.ts';
 const isSameTranscript = (a: Transcript | undefined, b: Transcript | undefined): boolean =>
   a?.file === b?.file && a?.sessionId === b?.sessionId;
 
-export class HistoryPane implements Pane {
+class HistoryPane implements Pane {
   reader?: Reader;
   /** An earlier generation, or an archive found by a search, shown in place of the selection's transcript. */
   private pinned?: { transcript: Transcript; forKey?: string };

@@ -1,5 +1,6 @@
 import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/session-order.ts';
-import { readingProblems, sessionRow, whyEmpty } from '../../inspect/summary.ts';
+import { readingProblems, sessionRow } from '../../inspect/summary.ts';
+import { whyEmpty } from '../../inspect/why-empty.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
@@ -20,7 +21,7 @@ const MARGIN = 2;
 const OLD_ROW_GRAIN_MS = 15 * SECOND;
 const MOST_DRAWN_ROWS = 500;
 
-export class SessionsPane implements Pane {
+class SessionsPane implements Pane {
   private filter = '';
   private order: SortOrder = 'age';
   private arranged: { inputs: unknown[]; sessions: readonly Session[] } = { inputs: [], sessions: [] };

@@ -35,15 +35,3 @@ export function helpLines(groups: readonly KeyGroup[], width: number): Line[] {
   const height = Math.max(...columns.map(({ length }) => length));
   return Array.from({ length: height }, (_, row) => columns.flatMap((column) => fit(column[row] ?? [], columnWidth)));
 }
-
-/** The tables of docs/keys.md. */
-export function keysMarkdown(groups: readonly KeyGroup[]): string {
-  const row = (action: Listed): string =>
-    `| ${action.keys.map((key) => `\`${keyLabel(key)}\``).join(' ')} | \`:${action.id}\` | ${action.label} |`;
-  const section = ({ title, actions }: KeyGroup): string =>
-    [`## ${title}`, '', '| Keys | Palette | Does |', '| --- | --- | --- |', ...actions.map(row)].join('\n');
-  return groups
-    .filter(({ actions }) => actions.length > 0)
-    .map(section)
-    .join('\n\n');
-}

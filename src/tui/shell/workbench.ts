@@ -256,8 +256,9 @@ export class Workbench implements Shell {
         resolve(value);
         this.redraw();
       });
-      // A question that comes up while the operator types waits behind the one being answered.
-      if (this.dialogs.at(-1)?.holdsText) this.dialogs.unshift(dialog);
+      // A question that comes up while the operator types waits for the end of that text, and is not covered again.
+      const top = this.dialogs.at(-1);
+      if (top?.holdsText || (top instanceof Confirmation && dialog instanceof Prompt)) this.dialogs.unshift(dialog);
       else this.dialogs.push(dialog);
       this.redraw();
     });

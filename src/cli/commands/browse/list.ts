@@ -1,5 +1,6 @@
 import { readActivity } from '../../../inspect/activity.ts';
-import { readingProblems, sessionRow, summariseAll, whyEmpty } from '../../../inspect/summary.ts';
+import { readingProblems, sessionRow, summariseAll } from '../../../inspect/summary.ts';
+import { whyEmpty } from '../../../inspect/why-empty.ts';
 import type { Session, SessionKind } from '../../../model/session.ts';
 import { MINUTE } from '../../../model/time.ts';
 import { kindOf } from '../../../rules/keys.ts';

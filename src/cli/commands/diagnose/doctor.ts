@@ -1,6 +1,6 @@
 import { examineOnce, needsAttention } from '../../../inspect/doctor/doctor.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
-import { whyEmpty } from '../../../inspect/summary.ts';
+import { whyEmpty } from '../../../inspect/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
 import { doctorLines } from '../../../view/doctor.ts';
 import type { App } from '../../app.ts';

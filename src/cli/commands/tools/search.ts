@@ -1,5 +1,5 @@
 import { type Hit, matchesJson, search } from '../../../inspect/search/search.ts';
-import { whyEmpty } from '../../../inspect/summary.ts';
+import { whyEmpty } from '../../../inspect/why-empty.ts';
 import { counted } from '../../../model/numbers.ts';
 import { faint, line } from '../../../view/line.ts';
 import type { App } from '../../app.ts';

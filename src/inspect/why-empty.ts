@@ -1,0 +1,43 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Paths, withTilde } from '../config/discovery.ts';
+import { namesIn } from '../storage/files.ts';
+import type { Installation } from '../storage/installation.ts';
+import { NATIVE_MARKER } from '../storage/layout.ts';
+
+const noState = ({ searched, home }: Paths): string =>
+  `No state found. Looked in ${searched.map((dir) => withTilde(dir, home)).join(', ')}. Pass --state-dir, or run "clawscope init".`;
+
+/** Why the demo opens instead, if it does. An empty directory that the operator named is theirs to start in. */
+export function whyDemo({ hasState, sessions, paths }: Installation): string | undefined {
+  return hasState || sessions.length > 0 || (paths.chosen && fs.existsSync(paths.stateDir))
+    ? undefined
+    : noState(paths);
+}
+
+/** Why there are no sessions, or undefined when there are some. */
+export function whyEmpty(installation: Installation): string | undefined {
+  const { sessions, problems, paths, options, sources, config } = installation;
+  if (sessions.length > 0) return undefined;
+  if (problems[0]) return `No store can be read: ${problems[0].message}`;
+  if (!installation.hasState) return noState(paths);
+  const agents = new Set(
+    installation.inputs.listings.flatMap((listing) => listing.sessions.map(({ agentId }) => agentId)),
+  );
+  if (agents.size > 0) return `Agent "${options.agent}" has no sessions. These have: ${[...agents].join(', ')}.`;
+  const lost = sources.find(
+    ({ location }) =>
+      !fs.existsSync(location) && namesIn(path.dirname(location)).some((name) => name.endsWith('.jsonl')),
+  );
+  if (lost?.kind === 'jsonl') {
+    const isOurs = fs.existsSync(path.join(paths.stateDir, NATIVE_MARKER));
+    const next = isOurs
+      ? 'Opening the TUI, or the next write, rebuilds it.'
+      : 'Restore it from a backup. "clawscope search" still reads them.';
+    return `${lost.location} is missing, though there are transcripts beside it. ${next}`;
+  }
+  const unread = config.problems.some(({ code }) => code === 'invalid-config')
+    ? ' The config has errors, so session.store may have been missed.'
+    : '';
+  return `No sessions yet in ${sources.map(({ location }) => location).join(', ')}. The first message creates one.${unread}`;
+}

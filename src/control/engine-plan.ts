@@ -8,6 +8,8 @@ import { ModelFailure } from '../llm/provider.ts';
 import { Failure, NotFound } from '../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
+import { defaultAgent, rosterOf } from '../rules/agents.ts';
+import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import { ENGINE_RULES } from '../rules/profiles/engine.ts';
 import { queuePolicy } from '../rules/queue.ts';
 import type { WritePlan } from './backend.ts';
@@ -86,10 +88,24 @@ async function dueReset({ files, row, items: [item] }: Intent, inbox: Inbox): Pr
   return reason && `A reset is due (${reason}): the transcript is archived first, and the model sees none of it.`;
 }
 
+/** A mistyped `--agent` would otherwise make a new agent. Without a list, any name is one. */
+function assertKnownAgent({ agentId, installation: { config, profile, sessions } }: Intent['files']): void {
+  const listed = rosterOf(config.settings).map(({ id }) => id);
+  const known = [...listed, defaultAgent(config.settings, profile) ?? DEFAULT_AGENT];
+  if (
+    listed.length === 0 ||
+    known.includes(normaliseId(agentId, DEFAULT_AGENT)) ||
+    sessions.some((one) => one.agentId === agentId)
+  )
+    return;
+  throw new NotFound('no-such-agent', `There is no agent "${agentId}".`, `The config lists ${listed.join(', ')}.`);
+}
+
 /** Throws whatever stands in the way, before anything is accepted. */
 export async function planOf(intent: Intent, engine: Engine): Promise<WritePlan> {
   const { files, row, items, origin } = intent;
   if (origin.kind !== 'operator' || items.some(isMessage)) assertSoundConfig(files.installation);
+  if (row.sessionId === undefined) assertKnownAgent(files);
   files.assertWritable(row);
   const inbox = engine.inboxOf(files).read();
   const isSend = origin.kind === 'operator' && items.some(isMessage);

@@ -4,7 +4,7 @@ import { sumOf } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
 import { contentSize, PLAIN, tokensIn } from '../rules/pruning/size.ts';
 import { buildRequest, type Request } from '../rules/request/request.ts';
-import { readLiveContext } from '../storage/live-context.ts';
+import { type LiveContext, readLiveContext } from '../storage/live-context.ts';
 import type { Connection } from './host.ts';
 import type { SessionFiles } from './session-files.ts';
 import { systemPrompt } from './system-prompt.ts';
@@ -35,20 +35,21 @@ export class Context {
     return this.files.append(this.row, [...this.sideCalls.splice(0), entry]);
   }
 
-  async branch(): Promise<Entry[]> {
-    return (await readLiveContext(this.files.transcript(this.row), this.files.installation.profile)).branch;
+  live(): Promise<LiveContext> {
+    return readLiveContext(this.files.transcript(this.row), this.files.installation.profile);
   }
 
   /** `isPromptNew`: the last entry is the message that starts this turn, which some releases treat apart. */
   async nextRequest(isPromptNew: boolean): Promise<Request> {
     const { key, agentId, installation } = this.files;
     const { config, profile } = installation;
-    const stored = await this.branch();
+    const { branch: stored, strayMarkers } = await this.live();
     const incoming = isPromptNew ? stored.at(-1)?.message : undefined;
     const branch = incoming ? stored.slice(0, -1) : stored;
     return buildRequest({
       session: { key, agentId, row: this.row },
       branch,
+      strayMarkers,
       incoming,
       config,
       profile,

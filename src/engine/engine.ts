@@ -2,12 +2,13 @@ import { asFailure } from '../model/errors.ts';
 import { hasWork, type Item, isMessage, type Outcome } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
 import { queuePolicy } from '../rules/queue.ts';
-import { readInboxes } from '../storage/inbox.ts';
+import { inboxFiles, readInbox } from '../storage/inbox.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
-import { compactOnRequest } from './compaction/compact.ts';
+import { compactOnRequest } from './compaction/on-request.ts';
 import type { Host } from './host.ts';
-import { failedOutcome, Lanes, type Run } from './lanes.ts';
+import { Lanes, type Run } from './lanes.ts';
 import { createSession, endSession, resetSession } from './lifecycle.ts';
+import { failedOutcome } from './outcome.ts';
 import { admit, channelOf, cutIn, isRepeat, stopAll } from './queueing.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 import { answer } from './turn.ts';
@@ -103,14 +104,15 @@ export class Engine {
 
   /** Takes up whatever was accepted and has no process running it. */
   resume(): void {
-    for (const { inbox } of readInboxes(this.host.installation().paths.stateDir)) {
-      if (inbox !== 'damaged') this.lanes.drain(this.inboxOf(inbox));
+    for (const file of inboxFiles(this.host.installation().paths.stateDir)) {
+      const inbox = this.lanes.isRunning(file) ? undefined : readInbox(file);
+      if (typeof inbox === 'object') this.lanes.drain(this.inboxOf(inbox));
     }
   }
 
   private async prepare(files: SessionFiles): Promise<InboxFile> {
     const inbox = this.inboxOf(files);
-    await files.makeDirectories();
+    await files.prepare();
     inbox.makeDirectories();
     return inbox;
   }

@@ -1,15 +1,16 @@
 import type { Entry } from '../model/entry.ts';
-import { asFailure, Failure, Refusal } from '../model/errors.ts';
+import { asFailure, Failure } from '../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage, type Outcome, type Turn } from '../model/inbox.ts';
 import type { Row } from '../model/session.ts';
 import { maxConcurrent, queuePolicy } from '../rules/queue.ts';
 import type { InboxFile } from '../storage/write/inbox-file.ts';
 import type { Release } from '../storage/write/lock.ts';
+import { errorOf, failedOutcome } from './outcome.ts';
 import { channelOf, claimNext, finishTurn, itemsOf, steering, takeSteering } from './queueing.ts';
 import { SessionFiles, type Writer } from './session-files.ts';
+import { POLL_MS, Sleepers } from './sleepers.ts';
+import { Slots } from './slots.ts';
 
-/** How soon a change made by another process is noticed. */
-const POLL_MS = 50;
 const STILL_ACCEPTED = 'What was accepted stays in the inbox, and runs at the next send.';
 
 /** What a turn gets from the lane that runs it. */
@@ -24,25 +25,15 @@ export interface Run {
   whileWaiting<T>(wait: () => Promise<T>): Promise<T>;
 }
 
-type StoredError = NonNullable<Outcome['error']>;
-
-const errorOf = ({ refused, code, message, hint }: StoredError): Failure =>
-  new (refused ? Refusal : Failure)(code, message, hint);
-
-/** `consequence` tells the operator how things stand now. */
-export function failedOutcome(failure: Failure, consequence: string): Outcome & { error: StoredError } {
-  const { code, message } = failure;
-  const hint = `${failure.hint}\n${consequence}`;
-  return { status: 'done', error: { code, message, hint, refused: failure instanceof Refusal } };
-}
-
 /** Runs the sessions whose lease this process can get: one turn at a time each, until their inboxes are empty. */
 export class Lanes {
-  private readonly held = new Map<InboxFile, Promise<void>>();
+  private readonly held = new Map<string, { key: string; draining: Promise<void> }>();
   /** Inboxes that this process could not work on. They are left alone until something new arrives. */
   private readonly failures = new Map<string, Failure>();
-  private readonly sleepers = new Set<() => void>();
-  private readonly closing = new AbortController();
+  private readonly sleepers = new Sleepers();
+  private readonly slots = new Slots(() => maxConcurrent(this.writer.installation().config.settings));
+  private readonly stops = new Set<AbortController>();
+  private isClosing = false;
 
   constructor(
     private readonly writer: Writer,
@@ -51,12 +42,16 @@ export class Lanes {
   ) {}
 
   keys(): string[] {
-    return [...this.held.keys()].map(({ session }) => session.key);
+    return [...this.held.values()].map(({ key }) => key);
+  }
+
+  isRunning(file: string): boolean {
+    return this.held.has(file);
   }
 
   async update<T>(inbox: InboxFile, change: (state: Inbox) => T): Promise<T> {
     const result = await inbox.update(change);
-    this.changed();
+    this.changed(inbox);
     return result;
   }
 
@@ -68,7 +63,7 @@ export class Lanes {
 
   /** Starts on the inbox, unless it is empty or another process has it. */
   drain(inbox: InboxFile): void {
-    if (this.closing.signal.aborted || this.failures.has(inbox.file)) return;
+    if (this.isClosing || this.failures.has(inbox.file)) return;
     const release = hasWork(inbox.read()) && !inbox.isLeased() ? inbox.tryLease() : undefined;
     if (!release) return;
     const draining = this.runAll(inbox)
@@ -77,10 +72,10 @@ export class Lanes {
       .then(() => this.drain(inbox))
       .catch((error) => void this.failures.set(inbox.file, asFailure(error)))
       .finally(() => {
-        if (this.held.get(inbox) === draining) this.held.delete(inbox);
-        this.changed();
+        if (this.held.get(inbox.file)?.draining === draining) this.held.delete(inbox.file);
+        this.changed(inbox);
       });
-    this.held.set(inbox, draining);
+    this.held.set(inbox.file, { key: inbox.session.key, draining });
   }
 
   /** Waits until `isOver`, taking over if the process that runs the session dies. False if the wait was given up. */
@@ -89,9 +84,9 @@ export class Lanes {
       const failure = this.failures.get(inbox.file);
       if (failure) throw errorOf(failedOutcome(failure, STILL_ACCEPTED).error);
       if (isOver(inbox.read())) return true;
-      if (signal?.aborted || (this.closing.signal.aborted && this.held.size === 0)) return false;
-      this.drain(inbox);
-      await this.pause();
+      if (signal?.aborted || (this.isClosing && this.held.size === 0)) return false;
+      if (!this.held.has(inbox.file)) this.drain(inbox);
+      await this.sleepers.pause(inbox.file);
     }
   }
 
@@ -114,15 +109,16 @@ export class Lanes {
 
   /** With `abort`, running turns stop and the rest stays in the inbox. */
   async close(mode: 'finish' | 'abort'): Promise<void> {
-    if (mode === 'abort') this.closing.abort();
-    while (this.held.size > 0) await Promise.all(this.held.values());
+    this.isClosing ||= mode === 'abort';
+    if (this.isClosing) for (const stop of this.stops) stop.abort();
+    while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ draining }) => draining));
   }
 
   private async runAll(inbox: InboxFile): Promise<void> {
-    for (let state = inbox.read(); hasWork(state) && !this.closing.signal.aborted; state = inbox.read()) {
+    for (let state = inbox.read(); hasWork(state) && !this.isClosing; state = inbox.read()) {
       const [next] = state.waiting;
       if (state.turn) await this.runOne(inbox, state.turn);
-      else if (next && isMessage(next) && (state.drainsAt ?? 0) > Date.now()) await this.pause();
+      else if (next && isMessage(next) && (state.drainsAt ?? 0) > Date.now()) await this.sleepers.pause(inbox.file);
       else await this.claim(inbox, next);
     }
   }
@@ -137,16 +133,15 @@ export class Lanes {
 
   private async runOne(inbox: InboxFile, turn: Turn): Promise<void> {
     const stop = new AbortController();
-    const abort = (): void => stop.abort();
-    const watcher = setInterval(() => this.isStopped(inbox) && abort(), POLL_MS);
-    this.closing.signal.addEventListener('abort', abort);
-    if (turn.stop) abort();
+    this.stops.add(stop);
+    const watcher = setInterval(() => this.isStopped(inbox) && stop.abort(), POLL_MS);
+    if (turn.stop) stop.abort();
     const change = (fields: Partial<Turn>): Promise<void> =>
       this.update(inbox, (state) => void Object.assign(state.turn ?? {}, fields));
     let releaseSlot: Release | undefined;
     try {
-      if (['message', 'compact'].includes(turn.items[0].kind)) releaseSlot = await this.slot(inbox, stop.signal);
-      if (this.closing.signal.aborted) return;
+      if (['message', 'compact'].includes(turn.items[0].kind)) releaseSlot = await this.slots.take(inbox, stop.signal);
+      if (this.isClosing) return;
       await change({ startedAt: Date.now(), starts: (turn.starts ?? 0) + 1 });
       const files = new SessionFiles(this.writer, inbox.session);
       const outcome = await this.runTurn({
@@ -166,14 +161,14 @@ export class Lanes {
           try {
             return await wait();
           } finally {
-            releaseSlot = await this.slot(inbox, stop.signal);
+            releaseSlot = await this.slots.take(inbox, stop.signal);
           }
         },
       });
       await this.update(inbox, (state) => finishTurn(state, outcome));
     } finally {
       clearInterval(watcher);
-      this.closing.signal.removeEventListener('abort', abort);
+      this.stops.delete(stop);
       releaseSlot?.();
     }
   }
@@ -188,31 +183,8 @@ export class Lanes {
     }
   }
 
-  /** A turn that is stopped needs none: it only has its message to store. */
-  private async slot(inbox: InboxFile, signal: AbortSignal): Promise<Release | undefined> {
-    while (!signal.aborted) {
-      const release = inbox.trySlot(maxConcurrent(this.writer.installation().config.settings));
-      if (release) return release;
-      await this.pause();
-    }
-    return undefined;
-  }
-
-  /** Ends early when this process changes an inbox. */
-  private pause(): Promise<void> {
-    return new Promise((resolve) => {
-      const wake = (): void => {
-        clearTimeout(timer);
-        this.sleepers.delete(wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, POLL_MS);
-      this.sleepers.add(wake);
-    });
-  }
-
-  private changed(): void {
-    for (const wake of this.sleepers) wake();
+  private changed({ file }: InboxFile): void {
+    this.sleepers.wake(file);
     this.onChange();
   }
 }

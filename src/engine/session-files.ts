@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Entry } from '../model/entry.ts';
 import type { Item } from '../model/inbox.ts';
 import type { Row } from '../model/session.ts';
-import type { Clock } from '../model/time.ts';
+import { type Clock, SECOND } from '../model/time.ts';
 import { ENGINE_RULES, type RowRules } from '../rules/profiles/engine.ts';
 import type { Installation } from '../storage/installation.ts';
 import { transcriptPath } from '../storage/jsonl/names.ts';
@@ -17,6 +17,7 @@ import { rowChangeEntry } from '../storage/write/rebuild.ts';
 import { ensureStore, type RowPatch, readRow, updateRow } from '../storage/write/store.ts';
 import { appendEntries, archiveTranscript, type Header, startTranscript } from '../storage/write/transcript.ts';
 import { type Details, logEvent } from './event-log.ts';
+import { chosenFieldsOf, nextGeneration } from './generation.ts';
 import { withSoundStore } from './store-repair.ts';
 import { workspaceOf } from './workspace.ts';
 
@@ -33,24 +34,8 @@ export interface Writer {
   assertNoGateway(): void;
 }
 
-/** What belongs to one transcript, and so does not outlive a reset. Every other field does, known or not. */
-const GENERATION_FIELDS = `sessionFile terminatedAt status startedAt endedAt runtimeMs cacheRead cacheWrite
-  estimatedCostUsd contextBudgetStatus systemPromptReport compactionCheckpoints memoryFlushAt memoryFlushFailureCount
-  memoryFlushCompactionCount cliSessionIds cliSessionBindings claudeCliSessionId`.split(/\s+/);
-
-const FRESH_GENERATION: RowPatch = {
-  ...Object.fromEntries(GENERATION_FIELDS.map((field) => [field, undefined])),
-  abortedLastRun: false,
-  compactionCount: 0,
-  inputTokens: 0,
-  outputTokens: 0,
-  totalTokens: 0,
-  totalTokensFresh: true,
-};
-
-/** Where a session is and what the operator chose for it. The header repeats it, for a rebuilt store. */
-const CHOSEN_FIELDS = `label chatType deliveryContext spawnedBy sendPolicy queueMode queueDebounceMs queueCap
-  queueDrop`.split(/\s+/);
+/** As long as OpenClaw itself waits for the store's lock. */
+const OPENCLAW_PATIENCE_MS = 10 * SECOND;
 
 /** One session's row and transcript, under one look at the config. Every change to them goes through here. */
 export class SessionFiles implements SessionRef {
@@ -114,11 +99,13 @@ export class SessionFiles implements SessionRef {
     if (lock?.ownerAlive && lock.pid !== process.pid) throw lockedBy(file, lock.pid);
   }
 
-  async makeDirectories(): Promise<void> {
+  /** Comes before a message is accepted, so that whatever it throws leaves nothing behind to run later. */
+  async prepare(): Promise<void> {
     this.writer.assertNoGateway();
     if (this.isNative) await markNative(this.installation.paths.stateDir);
     makeDirectory(this.root(), path.dirname(this.store));
     await withSoundStore(this.writer, this.store, () => ensureStore(this.store));
+    if (!this.isNative) await withLock(this.store, () => {}, OPENCLAW_PATIENCE_MS);
   }
 
   update(change: (row: Row) => RowPatch): Promise<Row> {
@@ -157,13 +144,14 @@ export class SessionFiles implements SessionRef {
     this.assertStillOurs();
     this.assertWritable(old);
     const [now, oldFile, { file }] = [this.now(), this.transcript(old).file, this.transcript({ sessionId })];
+    const next = { key: this.key, sessionId, sessionFile: file };
     const header = { ...this.header({ ...old, ...fields, sessionId }), reason };
     return withLock(old.sessionId === undefined ? file : oldFile, async () => {
       startTranscript(file, header, now);
       let putBack: (() => void) | undefined;
       try {
         if (!this.isShared(old)) putBack = archiveTranscript(oldFile, now);
-        return await this.update((row) => ({ ...this.generation(row, sessionId, file, now), ...fields }));
+        return await this.update((row) => ({ ...nextGeneration(row, next, this.rowRules, now), ...fields }));
       } catch (error) {
         putBack?.();
         fs.rmSync(file, { force: true });
@@ -181,18 +169,6 @@ export class SessionFiles implements SessionRef {
     return appendEntries(transcript, this.installation.profile, entries, this.now());
   }
 
-  private generation(row: Row, sessionId: string, sessionFile: string, now: number): RowPatch {
-    const { hasClocks, hasOpenClawFields, hasFamily } = this.rowRules;
-    const family = row.usageFamilySessionIds ?? (row.sessionId ? [row.sessionId] : []);
-    return {
-      sessionId,
-      ...FRESH_GENERATION,
-      ...(hasClocks && { sessionStartedAt: now, lastInteractionAt: now }),
-      ...(hasOpenClawFields && { sessionFile, systemSent: false }),
-      ...(hasFamily && { usageFamilyKey: this.key, usageFamilySessionIds: [...family, sessionId] }),
-    };
-  }
-
   /** A transcript that another row also names stays where that row looks for it. */
   private isShared(old: Row): boolean {
     const { file } = this.transcript(old);
@@ -206,12 +182,11 @@ export class SessionFiles implements SessionRef {
   }
 
   private header(row: Row): Header {
-    const chosen = Object.fromEntries(CHOSEN_FIELDS.map((field) => [field, row[field]]));
     return {
       id: row.sessionId ?? '',
       sessionKey: this.key,
       cwd: this.workspace,
-      row: this.isNative ? chosen : undefined,
+      row: this.isNative ? chosenFieldsOf(row) : undefined,
     };
   }
 

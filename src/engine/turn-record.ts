@@ -5,7 +5,7 @@ import { isSuccessfulCall, type Message, promptTokens, textOf, toolCallsOf } fro
 import { sumOf } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
 import type { Context } from './context.ts';
-import { failedOutcome } from './lanes.ts';
+import { failedOutcome } from './outcome.ts';
 
 const KEPT = 'The message is kept in the history.';
 

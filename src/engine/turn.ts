@@ -7,7 +7,7 @@ import type { Row } from '../model/session.ts';
 import { SECOND } from '../model/time.ts';
 import { markerAfter, type Request } from '../rules/request/request.ts';
 import { withDeadline } from './abort.ts';
-import { Compactor } from './compaction/compact.ts';
+import { Compactor } from './compaction/compactor.ts';
 import { assertSoundConfig } from './config-guard.ts';
 import { Context } from './context.ts';
 import type { Engine } from './engine.ts';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { fold } from './lenient.ts';
 import { CHAT_TYPES } from './session.ts';
 
 const optionalText = z.string().optional();
@@ -88,7 +89,7 @@ export const isMessage = ({ kind }: Item): boolean => kind === 'message';
 
 /** `telegram:123`, `cron:nightly`, `operator`, or the key of the session that sent it. */
 export function senderOf(origin: Origin): string {
-  if (origin.kind === 'chat') return `${origin.address.channel}:${origin.senderId}`;
+  if (origin.kind === 'chat') return `${fold(origin.address.channel)}:${origin.senderId}`;
   if (origin.kind === 'agent') return origin.sessionKey;
   return 'id' in origin ? `${origin.kind}:${origin.id}` : origin.kind;
 }

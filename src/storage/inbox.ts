@@ -21,11 +21,13 @@ export function readInbox(file: string): Inbox | 'damaged' | undefined {
   }
 }
 
-export function readInboxes(stateDir: string): { file: string; inbox: Inbox | 'damaged' }[] {
+export function inboxFiles(stateDir: string): string[] {
   const directory = inboxDirectory(stateDir);
-  return namesIn(directory).flatMap((name) => {
-    const file = path.join(directory, name);
-    const inbox = name.endsWith('.json') ? readInbox(file) : undefined;
+  return namesIn(directory).flatMap((name) => (name.endsWith('.json') ? path.join(directory, name) : []));
+}
+
+export const readInboxes = (stateDir: string): { file: string; inbox: Inbox | 'damaged' }[] =>
+  inboxFiles(stateDir).flatMap((file) => {
+    const inbox = readInbox(file);
     return inbox ? { file, inbox } : [];
   });
-}

@@ -173,3 +173,9 @@ describe('a directory written in format 1', () => {
     expect(engine.row(ALICE)).toMatchObject({ compactionCount: 1, queueMode: 'followup' });
   });
 });
+
+test('a mistyped --agent makes no new agent', async () => {
+  const state = stateWith({ agents: { list: [{ id: 'main' }, { id: 'ops' }] } });
+  expect(await cliJson(state, ['session', 'new', 'main', '--agent', 'opps'])).toMatchObject({ code: 4 });
+  expect((await cliJson(state, ['session', 'new', 'main', '--agent', 'ops'])).sessionKey).toBe('agent:ops:main');
+});

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { Refusal } from '../../src/model/errors.ts';
 import { cliJson } from '../support/cli.ts';
 import { copyFixture, fingerprint, readJson, sessionsDir, stateWith, storeFile, write } from '../support/state.ts';
@@ -62,6 +62,18 @@ test('a transcript that a living process has locked is left alone', async () => 
   const engine = await recorded('2026.3.13');
   write(`${engine.file(ALICE)}.lock`, { pid: process.ppid, createdAt: new Date().toISOString() });
   await expect(engine.send('hello', ALICE)).rejects.toThrow(`locked by process ${process.ppid}`);
+});
+
+test("a message waits for OpenClaw's lock on the store, and one that gives up is not run later", async () => {
+  const engine = await recorded('2026.3.13');
+  const lock = write(`${storeFile(engine.state)}.lock`, { pid: process.ppid, createdAt: new Date().toISOString() });
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 1000));
+  const refused = engine.send('refused', ALICE).finally(() => clock.mockRestore());
+  await expect(refused).rejects.toThrow(`locked by process ${process.ppid}`);
+  setTimeout(fs.rmSync, 100, lock);
+  await engine.send('patient', ALICE);
+  expect(engine.said(ALICE).filter((text) => ['refused', 'patient'].includes(text))).toEqual(['patient']);
 });
 
 test('once a gateway has started, not another byte goes into its sessions', async () => {

@@ -220,3 +220,19 @@ test('maxConcurrent caps the turns of all sessions together', async () => {
     'turn.completed',
   ]);
 });
+
+test('many sessions that wait for a place get it in the order they came, and one that is stopped leaves the line', async () => {
+  const warnings = [];
+  const onWarning = (warning) => warnings.push(warning);
+  process.on('warning', onWarning);
+  const engine = await engineWith({ session: { dmScope: 'per-peer' }, agents: { defaults: { maxConcurrent: 1 } } });
+  const { finish } = await engine.busyWith('first');
+  const peers = Array.from({ length: 12 }, (_, index) => `${index}`);
+  for (const peerId of peers) await engine.inbound(peerId, { peerId, wait: false });
+  expect((await engine.act('abort', 'agent:main:dm:5')).status).toBe('aborted');
+  finish();
+  await engine.idle();
+  process.off('warning', onWarning);
+  expect(engine.calls.slice(1).flatMap(({ messages }) => textsOf(messages))).toEqual(peers.toSpliced(5, 1));
+  expect(warnings).toEqual([]);
+});

@@ -133,7 +133,7 @@ describe('sends between agents', () => {
     const state = stateWith({ session: { sendPolicy: { requirePermission: true } } }, { [HOOK]: { entries: [] } });
     const engine = await engineOn(state, { ask: async (question) => questions.push(question) && answer });
     const result = await use(engine, 'sessions_send', { sessionKey: HOOK, message: 'deploy now' });
-    expect(questions).toEqual([`May ${MAIN} send this to ${HOOK}?\ndeploy now`]);
+    expect(questions).toEqual([`May ${MAIN} send this to ${HOOK}?\n"deploy now"`]);
     expect([result.includes('session.sendPolicy.requirePermission'), engine.said(HOOK).length]).toEqual([
       !answer,
       Number(answer),

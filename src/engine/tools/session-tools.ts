@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BadInput, Refusal } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import { textOf } from '../../model/message.ts';
+import { grouped } from '../../model/numbers.ts';
 import { redactedJson } from '../../model/secrets.ts';
 import { type Row, SESSION_KINDS } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
@@ -47,7 +48,8 @@ async function deliver(
   assertMessage(text);
   target.assertWritable(row);
   assertNotEnded(engine.inboxOf(target).read(), row);
-  const question = `May ${run.files.key} send this to ${target.key}?\n${excerpt(text, QUOTED_CHARS)}`;
+  const size = text.length > QUOTED_CHARS ? ` (${grouped(text.length)} characters)` : '';
+  const question = `May ${run.files.key} send this${size} to ${target.key}?\n"${excerpt(text, QUOTED_CHARS)}"`;
   if (checkSend(target, row) && !(await unlessAborted(engine.host.ask(question), signal))) {
     throw new Refusal('not-permitted', `The operator did not agree, and ${PERMISSION} is set.`, 'Nothing was sent.');
   }

@@ -61,8 +61,8 @@ export function lockedBy(file: string, pid: number | undefined): Refusal {
   return new Refusal('locked', message, 'Try again once that process has finished.');
 }
 
-export async function withLock<T>(file: string, work: () => T | Promise<T>): Promise<T> {
-  const deadline = performance.now() + PATIENCE_MS;
+export async function withLock<T>(file: string, work: () => T | Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
+  const deadline = performance.now() + patienceMs;
   for (;;) {
     const release = tryLock(file);
     if (release) {

@@ -1,7 +1,7 @@
 import { ModelFailure } from '../../llm/provider.ts';
 import type { Entry } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
-import type { Item, Outcome } from '../../model/inbox.ts';
+import type { Item } from '../../model/inbox.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { ENGINE_RULES } from '../../rules/profiles/engine.ts';
@@ -9,9 +9,7 @@ import { tokensIn } from '../../rules/pruning/size.ts';
 import type { Request } from '../../rules/request/request.ts';
 import { isBoundary, type Stored, windowOf } from '../../rules/request/window.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
-import { Context, sizeOf, tokensOf } from '../context.ts';
-import { connectionOf, type Host } from '../host.ts';
-import { failedOutcome, type Run } from '../lanes.ts';
+import { type Context, sizeOf, tokensOf } from '../context.ts';
 import { draftNotes, type Flush, recordFlush, writeNotes } from '../memory/flush.ts';
 import { TOOL_SPECS } from '../tools/tools.ts';
 import { cutOf } from './cut.ts';
@@ -20,7 +18,7 @@ import { extractSummary } from './extract.ts';
 
 const EXTRACTED_CHARS = 6000;
 
-interface Draft {
+export interface Draft {
   flush?: Flush;
   entry: Entry;
   summarised: number;
@@ -56,7 +54,8 @@ export class Compactor {
     const { memoryFlushCompactionCount, compactionCount = 0 } = await this.context.files.row();
     if (memoryFlushCompactionCount === compactionCount) return false;
     const flush = await this.orGoOn(async () => {
-      const notes = await draftNotes(this.context, await this.context.branch(), this.usesModel, this.signal);
+      const { branch } = await this.context.live();
+      const notes = await draftNotes(this.context, branch, this.usesModel, this.signal);
       return notes && writeNotes(this.context, notes);
     });
     if (flush) await recordFlush(this.context, this.item, flush);
@@ -79,7 +78,7 @@ export class Compactor {
     const { context, signal, item } = this;
     const { config, profile } = context.files.installation;
     const { window } = context.connection.model;
-    const branch = await context.branch();
+    const { branch } = await context.live();
     const live = windowOf(branch).filter(({ entry }) => entry && !isBoundary(entry));
     const most = (this.thresholds.compactAt ?? window) / 2;
     // After an overflow the estimates have proved too low, so as little as possible is kept.
@@ -164,26 +163,4 @@ export class Compactor {
       totalTokensFresh: true,
     }));
   }
-}
-
-/** `/compact`. */
-export async function compactOnRequest({ files, turn, signal, begin }: Run, host: Host): Promise<Outcome> {
-  const [row, [item]] = [await files.row(), turn.items];
-  const { sessionId } = row;
-  const compactor = new Compactor(new Context(files, row, connectionOf(host, files, row)), item, signal);
-  if (await compactor.recover(await begin(row))) return { status: 'done', sessionId, note: 'Compacted.' };
-  let draft: Draft | undefined;
-  try {
-    draft = await compactor.draft('manual');
-  } catch (error) {
-    if (signal.aborted)
-      return { status: 'aborted', sessionId, note: 'The compaction was aborted, and nothing was changed.' };
-    const failure = asFailure(error);
-    files.log('compaction.failed', item, { level: 'error', message: failure.message });
-    return failedOutcome(failure, 'Nothing was changed.');
-  }
-  if (!draft)
-    return { status: 'unchanged', sessionId, note: 'Nothing to compact: there are no older turns to summarise.' };
-  await compactor.commit(draft);
-  return { status: 'done', sessionId, note: compactor.note };
 }

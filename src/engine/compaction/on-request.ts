@@ -1,0 +1,29 @@
+import { asFailure } from '../../model/errors.ts';
+import type { Outcome } from '../../model/inbox.ts';
+import { Context } from '../context.ts';
+import { connectionOf, type Host } from '../host.ts';
+import type { Run } from '../lanes.ts';
+import { failedOutcome } from '../outcome.ts';
+import { Compactor, type Draft } from './compactor.ts';
+
+/** `/compact`. */
+export async function compactOnRequest({ files, turn, signal, begin }: Run, host: Host): Promise<Outcome> {
+  const [row, [item]] = [await files.row(), turn.items];
+  const { sessionId } = row;
+  const compactor = new Compactor(new Context(files, row, connectionOf(host, files, row)), item, signal);
+  if (await compactor.recover(await begin(row))) return { status: 'done', sessionId, note: 'Compacted.' };
+  let draft: Draft | undefined;
+  try {
+    draft = await compactor.draft('manual');
+  } catch (error) {
+    if (signal.aborted)
+      return { status: 'aborted', sessionId, note: 'The compaction was aborted, and nothing was changed.' };
+    const failure = asFailure(error);
+    files.log('compaction.failed', item, { level: 'error', message: failure.message });
+    return failedOutcome(failure, 'Nothing was changed.');
+  }
+  if (!draft)
+    return { status: 'unchanged', sessionId, note: 'Nothing to compact: there are no older turns to summarise.' };
+  await compactor.commit(draft);
+  return { status: 'done', sessionId, note: compactor.note };
+}

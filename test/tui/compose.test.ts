@@ -1,0 +1,44 @@
+import { once } from 'node:events';
+import { expect, test } from 'vitest';
+import { obedient } from '../engine/script.ts';
+import { stored } from '../engine/support.ts';
+import { stateWith } from '../support/state.ts';
+import { launch } from '../support/tui.tsx';
+
+const endless = async ({ onText, signal }) => {
+  onText('Thinking');
+  await once(signal, 'abort');
+  throw signal.reason;
+};
+
+test('a half-typed command stays in the box, and a path goes to the model', async () => {
+  const state = stateWith();
+  const app = await launch(state, { script: obedient });
+  expect(await app.press('i', '/sta', 'enter')).toMatch(/\/sta is not a command[\s\S]*› \/sta/);
+  await app.press('^u', '/etc/hosts', 'enter');
+  await app.sees(/Re: \/etc\/hosts/);
+  expect(stored(state).said()).toEqual(['/etc/hosts']);
+});
+
+test('/status is a page, which the next message closes', async () => {
+  const app = await launch(stateWith(), { script: obedient });
+  await app.press('i', '/status', 'enter');
+  await app.sees(/^Model: .*\n^Context: /m);
+  await app.press('hello', 'enter');
+  await app.sees(/Re: hello/);
+});
+
+test('the reset triggers on offer are those of the config', async () => {
+  const app = await launch(stateWith({ session: { resetTriggers: ['/fresh'] } }), { script: obedient });
+  const screen = await app.press('i', '/');
+  expect([screen.includes('/fresh'), screen.includes('/new')]).toEqual([true, false]);
+});
+
+test('during a turn, a message says that it waits, and a reset says how not to', async () => {
+  const app = await launch(stateWith(), { script: endless });
+  await app.press('i', 'first', 'enter');
+  await app.sees(/Thinking▍/);
+  await app.press('second', 'enter');
+  await app.sees(/Accepted during a turn/);
+  expect(await app.press('esc', 'X')).toMatch(/1 waiting message[\s\S]*Abort the running turn, then reset/);
+});

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { obedient } from '../engine/script.ts';
+import { obedient, tool } from '../engine/script.ts';
 import { stored } from '../engine/support.ts';
 import { stateWith } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
@@ -41,4 +41,19 @@ test('during a turn, a message says that it waits, and a reset says how not to',
   await app.press('second', 'enter');
   await app.sees(/Accepted during a turn/);
   expect(await app.press('esc', 'X')).toMatch(/1 waiting message[\s\S]*Abort the running turn, then reset/);
+});
+
+test("an agent's question that comes while the operator types is asked once the message is sent", async () => {
+  const sendPolicy = { requirePermission: true };
+  const state = stateWith({ session: { sendPolicy } }, { 'agent:main:main': { updatedAt: Date.now() } });
+  let release = () => {};
+  const released = new Promise((resolve) => (release = resolve));
+  const app = await launch(state, { script: (call) => released.then(() => obedient(call)) });
+  await app.press('i', tool('sessions_spawn', { task: 'look it up' }), 'enter', 'y', '/send');
+  const { dialogs } = app.tui.workbench;
+  release();
+  await expect.poll(() => dialogs.length, { timeout: 30_000 }).toBe(2);
+  await app.press('enter');
+  await app.sees(/Send policy: allow/);
+  await app.sees(/May agent:main:main send this/);
 });

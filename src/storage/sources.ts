@@ -11,8 +11,10 @@ import { agentStores } from './layout.ts';
 
 const FIRST_DATABASE_RELEASE = '2026.8';
 
-/** How the database looked when a store's sessions were found not to be in it. */
-const ruledOut = new WeakMap<SessionSource, string>();
+/** How the database looked when a source was chosen. One that is just being created looks damaged, or not in use. */
+const chosenAt = new WeakMap<SessionSource, string>();
+/** Databases in which sessions were found. That choice stands. */
+const confirmed = new WeakSet<SessionSource>();
 
 /** The database that takes the place of a sessions.json. */
 function databaseFor(store: string): string {
@@ -37,8 +39,16 @@ async function openDatabase(
   const { SqliteSource } = await import('./sqlite/source.ts');
   const shared = path.join(stateDir, 'state', 'openclaw.sqlite');
   const source = new SqliteSource(agentId, { database, shared, archives: path.dirname(store) });
-  // A leftover sessions.json must not stand in for a damaged database: OpenClaw no longer reads it.
-  if (source.holdsSessions() ?? (isExpected || !hasJsonStore)) return source;
+  const isTheStore = {
+    present: true,
+    // A leftover sessions.json must not stand in for a damaged database: OpenClaw no longer reads it.
+    unreadable: isExpected || !hasJsonStore,
+    lost: !hasJsonStore,
+    absent: false,
+  };
+  const table = source.sessionTable();
+  if (table === 'present') confirmed.add(source);
+  if (isTheStore[table]) return source;
   source.close();
   return undefined;
 }
@@ -55,10 +65,10 @@ export async function openSources(
     const database = databaseFor(store);
     const known = open.find(({ location }) => location === database || location === store);
     const version = `${fileVersion(database)} ${fileVersion(`${database}-wal`)}`;
-    const isSettled = known && (known.kind === 'sqlite' || ruledOut.get(known) === version);
+    const isSettled = known && (confirmed.has(known) || chosenAt.get(known) === version);
     const found = isSettled ? known : await openDatabase(agentId, store, paths, settings);
-    const source = found ?? known ?? new JsonlSource(agentId, store);
-    ruledOut.set(source, version);
+    const source = found ?? (known?.kind === 'jsonl' ? known : new JsonlSource(agentId, store));
+    chosenAt.set(source, version);
     sources.set(store, source);
   }
   return [...sources.values()];

@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { itemText, readHistory } from '../../src/inspect/history.ts';
 import { resolveSession, resolveTranscript } from '../../src/inspect/resolve.ts';
 import { walkBranch } from '../../src/storage/branch.ts';
-import { sourceOf, transcriptOf } from '../../src/storage/installation.ts';
+import { openInstallation, sourceOf, transcriptOf } from '../../src/storage/installation.ts';
 import { scanLines } from '../../src/storage/lines.ts';
 import { backwardThrough } from '../../src/storage/sqlite/archive.ts';
-import { spawnCli } from '../support/cli.ts';
+import { cli, spawnCli } from '../support/cli.ts';
 import { agentDatabase, runSql, sqliteState, startWriter } from '../support/sqlite.ts';
 import { fingerprint, open, readJson, scratch, sessionsDir, stateWith, storeFile, write } from '../support/state.ts';
 
@@ -151,6 +151,32 @@ describe('other schemas', () => {
     expect(problems).toMatchObject([{ code: 'newer-schema', severity: 'warning', file: agentDatabase(state) }]);
   });
 
+  test('a changed table costs only what needs it', async () => {
+    const state = sqliteState();
+    await runSql(
+      agentDatabase(state),
+      'PRAGMA foreign_keys = OFF',
+      'ALTER TABLE session_nodes RENAME COLUMN entry_valid TO checked',
+      'ALTER TABLE session_transcript_archives RENAME COLUMN reason TO cause',
+      'ALTER TABLE session_transcript_cold_archives RENAME COLUMN raw_bytes TO plain_bytes',
+      'DROP TABLE session_windows',
+    );
+    const installation = await open(state);
+    expect([installation.sessions.length, installation.problems]).toEqual([15, []]);
+    for (const name of ['last-month', DELETED_ID]) expect(await said(installation, name)).not.toEqual([]);
+    expect((await cli(state, ['search', 'Plan B'])).stdout).toContain('Plan B instead');
+    expect((await cli(state, ['session', 'show', 'main'])).code).toBe(0);
+  });
+
+  test('a database that was met while it was being created is judged again', async () => {
+    const state = stateWith({});
+    write(agentDatabase(state), '');
+    const first = await open(state);
+    await runSql(agentDatabase(state), 'CREATE TABLE auth_profile_store (secret TEXT)');
+    const second = await openInstallation(first.options, first);
+    expect([first.storage, second.storage, second.problems]).toEqual(['sqlite', 'jsonl', []]);
+  });
+
   test('an older one has no compression, cold storage or consumed inputs', async () => {
     const state = sqliteState();
     await runSql(
@@ -192,6 +218,7 @@ describe('damage', () => {
   test.each([
     ['overwritten', (bytes) => Buffer.alloc(bytes.length, 'x')],
     ['cut short', (bytes) => bytes.subarray(0, 40_000)],
+    ['emptied', (bytes) => bytes.subarray(0, 0)],
   ])('a database that is %s is a problem, and the other agent still lists', async (_, damage) => {
     const state = sqliteState();
     const file = agentDatabase(state);
@@ -199,6 +226,33 @@ describe('damage', () => {
     const { sessions, problems } = await open(state);
     expect(sessions).toMatchObject([{ agentId: 'ops' }, { agentId: 'ops' }]);
     expect(problems).toMatchObject([{ code: 'corrupt-store', file, message: expect.stringContaining('is damaged') }]);
+    expect((await cli(state, ['search', 'Plan B'])).stderr).toMatch(/Left out: .* is damaged/);
+  });
+
+  test('a database that has lost its table of sessions says so, and is not taken for a JSON store', async () => {
+    const state = sqliteState();
+    await runSql(agentDatabase(state), 'PRAGMA foreign_keys = OFF', 'DROP TABLE session_nodes');
+    const { sources, problems } = await open(state);
+    expect(sources.map(({ kind }) => kind)).toEqual(['sqlite', 'sqlite']);
+    expect(problems).toMatchObject([{ message: expect.stringContaining('no such table: session_nodes') }]);
+  });
+
+  test('text that is not UTF-8 is shown as far as it goes', async () => {
+    const state = sqliteState();
+    const spoil = (table, column) => `UPDATE ${table} SET ${column} = ${column} || CAST(x'ff' AS TEXT)`;
+    await runSql(
+      agentDatabase(state),
+      'PRAGMA foreign_keys = OFF',
+      'PRAGMA ignore_check_constraints = ON',
+      `${spoil('session_nodes', 'session_key')} WHERE session_key = 'agent:main:rewound'`,
+      spoil('session_windows', 'session_key'),
+      spoil('session_transcript_archives', 'session_key'),
+      `UPDATE session_pending_inputs SET message_json = '{"content":"half ' || CAST(x'e4bd' AS TEXT) || '"}'`,
+    );
+    // In a process of its own, because a driver may abort on such text.
+    const printed = async (...words) => (await spawnCli(state, words)).stdout;
+    expect(await printed('queue')).toContain('half \ufffd');
+    expect(await printed('search', 'Plan B')).toContain('rewound\ufffd');
   });
 
   test('one bad row or entry hides no other', async () => {

@@ -4,8 +4,8 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { asFailure, Failure } from '../../model/errors.ts';
 import type { Unsubscribe } from '../../model/source.ts';
-import { fileVersion } from '../files.ts';
-import { type Connection, connect, type Parameter, type Statement } from './driver.ts';
+import { decode, fileVersion } from '../files.ts';
+import { asBuffer, type Bytes, type Connection, connect, type Parameter, type Statement } from './driver.ts';
 
 const BUSY_TIMEOUT_MS = 250;
 const POLL_MS = 100;
@@ -47,7 +47,8 @@ function explain(error: unknown, file: string): Failure {
     return new Failure('database-busy', `${file} is locked by another program.`, 'Try again in a moment.');
   }
   if (/no such (table|column)/.test(cause)) {
-    return new Failure('unknown-schema', `${file} has a layout that is not known (${cause}).`, 'Update clawscope.');
+    const hint = 'If OpenClaw was upgraded, update clawscope. Otherwise run "openclaw doctor".';
+    return new Failure('unknown-schema', `${file} has a layout that is not known (${cause}).`, hint);
   }
   const fix = 'Stop the gateway, then run "openclaw doctor" or restore the file from a backup.';
   return new Failure('corrupt-store', `${file} is damaged: ${cause}.`, fix);
@@ -69,7 +70,19 @@ export class Database {
     return fs.existsSync(this.file);
   }
 
+  /** Rows of numbers and text. Select stored text with `asText`. */
   all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
+    const rows = this.undecoded<Record<string, unknown>>(sql, ...parameters);
+    for (const row of rows) {
+      for (const [name, value] of Object.entries(row)) {
+        if (value && typeof value === 'object') row[name] = decode(asBuffer(value as Bytes));
+      }
+    }
+    return rows as Row[];
+  }
+
+  /** Rows of numbers and bytes. */
+  undecoded<Row>(sql: string, ...parameters: Parameter[]): Row[] {
     try {
       const { connection, statements } = this.open();
       const statement = statements.get(sql) ?? connection.prepare(sql);
@@ -82,12 +95,21 @@ export class Database {
   }
 
   /** Tables and columns are added without a new schema version, so they are asked for by name. */
-  has(table: string, column?: string): boolean {
+  has(table: string, ...wanted: string[]): boolean {
     const columns =
       this.opened?.columns.get(table) ??
       new Set(this.all<{ name: string }>('SELECT name FROM pragma_table_info(?)', table).map(({ name }) => name));
     if (columns.size > 0) this.opened?.columns.set(table, columns);
-    return column === undefined ? columns.size > 0 : columns.has(column);
+    return columns.size > 0 && wanted.every((name) => columns.has(name));
+  }
+
+  /** For a query that can do without the column. */
+  columnOrNull(table: string, column: string): string {
+    return this.has(table, column) ? column : 'NULL';
+  }
+
+  schema(): number {
+    return this.all<{ user_version: number }>('PRAGMA user_version')[0]?.user_version ?? 0;
   }
 
   /** Differs after every commit by another process, and when the file is replaced. */
@@ -112,6 +134,8 @@ export class Database {
     // SQLite's own error would not say which of the two is wrong, the path or the permissions.
     fs.accessSync(this.file, fs.constants.R_OK);
     const { mode } = approach;
+    // SQLite would take it for a new database.
+    if (mode === 'immutable' && fs.statSync(this.file).size === 0) throw new Error('the file is empty');
     const connection =
       mode === 'copy' ? connectToCopy(this.file) : connect(uriOf(this.file, mode === 'shared' ? '' : '&immutable=1'));
     this.opened = { ...approach, connection, statements: new Map(), columns: new Map() };

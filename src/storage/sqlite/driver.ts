@@ -52,5 +52,8 @@ export function connect(uri: string): Connection {
 /** libsql gives a blob as an ArrayBuffer, node:sqlite as a Uint8Array. */
 export type Bytes = ArrayBuffer | Uint8Array;
 
+/** libsql aborts the process on text that is not UTF-8, so stored text is selected as bytes and decoded here. */
+export const asText = (expression: string): string => `CAST(${expression} AS BLOB)`;
+
 export const asBuffer = (bytes: Bytes): Buffer =>
   ArrayBuffer.isView(bytes) ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength) : Buffer.from(bytes);

@@ -4,9 +4,8 @@ import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
-import { decode } from '../files.ts';
 import type { Database } from './database.ts';
-import { asBuffer, type Bytes } from './driver.ts';
+import { asText } from './driver.ts';
 
 const NEWEST_KNOWN_SCHEMA = 23;
 const PAGE_ROWS = 100;
@@ -15,17 +14,21 @@ const ALWAYS_REREAD = 50;
 const NOT_AN_ENTRY = -1;
 
 // These columns come before the bulk of a row, so SQLite never has to read past it.
-const PAGE = `SELECT rowid AS id, session_key AS key, current_session_id || ':' || octet_length(entry_json) AS stamp
+const PAGE = `SELECT rowid AS id, ${asText('session_key')} AS key,
+    hex(current_session_id) || ':' || octet_length(entry_json) AS stamp
   FROM session_nodes WHERE rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`;
-const LATEST = `SELECT session_key AS key, updated_at AS updatedAt FROM session_nodes
+const LATEST = `SELECT rowid AS id, updated_at AS updatedAt FROM session_nodes
   ORDER BY updated_at DESC LIMIT ${ALWAYS_REREAD}`;
-const UPDATED_SINCE = 'SELECT session_key AS key FROM session_nodes WHERE updated_at > ?';
-const ENTRIES = `SELECT rowid AS id, entry_valid AS validity, CASE WHEN json_valid(entry_json) THEN
-    CAST(json_replace(entry_json, '$.skillsSnapshot', json('{}'), '$.systemPromptReport', json('{}')) AS BLOB) END AS json
+const UPDATED_SINCE = 'SELECT rowid AS id FROM session_nodes WHERE updated_at > ?';
+const WITHOUT_BULK = `json_replace(entry_json, '$.skillsSnapshot', json('{}'), '$.systemPromptReport', json('{}'))`;
+
+const entriesSql = (database: Database): string =>
+  `SELECT rowid AS id, ${database.columnOrNull('session_nodes', 'entry_valid')} AS validity,
+    CASE WHEN json_valid(entry_json) THEN ${asText(WITHOUT_BULK)} END AS json
   FROM session_nodes WHERE rowid IN (SELECT value FROM json_each(?))`;
 
 type Node = { id: number; key: string; stamp: string };
-type StoredEntry = { id: number; validity: number; json: Bytes | null };
+type StoredEntry = { id: number; validity: number | null; json: string | null };
 type ReadRow = { stamp: string; json?: string; session?: Session; problem?: Finding };
 
 const sameItems = <T>(a: T[], b: T[], isSame: (one: T, other?: T) => boolean): boolean =>
@@ -72,7 +75,7 @@ export class RowReader {
 
   private schemaWarning(): Finding[] {
     const { file } = this.database;
-    const version = this.database.all<{ user_version: number }>('PRAGMA user_version')[0]?.user_version ?? 0;
+    const version = this.database.schema();
     if (version <= NEWEST_KNOWN_SCHEMA) return [];
     const message = `${file} has schema ${version}, and ${NEWEST_KNOWN_SCHEMA} is the newest known: some of it may be missed.`;
     return [{ code: 'newer-schema', severity: 'warning', message, fix: 'Update clawscope.', file }];
@@ -80,13 +83,14 @@ export class RowReader {
 
   private async readInto(rows: Map<string, ReadRow>): Promise<void> {
     const { database } = this;
-    const latest = database.all<{ key: string; updatedAt: number }>(LATEST);
-    const updated = database.all<{ key: string }>(UPDATED_SINCE, this.newestUpdate);
-    const touched = new Set([...latest, ...updated].map(({ key }) => key));
+    const latest = database.all<{ id: number; updatedAt: number }>(LATEST);
+    const updated = database.all<{ id: number }>(UPDATED_SINCE, this.newestUpdate);
+    const touched = new Set([...latest, ...updated].map(({ id }) => id));
+    const sql = entriesSql(database);
     for (let after: number | undefined = 0; after !== undefined; await breathe()) {
       const page: Node[] = database.all<Node>(PAGE, after);
-      const stale = page.filter(({ key, stamp }) => touched.has(key) || this.rows.get(key)?.stamp !== stamp);
-      const stored = stale.length > 0 ? database.all<StoredEntry>(ENTRIES, `[${stale.map(({ id }) => id)}]`) : [];
+      const stale = page.filter(({ id, key, stamp }) => touched.has(id) || this.rows.get(key)?.stamp !== stamp);
+      const stored = stale.length > 0 ? database.all<StoredEntry>(sql, `[${stale.map(({ id }) => id)}]`) : [];
       const entries = new Map(stored.map((entry) => [entry.id, entry]));
       for (const node of page) {
         const entry = entries.get(node.id);
@@ -100,7 +104,7 @@ export class RowReader {
 
   private parse({ key, stamp }: Node, entry: StoredEntry): ReadRow {
     const store = this.database.file;
-    const json = entry.json ? decode(asBuffer(entry.json)) : undefined;
+    const json = entry.json ?? undefined;
     if (json && entry.validity === NOT_AN_ENTRY) return { stamp };
     const known = this.rows.get(key);
     if (known && json && known.json === json) return { ...known, stamp };

@@ -3,17 +3,20 @@ import type { WaitingMessage } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
-import { decode, namesIn } from '../files.ts';
+import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
 import { archivedTranscript } from './archive.ts';
 import { Database, poll } from './database.ts';
-import { asBuffer, type Bytes } from './driver.ts';
+import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
 import { RowReader } from './rows.ts';
 import { DatabaseTranscript } from './transcript.ts';
 import { readWaiting } from './waiting.ts';
 
+const FIRST_SCHEMA_WITH_SESSIONS = 19;
 const ARCHIVES = 'session_transcript_archives';
-const WINDOW_COLUMNS = 'rowid AS id, session_id AS sessionId, session_key AS key, updated_at AS updatedAt';
+const ARCHIVE_COLUMNS = 'session_id session_key archive_name archive_blob reason encoding created_at'.split(' ');
+const WINDOWS = `SELECT rowid AS id, ${asText('session_id')} AS sessionId, ${asText('session_key')} AS key,
+  updated_at AS updatedAt FROM session_windows`;
 /** What follows the usual name of an archive: its generation, and `.zst`. */
 const ARCHIVE_ENDING = /(\.[0-9a-f]{32})?(\.zst)?$/;
 
@@ -48,12 +51,13 @@ export class SqliteSource implements SessionSource {
     this.rows = new RowReader(this.database, agentId);
   }
 
-  /** Earlier releases have this file too, without sessions in it. Undefined when it cannot be read. */
-  holdsSessions(): boolean | undefined {
+  /** Earlier releases have this file too, without sessions in it. `lost`: its schema should have them. */
+  sessionTable(): 'present' | 'absent' | 'lost' | 'unreadable' {
     try {
-      return this.database.has('session_nodes');
+      if (this.database.has('session_nodes')) return 'present';
+      return this.database.schema() >= FIRST_SCHEMA_WITH_SESSIONS ? 'lost' : 'absent';
     } catch {
-      return undefined;
+      return 'unreadable';
     }
   }
 
@@ -66,10 +70,9 @@ export class SqliteSource implements SessionSource {
   }
 
   async fullRow(key: string): Promise<unknown> {
-    const sql =
-      'SELECT CAST(entry_json AS BLOB) AS json FROM session_nodes WHERE session_key = ? AND json_valid(entry_json)';
-    const [row] = this.database.all<{ json: Bytes }>(sql, key);
-    return row && JSON.parse(decode(asBuffer(row.json)));
+    const sql = `SELECT ${asText('entry_json')} AS json FROM session_nodes WHERE session_key = ? AND json_valid(entry_json)`;
+    const [row] = this.database.all<{ json: string }>(sql, key);
+    return row && JSON.parse(row.json);
   }
 
   transcript({ key, row }: Session): Transcript {
@@ -78,24 +81,22 @@ export class SqliteSource implements SessionSource {
 
   /** A reset stays inside its transcript. Earlier ones come from cron runs, rewinds and deletions. */
   async earlierTranscripts({ key, row }: Session): Promise<Transcript[]> {
-    const sql = `SELECT ${WINDOW_COLUMNS} FROM session_windows WHERE session_key = ? AND session_id <> ?`;
-    const windows = this.database.all<Window>(sql, key, row.sessionId ?? '').map((window) => this.earlier(window));
+    const windows = this.windows('session_key = ? AND session_id <> ?', key, row.sessionId ?? '');
     const archives = this.archivedInDatabase().filter(({ sessionKey }) => sessionKey === key);
-    return [...windows, ...archives].sort((a, b) => (b.archivedAt ?? 0) - (a.archivedAt ?? 0));
+    return [...windows.map((window) => this.earlier(window)), ...archives].sort(
+      (a, b) => (b.archivedAt ?? 0) - (a.archivedAt ?? 0),
+    );
   }
 
   async allTranscripts(): Promise<Transcript[]> {
-    // What is wrong with a database that cannot be read is in its listing.
-    if (!this.holdsSessions()) return [];
+    if (!this.database.exists()) return [];
+    // Fails once, where each transcript would fail alike.
+    this.database.all('SELECT seq FROM transcript_events LIMIT 0');
     const current = new Map((await this.list()).sessions.map((session) => [session.row.sessionId, session]));
-    const sql = `SELECT ${WINDOW_COLUMNS} FROM session_windows WHERE rowid > ? ORDER BY rowid LIMIT 500`;
-    const transcripts: Transcript[] = [];
+    const transcripts = [...current.values()].map((session) => this.transcript(session));
     for (let after: number | undefined = 0; after !== undefined; await breathe()) {
-      const page: Window[] = this.database.all<Window>(sql, after);
-      for (const window of page) {
-        const session = current.get(window.sessionId);
-        transcripts.push(session ? this.transcript(session) : this.earlier(window));
-      }
+      const page: Window[] = this.windows('rowid > ? ORDER BY rowid LIMIT 500', after);
+      for (const window of page) if (!current.has(window.sessionId)) transcripts.push(this.earlier(window));
       after = page.at(-1)?.id;
     }
     const archives = this.archivedInDatabase();
@@ -116,20 +117,26 @@ export class SqliteSource implements SessionSource {
     this.cached = undefined;
   }
 
+  private windows(condition: string, ...parameters: Parameter[]): Window[] {
+    const isKnown = this.database.has('session_windows', 'session_id', 'session_key', 'updated_at');
+    return isKnown ? this.database.all<Window>(`${WINDOWS} WHERE ${condition}`, ...parameters) : [];
+  }
+
   private earlier({ sessionId, key, updatedAt }: Window): Transcript {
     return new DatabaseTranscript(this.database, this.places.archives, sessionId, key, 'reset', updatedAt);
   }
 
   private archivedInDatabase(): Transcript[] {
-    if (!this.database.has(ARCHIVES)) return [];
+    if (!this.database.has(ARCHIVES, ...ARCHIVE_COLUMNS)) return [];
     const rows = this.database.all<ArchiveRow>(
-      `SELECT session_id AS sessionId, session_key AS sessionKey, archive_name AS name, reason, encoding,
+      `SELECT ${asText('session_id')} AS sessionId, ${asText('session_key')} AS sessionKey,
+         ${asText('archive_name')} AS name, ${asText('reason')} AS reason, ${asText('encoding')} AS encoding,
          created_at AS archivedAt, length(archive_blob) AS storedBytes FROM ${ARCHIVES}`,
     );
     return rows.map(({ name, reason, encoding, ...facts }) => {
       const blob = (): Buffer | undefined => {
         const sql = `SELECT archive_blob AS bytes FROM ${ARCHIVES} WHERE archive_name = ?`;
-        return this.database.all<{ bytes: Bytes }>(sql, name).map(({ bytes }) => asBuffer(bytes))[0];
+        return this.database.undecoded<{ bytes: Bytes }>(sql, name).map(({ bytes }) => asBuffer(bytes))[0];
       };
       const file = path.join(this.places.archives, path.basename(name));
       const status = reason === 'reset' ? reason : 'deleted';

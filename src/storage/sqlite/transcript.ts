@@ -78,8 +78,8 @@ export class DatabaseTranscript implements Transcript {
   /** Differs after an append, and after the history was rewritten. */
   private tip(): string {
     try {
-      const generation = this.database.has('transcript_rewrite_watermarks')
-        ? '(SELECT generation FROM transcript_rewrite_watermarks WHERE session_id = ?)'
+      const generation = this.database.has('transcript_rewrite_watermarks', 'generation')
+        ? '(SELECT hex(generation) FROM transcript_rewrite_watermarks WHERE session_id = ?)'
         : '?';
       const sql = `SELECT ${generation} AS generation, max(seq) AS seq FROM transcript_events WHERE session_id = ?`;
       return JSON.stringify(this.database.all(sql, this.sessionId, this.sessionId));
@@ -91,11 +91,11 @@ export class DatabaseTranscript implements Transcript {
 
   /** Pages through the rows, decoding little more than is taken. An oversized entry ends its batch. */
   private *batches(range: string, from: number): Generator<Event[]> {
-    const sql = `SELECT seq, ${this.sizeColumn()} AS size, ${this.isCompressing() ? 'event_zstd' : 'NULL'} AS zstd,
+    const sql = `SELECT seq, ${this.sizeColumn()} AS size, ${this.optional('event_zstd')} AS zstd,
         CASE WHEN octet_length(event_json) <= ${LIMITS.transcriptLineBytes} THEN CAST(event_json AS BLOB) END AS json
       FROM transcript_events WHERE session_id = ? AND ${range} LIMIT ${PAGE_ROWS}`;
     for (let next: number | undefined = from; next !== undefined; ) {
-      const page: EventRow[] = this.database.all<EventRow>(sql, this.sessionId, next);
+      const page: EventRow[] = this.database.undecoded<EventRow>(sql, this.sessionId, next);
       const batch: Event[] = [];
       let size = 0;
       for (const row of page) {
@@ -109,12 +109,13 @@ export class DatabaseTranscript implements Transcript {
     }
   }
 
-  private isCompressing(): boolean {
-    return this.database.has('transcript_events', 'event_zstd');
+  /** The columns for compressed entries came with schema 23. */
+  private optional(column: string): string {
+    return this.database.columnOrNull('transcript_events', column);
   }
 
   private sizeColumn(): string {
-    return this.isCompressing() ? 'coalesce(octet_length(event_json), event_utf8_bytes)' : 'octet_length(event_json)';
+    return `coalesce(octet_length(event_json), ${this.optional('event_utf8_bytes')})`;
   }
 
   private cold(): ColdTranscript | undefined {

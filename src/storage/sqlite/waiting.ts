@@ -1,11 +1,12 @@
 import { contentSchema, textOf } from '../../model/message.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import type { Database } from './database.ts';
+import { asText } from './driver.ts';
 
 type Waiting = WaitingMessage & { key: string };
 
 const field = (column: string, path: string): string =>
-  `CASE WHEN json_valid(${column}) THEN json_extract(${column}, '${path}') END`;
+  `CASE WHEN json_valid(${column}) THEN ${asText(`json_extract(${column}, '${path}')`)} END`;
 
 /** What gateway clients have sent. A collected message keeps its row, marked as consumed. */
 function fromClients(agent: Database): Waiting[] {
@@ -13,8 +14,8 @@ function fromClients(agent: Database): Waiting[] {
   if (!agent.has(table)) return [];
   const unconsumed = agent.has(table, 'consumed_event_id') ? 'AND consumed_event_id IS NULL' : '';
   const rows = agent.all<{ key: string; acceptedAt: number; content: string | null }>(
-    `SELECT session_key AS key, accepted_at AS acceptedAt,
-       CASE WHEN json_valid(message_json) THEN message_json -> '$.content' END AS content
+    `SELECT ${asText('session_key')} AS key, accepted_at AS acceptedAt,
+       CASE WHEN json_valid(message_json) THEN ${asText("message_json -> '$.content'")} END AS content
      FROM ${table} WHERE state IN ('queued', 'interrupted') ${unconsumed} ORDER BY seq`,
   );
   return rows.map(({ key, acceptedAt, content }) => {
@@ -24,12 +25,13 @@ function fromClients(agent: Database): Waiting[] {
 }
 
 // The payload is each channel's own. Only Telegram's is known.
-const INGRESS = `SELECT channel_id AS channel, account_id AS account, lane_key AS lane, received_at AS acceptedAt,
+const INGRESS = `SELECT ${asText('channel_id')} AS channel, ${asText('account_id')} AS account,
+    ${asText('lane_key')} AS lane, received_at AS acceptedAt,
     coalesce(${field('payload_json', '$.update.message.text')}, ${field('payload_json', '$.update.message.caption')}) AS text,
-    CAST(${field('payload_json', '$.update.message.from.id')} AS TEXT) AS sender
+    ${field('payload_json', '$.update.message.from.id')} AS sender
   FROM channel_ingress_events WHERE status IN ('pending', 'claimed') AND lane_key IS NOT NULL ORDER BY received_at`;
 
-const SESSION_OF_LANE = `SELECT w.session_key AS key, c.peer_id AS peer
+const SESSION_OF_LANE = `SELECT ${asText('w.session_key')} AS key, ${asText('c.peer_id')} AS peer
   FROM conversations c JOIN session_conversations s USING (conversation_id) JOIN session_windows w USING (session_id)
   WHERE c.channel = ? AND c.account_id = ? AND ? IN (c.delivery_target, c.channel || ':' || c.delivery_target)
   ORDER BY s.last_seen_at DESC LIMIT 1`;
@@ -43,7 +45,7 @@ function fromChannels(agent: Database, shared: Database): Waiting[] {
   return shared.all<Ingress>(INGRESS).flatMap(({ channel, account, lane, acceptedAt, text, sender }) =>
     agent.all<{ key: string; peer: string }>(SESSION_OF_LANE, channel, account, lane).map(({ key, peer }) => ({
       key,
-      text: String(text ?? `(a ${channel} message)`),
+      text: text ?? `(a ${channel} message)`,
       from: `${channel}:${sender ?? peer}`,
       acceptedAt,
     })),

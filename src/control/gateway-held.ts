@@ -1,5 +1,5 @@
-import { isRunning } from '../gateway/activity.ts';
 import type { GatewayClient } from '../gateway/client.ts';
+import { historyHead, showsTurn } from '../gateway/session.ts';
 import { Refusal } from '../model/errors.ts';
 import type { Activity, WaitingMessage } from '../model/queue.ts';
 import type { Target } from './backend.ts';
@@ -34,7 +34,7 @@ export class HeldWrites {
     try {
       for (;;) {
         const isNext = this.held.find((one) => one.key === key) === own;
-        const mayGo = isNext && !(await this.client.retrying(() => isRunning(this.client, key)));
+        const mayGo = isNext && !showsTurn(await this.client.retrying(() => historyHead(this.client, key)));
         if (!this.held.includes(own)) throw notSent('the turn that it waited for was aborted');
         if (mayGo) return { release };
         this.onChange();

@@ -32,7 +32,7 @@ export class GatewayLink {
     private readonly namedUrl?: string,
   ) {}
 
-  /** `forWrite` tries at once, whatever the backoff says. */
+  /** `forWrite` tries at once, whatever the backoff says, and waits for a slow gateway. */
   async refresh({ forWrite = false } = {}): Promise<void> {
     this.mayPair ||= forWrite;
     this.look();
@@ -45,7 +45,7 @@ export class GatewayLink {
       // The handshake takes a while, and until it ends the engine must not look free to write.
       if (isExpected && !this.client) this.presence = { name: this.url, obstacle: CONNECTING };
       this.opening ??= this.open();
-      await (await this.opening).connect({ now: forWrite });
+      await (await this.opening).connect({ insist: forWrite });
     }
     this.judge();
   }

@@ -1,8 +1,8 @@
 import { assertMessage, namedSession } from '../engine/sending.ts';
-import { isRunning } from '../gateway/activity.ts';
 import type { GatewayClient } from '../gateway/client.ts';
 import { recipientOf } from '../gateway/delivery.ts';
 import type { ListedRow } from '../gateway/protocol.ts';
+import { describeSession } from '../gateway/session.ts';
 import { BadInput, NotFound, Refusal } from '../model/errors.ts';
 import { fold, own } from '../model/lenient.ts';
 import { mainKey } from '../rules/keys.ts';
@@ -10,7 +10,6 @@ import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
 import { queuePolicy } from '../rules/queue.ts';
 import { matchResetTrigger } from '../rules/reset.ts';
 import { decideSend } from '../rules/send-policy.ts';
-
 import type { Installation } from '../storage/installation.ts';
 import type { Target, Write } from './backend.ts';
 
@@ -63,11 +62,7 @@ function stepOf(write: Write, { profile }: Installation): Step {
 /** The gateway would create a session that it is asked to reset or patch and does not have. */
 async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean): Promise<ListedRow | undefined> {
   const { key, sessionId } = target;
-  const [{ session }, hasActiveRun] = await Promise.all([
-    client.call('sessions.describe', { key }),
-    isRunning(client, key),
-  ]);
-  const row = session ? { ...session, hasActiveRun } : undefined;
+  const row = await describeSession(client, key);
   if (!row && (!mayCreate || sessionId !== undefined)) {
     throw new NotFound(
       'session-not-found',
@@ -88,16 +83,10 @@ function checkSend(
   rules: GatewayRules,
   installation: Installation,
 ): Checked {
-  const {
-    target: { key },
-    text,
-    deliver,
-  } = step;
-  const {
-    config: { settings },
-    profile,
-    sessions,
-  } = installation;
+  const { text, deliver } = step;
+  const { key } = step.target;
+  const { profile, sessions } = installation;
+  const { settings } = installation.config;
   assertMessage(text);
   if (row?.archived) throw new Refusal('session-ended', `${key} is archived.`, 'Start it afresh with /new.');
   // The API leaves a row's own settings out.

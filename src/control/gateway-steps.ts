@@ -17,6 +17,7 @@ const OUTCOMES: Record<Outcome['status'], Told> = {
   answered: { status: 'done' },
   aborted: { status: 'aborted', note: 'The turn was aborted.' },
   unanswered: { status: 'done', note: 'The message is stored, and its turn ended without a reply.' },
+  followed: { status: 'done', note: "This is the session's next reply. Its history does not show the message." },
   dropped: { status: 'dropped', note: 'The gateway took the message, and never ran it.' },
 };
 

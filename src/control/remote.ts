@@ -1,4 +1,4 @@
-import { GatewayClient } from '../gateway/client.ts';
+import { GatewayClient, LOOK_MS } from '../gateway/client.ts';
 import { endpointAt } from '../gateway/endpoint.ts';
 import { grants } from '../gateway/protocol.ts';
 import { GatewaySource } from '../gateway/source.ts';
@@ -19,7 +19,8 @@ export async function openRemote(local: Installation, gatewayUrl?: string): Prom
   if (hasFiles && local.paths.chosen) return undefined;
 
   const client = new GatewayClient(() => endpoint);
-  await client.connect();
+  // With no files to show instead, a slow link is worth a longer wait.
+  await (hasFiles ? client.connect() : Promise.race([client.connect({ insist: true }), client.pause(2 * LOOK_MS)]));
   const { hello, failure } = client;
   if (!hello || !grants(hello, 'operator.read') || (hasFiles && serves(hello, local))) {
     client.close();
@@ -29,11 +30,6 @@ export async function openRemote(local: Installation, gatewayUrl?: string): Prom
     );
   }
   // Without the config, reset and queue settings show their defaults. That is no reason to show nothing.
-  const config = await client.call('config.get').catch(() => undefined);
-  const remote = {
-    source: new GatewaySource(client, endpoint.url),
-    release: hello.server.version,
-    config: config?.resolved,
-  };
-  return remote;
+  const config = await client.call('config.get', {}, LOOK_MS).catch(() => undefined);
+  return { source: new GatewaySource(client, endpoint.url), release: hello.server.version, config: config?.resolved };
 }

@@ -4,7 +4,8 @@ import { deliveryOf } from '../model/session.ts';
 import { SECOND } from '../model/time.ts';
 import { gatewayRules } from '../rules/profiles/gateway.ts';
 import { cached } from './cached.ts';
-import type { GatewayClient } from './client.ts';
+import { type GatewayClient, LOOK_MS } from './client.ts';
+import { unlessUnknown } from './errors.ts';
 import type { ListedRow } from './protocol.ts';
 
 /** A session is touched when its turn starts, so the busy ones are among the newest. */
@@ -15,14 +16,9 @@ const BUSY_AGE_MS = SECOND;
 const IDLE_AGE_MS = 30 * SECOND;
 const ALWAYS_SHOWN_LANES = ['main', 'subagent', 'cron'];
 
-/** `sessions.describe` does not say, though it gives the same row. */
-export async function isRunning(client: GatewayClient, sessionKey: string): Promise<boolean> {
-  const { sessionInfo, inFlightRun } = await client.call('chat.history', { sessionKey, limit: 1, maxChars: 1 });
-  return sessionInfo?.hasActiveRun === true || inFlightRun !== undefined;
-}
-
 async function activityOf(client: GatewayClient, row: ListedRow): Promise<Activity> {
-  const { messages, pendingInputs } = await client.call('chat.history', { sessionKey: row.key, ...HISTORY });
+  const history = await client.call('chat.history', { sessionKey: row.key, ...HISTORY }, LOOK_MS).catch(unlessUnknown);
+  const { messages = [], pendingInputs } = history ?? {};
   const running = row.hasActiveRun ?? false;
   const asked = running ? messages.findLast(({ role }) => role === 'user') : undefined;
   // Until a new turn has stored its message, the last one there is the answered one before it.
@@ -40,8 +36,9 @@ async function activityOf(client: GatewayClient, row: ListedRow): Promise<Activi
 
 async function lanesOf(client: GatewayClient): Promise<Lane[] | undefined> {
   if (!client.hello?.features?.methods.includes('diagnostics.lanes')) return undefined;
-  const { lanes } = await client.call('diagnostics.lanes');
-  return lanes
+  // The turns are worth showing without them.
+  const answer = await client.call('diagnostics.lanes', {}, LOOK_MS).catch(() => undefined);
+  return answer?.lanes
     .filter(({ lane, activeCount, queuedCount }) => ALWAYS_SHOWN_LANES.includes(lane) || activeCount + queuedCount > 0)
     .sort((a, b) => Number(b.lane === 'main') - Number(a.lane === 'main'))
     .map((lane) => ({
@@ -64,7 +61,7 @@ export function activityReader(client: GatewayClient): () => Promise<ActivityRep
   let hadWork: string[] = [];
   async function ask(): Promise<ActivityReport> {
     const [{ sessions: rows }, lanes] = await Promise.all([
-      client.call('sessions.list', { limit: NEWEST_ROWS, includeGlobal: true }),
+      client.call('sessions.list', { limit: NEWEST_ROWS, includeGlobal: true }, LOOK_MS),
       lanesOf(client),
     ]);
     // Between two turns a session is not running, and may still have input waiting.

@@ -4,9 +4,11 @@ import type { Unsubscribe } from '../model/source.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { Connection } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
-import { Unreachable } from './errors.ts';
+import { Unreachable, unanswered } from './errors.ts';
 import { type Answer, type ChatEvent, chatEventSchema, grants, type Hello, type Method } from './protocol.ts';
 
+/** How long a look at the gateway waits for it. Reading must not depend on a gateway that hangs. */
+export const LOOK_MS = 3 * SECOND;
 const FIRST_RETRY_MS = 250;
 const SLOWEST_RETRY_MS = 8 * SECOND;
 /** A gateway locks out an address that keeps sending a bad token. */
@@ -27,7 +29,7 @@ export class GatewayClient {
   /** Why there is no connection. */
   failure?: Failure;
   private connection?: Connection;
-  private attempt?: Promise<void>;
+  private attempt?: { ended: Promise<void>; endedOrSlow: Promise<void> };
   private tried = { endpoint: '', failures: 0, againAt: 0 };
   private readonly listeners = new Set<(event: GatewayEvent) => void>();
   private readonly closing = new AbortController();
@@ -49,14 +51,22 @@ export class GatewayClient {
     return () => this.listeners.delete(listener);
   }
 
-  /** Tries to connect, unless it is connected or backing off. The outcome is in `hello` and `failure`. */
-  async connect({ now = false } = {}): Promise<void> {
+  /**
+   * Tries to connect, unless it is connected or backing off. The outcome is in `hello` and `failure`. A slow attempt
+   * counts as failed while it goes on. `insist` ignores the backoff, and waits for the attempt's end.
+   */
+  async connect({ insist = false } = {}): Promise<void> {
     if (!this.attempt && !this.hello && !this.isClosed) {
-      this.attempt = this.tryToConnect(now).finally(() => {
+      let onSlow = (): void => {};
+      const slow = new Promise<void>((resolve) => {
+        onSlow = resolve;
+      });
+      const ended = this.tryToConnect(insist, onSlow).finally(() => {
         this.attempt = undefined;
       });
+      this.attempt = { ended, endedOrSlow: Promise.race([ended, slow]) };
     }
-    await this.attempt;
+    await (insist ? this.attempt?.ended : this.attempt?.endedOrSlow);
   }
 
   async call<M extends Method>(method: M, params: object = {}, timeoutMs?: number): Promise<Answer<M>> {
@@ -88,30 +98,44 @@ export class GatewayClient {
     this.connection?.close();
   }
 
-  private async tryToConnect(now: boolean): Promise<void> {
+  private async tryToConnect(insist: boolean, onSlow: () => void): Promise<void> {
+    let slowness: NodeJS.Timeout | undefined;
     try {
       const endpoint = this.locate();
       const named = JSON.stringify(endpoint);
       if (named !== this.tried.endpoint) this.tried = { endpoint: named, failures: 0, againAt: 0 };
-      if (!now && Date.now() < this.tried.againAt) return;
+      if (!insist && Date.now() < this.tried.againAt) return;
       this.connection = new Connection(endpoint, {
         onEvent: (event, payload) => this.receive(event, payload),
         onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
       });
-      if (grants(await this.connection.shakeHands(), 'operator.read')) await this.call('sessions.subscribe');
+      slowness = setTimeout(() => {
+        if (!this.hello) this.report(unanswered(endpoint));
+        onSlow();
+      }, LOOK_MS);
+      const hello = await this.connection.shakeHands();
+      // Without its events, changes show late. That is no reason to do without the gateway.
+      if (grants(hello, 'operator.read')) await this.call('sessions.subscribe', {}, SECOND).catch(() => {});
+      if (!this.hello) return;
       [this.failure, this.tried.failures] = [undefined, 0];
       this.emit({ type: 'connection' });
     } catch (error) {
       this.lose(asFailure(error));
+    } finally {
+      clearTimeout(slowness);
     }
   }
 
   private lose(failure: Failure): void {
-    const isNews = failure.message !== this.failure?.message;
-    this.failure = failure;
     this.connection?.close();
     const backoff = Math.min(FIRST_RETRY_MS * 2 ** this.tried.failures++, SLOWEST_RETRY_MS);
     this.tried.againAt = Date.now() + (failure instanceof Unreachable ? backoff : REFUSED_RETRY_MS);
+    this.report(failure);
+  }
+
+  private report(failure: Failure): void {
+    const isNews = failure.message !== this.failure?.message;
+    this.failure = failure;
     if (isNews) this.emit({ type: 'connection' });
   }
 

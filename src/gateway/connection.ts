@@ -4,7 +4,7 @@ import { Failure, systemCode } from '../model/errors.ts';
 import { SECOND } from '../model/time.ts';
 import { deviceProof } from './device.ts';
 import type { Endpoint } from './endpoint.ts';
-import { failureOf, NOT_A_GATEWAY, Unreachable } from './errors.ts';
+import { failureOf, NOT_A_GATEWAY, otherProtocol, Unreachable, unanswered } from './errors.ts';
 import {
   ANSWERS,
   type Answer,
@@ -23,6 +23,8 @@ const DEFAULT_TICK_MS = 30 * SECOND;
 /** Two missed ticks, and some slack. */
 const SILENT_TICKS = 2.5;
 const CHALLENGE = 'connect.challenge';
+/** The close codes of a protocol error and of a policy violation. */
+const REFUSALS = [1002, 1008];
 
 /** The id and the mode come from closed lists. This pair keeps its scopes on loopback without being paired. */
 const CLIENT = { id: 'cli', mode: 'cli', displayName: 'clawscope', version, platform: process.platform };
@@ -78,7 +80,7 @@ export class Connection {
     this.socket = new WebSocket(url)
       .on('message', (data) => this.receive(parseJson(data)))
       .on('error', (error) => this.end(socketFailure(error, url)))
-      .on('close', () => this.end(new Unreachable(`The gateway at ${url} closed the connection.`)));
+      .on('close', (code, reason) => this.end(this.whyClosed(code, reason.toString())));
     this.silence = this.endAfter(HANDSHAKE_MS);
   }
 
@@ -86,10 +88,13 @@ export class Connection {
   async shakeHands(): Promise<Hello> {
     try {
       const challenge = await new Promise((resolve, reject) => this.pending.set(CHALLENGE, { resolve, reject }));
-      this.hello = await this.call('connect', this.connectParams(challenge as Challenge));
+      const hello = await this.call('connect', this.connectParams(challenge as Challenge));
+      if ((hello.protocol ?? PROTOCOL) !== PROTOCOL) throw otherProtocol(hello.protocol);
+      if (this.ended) throw this.ended;
+      this.hello = hello;
       clearTimeout(this.silence);
-      this.silence = this.endAfter(SILENT_TICKS * (this.hello.policy?.tickIntervalMs ?? DEFAULT_TICK_MS));
-      return this.hello;
+      this.silence = this.endAfter(SILENT_TICKS * (hello.policy?.tickIntervalMs ?? DEFAULT_TICK_MS));
+      return hello;
     } catch (error) {
       this.close();
       throw error;
@@ -131,7 +136,17 @@ export class Connection {
       if (frame.ok) resolve?.(frame.payload);
       else if (method) reject?.(failureOf(method, frame.error ?? { message: 'no reason given' }, this.endpoint));
     } else if (frame.event !== CHALLENGE) this.listener.onEvent(frame.event, frame.payload);
-    else if (challengeSchema.safeParse(frame.payload).success) this.take(CHALLENGE)?.resolve(frame.payload);
+    else {
+      const { data: challenge } = challengeSchema.safeParse(frame.payload);
+      if (challenge) this.take(CHALLENGE)?.resolve(challenge);
+    }
+  }
+
+  /** A refused handshake may come as a close frame alone. */
+  private whyClosed(code: number, reason: string): Failure {
+    return !this.hello && REFUSALS.includes(code)
+      ? failureOf('connect', { message: reason || 'no reason given' }, this.endpoint)
+      : new Unreachable(`The gateway at ${this.endpoint.url} closed the connection.`);
   }
 
   private take(id: string): Pending | undefined {
@@ -142,7 +157,7 @@ export class Connection {
   }
 
   private endAfter(ms: number): NodeJS.Timeout {
-    return setTimeout(() => this.end(new Unreachable(`The gateway at ${this.endpoint.url} does not answer.`)), ms);
+    return setTimeout(() => this.end(unanswered(this.endpoint)), ms);
   }
 
   private end(failure: Failure): void {

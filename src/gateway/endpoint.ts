@@ -77,8 +77,10 @@ function credentialsFor(url: URL, around: Surroundings): Pick<Endpoint, 'credent
     ...(isLocal ? [{ name: 'gateway.auth', values: auth }] : []),
   ];
   const env = sections.length > 0 ? around.configEnv : around.processEnv;
+  // With no address of its own, `gateway.remote` is what this machine's clients show to the local gateway.
+  const fallback = isLocal && !remote?.url ? remote : undefined;
   const find = (kind: keyof Credentials): string | undefined =>
-    [...sections.map(({ values }) => values?.[kind]), env[`OPENCLAW_GATEWAY_${kind.toUpperCase()}`]]
+    [...sections.map(({ values }) => values?.[kind]), env[`OPENCLAW_GATEWAY_${kind.toUpperCase()}`], fallback?.[kind]]
       .map((secret) => secretOf(secret, env))
       .find(Boolean);
   const credentials = { token: find('token'), password: find('password') };

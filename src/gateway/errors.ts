@@ -1,4 +1,5 @@
 import { Failure, Refusal } from '../model/errors.ts';
+import { MASK } from '../model/secrets.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type ErrorBody, type Method, PROTOCOL } from './protocol.ts';
 
@@ -12,38 +13,47 @@ export class Unreachable extends Failure {
 /** Some other server has the port. */
 export const NOT_A_GATEWAY = 'not-a-gateway';
 export const NEEDS_DEVICE = 'gateway-needs-device';
+const UNKNOWN_METHOD = 'gateway-unknown-method';
 
 const sentence = (text: string): string => text.replace(/[.\s]*$/, '.');
+
+/** An error may quote what it rejects, and a password can be too short to be masked wherever it turns up. */
+const withoutSecrets = (text: string, { credentials }: Endpoint): string =>
+  Object.values(credentials).reduce((masked, secret) => (secret ? masked.replaceAll(secret, MASK) : masked), text);
+
+export const unanswered = ({ url }: Endpoint): Failure => new Unreachable(`The gateway at ${url} does not answer.`);
+
+export function otherProtocol(protocol: number | undefined): Failure {
+  const spoken = protocol === undefined ? 'another protocol' : `protocol ${protocol}`;
+  const hint = `Upgrade ${(protocol ?? 0) > PROTOCOL ? 'clawscope' : 'OpenClaw'} to write through it.`;
+  return new Refusal('gateway-protocol', `The gateway speaks ${spoken}, and clawscope ${PROTOCOL}.`, hint);
+}
 
 function handshakeFailure({ message, retryable, details }: ErrorBody, endpoint: Endpoint): Failure {
   const { url, credentials, credentialHint } = endpoint;
   const { code = '', expectedProtocol, requestId = '<request id>' } = details ?? {};
-  if (retryable) return new Unreachable(`The gateway at ${url} is not ready: ${sentence(message)}`, 'Wait a moment.');
-  if (code === 'PROTOCOL_MISMATCH' || /protocol mismatch/i.test(message)) {
-    const spoken = expectedProtocol === undefined ? 'another protocol' : `protocol ${expectedProtocol}`;
-    const hint = `Upgrade ${(expectedProtocol ?? 0) > PROTOCOL ? 'clawscope' : 'OpenClaw'} to write through it.`;
-    return new Refusal('gateway-protocol', `The gateway speaks ${spoken}, and clawscope ${PROTOCOL}.`, hint);
-  }
+  const said = sentence(withoutSecrets(message, endpoint));
+  if (retryable) return new Unreachable(`The gateway at ${url} is not ready: ${said}`, 'Wait a moment.');
+  if (code === 'PROTOCOL_MISMATCH' || /protocol mismatch/i.test(message)) return otherProtocol(expectedProtocol);
   if (code === 'PAIRING_REQUIRED') {
     const hint = `On its machine, run "openclaw devices approve ${requestId}".`;
     return new Refusal('gateway-pairing', 'The gateway has not approved this device yet.', hint);
   }
-  if (code === 'DEVICE_IDENTITY_REQUIRED' || code.startsWith('AUTH_')) {
+  const isUnauthorized = code.startsWith('AUTH_') || /^unauthorized/i.test(message);
+  if (isUnauthorized || code === 'DEVICE_IDENTITY_REQUIRED') {
     const kind = credentials.token ? 'token' : credentials.password && 'password';
     const cause = kind ? `rejected the ${kind}` : 'wants a token, and none was found';
-    return new Refusal(
-      code.startsWith('AUTH_') ? 'gateway-auth' : NEEDS_DEVICE,
-      `The gateway ${cause}.`,
-      credentialHint,
-    );
+    return new Refusal(isUnauthorized ? 'gateway-auth' : NEEDS_DEVICE, `The gateway ${cause}.`, credentialHint);
   }
-  return new Refusal('gateway-refused', `The gateway refused the connection: ${sentence(message)}`, 'See its log.');
+  return new Refusal('gateway-refused', `The gateway refused the connection: ${said}`, 'See its log.');
 }
 
 /** Nearly every error has the same code, so only the message tells them apart. */
 export function failureOf(method: Method, error: ErrorBody, endpoint: Endpoint): Failure {
   if (method === 'connect') return handshakeFailure(error, endpoint);
   const message = `The gateway refused ${method}: ${sentence(error.message)}`;
+  if (/^unknown method/i.test(error.message))
+    return new Failure(UNKNOWN_METHOD, message, 'Its release lacks this. Upgrade the older of OpenClaw and clawscope.');
   if (/blocked by session policy/.test(error.message)) {
     return new Refusal('send-denied', message, 'Send "/send on" first, or change session.sendPolicy.');
   }
@@ -53,4 +63,10 @@ export function failureOf(method: Method, error: ErrorBody, endpoint: Endpoint):
     return new Refusal('session-busy', message, 'Wait for the turn, or abort it.');
   if (/label already in use/.test(error.message)) return new Refusal('name-taken', message, 'Choose another name.');
   return new Failure('gateway-error', message, '"clawscope logs" may say more.');
+}
+
+/** For `catch`, after a call that can be done without. */
+export function unlessUnknown(error: unknown): undefined {
+  if (error instanceof Failure && error.code === UNKNOWN_METHOD) return undefined;
+  throw error;
 }

@@ -27,7 +27,7 @@ export const frameSchema = z.discriminatedUnion('type', [
   z.looseObject({ type: z.literal('event'), event: z.string(), payload: z.unknown().optional() }),
 ]);
 
-export const challengeSchema = z.looseObject({ nonce: z.string(), ts: z.number() });
+export const challengeSchema = z.looseObject({ nonce: z.string(), ts: z.number().catch(() => Date.now()) });
 
 export const chatEventSchema = z.looseObject({
   runId: z.string(),
@@ -57,6 +57,7 @@ const changedSchema = z.looseObject({ entry: lenient(rowSchema) });
 /** Every method that clawscope calls, with the part of its answer that is used. */
 export const ANSWERS = {
   connect: z.looseObject({
+    protocol: number,
     server: z.looseObject({ version: z.string() }),
     features: lenient(z.looseObject({ methods: z.array(z.string()) })),
     auth: lenient(z.looseObject({ scopes: z.array(z.string()) })),

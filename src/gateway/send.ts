@@ -1,14 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { Failure } from '../model/errors.ts';
 import { isInjected, textOf } from '../model/message.ts';
-import type { GatewayClient } from './client.ts';
+import type { GatewayClient, GatewayEvent } from './client.ts';
 import type { Delivery } from './delivery.ts';
+import { unlessUnknown } from './errors.ts';
 import type { Answer, ChatEvent, ShownMessage } from './protocol.ts';
+import { historyHead } from './session.ts';
 
 const TICK_MS = 50;
 const TICKS_PER_LOOK = 10;
 /** A session looks idle for a moment between two turns, and before a reply has been stored. */
 const IDLE_LOOKS = 6;
+/** While the run's own last event is still due. A gateway's first turn can take this long to start. */
+const IDLE_LOOKS_BEFORE_ENDING = 60;
 const HISTORY = { limit: 60, maxChars: 200_000 };
 
 export interface Outgoing {
@@ -19,8 +23,11 @@ export interface Outgoing {
 }
 
 export interface Outcome {
-  /** `unanswered`: it is in the history, with no reply. `dropped`: it is not, and nothing is running or waiting. */
-  status: 'answered' | 'aborted' | 'unanswered' | 'dropped';
+  /**
+   * `unanswered`: it is in the history, with no reply. `followed`: it is not, and another run has replied since.
+   * `dropped`: neither, and nothing is running or waiting.
+   */
+  status: 'answered' | 'aborted' | 'unanswered' | 'followed' | 'dropped';
   reply?: string;
 }
 
@@ -31,6 +38,12 @@ const turnFailure = (cause = 'no reason given'): Failure =>
 export class Send {
   private readonly runId = randomUUID();
   private ending?: ChatEvent;
+  /** No event ends a run that is queued or delivered, and none is replayed after a lost connection. */
+  private isEndingDue: boolean;
+  /** The session's latest reply under another run, since this one was queued. */
+  private laterReply?: string;
+  private idleLooks = 0;
+  private wasStored = false;
   /** The newest message that was there before this one. */
   private lastBefore?: string;
   private readonly stopListening: () => void;
@@ -39,44 +52,32 @@ export class Send {
     private readonly client: GatewayClient,
     private readonly message: Outgoing,
   ) {
+    this.isEndingDue = message.delivery === undefined;
     // Events can overtake the answer to the call that caused them.
-    this.stopListening = client.subscribe((event) => {
-      if (event.type !== 'chat' || event.chat.runId !== this.runId) return;
-      const { state, message } = event.chat;
-      // A final without a message says "queued or steered". The reply then comes under some other run.
-      if (state === 'error' || state === 'aborted' || (state === 'final' && message)) this.ending ??= event.chat;
-    });
+    this.stopListening = client.subscribe((event) => this.receive(event));
   }
 
   /** Resolves once the gateway has accepted the message. */
   async submit(): Promise<void> {
     const { sessionKey, text, delivery = { deliver: false } } = this.message;
-    const { messages } = await this.client.call('chat.history', { sessionKey, limit: 1, maxChars: 1 });
-    this.lastBefore = messages.at(-1)?.__openclaw?.id;
+    const before = await this.client.retrying(() => historyHead(this.client, sessionKey));
+    this.lastBefore = before?.messages.at(-1)?.__openclaw?.id;
     let attempts = 0;
     await this.client.retrying(async () => {
       // A gateway that has restarted may have forgotten the key, but its history has not.
-      if (attempts++ > 0 && (await this.history()).messages.some((stored) => this.hasKey(stored))) return;
+      if (attempts++ > 0 && (await this.history())?.messages.some((stored) => this.hasKey(stored))) return;
       await this.client.call('chat.send', { sessionKey, message: text, ...delivery, idempotencyKey: this.runId });
     });
   }
 
   /** The run's own last event if one comes, and otherwise what the history shows. */
   async outcome(): Promise<Outcome> {
-    let idleLooks = 0;
     for (let tick = 1; !this.ending; tick++) {
       await this.client.pause(TICK_MS);
       if (tick % TICKS_PER_LOOK !== 0 || this.ending) continue;
-      const { messages, sessionInfo, inFlightRun, pendingInputs } = await this.client.retrying(() => this.history());
-      if (this.ending) break;
-      const isPending = pendingInputs?.items.some(({ runId, state }) => runId === this.runId && state === 'queued');
-      idleLooks = sessionInfo?.hasActiveRun || isPending ? 0 : idleLooks + 1;
-      const since = this.sinceMessage(messages);
-      const reply = since?.find(
-        ({ role, stopReason }) => role === 'assistant' && stopReason && stopReason !== 'toolUse',
-      );
-      if (reply && inFlightRun?.runId !== this.runId) return storedOutcome(reply);
-      if (idleLooks >= IDLE_LOOKS) return { status: since ? 'unanswered' : 'dropped' };
+      const history = await this.client.retrying(() => this.history());
+      const outcome = !this.ending && this.outcomeIn(history);
+      if (outcome) return outcome;
     }
     const { state, message, errorMessage } = this.ending;
     if (state === 'error') throw turnFailure(errorMessage);
@@ -87,8 +88,36 @@ export class Send {
     this.stopListening();
   }
 
-  private history(): Promise<Answer<'chat.history'>> {
-    return this.client.call('chat.history', { sessionKey: this.message.sessionKey, ...HISTORY });
+  private receive(event: GatewayEvent): void {
+    if (event.type === 'connection') this.isEndingDue = false;
+    if (event.type !== 'chat') return;
+    const { runId, sessionKey, state, message } = event.chat;
+    if (sessionKey === this.message.sessionKey) this.idleLooks = 0;
+    if (runId === this.runId) {
+      // A final without a message says "queued or steered". The reply then comes under some other run.
+      if (state === 'final' && !message) this.isEndingDue = false;
+      else if (['final', 'error', 'aborted'].includes(state)) this.ending ??= event.chat;
+    } else if (sessionKey === this.message.sessionKey && state === 'final' && message && !this.isEndingDue) {
+      this.laterReply = textOf(message.content);
+    }
+  }
+
+  private outcomeIn(history: Answer<'chat.history'> | undefined): Outcome | undefined {
+    const { messages = [], inFlightRun, pendingInputs } = history ?? {};
+    const isPending = pendingInputs?.items.some(({ runId, state }) => runId === this.runId && state === 'queued');
+    this.idleLooks = history?.sessionInfo?.hasActiveRun || isPending ? 0 : this.idleLooks + 1;
+    // A turn with many tool calls pushes its own message out of the page.
+    const since = this.sinceMessage(messages) ?? (this.wasStored ? messages : undefined);
+    this.wasStored = since !== undefined;
+    const reply = since?.find(({ role, stopReason }) => role === 'assistant' && stopReason && stopReason !== 'toolUse');
+    if (reply && inFlightRun?.runId !== this.runId) return storedOutcome(reply);
+    if (this.idleLooks < (this.isEndingDue ? IDLE_LOOKS_BEFORE_ENDING : IDLE_LOOKS)) return undefined;
+    if (since) return { status: 'unanswered' };
+    return this.laterReply === undefined ? { status: 'dropped' } : { status: 'followed', reply: this.laterReply };
+  }
+
+  private history(): Promise<Answer<'chat.history'> | undefined> {
+    return this.client.call('chat.history', { sessionKey: this.message.sessionKey, ...HISTORY }).catch(unlessUnknown);
   }
 
   private hasKey({ idempotencyKey, __openclaw }: ShownMessage): boolean {

@@ -6,6 +6,7 @@ import { agentOfKey, DEFAULT_AGENT } from '../rules/keys.ts';
 import { cached } from './cached.ts';
 import type { GatewayClient } from './client.ts';
 import type { ListedRow } from './protocol.ts';
+import { describeSession } from './session.ts';
 import { GatewayTranscript } from './transcript.ts';
 
 const PAGE_ROWS = 500;
@@ -47,7 +48,7 @@ export class GatewaySource implements SessionSource {
   }
 
   async fullRow(key: string): Promise<unknown> {
-    return (await this.client.call('sessions.describe', { key })).session ?? undefined;
+    return describeSession(this.client, key);
   }
 
   transcript(session: Session): Transcript {

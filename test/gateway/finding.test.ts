@@ -166,6 +166,14 @@ describe('credentials', () => {
     expect((await cliJson(state, ['status'], { env: { ...env, ...variables } })).writes).toBe('gateway');
   });
 
+  test('come from gateway.remote too, unless that names another gateway', async () => {
+    const { state, run } = await ownedState(JULY);
+    configure(state, { gateway: { remote: { token: TOKEN } } });
+    expect(await writesOf(run)).toBe('gateway');
+    configure(state, { gateway: { remote: { token: TOKEN, url: 'wss://far.invalid' } } });
+    expect(await writesOf(run)).toBe('none');
+  });
+
   test('those of the config and its .env file go to no other gateway', async () => {
     const { state, env } = await ownedState(JULY);
     write(path.join(state, '.env'), `OPENCLAW_GATEWAY_TOKEN=${TOKEN}`);

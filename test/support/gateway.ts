@@ -29,7 +29,7 @@ const PARAMETERS = {
 };
 const WRITES = /^(chat\.send|sessions\.(create|reset|patch|compact|abort))$/;
 
-const refuse = (message, details) => {
+export const refuse = (message, details) => {
   throw Object.assign(new Error(message), { body: { code: 'INVALID_REQUEST', message, details } });
 };
 const said = (text) => [{ type: 'text', text }];
@@ -44,6 +44,9 @@ export class FakeGateway {
   connections = 0;
   /** By method: runs in place of the answer, once. */
   once = {};
+  /** Methods that it does not know, and those that it never answers. */
+  unknown = [];
+  ignored = [];
   turns = new Map();
   waiting = [];
   seenRuns = new Set();
@@ -140,6 +143,7 @@ export class FakeGateway {
       const { id, method, params } = JSON.parse(data);
       const respond = (fields) => socket.send(JSON.stringify({ type: 'res', id, ...fields }));
       this.calls.push({ method, params });
+      if (this.ignored.includes(method)) return;
       const instead = this.once[method];
       delete this.once[method];
       try {
@@ -153,7 +157,8 @@ export class FakeGateway {
   }
 
   answer(method, params) {
-    const allowed = PARAMETERS[method] ?? refuse(`unknown method: ${method}`);
+    const allowed = PARAMETERS[method];
+    if (allowed === undefined || this.unknown.includes(method)) refuse(`unknown method: ${method}`);
     const known = (this.release === JULY ? allowed.split('|')[0] : allowed).split(' ');
     const unknown = Object.keys(params).find((name) => !known.includes(name));
     if (unknown) refuse(`invalid ${method} params: at root: unexpected property '${unknown}'`);
@@ -209,6 +214,7 @@ export class FakeGateway {
     }));
     return {
       ...this.recorded('chat.history'),
+      sessionId: session.row.sessionId,
       messages: session.messages.slice(Math.max(0, end - limit), end),
       sessionInfo: this.listed(session),
       inFlightRun: this.turns.get(sessionKey),

@@ -1,6 +1,7 @@
 import { asFailure } from '../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage, senderOf } from '../model/inbox.ts';
 import type { Activity, ActivityReport, WaitingMessage } from '../model/queue.ts';
+import type { SessionSource } from '../model/source.ts';
 import { maxConcurrent } from '../rules/queue.ts';
 import { isLeased, readInboxes } from '../storage/inbox.ts';
 import type { Installation } from '../storage/installation.ts';
@@ -55,26 +56,28 @@ async function orUnobservable(read: () => ActivityReport | Promise<ActivityRepor
   }
 }
 
-async function storedReport({ sources }: Installation): Promise<ActivityReport> {
-  const stored = await Promise.all(sources.map((source) => source.waitingInput?.()));
-  const sessions = stored.flatMap((byKey) =>
-    [...(byKey ?? [])].map(([key, waiting]) => ({ key, running: false, waiting })),
-  );
-  return { observable: stored.some(Boolean), sessions };
+async function storedReport(source: SessionSource): Promise<ActivityReport> {
+  const byKey = await source.waitingInput?.();
+  const sessions = [...(byKey ?? [])].map(([key, waiting]) => ({ key, running: false, waiting }));
+  return { observable: byKey !== undefined, sessions };
 }
 
 /** What is running and waiting, from the engine's inbox, a database, and what a gateway reported as `live`. */
 export async function readActivity(installation: Installation, live?: ActivityReport): Promise<ActivityReport> {
   const engine = await orUnobservable(() => engineReport(installation));
-  const stored = await orUnobservable(() => storedReport(installation));
+  const stored = await Promise.all(installation.sources.map((source) => orUnobservable(() => storedReport(source))));
   const merged = new Map<string, Activity>();
-  for (const activity of [engine, stored, live].flatMap((report) => report?.sessions ?? [])) {
+  for (const activity of [engine, ...stored, live].flatMap((report) => report?.sessions ?? [])) {
     const earlier = merged.get(activity.key);
     // A gateway and its database describe the same messages, so the fuller list stands for both.
     const waiting = earlier && earlier.waiting.length >= activity.waiting.length ? earlier.waiting : activity.waiting;
     merged.set(activity.key, { ...earlier, ...activity, running: activity.running || !!earlier?.running, waiting });
   }
-  const observable = stored.observable || (live ?? engine).observable;
-  const note = stored.observable ? undefined : (stored.note ?? (live ?? engine).note);
-  return { observable, note, sessions: [...merged.values()], lanes: (live ?? engine).lanes };
+  const runner = live ?? engine;
+  // A database shows what waits. It does not make up for a gateway that was asked and told nothing.
+  const hasDatabase = stored.some(({ observable }) => observable) && !(live?.note && !live.lanes);
+  const damage = stored.find(({ note }) => note)?.note;
+  const observable = damage === undefined && (hasDatabase || runner.observable);
+  const note = damage ?? (hasDatabase ? undefined : runner.note);
+  return { observable, note, sessions: [...merged.values()], lanes: runner.lanes };
 }

@@ -41,6 +41,7 @@ function waitingLine({ activity, observable, note, policy }: QueueView, now: num
     waiting.length > 0 && drainsAt > now && span(`debounce ends in ${seconds(drainsAt - now)}`, 'accent'),
     dropped > 0 && span(`${dropped} dropped at the cap of ${policy.cap}`, 'warn'),
     stalled && span('no process is running them; the next write will', 'warn'),
+    !observable && note && faint(note),
   ]);
 }
 

@@ -33,8 +33,12 @@ async function buildVictim() {
   const launcher = write(path.join(outdir, 'launch.cjs'), LAUNCHER);
   return (state, text, point) =>
     new Promise((resolve) =>
-      execFile(process.execPath, ['--single-threaded', launcher, state, text, point], (error, stdout, stderr) =>
-        resolve({ signal: error?.signal, isAccepted: stdout === 'accepted', writes: Number(stderr) }),
+      execFile(
+        process.execPath,
+        ['--single-threaded', launcher, state, text, point],
+        { env: { TZ: 'UTC' } },
+        (error, stdout, stderr) =>
+          resolve({ signal: error?.signal, isAccepted: stdout === 'accepted', writes: Number(stderr) }),
       ),
     );
 }

@@ -59,9 +59,14 @@ export class GatewayLink {
     throw new Refusal('state-owned', message, 'Ask for it again: it then goes through the gateway.');
   }
 
+  /** A gateway that cannot be asked may be running turns all the same. */
   async activity(): Promise<ActivityReport | undefined> {
-    if (this.client?.failure?.code === NEEDS_DEVICE) return undefined;
-    return this.presence && (this.isOurs() || this.lock) ? this.writer?.activity() : undefined;
+    if (!this.presence) return undefined;
+    const mayAsk = this.isOurs() || (this.client?.hello ? this.lock !== undefined : this.wasOwner);
+    if (mayAsk && this.writer) return this.writer.activity();
+    const note =
+      this.presence.obstacle?.reason ?? 'The gateway can be asked once a first write has paired this device.';
+    return { observable: false, note, sessions: [] };
   }
 
   backend(): Backend {

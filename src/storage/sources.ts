@@ -5,9 +5,9 @@ import type { Settings } from '../config/schema.ts';
 import { isRecord } from '../model/lenient.ts';
 import { isAtLeast } from '../model/release.ts';
 import type { SessionSource } from '../model/source.ts';
-import { fileVersion } from './files.ts';
 import { JsonlSource } from './jsonl/source.ts';
 import { agentStores } from './layout.ts';
+import { databaseVersion } from './sqlite/version.ts';
 
 const FIRST_DATABASE_RELEASE = '2026.8';
 
@@ -64,7 +64,7 @@ export async function openSources(
     if (sources.has(store)) continue;
     const database = databaseFor(store);
     const known = open.find(({ location }) => location === database || location === store);
-    const version = `${fileVersion(database)} ${fileVersion(`${database}-wal`)}`;
+    const version = databaseVersion(database);
     const isSettled = known && (confirmed.has(known) || chosenAt.get(known) === version);
     const found = isSettled ? known : await openDatabase(agentId, store, paths, settings);
     const source = found ?? (known?.kind === 'jsonl' ? known : new JsonlSource(agentId, store));

@@ -114,6 +114,7 @@ describe('a gateway that cannot take writes leaves the state read-only, with the
     const { code, error } = await run('session', 'reset', 'main');
     expect([code, error.message]).toEqual([3, expect.stringMatching(reason)]);
     expect((await run('session', 'list')).sessions.length).toBeGreaterThan(0);
+    if (!options.scopes) expect((await run('queue')).note).toMatch(reason);
     expect([fingerprint(state), gateway.writes]).toEqual([before, []]);
   });
 
@@ -139,6 +140,7 @@ describe('a gateway that cannot take writes leaves the state read-only, with the
     const controller = await controllerOn(state, env);
     await gateway.stop();
     await vi.waitFor(() => expect(controller.access().reason).toMatch(/lost. Reconnecting/), PATIENT);
+    expect(await controller.liveActivity()).toMatchObject({ observable: false, note: expect.stringMatching(/lost/) });
     const before = fingerprint(state);
     const reset = { action: 'reset', target: target(MAIN) };
     await expect(carryOut(controller, reset)).rejects.toMatchObject({ code: 'state-owned' });

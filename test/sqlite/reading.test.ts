@@ -310,6 +310,39 @@ describe('beside a writer', () => {
     expect(await writer.run('PRAGMA wal_checkpoint(TRUNCATE)')).toMatchObject([{ busy: 0 }]);
   });
 
+  test('sees a commit that came just before a query failed', async () => {
+    const state = sqliteState();
+    const writer = startWriter(agentDatabase(state));
+    await writer.run(relabel('one'));
+    const [source] = (await open(state)).sources;
+    await writer.run(relabel('two'));
+    await writer.run('ALTER TABLE session_pending_inputs RENAME COLUMN accepted_at TO taken_at');
+    await expect(source.waitingInput()).rejects.toThrow(/no such column/);
+    expect(await labelIn(source)).toBe('two');
+  });
+
+  test('follows a migration that changes the columns', async () => {
+    const state = sqliteState();
+    const writer = startWriter(agentDatabase(state));
+    await writer.run(relabel('one'));
+    const [source] = (await open(state)).sources;
+    await writer.run('ALTER TABLE session_nodes RENAME COLUMN entry_valid TO checked');
+    expect((await source.list()).problems).toEqual([]);
+  });
+
+  test('keeps the sessions on show while the database is locked, and says so', async () => {
+    const state = sqliteState();
+    const [source] = (await open(state)).sources;
+    const writer = startWriter(agentDatabase(state));
+    await writer.run(relabel('one'));
+    await writer.run('PRAGMA locking_mode = EXCLUSIVE');
+    await writer.run(relabel('two'));
+    const { sessions, problems } = await source.list();
+    expect([sessions.length, problems[0].message]).toEqual([13, expect.stringContaining('is locked')]);
+    await writer.stop();
+    expect(await labelIn(source)).toBe('two');
+  });
+
   test('keeps its listing through commits that change no row, and sees a change to any of many', async () => {
     const state = sqliteState();
     const writer = startWriter(agentDatabase(state));

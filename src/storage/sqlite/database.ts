@@ -6,7 +6,9 @@ import { asFailure, Failure } from '../../model/errors.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { decode, fileVersion } from '../files.ts';
 import { asBuffer, type Bytes, type Connection, connect, type Parameter, type Statement } from './driver.ts';
+import { databaseVersion } from './version.ts';
 
+export const BUSY = 'database-busy';
 const BUSY_TIMEOUT_MS = 250;
 const POLL_MS = 100;
 
@@ -21,7 +23,7 @@ interface Approach {
 function approachTo(file: string): Approach {
   const [main, log, index] = ['', '-wal', '-shm'].map((end) => fs.statSync(file + end, { throwIfNoEntry: false }));
   if (main && log && index) return { mode: 'shared', identity: `${main.ino}:${log.ino}:${index.ino}` };
-  return { mode: log?.size ? 'copy' : 'immutable', identity: `${fileVersion(file)} ${fileVersion(`${file}-wal`)}` };
+  return { mode: log?.size ? 'copy' : 'immutable', identity: databaseVersion(file) };
 }
 
 const uriOf = (file: string, query = ''): string => `${pathToFileURL(file).href}?mode=ro${query}`;
@@ -44,7 +46,7 @@ function explain(error: unknown, file: string): Failure {
   if (error instanceof Failure || (error as NodeJS.ErrnoException).syscall) return asFailure(error, file);
   const cause = (error as Error).message;
   if (/locked|busy/i.test(cause)) {
-    return new Failure('database-busy', `${file} is locked by another program.`, 'Try again in a moment.');
+    return new Failure(BUSY, `${file} is locked by another program.`, 'Try again in a moment.');
   }
   if (/no such (table|column)/.test(cause)) {
     const hint = 'If OpenClaw was upgraded, update clawscope. Otherwise run "openclaw doctor".';
@@ -58,6 +60,9 @@ interface Opened extends Approach {
   connection: Connection;
   statements: Map<string, Statement>;
   columns: Map<string, Set<string>>;
+  /** Each connection counts `data_version` from the start, so it takes this to tell two of them apart. */
+  filesAtOpening: string;
+  dataVersion?: number;
 }
 
 /** A database that can only be read. Each query is a transaction of its own, so none stays open. */
@@ -116,7 +121,11 @@ export class Database {
   version(): string {
     try {
       const [row] = this.all<{ data_version: number }>('PRAGMA data_version');
-      return `${this.opened?.identity} ${row?.data_version}`;
+      const opened = this.opened as Opened;
+      // The commit may have been a migration.
+      if (opened.dataVersion !== row?.data_version) opened.columns.clear();
+      opened.dataVersion = row?.data_version;
+      return `${opened.filesAtOpening} ${opened.dataVersion}`;
     } catch (error) {
       return `${fileVersion(this.file)} ${asFailure(error).code}`;
     }
@@ -133,12 +142,12 @@ export class Database {
     this.close();
     // SQLite's own error would not say which of the two is wrong, the path or the permissions.
     fs.accessSync(this.file, fs.constants.R_OK);
-    const { mode } = approach;
+    const [{ mode }, filesAtOpening] = [approach, databaseVersion(this.file)];
     // SQLite would take it for a new database.
     if (mode === 'immutable' && fs.statSync(this.file).size === 0) throw new Error('the file is empty');
     const connection =
       mode === 'copy' ? connectToCopy(this.file) : connect(uriOf(this.file, mode === 'shared' ? '' : '&immutable=1'));
-    this.opened = { ...approach, connection, statements: new Map(), columns: new Map() };
+    this.opened = { ...approach, filesAtOpening, connection, statements: new Map(), columns: new Map() };
     connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     return this.opened;
   }

@@ -4,7 +4,7 @@ import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
-import type { Database } from './database.ts';
+import { BUSY, type Database } from './database.ts';
 import { asText } from './driver.ts';
 
 const NEWEST_KNOWN_SCHEMA = 23;
@@ -48,7 +48,7 @@ export class RowReader {
   /** The same object as last time if nothing differs. Rows that lie before any damage are still listed. */
   async list(): Promise<Listing> {
     const { file } = this.database;
-    const rows = new Map<string, ReadRow>();
+    let rows = new Map<string, ReadRow>();
     const problems: Finding[] = [];
     try {
       if (this.database.exists()) {
@@ -57,6 +57,8 @@ export class RowReader {
       }
     } catch (error) {
       const { code, message, hint: fix } = asFailure(error, file);
+      // A lock passes, and the sessions should not blink away meanwhile.
+      if (code === BUSY) rows = this.rows;
       const isDamaged = code === 'corrupt-store';
       problems.unshift({ code: isDamaged ? code : 'unreadable-file', severity: 'error', message, fix, file });
     }

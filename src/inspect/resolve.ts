@@ -56,10 +56,10 @@ export function findSession(installation: Installation, name: string): Session |
 }
 
 export function noSuchSession(installation: Installation, name: string): NotFound {
-  const unreadable = installation.problems[0]?.message;
-  const hint =
-    whyEmpty(installation) ?? `${unreadable ? `${unreadable} ` : ''}"clawscope session list" shows the keys.`;
-  return new NotFound('session-not-found', `No session matches "${name}".`, hint);
+  const unreadable = installation.problems.find(({ severity }) => severity === 'error');
+  const message = `No session matches "${name}"${unreadable ? `, but not all can be read: ${unreadable.message}` : '.'}`;
+  const hint = unreadable?.fix ?? whyEmpty(installation) ?? '"clawscope session list" shows the keys.';
+  return new NotFound('session-not-found', message, hint);
 }
 
 export function resolveSession(installation: Installation, name: string): Session {

@@ -20,7 +20,8 @@ export class CorruptStore extends Failure {
 
 type Rows = Record<string, unknown>;
 
-const BLOCK_BYTES = 256 * 1024;
+/** Small enough that V8 keeps a block, as text, out of its slow space for large objects. */
+const BLOCK_BYTES = 96 * 1024;
 
 // A newline never occurs inside a JSON string, so in a store indented by two spaces these mark structure.
 const INDENTED_START = /^\{\r?\n {2}"/;

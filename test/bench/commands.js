@@ -13,9 +13,10 @@ const typical = () => state(5000, 100);
 const tenfoldTranscript = (command) => () => race(command(state(5, 1000)), command(state(5, 100)), 2);
 const flat = (command) => () => race(command(state(5, 1000)), command(state(5, 2)), 11);
 
+/** Without a network, so that OpenClaw reaches nothing. */
 function openclawList({ dir }) {
-  const words = [process.env.BENCH_OPENCLAW, 'sessions', '--json', '--limit', 'all'];
-  return timed(process.execPath, words, /agent:main:main/, { OPENCLAW_STATE_DIR: dir });
+  const words = [process.execPath, process.env.BENCH_OPENCLAW, 'sessions', '--json', '--limit', 'all'];
+  return timed('unshare', ['--map-root-user', '--net', ...words], /agent:main:main/, { OPENCLAW_STATE_DIR: dir });
 }
 
 const JQ_LIST = 'to_entries | map({key} + (.value | {sessionId, updatedAt, totalTokens})) | sort_by(-.updatedAt)';

@@ -12,7 +12,7 @@ export const LIVE_CONTEXT_CHARS = 32 * 2 ** 20;
 export interface LiveContext {
   /** Oldest first, bookkeeping included: from the first entry that the last compaction or reset kept, to the tip. */
   branch: Entry[];
-  /** Why it starts later than that: a parent cannot be read, or it is larger than `LIVE_CONTEXT_CHARS`. */
+  /** Why it starts later than that: a parent cannot be read, or it is larger than `mostChars`. */
   cutShort?: 'gap' | 'limit';
   /** Cache markers on abandoned branches, oldest first. */
   strayMarkers: Entry[];
@@ -23,7 +23,7 @@ export interface LiveContext {
 export async function readLiveContext(
   transcript: Transcript,
   profile: Profile,
-  options?: WalkOptions,
+  { mostChars = LIVE_CONTEXT_CHARS, ...options }: WalkOptions & { mostChars?: number } = {},
 ): Promise<LiveContext> {
   const newestFirst: Entry[] = [];
   let boundary: Entry | undefined;
@@ -33,7 +33,7 @@ export async function readLiveContext(
   const onPassed = (entry: Entry): void => void (markerIn(entry) && strayMarkers.push(entry));
   for await (const { entry, text, behindGap } of walkBranch(transcript, profile, { ...options, onPassed })) {
     chars += text.length;
-    if (behindGap || (chars > LIVE_CONTEXT_CHARS && newestFirst.length > 0)) {
+    if (behindGap || (chars > mostChars && newestFirst.length > 0)) {
       cutShort = behindGap ? 'gap' : 'limit';
       break;
     }

@@ -129,12 +129,16 @@ const idleCpu = () =>
     return { value: ((cpuSeconds(terminal) - before) / 60) * 100, unit: '%', detail: 'over a minute' };
   });
 
-function memoryOverAppends() {
-  const { on, chain, say } = growing('grown');
+/** A session that is never compacted, watched from the list, or one that is, watched from the Context pane. */
+function memoryOverAppends({ compacts }) {
+  const { on, chain, say } = growing(`grown-${compacts}`);
+  const compaction = () =>
+    chain.line({ type: 'compaction', summary: 'So far.', firstKeptEntryId: chain.parentId }, Date.now());
   const report = 'process.on("SIGUSR2",()=>{gc();process.stdout.write("heap="+process.memoryUsage().heapUsed+";")})';
   const story = async (terminal) => {
     async function heapAfter(entries) {
       while (chain.count < entries) {
+        if (compacts) fs.appendFileSync(on.transcript, compaction());
         fs.appendFileSync(on.transcript, Array.from({ length: 125 }, () => chain.turn(Date.now(), 40)).join(''));
         say(`mark-${chain.count}.`);
         await terminal.sees(new RegExp(`mark-${chain.count - 1}\\.`));
@@ -144,6 +148,7 @@ function memoryOverAppends() {
       await sleep(2000);
       return Number([...terminal.written.matchAll(/heap=(\d+);/g)].at(-1)[1]) / 2 ** 20;
     }
+    if (compacts) terminal.child.write('3');
     const early = await heapAfter(10_000);
     return ratio(await heapAfter(110_000), early, 'MB');
   };
@@ -172,5 +177,6 @@ export const SCREEN_MEASUREMENTS = [
   ['slow keys during store rewrites and a scan / at rest', undefined, keysUnderLoad],
   ['append to screen / batching interval and two frames', 1, appendToScreen],
   ['idle CPU at 50,000 sessions', 1, idleCpu],
-  ['heap after 110,000 appended entries / after 10,000', 1.2, memoryOverAppends],
+  ['heap after 110,000 appended entries / after 10,000', 1.2, () => memoryOverAppends({ compacts: false })],
+  ['heap likewise, in the Context pane, with compactions', 1.2, () => memoryOverAppends({ compacts: true })],
 ];

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { isOutdated, previewOf } from '../../src/inspect/context/preview.ts';
 import { readContext } from '../../src/inspect/context/source.ts';
 import { configFor } from '../support/rules.ts';
-import { copyFixture, fingerprint, open, transcriptFile } from '../support/state.ts';
+import { copyFixture, fingerprint, open, readJsonLines, transcriptFile } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
 import { iso, KEY, minute, reply, sessionWith, TWO_LOGS, toolRound, user } from './history.ts';
 
@@ -135,4 +135,22 @@ test('a preview is worked out again only when the clock has changed what it says
   const preview = previewOf(installation, await readContext(installation, session), { config, now: minute(70) });
   const outdatedAt = (at) => isOutdated(installation, session, preview, minute(at));
   expect([80, 91, 50].map(outdatedAt)).toEqual([false, true, true]);
+});
+
+test('a context that outgrows the side pane waits for the focus, and comes back after a compaction', async () => {
+  const state = sessionWith([user('Go'), reply('Done.', { usage: { input: 10 } })]);
+  const file = transcriptFile(state, KEY);
+  const append = (entry) => {
+    const parentId = readJsonLines(file).at(-1).id;
+    fs.appendFileSync(file, `${JSON.stringify({ ...entry, parentId, timestamp: iso(minute(1)) })}\n`);
+  };
+  const app = await launch(state, { columns: 200, rows: 50, at: iso(minute(2)) });
+  expect(app.screen()).toContain('pruning off');
+  append({ type: 'message', id: 'huge', message: reply('', { details: 'x'.repeat(5_000_000) }) });
+  await app.sees(/This context is over 4 MiB\. Press 3/);
+  expect(await app.press('3')).toContain('pruning off');
+  expect(await app.press('1')).toContain('Press 3');
+  append({ type: 'message', id: 'kept', message: user('Next') });
+  append({ type: 'compaction', id: 'cut', summary: 'So far.', firstKeptEntryId: 'kept' });
+  await app.sees(/pruning off/);
 });

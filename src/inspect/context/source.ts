@@ -69,11 +69,11 @@ export async function findTurn(installation: Installation, session: Session, ent
 export async function readContext(
   installation: Installation,
   session: Session,
-  { turn, signal }: { turn?: Turn; signal?: AbortSignal } = {},
+  { turn, ...options }: { turn?: Turn; signal?: AbortSignal; mostChars?: number } = {},
 ): Promise<ContextSource> {
   assertHasFiles(installation, 'The context');
   const transcript = turn?.transcript ?? transcriptOf(installation, session);
-  const live = await readLiveContext(transcript, installation.profile, { from: turn?.entryId, signal });
+  const live = await readLiveContext(transcript, installation.profile, { ...options, from: turn?.entryId });
   const entries = live.branch.map((entry) => (entry.message ? { ...entry, message: veiled(entry.message) } : entry));
   if (!turn) return { ...live, branch: entries, session };
   const { branch, ...request } = upToRequest(entries);

@@ -2,13 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isOutdated, type Preview, previewOf } from '../../inspect/context/preview.ts';
 import { type ContextSource, readContext, readReported } from '../../inspect/context/source.ts';
 import { policySnippet } from '../../inspect/context/what-if.ts';
+import { inMib } from '../../model/limits.ts';
 import type { Session } from '../../model/session.ts';
 import { budgetLines } from '../../view/context/breakdown.ts';
 import { diffLines } from '../../view/context/diff.ts';
 import { summaryLines } from '../../view/context/summary.ts';
 import { shortKey } from '../../view/format.ts';
 import { jsonLines } from '../../view/json.ts';
-import { rule } from '../../view/layout.ts';
+import { rule, wrap } from '../../view/layout.ts';
 import { faint, type Line, line } from '../../view/line.ts';
 import { type Loaded, type Loader, pendingLines } from '../shell/loader.ts';
 import type { Motion, Pane, Shell, Viewport } from '../shell/pane.ts';
@@ -20,6 +21,9 @@ const LEAST_SECTION_ROWS = 3;
 /** A store with this many rows is searched for one of them only once the selection has come to rest. */
 const LARGE_STORE_ROWS = 500;
 const REST_MS = 300;
+/** Of stored JSON. Working out more after every append would hold up the keys of the pane that has the focus. */
+const MOST_CHARS_UNFOCUSED = 4 * 2 ** 20;
+const TOO_LARGE = `This context is over ${inMib(MOST_CHARS_UNFOCUSED)}. Press 3 to see it.`;
 
 export class Inspector implements Pane {
   readonly supposer: Supposer;
@@ -27,7 +31,7 @@ export class Inspector implements Pane {
   section: Section = this.messages;
   preview?: Preview;
   private timesOutdated = 0;
-  private readonly source: Loader<ContextSource>;
+  private readonly source: Loader<ContextSource | undefined>;
   private readonly reported: Loader<ContextSource['reported']>;
   private readonly previewFor = remembered<Preview>();
   private readonly summaryFor = remembered<Line[]>();
@@ -47,11 +51,12 @@ export class Inspector implements Pane {
   }
 
   lines(viewport: Viewport): Line[] {
-    const { width, height } = viewport;
-    const loaded = this.shell.session && this.load(this.shell.session);
+    const { width, height, focused } = viewport;
+    const loaded = this.shell.session && this.load(this.shell.session, focused);
     const preview = loaded?.value && this.previewOf(loaded.value);
     this.preview = preview;
     if (!loaded) return [line(faint('No session is selected.'))];
+    if (!preview && !focused && 'value' in loaded) return wrap(line(faint(TOO_LARGE)), width);
     if (!preview) return pendingLines(loaded, width);
     const summary = this.summaryFor([preview, width], () => [
       ...summaryLines(preview, width),
@@ -101,12 +106,17 @@ export class Inspector implements Pane {
     this.shell.copy(snippet, `the policy, as ${installation.profile.name} spells it`);
   }
 
-  private load(session: Session): Loaded<ContextSource> {
+  /** The value is undefined for a context that is too large to be shown without the focus. */
+  private load(session: Session, focused: boolean): Loaded<ContextSource | undefined> {
     const { installation, pickedTurn, transcriptVersion } = this.shell;
     return this.source.get({
       of: [session.store, session.key, session.row.sessionId, pickedTurn],
-      version: [pickedTurn ?? transcriptVersion, session, installation.profile.name],
-      work: ({ signal }) => readContext(installation, session, { turn: pickedTurn, signal }),
+      version: [pickedTurn ?? transcriptVersion, session, installation.profile.name, focused],
+      work: async ({ signal }) => {
+        const mostChars = focused ? undefined : MOST_CHARS_UNFOCUSED;
+        const source = await readContext(installation, session, { turn: pickedTurn, signal, mostChars });
+        return mostChars && source.cutShort === 'limit' ? undefined : source;
+      },
     });
   }
 

@@ -62,8 +62,23 @@ class KeyChecker {
       if (CHECKED_SECTIONS.includes(setting)) this.visit(child, [...path, key], setting);
       else if (CHECKED_SECTIONS.some((section) => section.startsWith(`${setting}.`))) {
         this.visitSections(child, [...path, key]);
-      }
+      } else this.noteMistypedSection(child, path, key);
     }
+  }
+
+  /** Other sections are none of our business, unless the name is a slip away from one that is. */
+  private noteMistypedSection(node: ConfigNode, parent: string[], key: string): void {
+    // The first letter has to agree, or "hooks" would pass for "tools".
+    const start = [...parent, key.charAt(0).toLowerCase()].join('.');
+    const names = CHECKED_SECTIONS.filter((section) => section.startsWith(start)).flatMap(
+      (section) => section.split('.')[parent.length] ?? [],
+    );
+    const guess = suggestion(key, names);
+    if (!guess) return;
+    const path = [...parent, key];
+    const text = { message: `${path.join('.')} is not a setting.`, fix: `Did you mean "${guess}"?` };
+    const finding: Finding = { code: 'unknown-config-key', severity: 'warning', ...text, ...placeOf(node) };
+    this.complaints.push({ path, kept: true, finding });
   }
 
   /** `pattern` is the path with `*` for names that the user chooses. */

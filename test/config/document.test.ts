@@ -74,6 +74,14 @@ test('--set changes the answer, and a malformed one is bad usage', async () => {
   expect((await cliJson(state, [...route, '--set', 'no-value'])).code).toBe(2);
 });
 
+test('a mistyped section gets a suggestion, and the sections of others pass', async () => {
+  const agents = { defaults: { contextPrunning: {}, contextTokens: 9000 } };
+  const { problems } = await configOf({ sesion: {}, agents, hooks: {}, secrets: {}, version: 1 });
+  expect(problems.map(({ fix }) => fix)).toEqual(['Did you mean "session"?', 'Did you mean "contextPruning"?']);
+  const { code, stdout, stderr } = await cli(stateWith(), ['route', '--all', '--set', 'sesion.dmScope=per-peer']);
+  expect([code, stdout + stderr]).toEqual([2, expect.stringContaining('Did you mean "session"?')]);
+});
+
 test("the config's secrets are masked wherever they turn up", async () => {
   const token = 'correct-horse-battery';
   const entries = [{ role: 'user', content: `my token is ${token}` }];

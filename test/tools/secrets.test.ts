@@ -21,23 +21,32 @@ test.each([
   `M${BODY.slice(0, 23)}.Zq7Zq7.${BODY}`,
   `https://discord.com/api/webhooks/12/${BODY}`,
   `postgres://bob:${BODY}@db/app`,
+  `mysql --password ${BODY}`,
+  `deploy --api-key="${BODY}"`,
+  `login --bot-token '${BODY}'`,
+  `curl -s -u bob:${BODY} localhost`,
+  `curl --user "bob:${BODY}" localhost`,
   pem(2).slice(0, -40),
 ])('%j is masked as text, as a value and as a field name', (text) => {
   expect([redact(text), redactedJson([text]), redactedJson({ [text]: 1 })].join()).not.toContain('Zq7');
 });
 
-test.each(['API_KEY=$FROM_THE_VAULT', 'MAX_TOKEN=4096', 'the bearer responsibilities', 'task-ant-colony-simulation'])(
-  '%j is no secret',
-  (text) => expect(redact(text)).toBe(text),
-);
+test.each([
+  'API_KEY=$FROM_THE_VAULT',
+  'MAX_TOKEN=4096',
+  'the bearer responsibilities',
+  'task-ant-colony-simulation',
+  'Use the --token option.',
+  'run --password $FROM_THE_VAULT',
+  'docker run -u 1000:1000',
+])('%j is no secret', (text) => expect(redact(text)).toBe(text));
 
 test('code that only names a private key stays readable', () => {
   expect(redact('if (text.startsWith("-----BEGIN PRIVATE KEY-----")) load();')).toContain('")) load();');
 });
 
-test.each([`mysql --password ${BODY}`, `curl -s -u bob:${BODY} localhost`, `数据库密码：${BODY}`])(
-  'an export also masks %j',
-  (text) => expect(maskText(text)).toBe(text.replace(BODY, '[redacted]')),
+test.each([`password: ${BODY}`, `数据库密码：${BODY}`])('an export also masks %j', (text) =>
+  expect(maskText(text)).toBe(text.replace(BODY, '[redacted]')),
 );
 
 test('the start of a text shows no part of a secret, wherever it ends', () => {

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import type { Finding, Place } from '../model/finding.ts';
 import type { Environment } from './discovery.ts';
 import type { ConfigDocument } from './document.ts';
-import { type Complaint, checkKeys, type Judge, suggestion } from './key-check.ts';
+import { type Complaint, checkKeys, type Judge, notASetting, suggestion } from './key-check.ts';
 import { applyOverlays, type Overlay } from './overlay.ts';
 import { PRUNING_KEYS, type Settings, settingsSchema } from './schema.ts';
 import { type ConfigNode, nodeAt, placeOf, replaceAt, toValue } from './tree.ts';
@@ -36,10 +36,7 @@ function complaintsAbout(root: ConfigNode, issue: z.core.$ZodIssue): Complaint[]
     return issue.keys.map((key) => {
       const [path, node] = writtenPath(root, [...issue.path, key]);
       const guess = suggestion(key, [...PRUNING_KEYS, 'maxChars', 'headChars', 'tailChars', 'enabled', 'placeholder']);
-      const text = {
-        message: `${path.join('.')} is not a setting.`,
-        fix: guess ? `Did you mean "${guess}"?` : 'Remove it.',
-      };
+      const text = notASetting(path.join('.'), guess);
       return { path, finding: { code: 'unknown-config-key', severity: 'error', ...text, ...placeOf(node) } };
     });
   }

@@ -47,6 +47,11 @@ export function suggestion(written: string, candidates: readonly string[]): stri
   return isClose ? best : undefined;
 }
 
+export const notASetting = (setting: string, guess: string | undefined): Pick<Finding, 'message' | 'fix'> => ({
+  message: `${setting} is not a setting.`,
+  fix: guess ? `Did you mean "${guess}"?` : 'Remove it.',
+});
+
 class KeyChecker {
   readonly complaints: Complaint[] = [];
   /** -1 for native state, which takes the keys of every release. */
@@ -76,7 +81,7 @@ class KeyChecker {
     const guess = suggestion(key, names);
     if (!guess) return;
     const path = [...parent, key];
-    const text = { message: `${path.join('.')} is not a setting.`, fix: `Did you mean "${guess}"?` };
+    const text = notASetting(path.join('.'), guess);
     const finding: Finding = { code: 'unknown-config-key', severity: 'warning', ...text, ...placeOf(node) };
     this.complaints.push({ path, kept: true, finding });
   }
@@ -155,7 +160,7 @@ class KeyChecker {
       pattern.slice(parent.length),
       siblings.filter((key) => !key.includes('.')),
     );
-    return { message: `${setting} is not a setting.`, fix: guess ? `Did you mean "${guess}"?` : 'Remove it.' };
+    return notASetting(setting, guess);
   }
 }
 

@@ -9,7 +9,7 @@ const LONGEST_SECRET = 4096;
 // A token may also follow an escape that ends in a letter or digit: JSON's, a URL's, or a terminal's colour.
 const WORD_START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[bfnrt]|\\u[\da-f]{4}|%[\dA-Fa-f]{2}|\[[\d;]{0,20}[mK]))`;
 const SECRET_VARIABLE = '(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=';
-const SECRET_FLAG = '--(?:[a-z]{1,20}-)?(?:password|token|secret|api-key)[ =]';
+export const SECRET_FLAG = '--(?:[a-z]{1,20}-)?(?:password|token|secret|api-key)';
 const QUOTE = String.raw`(?:\\?["'])?`;
 const CURL_USER = String.raw`(?:-u ?|--user[ =])${QUOTE}[\w.@-]{1,64}:`;
 const UNQUOTED = String.raw`[^\s"'\x60\\]`;
@@ -36,7 +36,7 @@ const SHAPES = [
   String.raw`(?<=${SECRET_VARIABLE}${QUOTE})[\w+/][^\s"'\x60\\,;&]{7,}`,
   String.raw`(?<=://[^\s/:@"]{1,64}:)[^\s/@"]{3,256}(?=@)`,
   // A plain word after a flag is taken for prose: "the --token option".
-  String.raw`(?<=${SECRET_FLAG}${QUOTE})(?![a-z]{1,15}[.,:;)?]?(?!${UNQUOTED}))\w${UNQUOTED}{5,}`,
+  String.raw`(?<=${SECRET_FLAG}[ =]${QUOTE})(?![a-z]{1,15}[.,:;)?]?(?!${UNQUOTED}))\w${UNQUOTED}{5,}`,
   String.raw`(?<=\bcurl (?:[^\n]{0,200} )?${CURL_USER})\w${UNQUOTED}{2,}`,
   // Without its last line, a key goes on for as long as the text could be one.
   String.raw`-----BEGIN ${PRIVATE_KEY}(?:(?:(?!-----)[^]){0,16000}-----END ${PRIVATE_KEY}|[\w\s+/=\\:|>]*)`,
@@ -48,7 +48,7 @@ const HINTS = [
   ...TOKEN_SHAPES,
   String.raw`\d:[\w-]{35}|\.[\w-]{6}\.[\w-]{27}`,
   String.raw`://[^\s/:@"]{1,64}:[^\s/@"]{3,256}@|://hooks\.slack|/api/webhooks/`,
-  `${SECRET_FLAG}|${CURL_USER}`,
+  `${SECRET_FLAG}[ =]|${CURL_USER}`,
   `Bearer |uthorization: |${SECRET_VARIABLE}|-----BEGIN |${VEIL}`,
 ];
 

@@ -45,9 +45,16 @@ test('code that only names a private key stays readable', () => {
   expect(redact('if (text.startsWith("-----BEGIN PRIVATE KEY-----")) load();')).toContain('")) load();');
 });
 
-test.each([`password: ${BODY}`, `数据库密码：${BODY}`])('an export also masks %j', (text) =>
-  expect(maskText(text)).toBe(text.replace(BODY, '[redacted]')),
+test.each([`mysql --password ${BODY}`, `curl -s -u bob:${BODY} localhost`, `password: ${BODY}`, `数据库密码：${BODY}`])(
+  'an export also masks %j',
+  (text) => expect(maskText(text)).toBe(text.replace(BODY, '[redacted]')),
 );
+
+test.each([
+  ['mysql --password hunter', 'mysql --password [redacted]'],
+  ['curl -u bob:!hunter22', 'curl -u bob:[redacted]'],
+  ['密码：hunter22', '密码：[redacted]'],
+])('an export masks %j, whatever the value looks like', (text, masked) => expect(maskText(text)).toBe(masked));
 
 test('the start of a text shows no part of a secret, wherever it ends', () => {
   const text = `${pem(30)} then ${API_KEY} and more`;

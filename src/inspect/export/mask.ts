@@ -1,11 +1,13 @@
-import { isSecretName, MASK, masking, mayNameSecret, redact } from '../../model/secrets.ts';
+import { isSecretName, MASK, masking, mayNameSecret, redact, SECRET_FLAG } from '../../model/secrets.ts';
 
 /** `DB_PASSWORD=hunter22`, `"apiKey": "…"` */
 const ASSIGNMENT = /(?<![\w-])([\w-]{3,64})(["']?[ \t]{0,4}[:=][ \t]{0,4})("[^"\n]{6,512}"|'[^'\n]{6,512}'|)/g;
 const BARE_VALUE = /(?:(?:Basic|Bearer) )?[^\s"'`,;&]{6,}/y;
-/** `--password hunter22`, `curl -u bob:hunter22`, `密码：hunter22` */
-const INTRODUCED =
-  /(--(?:[a-z]{1,20}-)?(?:password|token|secret|api-key) ["']?|\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[\w.@-]{1,64}:|(?:密码|密钥|口令|令牌)[是为]?[:：=] ?)(?!-)[!#-&(-~]{6,}/g;
+/** Wider than `redact`, which spares what could be prose or a variable: `--password hunter`, `密码：hunter22` */
+const INTRODUCED = new RegExp(
+  String.raw`(${SECRET_FLAG} ["']?|\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[\w.@-]{1,64}:|(?:密码|密钥|口令|令牌)[是为]?[:：=] ?)(?!-)[!#-&(-~]{6,}`,
+  'g',
+);
 
 const namesSecret = (name: string): boolean => isSecretName(name) && !/^(idempotency_?)?key$/i.test(name);
 

@@ -1,6 +1,6 @@
 import { parseOverlay } from '../config/overlay.ts';
 import type { Controller } from '../control/controller.ts';
-import type { EngineOptions } from '../control/engine-backend.ts';
+import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
 import { BadInput, Refusal } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
@@ -110,7 +110,7 @@ export class App {
     const local = await openInstallation(options);
     const mayBeElsewhere = this.flags.gateway !== undefined || local.config.settings.gateway?.mode === 'remote';
     if (!mayBeElsewhere) return local;
-    const remote = await (await import('../control/remote.ts')).openRemote(local, this.flags.gateway);
+    const remote = await (await import('../control/gateway/remote.ts')).openRemote(local, this.flags.gateway);
     return remote ? openInstallation({ ...options, remote }, local) : local;
   }
 
@@ -122,7 +122,7 @@ export class App {
       readOnly: this.flags.readOnly ?? false,
       gatewayUrl: this.flags.gateway,
       openEngine: async (host) =>
-        (await import('../control/engine-backend.ts')).openEngineBackend(installation, host, this.engineOptions),
+        (await import('../control/engine/backend.ts')).openEngineBackend(installation, host, this.engineOptions),
     });
   }
 }

@@ -4,7 +4,7 @@ import type { Unsubscribe } from '../model/source.ts';
 import type { Installation } from '../storage/installation.ts';
 import { type Access, decideAccess } from './access.ts';
 import type { Backend, BackendHost, ControlEvent, Write, WriteResult } from './backend.ts';
-import { GatewayLink } from './gateway-link.ts';
+import { GatewayLink } from './gateway/link.ts';
 
 export interface ControllerOptions {
   /** The latest look at the state. */

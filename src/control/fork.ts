@@ -18,7 +18,7 @@ import { oldestFirst } from '../storage/oldest-first.ts';
 import { isInside, makeDirectory, writeAtomically } from '../storage/write/files.ts';
 import { markNative } from '../storage/write/marker.ts';
 import { writeStore } from '../storage/write/store.ts';
-import { headerEntry, jsonLines } from '../storage/write/transcript.ts';
+import { headerEntry, toJsonl } from '../storage/write/transcript.ts';
 import { keyVariableOf, sandboxConfig } from './sandbox-config.ts';
 import { saveNew } from './save.ts';
 
@@ -68,7 +68,7 @@ function count(tally: Tally, { entry }: BranchLine): void {
 
 /** The branch as one straight line, which every set of rules reads alike. */
 async function* copiedLines(header: object, pages: AsyncIterable<BranchLine[]>, tally: Tally): AsyncGenerator<string> {
-  yield jsonLines([header]);
+  yield toJsonl([header]);
   let tip: string | null = null;
   const chained = (line: BranchLine): object => {
     const parentId = tip;
@@ -76,7 +76,7 @@ async function* copiedLines(header: object, pages: AsyncIterable<BranchLine[]>, 
     count(tally, line);
     return { ...JSON.parse(line.text), id: tip, parentId };
   };
-  for await (const lines of pages) yield jsonLines(lines.map(chained));
+  for await (const lines of pages) yield toJsonl(lines.map(chained));
 }
 
 async function fill(installation: Installation, source: ForkSource, stateDir: string, job: Job): Promise<Fork> {

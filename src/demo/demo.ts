@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Controller } from '../control/controller.ts';
-import type { EngineOptions } from '../control/engine-backend.ts';
+import type { EngineOptions } from '../control/engine/backend.ts';
 import { type Job, MINUTE, SECOND } from '../model/time.ts';
 import { DEMO_FILES } from './files.ts';
 import { scriptedModel } from './scripted-model.ts';

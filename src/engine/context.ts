@@ -5,7 +5,7 @@ import type { Row } from '../model/session.ts';
 import { contentSize, PLAIN, tokensIn } from '../rules/pruning/size.ts';
 import { buildRequest, type Request } from '../rules/request/request.ts';
 import { type LiveContext, readLiveContext } from '../storage/live-context.ts';
-import type { Connection } from './host.ts';
+import type { ModelAccess } from './host.ts';
 import type { SessionFiles } from './session-files.ts';
 import { systemPrompt } from './system-prompt.ts';
 
@@ -13,7 +13,7 @@ export const tokensOf = (messages: readonly Message[]): number =>
   tokensIn(sumOf(messages, (message) => contentSize(message, PLAIN)));
 
 /** What a session's model is sent. It is read anew from the tail of the transcript each time, as a preview is. */
-export class Context {
+export class ModelContext {
   /** What was spent on notes and summaries that are not stored yet. */
   readonly sideCalls: Entry[] = [];
   private prompt?: string;
@@ -21,7 +21,7 @@ export class Context {
   constructor(
     readonly files: SessionFiles,
     readonly row: Row,
-    readonly connection: Connection,
+    readonly connection: ModelAccess,
   ) {}
 
   /** The same for the whole turn, whatever is noted meanwhile. */

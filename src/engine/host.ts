@@ -1,4 +1,4 @@
-import { connect } from '../llm/connect.ts';
+import { connectModel } from '../llm/connect.ts';
 import { ModelFailure, type Provider } from '../llm/provider.ts';
 import type { Row } from '../model/session.ts';
 import { type Model, modelOf } from '../rules/model.ts';
@@ -15,7 +15,7 @@ export interface Host extends Writer {
   onActivity(): void;
 }
 
-export interface Connection {
+export interface ModelAccess {
   model: Model;
   provider: Provider | ModelFailure;
 }
@@ -23,16 +23,16 @@ export interface Connection {
 const OWN_LOGINS = "The engine does not use the keys and logins in OpenClaw's auth-profiles.json.";
 
 /** A session's model, and the way to it. A script never stands in for one in OpenClaw's files. */
-export function connectionOf({ script }: Host, files: SessionFiles, row: Row): Connection {
+export function connectionOf({ script }: Host, files: SessionFiles, row: Row): ModelAccess {
   const { config, profile, paths } = files.installation;
   const model = modelOf({ agentId: files.agentId, row }, config, profile);
-  if (files.isNative) return { model, provider: script ?? connect(model, config) };
-  if (!script) return { model, provider: connect(model, config, OWN_LOGINS) };
+  if (files.isNative) return { model, provider: script ?? connectModel(model, config) };
+  if (!script) return { model, provider: connectModel(model, config, OWN_LOGINS) };
   const message = `${paths.stateDir} is OpenClaw's, and scripted replies are never stored there.`;
   return { model, provider: new ModelFailure('scripted-model', message, 'Use a native state directory.') };
 }
 
-export function providerOf({ provider }: Connection): Provider {
+export function providerOf({ provider }: ModelAccess): Provider {
   if (provider instanceof ModelFailure) throw provider;
   return provider;
 }

@@ -4,7 +4,7 @@ import type { Item, Outcome } from '../model/inbox.ts';
 import { isSuccessfulCall, type Message, promptTokens, textOf, toolCallsOf } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
-import type { Context } from './context.ts';
+import type { ModelContext } from './context.ts';
 import { failedOutcome } from './outcome.ts';
 
 const KEPT = 'The message is kept in the history.';
@@ -21,7 +21,7 @@ export const answeredBy = (answer: Message | undefined, { id }: Item, { sessionI
  * can do it after a crash; `failure` only adds the hint.
  */
 export async function recordTurn(
-  { files, row, connection }: Context,
+  { files, row, connection }: ModelContext,
   item: Item,
   messages: readonly Message[],
   failure?: Failure,

@@ -9,7 +9,7 @@ import { markerAfter, type Request } from '../rules/request/request.ts';
 import { withDeadline } from './abort.ts';
 import { Compactor } from './compaction/compactor.ts';
 import { assertSoundConfig } from './config-guard.ts';
-import { Context } from './context.ts';
+import { ModelContext } from './context.ts';
 import type { Engine } from './engine.ts';
 import { connectionOf, providerOf } from './host.ts';
 import type { Run } from './lanes.ts';
@@ -35,7 +35,7 @@ class Exchange {
   /** What this turn has stored, in this process or in one that was killed. */
   private readonly messages: Message[] = [];
   private readonly items: Item[];
-  private readonly context: Context;
+  private readonly context: ModelContext;
   private readonly compactor: Compactor;
   private failure?: Failure;
 
@@ -48,7 +48,7 @@ class Exchange {
   ) {
     const { files, turn } = run;
     this.items = [...turn.items];
-    this.context = new Context(files, row, connectionOf(engine.host, files, row));
+    this.context = new ModelContext(files, row, connectionOf(engine.host, files, row));
     this.compactor = new Compactor(this.context, this.item, this.signal);
   }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, type Failure } from '../model/errors.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
-import { Connection } from './connection.ts';
+import { GatewaySocket } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Unreachable, unanswered } from './errors.ts';
 import { type Answer, type ChatEvent, chatEventSchema, grants, type Hello, type Method } from './protocol.ts';
@@ -28,7 +28,7 @@ export type GatewayEvent =
 export class GatewayClient {
   /** Why there is no connection. */
   failure?: Failure;
-  private connection?: Connection;
+  private connection?: GatewaySocket;
   private attempt?: { ended: Promise<void>; endedOrSlow: Promise<void> };
   private tried = { endpoint: '', failures: 0, againAt: 0 };
   private readonly listeners = new Set<(event: GatewayEvent) => void>();
@@ -105,7 +105,7 @@ export class GatewayClient {
       const named = JSON.stringify(endpoint);
       if (named !== this.tried.endpoint) this.tried = { endpoint: named, failures: 0, againAt: 0 };
       if (!insist && Date.now() < this.tried.againAt) return;
-      this.connection = new Connection(endpoint, {
+      this.connection = new GatewaySocket(endpoint, {
         onEvent: (event, payload) => this.receive(event, payload),
         onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
       });

@@ -64,7 +64,7 @@ function socketFailure(error: Error, url: string): Failure {
 }
 
 /** One socket, from its handshake to its end. */
-export class Connection {
+export class GatewaySocket {
   hello?: Hello;
   private readonly socket: WebSocket;
   private readonly pending = new Map<string, Pending>();

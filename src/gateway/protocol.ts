@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { epochMs, flag, lenient, number, text } from '../model/lenient.ts';
+import { boolean, epochMs, lenient, number, text } from '../model/lenient.ts';
 import { messageSchema } from '../model/message.ts';
 import { rowSchema } from '../model/session.ts';
 
@@ -12,7 +12,7 @@ const listOf = <T extends z.ZodType>(item: T): z.ZodType<z.infer<T>[]> =>
 const errorSchema = z.looseObject({
   code: text,
   message: z.string().catch('no reason given'),
-  retryable: flag,
+  retryable: boolean,
   details: lenient(z.looseObject({ code: text, requestId: text, expectedProtocol: number })),
 });
 
@@ -38,7 +38,7 @@ export const chatEventSchema = z.looseObject({
   errorMessage: text,
 });
 
-const listedRowSchema = rowSchema.extend({ key: z.string(), agentId: text, hasActiveRun: flag, archived: flag });
+const listedRowSchema = rowSchema.extend({ key: z.string(), agentId: text, hasActiveRun: boolean, archived: boolean });
 
 const shownMessageSchema = messageSchema.extend({
   idempotencyKey: text,
@@ -66,12 +66,12 @@ export const ANSWERS = {
   }),
   'config.get': z.looseObject({ resolved: lenient(z.looseObject({})) }),
   'sessions.subscribe': z.unknown(),
-  'sessions.list': z.looseObject({ sessions: listOf(listedRowSchema), hasMore: flag, nextOffset: number }),
+  'sessions.list': z.looseObject({ sessions: listOf(listedRowSchema), hasMore: boolean, nextOffset: number }),
   'sessions.describe': z.looseObject({ session: listedRowSchema.nullable() }),
   'sessions.create': z.looseObject({ key: z.string(), sessionId: text }),
   'sessions.reset': changedSchema,
   'sessions.patch': changedSchema,
-  'sessions.compact': z.looseObject({ ok: flag, compacted: flag, reason: text }),
+  'sessions.compact': z.looseObject({ ok: boolean, compacted: boolean, reason: text }),
   'sessions.abort': z.looseObject({ status: text }),
   'chat.send': z.looseObject({ status: text }),
   'chat.history': z.looseObject({
@@ -80,7 +80,7 @@ export const ANSWERS = {
     sessionInfo: lenient(listedRowSchema),
     inFlightRun: lenient(z.looseObject({ runId: text })),
     pendingInputs: lenient(z.looseObject({ items: listOf(pendingSchema) })),
-    hasMore: flag,
+    hasMore: boolean,
     nextOffset: number,
   }),
   'diagnostics.lanes': z.looseObject({ lanes: listOf(laneSchema) }),

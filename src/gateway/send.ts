@@ -22,7 +22,7 @@ export interface Outgoing {
   delivery?: Delivery;
 }
 
-export interface Outcome {
+export interface SendResult {
   /**
    * `unanswered`: it is in the history, with no reply. `followed`: it is not, and another run has replied since.
    * `dropped`: neither, and nothing is running or waiting.
@@ -71,7 +71,7 @@ export class Send {
   }
 
   /** The run's own last event if one comes, and otherwise what the history shows. */
-  async outcome(): Promise<Outcome> {
+  async outcome(): Promise<SendResult> {
     for (let tick = 1; !this.ending; tick++) {
       await this.client.pause(TICK_MS);
       if (tick % TICKS_PER_LOOK !== 0 || this.ending) continue;
@@ -102,7 +102,7 @@ export class Send {
     }
   }
 
-  private outcomeIn(history: Answer<'chat.history'> | undefined): Outcome | undefined {
+  private outcomeIn(history: Answer<'chat.history'> | undefined): SendResult | undefined {
     const { messages = [], inFlightRun, pendingInputs } = history ?? {};
     const isPending = pendingInputs?.items.some(({ runId, state }) => runId === this.runId && state === 'queued');
     this.idleLooks = history?.sessionInfo?.hasActiveRun || isPending ? 0 : this.idleLooks + 1;
@@ -137,7 +137,7 @@ export class Send {
   }
 }
 
-function storedOutcome(reply: ShownMessage): Outcome {
+function storedOutcome(reply: ShownMessage): SendResult {
   if (reply.stopReason === 'error') throw turnFailure(reply.errorMessage ?? textOf(reply.content));
   const wasAborted = reply.stopReason === 'aborted' || (isInjected(reply) && 'openclawAbort' in reply);
   return { status: wasAborted ? 'aborted' : 'answered', reply: textOf(reply.content) };

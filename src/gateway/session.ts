@@ -12,7 +12,7 @@ export const historyHead = (client: GatewayClient, sessionKey: string): Promise<
   client.call('chat.history', { sessionKey, limit: 1, maxChars: 1 }).catch(unlessUnknown);
 
 /** A session's row, if the gateway has one. Only the history says whether a turn is running. */
-export async function describeSession(client: GatewayClient, key: string): Promise<ListedRow | undefined> {
+export async function fetchSessionRow(client: GatewayClient, key: string): Promise<ListedRow | undefined> {
   const [described, history] = await Promise.all([
     client.call('sessions.describe', { key }).catch(unlessUnknown),
     historyHead(client, key),

@@ -6,7 +6,7 @@ import { agentOfKey, DEFAULT_AGENT } from '../rules/keys.ts';
 import { cached } from './cached.ts';
 import type { GatewayClient } from './client.ts';
 import type { ListedRow } from './protocol.ts';
-import { describeSession } from './session.ts';
+import { fetchSessionRow } from './session.ts';
 import { GatewayTranscript } from './transcript.ts';
 
 const PAGE_ROWS = 500;
@@ -48,7 +48,7 @@ export class GatewaySource implements SessionSource {
   }
 
   async fullRow(key: string): Promise<unknown> {
-    return describeSession(this.client, key);
+    return fetchSessionRow(this.client, key);
   }
 
   transcript(session: Session): Transcript {

@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { type Block, textBlock } from '../model/message.ts';
 import { toAnthropic } from '../rules/request/anthropic.ts';
-import type { Call, Endpoint, Reply } from './provider.ts';
+import type { Call, ProviderEndpoint, Reply } from './provider.ts';
 
 const DEFAULT_MAX_TOKENS = 8192;
 
@@ -18,7 +18,7 @@ function storedBlock(block: Anthropic.ContentBlock): Block | [] {
   }
 }
 
-export async function complete({ baseUrl, apiKey }: Endpoint, call: Call): Promise<Reply> {
+export async function callAnthropic({ baseUrl, apiKey }: ProviderEndpoint, call: Call): Promise<Reply> {
   const { model, system, messages, tools, signal, onText } = call;
   const client = new Anthropic({ baseURL: baseUrl, apiKey: apiKey ?? 'none', authToken: null, logLevel: 'off' });
   const offered = tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters }));

@@ -4,12 +4,12 @@ import { rememberSecret } from '../model/secrets.ts';
 import { SECOND } from '../model/time.ts';
 import type { Model } from '../rules/model.ts';
 import { explainFailure } from './failures.ts';
-import { type Call, type Endpoint, ModelFailure, type Provider, type Reply, variableOf } from './provider.ts';
+import { type Call, ModelFailure, type Provider, type ProviderEndpoint, type Reply, variableOf } from './provider.ts';
 
-type Client = () => Promise<{ complete(endpoint: Endpoint, call: Call): Promise<Reply> }>;
+type Client = () => Promise<(endpoint: ProviderEndpoint, call: Call) => Promise<Reply>>;
 
-const anthropic: Client = () => import('./anthropic.ts');
-const openai: Client = () => import('./openai.ts');
+const anthropic: Client = async () => (await import('./anthropic.ts')).callAnthropic;
+const openai: Client = async () => (await import('./openai.ts')).callOpenAi;
 const CLIENTS = {
   'anthropic-messages': anthropic,
   'openai-completions': openai,
@@ -25,7 +25,7 @@ const HOW_TO_CONFIGURE = `Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a ser
   agents: { defaults: { model: { primary: "ollama/qwen3" } } },
   models: { providers: { ollama: { baseUrl: "${OLLAMA}/v1", api: "openai-completions" } } }`;
 
-function endpointOf({ provider, api, providerSettings }: Model, { env }: Config): Endpoint | undefined {
+function endpointOf({ provider, api, providerSettings }: Model, { env }: Config): ProviderEndpoint | undefined {
   const variable = (suffix: string): string | undefined => env[variableOf(provider, suffix)] || undefined;
   const written = providerSettings?.apiKey;
   const given = typeof written === 'object' ? own(env, written.source === 'env' ? written.id : undefined) : written;
@@ -41,8 +41,8 @@ function endpointOf({ provider, api, providerSettings }: Model, { env }: Config)
 }
 
 /** The SDKs time out a request, but would wait for ever on a stream that has gone quiet. */
-async function watched(client: Client, endpoint: Endpoint, call: Call): Promise<Reply> {
-  const { complete } = await client();
+async function watched(client: Client, endpoint: ProviderEndpoint, call: Call): Promise<Reply> {
+  const complete = await client();
   const { provider, providerSettings } = call.model;
   const seconds = providerSettings?.timeoutSeconds ?? DEFAULT_SILENCE_SECONDS;
   const silence = new AbortController();
@@ -66,7 +66,7 @@ async function watched(client: Client, endpoint: Endpoint, call: Call): Promise<
 }
 
 /** The way to a model, or why there is none. No SDK is loaded before the first call. `caveat` starts the advice. */
-export function connect(model: Model, config: Config, caveat?: string): Provider | ModelFailure {
+export function connectModel(model: Model, config: Config, caveat?: string): Provider | ModelFailure {
   const [client, endpoint] = [own(CLIENTS, model.api), endpointOf(model, config)];
   if (!client) {
     const hint = `Set models.providers.${model.provider}.api to one of ${Object.keys(CLIENTS).join(', ')}.`;

@@ -1,7 +1,7 @@
 import OpenAI from 'openai';
 import { type Block, blocksOf, type Message, textBlock, textOf, toolCallsOf } from '../model/message.ts';
 import { isOnOwnEndpoint } from '../rules/model.ts';
-import type { Call, Endpoint, Reply } from './provider.ts';
+import type { Call, ProviderEndpoint, Reply } from './provider.ts';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
 
@@ -41,7 +41,7 @@ function parsedArguments(json: string): unknown {
   }
 }
 
-export async function complete({ baseUrl, apiKey }: Endpoint, call: Call): Promise<Reply> {
+export async function callOpenAi({ baseUrl, apiKey }: ProviderEndpoint, call: Call): Promise<Reply> {
   const { model, system, messages, tools, signal, onText } = call;
   const client = new OpenAI({ baseURL: baseUrl, apiKey: apiKey ?? 'none', logLevel: 'off' });
   const stream = await client.chat.completions.create(

@@ -34,7 +34,7 @@ export interface Reply {
 /** One streamed call to a model. It rejects once `call.signal` is aborted. */
 export type Provider = (call: Call) => Promise<Reply>;
 
-export interface Endpoint {
+export interface ProviderEndpoint {
   baseUrl: string;
   apiKey?: string;
 }

@@ -6,7 +6,7 @@ export const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptiona
 
 export const text = lenient(z.string());
 export const number = lenient(z.number());
-export const flag = lenient(z.boolean());
+export const boolean = lenient(z.boolean());
 
 const LATEST_DATE = 8.64e15;
 export const epochMs = lenient(z.number().min(0).max(LATEST_DATE));

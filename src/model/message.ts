@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { epochMs, flag, lenient, number, text } from './lenient.ts';
+import { boolean, epochMs, lenient, number, text } from './lenient.ts';
 
 /** `text`, `image`, `thinking`, `toolCall`, or a type this version has never met. */
 const blockSchema = z.looseObject({
@@ -29,7 +29,7 @@ const senderRecordSchema = z.looseObject({
   senderId: lenient(z.union([z.string(), z.number()])),
   senderName: text,
   senderUsername: text,
-  senderIsOwner: flag,
+  senderIsOwner: boolean,
   senderIdentity: lenient(z.looseObject({ pluginId: text })),
   transport: lenient(z.looseObject({ channel: text, clients: lenient(z.array(z.unknown())) })),
 });
@@ -47,7 +47,7 @@ export const messageSchema = z.looseObject({
   errorMessage: text,
   toolCallId: text,
   toolName: text,
-  isError: flag,
+  isError: boolean,
   details: lenient(z.looseObject({ status: text, exitCode: number })),
   provenance: lenient(z.looseObject({ kind: text, sourceSessionKey: text })),
   __openclaw: lenient(senderRecordSchema),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { bulkParser, epochMs, flag, lenient, number, text } from './lenient.ts';
+import { boolean, bulkParser, epochMs, lenient, number, text } from './lenient.ts';
 
 export const SESSION_KINDS = ['main', 'group', 'cron', 'hook', 'node', 'other'] as const;
 export type SessionKind = (typeof SESSION_KINDS)[number];
@@ -40,7 +40,7 @@ export const rowSchema = z.looseObject({
   modelOverride: text,
   providerOverride: text,
   totalTokens: number,
-  totalTokensFresh: flag,
+  totalTokensFresh: boolean,
   /** The size of the window, not the amount used. */
   contextTokens: number,
   compactionCount: number,
@@ -48,7 +48,7 @@ export const rowSchema = z.looseObject({
   status: text,
   startedAt: epochMs,
   endedAt: epochMs,
-  abortedLastRun: flag,
+  abortedLastRun: boolean,
   sendPolicy: text,
   queueMode: text,
   queueDebounceMs: number,

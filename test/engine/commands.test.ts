@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cli, cliJson, spawnCli } from '../support/cli.ts';
+import { modelServer } from '../support/model-server.ts';
 import { copyFixture, fingerprint, scratch, stateWith, write } from '../support/state.ts';
-import { modelServer } from './model-server.ts';
 import { engineOn, engineWith, eventually, MAIN, stored, textsOf } from './support.ts';
 
 async function connected(config = {}, answers = []) {

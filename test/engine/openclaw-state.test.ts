@@ -3,8 +3,8 @@ import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { Refusal } from '../../src/model/errors.ts';
 import { cliJson } from '../support/cli.ts';
+import { modelServer } from '../support/model-server.ts';
 import { copyFixture, fingerprint, readJson, sessionsDir, stateWith, storeFile, write } from '../support/state.ts';
-import { modelServer } from './model-server.ts';
 import { engineOn, MAIN, stored } from './support.ts';
 
 const ALICE = 'agent:main:direct:alice';

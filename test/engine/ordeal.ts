@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { openEngineBackend } from '../../src/control/engine-backend.ts';
+import { openEngineBackend } from '../../src/control/engine/backend.ts';
 import { openInstallation } from '../../src/storage/installation.ts';
 import { obedient, tool } from './script.ts';
 

@@ -5,8 +5,8 @@ import { expect, test, vi } from 'vitest';
 import { MINUTE } from '../../src/model/time.ts';
 import { toAnthropic } from '../../src/rules/request/anthropic.ts';
 import { cliJson } from '../support/cli.ts';
+import { modelServer } from '../support/model-server.ts';
 import { stateWith, write } from '../support/state.ts';
-import { modelServer } from './model-server.ts';
 import { tool } from './script.ts';
 import { engineOn, MAIN, NOON } from './support.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { openEngineBackend } from '../../src/control/engine-backend.ts';
+import { openEngineBackend } from '../../src/control/engine/backend.ts';
 import { readActivity } from '../../src/inspect/activity.ts';
 import { Catalog } from '../../src/inspect/catalog.ts';
 import { textOf } from '../../src/model/message.ts';

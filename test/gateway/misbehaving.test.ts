@@ -3,14 +3,14 @@ import net from 'node:net';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { cli, cliJson } from '../support/cli.ts';
 import { JULY, MAIN, refuse, SEPTEMBER } from '../support/gateway.ts';
+import { controllerOn, ownedState, UNHURRIED } from '../support/owned-state.ts';
 import { copyFixture } from '../support/state.ts';
-import { controllerOn, ownedState, PATIENT } from './owned-state.ts';
 
 const busy = (gateway) => gateway.startTurn({ sessionKey: MAIN, runId: 'earlier', text: 'a slow one' });
 const looksAtHistory = (gateway, times) => {
   const count = () => gateway.calls.filter(({ params }) => params.limit === 60).length;
   const enough = count() + times;
-  return vi.waitFor(() => expect(count()).toBeGreaterThanOrEqual(enough), PATIENT);
+  return vi.waitFor(() => expect(count()).toBeGreaterThanOrEqual(enough), UNHURRIED);
 };
 
 describe('a gateway that hangs', () => {

@@ -9,11 +9,11 @@ import { tokensIn } from '../../rules/pruning/size.ts';
 import type { Request } from '../../rules/request/request.ts';
 import { isBoundary, type Stored, windowOf } from '../../rules/request/window.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
-import { type Context, sizeOf, tokensOf } from '../context.ts';
+import { type ModelContext, sizeOf, tokensOf } from '../context.ts';
 import { draftNotes, type Flush, recordFlush, writeNotes } from '../memory/flush.ts';
 import { TOOL_SPECS } from '../tools/tools.ts';
 import { cutOf } from './cut.ts';
-import { summarise } from './digest.ts';
+import { summariseInStages } from './digest.ts';
 import { extractSummary } from './extract.ts';
 
 const EXTRACTED_CHARS = 6000;
@@ -35,7 +35,7 @@ export class Compactor {
   private hasFailed = false;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: ModelContext,
     private readonly item: Item,
     private readonly signal: AbortSignal,
   ) {
@@ -96,7 +96,7 @@ export class Compactor {
     const standing = config.settings.agents?.defaults?.compaction?.customInstructions;
     const instructions = [standing, reason === 'manual' && item.text].filter(Boolean).join('\n');
     const summary = this.usesModel
-      ? await summarise(context, older, { earlier, instructions, signal })
+      ? await summariseInStages(context, older, { earlier, instructions, signal })
       : extractSummary(older, earlier, Math.min(EXTRACTED_CHARS, window / 2));
     signal.throwIfAborted();
 

@@ -1,6 +1,6 @@
 import { asFailure } from '../../model/errors.ts';
 import type { Outcome } from '../../model/inbox.ts';
-import { Context } from '../context.ts';
+import { ModelContext } from '../context.ts';
 import { connectionOf, type Host } from '../host.ts';
 import type { Run } from '../lanes.ts';
 import { failedOutcome } from '../outcome.ts';
@@ -10,7 +10,7 @@ import { Compactor, type Draft } from './compactor.ts';
 export async function compactOnRequest({ files, turn, signal, begin }: Run, host: Host): Promise<Outcome> {
   const [row, [item]] = [await files.row(), turn.items];
   const { sessionId } = row;
-  const compactor = new Compactor(new Context(files, row, connectionOf(host, files, row)), item, signal);
+  const compactor = new Compactor(new ModelContext(files, row, connectionOf(host, files, row)), item, signal);
   if (await compactor.recover(await begin(row))) return { status: 'done', sessionId, note: 'Compacted.' };
   let draft: Draft | undefined;
   try {

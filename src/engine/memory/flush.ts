@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Entry } from '../../model/entry.ts';
 import type { Item } from '../../model/inbox.ts';
-import type { Context } from '../context.ts';
+import type { ModelContext } from '../context.ts';
 import { saveNote } from './notes.ts';
 import { strategyOf, takeNotes } from './strategy.ts';
 
@@ -23,7 +23,7 @@ export interface Flush {
 
 /** Takes notes on what no earlier flush has read. Undefined if that is nothing, or the flush is switched off. */
 export async function draftNotes(
-  context: Context,
+  context: ModelContext,
   branch: readonly Entry[],
   usesModel: boolean,
   signal: AbortSignal,
@@ -38,11 +38,11 @@ export async function draftNotes(
   return { id: unread.at(-1)?.id ?? randomUUID(), text, strategy: strategy.name };
 }
 
-export async function writeNotes({ files }: Context, { id, text, strategy }: Notes): Promise<Flush> {
+export async function writeNotes({ files }: ModelContext, { id, text, strategy }: Notes): Promise<Flush> {
   return { strategy, file: text.trim() === '' ? undefined : await saveNote(files, id, text) };
 }
 
-export async function recordFlush(context: Context, item: Item, flush: Flush): Promise<void> {
+export async function recordFlush(context: ModelContext, item: Item, flush: Flush): Promise<void> {
   const { files } = context;
   await context.append({ type: 'custom', customType: FLUSH_MARKER, data: flush });
   await files.update(({ compactionCount = 0 }) => ({

@@ -8,7 +8,7 @@ import type { Installation } from '../../storage/installation.ts';
 import { unlessAborted } from '../abort.ts';
 import { askAside, partsOf } from '../compaction/digest.ts';
 import { extractNotes } from '../compaction/extract.ts';
-import type { Context } from '../context.ts';
+import type { ModelContext } from '../context.ts';
 
 const NOTHING = 'NO_REPLY';
 const EXTRACTED_CHARS = 4000;
@@ -39,7 +39,7 @@ export function strategyOf({ config, paths }: Installation, hasModel: boolean): 
   };
 }
 
-async function fromModel(context: Context, messages: readonly Message[], signal: AbortSignal): Promise<string> {
+async function fromModel(context: ModelContext, messages: readonly Message[], signal: AbortSignal): Promise<string> {
   const { memoryFlush } = context.files.installation.config.settings.agents?.defaults?.compaction ?? {};
   const notes: string[] = [];
   for (const part of partsOf(messages, context.connection.model.window)) {
@@ -80,7 +80,7 @@ async function fromModule(
 /** What to remember of these messages. It writes nothing. */
 export async function takeNotes(
   strategy: Strategy,
-  context: Context,
+  context: ModelContext,
   messages: readonly Message[],
   signal: AbortSignal,
 ): Promise<string> {

@@ -33,7 +33,7 @@ export interface Supposition {
 }
 
 /** Of the messages alone, which is what pruning measures. */
-export interface Size {
+export interface ContextSize {
   chars: number;
   tokens: number;
   ratio: number;
@@ -48,8 +48,8 @@ export interface Preview {
   request: Request;
   gates: Gate[];
   rows: ContextRow[];
-  before: Size;
-  after: Size;
+  before: ContextSize;
+  after: ContextSize;
   /** System prompt and tool schemas, in tokens: as OpenClaw reported them, or what the last call leaves unexplained. */
   overhead?: { tokens: number; source: 'systemPromptReport' | 'lastCall' };
   /** What the provider counted for the last call. */
@@ -145,7 +145,7 @@ export function previewOf(installation: Installation, source: ContextSource, sup
   const { rows, gates } = isLeftToProvider
     ? withProviderClearing(local, request, request.tokens + (overhead?.tokens ?? 0))
     : { rows: local, gates: request.gates };
-  const size = (side: 'Before' | 'After'): Size => {
+  const size = (side: 'Before' | 'After'): ContextSize => {
     const weighted = sumOf(rows, (row) => row[`size${side}`]);
     const chars = sumOf(rows, (row) => row[`chars${side}`]);
     return { chars, tokens: tokensIn(weighted), ratio: weighted / (window * CHARS_PER_TOKEN) };

@@ -6,7 +6,7 @@ import { redactedStart } from '../../model/secrets.ts';
 import type { StepName } from '../../rules/profiles/request.ts';
 import { contentSize, PLAIN, type Scale, tokensIn } from '../../rules/pruning/size.ts';
 import type { Change, Decision } from '../../rules/request/request.ts';
-import type { Action } from '../../rules/request/step.ts';
+import type { EditKind } from '../../rules/request/step.ts';
 import { utterancesOf } from '../../rules/speaker.ts';
 
 /** One message of a preview. */
@@ -16,7 +16,7 @@ export interface ContextRow extends Omit<Decision, 'whyKept'> {
   /** A few words to know it by: a call's argument, or the start of its text. */
   subject(): string;
   /** `kept` allows for changes of form, which `changes` lists. */
-  action: 'kept' | Exclude<Action, 'edited' | 'moved'>;
+  action: 'kept' | Exclude<EditKind, 'edited' | 'moved'>;
   /** The step behind `action`. `provider` stands for the provider's own clearing. */
   step?: StepName | 'provider';
   reason: string;

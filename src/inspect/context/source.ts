@@ -20,7 +20,7 @@ export interface ContextSource extends LiveContext {
   turn?: { id: string; time?: number; tokens?: number };
 }
 
-export interface Turn {
+export interface PastTurn {
   entryId: string;
   transcript: Transcript;
 }
@@ -56,7 +56,7 @@ async function* transcriptsOf(installation: Installation, session: Session): Asy
 }
 
 /** The transcript that holds an entry, in whichever of the session's generations that is. */
-export async function findTurn(installation: Installation, session: Session, entryId: string): Promise<Turn> {
+export async function findTurn(installation: Installation, session: Session, entryId: string): Promise<PastTurn> {
   for await (const transcript of transcriptsOf(installation, session)) {
     for await (const _line of walkBranch(transcript, installation.profile, { from: entryId }))
       return { entryId, transcript };
@@ -69,7 +69,7 @@ export async function findTurn(installation: Installation, session: Session, ent
 export async function readContext(
   installation: Installation,
   session: Session,
-  { turn, ...options }: { turn?: Turn; signal?: AbortSignal; mostChars?: number } = {},
+  { turn, ...options }: { turn?: PastTurn; signal?: AbortSignal; mostChars?: number } = {},
 ): Promise<ContextSource> {
   assertHasFiles(installation, 'The context');
   const transcript = turn?.transcript ?? transcriptOf(installation, session);

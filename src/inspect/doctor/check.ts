@@ -3,14 +3,14 @@ import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { MINUTE } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
-import type { Link } from '../routes/links.ts';
+import type { ExaminedLink } from '../routes/links.ts';
 import type { Digest, SeenSender, Spot, Tally } from './scan/digest.ts';
 
 /** A run that has been silent this long, or a lock that has been held this long, is taken for dead. */
 export const LONGEST_RUN_MS = 30 * MINUTE;
 
 /** One session, with what its transcript holds. */
-export interface Patient {
+export interface SessionFacts {
   installation: Installation;
   session: Session;
   file: string;
@@ -23,10 +23,10 @@ export interface Patient {
 }
 
 /** A session check's findings are given the session's key, and its transcript unless they name another file. */
-export type SessionCheck = (patient: Patient) => Finding | undefined;
+export type SessionCheck = (facts: SessionFacts) => Finding | undefined;
 
 /** Needs no row, so it also runs on transcripts that have none. */
-export type TranscriptCheck = (transcript: Pick<Patient, 'installation' | 'digest'>) => Finding | undefined;
+export type TranscriptCheck = (transcript: Pick<SessionFacts, 'installation' | 'digest'>) => Finding | undefined;
 
 /** The whole state directory, once its sessions have been read. */
 export interface Survey {
@@ -35,7 +35,7 @@ export interface Survey {
   directories: ReadonlyMap<string, readonly string[]>;
   /** The live transcripts that no readable row refers to. */
   strays: readonly Transcript[];
-  links: Link[];
+  links: ExaminedLink[];
   now: number;
   signal?: AbortSignal;
 }

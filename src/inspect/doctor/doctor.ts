@@ -4,23 +4,23 @@ import { isSameSession, type Session } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { judgeLinks, type Link } from '../routes/links.ts';
+import { type ExaminedLink, judgeLinks } from '../routes/links.ts';
+import { SenderEvidence } from '../routes/sender-evidence.ts';
 import type { Attendance } from '../routes/senders.ts';
-import { Witnesses } from '../routes/witnesses.ts';
 import type { StateCheck, Survey } from './check.ts';
+import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
 import { RowLines } from './row-lines.ts';
 import { examineStrays, findStrays, type StrayCache } from './strays.ts';
-import { type ExamineOptions, Ward } from './ward.ts';
 
 export interface Examination {
   /** Errors first. */
   findings: Finding[];
   /** Who has written to each session that was read. */
   attendance: readonly Attendance[];
-  links: Link[];
-  witnesses: Witnesses;
+  links: ExaminedLink[];
+  evidence: SenderEvidence;
 }
 
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
@@ -38,24 +38,24 @@ async function runChecks(checks: readonly StateCheck[], survey: Survey): Promise
 
 /** Finds what is wrong with a state directory. Asked again, it reads only what has changed. */
 export class Doctor {
-  private readonly ward = new Ward();
-  private witnesses?: Witnesses;
+  private readonly checked = new CheckedSessions();
+  private evidence?: SenderEvidence;
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
   private readonly rowLines = new RowLines();
-  private judged?: { inputs: string; links: Link[] };
+  private judged?: { inputs: string; links: ExaminedLink[] };
   private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
   async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
     const { signal } = options;
-    const witnesses = Witnesses.of(installation, this.witnesses);
-    this.witnesses = witnesses;
-    const charts = await this.ward.visit({ installation, witnesses, now, signal }, options);
+    const evidence = SenderEvidence.of(installation, this.evidence);
+    this.evidence = evidence;
+    const records = await this.checked.visit({ installation, evidence, now, signal }, options);
 
     const acknowledged = readAcknowledged(installation);
-    const inputs = JSON.stringify([this.ward.version, ...acknowledged]);
+    const inputs = JSON.stringify([this.checked.version, ...acknowledged]);
     if (this.judged?.inputs !== inputs) {
-      this.judged = { inputs, links: await judgeLinks(installation, charts, acknowledged, signal) };
+      this.judged = { inputs, links: await judgeLinks(installation, records, acknowledged, signal) };
     }
     const { links } = this.judged;
 
@@ -72,11 +72,11 @@ export class Doctor {
       listingProblems(installation),
       installation.config.problems,
       await runChecks(LIVE_CHECKS, { ...this.stores, links, now, signal }),
-      charts.filter((chart) => chart.findings.length > 0).flatMap((chart) => chart.findings),
+      records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
       this.stores.findings,
     ];
     const placed = await this.rowLines.addTo(findings.flat(), installation, signal);
-    return { findings: worstFirst(placed), attendance: charts, links, witnesses };
+    return { findings: worstFirst(placed), attendance: records, links, evidence };
   }
 }
 

@@ -10,7 +10,7 @@ import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { ignoredSettings } from '../context/what-if.ts';
 import { assertHasFiles } from '../transcripts.ts';
 import { whyEmpty } from '../why-empty.ts';
-import { type Context, cachePrices, type Outcome, Scenario } from './scenario.ts';
+import { cachePrices, Scenario, type ScenarioResult, type StoredMessages } from './scenario.ts';
 import { type Moment, type Rules, readTimeline } from './timeline.ts';
 
 const TTLS_TRIED = ['1m', '5m', '15m', '1h'];
@@ -26,15 +26,15 @@ export interface Replay {
   viewLasts: PruningRules['viewLasts'];
   /** The policy's own. */
   ttl: string;
-  without: Outcome;
+  without: ScenarioResult;
   /** Shortest TTL first. */
-  with: (Outcome & { whyNever?: string })[];
+  with: (ScenarioResult & { whyNever?: string })[];
   /** Stores and transcripts that could not be read. */
   skipped: string[];
   notes: string[];
 }
 
-const emptyOutcome = (ttl: string | null): Outcome => ({
+const emptyOutcome = (ttl: string | null): ScenarioResult => ({
   ttl,
   expired: 0,
   overRatio: 0,
@@ -63,7 +63,7 @@ function newestWithin(messages: Measured[], room: number): Measured[] {
 }
 
 async function play(timeline: Moment[], scenarios: Scenario[], report: Replay, signal?: AbortSignal): Promise<void> {
-  const context: Context = { messages: [], size: 0, talk: 0, overhead: 0 };
+  const context: StoredMessages = { messages: [], size: 0, talk: 0, overhead: 0 };
   const everSaid: Measured[] = [];
   const restartWith = (messages: Measured[]): void => {
     Object.assign(context, { messages, size: sumOf(messages, ({ size }) => size), talk: sumOf(messages, talkIn) });
@@ -104,7 +104,7 @@ function count({ route, endsTurn }: NonNullable<Moment['call']>, report: Replay)
 }
 
 /** The first gate that never opened. */
-function whyNever(outcome: Outcome, { calls, turns, ineligible }: Replay, policy: Policy): string | undefined {
+function whyNever(outcome: ScenarioResult, { calls, turns, ineligible }: Replay, policy: Policy): string | undefined {
   if (outcome.rounds > 0) return undefined;
   if (calls === 0) return 'no model call is recorded';
   if (ineligible.calls === calls) return `no round runs for ${ineligible.providers.join(' or ')}`;

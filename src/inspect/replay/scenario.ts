@@ -4,13 +4,13 @@ import type { Policy } from '../../rules/pruning/policy.ts';
 import { afterFate, type Fate, type Measured, planRound } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn, weightOf } from '../../rules/pruning/size.ts';
 import { TotalGuard } from './guard.ts';
-import type { Moment, Route } from './timeline.ts';
+import type { CalledModel, Moment } from './timeline.ts';
 
 /** Anthropic's, as multiples of the input price, for when only that one is known. */
 const WRITE_PREMIUM = 1.25;
 const READ_DISCOUNT = 0.1;
 
-export interface Outcome {
+export interface ScenarioResult {
   /** Null for pruning off. */
   ttl: string | null;
   /** Calls that came when the TTL had run out, how many of them were large enough, and how many were pruned. */
@@ -26,7 +26,7 @@ export interface Outcome {
 }
 
 /** What all scenarios share: the messages as stored. */
-export interface Context {
+export interface StoredMessages {
   messages: Measured[];
   size: number;
   /** The part of `size` that is not tool results. */
@@ -37,7 +37,7 @@ export interface Context {
 
 type Call = NonNullable<Moment['call']>;
 
-export function cachePrices({ prices }: Route): { write: number; read: number } | undefined {
+export function cachePrices({ prices }: CalledModel): { write: number; read: number } | undefined {
   const { input = Number.NaN, cacheWrite = input * WRITE_PREMIUM, cacheRead = input * READ_DISCOUNT } = prices;
   return Number.isNaN(cacheWrite + cacheRead) ? undefined : { write: cacheWrite, read: cacheRead };
 }
@@ -51,21 +51,21 @@ export class Scenario {
   private guard?: TotalGuard;
   private touchedAt?: number;
   private readonly cached = new Map<string, { tokens: number; usedAt: number }>();
-  private readonly lastCallAt = new Map<Route, number>();
+  private readonly lastCallAt = new Map<CalledModel, number>();
 
   constructor(
     private readonly policy: Policy,
     private readonly rules: PruningRules,
-    private readonly outcome: Outcome,
+    private readonly outcome: ScenarioResult,
   ) {}
 
   /** After a compaction or reset, no earlier request starts as the next one will. */
-  restart({ messages }: Context): void {
+  restart({ messages }: StoredMessages): void {
     this.cached.clear();
     this.show(messages, this.view);
   }
 
-  answer(call: Call, context: Context): void {
+  answer(call: Call, context: StoredMessages): void {
     const pruned = this.isDue(call) && this.runRound(call, context);
     const { messages, size, talk, overhead } = context;
     this.guard ??= new TotalGuard(messages, (one) => this.sizeUnder(one, this.view.get(one)));
@@ -95,7 +95,7 @@ export class Scenario {
     this.viewName = this.view.size > 0 ? `${cleared}/${this.view.size}` : '';
   }
 
-  private runRound({ route }: Call, { messages, size }: Context): boolean {
+  private runRound({ route }: Call, { messages, size }: StoredMessages): boolean {
     const { policy, rules, outcome } = this;
     outcome.expired++;
     if (rules.viewLasts !== 'forever') this.show([], new Map());

@@ -18,7 +18,7 @@ import { isBoundary, messageOf } from '../../rules/request/window.ts';
 import { walkBranch } from '../../storage/branch.ts';
 
 /** A model as the history names it. */
-export interface Route {
+export interface CalledModel {
   name: string;
   provider: string;
   window: number;
@@ -35,7 +35,7 @@ export interface Moment {
   /** What it adds to the context. */
   message?: Measured;
   /** The request that this reply answered. */
-  call?: { time: number; route: Route; endsTurn: boolean; promptTokens: number };
+  call?: { time: number; route: CalledModel; endsTurn: boolean; promptTokens: number };
   /** A compaction or reset, and how many of the messages before it stay. */
   keeps?: number;
 }
@@ -47,7 +47,11 @@ export interface Rules {
   window?: number;
 }
 
-function routeOf({ provider, model: id, api }: Message, session: Session, { config, profile, window }: Rules): Route {
+function routeOf(
+  { provider, model: id, api }: Message,
+  session: Session,
+  { config, profile, window }: Rules,
+): CalledModel {
   const row = { ...session.row, ...(id && { providerOverride: provider, modelOverride: id }) };
   const configured = modelOf({ ...session, row }, config, profile);
   const model = { ...configured, window: window ?? configured.window };
@@ -68,7 +72,7 @@ function routeOf({ provider, model: id, api }: Message, session: Session, { conf
 }
 
 /** What the config leaves open is worked out from what a call was charged. */
-function learnPrices({ prices }: Route, { usage }: Message): void {
+function learnPrices({ prices }: CalledModel, { usage }: Message): void {
   for (const kind of ['input', 'cacheRead', 'cacheWrite'] as const) {
     const [tokens, dollars] = [usage?.[kind], usage?.cost?.[kind]];
     if (tokens && dollars) prices[kind] ??= (dollars / tokens) * 1e6;
@@ -85,7 +89,7 @@ export async function readTimeline(
   const scale = PRUNING_RULES[rules.profile.name];
   const steps: readonly StepName[] = REQUEST_STEPS[rules.profile.name];
   const policy = policyOf(rules.config, rules.profile);
-  const routes = new Map<string, Route>();
+  const routes = new Map<string, CalledModel>();
 
   const measured = (message: Message | undefined): Measured | undefined => {
     if (!message || message.excludeFromContext || (steps.includes('injected') && isInjected(message))) return undefined;

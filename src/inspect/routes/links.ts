@@ -18,7 +18,7 @@ import { type Attendance, originSender } from './senders.ts';
 /** `alike`: the names share no word, but one is part of another. `unverified`: too few of its members have a recorded name to compare. */
 export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'alike' | 'unverified';
 
-export interface Link {
+export interface ExaminedLink {
   name: string;
   verdict: LinkVerdict;
   /** The members who have written. */
@@ -44,7 +44,7 @@ function circleAmong(name: string, members: NamedMember[]): NamedMember[] {
 }
 
 /** Gives the same answer for two sender ids that the links can be trusted to join. */
-export function personsBy(links: readonly Link[]): (senderId: string) => string {
+export function personsBy(links: readonly ExaminedLink[]): (senderId: string) => string {
   const persons = new Map(links.flatMap(({ name, trusted }) => trusted.map(({ id }) => [plainId(id), `link ${name}`])));
   return (senderId) => persons.get(senderId) ?? senderId;
 }
@@ -55,7 +55,7 @@ export async function judgeLinks(
   attendance: readonly Attendance[],
   acknowledged: Acknowledged,
   signal?: AbortSignal,
-): Promise<Link[]> {
+): Promise<ExaminedLink[]> {
   const members = membersOf(config.settings);
   const byId = groupedBy(members, ({ id }) => plainId(id));
   const seen = new Map<Member, { names: Set<string>; keys: Set<string> }>();

@@ -7,13 +7,13 @@ import { readAcknowledged } from '../../storage/acknowledged.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { Examination } from '../doctor/doctor.ts';
 import { type ExposedTurn, markExposure } from './exposure.ts';
-import { judgeLinks, type Link, personsBy } from './links.ts';
+import { type ExaminedLink, judgeLinks, personsBy } from './links.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
 import { type Remedy, remedyFor } from './remedy.ts';
+import { SenderEvidence } from './sender-evidence.ts';
 import { isSamePeer, originSender } from './senders.ts';
 import { sendersOf, withIds, withInferredSenders } from './tracing.ts';
 import { readTurns } from './turns.ts';
-import { Witnesses } from './witnesses.ts';
 
 /** `linked` is several ids of one person. `unverified` may be that too, but the names do not settle it. */
 export type Sharing = 'shared' | 'unverified' | 'linked' | 'single' | 'cannot-tell' | 'group' | 'nobody';
@@ -25,7 +25,7 @@ export interface SessionRoutes {
   sharing: Sharing;
   senders: RoutedSender[];
   /** The link that joins some of them. */
-  link?: Link;
+  link?: ExaminedLink;
   /** Turns whose sender is neither recorded nor can be inferred. */
   untracedTurns: number;
   /** Oldest first. */
@@ -40,7 +40,7 @@ function remedyOf(
   installation: Installation,
   session: Session,
   senders: RoutedSender[],
-  link: Link | undefined,
+  link: ExaminedLink | undefined,
   personOf: (senderId: string) => string,
 ): SessionRoutes['remedy'] {
   const fitsLink = (sender: RoutedSender): number =>
@@ -66,10 +66,10 @@ export async function readSessionRoutes(
 ): Promise<SessionRoutes> {
   const { config, profile } = installation;
   const kind = kindOf(session.key, session.row);
-  const witnesses = examination?.witnesses ?? Witnesses.of(installation);
+  const evidence = examination?.evidence ?? SenderEvidence.of(installation);
   const transcript = transcriptOf(installation, session);
   const { turns: stored, hasOlder } = await readTurns(transcript, profile, signal);
-  const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, witnesses, signal) : stored;
+  const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, evidence, signal) : stored;
   const examined = examination?.attendance.find((one) => isSameSession(one.session, session))?.senders ?? [];
   const seen = sendersOf(traced, hasOlder ? examined : []);
   const turns = withIds(traced, seen);
@@ -79,7 +79,8 @@ export async function readSessionRoutes(
 
   const links =
     examination?.links ?? (await judgeLinks(installation, [{ session, senders }], readAcknowledged(installation)));
-  const joins = (link: Link): number => senders.filter((one) => link.senders.some((to) => isSamePeer(one, to))).length;
+  const joins = (link: ExaminedLink): number =>
+    senders.filter((one) => link.senders.some((to) => isSamePeer(one, to))).length;
   const link = links.find((one) => one.verdict === 'suspect' && joins(one) > 0) ?? links.find((one) => joins(one) > 1);
   const personOf = kind === 'main' ? personsBy(links) : () => 'the group';
   const untracedTurns = turns.filter((turn) => turn.kind === 'unknown' || (turn.sender && !turn.sender.id)).length;

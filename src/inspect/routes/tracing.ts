@@ -2,19 +2,19 @@ import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { plainId } from '../../rules/identity-links.ts';
 import type { SeenSender } from '../doctor/scan/digest.ts';
-import type { Turn } from './turns.ts';
-import type { Witnesses } from './witnesses.ts';
+import type { SenderEvidence } from './sender-evidence.ts';
+import type { Utterance } from './turns.ts';
 
 export async function withInferredSenders(
   session: Session,
   transcript: Transcript,
-  turns: Turn[],
-  witnesses: Witnesses,
+  turns: Utterance[],
+  evidence: SenderEvidence,
   signal?: AbortSignal,
-): Promise<Turn[]> {
+): Promise<Utterance[]> {
   const unnamed = turns.filter(({ kind }) => kind === 'unknown');
   const times = unnamed.map(({ at }) => at);
-  const testimonies = await witnesses.testify(session, transcript, times, signal);
+  const testimonies = await evidence.testify(session, transcript, times, signal);
   const testimonyOf = new Map(unnamed.map((turn, index) => [turn, testimonies[index]]));
   return turns.map((turn) => {
     const { sender, channel, source } = testimonyOf.get(turn) ?? {};
@@ -24,7 +24,7 @@ export async function withInferredSenders(
 }
 
 /** A collected batch may give only a name, which counts if exactly one sender goes by it. */
-export function withIds(turns: Turn[], senders: readonly SeenSender[]): Turn[] {
+export function withIds(turns: Utterance[], senders: readonly SeenSender[]): Utterance[] {
   return turns.map((turn) => {
     const name = turn.sender?.id === undefined ? turn.sender?.name : undefined;
     const [namesake, another] = name === undefined ? [] : senders.filter(({ names }) => names.includes(name));
@@ -33,7 +33,7 @@ export function withIds(turns: Turn[], senders: readonly SeenSender[]): Turn[] {
 }
 
 /** Those who spoke since the last full reset, and any earlier ones that the doctor has met. */
-export function sendersOf(turns: readonly Turn[], examined: readonly SeenSender[]): SeenSender[] {
+export function sendersOf(turns: readonly Utterance[], examined: readonly SeenSender[]): SeenSender[] {
   const since = turns.findLastIndex(({ kind, keeps }) => kind === 'reset' && keeps === 0);
   const senders = new Map<string, SeenSender>();
   for (const { sender, inferredFrom } of turns.slice(since + 1)) {

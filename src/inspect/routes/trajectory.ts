@@ -6,7 +6,7 @@ import { decode, fileVersion, NEWLINE } from '../../storage/files.ts';
 import { readForward } from '../../storage/jsonl/line-reader.ts';
 
 /** The moment at which a gateway took up a message. */
-export interface Arrival {
+export interface Pickup {
   at: number;
   channel: string;
   id?: string;
@@ -21,9 +21,9 @@ const runStartSchema = z.object({
   data: z.object({ trigger: z.literal('user'), messageProvider: z.string() }),
 });
 
-const cache = new Map<string, { version: string; starts: Arrival[] }>();
+const cache = new Map<string, { version: string; starts: Pickup[] }>();
 
-function* runStartsIn(bytes: Buffer): Generator<Arrival> {
+function* runStartsIn(bytes: Buffer): Generator<Pickup> {
   for (let hit = bytes.indexOf(RUN_START); hit >= 0; ) {
     const end = bytes.indexOf(NEWLINE, hit);
     const line = decode(bytes.subarray(bytes.lastIndexOf(NEWLINE, hit) + 1, end < 0 ? undefined : end));
@@ -34,13 +34,13 @@ function* runStartsIn(bytes: Buffer): Generator<Arrival> {
 }
 
 /** The trajectory beside a transcript names the channel of each run, in one short line among very long ones. */
-export async function readRunStarts(transcript: Transcript, signal?: AbortSignal): Promise<Arrival[]> {
+export async function readRunStarts(transcript: Transcript, signal?: AbortSignal): Promise<Pickup[]> {
   if (!transcript.file.endsWith('.jsonl')) return [];
   const file = transcript.file.replace(/\.jsonl$/, '.trajectory.jsonl');
   const version = fileVersion(file);
   const cached = cache.get(file);
   if (cached?.version === version) return cached.starts;
-  const starts: Arrival[] = [];
+  const starts: Pickup[] = [];
   for (const { bytes } of readForward(file)) {
     if (bytes) starts.push(...runStartsIn(bytes));
     await breathe(signal);

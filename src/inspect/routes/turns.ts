@@ -11,7 +11,7 @@ const MOST_ITEMS = 2000;
 const KEPT_CHARS = 1000;
 
 /** A step of the conversation, as far as it matters for who heard whom. */
-export interface Turn {
+export interface Utterance {
   kind: Speaker | 'reply' | 'compaction' | 'reset' | 'gap';
   at?: number;
   entryId?: string;
@@ -25,7 +25,7 @@ export interface Turn {
 
 const opening = (text: string): string => text.trim().slice(0, KEPT_CHARS);
 
-function turnsOf(item: HistoryItem): Turn[] {
+function turnsOf(item: HistoryItem): Utterance[] {
   const { entry, time: at, utterances, kind } = item;
   const place = { at, entryId: entry?.id };
   if (kind === 'compaction' || kind === 'reset') return [{ kind, ...place, text: '', keeps: 0 }];
@@ -43,7 +43,7 @@ function turnsOf(item: HistoryItem): Turn[] {
   return text && text.trim() !== 'NO_REPLY' ? [{ kind: 'reply', ...place, text: opening(text) }] : [];
 }
 
-function withoutPastedSenders(turns: Turn[]): Turn[] {
+function withoutPastedSenders(turns: Utterance[]): Utterance[] {
   if (!turns.some(({ kind }) => kind === 'unknown')) return turns;
   return turns.map((turn) => (turn.mayBePasted ? { ...turn, kind: 'unknown', sender: undefined } : turn));
 }
@@ -53,9 +53,9 @@ export async function readTurns(
   transcript: Transcript,
   profile: Profile,
   signal?: AbortSignal,
-): Promise<{ turns: Turn[]; hasOlder: boolean }> {
-  const newestFirst: Turn[] = [];
-  const cuts = new Map<string | null | undefined, { turn: Turn; index: number }>();
+): Promise<{ turns: Utterance[]; hasOlder: boolean }> {
+  const newestFirst: Utterance[] = [];
+  const cuts = new Map<string | null | undefined, { turn: Utterance; index: number }>();
   const keepFrom = (entryId: string | null | undefined): void => {
     const cut = cuts.get(entryId);
     if (cut) cut.turn.keeps = newestFirst.length - cut.index;

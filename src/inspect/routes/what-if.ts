@@ -10,11 +10,11 @@ import { normaliseAccount } from '../../rules/bindings.ts';
 import { membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { CheckedSessions } from '../doctor/checked-sessions.ts';
 import type { SeenSender } from '../doctor/scan/digest.ts';
-import { Ward } from '../doctor/ward.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
+import { SenderEvidence } from './sender-evidence.ts';
 import { type Attendance, originSender } from './senders.ts';
-import { Witnesses } from './witnesses.ts';
 
 export interface KnownRoute extends RoutedSender {
   /** Where the config as written sends them. */
@@ -124,7 +124,10 @@ export function readAttendance(
 ): Promise<readonly Attendance[]> {
   const installation = { ...current, config };
   const sessions = installation.sessions.filter(({ key, row }) => kindOf(key, row) === 'main');
-  return new Ward().visit({ installation, witnesses: Witnesses.of(installation), now }, { ...job, sessions });
+  return new CheckedSessions().visit(
+    { installation, evidence: SenderEvidence.of(installation), now },
+    { ...job, sessions },
+  );
 }
 
 export const snippetOf = (overlays: readonly Overlay[]): string =>

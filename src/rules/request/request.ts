@@ -11,7 +11,7 @@ import { prune } from '../pruning/prune.ts';
 import type { Gate } from '../pruning/round.ts';
 import { contentSize, tokensIn } from '../pruning/size.ts';
 import { toAnthropic, type WireMessage } from './anthropic.ts';
-import type { Action, Edit, Pending, Setting } from './step.ts';
+import type { Edit, EditKind, Pending, Setting } from './step.ts';
 import { STEPS } from './steps.ts';
 import { type Stored, windowOf } from './window.ts';
 
@@ -32,7 +32,7 @@ export interface RequestInput {
 
 export interface Change {
   step: StepName;
-  action: Action;
+  action: EditKind;
   reason: string;
 }
 

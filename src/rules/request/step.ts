@@ -23,7 +23,7 @@ export interface Setting {
 }
 
 /** `trimmed` and `cleared` are pruning's. `cut` is any other loss of content, and `edited` a change of form. */
-export type Action = 'edited' | 'trimmed' | 'cleared' | 'cut' | 'dropped' | 'merged' | 'moved' | 'added';
+export type EditKind = 'edited' | 'trimmed' | 'cleared' | 'cut' | 'dropped' | 'merged' | 'moved' | 'added';
 
 /** One change to the message at position `at`. */
 export type Edit = { at: number; reason: string } & (

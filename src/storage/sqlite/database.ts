@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { asFailure, Failure } from '../../model/errors.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { decode, fileVersion } from '../files.ts';
-import { asBuffer, type Bytes, type Connection, connect, type Parameter, type Statement } from './driver.ts';
+import { asBuffer, type Bytes, openSqlite, type Parameter, type SqliteHandle, type Statement } from './driver.ts';
 import { databaseVersion } from './version.ts';
 
 export const BUSY = 'database-busy';
@@ -29,12 +29,12 @@ function approachTo(file: string): Approach {
 const uriOf = (file: string, query = ''): string => `${pathToFileURL(file).href}?mode=ro${query}`;
 
 /** A log without its index cannot be read in place. The copy is unlinked once open: it holds credentials too. */
-function connectToCopy(file: string): Connection {
+function connectToCopy(file: string): SqliteHandle {
   const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'clawscope-'));
   try {
     const copy = path.join(directory, 'copy.sqlite');
     for (const end of ['', '-wal']) fs.copyFileSync(file + end, copy + end);
-    const connection = connect(uriOf(copy));
+    const connection = openSqlite(uriOf(copy));
     connection.exec('PRAGMA schema_version');
     return connection;
   } finally {
@@ -57,7 +57,7 @@ function explain(error: unknown, file: string): Failure {
 }
 
 interface Opened extends Approach {
-  connection: Connection;
+  connection: SqliteHandle;
   statements: Map<string, Statement>;
   columns: Map<string, Set<string>>;
   /** Each connection counts `data_version` from the start, so it takes this to tell two of them apart. */
@@ -146,7 +146,9 @@ export class Database {
     // SQLite would take it for a new database.
     if (mode === 'immutable' && fs.statSync(this.file).size === 0) throw new Error('the file is empty');
     const connection =
-      mode === 'copy' ? connectToCopy(this.file) : connect(uriOf(this.file, mode === 'shared' ? '' : '&immutable=1'));
+      mode === 'copy'
+        ? connectToCopy(this.file)
+        : openSqlite(uriOf(this.file, mode === 'shared' ? '' : '&immutable=1'));
     this.opened = { ...approach, filesAtOpening, connection, statements: new Map(), columns: new Map() };
     connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
     return this.opened;

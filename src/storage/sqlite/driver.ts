@@ -4,7 +4,7 @@ import { Failure } from '../../model/errors.ts';
 export type Parameter = string | number;
 
 /** What node:sqlite and libsql have in common. libsql aborts the process on a boolean parameter. */
-export interface Connection {
+export interface SqliteHandle {
   prepare(sql: string): Statement;
   exec(sql: string): void;
   close(): void;
@@ -14,7 +14,7 @@ export interface Statement {
   all(...parameters: Parameter[]): unknown[];
 }
 
-type Driver = new (uri: string, options: { readOnly: true }) => Connection;
+type Driver = new (uri: string, options: { readOnly: true }) => SqliteHandle;
 
 function builtInDriver(): Driver | undefined {
   const { emitWarning } = process;
@@ -44,7 +44,7 @@ function optionalDriver(): Driver {
 let driver: Driver | undefined;
 
 /** libsql ignores the option, so the URI has to say `mode=ro` as well. */
-export function connect(uri: string): Connection {
+export function openSqlite(uri: string): SqliteHandle {
   driver ??= builtInDriver() ?? optionalDriver();
   return new driver(uri, { readOnly: true });
 }

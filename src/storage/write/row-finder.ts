@@ -4,7 +4,7 @@ import { decode, NEWLINE } from '../files.ts';
 import { readForward } from '../jsonl/line-reader.ts';
 
 /** Bytes of the store, from `start` up to `end`. */
-export interface Range {
+export interface ByteRange {
   start: number;
   end: number;
 }
@@ -51,7 +51,7 @@ async function startOfRow(file: string, key: string): Promise<number | undefined
 }
 
 /** Finds one row of an indented store without parsing the others. Throws a SyntaxError where the layout misleads. */
-export async function findRow(file: string, key: string): Promise<(Range & { value: unknown }) | undefined> {
+export async function findRow(file: string, key: string): Promise<(ByteRange & { value: unknown }) | undefined> {
   const start = await startOfRow(file, key);
   if (start === undefined) return undefined;
   for (let length = FIRST_WINDOW; ; length *= 4) {

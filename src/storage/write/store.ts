@@ -6,7 +6,7 @@ import { decode, fileVersion, unlessMissing } from '../files.ts';
 import { verifyStore } from '../jsonl/store-reader.ts';
 import { freshTemporary, handOver, PRIVATE_FILE, writeAtomically } from './files.ts';
 import { withLock } from './lock.ts';
-import { endOfRows, findRow, type Range } from './row-finder.ts';
+import { type ByteRange, endOfRows, findRow } from './row-finder.ts';
 
 /** Fields to set on a row. One that is undefined is removed. */
 export type RowPatch = Partial<Row>;
@@ -32,7 +32,7 @@ export async function ensureStore(store: string): Promise<void> {
 const rowText = (key: string, row: object): string => JSON.stringify({ [key]: row }, undefined, 2).slice(2, -2);
 
 /** Copies the store with `text` in place of `range`, so that no other row changes by a byte. */
-async function splice(store: string, { start, end }: Range, text: string): Promise<void> {
+async function splice(store: string, { start, end }: ByteRange, text: string): Promise<void> {
   const temporary = freshTemporary(store);
   const copy = await fs.promises.open(temporary, 'wx', PRIVATE_FILE);
   const part = (range: { start: number; end?: number }): fs.ReadStream =>

@@ -19,7 +19,7 @@ export interface Header {
   row?: object;
 }
 
-export const jsonLines = (values: readonly object[]): string =>
+export const toJsonl = (values: readonly object[]): string =>
   values.map((value) => `${JSON.stringify(value)}\n`).join('');
 
 export const headerEntry = ({ id, ...fields }: Header, now: number): Entry => ({
@@ -31,7 +31,7 @@ export const headerEntry = ({ id, ...fields }: Header, now: number): Entry => ({
 });
 
 export const startTranscript = (file: string, header: Header, now: number): void =>
-  writeAtomically(file, jsonLines([headerEntry(header, now)]));
+  writeAtomically(file, toJsonl([headerEntry(header, now)]));
 
 async function tipOf(transcript: Transcript, profile: Profile): Promise<string | null> {
   for await (const { entry } of walkBranch(transcript, profile)) if (entry) return entry.id ?? null;
@@ -51,7 +51,7 @@ export async function appendEntries(
     tip = id;
     return { type, id, parentId, timestamp: new Date(now).toISOString(), ...fields };
   });
-  appendLines(transcript.file, jsonLines(chained));
+  appendLines(transcript.file, toJsonl(chained));
 }
 
 /** Puts a transcript away under the name OpenClaw would give it, and returns the way to undo that. */

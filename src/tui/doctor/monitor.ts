@@ -1,5 +1,5 @@
+import type { ExamineOptions } from '../../inspect/doctor/checked-sessions.ts';
 import { Doctor, type Examination, needsAttention, worstFirst } from '../../inspect/doctor/doctor.ts';
-import type { ExamineOptions } from '../../inspect/doctor/ward.ts';
 import { groupedBy } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';

@@ -7,7 +7,7 @@ import { briefLines } from '../../view/findings.ts';
 import { shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
 import { faint, type Line, line } from '../../view/line.ts';
-import { Lanes } from '../../view/routes/lanes.ts';
+import { SenderLanes } from '../../view/routes/lanes.ts';
 import { remedyLines, routesHeadLines } from '../../view/routes/session.ts';
 import { Monitor } from '../doctor/monitor.ts';
 import { BlockView } from '../shell/block-view.ts';
@@ -21,7 +21,7 @@ const LEAST_LANE_ROWS = 4;
 /** Cause, exposure and fix for the selected session. */
 class RoutesPane implements Pane {
   readonly monitor: Monitor;
-  private readonly loader: Loader<{ routes: SessionRoutes; lanes: Lanes }>;
+  private readonly loader: Loader<{ routes: SessionRoutes; lanes: SenderLanes }>;
   private listed = { of: [] as readonly Finding[], keys: [] as string[], alarming: 0 };
   private shownKey?: string;
   private readonly view = new BlockView(
@@ -66,7 +66,7 @@ class RoutesPane implements Pane {
       version: [transcriptVersion, examination?.links.map(({ verdict, senders }) => verdict + senders.length).join()],
       work: async ({ signal }) => {
         const routes = await readSessionRoutes(installation, session, examination, signal);
-        return { routes, lanes: new Lanes(routes) };
+        return { routes, lanes: new SenderLanes(routes) };
       },
     });
     if (!loaded.value) return pendingLines(loaded, width);

@@ -1,5 +1,5 @@
 import type { Replay } from '../../inspect/replay/replay.ts';
-import type { Outcome } from '../../inspect/replay/scenario.ts';
+import type { ScenarioResult } from '../../inspect/replay/scenario.ts';
 import { counted, dollars, grouped, percent } from '../../model/numbers.ts';
 import { compact } from '../format.ts';
 import { clip, table, wrap } from '../layout.ts';
@@ -14,9 +14,9 @@ const HOW_LONG = {
 };
 
 /** With no price, cache writes are the best stand-in: they are what costs most. */
-const spent = ({ cost, cacheWrite }: Outcome): number => cost ?? cacheWrite;
+const spent = ({ cost, cacheWrite }: ScenarioResult): number => cost ?? cacheWrite;
 
-function difference(outcome: Outcome, without: Outcome): Span {
+function difference(outcome: ScenarioResult, without: ScenarioResult): Span {
   const change = spent(outcome) - spent(without);
   if (outcome.rounds === 0 || change === 0) return faint('same');
   const share = Math.abs(change) / spent(without);

@@ -1,4 +1,4 @@
-import type { Preview, Size } from '../../inspect/context/preview.ts';
+import type { ContextSize, Preview } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { percent, sumOf } from '../../model/numbers.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
@@ -56,7 +56,7 @@ function barLines({ rows, before, after, overhead, request }: Preview, width: nu
   const fixed = overhead?.tokens ?? 0;
   const perCell = (Math.max(model.window, before.tokens + fixed, after.tokens + fixed) * CHARS_PER_TOKEN) / cellCount;
   const cellsFor = (tokens: number): number => Math.round((tokens * CHARS_PER_TOKEN) / perCell);
-  const one = (label: string, side: 'sizeBefore' | 'sizeAfter', { tokens, ratio }: Size): Line =>
+  const one = (label: string, side: 'sizeBefore' | 'sizeAfter', { tokens, ratio }: ContextSize): Line =>
     line(
       fit([faint(label)], LABEL),
       runsOf(bar(rows, side, perCell, cellCount).fill(OVERHEAD, cellCount - cellsFor(fixed))),

@@ -21,7 +21,7 @@ export function senderLabel(sender: RoutedSender): Line {
   return line(addressOf(sender), name && span(` ${name}`, 'person'));
 }
 
-export const keyLabel = (sessionKey: string | null): Line =>
+export const sessionKeyLabel = (sessionKey: string | null): Line =>
   line(sessionKey === null ? span('no agent', 'bad') : strong(shortKey(sessionKey)));
 
 function outletOf({ setting, sessionKey }: RoutedSender, config: Config, blamed?: string): Outlet {
@@ -37,7 +37,7 @@ function outletOf({ setting, sessionKey }: RoutedSender, config: Config, blamed?
 /** What stands to the right of the joint: on one row if that fits and the fan has no other, else on two or three. */
 function outletRows({ rule: name, note, sessionKey }: Outlet, inlets: number, room: number): Line[] {
   const rule = line(faint('─ '), span(name, 'accent'), ' ');
-  const arrow = line(faint('─► '), keyLabel(sessionKey));
+  const arrow = line(faint('─► '), sessionKeyLabel(sessionKey));
   const whole = line(rule, arrow, note && '  ', note);
   if ((inlets === 1 || !note) && widthOf(whole) <= room) return [whole];
   const noted = note ? [line('  ', note)] : [];

@@ -23,7 +23,7 @@ const CUTS: Partial<Record<ExposedTurn['kind'], string>> = {
 const oneLine = (text: string): string => redact(text).replace(/\s+/g, ' ');
 
 /** A lane for each sender, with time running down. */
-export class Lanes {
+export class SenderLanes {
   private readonly ids: string[];
   private readonly senders: Map<string, RoutedSender>;
 

@@ -3,7 +3,7 @@ import { groupedBy } from '../../model/collections.ts';
 import { counted, grouped } from '../format.ts';
 import { clip, hanging } from '../layout.ts';
 import { faint, joined, type Line, line, span } from '../line.ts';
-import { keyLabel, senderLabel } from './diagram.ts';
+import { senderLabel, sessionKeyLabel } from './diagram.ts';
 
 const MOST_BRANCHES = 12;
 const MOST_SENDERS = 3;
@@ -24,18 +24,19 @@ export function changeSummary({ changes, routes }: RouteMap): string {
 export function changeLines({ kind, from, to, senders }: RouteChange, width: number): Line[] {
   const [source = null, target = null] = [from[0], to[0]];
   const label = line(span(`${kind.padEnd(5)} `, kind === 'merge' ? 'warn' : 'accent'));
-  if (kind === 'move') return hanging(label, [line(keyLabel(source), faint(' ─► '), keyLabel(target))], width);
+  if (kind === 'move')
+    return hanging(label, [line(sessionKeyLabel(source), faint(' ─► '), sessionKeyLabel(target))], width);
   const isSplit = kind === 'split';
   const branches = [...groupedBy(senders, (one) => (isSplit ? one.sessionKey : one.sessionKeyBefore))];
   const rows = branches.slice(0, MOST_BRANCHES).map(([key, some], index) => {
     const more = some.length > MOST_SENDERS && faint(`${some.length - MOST_SENDERS} more`);
     const who = joined([...some.slice(0, MOST_SENDERS).map(senderLabel), more], faint(', '));
     const joint = `${index === branches.length - 1 ? '└' : '├'}${isSplit ? '─►' : '◄─'}`;
-    return line(faint(`      ${joint} `), keyLabel(key), '  ', who);
+    return line(faint(`      ${joint} `), sessionKeyLabel(key), '  ', who);
   });
   const rest = branches.length - rows.length;
   return [
-    line(label, keyLabel(isSplit ? source : target)),
+    line(label, sessionKeyLabel(isSplit ? source : target)),
     ...rows,
     ...(rest > 0 ? [line(faint(`      └ and ${grouped(rest)} more`))] : []),
   ].map((one) => clip(one, width));

@@ -1,4 +1,4 @@
-import { initialise } from '../../../control/engine-init.ts';
+import { initialise } from '../../../control/engine/init.ts';
 import { Refusal } from '../../../model/errors.ts';
 import { faint, line } from '../../../view/line.ts';
 import type { App } from '../../app.ts';

@@ -1,4 +1,4 @@
-import { drainInboxes } from '../../../control/engine-runner.ts';
+import { drainInboxes } from '../../../control/engine/runner.ts';
 import type { App } from '../../app.ts';
 
 export async function run(app: App): Promise<undefined> {

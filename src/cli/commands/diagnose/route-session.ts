@@ -2,7 +2,7 @@ import { examineOnce } from '../../../inspect/doctor/doctor.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { readSessionRoutes } from '../../../inspect/routes/session-routes.ts';
 import type { Line } from '../../../view/line.ts';
-import { Lanes } from '../../../view/routes/lanes.ts';
+import { SenderLanes } from '../../../view/routes/lanes.ts';
 import { remedyLines, routesHeadLines } from '../../../view/routes/session.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
@@ -24,7 +24,7 @@ export async function run(app: App, name: string): Promise<Report> {
   const { sessionKey, sharing, link, untracedTurns, delivery, turns, remedy } = routes;
 
   function lines(width: number): Line[] {
-    const lanes = new Lanes(routes);
+    const lanes = new SenderLanes(routes);
     const shown = [...turns.keys()].slice(-SHOWN_TURNS).flatMap((index) => lanes.lines(index, width));
     const sections = [
       routesHeadLines(routes, config, width, SHOWN_SENDERS),

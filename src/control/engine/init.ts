@@ -1,0 +1,70 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type DiscoveryOptions, discoverPaths } from '../../config/discovery.ts';
+import { Refusal } from '../../model/errors.ts';
+import { namesIn } from '../../storage/files.ts';
+import { closeInstallation, openInstallation } from '../../storage/installation.ts';
+import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
+import { assertKnownFormat, isMarkedNative, markNative } from '../../storage/write/marker.ts';
+
+const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/config.md lists every setting.
+{
+  // With ANTHROPIC_API_KEY or OPENAI_API_KEY set, no model has to be named. For a local one:
+  // agents: { defaults: { model: { primary: "ollama/qwen3" } } },
+  // models: { providers: { ollama: { baseUrl: "http://127.0.0.1:11434/v1", api: "openai-completions" } } },
+
+  session: {
+    // Each person gets a session of their own. "main" would put all direct chats into one.
+    dmScope: "per-channel-peer",
+
+    // One person on several channels. A wrong id here shows someone else their conversation.
+    // identityLinks: { alice: ["telegram:123456789", "discord:987654321012345678"] },
+
+    // The next message after 04:00 starts a new transcript. Add idleMinutes for whichever comes first.
+    reset: { mode: "daily", atHour: 4 },
+
+    // Once Anthropic's cache has expired, old tool results are trimmed from the request, never from the disk.
+    pruning: { mode: "cache-ttl", ttl: "5m" },
+
+    // Where you and the agents may send, and whether you are asked first.
+    // sendPolicy: { allowedTargets: ["main", "group"], requirePermission: true },
+  },
+
+  // For messages that arrive during a turn: collect, followup, steer, steer-backlog or interrupt.
+  messages: { queue: { mode: "collect", debounceMs: 1000, cap: 20, drop: "summarize" } },
+}
+`;
+
+export interface Initialised {
+  stateDir: string;
+  configFile: string;
+  /** False when a config was there already. */
+  created: boolean;
+  /** Commands find it without `--state-dir`. */
+  isDefault: boolean;
+}
+
+/** Makes a native state directory: the one named, else `~/.clawscope`. It overwrites nothing. */
+export async function initialise(
+  { env, ...flags }: DiscoveryOptions,
+  directory: string | undefined,
+): Promise<Initialised> {
+  const found = discoverPaths({ env, stateDir: directory ?? flags.stateDir, profile: flags.profile });
+  const stateDir = found.chosen ? found.stateDir : path.join(found.home, '.clawscope');
+  const installation = await openInstallation({ env: { ...env, OPENCLAW_CONFIG_PATH: undefined }, stateDir });
+  closeInstallation(installation);
+  const { detection, paths } = installation;
+  if (
+    detection.owner !== 'native' ||
+    (!isMarkedNative(stateDir) && namesIn(path.join(stateDir, 'agents')).length > 0)
+  ) {
+    const message = `${stateDir} holds sessions or files of OpenClaw's already.`;
+    throw new Refusal('state-exists', message, 'Name another directory: clawscope init DIR');
+  }
+  assertKnownFormat(stateDir);
+  await markNative(stateDir);
+  makeDirectory(path.join(stateDir, 'workspace', 'memory'));
+  const created = !fs.existsSync(paths.configFile);
+  if (created) writeAtomically(paths.configFile, STARTER_CONFIG);
+  return { stateDir, configFile: paths.configFile, created, isDefault: discoverPaths({ env }).stateDir === stateDir };
+}

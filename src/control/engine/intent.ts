@@ -1,0 +1,126 @@
+import type { Submission } from '../../engine/engine.ts';
+import { newItem } from '../../engine/queueing.ts';
+import { assertMessage, assertName, namedSession, spawnedRow } from '../../engine/sending.ts';
+import { SessionFiles, type SessionRef, type Writer } from '../../engine/session-files.ts';
+import { parseSlashCommand, type SlashCommand } from '../../engine/slash-commands.ts';
+import { Refusal } from '../../model/errors.ts';
+import type { Item, Origin } from '../../model/inbox.ts';
+import { fold } from '../../model/lenient.ts';
+import type { Row } from '../../model/session.ts';
+import { route } from '../../rules/routing.ts';
+import { chosenAgent, type Installation } from '../../storage/installation.ts';
+import type { InboundMessage, Write } from '../backend.ts';
+
+/** A write in the engine's terms: items for the session's inbox, or a command that is answered at once. */
+export interface Intent extends Pick<Submission, 'items' | 'cutsIn' | 'messageId'> {
+  files: SessionFiles;
+  /** As it is, or as it will start. */
+  row: Row;
+  origin: Origin;
+  command?: Exclude<SlashCommand, { name: 'reset' | 'compact' }>;
+}
+
+type Work = Pick<Intent, 'items' | 'command' | 'cutsIn'>;
+
+const OPERATOR: Origin = { kind: 'operator' };
+
+function workFor(text: string, origin: Origin, { config }: Installation): Work {
+  assertMessage(text);
+  // What a scheduler or a webhook passes on is data, whatever it starts with.
+  const isPerson = origin.kind === 'operator' || origin.kind === 'chat';
+  const command = isPerson ? parseSlashCommand(text, config.settings, origin.kind === 'operator') : undefined;
+  const message = (body: string): Item[] => (body ? [newItem('message', body, origin)] : []);
+  if (!command) return { items: message(text) };
+  if (command.name === 'reset') return { items: [newItem('reset', command.trigger, origin), ...message(command.rest)] };
+  return command.name === 'compact'
+    ? { items: [newItem('compact', command.instructions, origin)] }
+    : { items: [], command };
+}
+
+function arrival(
+  message: InboundMessage,
+  installation: Installation,
+): { session: SessionRef; origin: Origin; chat: string } {
+  const { source, senderName } = message;
+  const { config, profile } = installation;
+  if ('kind' in source) {
+    return {
+      session: namedSession(chosenAgent(installation), source.kind, source.id, profile),
+      origin: source,
+      chat: source.kind,
+    };
+  }
+  const { senderId = source.peerId } = message;
+  for (const [what, name] of Object.entries({ ...source, senderId, senderName }))
+    if (name !== undefined) assertName(what, name);
+  const { agentId, sessionKey: key } = route(source, config.settings, profile);
+  if (agentId === null || key === null) {
+    throw new Refusal('no-agent', 'No agent takes this message.', 'Add a binding, or mark one agent as the default.');
+  }
+  // In a room the model is told who speaks, if only by id.
+  const name = senderName ?? (source.chatType === 'direct' ? undefined : message.senderId);
+  const origin: Origin = { kind: 'chat', address: source, senderId, senderName: name };
+  return {
+    session: { agentId, key },
+    origin,
+    chat: [source.channel, source.accountId, source.peerId].map(fold).join(':'),
+  };
+}
+
+function operatorWork(write: Extract<Write, { target: unknown }>, installation: Installation): Work {
+  switch (write.action) {
+    case 'send':
+      if (!write.deliver) return workFor(write.text, OPERATOR, installation);
+      throw new Refusal(
+        'needs-gateway',
+        'Only a gateway can deliver a reply to a chat.',
+        'Start it, or leave out --deliver.',
+      );
+    case 'new':
+    case 'reset':
+      return { items: [newItem('reset', `/${write.action}`, OPERATOR)], cutsIn: write.abortRunning };
+    case 'compact':
+      if (write.instructions?.trim()) assertMessage(write.instructions);
+      return { items: [newItem('compact', write.instructions ?? '', OPERATOR, { extractive: write.extractive })] };
+    case 'abort':
+      return { items: [], command: { name: 'stop' } };
+    case 'end':
+      if (installation.detection.owner === 'native') return { items: [newItem('end', '', OPERATOR)] };
+      throw new Refusal(
+        'unsupported',
+        "OpenClaw's sessions have no ended state.",
+        'Reset it, or silence it with "/send off".',
+      );
+  }
+}
+
+/** Changes nothing, but for rebuilding a lost store. */
+export async function intentOf(write: Write, writer: Writer): Promise<Intent> {
+  const installation = writer.installation();
+  if (write.action === 'inbound') {
+    const { text, messageId } = write.message;
+    const { session, origin, chat } = arrival(write.message, installation);
+    const files = new SessionFiles(writer, session);
+    if (messageId !== undefined) assertName('message id', messageId);
+    // Channels number the messages of each chat on their own.
+    return {
+      ...workFor(text, origin, installation),
+      files,
+      origin,
+      messageId: messageId && `${chat}:${messageId}`,
+      row: await files.row(),
+    };
+  }
+  if (write.action === 'spawn') {
+    const { agentId, kind, name, parent, task } = write;
+    const files = new SessionFiles(writer, namedSession(agentId, kind, name, installation.profile));
+    const row = await spawnedRow(files, kind, name, parent?.key);
+    if (task !== undefined) assertMessage(task);
+    const items = [newItem('create', '', OPERATOR, { row }), ...(task ? [newItem('message', task, OPERATOR)] : [])];
+    return { files, row, items, origin: OPERATOR };
+  }
+  const work = operatorWork(write, installation);
+  const files = new SessionFiles(writer, write.target);
+  const row = await files.row();
+  return { ...work, files, origin: OPERATOR, row: row.sessionId === undefined ? { chatType: 'direct', ...row } : row };
+}

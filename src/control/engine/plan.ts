@@ -1,0 +1,121 @@
+import { assertSoundConfig } from '../../engine/config-guard.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { connectionOf, type ModelAccess, providerOf } from '../../engine/host.ts';
+import { resetReason } from '../../engine/lifecycle.ts';
+import { strategyOf } from '../../engine/memory/strategy.ts';
+import { assertNotEnded, checkSend, PERMISSION } from '../../engine/sending.ts';
+import { ModelFailure } from '../../llm/provider.ts';
+import { Failure, NotFound } from '../../model/errors.ts';
+import { hasWork, type Inbox, type Item, isMessage } from '../../model/inbox.ts';
+import { counted } from '../../model/numbers.ts';
+import { defaultAgent, rosterOf } from '../../rules/agents.ts';
+import { DEFAULT_AGENT, normaliseId } from '../../rules/keys.ts';
+import { ENGINE_RULES } from '../../rules/profiles/engine.ts';
+import { queuePolicy } from '../../rules/queue.ts';
+import type { WritePlan } from '../backend.ts';
+import type { Intent } from './intent.ts';
+
+type Sentence = string | false | undefined;
+
+function compactionEffects({ files, row }: Intent, { extractive }: Item, { model, provider }: ModelAccess): Sentence[] {
+  if (row.sessionId === undefined)
+    throw new NotFound('session-not-found', `${files.key} has no history yet.`, 'Send it a message first.');
+  if (provider instanceof ModelFailure && !extractive && !files.isNative) {
+    throw new Failure(
+      provider.code,
+      provider.message,
+      `${provider.hint}\nOr compact without a model: pass --extractive.`,
+    );
+  }
+  const usesModel = !extractive && !(provider instanceof ModelFailure);
+  const strategy = ENGINE_RULES[files.installation.profile.name].flushesOnRequest
+    ? strategyOf(files.installation, usesModel)
+    : undefined;
+  return [
+    usesModel
+      ? `${model.provider}/${model.id} summarises the older turns.`
+      : `The older turns give way to excerpts${extractive ? '' : ', as no model is configured'}.`,
+    strategy &&
+      `Notes go to ${files.workspace}/memory first${strategy.name === 'module' ? `, by running ${strategy.file}` : ''}.`,
+    'The transcript keeps every message.',
+  ];
+}
+
+function messageEffects({ files }: Intent, connection: ModelAccess): Sentence[] {
+  providerOf(connection);
+  const strategy = strategyOf(files.installation, true);
+  return [
+    `${connection.model.provider}/${connection.model.id} answers. The reply is stored, and not delivered to any chat.`,
+    !files.isNative && "The turn has the engine's own system prompt and tools, not OpenClaw's.",
+    strategy?.name === 'module' && `If the session has to be compacted, ${strategy.file} is run.`,
+  ];
+}
+
+function effectsOf(item: Item, intent: Intent, connection: ModelAccess): Sentence[] {
+  switch (item.kind) {
+    case 'message':
+      return messageEffects(intent, connection);
+    case 'compact':
+      return compactionEffects(intent, item, connection);
+    case 'reset':
+      return ['The transcript is archived beside the store.', 'The key, its settings and memory are kept.'];
+    case 'create':
+      return [`${intent.files.key} is created.`];
+    case 'end':
+      return ['Its history is kept.', 'Sends are refused until /new or a message from its chat starts it afresh.'];
+  }
+}
+
+function timing({ files, row, items, command, cutsIn }: Intent, inbox: Inbox): Sentence {
+  const count = inbox.waiting.filter(isMessage).length;
+  const waiting = count > 0 && counted(count, 'waiting message');
+  if (command?.name === 'stop') {
+    if (!hasWork(inbox)) return 'Nothing is running.';
+    return `The running turn is aborted${waiting ? `, and ${waiting} dropped` : ''}.`;
+  }
+  if (command) return 'patch' in command && command.patch && `The /${command.name} setting of this session changes.`;
+  if (!hasWork(inbox)) return undefined;
+  if (cutsIn) return `The running turn is aborted first${waiting ? `, and ${waiting} answered afterwards` : ''}.`;
+  const { mode } = queuePolicy({ key: files.key, row }, files.installation.config.settings, files.installation.profile);
+  return items.every(isMessage)
+    ? `A turn is running, and the queue mode is ${mode}.`
+    : `It waits for the running turn${waiting ? ` and ${waiting}` : ''} to finish.`;
+}
+
+async function dueReset({ files, row, items: [item] }: Intent, inbox: Inbox): Promise<Sentence> {
+  if (!item || !isMessage(item) || row.sessionId === undefined) return undefined;
+  const reason = await resetReason(files, row, { items: [item], wasQueued: hasWork(inbox) });
+  return reason && `A reset is due (${reason}): the transcript is archived first, and the model sees none of it.`;
+}
+
+/** A mistyped `--agent` would otherwise make a new agent. Without a list, any name is one. */
+function assertKnownAgent({ agentId, installation: { config, profile, sessions } }: Intent['files']): void {
+  const listed = rosterOf(config.settings).map(({ id }) => id);
+  const known = [...listed, defaultAgent(config.settings, profile) ?? DEFAULT_AGENT];
+  if (
+    listed.length === 0 ||
+    known.includes(normaliseId(agentId, DEFAULT_AGENT)) ||
+    sessions.some((one) => one.agentId === agentId)
+  )
+    return;
+  throw new NotFound('no-such-agent', `There is no agent "${agentId}".`, `The config lists ${listed.join(', ')}.`);
+}
+
+/** Throws whatever stands in the way, before anything is accepted. */
+export async function planOf(intent: Intent, engine: Engine): Promise<WritePlan> {
+  const { files, row, items, origin } = intent;
+  if (origin.kind !== 'operator' || items.some(isMessage)) assertSoundConfig(files.installation);
+  if (row.sessionId === undefined) assertKnownAgent(files);
+  files.assertWritable(row);
+  const inbox = engine.inboxOf(files).read();
+  const isSend = origin.kind === 'operator' && items.some(isMessage);
+  if (isSend && items[0]?.kind !== 'reset') assertNotEnded(inbox, row);
+  const asks = isSend && checkSend(files, row);
+  const connection = connectionOf(engine.host, files, row);
+  const effects = [
+    timing(intent, inbox),
+    await dueReset(intent, inbox),
+    ...items.flatMap((item) => effectsOf(item, intent, connection)),
+  ];
+  return { effects: effects.filter((effect) => typeof effect === 'string'), askBecause: asks ? PERMISSION : undefined };
+}

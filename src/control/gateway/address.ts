@@ -1,0 +1,23 @@
+import type { Surroundings } from '../../gateway/endpoint.ts';
+import type { Hello } from '../../gateway/protocol.ts';
+import { findGatewayLock, type GatewayLock, isSameFile } from '../../storage/gateway-lock.ts';
+import type { Installation } from '../../storage/installation.ts';
+
+export const lockOn = ({ paths, options }: Installation): GatewayLock | undefined =>
+  findGatewayLock(paths, options.env);
+
+/** What decides where an installation's gateway is, and which token it gets. */
+export const surroundingsOf = (
+  { config, options, paths }: Installation,
+  lock: GatewayLock | undefined,
+): Surroundings => ({
+  settings: config.settings,
+  configEnv: config.env,
+  processEnv: options.env,
+  home: paths.home,
+  lockedPort: lock?.port,
+});
+
+export function serves({ snapshot }: Hello, { paths }: Installation): boolean {
+  return snapshot?.stateDir !== undefined && isSameFile(snapshot.stateDir, paths.stateDir);
+}

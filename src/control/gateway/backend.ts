@@ -1,0 +1,75 @@
+import { activityReader } from '../../gateway/activity.ts';
+import type { GatewayClient } from '../../gateway/client.ts';
+import { streamReplies } from '../../gateway/replies.ts';
+import { asFailure, Refusal } from '../../model/errors.ts';
+import type { ActivityReport } from '../../model/queue.ts';
+import type { Installation } from '../../storage/installation.ts';
+import type { Backend, ControlEvent, Write, WritePlan, WriteResult } from '../backend.ts';
+import { effectsOf } from './effects.ts';
+import { HeldWrites } from './held.ts';
+import { checkWrite } from './plan.ts';
+import { takeStep } from './steps.ts';
+
+/** Writes through a gateway's API. Turns run in the gateway, and outlive this process. */
+export class GatewayBackend implements Backend {
+  private readonly held: HeldWrites;
+  private readonly readActivity: () => Promise<ActivityReport>;
+  /** Whom the operator was told that a reply would reach. */
+  private readonly promised = new WeakMap<Write, string | undefined>();
+
+  constructor(
+    private readonly client: GatewayClient,
+    private readonly installation: () => Installation,
+    emit: (event: ControlEvent) => void,
+  ) {
+    this.held = new HeldWrites(client, () => emit({ type: 'activity' }));
+    this.readActivity = activityReader(client);
+    streamReplies(client, (sessionKey, text) => emit({ type: 'reply', sessionKey, text }));
+    client.subscribe(({ type }) => type === 'sessions' && emit({ type: 'activity' }));
+  }
+
+  async plan(write: Write): Promise<WritePlan> {
+    const checked = await checkWrite(this.client, this.installation(), write);
+    this.promised.set(write, checked.recipient);
+    return { effects: effectsOf(checked) };
+  }
+
+  async perform(write: Write): Promise<WriteResult> {
+    const check = (): ReturnType<typeof checkWrite> => checkWrite(this.client, this.installation(), write);
+    const first = await check();
+    const { step, needsIdle } = first;
+    if (step.action === 'abort' || ('abortRunning' in step && step.abortRunning)) this.held.drop(step.target.key);
+    const turn = needsIdle ? await this.held.waitForIdle(step) : undefined;
+    try {
+      // Whatever was true before the wait may not be now.
+      const checked = turn ? await check() : first;
+      if (checked.recipient !== this.promised.get(write)) {
+        const message = `Nothing was sent: the session's chat is now ${checked.recipient}.`;
+        throw new Refusal('recipient-changed', message, 'Someone else has written to it. Ask again to deliver there.');
+      }
+      return await takeStep(this.client, checked, () => turn?.release());
+    } finally {
+      turn?.release();
+    }
+  }
+
+  /** What the gateway reports, with what is held back here. */
+  async activity(): Promise<ActivityReport> {
+    const report = await this.readActivity().catch(
+      (error): ActivityReport => ({ observable: false, note: asFailure(error).message, sessions: [] }),
+    );
+    return { ...report, sessions: this.held.addTo(report.sessions) };
+  }
+
+  unsent(): number {
+    return this.held.count;
+  }
+
+  runningHere(): string[] {
+    return [];
+  }
+
+  async close(): Promise<void> {
+    this.client.close();
+  }
+}

@@ -1,0 +1,139 @@
+import { assertMessage, namedSession } from '../../engine/sending.ts';
+import type { GatewayClient } from '../../gateway/client.ts';
+import { recipientOf } from '../../gateway/delivery.ts';
+import type { ListedRow } from '../../gateway/protocol.ts';
+import { fetchSessionRow } from '../../gateway/session.ts';
+import { BadInput, NotFound, Refusal } from '../../model/errors.ts';
+import { fold, own } from '../../model/lenient.ts';
+import { mainKey } from '../../rules/keys.ts';
+import { type GatewayRules, gatewayRules } from '../../rules/profiles/gateway.ts';
+import { queuePolicy } from '../../rules/queue.ts';
+import { matchResetTrigger } from '../../rules/reset.ts';
+import { decideSend } from '../../rules/send-policy.ts';
+import type { Installation } from '../../storage/installation.ts';
+import type { Target, Write } from '../backend.ts';
+
+const SEND_OVERRIDES: Record<string, 'allow' | 'deny' | null> = {
+  on: 'allow',
+  allow: 'allow',
+  off: 'deny',
+  deny: 'deny',
+  inherit: null,
+};
+
+/** A write as a gateway takes it. */
+export type GatewayStep =
+  | Exclude<Write, { action: 'inbound' | 'spawn' }>
+  | (Extract<Write, { action: 'spawn' }> & { target: Target })
+  | { action: 'override'; target: Target; policy: 'allow' | 'deny' | null };
+
+/** A step that the gateway can take now. */
+export interface Checked {
+  step: GatewayStep;
+  rules: GatewayRules;
+  /** The session as the gateway has it. Absent when the step creates it. */
+  row?: ListedRow;
+  /** `channel:peer`, for a send that is to be delivered. */
+  recipient?: string;
+  /** The text of a send starts with a reset trigger. */
+  resetsFirst?: boolean;
+  /** The step is taken only when no turn is running. */
+  needsIdle: boolean;
+}
+
+/** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
+function stepOf(write: Write, { profile }: Installation): GatewayStep {
+  if (write.action === 'inbound') {
+    const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
+    throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);
+  }
+  if (write.action === 'spawn')
+    return { ...write, target: namedSession(write.agentId, write.kind, write.name, profile) };
+  if (write.action !== 'send') return write;
+  const { target, text } = write;
+  const [, command = '', rest = ''] = /^\/(\w+)(?::?\s+(.*))?$/s.exec(text.trim()) ?? [];
+  const [name, policy] = [fold(command), own(SEND_OVERRIDES, fold(rest))];
+  if ((name === 'new' || name === 'reset') && rest === '') return { action: name, target };
+  if (name === 'compact') return { action: 'compact', target, instructions: rest || undefined };
+  if (name === 'stop') return { action: 'abort', target };
+  return name === 'send' && policy !== undefined ? { action: 'override', target, policy } : write;
+}
+
+/** The gateway would create a session that it is asked to reset or patch and does not have. */
+async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean): Promise<ListedRow | undefined> {
+  const { key, sessionId } = target;
+  const row = await fetchSessionRow(client, key);
+  if (!row && (!mayCreate || sessionId !== undefined)) {
+    throw new NotFound(
+      'session-not-found',
+      `The gateway has no session ${key}.`,
+      '"clawscope session list" shows the keys.',
+    );
+  }
+  if (sessionId !== undefined && row?.sessionId !== undefined && row.sessionId !== sessionId) {
+    const message = `Nothing was done: the gateway has ${key} as ${row.sessionId}, not as ${sessionId}.`;
+    throw new Refusal('session-changed', message, 'It may have been reset meanwhile. Look at it again.');
+  }
+  return row;
+}
+
+function checkSend(
+  step: GatewayStep & { action: 'send' },
+  row: ListedRow | undefined,
+  rules: GatewayRules,
+  installation: Installation,
+): Checked {
+  const { text, deliver } = step;
+  const { key } = step.target;
+  const { profile, sessions } = installation;
+  const { settings } = installation.config;
+  assertMessage(text);
+  if (row?.archived) throw new Refusal('session-ended', `${key} is archived.`, 'Start it afresh with /new.');
+  // The API leaves a row's own settings out.
+  const session = { key, row: { ...sessions.find((one) => one.key === key)?.row, ...row } };
+  const { decision, reason, setting } = decideSend(session, settings, profile);
+  if (decision === 'deny') {
+    const hint = `Send "/send on" to allow it for this session${setting ? `, or change ${setting}` : ''}.`;
+    throw new Refusal('send-denied', `Sending to ${key} is denied: ${reason}.`, hint);
+  }
+  const recipient = deliver ? recipientOf(row) : undefined;
+  if (deliver && !recipient) {
+    throw new Refusal('no-recipient', `${key} has no chat to deliver to.`, 'Send it without delivery.');
+  }
+  const isSteered = text.trim().startsWith('/') || queuePolicy(session, settings, profile).mode === 'steer';
+  const resetsFirst = matchResetTrigger(text, settings) !== undefined;
+  return {
+    step,
+    rules,
+    row,
+    recipient,
+    resetsFirst,
+    needsIdle: resetsFirst || (rules.steeringBreaksTurn && isSteered),
+  };
+}
+
+/** Asks the gateway how things stand, and throws if the write cannot or should not be made. Changes nothing. */
+export async function checkWrite(client: GatewayClient, installation: Installation, write: Write): Promise<Checked> {
+  const step = stepOf(write, installation);
+  const rules = gatewayRules(client.hello?.server.version ?? '');
+  if (step.action === 'spawn') {
+    if (step.task !== undefined) assertMessage(step.task);
+    if (step.parent) await rowOf(client, step.parent, false);
+    if (await rowOf(client, step.target, true)) {
+      throw new BadInput('session-exists', `${step.target.key} exists already.`, 'Choose another name, or send to it.');
+    }
+    return { step, rules, needsIdle: false };
+  }
+  const { key, agentId } = step.target;
+  const isMain = key === mainKey(agentId, installation.config.settings, installation.profile);
+  const row = await rowOf(client, step.target, isMain && (step.action === 'send' || step.action === 'new'));
+  if (step.action === 'send') return checkSend(step, row, rules, installation);
+  if (step.action === 'compact' && step.extractive) {
+    // The gateway's own way of compacting without a model, `maxLines`, cuts the history off.
+    throw new Refusal('needs-engine', 'A gateway compacts only with its model.', 'Leave out --extractive.');
+  }
+  if ((step.action === 'compact' || step.action === 'end') && row?.hasActiveRun) {
+    throw new Refusal('session-busy', `A turn is running in ${key}.`, 'Wait for it to end, or abort it first.');
+  }
+  return { step, rules, row, needsIdle: (step.action === 'new' || step.action === 'reset') && !step.abortRunning };
+}

@@ -1,0 +1,66 @@
+import fs from 'node:fs';
+import { NOT_A_GATEWAY, Unreachable } from '../../gateway/errors.ts';
+import { grants, type Hello } from '../../gateway/protocol.ts';
+import type { Failure } from '../../model/errors.ts';
+import type { GatewayLock } from '../../storage/gateway-lock.ts';
+import type { GatewayPresence } from '../access.ts';
+
+export interface Sighting {
+  url?: string;
+  lock?: GatewayLock;
+  /** Named by `--gateway`. */
+  isNamed: boolean;
+  /** This process has been connected to it as the owner. */
+  wasOwner: boolean;
+  hello?: Hello;
+  /** Whether the sessions on screen are the ones that it serves. */
+  isOurs: boolean;
+  failure?: Failure;
+}
+
+type Obstacle = NonNullable<GatewayPresence['obstacle']>;
+
+export const CONNECTING: Obstacle = { reason: 'Connecting to the gateway…', hint: 'Wait a moment.' };
+
+const NO_ADMIN: Obstacle = {
+  reason: 'The gateway does not grant the operator.admin scope.',
+  hint: "Connect with the gateway's shared token, or approve this device for that scope.",
+};
+
+const elsewhere = (stateDir = 'a directory that it does not name'): Obstacle => ({
+  reason: `The gateway serves ${stateDir}, not this state directory.`,
+  hint: 'To see and control its sessions, give --gateway URL without --state-dir.',
+});
+
+function withoutConnection({ failure, wasOwner }: Sighting): Obstacle {
+  if (wasOwner && failure instanceof Unreachable) {
+    return {
+      reason: 'The connection to the gateway is lost. Reconnecting…',
+      hint: 'Nothing is written until it is back. If it was stopped for good, start clawscope again.',
+    };
+  }
+  if (failure) return { reason: failure.message, hint: failure.hint };
+  return {
+    reason: 'A gateway owns this state, and its lock names no port.',
+    hint: 'Give its address with --gateway or OPENCLAW_GATEWAY_PORT.',
+  };
+}
+
+/** Whether what was seen owns the state, and if so whether it takes writes. In doubt it owns it. */
+export function judgePresence(sighting: Sighting): GatewayPresence | undefined {
+  const { url, lock, isNamed, wasOwner, hello, isOurs, failure } = sighting;
+  const name = url ?? `pid ${lock?.pid}`;
+  if (lock && (lock.role ?? 'gateway') !== 'gateway') {
+    const reason = `An OpenClaw command (${lock.role}, pid ${lock.pid}) is working on this state.`;
+    return { name, obstacle: { reason, hint: 'Wait for it to end.' } };
+  }
+  const isCertain = lock !== undefined || isNamed || wasOwner;
+  if (!hello) {
+    return isCertain || failure?.code !== NOT_A_GATEWAY ? { name, obstacle: withoutConnection(sighting) } : undefined;
+  }
+  if (!grants(hello, 'operator.admin')) return { name, obstacle: NO_ADMIN };
+  if (isOurs) return { name };
+  // A directory that is here is another one. One that is not may be this one, as a container sees it.
+  const served = hello.snapshot?.stateDir;
+  return !isCertain && served && fs.existsSync(served) ? undefined : { name, obstacle: elsewhere(served) };
+}

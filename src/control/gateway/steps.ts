@@ -1,0 +1,132 @@
+import type { GatewayClient } from '../../gateway/client.ts';
+import { deliveryTo, recipientOf } from '../../gateway/delivery.ts';
+import { Unreachable } from '../../gateway/errors.ts';
+import type { Answer, Method } from '../../gateway/protocol.ts';
+import { type Outgoing, Send, type SendResult } from '../../gateway/send.ts';
+import { Failure } from '../../model/errors.ts';
+import { MINUTE } from '../../model/time.ts';
+import type { WriteResult } from '../backend.ts';
+import type { Checked, GatewayStep } from './plan.ts';
+
+/** A compaction waits for a model. */
+const LONGEST_CALL_MS = 15 * MINUTE;
+
+type Told = Pick<WriteResult, 'status' | 'reply' | 'note'>;
+
+const OUTCOMES: Record<SendResult['status'], Told> = {
+  answered: { status: 'done' },
+  aborted: { status: 'aborted', note: 'The turn was aborted.' },
+  unanswered: { status: 'done', note: 'The message is stored, and its turn ended without a reply.' },
+  followed: { status: 'done', note: "This is the session's next reply. Its history does not show the message." },
+  dropped: { status: 'dropped', note: 'The gateway took the message, and never ran it.' },
+};
+
+/** These calls have no idempotency key, so they are never repeated. */
+async function change<M extends Method>(client: GatewayClient, method: M, params: object): Promise<Answer<M>> {
+  try {
+    return await client.call(method, params, LONGEST_CALL_MS);
+  } catch (error) {
+    if (!(error instanceof Unreachable)) throw error;
+    const hint = `${method} may or may not have taken effect. Look at the session before you ask again.`;
+    throw new Unreachable(error.message, hint);
+  }
+}
+
+async function send(client: GatewayClient, message: Outgoing, wait: boolean, onAccepted?: () => void): Promise<Told> {
+  const sending = new Send(client, message);
+  const accepted: Told = { status: 'accepted', note: 'The gateway has the message, and runs it on its own.' };
+  let isAccepted = false;
+  try {
+    await sending.submit();
+    isAccepted = true;
+    onAccepted?.();
+    if (!wait) return accepted;
+    const { status, reply } = await sending.outcome();
+    return { ...OUTCOMES[status], reply };
+  } catch (error) {
+    if (client.isClosed && isAccepted) return accepted;
+    if (!client.isClosed && !(error instanceof Unreachable)) throw error;
+    const what = isAccepted ? 'It had taken the message, and no reply was seen' : 'It may not have the message';
+    throw new Unreachable(`The gateway went out of reach. ${what}.`, 'Look at the history before you send it again.');
+  } finally {
+    sending.close();
+  }
+}
+
+async function compact(
+  client: GatewayClient,
+  { target: { key }, instructions }: GatewayStep & { action: 'compact' },
+): Promise<Told> {
+  if (instructions) {
+    // Only the chat command takes instructions, and it reports in words.
+    const { reply, ...told } = await send(client, { sessionKey: key, text: `/compact ${instructions}` }, true);
+    if (/compaction failed/i.test(reply ?? ''))
+      throw new Failure('compaction-failed', reply ?? '', 'The history is unchanged.');
+    return { status: /compaction skipped/i.test(reply ?? '') ? 'unchanged' : told.status, note: reply ?? told.note };
+  }
+  const { ok, compacted, reason = 'no reason given' } = await change(client, 'sessions.compact', { key });
+  if (compacted) return { status: 'done', note: 'Compacted.' };
+  if (ok !== false || /already|nothing|no real|too (small|short)/i.test(reason))
+    return { status: 'unchanged', note: `Not compacted: ${reason}` };
+  throw new Failure(
+    'compaction-failed',
+    `The gateway could not compact ${key}: ${reason}`,
+    'The history is unchanged.',
+  );
+}
+
+async function spawn(
+  client: GatewayClient,
+  { target, name, parent, task }: GatewayStep & { action: 'spawn' },
+): Promise<WriteResult> {
+  const { key, sessionId } = await change(client, 'sessions.create', {
+    key: target.key,
+    agentId: target.agentId,
+    label: name,
+    parentSessionKey: parent?.key,
+  });
+  const told = task === undefined ? undefined : await send(client, { sessionKey: key, text: task }, true);
+  return { sessionKey: key, sessionId, ...(told ?? { status: 'done', note: 'Session created.' }) };
+}
+
+/** `onAccepted` is called once the gateway has a message, which may be long before its reply. */
+export async function takeStep(client: GatewayClient, checked: Checked, onAccepted: () => void): Promise<WriteResult> {
+  const { step, rules, row, recipient } = checked;
+  if (step.action === 'spawn') return spawn(client, step);
+  const { key } = step.target;
+  const session = { sessionKey: key, sessionId: row?.sessionId };
+  const guard = rules.guardsSessionId ? { expectedSessionId: row?.sessionId } : {};
+  switch (step.action) {
+    case 'send': {
+      const message = { sessionKey: key, text: step.text, delivery: row && recipient ? deliveryTo(row) : undefined };
+      const told = await send(client, message, step.wait, onAccepted);
+      const chat = told.reply === undefined ? undefined : recipientOf(row);
+      const note =
+        chat && (recipient ? `Handed over for delivery to ${chat}.` : `Stored, and not delivered to ${chat}.`);
+      return { ...session, ...told, note: told.note ?? note };
+    }
+    case 'new':
+    case 'reset': {
+      if (row?.archived) await change(client, 'sessions.patch', { key, archived: false, ...guard });
+      const { entry } = await change(client, 'sessions.reset', { key, reason: step.action, ...guard });
+      return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: 'New session started.' };
+    }
+    case 'compact':
+      return { ...session, ...(await compact(client, step)) };
+    case 'abort': {
+      const { status } = await change(client, 'sessions.abort', {
+        key,
+        ...(rules.clearsQueue && { clearQueued: true }),
+      });
+      return status === 'aborted'
+        ? { ...session, status: 'done', note: 'The turn was aborted.' }
+        : { ...session, status: 'unchanged', note: 'No turn was running.' };
+    }
+    case 'end':
+      await change(client, 'sessions.patch', { key, archived: true, ...guard });
+      return { ...session, status: 'done', note: 'Session archived. Its history is kept.' };
+    case 'override':
+      await change(client, 'sessions.patch', { key, sendPolicy: step.policy });
+      return { ...session, status: 'done', note: `Send policy: ${step.policy ?? 'as the config says'}.` };
+  }
+}

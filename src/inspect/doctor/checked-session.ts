@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
+import { asFailure } from '../../model/errors.ts';
+import type { Finding } from '../../model/finding.ts';
+import type { Session } from '../../model/session.ts';
+import type { Transcript } from '../../model/source.ts';
+import { MINUTE } from '../../model/time.ts';
+import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import type { SenderEvidence } from '../routes/sender-evidence.ts';
+import { SESSION_CHECKS } from './checks/index.ts';
+import type { Digest, SeenSender } from './scan/digest.ts';
+import { Scanner } from './scan/scanner.ts';
+
+/** A smaller transcript is read again in a few milliseconds, which is cheaper than keeping its scanner. */
+const RESUMABLE_BYTES = 256 * 1024;
+/** A turn may be under way in a session this recent, and its transcript grow without the row changing. */
+const RECENT_MS = 2 * MINUTE;
+
+export interface Examination {
+  installation: Installation;
+  evidence: SenderEvidence;
+  now: number;
+  signal?: AbortSignal;
+}
+
+/** Every writer moves `updatedAt`. The others are what someone mending a row by hand would touch. */
+const WATCHED_FIELDS = ['updatedAt', 'sessionId', 'sessionFile', 'status', 'totalTokens', 'lastChannel'] as const;
+
+const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean =>
+  a.length === b.length && (a.length === 0 || isDeepStrictEqual(a, b));
+
+/** What the doctor knows of one session, kept from one examination to the next. */
+export class CheckedSession {
+  findings: Finding[] = [];
+  senders: SeenSender[] = [];
+  /** The findings hold until the row or the config changes. */
+  isAtRest = false;
+  private digest?: Digest;
+  private scanner?: Scanner;
+  private source = '';
+
+  constructor(public session: Session) {}
+
+  /** Takes a later look at the row. It reads nothing. */
+  follow(session: Session, isSameConfig: boolean): void {
+    const { row } = this.session;
+    this.isAtRest &&= isSameConfig && WATCHED_FIELDS.every((field) => row[field] === session.row[field]);
+    this.session = session;
+  }
+
+  async update(visit: Examination, onBytes: (bytes: number) => void): Promise<void> {
+    const { session } = this;
+    const { installation, evidence, now, signal } = visit;
+    const transcript = transcriptOf(installation, session);
+    const { file } = transcript;
+    this.isAtRest = false;
+    try {
+      const digest = await this.read(transcript, visit, onBytes);
+      const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
+      const facts = { installation, session, file, digest, now, senders, untracedTurns };
+      if (!isSameList(this.senders, senders)) this.senders = senders;
+      // Damage is watched too, since mending it does not touch the row.
+      const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
+      this.isAtRest =
+        session.row.status !== 'running' &&
+        Math.abs(now - lastWrite) > RECENT_MS &&
+        !digest.damaged &&
+        !digest.unread &&
+        !digest.orphaned;
+      const found = SESSION_CHECKS.map((check) => check(facts)).filter((finding) => finding !== undefined);
+      this.findings = found.map((finding) => ({ sessionKey: session.key, file, ...finding }));
+    } catch (error) {
+      this.scanner = this.digest = undefined;
+      signal?.throwIfAborted();
+      const { message, hint: fix } = asFailure(error, file);
+      this.findings = [{ code: 'unreadable-file', severity: 'error', message, fix, sessionKey: session.key, file }];
+    }
+  }
+
+  private async read(
+    transcript: Transcript,
+    { installation, signal }: Examination,
+    onBytes: (bytes: number) => void,
+  ): Promise<Digest> {
+    const { profile, storage } = installation;
+    if (storage === 'gateway') return { senders: [], unnamedTurns: [] };
+    const source = `${profile.name} ${transcript.sessionId} ${transcript.file}`;
+    const known = source === this.source ? this.digest : undefined;
+    if (known && !this.scanner && known.bytes === transcript.size()) return known;
+    this.source = source;
+    this.digest = known && (await this.scanner?.readNew(signal));
+    if (this.digest) return this.digest;
+    const scanner = new Scanner(transcript, profile);
+    this.digest = await scanner.readAll(signal, onBytes);
+    this.scanner = (this.digest.bytes ?? 0) > RESUMABLE_BYTES ? scanner : undefined;
+    return this.digest;
+  }
+}

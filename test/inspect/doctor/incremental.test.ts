@@ -1,0 +1,106 @@
+import fs from 'node:fs';
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { Doctor } from '../../../src/inspect/doctor/doctor.ts';
+import { Scanner } from '../../../src/inspect/doctor/scan/scanner.ts';
+import { profileNamed } from '../../../src/rules/profiles/profile.ts';
+import { openInstallation } from '../../../src/storage/installation.ts';
+import { TranscriptFile } from '../../../src/storage/jsonl/transcript-file.ts';
+import { ana, ben, call, MARCH, reply, result, START, under } from '../../support/doctor.ts';
+import {
+  open,
+  readJson,
+  scratch,
+  stateWith,
+  storeFile,
+  transcriptFile,
+  transcriptText,
+  write,
+} from '../../support/state.ts';
+
+const MAIN = 'agent:main:main';
+const NOW = Date.UTC(2026, 8);
+const LONG = [ana('hello'), reply('x'.repeat(300_000))];
+
+/** The names of the transcripts that are read from their start. */
+function watchFullReads() {
+  const spy = vi.spyOn(TranscriptFile.prototype, 'chunks');
+  spy.mockClear();
+  return () => spy.mock.contexts.map(({ sessionKey }) => sessionKey);
+}
+
+const codesOf = ({ findings }) => findings.map(({ code }) => code);
+
+test('a second look at unchanged state reads no transcript', async () => {
+  const state = stateWith(MARCH, { [MAIN]: { entries: LONG }, 'agent:main:b': { entries: [ana('hi')] } });
+  const [doctor, installation, fullReads] = [new Doctor(), await open(state), watchFullReads()];
+  await doctor.examine(installation, NOW);
+  expect(fullReads()).toHaveLength(2);
+  await doctor.examine(installation, NOW);
+  write(`${state}/openclaw.json`, { ...MARCH, session: { dmScope: 'per-peer' } });
+  await doctor.examine(await openInstallation(installation.options, installation), NOW);
+  expect(fullReads()).toHaveLength(2);
+});
+
+test('a turn added to a long transcript is found by reading only that turn', async () => {
+  const state = stateWith(MARCH, { [MAIN]: { entries: LONG }, 'agent:main:b': { entries: [ana('hi')] } });
+  const [doctor, installation] = [new Doctor(), await open(state)];
+  expect(codesOf(await doctor.examine(installation, NOW))).toEqual([]);
+  const fullReads = watchFullReads();
+  write(transcriptFile(state, MAIN), transcriptText([...LONG, ben('the figures')]));
+  const rows = readJson(storeFile(state));
+  write(storeFile(state), { ...rows, [MAIN]: { ...rows[MAIN], updatedAt: START } });
+  const { findings } = await doctor.examine(await openInstallation(installation.options, installation), NOW);
+  expect(findings).toMatchObject([{ code: 'cross-talk', line: 4 }]);
+  expect(fullReads()).toEqual([]);
+});
+
+test('a finding goes away once the line is mended, though the row is not touched', async () => {
+  const state = stateWith(MARCH, { [MAIN]: { entries: LONG } });
+  const file = transcriptFile(state, MAIN);
+  const sound = fs.readFileSync(file, 'utf8');
+  write(file, sound.replace('\n', '\n{"torn\n'));
+  const [doctor, installation] = [new Doctor(), await open(state)];
+  expect(codesOf(await doctor.examine(installation, NOW))).toEqual(['corrupt-line']);
+  write(file, sound);
+  expect(codesOf(await doctor.examine(installation, NOW))).toEqual([]);
+});
+
+test('a look can be cancelled, and the next one is complete', async () => {
+  const state = stateWith(MARCH, { 'agent:main:a': { entries: LONG }, [MAIN]: { entries: [ana('hi'), ben('hi')] } });
+  const [doctor, installation, aborter] = [new Doctor(), await open(state), new AbortController()];
+  const job = { signal: aborter.signal, onProgress: () => aborter.abort() };
+  await expect(doctor.examine(installation, NOW, job)).rejects.toThrow(/abort/i);
+  expect(codesOf(await doctor.examine(installation, NOW))).toEqual(['cross-talk']);
+});
+
+test('wherever a writer is interrupted, reading on gives what reading from the start gives', async () => {
+  const [file, profile] = [`${scratch()}/t.jsonl`, profileNamed('2026.3')];
+  const entry = fc.constantFrom(
+    ana('你好'),
+    ben('hello'),
+    reply('ok'),
+    call('a'),
+    result('a'),
+    under('e0', reply('again')),
+    under('lost', reply('adrift')),
+    { type: 'compaction' },
+    { type: 'reset' },
+  );
+  const scanner = () => new Scanner(new TranscriptFile(file, 't'), profile);
+  const property = fc.asyncProperty(fc.array(entry, { maxLength: 25 }), fc.array(fc.nat()), async (entries, cuts) => {
+    const bytes = Buffer.from(transcriptText(entries));
+    let [following, digest] = [];
+    for (const end of [...cuts.map((cut) => 1 + (cut % bytes.length)).sort((a, b) => a - b), bytes.length]) {
+      write(file, bytes.subarray(0, end));
+      digest = await following?.readNew();
+      if (digest) continue;
+      following = scanner();
+      digest = await following.readAll();
+    }
+    const whole = await scanner().readAll();
+    expect({ ...digest, bytes: whole.bytes }).toEqual(whole);
+    expect(whole.bytes - digest.bytes).toBeLessThanOrEqual(1);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 150 });
+});

@@ -1,0 +1,146 @@
+import { expect, test } from 'vitest';
+import { cli, cliJson } from '../../support/cli.ts';
+import { KEY, MODEL, minute, reply, sessionWith, toolRound, user } from '../../support/history.ts';
+import { stateWith, transcriptFile, write } from '../../support/state.ts';
+
+const turn = (at, fields = {}) => [
+  user('u'.repeat(40), { timestamp: minute(at) }),
+  reply('a'.repeat(40), { timestamp: minute(at), ...fields }),
+];
+
+/*
+ * In tokens of four characters: each text is 10, the call's arguments 10, and the result 10,000.
+ *
+ *   call  minute  prompt   the cache holds
+ *    1      0         10   nothing
+ *    2      0     10,020   call 1
+ *    3     10     10,040   nothing: it lives for 5 minutes
+ *    4     11     10,060   call 3
+ *
+ * A round before call 3 clears the result to a placeholder of 10, and so takes 9,990 off a prompt.
+ */
+const HISTORY = [
+  user('u'.repeat(40), { timestamp: minute(0) }),
+  ...toolRound('call1', 'read', { path: 'p'.repeat(29) }, 'r'.repeat(40_000), { timestamp: minute(0) }),
+  reply('a'.repeat(40), { timestamp: minute(0) }),
+  ...turn(10),
+  ...turn(11),
+];
+
+const POLICY = {
+  ttl: '5m',
+  keepLastAssistants: 1,
+  softTrimRatio: 0.04,
+  hardClearRatio: 0.001,
+  minPrunableToolChars: 0,
+  hardClear: { placeholder: 'c'.repeat(40) },
+};
+
+const PRICED = {
+  id: MODEL.model,
+  contextWindow: 200_000,
+  cost: { input: 3, output: 15, cacheWrite: 4, cacheRead: 0.5 },
+};
+
+const UNPRICED = { ...PRICED, cost: undefined };
+
+const configWith = (policy, models = [PRICED]) => ({
+  agents: { defaults: { contextPruning: { ...POLICY, ...policy } } },
+  models: { providers: { anthropic: { models } } },
+});
+
+async function replayed(state, rules = 'native') {
+  const words = ['context', '--replay', '--rules', rules];
+  const report = await cliJson(state, words);
+  const own = report.with.find(({ ttl }) => ttl === report.ttl);
+  return { ...report, own, text: (await cli(state, words)).stdout };
+}
+
+const WITHOUT = { cacheWrite: 10 + 10_010 + 10_040 + 20, cacheRead: 10 + 10_040 };
+
+test('a pruned view that holds pays off, by the amount worked out on paper', async () => {
+  const { without, own, text } = await replayed(sessionWith(HISTORY, configWith({})));
+  expect(without).toMatchObject({ ...WITHOUT, cost: expect.closeTo((20_080 * 4 + 10_050 * 0.5) / 1e6, 9) });
+  expect(own).toMatchObject({ rounds: 1, cacheWrite: 10 + 10_010 + 50 + 20, cacheRead: 10 + 50 });
+  expect(own.cost).toBeCloseTo((10_090 * 4 + 60 * 0.5) / 1e6, 9);
+  expect(text).toContain('With ttl 5m pruning would have fired 1 time and saved $0.0450');
+});
+
+test.each(['2026.3', '2026.7'])('in %s the next request writes the whole result again', async (release) => {
+  const { without, own } = await replayed(sessionWith(HISTORY, configWith({})), release);
+  expect(without).toMatchObject(WITHOUT);
+  expect(own).toMatchObject({ rounds: 1, cacheWrite: 10 + 10_010 + 50 + 10_060, cacheRead: 10 });
+});
+
+test('the report says so when pruning would have cost more', async () => {
+  // Trimmed to 3,087 characters instead of cleared, call 3 is 812 tokens that call 4 cannot use.
+  const state = sessionWith(
+    HISTORY,
+    configWith({ hardClear: { enabled: false } }, [{ ...PRICED, cost: { input: 3, cacheWrite: 4, cacheRead: 0.1 } }]),
+  );
+  const { own, without, text } = await replayed(state, '2026.3');
+  expect(own.cacheWrite - without.cacheWrite).toBe(812);
+  expect(text).toContain('cost $0.0022 more');
+});
+
+test("2026.3's guard on the total size removes the result even with pruning off", async () => {
+  // Counted twice, the result is over three times this window. A note of 48 characters stands in for it.
+  const state = sessionWith(HISTORY, configWith({}, [{ ...PRICED, contextWindow: 25_000 }]));
+  expect((await replayed(state, '2026.3')).without).toMatchObject({
+    cacheWrite: 10 + 32 + 52 + 20,
+    cacheRead: 52,
+    guarded: 3,
+  });
+});
+
+test('a TTL shorter than the life of the cache fires more often', async () => {
+  const report = await replayed(sessionWith(HISTORY, configWith({})));
+  expect(report.with.map(({ ttl, rounds }) => [ttl, rounds])).toEqual([
+    ['1m', 2],
+    ['5m', 1],
+    ['15m', 0],
+    ['1h', 0],
+  ]);
+});
+
+test.each([
+  [{ ttl: '1h' }, 'no gap in 3 turns reached the 1h TTL'],
+  [{ softTrimRatio: 0.9 }, 'always under 90% of the window'],
+  [{ tools: { deny: ['read'] } }, 'no result in reach'],
+])('with %j it names the gate that never opened', async (policy, gate) => {
+  const { text } = await replayed(sessionWith(HISTORY, configWith(policy)));
+  expect(text).toContain('Pruning would never have fired');
+  expect(text).toContain(gate);
+});
+
+test('calls to a provider that is never pruned are named as the reason', async () => {
+  const entries = turn(0, { provider: 'openai', model: 'gpt-5.2', api: 'openai-responses' });
+  expect((await replayed(sessionWith(entries))).own.whyNever).toBe('no round runs for openai');
+});
+
+test('with no price it shows tokens only, and a recorded cost stands in for one', async () => {
+  const unpriced = await replayed(sessionWith(HISTORY, configWith({}, [UNPRICED])));
+  expect(unpriced.without).toMatchObject({ ...WITHOUT, cost: null });
+  expect(unpriced.text).not.toContain('$');
+  const usage = { cacheWrite: 1000, cacheRead: 1000, cost: { cacheWrite: 0.004, cacheRead: 0.0005 } };
+  const recorded = await replayed(
+    sessionWith([...HISTORY.slice(0, -2), ...turn(11, { usage })], configWith({}, [UNPRICED])),
+  );
+  expect(recorded.without.cost).toBeCloseTo((20_080 * 4 + 10_050 * 0.5) / 1e6, 9);
+});
+
+test('after a compaction only the summary and what it kept are sent', async () => {
+  const compaction = { type: 'compaction', summary: '', firstKeptEntryId: 'e3', timestamp: minute(1) };
+  const { without, own } = await replayed(sessionWith(HISTORY.toSpliced(4, 0, compaction), configWith({})));
+  expect(without.cacheWrite).toBeLessThan(10_020 + 100);
+  expect(own.rounds).toBe(0);
+});
+
+test('all sessions add up, and one that cannot be read hides none of the others', async () => {
+  const row = { entries: HISTORY };
+  const state = stateWith(configWith({}), { [KEY]: row, 'agent:ops:main': row, 'agent:main:broken': {} });
+  write(`${transcriptFile(state, 'agent:main:broken')}/a-directory`, '');
+  const { without, own, skipped } = await replayed(state);
+  expect([without.cacheWrite, own.rounds]).toEqual([2 * WITHOUT.cacheWrite, 2]);
+  expect(skipped).toEqual([expect.stringContaining('is a directory')]);
+});

@@ -1,0 +1,148 @@
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { engineOn, eventually } from '../engine/support.ts';
+import { modelServer } from '../support/model-server.ts';
+import { fingerprint, stateWith, write } from '../support/state.ts';
+
+async function connected(provider, answers, more) {
+  const server = await modelServer(answers);
+  return { server, engine: await engineOn(stateWith(server.configFor(provider, more)), { script: null }) };
+}
+
+const READ = { call: { name: 'read', input: { path: '笔记.txt' } } };
+
+test('Anthropic gets cache marks, and its usage is priced', async () => {
+  const { server, engine } = await connected('anthropic');
+  await engine.send('hello');
+  const [{ url, headers, body }] = server.requests;
+  expect([url, headers.authorization]).toEqual(['/v1/messages', 'Bearer key-of-the-test']);
+  expect([body.system[0].cache_control, body.messages[0].content[0].cache_control]).toEqual([
+    { type: 'ephemeral' },
+    { type: 'ephemeral' },
+  ]);
+  const { usage } = engine.messages().at(-1);
+  expect(usage).toMatchObject({ input: 10, cacheRead: 900, cacheWrite: 90, output: 20, totalTokens: 1020 });
+  expect(usage.cost.total).toBeCloseTo((10 * 3 + 900 * 0.3 + 90 * 3.75 + 20 * 15) / 1e6, 9);
+});
+
+test('an OpenAI-compatible server gets calls and results in its own shape', async () => {
+  const { server, engine } = await connected('local', [READ]);
+  write(path.join(engine.state, 'workspace/笔记.txt'), 'the note');
+  await engine.send('hello');
+  expect(server.requests[1].url).toBe('/v1/chat/completions');
+  expect(server.requests[1].body.messages.slice(1)).toEqual([
+    { role: 'user', content: 'hello' },
+    {
+      role: 'assistant',
+      content: null,
+      tool_calls: [{ id: 'call_1', type: 'function', function: { name: 'read', arguments: '{"path":"笔记.txt"}' } }],
+    },
+    { role: 'tool', tool_call_id: 'call_1', content: 'the note' },
+  ]);
+  expect(engine.messages().at(-1).usage).toMatchObject({ input: 100, cacheRead: 900, output: 20 });
+});
+
+test('a key from the environment goes only to its own provider', async () => {
+  const server = await modelServer();
+  const env = { OPENAI_API_KEY: 'key-for-openai', OPENAI_BASE_URL: `${server.url}/v1` };
+  await (await engineOn(stateWith({}), { script: null, env })).send('hello');
+  await (await engineOn(stateWith(server.configFor('local', { apiKey: undefined })), { script: null, env })).send(
+    'hello',
+  );
+  expect(server.requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer key-for-openai', 'Bearer none']);
+});
+
+test('with no model, a send says how to configure one and writes nothing', async () => {
+  const engine = await engineOn(stateWith({}), { script: null });
+  const before = fingerprint(engine.state);
+  await expect(engine.send('hello')).rejects.toMatchObject({
+    code: 'no-model',
+    hint: expect.stringContaining('ANTHROPIC_API_KEY'),
+  });
+  expect(fingerprint(engine.state)).toEqual(before);
+});
+
+describe.each(['anthropic', 'local'])('through the SDK of %s', (provider) => {
+  test('the reply streams in, after a tool call', async () => {
+    const { engine } = await connected(provider, [READ, { text: '收到 all is well' }]);
+    write(path.join(engine.state, 'workspace/笔记.txt'), 'the note');
+    expect((await engine.send('hello')).reply).toBe('收到 all is well');
+    expect(engine.results()).toEqual(['the note']);
+    expect(engine.emitted.flatMap(({ text }) => text ?? [])).toEqual([
+      '',
+      '收到 al',
+      '收到 all is ',
+      '收到 all is well',
+      '',
+    ]);
+    expect(engine.row()).toMatchObject({ totalTokens: 1000, outputTokens: 40 });
+  });
+
+  test.each([429, 529])('a passing %i is retried, and the message is answered once', async (status) => {
+    const { engine } = await connected(provider, [{ status }, { status }]);
+    expect((await engine.send('hello')).reply).toBe('Fine.');
+    expect(engine.messages()).toHaveLength(2);
+  });
+
+  const thrice = (answer) => [answer, answer, answer];
+  const half = (breaks) => [{ text: 'Half a reply', breaks }];
+
+  test.each([
+    ['keeps answering 429', thrice({ status: 429 }), /is rate limiting \(HTTP 429\)/],
+    ['keeps answering 529', thrice({ status: 529 }), /is overloaded \(HTTP 529\)/],
+    [
+      'refuses the key',
+      [{ status: 401, message: 'bad key key-of-the-test' }],
+      /refused the key \(HTTP 401\): bad key \[redacted\]$/,
+    ],
+    ['drops the connection', half('reset'), /broke off its reply/],
+    ['ends the stream early', half('end'), /broke off its reply/],
+    ['stalls', half('stall'), /stalled: it sent nothing for 1s/, { timeoutSeconds: 1 }],
+  ])('when it %s, the error says so, the message is kept and the session goes on', async (_, answers, cause, more) => {
+    const { engine, server } = await connected(provider, [...answers], more);
+    await expect(engine.send('hello')).rejects.toThrow(cause);
+    expect(server.requests).toHaveLength(answers.length);
+    expect(engine.messages().at(-1)).toMatchObject({ stopReason: 'error', errorMessage: expect.stringMatching(cause) });
+    expect((await engine.send('again')).reply).toBe('Fine.');
+    expect(JSON.stringify(server.requests.at(-1).body.messages)).not.toContain('Half');
+    expect(engine.turns()).toEqual([['hello'], ['again']]);
+  });
+
+  test('/stop ends a call in mid-stream', async () => {
+    const { engine } = await connected(provider, half('stall'));
+    const result = engine.send('hello');
+    await eventually(() => expect(engine.emitted).toContainEqual(expect.objectContaining({ text: 'Half ' })));
+    await engine.act('abort');
+    expect((await result).status).toBe('aborted');
+  });
+
+  test('after an overflow error it compacts and tries once more, but not twice', async () => {
+    const overflow = {
+      status: 400,
+      message:
+        provider === 'anthropic'
+          ? 'prompt is too long: 201000 tokens'
+          : "This model's maximum context length is 8192 tokens",
+    };
+    const { engine, server } = await connected(provider);
+    await engine.send('a long first message');
+    server.answers.push(overflow, { text: 'notes' }, { text: 'summary' });
+    expect((await engine.send('two')).reply).toBe('Fine.');
+    server.answers.push(overflow, { text: 'notes' }, { text: 'summary' }, overflow);
+    await expect(engine.send('three')).rejects.toMatchObject({ code: 'context-overflow' });
+    expect([engine.row().compactionCount, server.answers]).toEqual([2, []]);
+  });
+});
+
+test('a turn ends at agents.defaults.timeoutSeconds', async () => {
+  const { engine } = await connected('anthropic', [{ text: 'Half a reply', breaks: 'stall' }], {
+    defaults: { timeoutSeconds: 0.3 },
+  });
+  await expect(engine.send('hello')).rejects.toThrow('timed out after 0.3s');
+});
+
+test('a server that is down is named', async () => {
+  const { engine, server } = await connected('local');
+  server.close();
+  await expect(engine.send('hello')).rejects.toThrow(`local gave no reply at ${server.url}/v1`);
+});

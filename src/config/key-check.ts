@@ -3,7 +3,7 @@ import type { Finding } from '../model/finding.ts';
 import { isRecord, own } from '../model/lenient.ts';
 import { isAtLeast, type ProfileName } from '../model/release.ts';
 import { NATIVE_KEYS } from './native-keys.ts';
-import { KEY_COLUMNS, RELEASE_KEYS } from './release-keys.ts';
+import { KEY_RELEASES, keyColumnOf, RELEASE_KEYS } from './release-keys.ts';
 import { nativeOnlyAdvice, retiredSpelling } from './spellings.ts';
 import { type ConfigNode, placeOf, toValue } from './tree.ts';
 
@@ -38,7 +38,7 @@ const accepts = (alternatives: string[], value: unknown): boolean =>
 
 function columnsOf(pattern: string): readonly (string | null)[] {
   const accepted = own(RELEASE_KEYS, pattern);
-  return typeof accepted === 'string' ? KEY_COLUMNS.map(() => accepted) : (accepted ?? []);
+  return typeof accepted === 'string' ? KEY_RELEASES.map(() => accepted) : (accepted ?? []);
 }
 
 export function suggestion(written: string, candidates: readonly string[]): string | undefined {
@@ -54,11 +54,10 @@ export const notASetting = (setting: string, guess: string | undefined): Pick<Fi
 
 class KeyChecker {
   readonly complaints: Complaint[] = [];
-  /** -1 for native state, which takes the keys of every release. */
   private readonly column: number;
 
   constructor(private readonly judge: Judge) {
-    this.column = KEY_COLUMNS.findIndex(({ profile }) => profile === judge.profile);
+    this.column = keyColumnOf(judge.profile);
   }
 
   visitSections(node: ConfigNode, path: string[]): void {
@@ -138,19 +137,19 @@ class KeyChecker {
   private mayHave(pattern: string): boolean {
     if (this.certainty() === 'error') return false;
     const { release = '' } = this.judge;
-    const isLater = isAtLeast(release, KEY_COLUMNS[this.column]?.release ?? '');
+    const isLater = isAtLeast(release, KEY_RELEASES[this.column] ?? '');
     const comesNext = isLater && Boolean(columnsOf(pattern)[this.column + 1]);
     return comesNext || GROWING_SECTIONS.some((section) => pattern.startsWith(`${section}.`));
   }
 
   /** A release between the examined ones may have keys that none of them has. */
   private certainty(): Finding['severity'] {
-    const examined = KEY_COLUMNS[this.column]?.release;
+    const examined = KEY_RELEASES[this.column];
     return examined === undefined || examined === this.judge.release ? 'error' : 'warning';
   }
 
   private unknownKey(setting: string, pattern: string): Pick<Finding, 'message' | 'fix'> {
-    const since = KEY_COLUMNS[columnsOf(pattern).findIndex(Boolean)]?.release;
+    const since = KEY_RELEASES[columnsOf(pattern).findIndex(Boolean)];
     if (since)
       return { message: `${setting} is not a setting before OpenClaw ${since}.`, fix: 'Remove it, or upgrade.' };
     const parent = pattern.slice(0, pattern.lastIndexOf('.') + 1);

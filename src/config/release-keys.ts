@@ -1,15 +1,25 @@
-/** The profiles that the columns of `RELEASE_KEYS` stand for, and the release whose schema each was taken from. */
-export const KEY_COLUMNS = [
-  { profile: '2026.3', release: '2026.3.13' },
-  { profile: '2026.7', release: '2026.7.35' },
-  { profile: '2026.9', release: '2026.9.6' },
-] as const;
+import type { ProfileName, ReleaseProfile } from '../model/release.ts';
+
+/** The releases whose schemas the columns of `RELEASE_KEYS` were taken from. */
+export const KEY_RELEASES = ['2026.3.13', '2026.7.35', '2026.9.6'] as const;
+
+/** The column that each profile's config is held against. */
+const KEY_COLUMNS: Record<ReleaseProfile, (typeof KEY_RELEASES)[number]> = {
+  '2026.3': '2026.3.13',
+  '2026.7': '2026.7.35',
+  '2026.9': '2026.9.6',
+};
+
+/** -1 for native state, which takes the keys of every release. */
+export const keyColumnOf = (profile: ProfileName): number =>
+  profile === 'native' ? -1 : KEY_RELEASES.indexOf(KEY_COLUMNS[profile]);
 
 /** Alternatives joined by `|`: a `<type>` or a literal. `null` where the release has no such key. */
 type Accepted = string | null;
+type OneEach<Columns> = { readonly [Column in keyof Columns]: Accepted };
 
 /** Every session, queue, pruning and compaction key OpenClaw accepts: one value for all releases, or one a column. */
-export const RELEASE_KEYS: Readonly<Record<string, string | readonly Accepted[]>> = {
+export const RELEASE_KEYS: Readonly<Record<string, string | OneEach<typeof KEY_RELEASES>>> = {
   'agents.defaults.compaction': '<object>',
   'agents.defaults.compaction.customInstructions': ['<string>', '<string>', null],
   'agents.defaults.compaction.enabled': [null, null, '<boolean>'],

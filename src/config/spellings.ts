@@ -3,7 +3,7 @@ import type { Finding, Severity } from '../model/finding.ts';
 import { isRecord, own } from '../model/lenient.ts';
 import type { ProfileName } from '../model/release.ts';
 import { NATIVE_KEYS } from './native-keys.ts';
-import { KEY_COLUMNS, RELEASE_KEYS } from './release-keys.ts';
+import { keyColumnOf, RELEASE_KEYS } from './release-keys.ts';
 
 type Advice = Pick<Finding, 'message' | 'fix' | 'snippet'>;
 
@@ -41,7 +41,7 @@ export function configSnippet(setting: string | readonly string[], value: unknow
 /** Whether the profile takes this session, queue, pruning or compaction key. */
 export function acceptsKey(profile: ProfileName, setting: string): boolean {
   const accepted = own(RELEASE_KEYS, setting);
-  const column = KEY_COLUMNS.findIndex((candidate) => candidate.profile === profile);
+  const column = keyColumnOf(profile);
   return Array.isArray(accepted) && column >= 0 ? accepted[column] !== null : accepted !== undefined;
 }
 

@@ -4,7 +4,8 @@ import type { Entry } from '../model/entry.ts';
 import type { Item } from '../model/inbox.ts';
 import type { Row } from '../model/session.ts';
 import { type Clock, SECOND } from '../model/time.ts';
-import { ENGINE_RULES, type RowRules } from '../rules/profiles/engine.ts';
+import type { RowRules } from '../rules/profiles/engine.ts';
+import { profileNamed } from '../rules/profiles/profile.ts';
 import type { Installation } from '../storage/installation.ts';
 import { transcriptPath } from '../storage/jsonl/names.ts';
 import { TranscriptFile } from '../storage/jsonl/transcript-file.ts';
@@ -60,7 +61,7 @@ export class SessionFiles implements SessionRef {
     this.workspace = workspaceOf(this.installation, agentId);
     this.now = writer.now;
     this.isNative = detection.owner === 'native';
-    this.rowRules = ENGINE_RULES[detection.profile].rows;
+    this.rowRules = profileNamed(detection.profile).engine.rows;
   }
 
   /** Empty for a session that does not exist yet. */

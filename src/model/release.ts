@@ -1,14 +1,17 @@
 import { BadInput } from './errors.ts';
 
-export const PROFILE_NAMES = ['native', '2026.3', '2026.7', '2026.9'] as const;
+/** The profiles that stand for OpenClaw's releases, oldest first. */
+export const RELEASE_PROFILES = ['2026.3', '2026.7', '2026.9'] as const;
+export type ReleaseProfile = (typeof RELEASE_PROFILES)[number];
+
+export const PROFILE_NAMES = ['native', ...RELEASE_PROFILES] as const;
 export type ProfileName = (typeof PROFILE_NAMES)[number];
 
-/** The first release that each profile stands for, newest first. */
-const FIRST_RELEASE: readonly [ProfileName, string][] = [
-  ['2026.9', '2026.8'],
-  ['2026.7', '2026.4.25'],
-  ['2026.3', '0.0'],
-];
+const FIRST_RELEASE: Record<ReleaseProfile, string> = {
+  '2026.3': '0.0',
+  '2026.7': '2026.4.25',
+  '2026.9': '2026.8',
+};
 
 function releaseNumber(release: string): number | undefined {
   const [, year, month, patch = '0'] = /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:[-+].*)?$/.exec(release.trim()) ?? [];
@@ -19,8 +22,8 @@ export function isAtLeast(release: string, first: string): boolean {
   return (releaseNumber(release) ?? -1) >= (releaseNumber(first) ?? 0);
 }
 
-export function nearestProfile(release: string): ProfileName | undefined {
-  return FIRST_RELEASE.find(([, first]) => isAtLeast(release, first))?.[0];
+export function nearestProfile(release: string): ReleaseProfile | undefined {
+  return RELEASE_PROFILES.findLast((profile) => isAtLeast(release, FIRST_RELEASE[profile]));
 }
 
 export function parseRules(name: string): ProfileName {

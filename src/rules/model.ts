@@ -4,7 +4,6 @@ import { fold, isRecord, own } from '../model/lenient.ts';
 import type { Session } from '../model/session.ts';
 import { rosterOf } from './agents.ts';
 import type { Profile } from './profiles/profile.ts';
-import { PRUNING_RULES } from './profiles/pruning.ts';
 
 type ProviderSettings = NonNullable<NonNullable<Settings['models']>['providers']>[string];
 type ModelSettings = NonNullable<ProviderSettings['models']>[number];
@@ -72,7 +71,7 @@ export function configuredPrices(settings: Settings, provider: string, id: strin
 /** The model of a session's next turn: its override, its agent's, the default, or the one it used last. */
 export function modelOf(session: Pick<Session, 'agentId' | 'row'>, config: Config, profile: Profile): Model {
   const { settings } = config;
-  const { readsModelTokens, capsWindow } = PRUNING_RULES[profile.name];
+  const { readsModelTokens, capsWindow } = profile.pruning;
   const [, named = 'anthropic', id = ''] = /^(?:([^/]+)\/)?(.*)$/s.exec(referenceOf(session, config).trim()) ?? [];
   const provider = fold(named);
   const [providerSettings, listed] = listing(settings, provider, id);

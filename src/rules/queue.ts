@@ -3,7 +3,6 @@ import { fold, own } from '../model/lenient.ts';
 import { DROP_POLICIES, type DropPolicy, QUEUE_MODES, type QueueMode } from '../model/queue.ts';
 import { deliveryOf, originOf, type Row } from '../model/session.ts';
 import { channelOfKey } from './keys.ts';
-import { ENGINE_RULES } from './profiles/engine.ts';
 import type { Profile } from './profiles/profile.ts';
 
 const DEFAULT_CAP = 20;
@@ -35,7 +34,7 @@ export function queuePolicy(
   settings: Settings,
   profile: Profile,
 ): QueuePolicy {
-  const rules = ENGINE_RULES[profile.name].queue;
+  const rules = profile.engine.queue;
   const queue = settings.messages?.queue ?? {};
   const via = fold(channel ?? deliveryOf(row).channel ?? row.channel ?? originOf(row)?.provider ?? channelOfKey(key));
   const layers: [written: string | undefined, setting?: string][] = [

@@ -2,7 +2,7 @@ import type { Entry } from '../model/entry.ts';
 import { blocksOf, type Message, textOf } from '../model/message.ts';
 import { BATCH_HEADING, channelOfId, type Placement, type Sender, unwrap } from './envelope.ts';
 import type { Profile } from './profiles/profile.ts';
-import { BARE_TEXT_SINCE, SENDER_RULES } from './profiles/senders.ts';
+import { BARE_TEXT_SINCE } from './profiles/senders.ts';
 
 /** `unknown` is someone on a channel, or the operator: the release did not record which. */
 export type Speaker = 'person' | 'operator' | 'heartbeat' | 'cron' | 'agent' | 'system' | 'unknown';
@@ -82,7 +82,7 @@ function placementIn(message: Message, stored: string, profile: Profile | undefi
   if (message.__openclaw) return 'nowhere';
   if (SCHEDULED_TEXTS.some(([, shape]) => shape.test(stored))) return 'leading';
   const isOld = (message.timestamp ?? 0) < BARE_TEXT_SINCE;
-  return isOld || (profile && SENDER_RULES[profile.name].storesEnvelopes) ? 'anywhere' : 'leading';
+  return isOld || profile?.senders.storesEnvelopes ? 'anywhere' : 'leading';
 }
 
 /** Who said what in a user message. 2026.5 puts the envelope in the `next` entry. */

@@ -10,7 +10,6 @@ import { hasWork, type Inbox, type Item, isMessage } from '../../model/inbox.ts'
 import { counted } from '../../model/numbers.ts';
 import { defaultAgent, rosterOf } from '../../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../../rules/keys.ts';
-import { ENGINE_RULES } from '../../rules/profiles/engine.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import type { WritePlan } from '../backend.ts';
 import type { Intent } from './intent.ts';
@@ -28,7 +27,7 @@ function compactionEffects({ files, row }: Intent, { extractive }: Item, { model
     );
   }
   const usesModel = !extractive && !(provider instanceof ModelFailure);
-  const strategy = ENGINE_RULES[files.installation.profile.name].flushesOnRequest
+  const strategy = files.installation.profile.engine.flushesOnRequest
     ? strategyOf(files.installation, usesModel)
     : undefined;
   return [

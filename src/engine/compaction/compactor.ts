@@ -4,7 +4,6 @@ import { asFailure } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
-import { ENGINE_RULES } from '../../rules/profiles/engine.ts';
 import { tokensIn } from '../../rules/pruning/size.ts';
 import type { Request } from '../../rules/request/request.ts';
 import { isBoundary, type Stored, windowOf } from '../../rules/request/window.ts';
@@ -89,7 +88,7 @@ export class Compactor {
     const cut = cutOf(messagesIn(live), { ...room, insists: reason === 'manual' });
     if (cut === 0 || live.every(({ age }) => age === 'kept')) return undefined;
 
-    const flushes = reason !== 'manual' || ENGINE_RULES[profile.name].flushesOnRequest;
+    const flushes = reason !== 'manual' || profile.engine.flushesOnRequest;
     const notes = flushes ? await draftNotes(context, branch, this.usesModel, signal) : undefined;
     const [older, kept] = [messagesIn(live.slice(0, cut)), messagesIn(live.slice(cut))];
     const earlier = branch.findLast(isBoundary)?.summary;

@@ -6,7 +6,6 @@ import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import { counted, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { roughDuration, SECOND } from '../../model/time.ts';
-import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
 import { isModelReply } from '../../rules/pruning/markers.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
@@ -134,7 +133,7 @@ export function isOutdated(
 
 /** What the model would be sent. It reads nothing, so a what-if answers at once. */
 export function previewOf(installation: Installation, source: ContextSource, supposed: Supposition): Preview {
-  const rules = PRUNING_RULES[installation.profile.name];
+  const rules = installation.profile.pruning;
   const request = requestFor(installation, source, supposed);
   const [{ window }, { row }] = [request.model, source.session];
   // With no message given, the prompt is an empty stand-in.

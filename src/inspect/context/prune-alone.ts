@@ -1,5 +1,4 @@
 import { type Message, textOf } from '../../model/message.ts';
-import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import { type Circumstances, prune } from '../../rules/pruning/prune.ts';
 import type { Fate, Gate } from '../../rules/pruning/round.ts';
@@ -30,7 +29,7 @@ export function pruneAlone(
   stored: readonly Message[],
   given: Pick<Circumstances, 'window' | 'idleMs'>,
 ): Pruned {
-  const [policy, rules] = [policyOf(config, profile), PRUNING_RULES[profile.name]];
+  const [policy, rules] = [policyOf(config, profile), profile.pruning];
   const { gates, verdicts } = prune(stored, { ...given, policy, rules, pruner: 'local', provider: 'any provider' });
   const messages = verdicts.map(({ fate, reason, message }, at) => ({
     role: message.role,

@@ -2,7 +2,6 @@ import type { Config } from '../../config/config.ts';
 import { OVERLAY_SOURCE } from '../../config/overlay.ts';
 import { acceptsKey, configSnippet, OPENCLAW_PRUNING } from '../../config/spellings.ts';
 import { parseDuration } from '../../model/time.ts';
-import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { KNOB_NAMES, KNOBS, type Knob, type Tuning, type Value } from './knobs.ts';
@@ -12,8 +11,7 @@ type Rules = Pick<Installation, 'config' | 'profile'>;
 const isAccepted = ({ profile }: Rules, knob: Knob): boolean => acceptsKey(profile.name, `${OPENCLAW_PRUNING}.${knob}`);
 
 /** The knob's path inside the policy, as this release spells it. */
-const spellingOf = ({ profile }: Rules, knob: Knob): string =>
-  knob.replace(/^tools/, PRUNING_RULES[profile.name].spelling.filters);
+const spellingOf = ({ profile }: Rules, knob: Knob): string => knob.replace(/^tools/, profile.pruning.spelling.filters);
 
 const isSame = (a: Value | undefined, b: Value): boolean => JSON.stringify(a) === JSON.stringify(b);
 
@@ -25,7 +23,7 @@ function tunedKnobs(rules: Rules, tuning: Tuning): Knob[] {
 
 /** The config with these changes, or the config itself when they change nothing. */
 export function supposing(rules: Rules, tuning: Tuning): Config {
-  const { setting } = PRUNING_RULES[rules.profile.name].spelling;
+  const { setting } = rules.profile.pruning.spelling;
   const overlays = tunedKnobs(rules, tuning)
     .filter((knob) => isAccepted(rules, knob))
     .map((knob) => ({ path: `${setting}.${spellingOf(rules, knob)}`.split('.'), value: tuning[knob] }));
@@ -53,7 +51,7 @@ export function policySnippet(rules: Rules, policy: Policy): string {
     const [key = '', inner] = spellingOf(rules, knob).split('.');
     written[key] = inner ? Object.assign({}, written[key], { [inner]: value }) : value;
   }
-  return configSnippet(PRUNING_RULES[rules.profile.name].spelling.setting, written);
+  return configSnippet(rules.profile.pruning.spelling.setting, written);
 }
 
 /** A row of the policy editor. */

@@ -2,7 +2,7 @@ import { asFailure } from '../../model/errors.ts';
 import { counted, percent, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { breathe, type Job, parseDuration } from '../../model/time.ts';
-import { PRUNING_RULES, type PruningRules } from '../../rules/profiles/pruning.ts';
+import type { PruningRules } from '../../rules/profiles/pruning.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Measured } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
@@ -123,7 +123,7 @@ export async function replay(
 ): Promise<Replay> {
   assertHasFiles(installation, 'A replay');
   const { profile } = installation;
-  const rules = PRUNING_RULES[profile.name];
+  const rules = profile.pruning;
   const policy = policyOf(supposed.config, profile);
   const tried = policiesToTry(policy).map((one) => ({ policy: one, outcome: emptyOutcome(one.ttl) }));
   const off = { policy: { ...policy, enabled: false }, outcome: emptyOutcome(null) };

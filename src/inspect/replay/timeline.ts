@@ -7,8 +7,7 @@ import type { Transcript } from '../../model/source.ts';
 import { HOUR, type Job, MINUTE } from '../../model/time.ts';
 import { modelOf, type Prices } from '../../rules/model.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { PRUNING_RULES } from '../../rules/profiles/pruning.ts';
-import { REQUEST_STEPS, type StepName } from '../../rules/profiles/request.ts';
+import type { StepName } from '../../rules/profiles/request.ts';
 import { isModelReply } from '../../rules/pruning/markers.ts';
 import { type Pruner, policyOf, prunerOf } from '../../rules/pruning/policy.ts';
 import { type Measured, measure } from '../../rules/pruning/round.ts';
@@ -59,7 +58,7 @@ function routeOf(
   const known = config.settings.agents?.defaults?.models;
   const entry = own(isRecord(known) ? known : {}, name);
   const isLong = isRecord(entry) && isRecord(entry.params) && entry.params.cacheRetention === 'long';
-  const limitOf = REQUEST_STEPS[profile.name].map((step) => own(TOTAL_LIMITS, step)).find(Boolean);
+  const limitOf = profile.steps.map((step) => own(TOTAL_LIMITS, step)).find(Boolean);
   return {
     name,
     provider: model.provider,
@@ -86,8 +85,8 @@ export async function readTimeline(
   rules: Rules,
   job: Job,
 ): Promise<Moment[]> {
-  const scale = PRUNING_RULES[rules.profile.name];
-  const steps: readonly StepName[] = REQUEST_STEPS[rules.profile.name];
+  const scale = rules.profile.pruning;
+  const steps: readonly StepName[] = rules.profile.steps;
   const policy = policyOf(rules.config, rules.profile);
   const routes = new Map<string, CalledModel>();
 

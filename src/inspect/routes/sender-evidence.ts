@@ -5,7 +5,6 @@ import type { Transcript } from '../../model/source.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { type Member, membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf, mainKey, restOfKey } from '../../rules/keys.ts';
-import { SENDER_RULES } from '../../rules/profiles/senders.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { SessionFacts } from '../doctor/check.ts';
 import type { Digest, SeenSender } from '../doctor/scan/digest.ts';
@@ -83,7 +82,7 @@ export class SenderEvidence {
     if (!this.mayBeShared(session) && latest && fold(session.key).includes(`:${plainId(latest.id)}`)) {
       return times.map(() => ({ channel: latest.channel, sender: latest, source: 'the session key' }));
     }
-    if (SENDER_RULES[this.installation.profile.name].recordsDirectSenders) return times.map(() => ({}));
+    if (this.installation.profile.senders.recordsDirectSenders) return times.map(() => ({}));
     this.logRead ??= this.readLog();
     await this.logRead;
     const logged = pairUp(times, this.logged.get(session.key) ?? []);

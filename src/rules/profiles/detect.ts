@@ -1,4 +1,4 @@
-import { isAtLeast, nearestProfile, type ProfileName } from '../../model/release.ts';
+import { nearestProfile, type ProfileName, RELEASE_PROFILES, type ReleaseProfile } from '../../model/release.ts';
 import type { Row } from '../../model/session.ts';
 
 export interface Traces {
@@ -21,36 +21,47 @@ export interface Detection {
   evidence: string;
 }
 
+/** What releases leave on disk, oldest first: plain rows, rows with clocks of their own, sessions in SQLite. */
+const FOOTPRINTS = ['rows', 'clocks', 'database'] as const;
+type Footprint = (typeof FOOTPRINTS)[number];
+
+const FOOTPRINT_OF: Record<ReleaseProfile, Footprint> = {
+  '2026.3': 'rows',
+  '2026.7': 'clocks',
+  '2026.9': 'database',
+};
+
 const wasRunByOpenClaw = (row: Row): boolean =>
   'skillsSnapshot' in row || 'systemPromptReport' in row || 'systemSent' in row;
 const hasInteractionClocks = (row: Row): boolean =>
   row.sessionStartedAt !== undefined || row.lastInteractionAt !== undefined;
 
+function footprintIn({ hasSessionDatabase, hasSharedDatabase, rows }: Traces): [Footprint, evidence: string] {
+  if (hasSessionDatabase) return ['database', 'sessions are stored in SQLite'];
+  if (hasSharedDatabase) return ['clocks', 'state/openclaw.sqlite exists'];
+  if (rows.some(hasInteractionClocks)) return ['clocks', 'rows have sessionStartedAt or lastInteractionAt'];
+  return ['rows', "OpenClaw's rows lack sessionStartedAt"];
+}
+
 export function detectProfile(traces: Traces): Detection {
-  const openclaw = (profile: ProfileName, evidence: string, release?: string): Detection => ({
-    profile,
-    owner: 'openclaw',
-    release,
-    evidence,
-  });
-  const { servedRelease, configRelease, rows } = traces;
+  const owner = 'openclaw';
+  const { servedRelease, configRelease, hasSessionDatabase } = traces;
   const served = servedRelease && nearestProfile(servedRelease);
-  if (served) return openclaw(served, `the gateway is ${servedRelease}`, servedRelease);
-  if (traces.hasSessionDatabase) {
-    const release = configRelease && isAtLeast(configRelease, '2026.8') ? configRelease : undefined;
-    return openclaw('2026.9', 'sessions are stored in SQLite', release);
-  }
-  if (traces.hasNativeMarker) return { profile: 'native', owner: 'native', evidence: 'clawscope.json marks it' };
+  if (served) return { profile: served, owner, release: servedRelease, evidence: `the gateway is ${servedRelease}` };
 
   const configured = configRelease ? nearestProfile(configRelease) : undefined;
-  if (!configured && !traces.hasSharedDatabase && !traces.hasDeviceFiles && !rows.some(wasRunByOpenClaw)) {
-    return { profile: 'native', owner: 'native', evidence: 'no trace of OpenClaw having run' };
+  if (!hasSessionDatabase) {
+    if (traces.hasNativeMarker) return { profile: 'native', owner: 'native', evidence: 'clawscope.json marks it' };
+    if (!configured && !traces.hasSharedDatabase && !traces.hasDeviceFiles && !traces.rows.some(wasRunByOpenClaw)) {
+      return { profile: 'native', owner: 'native', evidence: 'no trace of OpenClaw having run' };
+    }
   }
-  const laterSign = traces.hasSharedDatabase
-    ? 'state/openclaw.sqlite exists'
-    : rows.some(hasInteractionClocks) && 'rows have sessionStartedAt or lastInteractionAt';
-  if (configured && !(configured === '2026.3' && laterSign)) {
-    return openclaw(configured, `the config was last written by ${configRelease}`, configRelease);
+  const [footprint, evidence] = footprintIn(traces);
+  // The config is believed unless the disk shows a later release.
+  if (configured && FOOTPRINTS.indexOf(FOOTPRINT_OF[configured]) >= FOOTPRINTS.indexOf(footprint)) {
+    const why = hasSessionDatabase ? evidence : `the config was last written by ${configRelease}`;
+    return { profile: configured, owner, release: configRelease, evidence: why };
   }
-  return laterSign ? openclaw('2026.7', laterSign) : openclaw('2026.3', "OpenClaw's rows lack sessionStartedAt");
+  const newest = RELEASE_PROFILES.reduce((found, profile) => (FOOTPRINT_OF[profile] === footprint ? profile : found));
+  return { profile: newest, owner, evidence };
 }

@@ -1,9 +1,25 @@
 import type { ProfileName } from '../../model/release.ts';
+import { ENGINE_RULES, type EngineRules } from './engine.ts';
+import { PRUNING_RULES, type PruningRules } from './pruning.ts';
+import { REQUEST_STEPS, type StepName } from './request.ts';
+import { SENDER_RULES, type SenderRules } from './senders.ts';
 import { SESSION_RULES, type SessionRules } from './sessions.ts';
 
-/** How one release behaves. The other tables in this directory are looked up by its `name`. */
+/** How one release behaves. Only this file reads the tables beside it; all other code asks a profile. */
 export interface Profile extends SessionRules {
   name: ProfileName;
+  engine: EngineRules;
+  pruning: PruningRules;
+  senders: SenderRules;
+  /** From transcript to request, in order. */
+  steps: readonly StepName[];
 }
 
-export const profileNamed = (name: ProfileName): Profile => ({ name, ...SESSION_RULES[name] });
+export const profileNamed = (name: ProfileName): Profile => ({
+  name,
+  ...SESSION_RULES[name],
+  engine: ENGINE_RULES[name],
+  pruning: PRUNING_RULES[name],
+  senders: SENDER_RULES[name],
+  steps: REQUEST_STEPS[name],
+});

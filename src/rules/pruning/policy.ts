@@ -5,7 +5,7 @@ import { fold, own } from '../../model/lenient.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
 import { isOnOwnEndpoint, type Model } from '../model.ts';
 import type { Profile } from '../profiles/profile.ts';
-import { NATIVE_PRUNING, PRUNING_RULES } from '../profiles/pruning.ts';
+import { NATIVE_PRUNING } from '../profiles/pruning.ts';
 
 /** The pruning settings with every default filled in. */
 export interface Policy {
@@ -45,7 +45,7 @@ export function policyOf(config: Config, profile: Profile): Policy {
   const native: PruningSettings = config.settings.session?.pruning ?? {};
   const openclaw: PruningSettings = config.settings.agents?.defaults?.contextPruning ?? {};
   const written = { ...openclaw, ...native };
-  const isImplied = !written.mode && anthropicCredential(config, PRUNING_RULES[profile.name].onByDefaultFor);
+  const isImplied = !written.mode && anthropicCredential(config, profile.pruning.onByDefaultFor);
   const ttl = written.ttl ?? (isImplied ? '1h' : '5m');
   const ttlMs = parseDuration(ttl);
   const { enabled = true, placeholder } = { ...openclaw.hardClear, ...native.hardClear };
@@ -74,7 +74,7 @@ export function policyOf(config: Config, profile: Profile): Policy {
 export type Pruner = 'local' | 'provider' | 'nobody';
 
 export function prunerOf(model: Model, config: Config, profile: Profile): Pruner {
-  const { eligible, leavesItToAnthropic } = PRUNING_RULES[profile.name];
+  const { eligible, leavesItToAnthropic } = profile.pruning;
   const isEligible = eligible.some(
     (route) =>
       (route.provider?.test(model.provider) ?? true) &&

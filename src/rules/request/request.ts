@@ -3,8 +3,7 @@ import type { Entry } from '../../model/entry.ts';
 import type { Message } from '../../model/message.ts';
 import { type Model, modelOf } from '../model.ts';
 import type { Profile } from '../profiles/profile.ts';
-import { PRUNING_RULES } from '../profiles/pruning.ts';
-import { REQUEST_STEPS, type StepName } from '../profiles/request.ts';
+import type { StepName } from '../profiles/request.ts';
 import { CACHE_MARKER, lastCacheTouch, type Mark, storedView } from '../pruning/markers.ts';
 import { type Policy, type Pruner, policyOf, prunerOf } from '../pruning/policy.ts';
 import { prune } from '../pruning/prune.ts';
@@ -110,7 +109,7 @@ const stillSent = (decisions: Decision[]): Sent[] => decisions.filter((one): one
 /** From a transcript to what the model is sent. The preview draws this and the engine sends it. */
 export function buildRequest(input: RequestInput): Request {
   const { session, branch, strayMarkers = [], config, profile, now, whatIf = {} } = input;
-  const rules = PRUNING_RULES[profile.name];
+  const rules = profile.pruning;
   const configured = modelOf(session, config, profile);
   const model = { ...configured, window: whatIf.window ?? configured.window };
   const policy = policyOf(config, profile);
@@ -141,7 +140,7 @@ export function buildRequest(input: RequestInput): Request {
   };
 
   let decisions = startingPoint(input);
-  for (const step of REQUEST_STEPS[profile.name]) {
+  for (const step of profile.steps) {
     const live = stillSent(decisions);
     const pending = live.map(({ sent, age }) => ({ message: sent, age }));
     decisions = apply(decisions, live, step === 'pruning' ? pruningEdits(live) : STEPS[step](pending, setting), step);

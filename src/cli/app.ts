@@ -1,4 +1,5 @@
 import { parseOverlay } from '../config/overlay.ts';
+import { IGNORED_LINE } from '../config/variables.ts';
 import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
@@ -13,6 +14,7 @@ import {
   openInstallation,
   whyNoFiles,
 } from '../storage/installation.ts';
+import { textLines } from '../view/line.ts';
 import { Output, type Terminal } from './output.ts';
 
 export interface GlobalFlags {
@@ -108,6 +110,8 @@ export class App {
   private async open(): Promise<Installation> {
     const options = this.installationOptions();
     const local = await openInstallation(options);
+    for (const { code, file, line, message, fix } of local.config.problems)
+      if (code === IGNORED_LINE) this.output.remark(textLines(`${file}:${line ?? 1}: ${message} ${fix}`, 'faint'));
     const mayBeElsewhere = this.flags.gateway !== undefined || local.config.settings.gateway?.mode === 'remote';
     if (!mayBeElsewhere) return local;
     const remote = await (await import('../control/gateway/remote.ts')).openRemote(local, this.flags.gateway);

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { parseEnv } from 'node:util';
 import JSON5 from 'json5';
 import { asFailure, systemCode } from '../model/errors.ts';
 import type { Finding, Place } from '../model/finding.ts';
 import { isRecord, nestsDeeperThan } from '../model/lenient.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
-import { isSecretName, rememberSecret } from '../model/secrets.ts';
+import { isSecretName } from '../model/secrets.ts';
 import { type Environment, expandHome, type Paths } from './discovery.ts';
-import { type ConfigNode, merge, placeOf, toNode, toValue } from './tree.ts';
+import { type ConfigNode, merge, nodeAt, placeOf, toNode, toValue } from './tree.ts';
+import { rememberSecrets, Variables } from './variables.ts';
 
 /** The config as written, with includes and variables resolved, before any release has judged it. */
 export interface ConfigDocument {
@@ -34,22 +34,17 @@ function holdsSecret({ path: keys }: ConfigNode): boolean {
   return isSecretName(name) || (parent === 'headers' && /auth|signature/i.test(name));
 }
 
-/** A value may be a list of keys, or start with a header's scheme. */
-function rememberSecrets(value: string): void {
-  for (const secret of [value, ...value.replace(/^(Bearer|Basic|Token) /i, '').split(/, */)]) rememberSecret(secret);
-}
-
 class DocumentReader {
   readonly files: string[] = [];
   readonly problems: Finding[] = [];
 
   constructor(
     private readonly includeRoots: string[],
-    private readonly env: Environment,
+    private readonly variables: Variables,
   ) {}
 
-  /** `chain` holds the files that led here, outermost first. */
-  read(file: string, chain: string[]): ConfigNode | undefined {
+  /** `chain` holds the files that led here, outermost first. `at` is where in the config the file's value goes. */
+  read(file: string, chain: string[], at: string[]): ConfigNode | undefined {
     try {
       if (fs.statSync(file).size > LIMITS.configFileBytes) {
         return this.reject({ file }, `It is over ${inMib(LIMITS.configFileBytes)}.`, 'Split it with $include.');
@@ -62,7 +57,7 @@ class DocumentReader {
       if (chain.length === 0 && !isRecord(value)) {
         return this.reject({ file, line: 1 }, 'The config is not an object.', 'Write it as { … }.');
       }
-      return this.resolve(toNode(value, { file, text }), [...chain, file]);
+      return this.resolve(toNode(value, { file, text }), [...chain, file], at);
     } catch (error) {
       if (error instanceof SyntaxError) {
         const line = (error as { lineNumber?: number }).lineNumber;
@@ -80,18 +75,21 @@ class DocumentReader {
     return undefined;
   }
 
-  private resolve(node: ConfigNode, chain: string[]): ConfigNode {
-    if (typeof node.scalar === 'string') return { ...node, scalar: this.substitute(node.scalar, node) };
+  private resolve(node: ConfigNode, chain: string[], at: string[]): ConfigNode {
+    if (typeof node.scalar === 'string') return { ...node, scalar: this.substitute(node.scalar, node, at.join('.')) };
     const siblings = [...node.children].filter(([key]) => key !== INCLUDE);
-    const own = { ...node, children: new Map(siblings.map(([key, child]) => [key, this.resolve(child, chain)])) };
+    const own = {
+      ...node,
+      children: new Map(siblings.map(([key, child]) => [key, this.resolve(child, chain, [...at, key])])),
+    };
     const include = node.children.get(INCLUDE);
     if (!include) return own;
     const targets = include.kind === 'array' ? [...include.children.values()] : [include];
-    const included = targets.flatMap((target) => this.include(target, chain) ?? []);
+    const included = targets.flatMap((target) => this.include(target, chain, at) ?? []);
     return included.length === 0 ? own : [...included, ...(siblings.length > 0 ? [own] : [])].reduce(merge);
   }
 
-  private include(target: ConfigNode, chain: string[]): ConfigNode | undefined {
+  private include(target: ConfigNode, chain: string[], at: string[]): ConfigNode | undefined {
     const refuse = (cause: string, fix: string): undefined =>
       this.reject(placeOf(target), `$include ${JSON.stringify(toValue(target))} ${cause}.`, fix);
     if (typeof target.scalar !== 'string') return refuse('is not a path', 'Give a path or a list of paths.');
@@ -103,45 +101,35 @@ class DocumentReader {
     if (!this.includeRoots.some((root) => fs.existsSync(root) && isInside(root, file))) {
       return refuse("is outside the config's directory", 'Move it, or add its directory to OPENCLAW_INCLUDE_ROOTS.');
     }
-    return this.read(file, chain);
+    return this.read(file, chain, at);
   }
 
-  private substitute(value: string, node: ConfigNode): string {
+  private substitute(value: string, node: ConfigNode, setting: string): string {
     const result = value.replace(VARIABLE, (written, escaped: string, name: string) => {
       if (escaped) return written.slice(1);
-      if (!this.env[name]) {
-        const message = `${node.path.join('.')} uses ${written}, which is not set here.`;
+      const found = this.variables.valueIn(setting, name);
+      if (!found) {
+        const message = `${setting} uses ${written}, which is not set here.`;
         const fix = `Export ${name}, or put it in the .env file of the state directory.`;
         this.problems.push({ code: 'unset-variable', severity: 'info', message, fix, ...placeOf(node) });
       }
-      return this.env[name] || written;
+      return found || written;
     });
     if (holdsSecret(node) && !result.includes('${')) rememberSecrets(result);
     return result;
   }
 }
 
-function readDotEnv(file: string): Environment {
-  try {
-    return parseEnv(readText(file)) as Environment;
-  } catch {
-    // Like OpenClaw, carry on without it: a variable that is then missing is reported where it is used.
-    return {};
-  }
-}
-
 export function readDocument({ configFile, stateDir, home }: Paths, processEnv: Environment): ConfigDocument {
-  const dotEnvFiles = [path.join(stateDir, '.env'), path.resolve('.env')];
-  const layers = [...dotEnvFiles.map(readDotEnv), processEnv];
-  const env: Environment = Object.assign({}, ...layers);
-  // A value that is overridden here may be the one that the gateway runs with.
-  for (const [name, value] of layers.flatMap(Object.entries)) if (value && isSecretName(name)) rememberSecrets(value);
-
+  const variables = new Variables(stateDir, processEnv);
+  const { env } = variables;
   const extraRoots = env.OPENCLAW_INCLUDE_ROOTS?.split(path.delimiter).filter(Boolean) ?? [];
   const reader = new DocumentReader(
     [path.dirname(configFile), ...extraRoots.map((root) => expandHome(root, home))],
-    env,
+    variables,
   );
-  const root = reader.read(configFile, []) ?? toNode({}, { file: configFile });
-  return { root, files: [configFile, ...reader.files, ...dotEnvFiles], env, problems: reader.problems };
+  const root = reader.read(configFile, [], []) ?? toNode({}, { file: configFile });
+  const providers = [...(nodeAt(root, 'models.providers')?.children.keys() ?? [])];
+  const problems = [...reader.problems, ...variables.ignoredLines(providers)];
+  return { root, files: [configFile, ...reader.files, ...variables.files], env, problems };
 }

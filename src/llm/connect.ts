@@ -1,10 +1,11 @@
 import type { Config } from '../config/config.ts';
+import { variableOf } from '../config/variables.ts';
 import { own } from '../model/lenient.ts';
 import { rememberSecret } from '../model/secrets.ts';
 import { SECOND } from '../model/time.ts';
 import type { Model } from '../rules/model.ts';
 import { explainFailure } from './failures.ts';
-import { type Call, ModelFailure, type Provider, type ProviderEndpoint, type Reply, variableOf } from './provider.ts';
+import { type Call, ModelFailure, type Provider, type ProviderEndpoint, type Reply } from './provider.ts';
 
 type Client = () => Promise<(endpoint: ProviderEndpoint, call: Call) => Promise<Reply>>;
 

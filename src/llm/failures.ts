@@ -1,7 +1,8 @@
+import { variableOf } from '../config/variables.ts';
 import { isRecord } from '../model/lenient.ts';
 import { redact } from '../model/secrets.ts';
 import type { Model } from '../rules/model.ts';
-import { ModelFailure, OVERFLOW, variableOf } from './provider.ts';
+import { ModelFailure, OVERFLOW } from './provider.ts';
 
 const TOO_LONG =
   /prompt is too long|context[_ ](length|window|size)|maximum context|too many tokens|request_too_large/i;

@@ -43,7 +43,3 @@ export interface ProviderEndpoint {
 export class ModelFailure extends Failure {}
 
 export const OVERFLOW = 'context-overflow';
-
-/** `ANTHROPIC_API_KEY`, for `anthropic` and `API_KEY`. */
-export const variableOf = (provider: string, suffix: string): string =>
-  `${provider.toUpperCase().replace(/\W/g, '_')}_${suffix}`;

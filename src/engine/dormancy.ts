@@ -6,7 +6,7 @@ import { inboxDirectory } from '../storage/inbox.ts';
 import { writeAtomically } from '../storage/write/files.ts';
 import { type Release, tryLock } from '../storage/write/lock.ts';
 import { logEvent } from './event-log.ts';
-import type { Writer } from './session-files.ts';
+import type { Writer } from './writer.ts';
 
 /** A directory that comes back after months would otherwise fill the log with old news. */
 const MOST_AT_ONCE = 100;

@@ -1,10 +1,11 @@
 import { asFailure } from '../model/errors.ts';
-import { hasWork, type Item, isMessage, type Outcome } from '../model/inbox.ts';
+import { hasWork, isMessage, type Outcome } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
 import { queuePolicy } from '../rules/queue.ts';
 import { inboxFiles, readInbox } from '../storage/inbox.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { compactOnRequest } from './compaction/on-request.ts';
+import type { Dispatcher, Submission } from './dispatcher.ts';
 import type { Host } from './host.ts';
 import { Lanes, type Run } from './lanes.ts';
 import { createSession, endSession, resetSession } from './lifecycle.ts';
@@ -13,20 +14,6 @@ import { admit, channelOf, cutIn, isRepeat, stopAll } from './queueing.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 import { answer } from './turn.ts';
 
-export interface Submission {
-  /** Taken in together, in this order. The outcome is that of the last. */
-  items: Item[];
-  /** Stops the running turn and goes in front of what waits. */
-  cutsIn?: boolean;
-  /** A repeated one is not taken in. */
-  messageId?: string;
-  /** `wait` answers with the outcome. The others answer on acceptance, and `leave` runs nothing in this process. */
-  mode: 'wait' | 'start' | 'leave';
-  /** Ends the wait, not the turn. */
-  signal?: AbortSignal;
-  onAccepted?(): void;
-}
-
 const STEPS = { create: createSession, reset: resetSession, end: endSession };
 export const DUPLICATE: Outcome = {
   status: 'duplicate',
@@ -34,7 +21,7 @@ export const DUPLICATE: Outcome = {
 };
 
 /** Accepts work into the sessions' inboxes, and runs it. */
-export class Engine {
+export class Engine implements Dispatcher {
   readonly lanes: Lanes;
 
   constructor(readonly host: Host) {

@@ -6,7 +6,7 @@ import { redactedJson } from '../model/secrets.ts';
 import { unlessMissing } from '../storage/files.ts';
 import { appendLines, makeDirectory } from '../storage/write/files.ts';
 import { tryLock } from '../storage/write/lock.ts';
-import type { Writer } from './session-files.ts';
+import type { Writer } from './writer.ts';
 
 const ROTATE_AT_BYTES = 10 * 2 ** 20;
 const KEPT_FILES = 3;

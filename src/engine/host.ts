@@ -2,7 +2,8 @@ import { connectModel } from '../llm/connect.ts';
 import { ModelFailure, type Provider } from '../llm/provider.ts';
 import type { Row } from '../model/session.ts';
 import { type Model, modelOf } from '../rules/model.ts';
-import type { SessionFiles, Writer } from './session-files.ts';
+import type { SessionFiles } from './session-files.ts';
+import type { Writer } from './writer.ts';
 
 /** What the engine needs from the program around it. */
 export interface Host extends Writer {

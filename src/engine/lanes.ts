@@ -7,9 +7,10 @@ import type { InboxFile } from '../storage/write/inbox-file.ts';
 import type { Release } from '../storage/write/lock.ts';
 import { errorOf, failedOutcome } from './outcome.ts';
 import { channelOf, claimNext, finishTurn, itemsOf, steering, takeSteering } from './queueing.ts';
-import { SessionFiles, type Writer } from './session-files.ts';
+import { SessionFiles } from './session-files.ts';
 import { POLL_MS, Sleepers } from './sleepers.ts';
 import { Slots } from './slots.ts';
+import type { Writer } from './writer.ts';
 
 const STILL_ACCEPTED = 'What was accepted stays in the inbox, and runs at the next send.';
 

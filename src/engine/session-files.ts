@@ -21,18 +21,11 @@ import { type Details, logEvent } from './event-log.ts';
 import { chosenFieldsOf, nextGeneration } from './generation.ts';
 import { withSoundStore } from './store-repair.ts';
 import { workspaceOf } from './workspace.ts';
+import type { Writer } from './writer.ts';
 
 export interface SessionRef {
   key: string;
   agentId: string;
-}
-
-/** What every write needs. */
-export interface Writer {
-  installation(): Installation;
-  now: Clock;
-  /** Throws if a gateway has taken the directory over. */
-  assertNoGateway(): void;
 }
 
 /** As long as OpenClaw itself waits for the store's lock. */

@@ -4,7 +4,7 @@ import { CorruptStore } from '../storage/jsonl/store-reader.ts';
 import { isMarkedNative } from '../storage/write/marker.ts';
 import { rebuildStore, restoreRows } from '../storage/write/rebuild.ts';
 import { logEvent } from './event-log.ts';
-import type { Writer } from './session-files.ts';
+import type { Writer } from './writer.ts';
 
 /** Only the marker counts here: OpenClaw's directory looks native too, once the store that gave it away is lost. */
 const mayMend = ({ paths, detection }: Installation): boolean =>

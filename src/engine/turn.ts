@@ -10,7 +10,7 @@ import { withDeadline } from './abort.ts';
 import { Compactor } from './compaction/compactor.ts';
 import { assertSoundConfig } from './config-guard.ts';
 import { ModelContext } from './context.ts';
-import type { Engine } from './engine.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import { connectionOf, providerOf } from './host.ts';
 import type { Run } from './lanes.ts';
 import { enterSession } from './lifecycle.ts';
@@ -41,7 +41,7 @@ class Exchange {
 
   constructor(
     private readonly run: Run,
-    private readonly engine: Engine,
+    private readonly engine: Dispatcher,
     private readonly row: Row,
     /** The run's, or the timeout. */
     private readonly signal: AbortSignal,
@@ -185,7 +185,7 @@ class Exchange {
   }
 }
 
-export async function answer(run: Run, engine: Engine): Promise<Outcome> {
+export async function answer(run: Run, engine: Dispatcher): Promise<Outcome> {
   const row = await run.files.row();
   const hasBegun = run.turn.start !== undefined && run.turn.start.sessionId === row.sessionId;
   const entered = hasBegun ? row : await enterSession(run.files, run.turn);

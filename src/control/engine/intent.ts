@@ -1,8 +1,9 @@
-import type { Submission } from '../../engine/engine.ts';
+import type { Submission } from '../../engine/dispatcher.ts';
 import { newItem } from '../../engine/queueing.ts';
 import { assertMessage, assertName, namedSession, spawnedRow } from '../../engine/sending.ts';
-import { SessionFiles, type SessionRef, type Writer } from '../../engine/session-files.ts';
+import { SessionFiles, type SessionRef } from '../../engine/session-files.ts';
 import { parseSlashCommand, type SlashCommand } from '../../engine/slash-commands.ts';
+import type { Writer } from '../../engine/writer.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { Item, Origin } from '../../model/inbox.ts';
 import { fold } from '../../model/lenient.ts';

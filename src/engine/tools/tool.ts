@@ -3,13 +3,13 @@ import type { ToolSpec } from '../../llm/provider.ts';
 import { BadInput } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import type { Block } from '../../model/message.ts';
-import type { Engine } from '../engine.ts';
+import type { Dispatcher } from '../dispatcher.ts';
 import type { Run } from '../lanes.ts';
 
 /** The turn that a tool is called in. */
 export interface Caller {
   run: Run;
-  engine: Engine;
+  engine: Dispatcher;
   /** The latest message that the turn answers. */
   item: Item;
   signal: AbortSignal;

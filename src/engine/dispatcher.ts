@@ -1,0 +1,25 @@
+import type { Item, Outcome } from '../model/inbox.ts';
+import type { InboxFile } from '../storage/write/inbox-file.ts';
+import type { Host } from './host.ts';
+import type { SessionFiles, SessionRef } from './session-files.ts';
+
+export interface Submission {
+  /** Taken in together, in this order. The outcome is that of the last. */
+  items: Item[];
+  /** Stops the running turn and goes in front of what waits. */
+  cutsIn?: boolean;
+  /** A repeated one is not taken in. */
+  messageId?: string;
+  /** `wait` answers with the outcome. The others answer on acceptance, and `leave` runs nothing in this process. */
+  mode: 'wait' | 'start' | 'leave';
+  /** Ends the wait, not the turn. */
+  signal?: AbortSignal;
+  onAccepted?(): void;
+}
+
+/** The engine as a turn sees it: the way to hand work to other sessions. */
+export interface Dispatcher {
+  readonly host: Host;
+  inboxOf(session: SessionRef): InboxFile;
+  submit(files: SessionFiles, submission: Submission): Promise<Outcome>;
+}

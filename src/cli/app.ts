@@ -3,16 +3,15 @@ import { IGNORED_LINE } from '../config/variables.ts';
 import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
-import { BadInput, Refusal } from '../model/errors.ts';
+import { BadInput } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import { type Clock, parseTime } from '../model/time.ts';
 import {
   closeInstallation,
   type Installation,
   type InstallationOptions,
-  NO_FILES_HINT,
   openInstallation,
-  whyNoFiles,
+  requireFiles,
 } from '../storage/installation.ts';
 import { textLines } from '../view/line.ts';
 import { Output, type Terminal } from './output.ts';
@@ -84,8 +83,7 @@ export class App {
   }
 
   async requireFiles(): Promise<void> {
-    const reason = whyNoFiles(await this.installation());
-    if (reason) throw new Refusal('needs-files', reason, NO_FILES_HINT);
+    requireFiles(await this.installation());
   }
 
   controller(): Promise<Controller> {

@@ -15,6 +15,7 @@ const MAX_AGE_MS = 30 * SECOND;
 /** The sessions of every agent, read over a gateway's API. */
 export class GatewaySource implements SessionSource {
   readonly kind = 'gateway';
+  readonly can = { readFiles: false, takeEngineWrites: false };
   readonly agentId = DEFAULT_AGENT;
   private listing: Listing = { sessions: [], problems: [] };
   private readonly sessions: () => Promise<Session[]>;

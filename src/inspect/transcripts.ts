@@ -1,6 +1,6 @@
 import { inSlices } from '../model/collections.ts';
 import { parseLine, type StoredLine } from '../model/entry.ts';
-import { asFailure, Refusal } from '../model/errors.ts';
+import { asFailure } from '../model/errors.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import { sumOf } from '../model/numbers.ts';
 import type { Transcript } from '../model/source.ts';
@@ -11,12 +11,6 @@ import { chosenAgent, type Installation } from '../storage/installation.ts';
 
 /** A string of this size is still cheap to make and to collect. */
 const SIFTED_AT_ONCE = 32 * 1024;
-
-export function assertHasFiles({ storage }: Installation, what: string): void {
-  if (storage !== 'gateway') return;
-  const message = `${what} needs the state directory, which a gateway does not serve.`;
-  throw new Refusal('needs-files', message, "Run clawscope on the gateway's machine, or on a copy of its state.");
-}
 
 /** Every stored transcript of the chosen agents, once: the newest session's first, archives and orphans last. */
 export async function everyTranscript(

@@ -7,8 +7,8 @@ import { sideCallOf } from '../model/side-call.ts';
 import type { Transcript } from '../model/source.ts';
 import { type Job, MINUTE } from '../model/time.ts';
 import { configuredPrices } from '../rules/model.ts';
-import type { Installation } from '../storage/installation.ts';
-import { assertHasFiles, everyTranscript, sift } from './transcripts.ts';
+import { type Installation, requireFiles } from '../storage/installation.ts';
+import { everyTranscript, sift } from './transcripts.ts';
 import { whyEmpty } from './why-empty.ts';
 
 export const GROUPINGS = ['session', 'day', 'model'] as const;
@@ -89,7 +89,7 @@ const costliestFirst = (a: Spending, b: Spending): number =>
 
 /** Every recorded model call from `since` on, in archives and on abandoned branches too. */
 export async function readUsage(installation: Installation, since = -Infinity, job: Job = {}): Promise<UsageReport> {
-  assertHasFiles(installation, 'The usage report');
+  requireFiles(installation);
   const total = nothingSpent('total');
   const groups: Record<Grouping, Map<string, Spending>> = { session: new Map(), day: new Map(), model: new Map() };
   const skipped: string[] = [];

@@ -29,7 +29,7 @@ export function whyEmpty(installation: Installation): string | undefined {
     ({ location }) =>
       !fs.existsSync(location) && namesIn(path.dirname(location)).some((name) => name.endsWith('.jsonl')),
   );
-  if (lost?.kind === 'jsonl') {
+  if (lost?.files) {
     const isOurs = fs.existsSync(path.join(paths.stateDir, NATIVE_MARKER));
     const next = isOurs
       ? 'Opening the TUI, or the next write, rebuilds it.'

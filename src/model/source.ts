@@ -3,6 +3,7 @@ import type { Finding } from './finding.ts';
 import type { WaitingMessage } from './queue.ts';
 import type { Session } from './session.ts';
 
+/** A name to show. What a source can do is in its `can` and `files`. */
 export type StorageKind = 'jsonl' | 'sqlite' | 'gateway';
 export type Unsubscribe = () => void;
 
@@ -32,9 +33,29 @@ export interface Transcript {
   watch(onChange: () => void): Unsubscribe;
 }
 
+export interface Abilities {
+  /** Transcripts, locks and logs can be read as they are stored. A gateway's API serves none of them so. */
+  readFiles: boolean;
+  /** The embedded engine can write this format. */
+  takeEngineWrites: boolean;
+}
+
+/** What only a store can tell that is a text file, with its transcripts beside it. */
+export interface StoreFiles {
+  readonly directory: string;
+  /** Undefined unless a file of this name in `directory` would be a transcript. It reads nothing. */
+  transcriptNamed(name: string): Transcript | undefined;
+  /** Damage anywhere in the store, also in the fields that a listing skips. */
+  verify(): Promise<Finding | undefined>;
+  /** The line on which each of these rows starts, where that can be told cheaply. */
+  linesOfRows(keys: readonly string[], signal?: AbortSignal): Promise<Map<string, number>>;
+}
+
 /** One store of sessions. It can only read. */
 export interface SessionSource {
   readonly kind: StorageKind;
+  readonly can: Abilities;
+  readonly files?: StoreFiles;
   readonly agentId: string;
   /** The store file, database file or URL. */
   readonly location: string;

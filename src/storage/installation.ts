@@ -5,11 +5,11 @@ import { type DiscoveryOptions, discoverPaths, type Paths } from '../config/disc
 import { type ConfigDocument, readDocument } from '../config/document.ts';
 import { applyOverlays, type Overlay } from '../config/overlay.ts';
 import { toNode } from '../config/tree.ts';
-import { NotFound } from '../model/errors.ts';
+import { NotFound, Refusal } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
 import type { Session } from '../model/session.ts';
-import type { Listing, SessionSource, StorageKind, Transcript } from '../model/source.ts';
+import type { Abilities, Listing, SessionSource, StorageKind, Transcript } from '../model/source.ts';
 import { breathe } from '../model/time.ts';
 import { defaultAgent } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
@@ -38,6 +38,8 @@ export interface Installation {
   profile: Profile;
   detection: Detection;
   storage: StorageKind;
+  /** What every one of the sources can do. */
+  can: Abilities;
   sources: SessionSource[];
   /** Newest first, of the chosen agent or of all. */
   sessions: Session[];
@@ -92,10 +94,13 @@ export async function openInstallation(options: InstallationOptions, previous?: 
 
   const all = await newestFirst(listings);
   const configRelease = [unjudged.written('meta.lastTouchedVersion'), unjudged.written('wizard.lastRunVersion')];
-  const storage = located.find(({ kind }) => kind !== 'jsonl')?.kind ?? 'jsonl';
+  const can = {
+    readFiles: located.every((source) => source.can.readFiles),
+    takeEngineWrites: located.every((source) => source.can.takeEngineWrites),
+  };
   const detection = detectProfile({
     hasNativeMarker: exists(NATIVE_MARKER),
-    hasSessionDatabase: storage === 'sqlite',
+    hasSessionDatabase: located.some((source) => source.can.readFiles && !source.files),
     servedRelease: options.remote?.release,
     configRelease: configRelease.find((release) => typeof release === 'string'),
     hasSharedDatabase: exists('state/openclaw.sqlite'),
@@ -114,7 +119,8 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     configFiles: document.files,
     profile,
     detection,
-    storage,
+    storage: located.find(({ files }) => !files)?.kind ?? 'jsonl',
+    can,
     sources: located,
     sessions: agent === undefined ? all : all.filter(({ agentId }) => agentId.toLowerCase() === agent),
     problems: listings.flatMap(({ problems }) => problems),
@@ -128,8 +134,13 @@ export function closeInstallation({ sources }: Installation): void {
 
 export const NO_FILES_HINT = "Run clawscope on the gateway's machine, or on a copy with --state-dir.";
 
-export const whyNoFiles = ({ storage }: Installation): string | undefined =>
-  storage === 'gateway' ? "This needs the state directory's files, and only the gateway's API is in reach." : undefined;
+export const whyNoFiles = ({ can }: Installation): string | undefined =>
+  can.readFiles ? undefined : "This needs the state directory's files, and only the gateway's API is in reach.";
+
+export function requireFiles(installation: Installation): void {
+  const reason = whyNoFiles(installation);
+  if (reason) throw new Refusal('needs-files', reason, NO_FILES_HINT);
+}
 
 /** The agent that a new session belongs to. */
 export function chosenAgent({ options, config, profile }: Installation): string {

@@ -67,7 +67,7 @@ export async function openSources(
     const version = databaseVersion(database);
     const isSettled = known && (confirmed.has(known) || chosenAt.get(known) === version);
     const found = isSettled ? known : await openDatabase(agentId, store, paths, settings);
-    const source = found ?? (known?.kind === 'jsonl' ? known : new JsonlSource(agentId, store));
+    const source = found ?? (known instanceof JsonlSource ? known : new JsonlSource(agentId, store));
     chosenAt.set(source, version);
     sources.set(store, source);
   }

@@ -6,9 +6,8 @@ import { promptTokens } from '../../model/message.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { walkBranch } from '../../storage/branch.ts';
-import { type Installation, sourceOf, transcriptOf } from '../../storage/installation.ts';
+import { type Installation, requireFiles, sourceOf, transcriptOf } from '../../storage/installation.ts';
 import { type LiveContext, readLiveContext } from '../../storage/live-context.ts';
-import { assertHasFiles } from '../transcripts.ts';
 import { veiled } from './veiled.ts';
 
 /** Everything a preview needs from the disk. Any number of what-ifs can be drawn from one. */
@@ -71,7 +70,7 @@ export async function readContext(
   session: Session,
   { turn, ...options }: { turn?: PastTurn; signal?: AbortSignal; mostChars?: number } = {},
 ): Promise<ContextSource> {
-  assertHasFiles(installation, 'The context');
+  requireFiles(installation);
   const transcript = turn?.transcript ?? transcriptOf(installation, session);
   const live = await readLiveContext(transcript, installation.profile, { ...options, from: turn?.entryId });
   const entries = live.branch.map((entry) => (entry.message ? { ...entry, message: veiled(entry.message) } : entry));

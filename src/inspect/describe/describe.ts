@@ -52,7 +52,7 @@ export async function describeSession(
   const timeline = [...tail.forgettings, ...(await readArchives(installation, session))];
   return {
     session: summarise(installation, session, now, live),
-    seesFiles: installation.storage !== 'gateway',
+    seesFiles: installation.can.readFiles,
     transcript,
     delivery: deliveryOf(row),
     lock,

@@ -81,8 +81,8 @@ export class CheckedSession {
     { installation, signal }: Examination,
     onBytes: (bytes: number) => void,
   ): Promise<Digest> {
-    const { profile, storage } = installation;
-    if (storage === 'gateway') return { senders: [], unnamedTurns: [] };
+    const { profile, can } = installation;
+    if (!can.readFiles) return { senders: [], unnamedTurns: [] };
     const source = `${profile.name} ${transcript.sessionId} ${transcript.file}`;
     const known = source === this.source ? this.digest : undefined;
     if (known && !this.scanner && known.bytes === transcript.size()) return known;

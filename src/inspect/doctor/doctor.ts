@@ -11,7 +11,7 @@ import type { StateCheck, Survey } from './check.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
-import { RowLines } from './row-lines.ts';
+import { withRowLines } from './row-lines.ts';
 import { examineStrays, findStrays, type StrayCache } from './strays.ts';
 
 export interface Examination {
@@ -42,7 +42,6 @@ export class Doctor {
   private evidence?: SenderEvidence;
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
-  private readonly rowLines = new RowLines();
   private judged?: { inputs: string; links: ExaminedLink[] };
   private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
@@ -75,7 +74,7 @@ export class Doctor {
       records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
       this.stores.findings,
     ];
-    const placed = await this.rowLines.addTo(findings.flat(), installation, signal);
+    const placed = await withRowLines(findings.flat(), installation, signal);
     return { findings: worstFirst(placed), attendance: records, links, evidence };
   }
 }

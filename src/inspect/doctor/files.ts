@@ -1,19 +1,16 @@
 import fs from 'node:fs/promises';
-import path from 'node:path';
 import type { Finding } from '../../model/finding.ts';
 import { fold } from '../../model/lenient.ts';
 import type { SessionSource } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { fileVersion } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { storeProblem } from '../../storage/jsonl/source.ts';
-import { verifyStore } from '../../storage/jsonl/store-reader.ts';
 
 const isChosen = ({ options: { agent } }: Installation, { agentId }: SessionSource): boolean =>
   agent === undefined || fold(agent) === fold(agentId);
 
-const jsonStores = (installation: Installation): SessionSource[] =>
-  installation.sources.filter((source) => source.kind === 'jsonl' && isChosen(installation, source));
+const chosenSources = (installation: Installation): SessionSource[] =>
+  installation.sources.filter((source) => isChosen(installation, source));
 
 /** What kept the chosen agents' stores from being listed. */
 export const listingProblems = (installation: Installation): Finding[] =>
@@ -22,7 +19,7 @@ export const listingProblems = (installation: Installation): Finding[] =>
   );
 
 const directoriesOf = (installation: Installation): string[] => [
-  ...new Set(jsonStores(installation).map(({ location }) => path.dirname(location))),
+  ...new Set(chosenSources(installation).flatMap(({ files }) => files?.directory ?? [])),
 ];
 
 /** Changes when a file appears in, or leaves, a directory that holds a store. */
@@ -59,13 +56,12 @@ export async function listDirectories(installation: Installation): Promise<Map<s
  */
 export async function verifyStores(installation: Installation, sound: Set<string>): Promise<Finding[]> {
   const problems: Finding[] = [];
-  for (const { location } of jsonStores(installation)) {
+  for (const { location, files } of chosenSources(installation)) {
     const isReported = installation.problems.some(({ file, sessionKey }) => file === location && !sessionKey);
-    if (isReported || sound.has(location)) continue;
-    await verifyStore(location).then(
-      () => sound.add(location),
-      (error) => problems.push(storeProblem(error, location)),
-    );
+    if (!files || isReported || sound.has(location)) continue;
+    const problem = await files.verify();
+    if (problem) problems.push(problem);
+    else sound.add(location);
   }
   return problems;
 }

@@ -3,9 +3,7 @@ import { inSlices } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Transcript } from '../../model/source.ts';
 import { fileVersion } from '../../storage/files.ts';
-import type { Installation } from '../../storage/installation.ts';
-import { parseTranscriptName, transcriptPath } from '../../storage/jsonl/names.ts';
-import { TranscriptFile } from '../../storage/jsonl/transcript-file.ts';
+import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { Survey } from './check.ts';
 import { TRANSCRIPT_CHECKS } from './checks/index.ts';
 import { Scanner } from './scan/scanner.ts';
@@ -15,24 +13,24 @@ const SIDECAR = /^\.|-[0-9a-f]{12}\./;
 
 /** The live transcripts that no readable row refers to. */
 export async function findStrays(
-  { inputs }: Installation,
+  installation: Installation,
   directories: Survey['directories'],
   signal?: AbortSignal,
 ): Promise<Transcript[]> {
   const referenced = new Set<string>();
   // Every agent's rows count, since stores may share a directory.
-  for (const listing of directories.size > 0 ? inputs.listings : []) {
+  for (const listing of directories.size > 0 ? installation.inputs.listings : []) {
     for await (const sessions of inSlices(listing.sessions, signal)) {
-      for (const { store, key, row } of sessions) referenced.add(transcriptPath(store, key, row));
+      for (const session of sessions) referenced.add(transcriptOf(installation, session).file);
     }
   }
   const strays: Transcript[] = [];
   for (const [directory, names] of directories) {
+    const files = installation.sources.find((source) => source.files?.directory === directory)?.files;
     for await (const some of inSlices(names, signal)) {
       for (const name of some) {
-        const file = directory + path.sep + name;
-        const { status, sessionId = '' } = (referenced.has(file) ? undefined : parseTranscriptName(name)) ?? {};
-        if (status === 'live' && !SIDECAR.test(sessionId)) strays.push(new TranscriptFile(file, sessionId));
+        const found = referenced.has(directory + path.sep + name) ? undefined : files?.transcriptNamed(name);
+        if (found?.status === 'live' && !SIDECAR.test(found.sessionId)) strays.push(found);
       }
     }
   }

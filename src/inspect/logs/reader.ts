@@ -3,7 +3,7 @@ import { parseJson } from '../../model/lenient.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { readBackward } from '../../storage/jsonl/line-reader.ts';
+import { readBackward } from '../../storage/line-reader.ts';
 import { watchFiles } from '../../storage/watch.ts';
 import { type LogFile, logFiles, logPlaces } from './files.ts';
 import { parseLogLine } from './parse.ts';

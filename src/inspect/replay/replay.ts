@@ -6,9 +6,8 @@ import type { PruningRules } from '../../rules/profiles/pruning.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Measured } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
-import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import { ignoredSettings } from '../context/what-if.ts';
-import { assertHasFiles } from '../transcripts.ts';
 import { whyEmpty } from '../why-empty.ts';
 import { cachePrices, Scenario, type ScenarioResult, type StoredMessages } from './scenario.ts';
 import { type Moment, type Rules, readTimeline } from './timeline.ts';
@@ -121,7 +120,7 @@ export async function replay(
   supposed: Omit<Rules, 'profile'>,
   job: Job = {},
 ): Promise<Replay> {
-  assertHasFiles(installation, 'A replay');
+  requireFiles(installation);
   const { profile } = installation;
   const rules = profile.pruning;
   const policy = policyOf(supposed.config, profile);

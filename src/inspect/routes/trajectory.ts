@@ -3,7 +3,7 @@ import { parseLine } from '../../model/entry.ts';
 import type { Transcript } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { decode, fileVersion, NEWLINE } from '../../storage/files.ts';
-import { readForward } from '../../storage/jsonl/line-reader.ts';
+import { readForward } from '../../storage/line-reader.ts';
 
 /** The moment at which a gateway took up a message. */
 export interface Pickup {

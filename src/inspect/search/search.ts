@@ -3,8 +3,8 @@ import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { redact } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import { wholeSlice } from '../../rules/pruning/trim.ts';
-import type { Installation } from '../../storage/installation.ts';
-import { assertHasFiles, everyTranscript, type Sifting, sift } from '../transcripts.ts';
+import { type Installation, requireFiles } from '../../storage/installation.ts';
+import { everyTranscript, type Sifting, sift } from '../transcripts.ts';
 import { finderFor, type Range } from './finder.ts';
 import { textsOf } from './texts.ts';
 
@@ -65,7 +65,7 @@ function hitIn(transcript: Transcript, { entry }: StoredLine, text: string, rang
 
 /** Hits in batches, as they are found: in every transcript and archive, abandoned branches included. */
 export async function* search(installation: Installation, query: Query, job: Sifting): AsyncGenerator<Hit[]> {
-  assertHasFiles(installation, 'A search');
+  requireFiles(installation);
   const finder = await finderFor(query.text, query.isRegex);
   let wanted = query.limit ?? Infinity;
   try {

@@ -1,5 +1,3 @@
-import path from 'node:path';
-import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
@@ -8,32 +6,24 @@ import { agentOfKey } from '../../rules/keys.ts';
 import { fileVersion, namesIn } from '../files.ts';
 import { watchFiles } from '../watch.ts';
 import { ancestorsOf, keysByHandover, recordedKey } from './lineage.ts';
-import { parseTranscriptName, transcriptPath } from './names.ts';
-import { CorruptStore, readFullRow, readStore } from './store-reader.ts';
+import { transcriptPath } from './names.ts';
+import { JsonlFiles } from './store-files.ts';
+import { readFullRow, readStore, storeProblem } from './store-reader.ts';
 import { TranscriptFile } from './transcript-file.ts';
-
-export function storeProblem(error: unknown, file: string): Finding {
-  const { message, hint: fix } = asFailure(error, file);
-  const line = error instanceof CorruptStore ? error.line : undefined;
-  return {
-    code: error instanceof CorruptStore ? 'corrupt-store' : 'unreadable-file',
-    severity: 'error',
-    message,
-    fix,
-    file,
-    line,
-  };
-}
 
 /** A sessions.json and the transcripts beside it. */
 export class JsonlSource implements SessionSource {
   readonly kind = 'jsonl';
+  readonly can = { readFiles: true, takeEngineWrites: true };
+  readonly files: JsonlFiles;
   private cached?: { version: string; listing: Promise<Listing> };
 
   constructor(
     readonly agentId: string,
     readonly location: string,
-  ) {}
+  ) {
+    this.files = new JsonlFiles(location);
+  }
 
   list(): Promise<Listing> {
     const version = fileVersion(this.location);
@@ -74,7 +64,7 @@ export class JsonlSource implements SessionSource {
   }
 
   async earlierTranscripts(session: Session): Promise<Transcript[]> {
-    const archives = this.files().filter(({ status }) => status !== 'live');
+    const archives = this.stored().filter(({ status }) => status !== 'live');
     return ancestorsOf(session, this.transcript(session), archives);
   }
 
@@ -89,7 +79,7 @@ export class JsonlSource implements SessionSource {
       if (keyOfFile.size % 1000 === 0) await breathe();
     }
     const transcripts: TranscriptFile[] = [];
-    for (const found of this.files()) {
+    for (const found of this.stored()) {
       const { file, sessionId, status, archivedAt } = found;
       const key = status === 'live' ? keyOfFile.get(file) : (keyOfId.get(sessionId) ?? (await recordedKey(found)));
       transcripts.push(new TranscriptFile(file, sessionId, key, status, archivedAt));
@@ -103,13 +93,8 @@ export class JsonlSource implements SessionSource {
     });
   }
 
-  private files(): TranscriptFile[] {
-    const directory = path.dirname(this.location);
-    return namesIn(directory).flatMap((name) => {
-      const parsed = parseTranscriptName(name);
-      const file = directory + path.sep + name;
-      return parsed ? new TranscriptFile(file, parsed.sessionId, undefined, parsed.status, parsed.archivedAt) : [];
-    });
+  private stored(): TranscriptFile[] {
+    return namesIn(this.files.directory).flatMap((name) => this.files.transcriptNamed(name) ?? []);
   }
 
   watch(onChange: () => void): Unsubscribe {

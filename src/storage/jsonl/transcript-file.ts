@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import type { StoredLine } from '../../model/entry.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
 import { unlessMissing } from '../files.ts';
+import { readBackward, readForward } from '../line-reader.ts';
 import { watchFiles } from '../watch.ts';
-import { readBackward, readForward } from './line-reader.ts';
 
 export class TranscriptFile implements Transcript {
   constructor(

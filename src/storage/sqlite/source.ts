@@ -35,6 +35,7 @@ export interface DatabasePlaces {
 /** An agent's database, as OpenClaw keeps it since 2026.8. Only the session tables are ever queried. */
 export class SqliteSource implements SessionSource {
   readonly kind = 'sqlite';
+  readonly can = { readFiles: true, takeEngineWrites: false };
   readonly location: string;
   private readonly database: Database;
   private readonly shared: Database;

@@ -3,10 +3,10 @@ import { asFailure } from '../../model/errors.ts';
 import { isRecord, own } from '../../model/lenient.ts';
 import { type Row, rowSchema } from '../../model/session.ts';
 import { decode, fileVersion, unlessMissing } from '../files.ts';
+import { type ByteRange, locateRow } from '../jsonl/store-layout.ts';
 import { verifyStore } from '../jsonl/store-reader.ts';
 import { freshTemporary, handOver, PRIVATE_FILE, writeAtomically } from './files.ts';
 import { withLock } from './lock.ts';
-import { type ByteRange, endOfRows, findRow } from './row-finder.ts';
 
 /** Fields to set on a row. One that is undefined is removed. */
 export type RowPatch = Partial<Row>;
@@ -53,9 +53,7 @@ async function splice(store: string, { start, end }: ByteRange, text: string): P
 }
 
 async function slotInPlace(store: string, key: string, size: number): Promise<Slot | undefined> {
-  const end = endOfRows(store, size);
-  if (end === undefined) return undefined;
-  const found = await findRow(store, key);
+  const { row: found, endOfRows: end } = await locateRow(store, key);
   if (found) return { value: found.value, replace: (row) => splice(store, found, rowText(key, row)) };
   if (size <= SMALL_STORE_BYTES) return undefined;
   return { value: undefined, replace: (row) => splice(store, { start: end, end }, `,\n${rowText(key, row)}`) };

@@ -40,7 +40,7 @@ class HistoryPane implements Pane {
       ...(reader.failure ? failureLines(reader.failure, width) : []),
     ];
     if (!reader.isEmpty) return [...notes, ...reader.view.lines({ ...viewport, height: height - notes.length })];
-    const isRemote = this.shell.installation.storage === 'gateway';
+    const isRemote = !this.shell.installation.can.readFiles;
     const isStored = isRemote || (reader.isLoaded && !reader.failure && reader.transcript.size() !== undefined);
     const why = isStored
       ? 'No messages yet.'

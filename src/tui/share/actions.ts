@@ -3,9 +3,8 @@ import { expandHome } from '../../config/discovery.ts';
 import { forkSession } from '../../control/fork.ts';
 import { saveNew } from '../../control/save.ts';
 import { exportOf, formatOf } from '../../inspect/export/export.ts';
-import { assertHasFiles } from '../../inspect/transcripts.ts';
 import type { Session } from '../../model/session.ts';
-import { transcriptOf } from '../../storage/installation.ts';
+import { requireFiles, transcriptOf } from '../../storage/installation.ts';
 import { forkLines } from '../../view/fork.ts';
 import { shortKey } from '../../view/format.ts';
 import { type Line, line } from '../../view/line.ts';
@@ -44,7 +43,7 @@ async function exportSession(shell: Shell): Promise<void> {
 async function fork(shell: Shell): Promise<void> {
   const { session, installation, pickedTurn: upTo } = shell;
   if (!session) return;
-  assertHasFiles(installation, 'A fork');
+  requireFiles(installation);
   const label = `fork ${shortKey(session.key)} ${upTo ? 'at the picked turn ' : ''}into`;
   const directory = await askForPath(shell, {
     label,

@@ -14,7 +14,7 @@ function hasHadTurn(row: Row, now: number): boolean {
 const isStoredAt = (file = ''): boolean => fs.existsSync(file) && fs.statSync(file).size > 0;
 
 export const missingTranscript: SessionCheck = ({ installation, session: { row }, digest, now }) => {
-  if (installation.storage === 'gateway' || digest.bytes || !hasHadTurn(row, now) || isStoredAt(row.sessionFile)) {
+  if (!installation.can.readFiles || digest.bytes || !hasHadTurn(row, now) || isStoredAt(row.sessionFile)) {
     return undefined;
   }
   return {

@@ -1,23 +1,24 @@
 import path from 'node:path';
 import { fold } from '../../../model/lenient.ts';
+import type { StoreFiles } from '../../../model/source.ts';
 import { sourceOf } from '../../../storage/installation.ts';
-import { parseTranscriptName } from '../../../storage/jsonl/names.ts';
 import { type SessionCheck, whileStopped } from '../check.ts';
 
 const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
 
 /** Beside an id of the usual shape, a name that holds none was chosen by someone. */
-function namesAnother(name: string, sessionId: string): boolean {
+function namesAnother(name: string, sessionId: string, files: StoreFiles): boolean {
   if (UUID.test(sessionId)) return UUID.test(name) && !fold(name).includes(fold(sessionId));
-  return fold(parseTranscriptName(name)?.sessionId) !== fold(sessionId);
+  return fold(files.transcriptNamed(name)?.sessionId) !== fold(sessionId);
 }
 
 export const sessionFileMismatch: SessionCheck = ({ installation, session }) => {
   const { sessionId, sessionFile } = session.row;
   if (!sessionId || !sessionFile?.endsWith('.jsonl')) return undefined;
   const name = path.win32.basename(sessionFile);
+  const { files } = sourceOf(installation, session);
   // A row that was moved into a database may keep a path that nothing reads.
-  if (!namesAnother(name, sessionId) || sourceOf(installation, session).kind === 'sqlite') return undefined;
+  if (!files || !namesAnother(name, sessionId, files)) return undefined;
   return {
     code: 'session-file-mismatch',
     severity: 'warning',

@@ -3,20 +3,20 @@ import { asFailure } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import type { Session } from '../../../model/session.ts';
 import { roughDuration } from '../../../model/time.ts';
-import { transcriptPath } from '../../../storage/jsonl/names.ts';
+import { type Installation, transcriptOf } from '../../../storage/installation.ts';
 import { readLock } from '../../../storage/locks.ts';
 import { LONGEST_RUN_MS, type StateCheck, type Survey } from '../check.ts';
 
 const SUFFIX = '.lock';
 
-function sessionLockedBy(lock: string, sessions: readonly Session[]): Session | undefined {
+function sessionLockedBy(lock: string, installation: Installation): Session | undefined {
   const file = lock.slice(0, -SUFFIX.length);
   const name = path.basename(file);
   // Comparing names first spares building a path for every row.
-  return sessions.find(
-    ({ store, key, row }) =>
-      (name.includes(row.sessionId ?? '') || row.sessionFile?.endsWith(name)) &&
-      transcriptPath(store, key, row) === file,
+  return installation.sessions.find(
+    (session) =>
+      (name.includes(session.row.sessionId ?? '') || session.row.sessionFile?.endsWith(name)) &&
+      transcriptOf(installation, session).file === file,
   );
 }
 
@@ -34,7 +34,7 @@ function examineLock(file: string, { installation, now }: Survey): Finding[] {
       fix: ownerAlive
         ? 'If that process is a gateway that hangs, restart it. Then remove the lock file.'
         : 'Remove the lock file, unless a gateway on another machine or in a container uses this directory.',
-      sessionKey: sessionLockedBy(file, installation.sessions)?.key,
+      sessionKey: sessionLockedBy(file, installation)?.key,
       file,
     },
   ];

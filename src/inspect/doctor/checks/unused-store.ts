@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { agentStores } from '../../../storage/layout.ts';
 import type { StateCheck } from '../check.ts';
 
-export const unusedStore: StateCheck = ({ installation: { paths, config, sources, storage } }) => {
-  if (storage !== 'jsonl' || !config.settings.session?.store) return [];
+export const unusedStore: StateCheck = ({ installation: { paths, config, sources } }) => {
+  if (!sources.every(({ files }) => files) || !config.settings.session?.store) return [];
   return agentStores(paths, { ...config.settings, session: {} })
     .filter(({ store }) => fs.existsSync(store) && !sources.some(({ location }) => location === store))
     .map(({ store }) => ({

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readBackward, readForward } from '../../../src/storage/jsonl/line-reader.ts';
-import { scratch, write } from '../../support/state.ts';
+import { readBackward, readForward } from '../../src/storage/line-reader.ts';
+import { scratch, write } from '../support/state.ts';
 
 const SEEDED = { seed: 20260316, numRuns: 300 };
 const entryLine = fc.string({ unit: 'grapheme', maxLength: 40 }).map((text) => JSON.stringify({ type: 'x', text }));

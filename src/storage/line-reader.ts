@@ -1,9 +1,9 @@
 import fs from 'node:fs';
-import type { StoredLine } from '../../model/entry.ts';
-import { LIMITS } from '../../model/limits.ts';
-import type { Chunk } from '../../model/source.ts';
-import { NEWLINE, openToRead } from '../files.ts';
-import { oversizedLine, parseLines } from '../lines.ts';
+import type { StoredLine } from '../model/entry.ts';
+import { LIMITS } from '../model/limits.ts';
+import type { Chunk } from '../model/source.ts';
+import { NEWLINE, openToRead } from './files.ts';
+import { oversizedLine, parseLines } from './lines.ts';
 
 export interface ReadSizes {
   block: number;

@@ -1,0 +1,138 @@
+import fs from 'node:fs';
+import { LIMITS } from '../../model/limits.ts';
+import { breathe } from '../../model/time.ts';
+import { decode, NEWLINE, openToRead } from '../files.ts';
+
+/** Bytes of the store, from `start` up to `end`. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
+/** Some whole rows, without braces around them. The bytes are valid only until the next run is asked for. */
+export interface RowRun {
+  bytes: Buffer;
+  offset: number;
+}
+
+/** Small enough that V8 keeps a block, as text, out of its slow space for large objects. */
+const BLOCK_BYTES = 96 * 1024;
+
+// A newline never occurs inside a JSON string, so in a store indented by two spaces these mark structure.
+const INDENTED_START = /^\{\r?\n {2}"/;
+const ROW_START = '\n  "';
+const ROW_KEY = /^ {2}("(?:[^"\\]|\\.)*")/;
+const ROW_END = Buffer.from('\n  },');
+const BULKY_FIELDS = ['skillsSnapshot', 'systemPromptReport'].map((name) => Buffer.from(`\n    "${name}": {`));
+const FIELD_END = Buffer.from('\n    }');
+
+/** A missing store has no runs. Throws a SyntaxError unless the store is indented as OpenClaw writes it. */
+export async function* rowRuns(file: string, signal?: AbortSignal): AsyncGenerator<RowRun> {
+  const fd = openToRead(file);
+  if (fd === undefined) return;
+  try {
+    let buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+    const head = buffer.subarray(0, fs.readSync(fd, buffer, 0, 16, 0));
+    if (!INDENTED_START.test(decode(head))) throw new SyntaxError('not indented');
+    for (let offset = head.indexOf('{') + 1; ; await breathe(signal)) {
+      const bytes = buffer.subarray(0, fs.readSync(fd, buffer, 0, buffer.length, offset));
+      if (bytes.length < buffer.length) {
+        const close = bytes.lastIndexOf('}');
+        if (close < 0 || decode(bytes.subarray(close + 1)).trim() !== '') throw new SyntaxError('no closing brace');
+        if (decode(bytes.subarray(0, close)).trim() === '') throw new SyntaxError('a comma after the last row');
+        yield { bytes: bytes.subarray(0, close), offset };
+        return;
+      }
+      const end = bytes.lastIndexOf(ROW_END);
+      if (end >= 0) {
+        yield { bytes: bytes.subarray(0, end + ROW_END.length - 1), offset };
+        offset += end + ROW_END.length;
+      } else if (buffer.length < LIMITS.transcriptLineBytes) buffer = Buffer.allocUnsafe(buffer.length * 4);
+      else throw new SyntaxError('no end of row');
+    }
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Empties the bulky fields in place. They are nine tenths of a row, and a list never needs them. */
+export function withoutBulk(run: Buffer): Buffer {
+  const cuts: [from: number, to: number][] = [];
+  for (const field of BULKY_FIELDS) {
+    for (let at = run.indexOf(field); at >= 0; ) {
+      const from = at + field.length;
+      const isSpread = run[from] === 0x0a || run[from] === 0x0d;
+      const to = isSpread ? run.indexOf(FIELD_END, from) : -1;
+      if (to >= 0) cuts.push([from, to]);
+      at = run.indexOf(field, Math.max(from, to));
+    }
+  }
+  let [length, next] = [0, 0];
+  for (const [from, to] of cuts.sort(([a], [b]) => a - b)) {
+    length += run.copy(run, length, next, Math.max(next, from));
+    next = Math.max(next, to);
+  }
+  return run.subarray(0, length + run.copy(run, length, next));
+}
+
+/** Where the rows of a run start. Given `wanted`, most other keys are passed over without being decoded. */
+function* keysIn(run: Buffer, wanted = ''): Generator<{ key: string; at: number }> {
+  // Another writer may have escaped what JSON.stringify leaves as it is, so only the plain start is looked for.
+  const start = Buffer.from(ROW_START + /^[\w:.@+-]*/.exec(wanted)?.[0]);
+  for (let at = run.indexOf(start) + 1; at > 0; at = run.indexOf(start, at) + 1) {
+    const quoted = ROW_KEY.exec(decode(run.subarray(at, run.indexOf(NEWLINE, at))))?.[1];
+    if (quoted) yield { key: JSON.parse(quoted), at };
+  }
+}
+
+function rowAt({ bytes, offset }: RowRun, at: number): ByteRange & { value: unknown } {
+  const row = bytes.subarray(at, bytes.lastIndexOf('}', bytes.indexOf(ROW_START, at)) + 1);
+  const values = Object.values(JSON.parse(`{${decode(row)}}`));
+  if (values.length !== 1) throw new SyntaxError('not one row');
+  return { start: offset + at, end: offset + at + row.length, value: values[0] };
+}
+
+export interface LocatedRow {
+  row?: ByteRange & { value: unknown };
+  /** Where the last row of the store ends, and a new one would go. */
+  endOfRows: number;
+}
+
+/** Finds one row without parsing the others. Throws a SyntaxError where the layout misleads. */
+export async function locateRow(file: string, wanted: string): Promise<LocatedRow> {
+  const located: LocatedRow = { endOfRows: 0 };
+  for await (const run of rowRuns(file)) {
+    // Of two rows with one key, a parser keeps the last.
+    for (const { key, at } of keysIn(run.bytes, wanted)) if (key === wanted) located.row = rowAt(run, at);
+    const end = run.bytes.lastIndexOf('}') + 1;
+    if (decode(run.bytes.subarray(end)).trim() !== '') throw new SyntaxError('the last row is not an object');
+    located.endOfRows = run.offset + end;
+  }
+  return located;
+}
+
+/** The line on which each of these rows starts, as far as the layout tells. */
+export async function linesOfRows(
+  file: string,
+  keys: readonly string[],
+  signal?: AbortSignal,
+): Promise<Map<string, number>> {
+  const wanted = new Set(keys);
+  const found = new Map<string, number>();
+  let line = 1;
+  try {
+    for await (const { bytes } of rowRuns(file, signal)) {
+      let newline = bytes.indexOf(NEWLINE);
+      const countUpTo = (end: number): number => {
+        for (; newline >= 0 && newline < end; newline = bytes.indexOf(NEWLINE, newline + 1)) line++;
+        return line;
+      };
+      for (const { key, at } of keysIn(bytes)) if (wanted.has(key)) found.set(key, countUpTo(at));
+      if (found.size === wanted.size) break;
+      countUpTo(bytes.length);
+    }
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+  }
+  return found;
+}

@@ -1,6 +1,6 @@
 import { type Entry, parseLine } from '../../../model/entry.ts';
 import { isRecord, parseJson } from '../../../model/lenient.ts';
-import { type Block, blocksOf, type Message, messageSchema, textBlock, textOf } from '../../../model/message.ts';
+import { type Block, type Message, messageSchema, textBlock } from '../../../model/message.ts';
 import { HEARTBEAT_REPLY } from '../../../rules/speaker.ts';
 
 /** Why a line is no entry. */
@@ -9,8 +9,6 @@ export interface Damage {
   damage: string;
   isJson: boolean;
 }
-
-const PAST_ASCII = /[\x80-\xff]/;
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
@@ -82,23 +80,3 @@ export function outlineOf(line: string): Entry | Damage {
 }
 
 export const isDamage = (outline: Entry | Damage): outline is Damage => outline.type === undefined;
-
-function needsDecoding({ id, parentId, message }: Entry): boolean {
-  if (PAST_ASCII.test(id ?? '') || PAST_ASCII.test(parentId ?? '')) return true;
-  if (!message) return false;
-  const { role, content, toolCallId = '', toolName = '', __openclaw: sender } = message;
-  if (role === 'user') return PAST_ASCII.test(`${textOf(content)}${sender?.senderName}${sender?.senderId}`);
-  if (role === 'toolResult') return PAST_ASCII.test(toolCallId) || PAST_ASCII.test(toolName);
-  return blocksOf(content).some((call) => PAST_ASCII.test(call.id ?? '') || PAST_ASCII.test(call.name ?? ''));
-}
-
-/**
- * The same for a line of `bytes`, and undefined for a blank one. Nearly all text is replies and tool output, which
- * a scan never reads, so a line is first parsed byte for byte: it is valid JSON that way exactly when it is decoded.
- */
-export function outlineAt(bytes: Buffer, start: number, end: number): Entry | Damage | undefined {
-  const outline = outlineValue(parseJson(bytes.toString('latin1', start, end)));
-  if (outline && !needsDecoding(outline)) return outline;
-  const line = bytes.toString('utf8', start, end).trim();
-  return line === '' ? undefined : outlineOf(line);
-}

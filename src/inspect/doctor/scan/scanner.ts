@@ -6,7 +6,7 @@ import { NEWLINE } from '../../../storage/files.ts';
 import { oversizedLine } from '../../../storage/lines.ts';
 import { ConversationTracker } from './conversation.ts';
 import { type Digest, tallied } from './digest.ts';
-import { type Damage, isDamage, outlineAt, outlineOf } from './outline.ts';
+import { type Damage, isDamage, outlineOf } from './outline.ts';
 import { TreeTracker } from './tree.ts';
 
 /** Past this, reading from the start is no slower than holding what was added. */
@@ -76,19 +76,15 @@ export class Scanner {
   }
 
   private addChunk(bytes: Buffer): void {
-    let [lastStart, lastEnd] = [0, 0];
     for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
       const newline = bytes.indexOf(NEWLINE, start);
       end = newline < 0 ? bytes.length : newline;
-      const outline = outlineAt(bytes, start, end);
+      const text = bytes.toString('utf8', start, end).trim();
       this.lineNumber++;
-      if (!outline) continue;
-      lastStart = start;
-      lastEnd = end;
-      this.last.line = this.lineNumber;
-      this.add(outline, newline < 0);
+      if (text === '') continue;
+      this.last = { text, line: this.lineNumber };
+      this.add(outlineOf(text), newline < 0);
     }
-    if (lastEnd > 0) this.last.text = bytes.toString('utf8', lastStart, lastEnd).trim();
   }
 
   private add(outline: Entry | Damage, isUnfinished: boolean): void {

@@ -83,6 +83,8 @@ export interface Backend {
   /** Changes nothing. Throws the Refusal that `perform` would. */
   plan(write: Write): Promise<WritePlan>;
   perform(write: Write): Promise<WriteResult>;
+  /** Mends what a crash left behind. The first write does that too, and planning never does. */
+  recover?(): Promise<void>;
   /** The sessions whose turns would end with this process. */
   runningHere(): string[];
   /** `finish` first runs what this process has accepted; `abort` stops its turns and leaves the rest waiting. */

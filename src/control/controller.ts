@@ -90,10 +90,10 @@ export class Controller {
     return (await this.backend(via)).perform(write);
   }
 
-  /** Starts the engine if it may write, so that it runs what an earlier process accepted and left. */
-  async resume(): Promise<void> {
+  /** In native state: rebuilds a lost store or row, and from then on runs what a process accepted and left. */
+  async recover(): Promise<void> {
     const access = await this.refresh();
-    if (access.via === 'engine' && !access.asksFirst) await this.backend('engine');
+    if (access.via === 'engine' && !access.asksFirst) await (await this.backend('engine')).recover?.();
   }
 
   runningHere(): string[] {

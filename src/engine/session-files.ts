@@ -15,11 +15,11 @@ import { assertInside, assertNoLink, assertStillThere, makeDirectory } from '../
 import { lockedBy, withLock } from '../storage/write/lock.ts';
 import { assertKnownFormat, markNative } from '../storage/write/marker.ts';
 import { rowChangeEntry } from '../storage/write/rebuild.ts';
-import { ensureStore, type RowPatch, readRow, updateRow } from '../storage/write/store.ts';
+import { ensureStore, type RowPatch, updateRow } from '../storage/write/store.ts';
 import { appendEntries, archiveTranscript, type Header, startTranscript } from '../storage/write/transcript.ts';
 import { type Details, logEvent } from './event-log.ts';
 import { chosenFieldsOf, nextGeneration } from './generation.ts';
-import { withSoundStore } from './store-repair.ts';
+import { rowDespiteDamage, withSoundStore } from './store-repair.ts';
 import { workspaceOf } from './workspace.ts';
 import type { Writer } from './writer.ts';
 
@@ -57,9 +57,9 @@ export class SessionFiles implements SessionRef {
     this.rowRules = profileNamed(detection.profile).engine.rows;
   }
 
-  /** Empty for a session that does not exist yet. */
+  /** Empty for a session that does not exist yet. Changes nothing. */
   async row(): Promise<Row> {
-    return (await withSoundStore(this.writer, this.store, () => readRow(this.store, this.key))) ?? {};
+    return (await rowDespiteDamage(this.writer, this.store, this.key)) ?? {};
   }
 
   transcript(row: Row): TranscriptFile {

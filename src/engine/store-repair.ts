@@ -1,8 +1,10 @@
 import fs from 'node:fs';
+import type { Row } from '../model/session.ts';
 import type { Installation } from '../storage/installation.ts';
 import { CorruptStore } from '../storage/jsonl/store-reader.ts';
 import { isMarkedNative } from '../storage/write/marker.ts';
-import { rebuildStore, restoreRows } from '../storage/write/rebuild.ts';
+import { rebuildStore, restoreRows, rowFromTranscripts } from '../storage/write/rebuild.ts';
+import { readRow } from '../storage/write/store.ts';
 import { logEvent } from './event-log.ts';
 import type { Writer } from './writer.ts';
 
@@ -25,6 +27,17 @@ export async function withSoundStore<T>(writer: Writer, store: string, work: () 
     await mend(writer, store);
     return work();
   }
+}
+
+/** A row as it is, or as it will be once the next write has rebuilt its store. */
+export async function rowDespiteDamage(writer: Writer, store: string, key: string): Promise<Row | undefined> {
+  const willBeMended = mayMend(writer.installation());
+  try {
+    if (!willBeMended || fs.existsSync(store)) return await readRow(store, key);
+  } catch (error) {
+    if (!(willBeMended && error instanceof CorruptStore)) throw error;
+  }
+  return rowFromTranscripts(store, key);
 }
 
 /** Mends what the last look found missing, so that sessions can be found by name again. */

@@ -220,6 +220,6 @@ test('what notes and summaries cost is stored, and a rebuilt store has the size 
   ]);
   const { totalTokens } = engine.row();
   fs.rmSync(storeFile(engine.state));
-  await engine.send('/status');
+  await engine.send('/send on');
   expect(engine.row().totalTokens).toBe(totalTokens);
 });

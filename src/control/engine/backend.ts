@@ -39,7 +39,8 @@ class EngineBackend implements Backend {
   /** Unset until the operator writes. After `detach`, this process runs nothing. */
   private role?: 'runs' | 'detached';
   private hadState = false;
-  private readonly timer = setInterval(() => this.upkeep(), UPKEEP_MS).unref();
+  private timer?: NodeJS.Timeout;
+  private recovered?: Promise<void>;
 
   constructor(private readonly engine: Engine) {}
 
@@ -47,8 +48,18 @@ class EngineBackend implements Backend {
     return planOf(await this.intentOf(write), this.engine);
   }
 
+  recover(): Promise<void> {
+    this.timer ??= setInterval(() => this.upkeep(), UPKEEP_MS).unref();
+    this.recovered ??= mendStores(this.engine.host).catch((error) => {
+      this.recovered = undefined;
+      throw error;
+    });
+    return this.recovered;
+  }
+
   async perform(write: Write): Promise<WriteResult> {
     const { engine } = this;
+    await this.recover();
     const intent = await this.intentOf(write);
     await planOf(intent, engine);
     const { files, row, command, items, cutsIn, messageId } = intent;
@@ -139,6 +150,5 @@ export async function openEngineBackend(
     onReply: (sessionKey, text) => emit({ type: 'reply', sessionKey, text }),
     onActivity: () => emit({ type: 'activity' }),
   });
-  await mendStores(engine.host);
   return new EngineBackend(engine);
 }

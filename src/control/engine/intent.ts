@@ -2,13 +2,13 @@ import type { Submission } from '../../engine/dispatcher.ts';
 import { newItem } from '../../engine/queueing.ts';
 import { assertMessage, assertName, namedSession, spawnedRow } from '../../engine/sending.ts';
 import { SessionFiles, type SessionRef } from '../../engine/session-files.ts';
-import { parseSlashCommand, type SlashCommand } from '../../engine/slash-commands.ts';
 import type { Writer } from '../../engine/writer.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { Item, Origin } from '../../model/inbox.ts';
 import { fold } from '../../model/lenient.ts';
 import type { Row } from '../../model/session.ts';
 import { route } from '../../rules/routing.ts';
+import { parseSlashCommand, type SlashCommand } from '../../rules/slash-commands.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
 import type { InboundMessage, Write } from '../backend.ts';
 
@@ -32,6 +32,7 @@ function workFor(text: string, origin: Origin, { config }: Installation): Work {
   const command = isPerson ? parseSlashCommand(text, config.settings, origin.kind === 'operator') : undefined;
   const message = (body: string): Item[] => (body ? [newItem('message', body, origin)] : []);
   if (!command) return { items: message(text) };
+  if ('mistake' in command) throw command.mistake;
   if (command.name === 'reset') return { items: [newItem('reset', command.trigger, origin), ...message(command.rest)] };
   return command.name === 'compact'
     ? { items: [newItem('compact', command.instructions, origin)] }
@@ -95,7 +96,7 @@ function operatorWork(write: Extract<Write, { target: unknown }>, installation: 
   }
 }
 
-/** Changes nothing, but for rebuilding a lost store. */
+/** Changes nothing. */
 export async function intentOf(write: Write, writer: Writer): Promise<Intent> {
   const installation = writer.installation();
   if (write.action === 'inbound') {

@@ -4,28 +4,19 @@ import { recipientOf } from '../../gateway/delivery.ts';
 import type { ListedRow } from '../../gateway/protocol.ts';
 import { fetchSessionRow } from '../../gateway/session.ts';
 import { BadInput, NotFound, Refusal } from '../../model/errors.ts';
-import { fold, own } from '../../model/lenient.ts';
 import { mainKey } from '../../rules/keys.ts';
 import { type GatewayRules, gatewayRules } from '../../rules/profiles/gateway.ts';
 import { queuePolicy } from '../../rules/queue.ts';
-import { matchResetTrigger } from '../../rules/reset.ts';
 import { decideSend } from '../../rules/send-policy.ts';
+import { parseSlashCommand } from '../../rules/slash-commands.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Target, Write } from '../backend.ts';
-
-const SEND_OVERRIDES: Record<string, 'allow' | 'deny' | null> = {
-  on: 'allow',
-  allow: 'allow',
-  off: 'deny',
-  deny: 'deny',
-  inherit: null,
-};
 
 /** A write as a gateway takes it. */
 export type GatewayStep =
   | Exclude<Write, { action: 'inbound' | 'spawn' }>
   | (Extract<Write, { action: 'spawn' }> & { target: Target })
-  | { action: 'override'; target: Target; policy: 'allow' | 'deny' | null };
+  | { action: 'override'; target: Target; policy: string | null };
 
 /** A step that the gateway can take now. */
 export interface Checked {
@@ -42,7 +33,7 @@ export interface Checked {
 }
 
 /** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
-function stepOf(write: Write, { profile }: Installation): GatewayStep {
+function stepOf(write: Write, { profile, config }: Installation): GatewayStep {
   if (write.action === 'inbound') {
     const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
     throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);
@@ -51,12 +42,14 @@ function stepOf(write: Write, { profile }: Installation): GatewayStep {
     return { ...write, target: namedSession(write.agentId, write.kind, write.name, profile) };
   if (write.action !== 'send') return write;
   const { target, text } = write;
-  const [, command = '', rest = ''] = /^\/(\w+)(?::?\s+(.*))?$/s.exec(text.trim()) ?? [];
-  const [name, policy] = [fold(command), own(SEND_OVERRIDES, fold(rest))];
-  if ((name === 'new' || name === 'reset') && rest === '') return { action: name, target };
-  if (name === 'compact') return { action: 'compact', target, instructions: rest || undefined };
-  if (name === 'stop') return { action: 'abort', target };
-  return name === 'send' && policy !== undefined ? { action: 'override', target, policy } : write;
+  const command = parseSlashCommand(text, config.settings);
+  if (command?.name === 'reset' && command.rest === '')
+    return { action: command.trigger === '/reset' ? 'reset' : 'new', target };
+  if (command?.name === 'compact')
+    return { action: 'compact', target, instructions: command.instructions || undefined };
+  if (command?.name === 'stop') return { action: 'abort', target };
+  const patch = command?.name === 'send' ? command.patch : undefined;
+  return patch ? { action: 'override', target, policy: patch.sendPolicy ?? null } : write;
 }
 
 /** The gateway would create a session that it is asked to reset or patch and does not have. */
@@ -101,7 +94,7 @@ function checkSend(
     throw new Refusal('no-recipient', `${key} has no chat to deliver to.`, 'Send it without delivery.');
   }
   const isSteered = text.trim().startsWith('/') || queuePolicy(session, settings, profile).mode === 'steer';
-  const resetsFirst = matchResetTrigger(text, settings) !== undefined;
+  const resetsFirst = parseSlashCommand(text, settings)?.name === 'reset';
   return {
     step,
     rules,

@@ -70,6 +70,11 @@ async function rowsFromTranscripts(
   return rows;
 }
 
+export async function rowFromTranscripts(store: string, key: string): Promise<Row | undefined> {
+  const directory = path.dirname(store);
+  return (await rowsFromTranscripts(directory, namesIn(directory), (one) => one === key)).get(key);
+}
+
 async function isSound(store: string): Promise<boolean> {
   try {
     await verifyStore(store);

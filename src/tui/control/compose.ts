@@ -1,10 +1,16 @@
 import type { Target, Write, WriteResult } from '../../control/backend.ts';
 import { mainKeyOf } from '../../inspect/resolve.ts';
+import {
+  changesHistory,
+  isAnsweredAside,
+  isHalfTyped,
+  offeredCommands,
+  parseSlashCommand,
+} from '../../rules/slash-commands.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import { wrap } from '../../view/layout.ts';
 import { textLines } from '../../view/line.ts';
 import type { Workbench } from '../shell/workbench.ts';
-import { changesHistory, completions, isAnsweredAside, isHalfTyped } from './slash.ts';
 import { agreeOn, carryOut, isRunning, targetOf } from './write.ts';
 
 interface Notebook {
@@ -20,7 +26,8 @@ function showConversation(workbench: Workbench): void {
 }
 
 function tell(workbench: Workbench, text: string, { reply, note }: WriteResult): void {
-  const told = (isAnsweredAside(text) ? reply : undefined) ?? note;
+  const told =
+    (isAnsweredAside(parseSlashCommand(text, workbench.installation.config.settings)) ? reply : undefined) ?? note;
   if (told?.includes('\n')) workbench.page(text, (width) => textLines(told).flatMap((one) => wrap(one, width)));
   else if (told) workbench.notify(told);
 }
@@ -35,7 +42,9 @@ async function send(workbench: Workbench, target: Target, text: string, deliver:
   const onAccepted = (): void => void (waits && workbench.notify('Accepted during a turn. Pane 4 shows the queue.'));
   const write: Write = { action: 'send', target, text, wait: true, deliver, onAccepted };
   const question = `Send "${text.length > 60 ? `${text.slice(0, 60)}…` : text}" to ${target.key}?`;
-  const proposal = await agreeOn(workbench, write, question, { alwaysAsk: deliver || changesHistory(text, settings) });
+  const proposal = await agreeOn(workbench, write, question, {
+    alwaysAsk: deliver || changesHistory(parseSlashCommand(text, settings)),
+  });
   if (!proposal) return false;
   showConversation(workbench);
   // Not awaited: more can be typed, and will queue, while this turn runs.
@@ -62,7 +71,7 @@ export async function compose(workbench: Workbench, { deliver = false } = {}): P
       initial: notebook.drafts.get(key),
       history: notebook.sent,
       help: '/ for commands',
-      suggest: (typed) => completions(typed, workbench.installation.config.settings),
+      suggest: (typed) => offeredCommands(typed, workbench.installation.config.settings),
       onChange: (draft) => notebook.drafts.set(key, draft),
     });
     if (text === undefined) return;

@@ -110,7 +110,7 @@ export class Workbench implements Shell {
   start(): void {
     this.live.start();
     for (const { pane } of this.panes) pane.start?.();
-    this.track(this.options.controller.resume());
+    this.track(this.options.controller.recover());
     this.options.onStart?.(this);
   }
 

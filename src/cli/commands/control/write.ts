@@ -24,18 +24,17 @@ async function confirm(app: App, question: Line[]): Promise<boolean> {
   return ['y', 'yes'].includes(fold(answer));
 }
 
-/** The controller, with the engine started where it may write: it may have a store to rebuild before names resolve. */
 async function openController(app: App): Promise<Controller> {
   const controller = await app.controller();
   controller.ask = (question) => confirm(app, textLines(question));
-  await controller.resume();
-  await (await app.catalog()).refresh();
   return controller;
 }
 
 /** The session that a name means. With `mayCreate`, `main` need not exist yet. */
 export async function targetNamed(app: App, name: string, { mayCreate = false } = {}): Promise<Target> {
-  await openController(app);
+  // A store may have to be rebuilt before the name resolves.
+  await (await openController(app)).recover();
+  await (await app.catalog()).refresh();
   const installation = await app.installation();
   const session = findSession(installation, name);
   if (session) return { key: session.key, agentId: session.agentId, sessionId: session.row.sessionId };

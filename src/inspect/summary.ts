@@ -5,6 +5,7 @@ import { channelOfKey, kindOf } from '../rules/keys.ts';
 import { stateOf } from '../rules/lifecycle.ts';
 import { decideReset, type ResetDecision } from '../rules/reset.ts';
 import type { Installation } from '../storage/installation.ts';
+import { namesOf, titleOf } from './session-names.ts';
 
 /** A session as lists show it. Unknown values are null, so that scripts always find the field. */
 export interface SessionSummary {
@@ -14,6 +15,8 @@ export interface SessionSummary {
   kind: SessionKind;
   state: SessionState;
   label: string | null;
+  /** The people who write there, as far as the row records them. */
+  names: string[];
   channel: string | null;
   model: string | null;
   updatedAt: number | null;
@@ -38,6 +41,7 @@ export function summarise(
     kind: kindOf(key, row),
     state: stateOf(row, installation.config.settings, now, isRunning),
     label: row.label ?? row.subject ?? row.displayName ?? null,
+    names: namesOf(session),
     channel: deliveryOf(row).channel ?? row.channel ?? originOf(row)?.provider ?? channelOfKey(key) ?? null,
     model: row.model ?? null,
     updatedAt: row.updatedAt ?? null,
@@ -71,6 +75,7 @@ function channelsOf({ config }: Installation, { key, channel }: SessionSummary):
 }
 
 export interface SessionRow extends SessionSummary {
+  title?: string;
   channels: string[];
   reset: ResetDecision;
   waiting: number;
@@ -87,6 +92,7 @@ export function sessionRow(
   const summary = summarise(installation, session, now, doing?.running);
   return {
     ...summary,
+    title: titleOf(session),
     channels: channelsOf(installation, summary),
     reset: decideReset(session, installation.config.settings, installation.profile, now),
     waiting: doing?.waiting.length ?? 0,

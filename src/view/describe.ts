@@ -6,6 +6,7 @@ import type { TokenVerdict } from '../rules/token-count.ts';
 import { compact, counted, dateTime, grouped, percent } from './format.ts';
 import { clip, hanging, rule } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { STATE_WORDS } from './sessions.ts';
 import { settingNote } from './settings.ts';
 
 const LABEL_COLUMNS = 13;
@@ -133,7 +134,7 @@ export function describeLines(
     strong(key),
     label ?? undefined,
     kind,
-    state,
+    STATE_WORDS[state][0],
     model ?? undefined,
     faint(sessionId ?? 'no id'),
   ]);

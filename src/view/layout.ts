@@ -76,21 +76,37 @@ function toSpans(cells: Cell[]): Span[] {
   return spans;
 }
 
+const CLOSES = /^[\p{Pe}\p{Pf},.!?:;%、。，．！？：；％…・ー々]/u;
+const OPENS = /^[\p{Ps}\p{Pi}]/u;
+
+/** Punctuation stays with the word that it opens or closes. */
+function mayBreak(before: Cell, cell: Cell, next: Cell | undefined): boolean {
+  const first = cell.text === ' ' ? next : cell;
+  // After a space, a mark with a word behind it closes nothing: `.env`.
+  const startsWord = before.text === ' ' && cell.width === 1 && /^\w/.test(next?.text ?? '');
+  const isGap = cell.text === ' ' || before.text === ' ' || cell.width > 1 || before.width > 1;
+  return isGap && (startsWord || !CLOSES.test(first?.text ?? '')) && !OPENS.test(before.text);
+}
+
+function lastBreak(cells: Cell[], start: number, limit: number): number {
+  for (let at = limit; at > start; at--)
+    if (mayBreak(cells[at - 1] as Cell, cells[at] as Cell, cells[at + 1])) return at;
+  for (let at = limit; at > start; at--) if (cells[at]?.text !== ' ' && !CLOSES.test(cells[at]?.text ?? '')) return at;
+  return limit;
+}
+
 /** Breaks at spaces and around wide characters, and inside a word only when it is longer than a line. */
 export function wrap(spans: Line, width: number): Line[] {
   if (widthOf(spans) <= width) return [spans];
   const cells = spans.flatMap((of) => graphemes(of.text).map((text) => ({ text, width: graphemeWidth(text), of })));
   const lines: Line[] = [];
   for (let start = 0; start < cells.length; ) {
-    let [end, used, breakAt] = [start, 0, 0];
-    for (let cell = cells[end]; cell; cell = cells[++end]) {
-      const before = cells[end - 1];
-      if (end > start && (cell.text === ' ' || cell.width > 1 || before?.text === ' ' || before?.width === 2))
-        breakAt = end;
-      used += cell.width;
-      if (used > width && end > start) break;
+    let end = start + 1;
+    for (let used = cells[start]?.width ?? 0; end < cells.length; end++) {
+      used += cells[end]?.width ?? 0;
+      if (used > width) break;
     }
-    if (end < cells.length && breakAt > start) end = breakAt;
+    if (end < cells.length) end = lastBreak(cells, start, end);
     lines.push(toSpans(cells.slice(start, end)));
     start = cells[end]?.text === ' ' ? end + 1 : end;
   }

@@ -14,6 +14,8 @@ const SHOWN_APART = new Set([
   'sessionId',
 ]);
 const EVENT_COLUMNS = 20;
+/** With less room, the message comes before the session and the sender, so that it is not the part that is cut. */
+const ALIGNED_FROM = 120;
 
 function toneOf({ level }: LogEvent): Tone {
   return level === 'error' || level === 'fatal' ? 'bad' : level === 'warn' ? 'warn' : 'accent';
@@ -30,20 +32,21 @@ function details(event: LogEvent): string {
 }
 
 /** `14:02:11 message.received  direct:alice  telegram:123  …`, with the day in front unless it is today. */
-export function eventLine(event: LogEvent, now: number, { showsSession = true } = {}): Line {
+export function eventLine(event: LogEvent, now: number, { showsSession = true, width = Infinity } = {}): Line {
   const time = Date.parse(event.ts) || 0;
   const day = calendarDay(time) === calendarDay(now) ? '' : `${calendarDay(time)} `;
   const seconds = `${new Date(time).getSeconds()}`.padStart(2, '0');
   const tone = toneOf(event);
   const mark = { bad: '✗', warn: '!' }[tone as string] ?? ' ';
-  const facts = [
+  const who = [
     showsSession && event.sessionKey !== null && shortKey(event.sessionKey),
     event.from !== null && span(event.from, 'person'),
-    details(event) && faint(details(event)),
   ];
+  const said = details(event);
+  const isNarrow = width < ALIGNED_FROM;
   return line(
-    faint(`${day}${clockTime(time)}:${seconds}`),
-    span(` ${mark} ${event.event.padEnd(EVENT_COLUMNS)} `, tone),
-    joined(facts, span('  ')),
+    faint(`${isNarrow ? day.slice('2026-'.length) : day}${clockTime(time)}:${seconds}`),
+    span(` ${mark} ${event.event.padEnd(isNarrow ? 0 : EVENT_COLUMNS)} `, tone),
+    joined(isNarrow ? [said, ...who] : [...who, said && faint(said)], span('  ')),
   );
 }

@@ -1,36 +1,43 @@
-import { contextRatio, type SessionRow, type SessionSummary } from '../inspect/summary.ts';
+import { contextRatio, type SessionRow } from '../inspect/summary.ts';
 import type { SessionState } from '../model/session.ts';
 import { roughDuration } from '../model/time.ts';
 import { channelTag, gauge, percent, shortKey } from './format.ts';
-import { table } from './layout.ts';
+import { clip, table } from './layout.ts';
 import { faint, type Line, line, span, type Tone } from './line.ts';
+
+const TITLE_WIDTH = 24;
+const MOST_INDENTS = 4;
 
 export interface SessionColumn {
   title: string;
   width: number;
   align?: 'right';
-  /** The narrowest list that has room for it. */
-  from: number;
   cell(row: SessionRow, now: number, width: number): Line;
 }
 
-const STATE_TONES: Record<SessionState, Tone> = {
-  running: 'accent',
-  active: 'good',
-  created: 'plain',
-  dormant: 'faint',
-  terminated: 'faint',
+/** JSON has the states' own names. On screen, `active` would be taken for `running`. */
+export const STATE_WORDS: Record<SessionState, readonly [word: string, tone: Tone]> = {
+  running: ['running', 'accent'],
+  active: ['idle', 'good'],
+  created: ['no turns', 'plain'],
+  dormant: ['dormant', 'faint'],
+  terminated: ['ended', 'faint'],
 };
 
-export function sessionName({ key, label }: SessionSummary): Line {
-  // Eight digits tell UUIDs apart, and leave room for the label.
-  const name = shortKey(key).replace(/\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, '$1…');
-  return line(name, label && !name.endsWith(label) ? faint(` ${label}`) : undefined);
+/** The title first, since people are known by name. A main session is nobody's, so there the key leads. */
+export function sessionName({ key, title }: SessionRow, depth = 0): Line {
+  // Eight digits tell UUIDs apart.
+  const short = shortKey(key).replace(/\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, '$1…');
+  const indent = depth > 0 && faint(`${'  '.repeat(Math.min(depth, MOST_INDENTS) - 1)}└ `);
+  if (!title || short.endsWith(title)) return line(indent, short);
+  if (!short.includes(':')) return line(indent, short, ' ', clip([faint(title)], TITLE_WIDTH));
+  return line(indent, clip(line(title), TITLE_WIDTH), faint(` ${short}`));
 }
 
 function contextCell(row: SessionRow, _now: number, width: number): Line {
   const ratio = contextRatio(row);
-  return ratio === undefined ? line(faint('–')) : line(gauge(ratio, width - 5), ` ${percent(ratio).padStart(4)}`);
+  if (ratio === undefined) return line(faint('–'));
+  return line(width > 5 && line(gauge(ratio, width - 5), ' '), percent(ratio).padStart(4));
 }
 
 function resetCell({ reset, kind }: SessionRow, now: number): Line {
@@ -39,38 +46,31 @@ function resetCell({ reset, kind }: SessionRow, now: number): Line {
   return reset.nextAt === undefined ? line(faint('never')) : line(`in ${roughDuration(reset.nextAt - now)}`);
 }
 
-/** The columns after the name, for a list of this width. */
-export function sessionColumns(listWidth: number): SessionColumn[] {
-  const columns: SessionColumn[] = [
-    { title: 'KIND', width: 5, from: 70, cell: ({ kind }) => line(faint(kind)) },
-    { title: 'VIA', width: 5, from: 52, cell: ({ channels }) => line(channels.map(channelTag).join('+')) },
-    { title: 'CONTEXT', width: listWidth < 70 ? 9 : listWidth < 100 ? 11 : 15, from: 30, cell: contextCell },
-    {
-      title: 'STATE',
-      width: listWidth < 70 ? 7 : 10,
-      from: 40,
-      cell: ({ state, waiting }) =>
-        line(
-          span(listWidth < 70 && state === 'terminated' ? 'ended' : state, STATE_TONES[state]),
-          waiting > 0 && listWidth >= 70 && span(`+${waiting}`, 'warn'),
-        ),
-    },
-    { title: 'RESETS', width: 8, from: 70, cell: resetCell },
-    {
-      title: 'AGE',
-      width: 4,
-      from: 0,
-      align: 'right',
-      cell: ({ updatedAt }, now) => line(updatedAt === null ? '–' : roughDuration(now - updatedAt)),
-    },
+const stateCell = ({ state, waiting }: SessionRow): Line =>
+  line(waiting > 0 ? span(`${Math.min(waiting, 99)} queued`, 'warn') : span(...STATE_WORDS[state]));
+
+const ageCell = ({ updatedAt }: SessionRow, now: number): Line =>
+  line(updatedAt === null ? '–' : roughDuration(now - updatedAt));
+
+/** The columns after the name that fit in `room`, each with a space before it. */
+export function sessionColumns(room: number): SessionColumn[] {
+  const meter = room < 30 ? { title: 'FULL', width: 4 } : { title: 'CONTEXT', width: room < 52 ? 11 : 15 };
+  const columns: (SessionColumn | false)[] = [
+    room >= 48 && { title: 'KIND', width: 5, cell: ({ kind }) => line(faint(kind)) },
+    room >= 33 && { title: 'VIA', width: 5, cell: ({ channels }) => line(channels.map(channelTag).join('+')) },
+    room >= 73 && { title: 'MODEL', width: 20, cell: ({ model }) => line(faint(model ?? '–')) },
+    room >= 20 && { ...meter, cell: contextCell },
+    room >= 15 && { title: 'STATE', width: 9, cell: stateCell },
+    room >= 42 && { title: 'RESETS', width: 8, cell: resetCell },
+    room >= 5 && { title: 'AGE', width: 4, align: 'right', cell: ageCell },
   ];
-  return columns.filter(({ from }) => listWidth >= from);
+  return columns.filter((column) => column !== false);
 }
 
 /** For the command line, with whole keys that can be copied. */
 export function sessionTable(rows: readonly SessionRow[], now: number, width: number): Line[] {
-  const columns = sessionColumns(Math.max(70, width - 20));
-  const named = ({ key, label }: SessionRow): Line => line(key, label ? faint(` ${label}`) : undefined);
+  const columns = sessionColumns(width < 120 ? 48 : 52);
+  const named = ({ key, title }: SessionRow): Line => line(key, title && !key.endsWith(title) && faint(` ${title}`));
   return table(
     [{ title: 'SESSION', shrinks: true }, ...columns],
     rows.map((row) => [named(row), ...columns.map((column) => column.cell(row, now, column.width))]),

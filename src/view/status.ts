@@ -1,8 +1,10 @@
 import type { Access } from '../control/access.ts';
 import type { Status } from '../inspect/status.ts';
+import type { SessionState } from '../model/session.ts';
 import { compact, grouped, percent, shortKey } from './format.ts';
 import { hanging } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { STATE_WORDS } from './sessions.ts';
 
 function rulesLine({ rules }: Status): Line {
   const why = rules.overridden ? `set by --rules; detected ${rules.detected}, as ${rules.evidence}` : rules.evidence;
@@ -16,7 +18,9 @@ function writesLine(access: Access): Line {
 
 export function statusLines(status: Status, access: Access, width: number): Line[] {
   const { inContext, fullest } = status.tokens;
-  const states = Object.entries(status.states).map(([state, count]) => `${grouped(count)} ${state}`);
+  const states = Object.entries(status.states).map(
+    ([state, count]) => `${grouped(count)} ${STATE_WORDS[state as SessionState][0]}`,
+  );
   const fields: [string, Line][] = [
     ['State', joined([status.stateDir, status.storage])],
     ['Config', line(status.configFile)],

@@ -18,7 +18,7 @@ test('p shows what pruning would do, and leaves the state directory untouched', 
   const state = sessionWith(TWO_LOGS);
   const before = fingerprint(state);
   const app = await onContext(state);
-  expect(app.screen()).toMatch(/pruning off · exact[\s\S]*✗ pruning is not configured/);
+  expect(app.screen()).toMatch(/pruning off · exact[\s\S]*○ pruning is not configured/);
   expect(await app.press('p')).toMatch(/WHAT-IF pruning on[\s\S]*✓ 40% ≥ 30%: trim 2/);
   expect(app.screen()).toMatch(/~ read +api\.log +20,000 → 3,087/);
   expect(await app.press('p')).not.toContain('WHAT-IF');
@@ -35,9 +35,9 @@ test('enter shows the text that is cut', async () => {
 
 test('the gates follow the clock as it is typed, and esc puts it back', async () => {
   const app = await onContext(undefined, { at: iso(minute(1)) });
-  expect(await app.press('p')).toContain('✗ idle 51s < ttl 5m');
+  expect(await app.press('p')).toContain('○ idle 51s < ttl 5m');
   expect(await app.press('t', '+9m')).toContain('✓ idle 9m ≥ ttl 5m');
-  expect(await app.press('esc')).toContain('✗ idle 51s < ttl 5m');
+  expect(await app.press('esc')).toContain('○ idle 51s < ttl 5m');
   expect(await app.press('t', 'enter')).toMatch(/clock \+5m[\s\S]*✓ idle 5m ≥ ttl 5m/);
   expect(await app.press('t', 'soon', 'enter')).toMatch(/clock \+5m[\s\S]*"soon" is not a time/);
   expect(await app.press('u')).not.toMatch(/WHAT-IF|clock \+/);
@@ -47,7 +47,7 @@ test('nudging a ratio moves the gates at once', async () => {
   const app = await onContext();
   await app.press('e', 'j', 'j', 'j');
   expect(await app.press('l')).toMatch(/✓ 40% ≥ 35%: trim 2[\s\S]*\* softTrimRatio +0\.35 +was 0\.3/);
-  expect(await app.press('ll')).toContain('✗ 40% < 45%');
+  expect(await app.press('ll')).toContain('○ 40% < 45%');
   expect(await app.press('enter', '^u', '7', 'enter')).toMatch(/40% < 45%[\s\S]*Write a ratio from 0 to 1/);
 });
 
@@ -125,7 +125,7 @@ test('the diff of a result of megabytes shows its two ends', async () => {
     reply('Done.'),
   ];
   const app = await launch(sessionWith(entries), { session: 'main' });
-  expect(await app.press('3')).toMatch(/1\.3M +50×.*5\.0M → /s);
+  expect(await app.press('3')).toMatch(/1\.3M tokens +50×.*5\.0M → /s);
   expect(await app.press('enter', '/', 'more characters', 'enter')).toMatch(/⋮ 4,7\d\d,\d+ more characters/);
 });
 

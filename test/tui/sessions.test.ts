@@ -28,10 +28,10 @@ function swapStore(state, change) {
   fs.renameSync(`${storeFile(state)}.tmp`, storeFile(state));
 }
 
-test('the list shows kind, context, state, next reset and age, aligned around wide characters', async () => {
+test('the list shows context, state, next reset and age, aligned around wide characters', async () => {
   const app = await launch(threeSessions(), { at: AT });
-  expect(selectedRow(app)).toMatch(/dm:ann +main .* 10% active +in 18h +1m/);
-  expect(app.screen()).toMatch(/cron:nightly +cron .* dormant +each run +1h/);
+  expect(selectedRow(app)).toMatch(/dm:ann .* 10% idle +in 18h +1m/);
+  expect(app.screen()).toMatch(/cron:nightly .* dormant +each run +1h/);
   const rows = app
     .screen()
     .split('\n')

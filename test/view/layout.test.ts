@@ -69,6 +69,52 @@ test('words stay whole where they fit', () => {
 
 test('Markdown is drawn lightly, and a link shows where it leads', () => {
   const drawn = markdownLines('# Plan\n- **ship** `it`\n```sh\nnpm *test*\n```\n[docs](https://example.com)', 40);
-  expect(drawn.map(plainText)).toEqual(['Plan', '• ship it', '│ npm *test*', '[docs](https://example.com)']);
+  expect(drawn.map(plainText)).toEqual(['Plan', '• ship it', '│ sh', '│ npm *test*', '[docs](https://example.com)']);
   expect(drawn[1]).toContainEqual({ text: 'ship', tone: 'strong' });
+});
+
+test('no wrapped line starts with closing punctuation, or ends with an opening bracket', () => {
+  const sentence = fc.array(fc.constantFrom('你好，', '世界。', '（注）', '「是」', '好！', 'ok, ', '吗？', '中'), {
+    maxLength: 40,
+  });
+  const property = fc.property(sentence, fc.integer({ min: 8, max: 30 }), (parts, width) => {
+    for (const row of wrap(line(parts.join('')), width)) expect(plainText(row)).not.toMatch(/^[，。）」！？,]|[（「]$/);
+  });
+  fc.assert(property, SEEDED);
+});
+
+test('Markdown hides no word, however its marks are put together', () => {
+  const marks = [
+    '```',
+    '~~~',
+    '\n',
+    '\n\n',
+    '> ',
+    '- ',
+    '1. ',
+    '# ',
+    '    ',
+    '[a]: ',
+    '| ',
+    '---',
+    '- [x] ',
+    '<p>',
+    '**',
+    '`',
+  ];
+  const property = fc.property(fc.array(fc.constantFrom(...marks, 'WORD', 'WORD '), { maxLength: 25 }), (parts) => {
+    const count = (text) => text.split('WORD').length;
+    expect(count(markdownLines(parts.join(''), 400).map(plainText).join('\n'))).toBe(count(parts.join('')));
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 5000 });
+  expect(markdownLines('Run this:\n```rm -rf build```\nThen retry.', 40).map(plainText)).toEqual([
+    'Run this:',
+    'rm -rf build',
+    'Then retry.',
+  ]);
+  expect(
+    markdownLines(`${'> '.repeat(50_000)}deep`, 40)
+      .map(plainText)
+      .join(''),
+  ).toContain('deep');
 });

@@ -68,7 +68,8 @@ export interface KnobState {
 
 export function knobStates(rules: Rules, policy: Policy): KnobState[] {
   const configuredPolicy = policyOf(rules.config, rules.profile);
-  return KNOB_NAMES.map((knob) => {
+  const editableFirst = KNOB_NAMES.toSorted((a, b) => Number(isAccepted(rules, b)) - Number(isAccepted(rules, a)));
+  return editableFirst.map((knob) => {
     const [value, configured] = [KNOBS[knob].read(policy), KNOBS[knob].read(configuredPolicy)];
     return {
       knob,

@@ -151,7 +151,7 @@ class SessionsPane implements Pane {
   }
 
   private cells(flag: Line, name: Line, width: number, cell: (column: SessionColumn) => Line): Line {
-    const columns = sessionColumns(width);
+    const columns = sessionColumns(Math.max(15, width - 36));
     const nameWidth = columns.reduce((room, column) => room - column.width - 1, width - 2);
     return line(
       flag,

@@ -22,11 +22,11 @@ function explanation({ role, action, step, reason, charsBefore, charsAfter }: Co
 
 const exactFigure = (chars: number): string => (chars < 1e6 ? grouped(chars) : compact(chars));
 
-/** `~ read  ledger.csv    41,880 → 3,090   over 4,000 chars` */
+/** `~ read  ledger.csv    41,880 → 3,090 chars   over 4,000 chars` */
 function rowLine(row: ContextRow, width: number): Line {
   const { action, charsBefore, charsAfter } = row;
   const [figure, figureWidth] = width < EXACT_FIGURES_FROM ? [compact, 5] : [exactFigure, 8];
-  const subjectWidth = Math.max(8, Math.min(60, Math.floor((width - 2 * figureWidth - 16) * 0.42)));
+  const subjectWidth = Math.max(8, Math.min(60, Math.floor((width - 2 * figureWidth - 22) * 0.42)));
   const after = action !== 'kept' || charsAfter !== charsBefore ? ` → ${figure(charsAfter)}` : '';
   return clip(
     line(
@@ -36,7 +36,7 @@ function rowLine(row: ContextRow, width: number): Line {
       ' ',
       fit(line(row.subject()), subjectWidth),
       fit(line(figure(charsBefore)), figureWidth, 'right'),
-      fit([span(after, MARKS[action][1])], figureWidth + 2),
+      fit([span(after, MARKS[action][1]), faint(' chars')], figureWidth + 8),
       ' ',
       explanation(row),
     ),

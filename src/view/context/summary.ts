@@ -8,7 +8,7 @@ import { clip, fit, hanging } from '../layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong, type Tone, widthOf } from '../line.ts';
 
 const LABEL = 8;
-const FIGURES = 12;
+const FIGURES = 18;
 const WIDEST_BAR = 120;
 
 /** The sign of each action, in the bars and in the list. */
@@ -60,7 +60,8 @@ function barLines({ rows, before, after, overhead, request }: Preview, width: nu
     line(
       fit([faint(label)], LABEL),
       runsOf(bar(rows, side, perCell, cellCount).fill(OVERHEAD, cellCount - cellsFor(fixed))),
-      fit([strong(compact(tokens))], 7, 'right'),
+      fit([strong(compact(tokens))], 6, 'right'),
+      faint(' tokens'),
       fit([span(ratio < 9.995 ? percent(ratio) : `${compact(ratio)}×`)], 5, 'right'),
     );
   let scale = '';
@@ -85,13 +86,13 @@ export function flow(items: Line[], width: number, separator: Span = span('   ')
   return lines;
 }
 
-/** Gates behind a closed one are faint: they only say what would have happened. */
+/** A closed gate is no fault, so it has no cross. Gates behind a closed one are faint: they only say what would have happened. */
 export function gateLines(gates: readonly Gate[], width: number): Line[] {
   const closed = gates.findIndex(({ passed }) => !passed);
   const items = gates.map(({ passed, detail }, at) => {
-    const sign = passed ? '✓' : '✗';
+    const sign = passed ? '✓' : '○';
     if (closed >= 0 && at > closed) return [faint(`${sign} ${detail}`)];
-    return line(span(sign, passed ? 'good' : 'bad'), ` ${detail}`);
+    return line(span(sign, passed ? 'good' : 'plain'), ` ${detail}`);
   });
   return flow(items, width);
 }
@@ -103,7 +104,7 @@ function savings({ rows }: Preview): Span {
   const pruned = rows.filter(({ step }) => step === 'pruning' || step === 'provider');
   const saved = sumOf(pruned, ({ sizeBefore, sizeAfter }) => sizeBefore - sizeAfter) / CHARS_PER_TOKEN;
   if (pruned.length === 0) return span('nothing pruned');
-  return saved > 0 ? span(`saves ${compact(saved)}`, 'good') : span('saves nothing', 'warn');
+  return saved > 0 ? span(`saves ${compact(saved)} tokens`, 'good') : span('saves nothing', 'warn');
 }
 
 /** As many facts as fit, the weightiest first. */
@@ -114,7 +115,7 @@ function headline(preview: Preview, width: number): Line {
     turn && span(`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
     fidelity,
     savings(preview),
-    faint(`${compact(request.model.window)} window`),
+    faint(`${compact(request.model.window)}-token window`),
     faint('tokens ≈ chars/4'),
     faint(request.model.id),
   ];

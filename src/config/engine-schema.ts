@@ -54,6 +54,7 @@ export const loggingSchema = z
 /** A value written in the config, or a reference such as `{ source: "env", id: "NAME" }`. */
 export const secretSchema = z.union([z.string(), z.looseObject({ source: z.string(), id: z.string() }).partial()]);
 
+const headers = z.record(z.string(), secretSchema);
 const price = z.number().min(0);
 
 const modelSchema = z
@@ -63,6 +64,7 @@ const modelSchema = z
     contextWindow: z.number().positive(),
     contextTokens: z.number().positive(),
     maxTokens: z.number().positive(),
+    headers,
     /** Dollars per million tokens. */
     cost: z.looseObject({ input: price, output: price, cacheRead: price, cacheWrite: price }).partial(),
   })
@@ -73,6 +75,7 @@ const providerSchema = z
     baseUrl: z.string(),
     api: z.string(),
     apiKey: secretSchema,
+    headers,
     timeoutSeconds: z.number().positive().max(86_400),
     models: z.array(modelSchema),
   })

@@ -48,28 +48,29 @@ function priced(usage: Usage, { prices }: Model): Usage {
   return { ...tokens, totalTokens, cost: { ...costs, total } };
 }
 
-export function assistantMessage({ content, usage, isCutOff }: Reply, model: Model, now: number): Message {
+export function assistantMessage({ content, usage, cutoff, api }: Reply, model: Model, now: number): Message {
   const hasCalls = content.some(({ type }) => type === 'toolCall');
   return {
     role: 'assistant',
     content,
-    api: model.api,
+    api: api ?? model.api,
     provider: model.provider,
     model: model.id,
     usage: priced(usage, model),
-    stopReason: hasCalls ? 'toolUse' : isCutOff ? 'length' : 'stop',
+    stopReason: hasCalls ? 'toolUse' : cutoff ? 'length' : 'stop',
     timestamp: now,
   };
 }
 
-/** Keeps what had streamed in. Without an `errorMessage`, the call was aborted. */
+/** Keeps the text that had come, and what it cost. Without an `errorMessage`, the call was aborted. */
 export const brokenOffMessage = (
   text: string,
   errorMessage: string | undefined,
   model: Model,
   now: number,
+  usage: Usage = {},
 ): Message => ({
-  ...assistantMessage({ content: text ? [textBlock(text)] : [], usage: {} }, model, now),
+  ...assistantMessage({ content: text ? [textBlock(text)] : [], usage }, model, now),
   stopReason: errorMessage === undefined ? 'aborted' : 'error',
   errorMessage,
 });

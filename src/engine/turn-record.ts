@@ -1,3 +1,4 @@
+import { raiseMaxTokens } from '../llm/failures.ts';
 import { ModelFailure } from '../llm/provider.ts';
 import type { Failure } from '../model/errors.ts';
 import type { Item, Outcome } from '../model/inbox.ts';
@@ -14,6 +15,9 @@ export const answeredBy = (answer: Message | undefined, { id }: Item, { sessionI
   sessionId,
   reply: textOf(answer?.content),
   traceId: id,
+  ...(answer?.stopReason === 'length' && {
+    note: `The reply was cut off by max_tokens. ${raiseMaxTokens(answer.provider ?? '')}`,
+  }),
 });
 
 /**

@@ -1,4 +1,5 @@
-import { ModelFailure, OVERFLOW } from '../llm/provider.ts';
+import { faultIn } from '../llm/failures.ts';
+import { ModelFailure, OVERFLOW, type Reply } from '../llm/provider.ts';
 import type { Entry } from '../model/entry.ts';
 import { asFailure, type Failure } from '../model/errors.ts';
 import type { Item, Outcome } from '../model/inbox.ts';
@@ -73,7 +74,7 @@ class Exchange {
     if (outcome.reply !== undefined) await this.compactor.makeRoom(await this.context.nextRequest(false));
     const { note } = this.compactor;
     if (outcome.error && note) outcome.error.hint += `\n${note}`;
-    return { note, ...outcome };
+    return { ...outcome, note: [outcome.note, note].filter(Boolean).join(' ') || undefined };
   }
 
   private async store(messages: Message[], ...more: Entry[]): Promise<void> {
@@ -104,14 +105,20 @@ class Exchange {
       text += piece;
       if (piece) show(text);
     };
-    let [message, marker]: [Message?, Entry?] = [];
+    const onRetry = (): void => {
+      text = '';
+      show(text);
+    };
+    let [message, marker, reply]: [Message?, Entry?, Reply?] = [];
     try {
       this.assertMayGoOn();
       const request = await this.nextRequest();
       this.signal.throwIfAborted();
       const { model, messages } = request;
       const call = { sessionKey: files.key, model, system: this.context.system(), messages, tools: TOOL_SPECS };
-      const reply = await providerOf(connection)({ ...call, purpose: 'turn', signal: this.signal, onText });
+      reply = await providerOf(connection)({ ...call, purpose: 'turn', signal: this.signal, onText, onRetry });
+      const fault = faultIn(reply, model);
+      if (fault) throw fault;
       message = assistantMessage(reply, model, files.now());
       marker = markerAfter(request, files.now(), toolCallsOf(message).length === 0);
     } catch (error) {
@@ -119,7 +126,7 @@ class Exchange {
       if (failure?.code === OVERFLOW && mayCompact && (await this.compactor.afterOverflow()))
         return this.callModel(false);
       this.failure = failure;
-      message = brokenOffMessage(text, failure?.message, connection.model, files.now());
+      message = brokenOffMessage(text, failure?.message, connection.model, files.now(), reply?.usage);
     }
     await this.store([message], ...(marker ? [marker] : [])).finally(() => show(''));
     return !isFailedCall(message);

@@ -1,9 +1,17 @@
 import OpenAI from 'openai';
-import { type Block, blocksOf, type Message, textBlock, textOf, toolCallsOf } from '../model/message.ts';
+import { own } from '../model/lenient.ts';
+import { type Message, textBlock, textOf, toolCallsOf } from '../model/message.ts';
 import { isOnOwnEndpoint } from '../rules/model.ts';
-import type { Call, ProviderEndpoint, Reply } from './provider.ts';
+import { dataUrlOf, ENDED_EARLY, imagesOf, parsedArguments, resultText, toolCallBlock } from './blocks.ts';
+import type { Cutoff, Protocol } from './provider.ts';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
+
+const CUTOFFS: Record<string, Cutoff> = {
+  length: 'max-tokens',
+  content_filter: 'filter',
+  model_context_window_exceeded: 'window',
+};
 
 function assistantMessage(message: Message): WireMessage | [] {
   const content = textOf(message.content);
@@ -18,33 +26,21 @@ function assistantMessage(message: Message): WireMessage | [] {
 
 function wireMessage(message: Message): WireMessage | [] {
   if (message.role === 'assistant') return assistantMessage(message);
+  if (message.role === 'toolResult')
+    return { role: 'tool', tool_call_id: message.toolCallId ?? '', content: resultText(message) };
   const text = textOf(message.content);
-  const images = blocksOf(message.content)
-    .filter(({ type }) => type === 'image')
-    .map(({ mimeType, data }) => ({
-      type: 'image_url' as const,
-      image_url: { url: `data:${mimeType};base64,${data}` },
-    }));
-  if (message.role === 'toolResult') {
-    const content = images.length > 0 ? `${text}\n[This API cannot show you an image from a tool.]` : text;
-    return { role: 'tool', tool_call_id: message.toolCallId ?? '', content };
-  }
+  const images = imagesOf(message).map((image) => ({
+    type: 'image_url' as const,
+    image_url: { url: dataUrlOf(image) },
+  }));
   return { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...images] : text };
 }
 
-/** Arguments that are not JSON reach the tool as text, and it tells the model what it expected. */
-function parsedArguments(json: string): unknown {
-  try {
-    return JSON.parse(json || '{}');
-  } catch {
-    return { unparsed: json };
-  }
-}
+export const openAiClient = ({ baseUrl, apiKey = 'none', headers, fetch }: Parameters<Protocol>[0]): OpenAI =>
+  new OpenAI({ baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch, maxRetries: 0, logLevel: 'off' });
 
-export async function callOpenAi({ baseUrl, apiKey }: ProviderEndpoint, call: Call): Promise<Reply> {
-  const { model, system, messages, tools, signal, onText } = call;
-  const client = new OpenAI({ baseURL: baseUrl, apiKey: apiKey ?? 'none', logLevel: 'off' });
-  const stream = await client.chat.completions.create(
+export const callOpenAi: Protocol = async (endpoint, { model, system, messages, tools, signal, onText }) => {
+  const stream = await openAiClient(endpoint).chat.completions.create(
     {
       model: model.id,
       messages: [{ role: 'system', content: system }, ...messages.flatMap(wireMessage)],
@@ -58,6 +54,7 @@ export async function callOpenAi({ baseUrl, apiKey }: ProviderEndpoint, call: Ca
   );
 
   let text = '';
+  let refusal = '';
   let finish: string | undefined;
   let usage: OpenAI.CompletionUsage | undefined;
   const calls: { index: number; id?: string; name?: string; json: string }[] = [];
@@ -65,6 +62,7 @@ export async function callOpenAi({ baseUrl, apiKey }: ProviderEndpoint, call: Ca
     const [choice] = chunk.choices ?? [];
     const piece = choice?.delta?.content ?? '';
     text += piece;
+    refusal += choice?.delta?.refusal ?? '';
     onText(piece);
     for (const { index, id, function: part } of choice?.delta?.tool_calls ?? []) {
       // Some servers give every call the index 0, and tell them apart by id.
@@ -75,20 +73,13 @@ export async function callOpenAi({ baseUrl, apiKey }: ProviderEndpoint, call: Ca
     finish = choice?.finish_reason ?? finish;
     usage = chunk.usage ?? usage;
   }
-  if (finish === undefined) throw new Error('the stream ended before the reply did');
+  if (finish === undefined) throw new Error(ENDED_EARLY);
 
-  const toolCalls = calls.map(
-    ({ id = `call_${crypto.randomUUID()}`, name, json }): Block => ({
-      type: 'toolCall',
-      id,
-      name,
-      arguments: parsedArguments(json),
-    }),
-  );
+  const toolCalls = calls.map(({ id, name, json }) => toolCallBlock(id, name, parsedArguments(json)));
   const cacheRead = usage?.prompt_tokens_details?.cached_tokens ?? 0;
   return {
-    content: [...(text ? [textBlock(text)] : []), ...toolCalls],
+    content: [...(text || refusal ? [textBlock(text + refusal)] : []), ...toolCalls],
     usage: { input: (usage?.prompt_tokens ?? 0) - cacheRead, output: usage?.completion_tokens, cacheRead },
-    isCutOff: finish === 'length',
+    cutoff: refusal ? 'refusal' : own(CUTOFFS, finish),
   };
-}
+};

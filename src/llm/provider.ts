@@ -19,16 +19,22 @@ export interface Call {
   messages: readonly Message[];
   tools: readonly ToolSpec[];
   signal: AbortSignal;
-  /** Takes each new piece of the reply's text. An empty piece only shows that the provider is still there. */
+  /** Takes each new piece of the reply's text. */
   onText(piece: string): void;
+  /** The call starts over, so the text so far is void. */
+  onRetry?(): void;
 }
 
+/** Why a reply ended before the model had finished. */
+export type Cutoff = 'max-tokens' | 'window' | 'refusal' | 'filter';
+
 export interface Reply {
-  /** `text` and `toolCall` blocks. */
+  /** `text`, `thinking` and `toolCall` blocks. */
   content: Block[];
   usage: Usage;
-  /** It ran into the limit on output tokens. */
-  isCutOff?: boolean;
+  cutoff?: Cutoff;
+  /** The API that answered, where that is not the model's usual one. */
+  api?: string;
 }
 
 /** One streamed call to a model. It rejects once `call.signal` is aborted. */
@@ -37,7 +43,11 @@ export type Provider = (call: Call) => Promise<Reply>;
 export interface ProviderEndpoint {
   baseUrl: string;
   apiKey?: string;
+  headers: Record<string, string>;
 }
+
+/** One attempt in one API, through the given `fetch`. Retries and timeouts are the caller's. */
+export type Protocol = (endpoint: ProviderEndpoint & { fetch: typeof fetch }, call: Call) => Promise<Reply>;
 
 /** A call that failed for a reason outside clawscope's own files. */
 export class ModelFailure extends Failure {}

@@ -1,9 +1,12 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 
-function anthropicEvents({ text, call }) {
+export const sse = (events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+
+function anthropicEvents({ text, call, stop, first }) {
   const usage = { input_tokens: 10, cache_read_input_tokens: 900, cache_creation_input_tokens: 90, output_tokens: 1 };
   const [block, delta, pieces] = call
     ? [
@@ -12,27 +15,38 @@ function anthropicEvents({ text, call }) {
         JSON.stringify(call.input),
       ]
     : [{ type: 'text', text: '' }, (piece) => ({ type: 'text_delta', text: piece }), text];
-  return [
+  const index = first ? 1 : 0;
+  return sse([
     { type: 'message_start', message: { id: 'msg_1', type: 'message', role: 'assistant', content: [], usage } },
-    { type: 'content_block_start', index: 0, content_block: block },
-    ...pieces.match(/.{1,5}/gsu).map((piece) => ({ type: 'content_block_delta', index: 0, delta: delta(piece) })),
-    { type: 'content_block_stop', index: 0 },
-    { type: 'message_delta', delta: { stop_reason: call ? 'tool_use' : 'end_turn' }, usage: { output_tokens: 20 } },
+    ...(first
+      ? [
+          { type: 'content_block_start', index: 0, content_block: first },
+          { type: 'content_block_stop', index: 0 },
+        ]
+      : []),
+    { type: 'content_block_start', index, content_block: block },
+    ...(pieces.match(/.{1,5}/gsu) ?? []).map((piece) => ({ type: 'content_block_delta', index, delta: delta(piece) })),
+    { type: 'content_block_stop', index },
+    {
+      type: 'message_delta',
+      delta: { stop_reason: stop ?? (call ? 'tool_use' : 'end_turn') },
+      usage: { output_tokens: 20 },
+    },
     { type: 'message_stop' },
-  ].map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  ]);
 }
 
-function openaiEvents({ text, call }) {
+function openaiEvents({ text, call, stop, refusal }) {
   const asCall = (fields) => ({ tool_calls: [{ index: 0, ...fields }] });
-  const pieces = (call ? JSON.stringify(call.input) : text).match(/.{1,5}/gsu);
+  const pieces = (call ? JSON.stringify(call.input) : text).match(/.{1,5}/gsu) ?? [];
   const deltas = [
-    { role: 'assistant' },
+    { role: 'assistant', refusal },
     call ? asCall({ id: 'call_1', type: 'function', function: { name: call.name } }) : {},
     ...pieces.map((piece) => (call ? asCall({ function: { arguments: piece } }) : { content: piece })),
   ];
   return [
     ...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
-    { choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }] },
+    { choices: [{ index: 0, delta: {}, finish_reason: stop ?? (call ? 'tool_calls' : 'stop') }] },
     {
       choices: [],
       usage: { prompt_tokens: 1000, completion_tokens: 20, prompt_tokens_details: { cached_tokens: 900 } },
@@ -44,7 +58,9 @@ function openaiEvents({ text, call }) {
 
 /**
  * Both protocols on a loopback port. Each request takes the next of `answers`: `{ text }`, `{ call }`, `{ status }`,
- * or a text with `breaks` set to `stall`, `reset` or `end` to break off after its first piece. After those it says "Fine."
+ * or a text with `breaks` set to `stall`, `reset` or `end` or to an error, to break off after its first piece.
+ * `stop` is a stop reason, `first` a block in front, `pings` a number of them to send first, and `raw` a whole stream.
+ * After those it says "Fine."
  */
 export async function modelServer(answers = []) {
   const requests = [];
@@ -52,13 +68,22 @@ export async function modelServer(answers = []) {
     requests.push({ url: request.url, headers: request.headers, body: await json(request) });
     const answer = answers.shift() ?? { text: 'Fine.' };
     if (answer.status) {
-      response.writeHead(answer.status, { 'content-type': 'application/json', 'retry-after-ms': '1' });
+      response.writeHead(answer.status, {
+        'content-type': 'application/json',
+        ...(answer.headers ?? { 'retry-after-ms': '1' }),
+      });
       return response.end(JSON.stringify({ type: 'error', error: { type: 'error', message: answer.message ?? 'no' } }));
     }
+    if (answer.raw) return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(answer.raw.join(''));
     const events = request.url.endsWith('/messages') ? anthropicEvents(answer) : openaiEvents(answer);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (let ping = 0; ping < (answer.pings ?? 0); ping++) {
+      response.write(': ping\n\n');
+      await sleep(100);
+    }
     if (!answer.breaks) return response.end(events.join(''));
     response.write(events.slice(0, 3).join(''));
+    if (answer.breaks.type) response.end(sse([{ type: 'error', error: answer.breaks }])[0]);
     if (answer.breaks === 'end') response.end();
     if (answer.breaks === 'reset') response.socket.end();
   });

@@ -11,7 +11,7 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
 {
   // With ANTHROPIC_API_KEY or OPENAI_API_KEY set, no model has to be named. For a local one:
   // agents: { defaults: { model: { primary: "ollama/qwen3" } } },
-  // models: { providers: { ollama: { baseUrl: "http://127.0.0.1:11434/v1", api: "openai-completions" } } },
+  // models: { providers: { ollama: { api: "ollama", models: [{ id: "qwen3", contextWindow: 32768 }] } } },
 
   session: {
     // Each person gets a session of their own. "main" would put all direct chats into one.

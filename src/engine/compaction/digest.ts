@@ -1,3 +1,4 @@
+import { faultIn } from '../../llm/failures.ts';
 import { type Call, ModelFailure } from '../../llm/provider.ts';
 import { isFailedCall, type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sideCallEntry } from '../../model/side-call.ts';
@@ -57,6 +58,8 @@ export async function askAside(
     onText: () => {},
   });
   sideCalls.push(sideCallEntry(call.purpose, assistantMessage(reply, model, files.now())));
+  const fault = faultIn(reply, model, { mayBeEmpty: true });
+  if (fault) throw fault;
   const text = textOf(reply.content).trim();
   if (text !== '' || call.purpose !== 'summary') return text;
   throw new ModelFailure(

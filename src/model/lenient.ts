@@ -46,6 +46,17 @@ export function parseJson(json: string): unknown {
   }
 }
 
+/** `isDeepStrictEqual` for parsed JSON that comes by the thousand. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (!a || !b || typeof a !== 'object' || typeof b !== 'object' || Array.isArray(a) !== Array.isArray(b)) return false;
+  const names = Object.keys(a);
+  return (
+    names.length === Object.keys(b).length &&
+    names.every((name) => isSameJson(Reflect.get(a, name), Reflect.get(b, name)))
+  );
+}
+
 export function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeperThan(child, levels - 1));

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { boolean, bulkParser, epochMs, lenient, number, text } from './lenient.ts';
+import { boolean, bulkParser, epochMs, isSameJson, lenient, number, text } from './lenient.ts';
 
 export const SESSION_KINDS = ['main', 'group', 'cron', 'hook', 'node', 'other'] as const;
 export type SessionKind = (typeof SESSION_KINDS)[number];
@@ -67,12 +67,16 @@ export interface Session {
   agentId: string;
   /** The location of the source that lists it. With `key`, it identifies the session. */
   store: string;
-  /** `skillsSnapshot` and `systemPromptReport` may be emptied here: see `SessionSource.fullRow`. */
+  /** `skillsSnapshot`, `systemPromptReport` and other bulky fields may be emptied here: see `SessionSource.fullRow`. */
   row: Row;
 }
 
 export const isSameSession = (a: Session | undefined, b: Session | undefined): boolean =>
   a?.key === b?.key && a?.store === b?.store;
+
+/** The same key, with nothing changed in its row. */
+export const isSameRow = (a: Session | undefined, b: Session | undefined): boolean =>
+  isSameSession(a, b) && isSameJson(a?.row, b?.row);
 
 /** Where a reply would go now, in any release's spelling. */
 export function deliveryOf(row: Row): { channel?: string; to?: string } {

@@ -7,7 +7,14 @@ import type { Session } from './session.ts';
 export type StorageKind = 'jsonl' | 'sqlite' | 'gateway';
 export type Unsubscribe = () => void;
 
+/**
+ * Less than every row in full, for a command that needs no more. `about` names keys or session ids, and `outlines` are
+ * rows with only `sessionId` and `updatedAt`. A source for which that saves nothing lists everything.
+ */
+export type ListScope = { about: readonly string[] } | 'outlines';
+
 export interface Listing {
+  /** A session whose row has not changed is the same object as in the listing before. */
   sessions: Session[];
   /** Why rows are missing: an unreadable store, a bad row, a newer schema. */
   problems: Finding[];

@@ -9,20 +9,22 @@ import { NotFound, Refusal } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
 import type { Session } from '../model/session.ts';
-import type { Abilities, Listing, SessionSource, StorageKind, Transcript } from '../model/source.ts';
-import { breathe } from '../model/time.ts';
+import type { Abilities, Listing, ListScope, SessionSource, StorageKind, Transcript } from '../model/source.ts';
 import { defaultAgent } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import { type Detection, detectProfile } from '../rules/profiles/detect.ts';
 import { type Profile, profileNamed } from '../rules/profiles/profile.ts';
 import { fileVersion } from './files.ts';
 import { NATIVE_MARKER } from './layout.ts';
+import { newestFirst } from './newest-first.ts';
 import { openSources } from './sources.ts';
 
 export interface InstallationOptions extends DiscoveryOptions {
   agent?: string;
   rules?: string;
   overlays?: readonly Overlay[];
+  /** Lets a command leave out the rows that it does not need. */
+  scope?: ListScope;
   /** Stands in for the files when there are none. */
   remote?: { source: SessionSource; release?: string; config?: unknown };
 }
@@ -46,13 +48,13 @@ export interface Installation {
   /** Stores and rows that could not be read. The config has its own list. */
   problems: Finding[];
   /** What it was made from, to tell whether a later look would differ. */
-  inputs: { version: string; document: ConfigDocument; unjudged: Config; listings: Listing[] };
+  inputs: { version: string; document: ConfigDocument; unjudged: Config; listings: Listing[]; all: Session[] };
 }
 
 const versionOf = (paths: Paths, configFiles: string[]): string =>
   [paths.configFile, ...[...configFiles, path.join(paths.stateDir, NATIVE_MARKER)].map(fileVersion)].join();
 
-function readConfig(paths: Paths, options: InstallationOptions): Omit<Installation['inputs'], 'listings'> {
+function readConfig(paths: Paths, options: InstallationOptions): Omit<Installation['inputs'], 'listings' | 'all'> {
   const { remote, env } = options;
   const local = readDocument(paths, env);
   const written = remote
@@ -61,16 +63,6 @@ function readConfig(paths: Paths, options: InstallationOptions): Omit<Installati
   const document = { ...written, root: applyOverlays(written.root, options.overlays ?? []) };
   // The stores say which release this is, and the config says where the stores are. Native rules accept the most.
   return { version: versionOf(paths, document.files), document, unjudged: interpret(document, { profile: 'native' }) };
-}
-
-/** In steps, and on copies of the times, because 50,000 rows of many shapes are slow to compare. */
-async function newestFirst(listings: Listing[]): Promise<Session[]> {
-  const sessions = ([] as Session[]).concat(...listings.map((listing) => listing.sessions));
-  const timed = sessions.map((session) => ({ session, time: session.row.updatedAt ?? 0 }));
-  await breathe();
-  timed.sort((a, b) => b.time - a.time);
-  await breathe();
-  return timed.map(({ session }) => session);
 }
 
 /** Given the `previous` look, rereads only what changed, and returns that same object if nothing did. */
@@ -82,9 +74,10 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     previous?.options === options && previous.inputs.version === versionOf(paths, previous.configFiles);
   const { version, document, unjudged } = sameConfig ? previous.inputs : readConfig(paths, options);
 
+  const reusable = previous && previous.options.scope === options.scope ? previous.sources : [];
   const located = options.remote
     ? [options.remote.source]
-    : await openSources(paths, unjudged.settings, previous?.sources ?? []);
+    : await openSources(paths, unjudged.settings, reusable, options.scope);
   for (const source of previous?.sources ?? []) if (!located.includes(source)) source.close();
   const listings = await Promise.all(located.map((source) => source.list()));
   const sameListings =
@@ -92,20 +85,21 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     listings.every((listing, index) => listing === previous.inputs.listings[index]);
   if (sameConfig && sameListings) return previous;
 
-  const all = await newestFirst(listings);
+  const all = await newestFirst(listings, previous?.inputs);
   const configRelease = [unjudged.written('meta.lastTouchedVersion'), unjudged.written('wizard.lastRunVersion')];
   const can = {
     readFiles: located.every((source) => source.can.readFiles),
     takeEngineWrites: located.every((source) => source.can.takeEngineWrites),
   };
+  const hasSessionDatabase = located.some((source) => source.can.readFiles && !source.files);
   const detection = detectProfile({
     hasNativeMarker: exists(NATIVE_MARKER),
-    hasSessionDatabase: located.some((source) => source.can.readFiles && !source.files),
+    hasSessionDatabase,
     servedRelease: options.remote?.release,
     configRelease: configRelease.find((release) => typeof release === 'string'),
     hasSharedDatabase: exists('state/openclaw.sqlite'),
     hasDeviceFiles: exists('identity/device.json') || exists('devices/paired.json'),
-    rows: all.map(({ row }) => row),
+    rows: hasSessionDatabase ? [] : all.map(({ row }) => row),
   });
   const profile = profileNamed(override ?? detection.profile);
   const judge = { profile: profile.name, release: override ? options.rules : detection.release };
@@ -124,7 +118,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     sources: located,
     sessions: agent === undefined ? all : all.filter(({ agentId }) => agentId.toLowerCase() === agent),
     problems: listings.flatMap(({ problems }) => problems),
-    inputs: { version, document, unjudged, listings },
+    inputs: { version, document, unjudged, listings, all },
   };
 }
 

@@ -1,17 +1,29 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { expandHome, type Paths } from '../config/discovery.ts';
 import type { Settings } from '../config/schema.ts';
 import { rosterOf } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import { namesIn } from './files.ts';
+import { databaseFor } from './sqlite/places.ts';
 
 export const NATIVE_MARKER = 'clawscope.json';
 const AGENT_PLACEHOLDER = '{agentId}';
 
+/** OpenClaw starts a relative path at its working directory, which is taken to be this one if the store is there. */
+function resolveStore(stateDir: string, store: string): string {
+  const holdsStore = (directory: string): boolean => {
+    const file = path.resolve(directory, store).replaceAll(AGENT_PLACEHOLDER, DEFAULT_AGENT);
+    return fs.existsSync(file) || fs.existsSync(databaseFor(file, DEFAULT_AGENT));
+  };
+  const isInState = path.isAbsolute(store) || holdsStore(stateDir) || fs.existsSync(path.join(stateDir, NATIVE_MARKER));
+  return path.resolve(!isInState && holdsStore('.') ? '.' : stateDir, store);
+}
+
 function storeTemplate({ stateDir, home }: Paths, { session }: Settings): string {
   const configured = session?.store?.trim();
   return configured
-    ? path.resolve(stateDir, expandHome(configured, home))
+    ? resolveStore(stateDir, expandHome(configured, home))
     : path.join(stateDir, 'agents', AGENT_PLACEHOLDER, 'sessions', 'sessions.json');
 }
 

@@ -4,10 +4,10 @@ import type { Paths } from '../config/discovery.ts';
 import type { Settings } from '../config/schema.ts';
 import { isRecord } from '../model/lenient.ts';
 import { isAtLeast } from '../model/release.ts';
-import type { SessionSource } from '../model/source.ts';
+import type { ListScope, SessionSource } from '../model/source.ts';
 import { JsonlSource } from './jsonl/source.ts';
 import { agentStores } from './layout.ts';
-import { databaseVersion } from './sqlite/version.ts';
+import { archivesOf, databaseFor, databaseVersion } from './sqlite/places.ts';
 
 const FIRST_DATABASE_RELEASE = '2026.8';
 
@@ -16,21 +16,15 @@ const chosenAt = new WeakMap<SessionSource, string>();
 /** Databases in which sessions were found. That choice stands. */
 const confirmed = new WeakSet<SessionSource>();
 
-/** The database that takes the place of a sessions.json. */
-function databaseFor(store: string): string {
-  const agentDirectory = /^(.*[\\/]agents[\\/][^\\/]+)[\\/]sessions[\\/]sessions\.json$/.exec(store)?.[1];
-  if (agentDirectory) return path.join(agentDirectory, 'agent', 'openclaw-agent.sqlite');
-  return `${store.replace(/\.(json|sqlite)$/, '')}.sqlite`;
-}
-
 /** The source for a database, unless the sessions are in the JSON store after all. */
 async function openDatabase(
   agentId: string,
   store: string,
   { stateDir }: Paths,
   { meta }: Settings,
+  scope?: ListScope,
 ): Promise<SessionSource | undefined> {
-  const database = databaseFor(store);
+  const database = databaseFor(store, agentId);
   const hasJsonStore = store !== database && fs.existsSync(store);
   const isExpected =
     store === database || (isRecord(meta) && isAtLeast(String(meta.lastTouchedVersion), FIRST_DATABASE_RELEASE));
@@ -38,7 +32,7 @@ async function openDatabase(
 
   const { SqliteSource } = await import('./sqlite/source.ts');
   const shared = path.join(stateDir, 'state', 'openclaw.sqlite');
-  const source = new SqliteSource(agentId, { database, shared, archives: path.dirname(store) });
+  const source = new SqliteSource(agentId, { database, shared, archives: archivesOf(database) }, scope);
   const isTheStore = {
     present: true,
     // A leftover sessions.json must not stand in for a damaged database: OpenClaw no longer reads it.
@@ -58,18 +52,19 @@ export async function openSources(
   paths: Paths,
   settings: Settings,
   open: readonly SessionSource[],
+  scope?: ListScope,
 ): Promise<SessionSource[]> {
   const sources = new Map<string, SessionSource>();
   for (const { agentId, store } of agentStores(paths, settings)) {
-    if (sources.has(store)) continue;
-    const database = databaseFor(store);
+    const database = databaseFor(store, agentId);
+    if (sources.has(database)) continue;
     const known = open.find(({ location }) => location === database || location === store);
     const version = databaseVersion(database);
     const isSettled = known && (confirmed.has(known) || chosenAt.get(known) === version);
-    const found = isSettled ? known : await openDatabase(agentId, store, paths, settings);
+    const found = isSettled ? known : await openDatabase(agentId, store, paths, settings, scope);
     const source = found ?? (known instanceof JsonlSource ? known : new JsonlSource(agentId, store));
     chosenAt.set(source, version);
-    sources.set(store, source);
+    if (![...sources.values()].some(({ location }) => location === source.location)) sources.set(database, source);
   }
   return [...sources.values()];
 }

@@ -1,4 +1,5 @@
 import type { Finding } from '../../model/finding.ts';
+import { isSameJson } from '../../model/lenient.ts';
 import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
@@ -28,21 +29,30 @@ export class JsonlSource implements SessionSource {
   list(): Promise<Listing> {
     const version = fileVersion(this.location);
     if (this.cached?.version !== version) {
-      const listing = this.read().catch((error) => ({ sessions: [], problems: [storeProblem(error, this.location)] }));
+      const listing = this.read(this.cached?.listing).catch((error) => ({
+        sessions: [],
+        problems: [storeProblem(error, this.location)],
+      }));
       this.cached = { version, listing };
     }
     return this.cached.listing;
   }
 
-  private async read(): Promise<Listing> {
+  private async read(earlier?: Promise<Listing>): Promise<Listing> {
+    const known = new Map((await earlier)?.sessions.map((session) => [session.key, session]));
     const store = this.location;
     const sessions = new Map<string, Session>();
     const problems: Finding[] = [];
     for (const rows of await readStore(store)) {
       for (const [key, value] of Object.entries(rows)) {
         const row = parseRow(value);
-        if (row) sessions.set(key, { key, agentId: agentOfKey(key) ?? this.agentId, store, row });
-        else {
+        if (row) {
+          const same = known.get(key);
+          sessions.set(
+            key,
+            same && isSameJson(same.row, row) ? same : { key, agentId: agentOfKey(key) ?? this.agentId, store, row },
+          );
+        } else {
           const text = {
             message: `The row of ${key} is not an object.`,
             fix: 'Remove that row while nothing is writing.',

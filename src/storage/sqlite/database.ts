@@ -1,60 +1,17 @@
 import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { asFailure, Failure } from '../../model/errors.ts';
+import { asFailure } from '../../model/errors.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { decode, fileVersion } from '../files.ts';
-import { asBuffer, type Bytes, openSqlite, type Parameter, type SqliteHandle, type Statement } from './driver.ts';
-import { databaseVersion } from './version.ts';
+import { type Approach, approachTo, connect } from './connect.ts';
+import { asBuffer, asText, type Bytes, type Parameter, type SqliteHandle, type Statement } from './driver.ts';
+import { DATABASE_BUSY, databaseFailure } from './failures.ts';
+import { databaseVersion } from './places.ts';
 
-export const BUSY = 'database-busy';
-const BUSY_TIMEOUT_MS = 250;
+/** A commit on a network disk can take this long. A lock that outlasts it is not waited for again. */
+const LOCK_WAIT_MS = { first: 1500, later: 10 };
+/** A scan makes thousands of queries, and looking at the files costs more than one of them. */
+const RECHECK_MS = 2;
 const POLL_MS = 100;
-
-interface Approach {
-  /** `shared` follows a writer through its log. The other two are snapshots. */
-  mode: 'shared' | 'immutable' | 'copy';
-  /** While this stays the same, an open connection stays right. */
-  identity: string;
-}
-
-/** How to open a database without creating its `-wal` and `-shm` files, and without missing what is in them. */
-function approachTo(file: string): Approach {
-  const [main, log, index] = ['', '-wal', '-shm'].map((end) => fs.statSync(file + end, { throwIfNoEntry: false }));
-  if (main && log && index) return { mode: 'shared', identity: `${main.ino}:${log.ino}:${index.ino}` };
-  return { mode: log?.size ? 'copy' : 'immutable', identity: databaseVersion(file) };
-}
-
-const uriOf = (file: string, query = ''): string => `${pathToFileURL(file).href}?mode=ro${query}`;
-
-/** A log without its index cannot be read in place. The copy is unlinked once open: it holds credentials too. */
-function connectToCopy(file: string): SqliteHandle {
-  const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'clawscope-'));
-  try {
-    const copy = path.join(directory, 'copy.sqlite');
-    for (const end of ['', '-wal']) fs.copyFileSync(file + end, copy + end);
-    const connection = openSqlite(uriOf(copy));
-    connection.exec('PRAGMA schema_version');
-    return connection;
-  } finally {
-    fs.rm(directory, { recursive: true, force: true }, () => {});
-  }
-}
-
-function explain(error: unknown, file: string): Failure {
-  if (error instanceof Failure || (error as NodeJS.ErrnoException).syscall) return asFailure(error, file);
-  const cause = (error as Error).message;
-  if (/locked|busy/i.test(cause)) {
-    return new Failure(BUSY, `${file} is locked by another program.`, 'Try again in a moment.');
-  }
-  if (/no such (table|column)/.test(cause)) {
-    const hint = 'If OpenClaw was upgraded, update clawscope. Otherwise run "openclaw doctor".';
-    return new Failure('unknown-schema', `${file} has a layout that is not known (${cause}).`, hint);
-  }
-  const fix = 'Stop the gateway, then run "openclaw doctor" or restore the file from a backup.';
-  return new Failure('corrupt-store', `${file} is damaged: ${cause}.`, fix);
-}
 
 interface Opened extends Approach {
   connection: SqliteHandle;
@@ -68,6 +25,8 @@ interface Opened extends Approach {
 /** A database that can only be read. Each query is a transaction of its own, so none stays open. */
 export class Database {
   private opened?: Opened;
+  private checkedAt = -Infinity;
+  private isLocked = false;
 
   constructor(readonly file: string) {}
 
@@ -86,16 +45,35 @@ export class Database {
     return rows as Row[];
   }
 
+  /** Many small rows as arrays. They cross from the driver as one text, which is several times faster. */
+  tuples<Tuple extends unknown[]>(columns: string, from: string, ...parameters: Parameter[]): Tuple[] {
+    const names = columns.split(', ').map((_, index) => `c${index}`);
+    const sql = `WITH selected(${names}) AS (SELECT ${columns} FROM ${from})
+      SELECT ${asText(`json_group_array(json_array(${names}))`)} AS json FROM selected`;
+    return JSON.parse(this.all<{ json: string }>(sql, ...parameters)[0]?.json ?? '[]');
+  }
+
   /** Rows of numbers and bytes. */
   undecoded<Row>(sql: string, ...parameters: Parameter[]): Row[] {
     try {
-      const { connection, statements } = this.open();
-      const statement = statements.get(sql) ?? connection.prepare(sql);
-      statements.set(sql, statement);
-      return statement.all(...parameters) as Row[];
+      const opened = this.open();
+      const statement = opened.statements.get(sql) ?? opened.connection.prepare(sql);
+      opened.statements.set(sql, statement);
+      const rows = statement.all(...parameters) as Row[];
+      if (this.isLocked) this.noteLocked(false);
+      return rows;
     } catch (error) {
+      const failure = databaseFailure(error, this.file);
+      if (failure.code === DATABASE_BUSY) {
+        this.noteLocked(true);
+        throw failure;
+      }
+      // A writer that started meanwhile makes a snapshot look damaged.
+      const wasOvertaken =
+        this.opened && this.opened.mode !== 'locking' && this.opened.identity !== databaseVersion(this.file);
       this.close();
-      throw explain(error, this.file);
+      if (wasOvertaken) return this.undecoded(sql, ...parameters);
+      throw failure;
     }
   }
 
@@ -104,7 +82,7 @@ export class Database {
     const columns =
       this.opened?.columns.get(table) ??
       new Set(this.all<{ name: string }>('SELECT name FROM pragma_table_info(?)', table).map(({ name }) => name));
-    if (columns.size > 0) this.opened?.columns.set(table, columns);
+    this.opened?.columns.set(table, columns);
     return columns.size > 0 && wanted.every((name) => columns.has(name));
   }
 
@@ -119,6 +97,7 @@ export class Database {
 
   /** Differs after every commit by another process, and when the file is replaced. */
   version(): string {
+    this.checkedAt = -Infinity;
     try {
       const [row] = this.all<{ data_version: number }>('PRAGMA data_version');
       const opened = this.opened as Opened;
@@ -131,26 +110,32 @@ export class Database {
     }
   }
 
+  /** While this stays the same, so does what each rowid stands for. A VACUUM or a migration changes it. */
+  epoch(): string {
+    const [row] = this.all<{ schema_version: number }>('PRAGMA schema_version');
+    return `${this.opened?.filesAtOpening} ${row?.schema_version}`;
+  }
+
   close(): void {
     this.opened?.connection.close();
     this.opened = undefined;
   }
 
+  private noteLocked(isLocked: boolean): void {
+    this.isLocked = isLocked;
+    this.opened?.connection.exec(`PRAGMA busy_timeout = ${isLocked ? LOCK_WAIT_MS.later : LOCK_WAIT_MS.first}`);
+  }
+
   private open(): Opened {
+    if (this.opened && performance.now() - this.checkedAt < RECHECK_MS) return this.opened;
     const approach = approachTo(this.file);
+    this.checkedAt = performance.now();
     if (this.opened?.identity === approach.identity) return this.opened;
     this.close();
-    // SQLite's own error would not say which of the two is wrong, the path or the permissions.
-    fs.accessSync(this.file, fs.constants.R_OK);
-    const [{ mode }, filesAtOpening] = [approach, databaseVersion(this.file)];
-    // SQLite would take it for a new database.
-    if (mode === 'immutable' && fs.statSync(this.file).size === 0) throw new Error('the file is empty');
-    const connection =
-      mode === 'copy'
-        ? connectToCopy(this.file)
-        : openSqlite(uriOf(this.file, mode === 'shared' ? '' : '&immutable=1'));
+    const filesAtOpening = databaseVersion(this.file);
+    const connection = connect(approach);
     this.opened = { ...approach, filesAtOpening, connection, statements: new Map(), columns: new Map() };
-    connection.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    this.noteLocked(this.isLocked);
     return this.opened;
   }
 }

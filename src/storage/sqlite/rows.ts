@@ -1,118 +1,177 @@
+import { isSameItems } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
-import { parseRow, type Session } from '../../model/session.ts';
-import type { Listing } from '../../model/source.ts';
+import { isSameJson } from '../../model/lenient.ts';
+import { isSameRow, type Session } from '../../model/session.ts';
+import type { Listing, ListScope } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
-import { agentOfKey } from '../../rules/keys.ts';
-import { BUSY, type Database } from './database.ts';
-import { asText } from './driver.ts';
+import type { Database } from './database.ts';
+import { DATABASE_BUSY } from './failures.ts';
+import { type NodeRow, selectOutlines, selectRows, selectRowsAbout } from './row-queries.ts';
 
 const NEWEST_KNOWN_SCHEMA = 23;
 const PAGE_ROWS = 100;
-const ALWAYS_REREAD = 50;
-/** `entry_valid` of a node that only keeps old transcripts together. */
-const NOT_AN_ENTRY = -1;
+/** Commits need not come in the order of their times, and one may change a row without moving its time. */
+const ALWAYS_REREAD = 20;
+/** The pace of the sweep, which takes well under one part in a hundred of a core. */
+const SWEEP = { rowsPerMs: 2, fewest: 500, most: 5000 };
 
-// These columns come before the bulk of a row, so SQLite never has to read past it.
-const PAGE = `SELECT rowid AS id, ${asText('session_key')} AS key,
-    hex(current_session_id) || ':' || octet_length(entry_json) AS stamp
-  FROM session_nodes WHERE rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`;
-const LATEST = `SELECT rowid AS id, updated_at AS updatedAt FROM session_nodes
-  ORDER BY updated_at DESC LIMIT ${ALWAYS_REREAD}`;
-const UPDATED_SINCE = 'SELECT rowid AS id FROM session_nodes WHERE updated_at > ?';
-const WITHOUT_BULK = `json_replace(entry_json, '$.skillsSnapshot', json('{}'), '$.systemPromptReport', json('{}'))`;
-
-const entriesSql = (database: Database): string =>
-  `SELECT rowid AS id, ${database.columnOrNull('session_nodes', 'entry_valid')} AS validity,
-    CASE WHEN json_valid(entry_json) THEN ${asText(WITHOUT_BULK)} END AS json
-  FROM session_nodes WHERE rowid IN (SELECT value FROM json_each(?))`;
-
-type Node = { id: number; key: string; stamp: string };
-type StoredEntry = { id: number; validity: number | null; json: string | null };
-type ReadRow = { stamp: string; json?: string; session?: Session; problem?: Finding };
-
-const sameItems = <T>(a: T[], b: T[], isSame: (one: T, other?: T) => boolean): boolean =>
-  a.length === b.length && a.every((item, index) => isSame(item, b[index]));
-
-/** Lists `session_nodes`. A gateway commits many times a turn, so only rows that may have changed are read again. */
+/**
+ * Lists `session_nodes`. A gateway commits many times a turn, so after the first time only the rows that indexes
+ * point to are read. A slow sweep over the lengths of all rows finds a change that no index shows.
+ */
 export class RowReader {
-  private rows = new Map<string, ReadRow>();
-  private newestUpdate = Number.MAX_SAFE_INTEGER;
+  private rows = new Map<number, NodeRow>();
   private listing: Listing = { sessions: [], problems: [] };
+  /** The state of the database when it was last read without an error. */
+  private read?: { epoch: string; version: string; newestUpdate: number };
+  private sweep = { after: 0, rowsLeft: 0, at: 0 };
+  private hasChanged = false;
 
   constructor(
     private readonly database: Database,
     private readonly agentId: string,
+    private readonly scope?: ListScope,
   ) {}
 
   /** The same object as last time if nothing differs. Rows that lie before any damage are still listed. */
   async list(): Promise<Listing> {
     const { file } = this.database;
-    let rows = new Map<string, ReadRow>();
     const problems: Finding[] = [];
     try {
       if (this.database.exists()) {
-        problems.push(...this.schemaWarning());
-        await this.readInto(rows);
-      }
+        await this.update();
+        problems.push(...this.schemaNote());
+      } else this.forget();
     } catch (error) {
       const { code, message, hint: fix } = asFailure(error, file);
       // A lock passes, and the sessions should not blink away meanwhile.
-      if (code === BUSY) rows = this.rows;
+      if (code !== DATABASE_BUSY) this.read = undefined;
       const isDamaged = code === 'corrupt-store';
-      problems.unshift({ code: isDamaged ? code : 'unreadable-file', severity: 'error', message, fix, file });
+      problems.push({ code: isDamaged ? code : 'unreadable-file', severity: 'error', message, fix, file });
     }
-    this.rows = rows;
-    const sessions: Session[] = [];
-    for (const { session, problem } of rows.values()) {
-      if (session) sessions.push(session);
-      if (problem) problems.push(problem);
-    }
-    const isUnchanged =
-      sameItems(sessions, this.listing.sessions, Object.is) &&
-      sameItems(problems, this.listing.problems, (one, other) => one.message === other?.message);
-    if (!isUnchanged) this.listing = { sessions, problems };
+    const earlier = this.listing.problems.filter(({ sessionKey }) => sessionKey === undefined);
+    if (this.hasChanged || !isSameJson(problems, earlier)) this.publish(problems);
     return this.listing;
   }
 
-  private schemaWarning(): Finding[] {
+  private publish(problems: Finding[]): void {
+    const sessions: Session[] = [];
+    for (const { session, problem } of this.rows.values()) {
+      if (session) sessions.push(session);
+      else if (problem) problems.push(problem);
+    }
+    const isSame = isSameItems(sessions, this.listing.sessions) && isSameJson(problems, this.listing.problems);
+    if (!isSame) this.listing = { sessions, problems };
+    this.hasChanged = false;
+  }
+
+  private forget(): void {
+    this.hasChanged ||= this.rows.size > 0;
+    [this.rows, this.read] = [new Map(), undefined];
+  }
+
+  private schemaNote(): Finding[] {
     const { file } = this.database;
     const version = this.database.schema();
     if (version <= NEWEST_KNOWN_SCHEMA) return [];
-    const message = `${file} has schema ${version}, and ${NEWEST_KNOWN_SCHEMA} is the newest known: some of it may be missed.`;
-    return [{ code: 'newer-schema', severity: 'warning', message, fix: 'Update clawscope.', file }];
+    const message = `${file} has schema ${version}, and ${NEWEST_KNOWN_SCHEMA} is the newest known. Its sessions read well, but something new may be missed.`;
+    return [{ code: 'newer-schema', severity: 'info', message, fix: 'Update clawscope.', file }];
   }
 
-  private async readInto(rows: Map<string, ReadRow>): Promise<void> {
-    const { database } = this;
-    const latest = database.all<{ id: number; updatedAt: number }>(LATEST);
-    const updated = database.all<{ id: number }>(UPDATED_SINCE, this.newestUpdate);
-    const touched = new Set([...latest, ...updated].map(({ id }) => id));
-    const sql = entriesSql(database);
-    for (let after: number | undefined = 0; after !== undefined; await breathe()) {
-      const page: Node[] = database.all<Node>(PAGE, after);
-      const stale = page.filter(({ id, key, stamp }) => touched.has(id) || this.rows.get(key)?.stamp !== stamp);
-      const stored = stale.length > 0 ? database.all<StoredEntry>(sql, `[${stale.map(({ id }) => id)}]`) : [];
-      const entries = new Map(stored.map((entry) => [entry.id, entry]));
-      for (const node of page) {
-        const entry = entries.get(node.id);
-        const row = entry ? this.parse(node, entry) : this.rows.get(node.key);
-        if (row) rows.set(node.key, row);
-      }
+  private async update(): Promise<void> {
+    const { database, read } = this;
+    const [version, epoch] = [database.version(), database.epoch()];
+    if (read?.version !== version) {
+      const newestUpdate = Math.min(Date.now(), this.numbers('max(updated_at)', 'session_nodes')[0] ?? 0);
+      if (read?.epoch === epoch && !this.scope) await this.readChanged(read.newestUpdate);
+      else await this.readAfresh();
+      this.read = { epoch, version, newestUpdate };
+    }
+    if (this.sweep.rowsLeft > 0) await this.sweepOn();
+  }
+
+  private async readAfresh(): Promise<void> {
+    const before = this.rows;
+    this.forget();
+    this.sweep.rowsLeft = 0;
+    try {
+      for await (const page of this.pages()) for (const row of page) this.keep(row, before.get(row.id));
+    } catch (error) {
+      if (asFailure(error).code === DATABASE_BUSY) this.rows = before;
+      throw error;
+    } finally {
+      this.hasChanged = true;
+    }
+  }
+
+  private async *pages(): AsyncGenerator<NodeRow[]> {
+    const { database, agentId, scope } = this;
+    if (scope === 'outlines') yield selectOutlines(database, agentId).map((session, id) => ({ id, bytes: 0, session }));
+    else if (scope) yield selectRowsAbout(database, agentId, scope.about);
+    for (let after: number | undefined = 0; !scope && after !== undefined; await breathe()) {
+      const page = selectRows(database, agentId, `rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`, after);
+      yield page;
       after = page.at(-1)?.id;
     }
-    this.newestUpdate = latest[0]?.updatedAt ?? 0;
   }
 
-  private parse({ key, stamp }: Node, entry: StoredEntry): ReadRow {
-    const store = this.database.file;
-    const json = entry.json ?? undefined;
-    if (json && entry.validity === NOT_AN_ENTRY) return { stamp };
-    const known = this.rows.get(key);
-    if (known && json && known.json === json) return { ...known, stamp };
-    const row = parseRow(json && JSON.parse(json));
-    if (row) return { stamp, json, session: { key, agentId: agentOfKey(key) ?? this.agentId, store, row } };
-    const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
-    return { stamp, problem: { code: 'corrupt-row', severity: 'error', ...text, file: store, sessionKey: key } };
+  private async readChanged(since: number): Promise<void> {
+    // A trigger marks each row that is written as unchecked, until the gateway has checked it.
+    const unchecked = this.database.has('session_nodes', 'entry_valid')
+      ? this.numbers('rowid', `session_nodes WHERE entry_valid = 0 LIMIT ${PAGE_ROWS}`)
+      : [];
+    await this.reread([
+      ...this.numbers('rowid', `session_nodes ORDER BY updated_at DESC LIMIT ${ALWAYS_REREAD}`),
+      ...this.numbers('rowid', 'session_nodes WHERE updated_at > ?', since),
+      ...this.numbers('max(rowid)', 'session_nodes'),
+      ...unchecked,
+    ]);
+    if (this.numbers('count(*)', 'session_nodes')[0] !== this.rows.size) {
+      const stored = new Set(this.numbers('rowid', 'session_nodes'));
+      for (const id of this.rows.keys()) if (!stored.delete(id)) this.drop(id);
+      await this.reread([...stored]);
+    }
+    this.sweep.rowsLeft = this.rows.size;
+  }
+
+  private async sweepOn(): Promise<void> {
+    const { after, rowsLeft, at } = this.sweep;
+    const now = performance.now();
+    const count = Math.round(Math.max(SWEEP.fewest, Math.min(SWEEP.most, (now - at) * SWEEP.rowsPerMs)));
+    const lengths = this.database.tuples<[id: number, bytes: number]>(
+      'rowid, octet_length(entry_json)',
+      'session_nodes WHERE rowid > ? ORDER BY rowid LIMIT ?',
+      after,
+      count,
+    );
+    await this.reread(lengths.filter(([id, bytes]) => this.rows.get(id)?.bytes !== bytes).map(([id]) => id));
+    this.sweep = { after: lengths[count - 1]?.[0] ?? 0, rowsLeft: rowsLeft - lengths.length, at: now };
+  }
+
+  private async reread(wanted: number[]): Promise<void> {
+    const ids = [...new Set(wanted)];
+    for (let start = 0; start < ids.length; start += PAGE_ROWS) {
+      const page = `[${ids.slice(start, start + PAGE_ROWS)}]`;
+      const rows = selectRows(this.database, this.agentId, 'rowid IN (SELECT value FROM json_each(?))', page);
+      for (const row of rows) this.keep(row, this.rows.get(row.id));
+      await breathe();
+    }
+  }
+
+  /** A session that has not changed stays the same object. */
+  private keep(row: NodeRow, known: NodeRow | undefined): void {
+    const isSame = known && isSameRow(known.session, row.session) && known.problem?.message === row.problem?.message;
+    this.rows.set(row.id, isSame ? { ...known, bytes: row.bytes } : row);
+    this.hasChanged ||= !isSame;
+  }
+
+  private drop(id: number): void {
+    this.rows.delete(id);
+    this.hasChanged = true;
+  }
+
+  private numbers(column: string, from: string, ...parameters: number[]): number[] {
+    return this.database.tuples<[number | null]>(column, from, ...parameters).map(([value]) => value ?? 0);
   }
 }

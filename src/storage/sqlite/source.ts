@@ -1,26 +1,28 @@
 import path from 'node:path';
+import { inSlices } from '../../model/collections.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
-import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
+import type { Listing, ListScope, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
 import { archivedTranscript } from './archive.ts';
 import { Database, poll } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
+import { selectOutlines } from './row-queries.ts';
 import { RowReader } from './rows.ts';
 import { DatabaseTranscript } from './transcript.ts';
-import { readWaiting } from './waiting.ts';
+import { WaitingReader } from './waiting.ts';
 
 const FIRST_SCHEMA_WITH_SESSIONS = 19;
 const ARCHIVES = 'session_transcript_archives';
 const ARCHIVE_COLUMNS = 'session_id session_key archive_name archive_blob reason encoding created_at'.split(' ');
-const WINDOWS = `SELECT rowid AS id, ${asText('session_id')} AS sessionId, ${asText('session_key')} AS key,
+const WINDOWS = `SELECT ${asText('session_id')} AS sessionId, ${asText('session_key')} AS key,
   updated_at AS updatedAt FROM session_windows`;
 /** What follows the usual name of an archive: its generation, and `.zst`. */
 const ARCHIVE_ENDING = /(\.[0-9a-f]{32})?(\.zst)?$/;
 
-type Window = { id: number; sessionId: string; key: string; updatedAt: number };
+type Window = { sessionId: string; key: string; updatedAt: number };
 type ArchiveRow = Record<'sessionId' | 'sessionKey' | 'name' | 'reason' | 'encoding', string> &
   Record<'archivedAt' | 'storedBytes', number>;
 
@@ -40,16 +42,19 @@ export class SqliteSource implements SessionSource {
   private readonly database: Database;
   private readonly shared: Database;
   private readonly rows: RowReader;
-  private cached?: { version: string; listing: Promise<Listing> };
+  private readonly waiting: WaitingReader;
+  private listed?: Promise<Listing>;
 
   constructor(
     readonly agentId: string,
     private readonly places: DatabasePlaces,
+    scope?: ListScope,
   ) {
     this.location = places.database;
     this.database = new Database(places.database);
     this.shared = new Database(places.shared);
-    this.rows = new RowReader(this.database, agentId);
+    this.rows = new RowReader(this.database, agentId, scope);
+    this.waiting = new WaitingReader(this.database, this.shared);
   }
 
   /** Earlier releases have this file too, without sessions in it. `lost`: its schema should have them. */
@@ -63,11 +68,8 @@ export class SqliteSource implements SessionSource {
   }
 
   list(): Promise<Listing> {
-    const version = this.database.version();
-    if (this.cached?.version !== version) {
-      this.cached = { version, listing: Promise.resolve(this.cached?.listing).then(() => this.rows.list()) };
-    }
-    return this.cached.listing;
+    this.listed = Promise.resolve(this.listed).then(() => this.rows.list());
+    return this.listed;
   }
 
   async fullRow(key: string): Promise<unknown> {
@@ -93,19 +95,24 @@ export class SqliteSource implements SessionSource {
     if (!this.database.exists()) return [];
     // Fails once, where each transcript would fail alike.
     this.database.all('SELECT seq FROM transcript_events LIMIT 0');
-    const current = new Map((await this.list()).sessions.map((session) => [session.row.sessionId, session]));
+    const current = new Map(
+      selectOutlines(this.database, this.agentId).map((session) => [session.row.sessionId, session]),
+    );
     const transcripts = [...current.values()].map((session) => this.transcript(session));
-    for (let after: number | undefined = 0; after !== undefined; await breathe()) {
-      const page: Window[] = this.windows('rowid > ? ORDER BY rowid LIMIT 500', after);
-      for (const window of page) if (!current.has(window.sessionId)) transcripts.push(this.earlier(window));
-      after = page.at(-1)?.id;
+    await breathe();
+    const isKnown = this.database.has('session_windows', 'session_id');
+    const ids = isKnown ? this.database.tuples<[number, string]>('rowid, session_id', 'session_windows') : [];
+    const others = ids.filter(([, sessionId]) => !current.has(sessionId)).map(([id]) => id);
+    for await (const some of inSlices(others)) {
+      const windows = this.windows('rowid IN (SELECT value FROM json_each(?))', `[${some}]`);
+      transcripts.push(...windows.map((window) => this.earlier(window)));
     }
     const archives = this.archivedInDatabase();
     return [...transcripts, ...archives, ...this.archivedOnDisk(new Set(archives.map(({ file }) => file)))];
   }
 
   async waitingInput(): Promise<Map<string, WaitingMessage[]>> {
-    return readWaiting(this.database, this.shared);
+    return this.waiting.read();
   }
 
   watch(onChange: () => void): Unsubscribe {
@@ -115,7 +122,6 @@ export class SqliteSource implements SessionSource {
   close(): void {
     this.database.close();
     this.shared.close();
-    this.cached = undefined;
   }
 
   private windows(condition: string, ...parameters: Parameter[]): Window[] {

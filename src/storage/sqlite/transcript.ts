@@ -1,4 +1,3 @@
-import { decompress } from 'fzstd';
 import { parseLine, type StoredLine } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
@@ -9,8 +8,10 @@ import { backwardThrough } from './archive.ts';
 import { type ColdTranscript, coldTranscript } from './cold.ts';
 import { type Database, poll } from './database.ts';
 import { asBuffer, type Bytes } from './driver.ts';
+import { decompressEntry } from './zstd.ts';
 
 const PAGE_ROWS = 32;
+const RUN_ROWS = 64;
 const BATCH_BYTES = 256 * 1024;
 const LINE_END = Buffer.from([NEWLINE]);
 const UNDECODABLE = Buffer.from('(a compressed entry that cannot be decoded)');
@@ -19,13 +20,35 @@ type EventRow = { seq: number; size: number | null; json: Bytes | null; zstd: By
 /** `bytes` is absent when the entry is past the size limit. */
 type Event = { seq: number; bytes?: Buffer };
 
+/** `stored` holds the entries, each on a line. `lengths` gives the bytes of each, and for a frame those of its text too. */
+type Run = { stored: Bytes | null; lengths: string | null; largest: number | null; next: number | null };
+
+function unpacked(frame: Buffer, size: number): Buffer {
+  try {
+    return frame.length > 0 ? decompressEntry(frame, size) : UNDECODABLE;
+  } catch {
+    return UNDECODABLE;
+  }
+}
+
 function eventOf({ seq, size, json, zstd }: EventRow): Event {
   if ((size ?? 0) > LIMITS.transcriptLineBytes) return { seq };
-  try {
-    return { seq, bytes: asBuffer(json ?? decompress(asBuffer(zstd as Bytes))) };
-  } catch {
-    return { seq, bytes: UNDECODABLE };
+  return { seq, bytes: json ? asBuffer(json) : unpacked(zstd ? asBuffer(zstd) : Buffer.alloc(0), size ?? 0) };
+}
+
+/** The run as JSONL, with its frames decoded. */
+function linesOf(stored: Buffer, lengths: (number | [frame: number, text: number])[]): Buffer {
+  const parts: Buffer[] = [];
+  let [copied, at] = [0, 0];
+  for (const length of lengths) {
+    if (typeof length === 'number') at += length + 1;
+    else {
+      const end = at + length[0];
+      parts.push(stored.subarray(copied, at), unpacked(stored.subarray(at, end), length[1]));
+      [copied, at] = [end, end + 1];
+    }
   }
+  return Buffer.concat([...parts, stored.subarray(copied), LINE_END]);
 }
 
 /** The rows of one session id in `transcript_events`, or in cold storage. Positions are their `seq`. */
@@ -57,12 +80,13 @@ export class DatabaseTranscript implements Transcript {
   }
 
   async *chunks(): AsyncGenerator<Chunk> {
-    const cold = this.cold();
-    if (cold) return yield* cold.chunks();
-    for (const events of this.batches('seq > ? ORDER BY seq', -1)) {
-      const lines = events.flatMap(({ bytes }) => (bytes ? [bytes, LINE_END] : []));
-      if (lines.length > 0) yield { bytes: Buffer.concat(lines) };
-      if (!events.at(-1)?.bytes) yield { oversized: true };
+    for (let from: number | null = 0; from !== null; ) {
+      const { stored, lengths, largest, next } = this.run(from);
+      if (from === 0 && lengths === null && next === null) return yield* this.cold()?.chunks() ?? [];
+      if ((largest ?? 0) > BATCH_BYTES) yield* this.entryByEntry(from);
+      else if (lengths !== null)
+        yield { bytes: linesOf(stored ? asBuffer(stored) : Buffer.alloc(0), JSON.parse(`[${lengths}]`)) };
+      from = next;
     }
   }
 
@@ -89,13 +113,33 @@ export class DatabaseTranscript implements Transcript {
     }
   }
 
+  /** Many entries as one value, since a value costs more than its bytes. They come in the order of the primary key. */
+  private run(from: number): Run {
+    const [frame, size] = [this.optional('event_zstd'), this.sizeColumn()];
+    const sql = `SELECT max(${size}) AS largest,
+        CAST(group_concat(iif(${size} > ${BATCH_BYTES}, '', coalesce(event_json, ${frame}, '')), char(10)) AS BLOB) AS stored,
+        group_concat(coalesce(octet_length(event_json), json_array(ifnull(octet_length(${frame}), 0), ifnull(${size}, 0)))) AS lengths,
+        (SELECT min(seq) FROM transcript_events WHERE session_id = ? AND seq >= ?) AS next
+      FROM transcript_events WHERE session_id = ? AND seq >= ? AND seq < ?`;
+    const [{ sessionId }, end] = [this, from + RUN_ROWS];
+    return this.database.undecoded<Run>(sql, sessionId, end, sessionId, from, end)[0] as Run;
+  }
+
+  private *entryByEntry(from: number): Generator<Chunk> {
+    for (const events of this.batches('seq > ? AND seq < ? ORDER BY seq', from - 1, from + RUN_ROWS)) {
+      const lines = events.flatMap(({ bytes }) => (bytes ? [bytes, LINE_END] : []));
+      if (lines.length > 0) yield { bytes: Buffer.concat(lines) };
+      if (!events.at(-1)?.bytes) yield { oversized: true };
+    }
+  }
+
   /** Pages through the rows, decoding little more than is taken. An oversized entry ends its batch. */
-  private *batches(range: string, from: number): Generator<Event[]> {
+  private *batches(range: string, from: number, ...limit: number[]): Generator<Event[]> {
     const sql = `SELECT seq, ${this.sizeColumn()} AS size, ${this.optional('event_zstd')} AS zstd,
         CASE WHEN octet_length(event_json) <= ${LIMITS.transcriptLineBytes} THEN CAST(event_json AS BLOB) END AS json
       FROM transcript_events WHERE session_id = ? AND ${range} LIMIT ${PAGE_ROWS}`;
     for (let next: number | undefined = from; next !== undefined; ) {
-      const page: EventRow[] = this.database.undecoded<EventRow>(sql, this.sessionId, next);
+      const page: EventRow[] = this.database.undecoded<EventRow>(sql, this.sessionId, next, ...limit);
       const batch: Event[] = [];
       let size = 0;
       for (const row of page) {

@@ -31,33 +31,63 @@ const INGRESS = `SELECT ${asText('channel_id')} AS channel, ${asText('account_id
     ${field('payload_json', '$.update.message.from.id')} AS sender
   FROM channel_ingress_events WHERE status IN ('pending', 'claimed') AND lane_key IS NOT NULL ORDER BY received_at`;
 
-const SESSION_OF_LANE = `SELECT ${asText('w.session_key')} AS key, ${asText('c.peer_id')} AS peer
+// No index has the target, so this reads all of a channel's chats.
+const CHATS_OF_LANE = `conversations
+  WHERE channel = ? AND account_id = ? AND ? IN (delivery_target, channel || ':' || delivery_target)`;
+
+const SESSION_OF_CHATS = `SELECT ${asText('w.session_key')} AS key, ${asText('c.peer_id')} AS peer
   FROM conversations c JOIN session_conversations s USING (conversation_id) JOIN session_windows w USING (session_id)
-  WHERE c.channel = ? AND c.account_id = ? AND ? IN (c.delivery_target, c.channel || ':' || c.delivery_target)
-  ORDER BY s.last_seen_at DESC LIMIT 1`;
+  WHERE c.conversation_id IN (SELECT value ->> 0 FROM json_each(?)) ORDER BY s.last_seen_at DESC LIMIT 1`;
 
 type Ingress = Record<'channel' | 'account' | 'lane', string> &
   Record<'text' | 'sender', string | null> & { acceptedAt: number };
 
-/** Channel messages name no session. They belong to the one that their chat last wrote to. */
-function fromChannels(agent: Database, shared: Database): Waiting[] {
-  if (!shared.exists() || !shared.has('channel_ingress_events') || !agent.has('session_conversations')) return [];
-  return shared.all<Ingress>(INGRESS).flatMap(({ channel, account, lane, acceptedAt, text, sender }) =>
-    agent.all<{ key: string; peer: string }>(SESSION_OF_LANE, channel, account, lane).map(({ key, peer }) => ({
-      key,
-      text: text ?? `(a ${channel} message)`,
-      from: `${channel}:${sender ?? peer}`,
-      acceptedAt,
-    })),
-  );
-}
+/** Input that is accepted but not yet in a turn. Asked again, it reads only after a commit. */
+export class WaitingReader {
+  private known?: { version: string; waiting: Map<string, WaitingMessage[]> };
+  /** By lane, its chats. They hold until another chat is added. */
+  private chats = { newest: '', byLane: new Map<string, string>() };
 
-/** Input that is accepted but not yet in a turn, oldest first, by session key. */
-export function readWaiting(agent: Database, shared: Database): Map<string, WaitingMessage[]> {
-  const all = agent.exists() ? [...fromClients(agent), ...fromChannels(agent, shared)] : [];
-  const waiting = new Map<string, WaitingMessage[]>();
-  for (const { key, ...message } of all.sort((a, b) => (a.acceptedAt ?? 0) - (b.acceptedAt ?? 0))) {
-    waiting.set(key, [...(waiting.get(key) ?? []), message]);
+  constructor(
+    private readonly agent: Database,
+    private readonly shared: Database,
+  ) {}
+
+  /** Oldest first, by session key. */
+  read(): Map<string, WaitingMessage[]> {
+    const version = `${this.agent.version()} ${this.shared.version()}`;
+    if (this.known?.version === version) return this.known.waiting;
+    const all = this.agent.exists() ? [...fromClients(this.agent), ...this.fromChannels()] : [];
+    const waiting = new Map<string, WaitingMessage[]>();
+    for (const { key, ...message } of all.sort((a, b) => (a.acceptedAt ?? 0) - (b.acceptedAt ?? 0))) {
+      waiting.set(key, [...(waiting.get(key) ?? []), message]);
+    }
+    this.known = { version, waiting };
+    return waiting;
   }
-  return waiting;
+
+  /** Channel messages name no session. They belong to the one that their chat last wrote to. */
+  private fromChannels(): Waiting[] {
+    const { agent, shared } = this;
+    if (!shared.exists() || !shared.has('channel_ingress_events') || !agent.has('session_conversations')) return [];
+    const newest = `${agent.tuples('conversation_id', 'conversations ORDER BY rowid DESC LIMIT 1')}`;
+    if (newest !== this.chats.newest) this.chats = { newest, byLane: new Map() };
+    return shared.all<Ingress>(INGRESS).flatMap(({ channel, account, lane, acceptedAt, text, sender }) =>
+      agent
+        .all<{ key: string; peer: string }>(SESSION_OF_CHATS, this.chatsOf(channel, account, lane))
+        .map(({ key, peer }) => ({
+          key,
+          text: text ?? `(a ${channel} message)`,
+          from: `${channel}:${sender ?? peer}`,
+          acceptedAt,
+        })),
+    );
+  }
+
+  private chatsOf(...lane: [channel: string, account: string, lane: string]): string {
+    const { byLane } = this.chats;
+    const chats = byLane.get(`${lane}`) ?? JSON.stringify(this.agent.tuples('conversation_id', CHATS_OF_LANE, ...lane));
+    byLane.set(`${lane}`, chats);
+    return chats;
+  }
 }

@@ -143,12 +143,12 @@ test('an archive larger than the window is read from its end in several passes',
 });
 
 describe('other schemas', () => {
-  test('a newer one is read with a warning', async () => {
+  test('a newer one is read with a note', async () => {
     const state = sqliteState();
     await runSql(agentDatabase(state), 'PRAGMA user_version = 31');
     const { sessions, problems } = await open(state);
     expect(sessions).toHaveLength(15);
-    expect(problems).toMatchObject([{ code: 'newer-schema', severity: 'warning', file: agentDatabase(state) }]);
+    expect(problems).toMatchObject([{ code: 'newer-schema', severity: 'info', file: agentDatabase(state) }]);
   });
 
   test('a changed table costs only what needs it', async () => {

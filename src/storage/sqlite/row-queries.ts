@@ -1,0 +1,79 @@
+import type { Finding } from '../../model/finding.ts';
+import { parseRow, type Session } from '../../model/session.ts';
+import { agentOfKey } from '../../rules/keys.ts';
+import type { Database } from './database.ts';
+import { asText, type Parameter } from './driver.ts';
+
+/** `entry_valid` of a node that only keeps old transcripts together. */
+const NOT_AN_ENTRY = -1;
+/** Nine tenths of a row. `SessionSource.fullRow` has them. */
+const BULKY_FIELDS = [
+  'skillsSnapshot',
+  'systemPromptReport',
+  'contextBudgetStatus',
+  'activitySummary',
+  'sessionDiffBaselineCapture',
+];
+const WITHOUT_BULK = `json_replace(entry_json, ${BULKY_FIELDS.map((name) => `'$.${name}', json('{}')`)})`;
+
+/** A row of `session_nodes`. One that is no entry has neither a session nor a problem. */
+export interface NodeRow {
+  id: number;
+  /** Of the stored JSON. */
+  bytes: number;
+  session?: Session;
+  problem?: Finding;
+}
+
+type Selected = { id: number; bytes: number; key: string; validity: number | null; json: string | null };
+
+export const sessionIn = (store: string, agentId: string, key: string, row: Session['row']): Session => ({
+  key,
+  agentId: agentOfKey(key) ?? agentId,
+  store,
+  row,
+});
+
+export function selectRows(
+  database: Database,
+  agentId: string,
+  condition: string,
+  ...parameters: Parameter[]
+): NodeRow[] {
+  const sql = `SELECT rowid AS id, octet_length(entry_json) AS bytes, ${asText('session_key')} AS key,
+      ${database.columnOrNull('session_nodes', 'entry_valid')} AS validity,
+      CASE WHEN json_valid(entry_json) THEN ${asText(WITHOUT_BULK)} END AS json
+    FROM session_nodes WHERE ${condition}`;
+  const { file } = database;
+  return database.all<Selected>(sql, ...parameters).map(({ id, bytes, key, validity, json }) => {
+    if (json && validity === NOT_AN_ENTRY) return { id, bytes };
+    const row = parseRow(json && JSON.parse(json));
+    if (row) return { id, bytes, session: sessionIn(file, agentId, key, row) };
+    const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
+    return { id, bytes, problem: { code: 'corrupt-row', severity: 'error', ...text, file, sessionKey: key } };
+  });
+}
+
+/** The rows with one of these keys or session ids, those that share a session id with them, and their children. */
+export function selectRowsAbout(database: Database, agentId: string, names: readonly string[]): NodeRow[] {
+  const children = database.has('session_nodes', 'spawned_by')
+    ? 'UNION SELECT rowid FROM session_nodes WHERE spawned_by IN (SELECT session_key FROM named)'
+    : '';
+  const ids = `WITH names AS (SELECT value FROM json_each(?)),
+      named AS (SELECT session_key, current_session_id FROM session_nodes
+        WHERE session_key IN names OR current_session_id IN names)
+    SELECT rowid FROM session_nodes WHERE current_session_id IN (SELECT current_session_id FROM named) ${children}`;
+  return selectRows(database, agentId, `rowid IN (${ids})`, JSON.stringify(names));
+}
+
+/** Every session with only its id and time. They stand in front of a row's bulk and in an index, so it is not read. */
+export function selectOutlines(database: Database, agentId: string): Session[] {
+  // The first term lets a partial index answer.
+  const entriesOnly = database.has('session_nodes', 'entry_valid')
+    ? `WHERE rowid NOT IN (SELECT rowid FROM session_nodes WHERE entry_valid != 1 AND entry_valid = ${NOT_AN_ENTRY})`
+    : '';
+  const ids = new Map(database.tuples<[number, string]>('rowid, current_session_id', 'session_nodes'));
+  return database
+    .tuples<[number, string, number]>('rowid, session_key, updated_at', `session_nodes ${entriesOnly}`)
+    .map(([id, key, updatedAt]) => sessionIn(database.file, agentId, key, { sessionId: ids.get(id), updatedAt }));
+}

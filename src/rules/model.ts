@@ -1,15 +1,17 @@
 import type { Config } from '../config/config.ts';
 import type { Settings } from '../config/schema.ts';
-import { fold, isRecord, own } from '../model/lenient.ts';
-import type { Session } from '../model/session.ts';
+import { fold, own } from '../model/lenient.ts';
+import type { Message } from '../model/message.ts';
 import { rosterOf } from './agents.ts';
+import { type CacheSetting, cacheSettingOf } from './models/cache.ts';
+import { chosenModel, type ModelUser } from './models/choice.ts';
+import { type Prices, tableEntry } from './models/table.ts';
 import type { Profile } from './profiles/profile.ts';
 
 type ProviderSettings = NonNullable<NonNullable<Settings['models']>['providers']>[string];
 type ModelSettings = NonNullable<ProviderSettings['models']>[number];
 
-/** Dollars per million tokens. */
-export type Prices = Record<'input' | 'output' | 'cacheRead' | 'cacheWrite', number>;
+export type WindowSource = 'config' | 'gateway' | 'row' | 'table' | 'guess';
 
 export interface Model {
   provider: string;
@@ -18,39 +20,19 @@ export interface Model {
   api: string;
   /** In tokens. */
   window: number;
+  windowSource: WindowSource;
   maxTokens?: number;
   /** False for a model that the config lists without `reasoning`. */
   mayThink: boolean;
+  /** The config's. */
   prices?: Prices;
+  cache: CacheSetting;
   /** The entry under `models.providers`, with its `baseUrl` and `apiKey`. */
   providerSettings?: ProviderSettings;
 }
 
-const DEFAULT_WINDOW = 200_000;
-const DEFAULT_MODEL = 'anthropic/claude-sonnet-4-6';
-const DEFAULT_OPENAI_MODEL = 'openai/gpt-5.2';
+const GUESSED_WINDOW = 200_000;
 const USUAL_API = { anthropic: 'anthropic-messages', google: 'google-generative-ai' };
-
-const reference = (provider: string | undefined, id: string | undefined): string | undefined =>
-  id && provider ? `${provider}/${id}` : id;
-
-function configuredReference({ agents }: Settings, agentId: string): string | undefined {
-  const primaries = [rosterOf({ agents }).find(({ id }) => id === agentId)?.model, agents?.defaults?.model];
-  const name = primaries.map((model) => (typeof model === 'string' ? model : model?.primary)).find(Boolean);
-  const known = Object.entries(isRecord(agents?.defaults?.models) ? agents.defaults.models : {});
-  return known.find(([, entry]) => name && isRecord(entry) && entry.alias === name)?.[0] ?? name;
-}
-
-function referenceOf({ agentId, row }: Pick<Session, 'agentId' | 'row'>, { settings, env }: Config): string {
-  const [provider, { models = [] } = {}] = Object.entries(settings.models?.providers ?? {})[0] ?? [];
-  return (
-    reference(row.providerOverride, row.modelOverride) ??
-    configuredReference(settings, agentId) ??
-    reference(row.modelProvider, row.model) ??
-    reference(provider, models[0]?.id) ??
-    (env.OPENAI_API_KEY && !env.ANTHROPIC_API_KEY ? DEFAULT_OPENAI_MODEL : DEFAULT_MODEL)
-  );
-}
 
 function listing(settings: Settings, provider: string, id: string): [ProviderSettings?, ModelSettings?] {
   const providerSettings = Object.entries(settings.models?.providers ?? {}).find(([name]) => fold(name) === provider);
@@ -68,30 +50,66 @@ export function configuredPrices(settings: Settings, provider: string, id: strin
   return input + output > 0 ? { input, output, cacheRead, cacheWrite } : undefined;
 }
 
-/** The model of a session's next turn: its override, its agent's, the default, or the one it used last. */
-export function modelOf(session: Pick<Session, 'agentId' | 'row'>, config: Config, profile: Profile): Model {
+function windowFor(
+  { agentId, row, served }: ModelUser,
+  { provider, id }: Pick<Model, 'provider' | 'id'>,
+  settings: Settings,
+  { pruning: { readsModelTokens, capsWindow } }: Profile,
+): Pick<Model, 'window' | 'windowSource'> {
+  const [, listed] = listing(settings, provider, id);
+  const known: [WindowSource, number | undefined][] = [
+    ['config', (readsModelTokens && listed?.contextTokens) || listed?.contextWindow],
+    ['gateway', served?.find((one) => fold(one.provider) === provider && one.id === id)?.window],
+    // A row has the window of its last turn's model.
+    ['row', (row.model ?? id) === id ? row.contextTokens : undefined],
+    ['table', tableEntry(id)?.window],
+  ];
+  const [windowSource = 'guess', window = GUESSED_WINDOW] = known.find(([, tokens = 0]) => tokens > 0) ?? [];
+  const agent = rosterOf(settings).find((one) => one.id === agentId);
+  const cap = capsWindow && (agent?.contextTokens ?? settings.agents?.defaults?.contextTokens);
+  return typeof cap === 'number' && cap > 0 && cap < window
+    ? { window: cap, windowSource: 'config' }
+    : { window, windowSource };
+}
+
+/** The model of a session's next turn. */
+export function modelOf(user: ModelUser, config: Config, profile: Profile): Model {
   const { settings } = config;
-  const { readsModelTokens, capsWindow } = profile.pruning;
-  const [, named = 'anthropic', id = ''] = /^(?:([^/]+)\/)?(.*)$/s.exec(referenceOf(session, config).trim()) ?? [];
+  const [, named = 'anthropic', id = ''] = /^(?:([^/]+)\/)?(.*)$/s.exec(chosenModel(user, config).trim()) ?? [];
   const provider = fold(named);
   const [providerSettings, listed] = listing(settings, provider, id);
-  // OpenClaw's catalogue of models is not on disk, but a row records the window that it gave.
-  const recorded = (session.row.model ?? id) === id && Math.max(0, session.row.contextTokens ?? 0);
-  const window = (readsModelTokens && listed?.contextTokens) || listed?.contextWindow || recorded || DEFAULT_WINDOW;
+  const { lastCall } = user;
+  const calledApi = fold(lastCall?.provider) === provider && lastCall?.model === id ? lastCall.api : undefined;
+  const isOnAnthropicHost =
+    provider === 'anthropic-vertex' || (provider === 'anthropic' && isOnOwnEndpoint({ provider, providerSettings }));
   return {
     provider,
     id,
-    api: listed?.api ?? providerSettings?.api ?? own(USUAL_API, provider) ?? 'openai-completions',
-    window: Math.min(window, (capsWindow && settings.agents?.defaults?.contextTokens) || Infinity),
+    api: listed?.api ?? providerSettings?.api ?? calledApi ?? own(USUAL_API, provider) ?? 'openai-completions',
+    ...windowFor(user, { provider, id }, settings, profile),
     maxTokens: listed?.maxTokens,
     mayThink: !listed || listed.reasoning === true,
     prices: configuredPrices(settings, provider, id),
+    cache: cacheSettingOf(config, user.agentId, `${provider}/${id}`, {
+      isOnAnthropicHost,
+      hasDefaultParams: profile.pruning.hasDefaultParams,
+    }),
     providerSettings,
   };
 }
 
+/** The session as it was for the call that gave `reply`, whatever model it has now. */
+export function asCalled<User extends ModelUser>(user: User, reply: Message | undefined): User {
+  if (!reply?.model) return user;
+  return {
+    ...user,
+    lastCall: reply,
+    row: { ...user.row, providerOverride: reply.provider, modelOverride: reply.model },
+  };
+}
+
 /** Whether calls go to the provider itself, not to a proxy. */
-export function isOnOwnEndpoint({ provider, providerSettings }: Model): boolean {
+export function isOnOwnEndpoint({ provider, providerSettings }: Pick<Model, 'provider' | 'providerSettings'>): boolean {
   const url = providerSettings?.baseUrl;
   return !url || (URL.canParse(url) && new URL(url).hostname === `api.${provider}.com`);
 }

@@ -1,130 +1,140 @@
-import { sumOf } from '../../model/numbers.ts';
+import { cachesLikeAnthropic, type Retention } from '../../rules/models/cache.ts';
 import type { PruningRules } from '../../rules/profiles/pruning.ts';
-import type { Policy } from '../../rules/pruning/policy.ts';
-import { afterFate, type Fate, type Measured, planRound } from '../../rules/pruning/round.ts';
-import { CHARS_PER_TOKEN, tokensIn, weightOf } from '../../rules/pruning/size.ts';
-import { TotalGuard } from './guard.ts';
-import type { CalledModel, Moment } from './timeline.ts';
+import { type Bill, emptyBill, PromptCache, type TokenScale } from './cache.ts';
+import type { CalledModel, RecordedCall } from './calls.ts';
+import type { Outline, Prompt } from './prompts.ts';
+import type { PrunedResult, PrunedView, RoundSettings, Rounds } from './rounds.ts';
 
-/** Anthropic's, as multiples of the input price, for when only that one is known. */
-const WRITE_PREMIUM = 1.25;
-const READ_DISCOUNT = 0.1;
+/** What the model would not have been sent of one tool's results. */
+export interface ToolLoss {
+  tool: string;
+  trimmed: number;
+  cleared: number;
+  chars: number;
+}
 
-export interface ScenarioResult {
+/** A policy, and how it has done so far. */
+export interface Trial {
+  settings: RoundSettings;
   /** Null for pruning off. */
   ttl: string | null;
-  /** Calls that came when the TTL had run out, how many of them were large enough, and how many were pruned. */
-  expired: number;
-  overRatio: number;
-  rounds: number;
-  /** Calls that the release's limit on the whole request cut. */
-  guarded: number;
-  cacheWrite: number;
-  cacheRead: number;
-  /** Dollars for those two. Null when no price is known. */
-  cost: number | null;
+  ttlMs: number;
+  tally: {
+    /** Calls that came when the TTL had run out, how many of them were large enough, and how many were pruned. */
+    expired: number;
+    overRatio: number;
+    rounds: number;
+    /** Calls that the release's limit on the whole request cut. */
+    guarded: number;
+    /** Characters that pruning kept from the model, added up over all calls. */
+    withheld: number;
+    losses: Map<string, ToolLoss>;
+    /** For each cache retention tried. Undefined stands for the configured one. */
+    bills: Map<Retention | undefined, Bill>;
+  };
 }
 
-/** What all scenarios share: the messages as stored. */
-export interface StoredMessages {
-  messages: Measured[];
-  size: number;
-  /** The part of `size` that is not tool results. */
-  talk: number;
-  /** System prompt and tools, in tokens. */
-  overhead: number;
+export function trialOf(
+  settings: RoundSettings,
+  ttl: string | null,
+  ttlMs: number,
+  retentions: readonly Retention[] = [],
+): Trial {
+  const bills = new Map([undefined, ...retentions].map((retention) => [retention, emptyBill()]));
+  const tally = { expired: 0, overRatio: 0, rounds: 0, guarded: 0, withheld: 0, losses: new Map(), bills };
+  return { settings, ttl, ttlMs, tally };
 }
 
-type Call = NonNullable<Moment['call']>;
+/** The retention that a model would have, were `wanted` written into the config. */
+export const retentionUnder = (model: CalledModel, wanted: Retention | undefined): Retention =>
+  wanted && model.cache.changeAt && cachesLikeAnthropic(model) ? wanted : model.cache.retention;
 
-export function cachePrices({ prices }: CalledModel): { write: number; read: number } | undefined {
-  const { input = Number.NaN, cacheWrite = input * WRITE_PREMIUM, cacheRead = input * READ_DISCOUNT } = prices;
-  return Number.isNaN(cacheWrite + cacheRead) ? undefined : { write: cacheWrite, read: cacheRead };
-}
-
-/** One session's calls under one policy, and the provider's cache as they would have left it. */
-export class Scenario {
-  private view = new Map<Measured, Fate>();
-  /** What `view` saves, and a name for it. Requests with the same name share their whole beginning. */
-  private saved = 0;
-  private viewName = '';
-  private guard?: TotalGuard;
-  private touchedAt?: number;
-  private readonly cached = new Map<string, { tokens: number; usedAt: number }>();
-  private readonly lastCallAt = new Map<CalledModel, number>();
+/** When the rounds of one stretch run under one TTL, and for how long their views are sent. */
+export class PruningRun {
+  private view: PrunedView;
+  private readonly touchedAt = new Map<CalledModel | undefined, number>();
+  /** The worst that became of each result. */
+  readonly pruned = new Map<number, PrunedResult>();
 
   constructor(
-    private readonly policy: Policy,
+    private readonly trial: Trial,
+    private readonly rounds: Rounds,
     private readonly rules: PruningRules,
-    private readonly outcome: ScenarioResult,
-  ) {}
-
-  /** After a compaction or reset, no earlier request starts as the next one will. */
-  restart({ messages }: StoredMessages): void {
-    this.cached.clear();
-    this.show(messages, this.view);
+    previous: RecordedCall | undefined,
+  ) {
+    this.view = rounds.nothingPruned;
+    if (previous) this.touchedAt.set(this.clockOf(previous), previous.endedAt);
   }
 
-  answer(call: Call, context: StoredMessages): void {
-    const pruned = this.isDue(call) && this.runRound(call, context);
-    const { messages, size, talk, overhead } = context;
-    this.guard ??= new TotalGuard(messages, (one) => this.sizeUnder(one, this.view.get(one)));
-    const cut = this.guard.cut(call.route.totalLimit, talk, size - talk - this.saved);
-    if (cut > 0) this.outcome.guarded++;
-    this.charge(call, `${this.viewName} ${cut}`, overhead + tokensIn(size - this.saved - cut), overhead);
-    if (pruned && this.rules.viewLasts === 'request') this.show([], new Map());
-    if (pruned || call.endsTurn || this.rules.clock === 'lastReply') this.touchedAt = call.time;
+  hasExpired(call: RecordedCall): boolean {
+    const { ttlMs } = this.trial;
+    return ttlMs > 0 && call.time - (this.touchedAt.get(this.clockOf(call)) ?? Infinity) >= ttlMs;
   }
 
-  private isDue({ time, route }: Call): boolean {
-    const { enabled, ttlMs } = this.policy;
-    return enabled && route.pruner === 'local' && ttlMs > 0 && time - (this.touchedAt ?? Infinity) >= ttlMs;
+  /** What the call is sent. */
+  send(prompt: Prompt, isDue: boolean): Outline {
+    const [{ call }, { rules, rounds }] = [prompt, this];
+    const isLocal = call.model.pruner === 'local';
+    const hasPruned = isDue && isLocal && this.runRound(prompt);
+    const outline = isLocal || rules.viewLasts === 'forever' ? rounds.outline(prompt, this.view) : prompt.request;
+    if (rules.viewLasts === 'request') this.view = rounds.nothingPruned;
+    if (call.endsTurn || rules.clock === 'lastReply') this.touchedAt.set(this.clockOf(call), call.endedAt);
+    else if (hasPruned || rules.restartsInTurn) this.touchedAt.set(this.clockOf(call), call.time);
+    return outline;
   }
 
-  private sizeUnder(one: Measured, fate: Fate | undefined): number {
-    if (fate === 'cleared') return weightOf(this.policy.hardClear.placeholder, this.rules);
-    return (fate && one.trimmedSize) ?? one.size;
+  private clockOf({ model }: RecordedCall): CalledModel | undefined {
+    return this.rules.clock === 'modelMarker' ? model : undefined;
   }
 
-  private show(messages: readonly Measured[], view: Map<Measured, Fate>): void {
-    this.view = new Map(messages.flatMap((one) => (view.has(one) ? [[one, view.get(one) ?? 'kept']] : [])));
-    this.guard = undefined;
-    this.saved = sumOf([...this.view], ([one, fate]) => one.size - this.sizeUnder(one, fate));
-    // Pruning goes oldest first, so two counts tell one view from another.
-    const cleared = [...this.view.values()].filter((fate) => fate === 'cleared').length;
-    this.viewName = this.view.size > 0 ? `${cleared}/${this.view.size}` : '';
-  }
-
-  private runRound({ route }: Call, { messages, size }: StoredMessages): boolean {
-    const { policy, rules, outcome } = this;
-    outcome.expired++;
-    if (rules.viewLasts !== 'forever') this.show([], new Map());
-    if ((size - this.saved) / (route.window * CHARS_PER_TOKEN) < policy.softTrimRatio) return false;
-    outcome.overRatio++;
-    const { view } = this;
-    const current = messages.map((one) => afterFate(one, view.get(one), this.sizeUnder(one, view.get(one))));
-    const { fates } = planRound(current, policy, route.window, rules);
-    if (fates.size === 0) return false;
-    for (const [at, one] of messages.entries()) {
-      const fate = fates.get(at);
-      if (fate) view.set(one, fate);
+  private runRound(prompt: Prompt): boolean {
+    const { tally } = this.trial;
+    if (this.rules.viewLasts !== 'forever') this.view = this.rounds.nothingPruned;
+    const { isOverRatio, view } = this.rounds.play(prompt, this.view);
+    tally.expired++;
+    if (isOverRatio) tally.overRatio++;
+    if (!view) return false;
+    tally.rounds++;
+    this.view = view;
+    for (const [index, result] of view.results) {
+      if (result.lost > (this.pruned.get(index)?.lost ?? 0)) this.pruned.set(index, result);
     }
-    this.show(messages, view);
-    outcome.rounds++;
     return true;
   }
+}
 
-  /** A request reads what an earlier one left in the cache, if that still lives and is how it begins, and writes the rest. */
-  private charge({ time, route }: Call, beginning: string, tokens: number, overhead: number): void {
-    const lives = (usedAt = -Infinity): boolean => time - usedAt < route.cacheLifeMs;
-    const name = `${route.name} ${beginning}`;
-    const earlier = this.cached.get(name);
-    const read = earlier && lives(earlier.usedAt) ? earlier.tokens : lives(this.lastCallAt.get(route)) ? overhead : 0;
-    this.cached.set(name, { tokens, usedAt: time });
-    this.lastCallAt.set(route, time);
-    const [{ outcome }, prices] = [this, cachePrices(route)];
-    outcome.cacheRead += read;
-    outcome.cacheWrite += tokens - read;
-    if (prices) outcome.cost = (outcome.cost ?? 0) + (read * prices.read + (tokens - read) * prices.write) / 1e6;
+/** One stretch's calls under one policy, added to its tally. */
+export class Scenario {
+  private readonly ledgers: { retention?: Retention; bill: Bill; cache: PromptCache }[];
+
+  constructor(
+    private readonly trial: Trial,
+    private readonly run: PruningRun,
+    scale: TokenScale,
+    previous: RecordedCall | undefined,
+  ) {
+    this.ledgers = [...trial.tally.bills].map(([retention, bill]) => {
+      return { retention, bill, cache: new PromptCache(scale, previous) };
+    });
+  }
+
+  answer(prompt: Prompt): void {
+    const [{ call, request, length }, { tally }] = [prompt, this.trial];
+    const outline = this.run.send(prompt, this.run.hasExpired(call));
+    if (request.isCutAsWhole) tally.guarded++;
+    tally.withheld += Math.max(0, (request.ends[length] ?? 0) - (outline.ends[length] ?? 0));
+    for (const { retention, bill, cache } of this.ledgers) {
+      cache.charge(bill, call, outline, length, retentionUnder(call.model, retention));
+    }
+  }
+
+  finish(): void {
+    const { losses } = this.trial.tally;
+    for (const { tool, fate, lost } of this.run.pruned.values()) {
+      const loss = losses.get(tool) ?? { tool, trimmed: 0, cleared: 0, chars: 0 };
+      losses.set(tool, loss);
+      loss[fate === 'cleared' ? 'cleared' : 'trimmed']++;
+      loss.chars += lost;
+    }
   }
 }

@@ -29,6 +29,8 @@ export interface PruningRules {
   onByDefaultFor: readonly string[];
   /** What the TTL runs from: a marker entry, one for the same model, or the last reply itself. */
   clock: 'marker' | 'modelMarker' | 'lastReply';
+  /** Every request restarts the TTL, also inside a turn. */
+  restartsInTurn: boolean;
   /** How long a pruned view is sent: for one request, until the TTL next runs out, or for good. */
   viewLasts: 'request' | 'ttl' | 'forever';
   /** Given an API key, Anthropic's own endpoint is asked to clear results, and no round runs here. */
@@ -37,8 +39,12 @@ export interface PruningRules {
   capsWindow: boolean;
   /** A model's `contextTokens` counts before its `contextWindow`. */
   readsModelTokens: boolean;
+  /** `agents.defaults.params` sets the cache retention of all models. */
+  hasDefaultParams: boolean;
   /** OpenClaw compacts before a turn that would reach the threshold of the memory flush. */
   compactsEarly: boolean;
+  /** The room kept free of the window: what the config says, or a fixed amount that is at most a quarter of it. */
+  reserve: 'floor' | 'quarter';
 }
 
 const kilocode = { provider: /^kilocode$/, model: /^anthropic\// };
@@ -57,11 +63,14 @@ const march: PruningRules = {
   ],
   onByDefaultFor: ['anthropic'],
   clock: 'marker',
+  restartsInTurn: false,
   viewLasts: 'request',
   leavesItToAnthropic: false,
   capsWindow: true,
   readsModelTokens: false,
+  hasDefaultParams: false,
   compactsEarly: false,
+  reserve: 'floor',
 };
 
 const july: PruningRules = {
@@ -80,6 +89,7 @@ const july: PruningRules = {
   onByDefaultFor: ['anthropic', 'claude-cli'],
   clock: 'modelMarker',
   readsModelTokens: true,
+  hasDefaultParams: true,
   compactsEarly: true,
 };
 
@@ -102,6 +112,8 @@ const september: PruningRules = {
   viewLasts: 'forever',
   leavesItToAnthropic: true,
   capsWindow: false,
+  compactsEarly: false,
+  reserve: 'quarter',
 };
 
 const native: PruningRules = {
@@ -113,6 +125,7 @@ const native: PruningRules = {
   eligible: [{ api: 'anthropic-messages' }],
   onByDefaultFor: [],
   clock: 'lastReply',
+  hasDefaultParams: true,
   viewLasts: 'ttl',
 };
 

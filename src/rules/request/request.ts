@@ -43,6 +43,8 @@ export interface Decision {
   stored?: Message;
   /** Undefined for one that is not sent. */
   sent?: Message;
+  /** As the pruning step got it. Undefined for one that was gone by then. */
+  beforePruning?: Message;
   changes: Change[];
   /** Why pruning left this tool result alone. */
   whyKept?: string;
@@ -132,6 +134,7 @@ export function buildRequest(input: RequestInput): Request {
     outcome = rest;
     return verdicts.flatMap(({ fate, reason, message }, at) => {
       Object.assign(live[at] ?? {}, {
+        beforePruning: live[at]?.sent,
         whyKept: fate === 'kept' ? reason : undefined,
         isProtected: at >= protectedFrom,
       });

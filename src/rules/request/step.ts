@@ -3,6 +3,7 @@ import type { Entry } from '../../model/entry.ts';
 import type { Message } from '../../model/message.ts';
 import type { Session } from '../../model/session.ts';
 import type { Model } from '../model.ts';
+import type { ModelUser } from '../models/choice.ts';
 import type { Scale } from '../pruning/size.ts';
 
 /** A message on its way from the transcript to the wire. */
@@ -13,7 +14,7 @@ export interface Pending {
 }
 
 export interface Setting {
-  session: Pick<Session, 'key' | 'agentId' | 'row'>;
+  session: ModelUser & Pick<Session, 'key'>;
   branch: readonly Entry[];
   settings: Settings;
   model: Model;

@@ -3,8 +3,11 @@ import { cli, cliJson } from '../../support/cli.ts';
 import { KEY, MODEL, minute, reply, sessionWith, toolRound, user } from '../../support/history.ts';
 import { stateWith, transcriptFile, write } from '../../support/state.ts';
 
+/** With a time of its own, so that no release adds one. */
+const SAID = '[Mon 2026-03-16 09:00 UTC] '.padEnd(40, 'u');
+
 const turn = (at, fields = {}) => [
-  user('u'.repeat(40), { timestamp: minute(at) }),
+  user(SAID, { timestamp: minute(at) }),
   reply('a'.repeat(40), { timestamp: minute(at), ...fields }),
 ];
 
@@ -20,7 +23,7 @@ const turn = (at, fields = {}) => [
  * A round before call 3 clears the result to a placeholder of 10, and so takes 9,990 off a prompt.
  */
 const HISTORY = [
-  user('u'.repeat(40), { timestamp: minute(0) }),
+  user(SAID, { timestamp: minute(0) }),
   ...toolRound('call1', 'read', { path: 'p'.repeat(29) }, 'r'.repeat(40_000), { timestamp: minute(0) }),
   reply('a'.repeat(40), { timestamp: minute(0) }),
   ...turn(10),
@@ -84,12 +87,14 @@ test('the report says so when pruning would have cost more', async () => {
 });
 
 test("2026.3's guard on the total size removes the result even with pruning off", async () => {
-  // Counted twice, the result is over three times this window. A note of 48 characters stands in for it.
-  const state = sessionWith(HISTORY, configWith({}, [{ ...PRICED, contextWindow: 25_000 }]));
+  // Counted twice, two results are over three times this window. A note of 48 characters stands in for the first.
+  const second = toolRound('call2', 'read', { path: 'p'.repeat(29) }, 'r'.repeat(40_000), { timestamp: minute(0) });
+  const history = [...HISTORY.slice(0, 3), ...second, HISTORY[3]];
+  const state = sessionWith(history, configWith({}, [{ ...PRICED, contextWindow: 45_000 }]));
   expect((await replayed(state, '2026.3')).without).toMatchObject({
-    cacheWrite: 10 + 32 + 52 + 20,
-    cacheRead: 52,
-    guarded: 3,
+    cacheWrite: 10 + 10_010 + (32 + 10_010 - 10),
+    cacheRead: 10 + 10,
+    guarded: 1,
   });
 });
 
@@ -118,15 +123,50 @@ test('calls to a provider that is never pruned are named as the reason', async (
   expect((await replayed(sessionWith(entries))).own.whyNever).toBe('no round runs for openai');
 });
 
-test('with no price it shows tokens only, and a recorded cost stands in for one', async () => {
-  const unpriced = await replayed(sessionWith(HISTORY, configWith({}, [UNPRICED])));
-  expect(unpriced.without).toMatchObject({ ...WITHOUT, cost: null });
-  expect(unpriced.text).not.toContain('$');
+test('prices come from the config, the recorded cost or the table, and without any only tokens are shown', async () => {
+  const unpriced = configWith({}, [UNPRICED]);
+  const unknown = HISTORY.map((message) => (message.model ? { ...message, model: 'claude-next' } : message));
+  const guessed = await replayed(sessionWith(unknown, unpriced));
+  expect(guessed.without).toMatchObject({ ...WITHOUT, cost: null });
+  expect(guessed.text).not.toContain('$');
+  expect(guessed.text).toContain('200k window guessed, prices guessed');
+
+  const listed = await replayed(sessionWith(HISTORY, unpriced));
+  expect(listed.without.cost).toBeCloseTo((20_080 * 3.75 + 10_050 * 0.3) / 1e6, 9);
+  expect(listed.text).toContain('prices from a table');
+
   const usage = { cacheWrite: 1000, cacheRead: 1000, cost: { cacheWrite: 0.004, cacheRead: 0.0005 } };
-  const recorded = await replayed(
-    sessionWith([...HISTORY.slice(0, -2), ...turn(11, { usage })], configWith({}, [UNPRICED])),
-  );
+  const recorded = await replayed(sessionWith([...HISTORY.slice(0, -2), ...turn(11, { usage })], unpriced));
   expect(recorded.without.cost).toBeCloseTo((20_080 * 4 + 10_050 * 0.5) / 1e6, 9);
+});
+
+test.each([
+  ['long', { cacheWrite: 10_060, cacheRead: 20_070, cost: (10_060 * 6 + 20_070 * 0.5) / 1e6 }],
+  ['none', { cacheWrite: 30_130, cacheRead: 0, cost: (30_130 * 3) / 1e6 }],
+])('cache retention %s has its own life and price', async (cacheRetention, expected) => {
+  const config = configWith({});
+  config.agents.defaults.params = { cacheRetention };
+  const { without } = await replayed(sessionWith(HISTORY, config));
+  expect(without).toMatchObject({ ...expected, cost: expect.closeTo(expected.cost, 9) });
+});
+
+test('the headline names a better TTL than the configured one, but none that is shorter than the cache lives', async () => {
+  const { text } = await replayed(sessionWith(HISTORY, configWith({ ttl: '1h' })));
+  expect(text).toMatch(/With ttl 5m .* saved.*That\sis\sthe\sbetter\sTTL/s);
+});
+
+test('calls that another program made are left out', async () => {
+  const report = await replayed(sessionWith(HISTORY, configWith({}), { agentHarnessId: 'codex' }));
+  expect(report).toMatchObject({ calls: 0, leftOut: { foreign: 4 } });
+});
+
+test('calls that an unpruned context would not have fitted are left out, and so inflate no saving', async () => {
+  const rounds = [1, 2, 3, 4].flatMap((at) => [
+    ...toolRound(`call${at}`, 'read', {}, 'r'.repeat(9000), { timestamp: minute(at * 10) }),
+    ...toolRound(`more${at}`, 'read', {}, 'r'.repeat(9000), { timestamp: minute(at * 10) }),
+  ]);
+  const state = sessionWith([HISTORY[0], ...rounds], configWith({}, [{ ...PRICED, contextWindow: 10_000 }]));
+  expect(await replayed(state)).toMatchObject({ calls: 5, leftOut: { overflowing: 3 } });
 });
 
 test('after a compaction only the summary and what it kept are sent', async () => {

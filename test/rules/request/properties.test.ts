@@ -4,9 +4,8 @@ import { diffOf } from '../../../src/inspect/context/diff.ts';
 import { textOf } from '../../../src/model/message.ts';
 import { profileNamed } from '../../../src/rules/profiles/profile.ts';
 import { CACHE_MARKER } from '../../../src/rules/pruning/markers.ts';
-import { buildRequest, markerAfter } from '../../../src/rules/request/request.ts';
-import { cliJson } from '../../support/cli.ts';
-import { KEY, MODEL, minute, reply, START, sessionWith, toolRound, user } from '../../support/history.ts';
+import { buildRequest } from '../../../src/rules/request/request.ts';
+import { KEY, MODEL, minute, reply, START, toolRound, user } from '../../support/history.ts';
 import { configFor } from '../../support/rules.ts';
 
 const SEEDED = { seed: 20260316, numRuns: 150 };
@@ -112,52 +111,4 @@ test('the diff of a result adds up to both what is stored and what is sent', () 
       expect([without('added'), without('cut')]).toEqual([textOf(stored.content), textOf(sent?.content)]);
     }
   });
-});
-
-/** A replay leaves out the time stamps that some releases add, so this text brings its own. */
-const STAMPED = `[Mon 2026-03-16 09:00 UTC] ${'u'.repeat(400)}`;
-
-/** Plays turns as a gateway does, a request for each reply, and adds up what they carried. */
-function tokensSent(messages, settings, release) {
-  const input = { session: { key: KEY, agentId: 'main', row: {} }, profile: profileNamed(release) };
-  const [config, branch] = [configFor(settings, release), []];
-  let tokens = 0;
-  for (const message of messages) {
-    const now = message.timestamp;
-    const request = message.role === 'assistant' && buildRequest({ ...input, config, branch, now });
-    branch.push({ type: 'message', message });
-    if (!request) continue;
-    tokens += request.tokens;
-    branch.push(...[markerAfter(request, now, message.stopReason === 'stop') ?? []].flat());
-  }
-  return tokens;
-}
-
-test.each(RELEASES)('under %s a replay counts the tokens that the real requests would carry', async (release) => {
-  const turns = fc.array(fc.tuple(fc.constantFrom(1, 3, 10), fc.integer({ min: 500, max: 15_000 })), {
-    minLength: 12,
-    maxLength: 14,
-  });
-  const configWith = (mode) => ({
-    agents: { defaults: { contextPruning: { mode, ttl: '5m' } } },
-    models: { providers: { anthropic: { models: [{ id: MODEL.model, contextWindow: 40_000 }] } } },
-  });
-  const property = fc.asyncProperty(turns, async (gapsAndSizes) => {
-    let at = 0;
-    const messages = gapsAndSizes.flatMap(([gap, size], index) => {
-      at += gap;
-      const when = { timestamp: minute(at) };
-      return [
-        user(STAMPED, when),
-        ...toolRound(`call${index}`, 'read', {}, 'r'.repeat(size), when),
-        reply('Done', when),
-      ];
-    });
-    const report = await cliJson(sessionWith(messages, configWith('off')), ['context', '--replay', '--rules', release]);
-    const outcomes = { off: report.without, 'cache-ttl': report.with.find(({ ttl }) => ttl === '5m') };
-    for (const [mode, { cacheRead, cacheWrite }] of Object.entries(outcomes)) {
-      expect((cacheRead + cacheWrite) / tokensSent(messages, configWith(mode), release)).toBeCloseTo(1, 2);
-    }
-  });
-  await fc.assert(property, { ...SEEDED, numRuns: 8 });
 });

@@ -3,8 +3,10 @@ import { IGNORED_LINE } from '../config/variables.ts';
 import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
+import { isWholeName, openInScope, type RowsNeeded } from '../inspect/scope.ts';
 import { BadInput } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
+import type { ListScope } from '../model/source.ts';
 import { type Clock, parseTime } from '../model/time.ts';
 import {
   closeInstallation,
@@ -47,6 +49,7 @@ export class App {
   readonly output: Output;
   /** The clock for reading. Writes always use the real one. */
   readonly now: Clock;
+  private scope?: ListScope;
   private openedCatalog?: Promise<Catalog>;
   private openedController?: Promise<Controller>;
 
@@ -71,6 +74,12 @@ export class App {
       rules,
       overlays: set.map(parseOverlay),
     };
+  }
+
+  /** Spares a database the rows that the command does not need. */
+  narrowTo(rows: RowsNeeded | undefined, name: unknown): void {
+    if (rows === 'outlines') this.scope = rows;
+    else if (rows && typeof name === 'string' && isWholeName(name)) this.scope = { about: [name] };
   }
 
   catalog(): Promise<Catalog> {
@@ -107,7 +116,7 @@ export class App {
 
   private async open(): Promise<Installation> {
     const options = this.installationOptions();
-    const local = await openInstallation(options);
+    const local = await openInScope(options, this.scope);
     for (const { code, file, line, message, fix } of local.config.problems)
       if (code === IGNORED_LINE) this.output.remark(textLines(`${file}:${line ?? 1}: ${message} ${fix}`, 'faint'));
     const mayBeElsewhere = this.flags.gateway !== undefined || local.config.settings.gateway?.mode === 'remote';

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import type { RowsNeeded } from '../inspect/scope.ts';
 import type { Line } from '../view/line.ts';
 import type { App } from './app.ts';
 
@@ -21,6 +22,8 @@ export interface CommandSpec {
   hidden?: boolean;
   /** Refused where only a gateway's API is in reach. */
   needsFiles?: boolean;
+  /** Default: all. */
+  rows?: RowsNeeded;
   /** `run` gets the arguments in order, then the options. One that streams its output returns no report. */
   load(): Promise<{ run(app: App, ...argumentsThenOptions: never[]): Promise<Report | undefined> }>;
 }

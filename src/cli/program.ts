@@ -81,6 +81,7 @@ export async function runProgram(words: string[], terminal: Terminal): Promise<n
     const [{ App }, { run }] = await Promise.all([import('./app.ts'), spec.load()]);
     const app = new App(program.opts<GlobalFlags>(), terminal);
     try {
+      app.narrowTo(spec.rows, argumentsThenOptions[0]);
       if (spec.needsFiles) await app.requireFiles();
       const report = await run(app, ...(argumentsThenOptions as never[]));
       if (!report) return;

@@ -74,7 +74,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     previous?.options === options && previous.inputs.version === versionOf(paths, previous.configFiles);
   const { version, document, unjudged } = sameConfig ? previous.inputs : readConfig(paths, options);
 
-  const reusable = previous && previous.options.scope === options.scope ? previous.sources : [];
+  const reusable = previous?.sources.filter(({ files }) => files || previous.options.scope === options.scope) ?? [];
   const located = options.remote
     ? [options.remote.source]
     : await openSources(paths, unjudged.settings, reusable, options.scope);

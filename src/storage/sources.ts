@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Paths } from '../config/discovery.ts';
 import type { Settings } from '../config/schema.ts';
-import { isRecord } from '../model/lenient.ts';
+import { fold, isRecord } from '../model/lenient.ts';
 import { isAtLeast } from '../model/release.ts';
 import type { ListScope, SessionSource } from '../model/source.ts';
 import { JsonlSource } from './jsonl/source.ts';
@@ -15,6 +15,18 @@ const FIRST_DATABASE_RELEASE = '2026.8';
 const chosenAt = new WeakMap<SessionSource, string>();
 /** Databases in which sessions were found. That choice stands. */
 const confirmed = new WeakSet<SessionSource>();
+
+/** The scope with every key that its names may stand for. */
+function withKeys(scope: ListScope | undefined, paths: Paths, settings: Settings): ListScope | undefined {
+  if (typeof scope !== 'object') return scope;
+  const agents = agentStores(paths, settings).map(({ agentId }) => fold(agentId));
+  const about = scope.about.flatMap((name) => {
+    const endings = [fold(name), ...(fold(name) === 'main' ? [fold(settings.session?.mainKey)] : [])];
+    const keys = agents.flatMap((agentId) => endings.map((ending) => `agent:${agentId}:${ending}`));
+    return [name, fold(name), `agent:${fold(name).replace('/', ':')}`, ...keys];
+  });
+  return { about };
+}
 
 /** The source for a database, unless the sessions are in the JSON store after all. */
 async function openDatabase(
@@ -61,7 +73,9 @@ export async function openSources(
     const known = open.find(({ location }) => location === database || location === store);
     const version = databaseVersion(database);
     const isSettled = known && (confirmed.has(known) || chosenAt.get(known) === version);
-    const found = isSettled ? known : await openDatabase(agentId, store, paths, settings, scope);
+    const found = isSettled
+      ? known
+      : await openDatabase(agentId, store, paths, settings, withKeys(scope, paths, settings));
     const source = found ?? (known instanceof JsonlSource ? known : new JsonlSource(agentId, store));
     chosenAt.set(source, version);
     if (![...sources.values()].some(({ location }) => location === source.location)) sources.set(database, source);

@@ -28,6 +28,7 @@ export const BROWSE_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session history <session>',
+    rows: 'one',
     summary: 'Show the last messages of a session, or of an archived session id',
     examples: ['session history alice --limit 10', 'session history main --follow --json'],
     options: () => [

@@ -3,6 +3,7 @@ import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 export const CONTEXT_COMMANDS: CommandSpec[] = [
   {
     usage: 'context [session]',
+    rows: 'one',
     needsFiles: true,
     summary: 'Show what the model would be sent, and what pruning changes',
     examples: [

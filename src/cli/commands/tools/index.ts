@@ -3,6 +3,7 @@ import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 export const TOOL_COMMANDS: CommandSpec[] = [
   {
     usage: 'search <text>',
+    rows: 'outlines',
     needsFiles: true,
     summary: 'Search all transcripts and archives, tool results included, ignoring case',
     examples: ['search "connection refused"', 'search 部署 --agent ops', "search --regex 'status=5\\d\\d' --limit 20"],
@@ -25,6 +26,7 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session export <session>',
+    rows: 'one',
     needsFiles: true,
     summary: 'Print a transcript to share, with secrets masked',
     examples: ['session export alice > alice.md', 'session export main --output main.jsonl'],
@@ -37,6 +39,7 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session fork <session> <dir>',
+    rows: 'one',
     needsFiles: true,
     summary: 'Copy a session into a native sandbox, to continue or compact it without risk',
     examples: ['session fork alice ~/sandbox', 'session fork main ./before-the-bug --turn 9f3a61c2'],

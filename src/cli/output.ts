@@ -19,6 +19,9 @@ const WIDTH_IN_A_PIPE = 120;
 const PROGRESS_DELAY_MS = 200;
 const CLEAR_LINE = '\r\u001b[K';
 
+export const jsonText = (value: object, indent?: number): string =>
+  escapeControls(redactedJson({ schemaVersion: SCHEMA_VERSION, ...value }, indent));
+
 export class Output {
   private showsProgress = false;
 
@@ -45,7 +48,7 @@ export class Output {
   /** One object on one line, or indented for a person to read. */
   json(value: object, { oneLine = false } = {}): Promise<void> {
     const indent = this.isTerminal && !oneLine ? 2 : undefined;
-    return this.raw(`${escapeControls(redactedJson({ schemaVersion: SCHEMA_VERSION, ...value }, indent))}\n`);
+    return this.raw(`${jsonText(value, indent)}\n`);
   }
 
   /** Remarks go to stderr, so that a pipe gets only the answer. */

@@ -2,10 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, type Failure } from '../model/errors.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
+import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
 import { GatewaySocket } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
-import { Unreachable, unanswered } from './errors.ts';
-import { type Answer, type ChatEvent, chatEventSchema, grants, type Hello, type Method } from './protocol.ts';
+import { NotNow, Unreachable, unanswered } from './errors.ts';
+import { eventsIn, type GatewayEvent } from './events.ts';
+import { Looks } from './looks.ts';
+import { type Answer, grants, type Hello, type Method } from './protocol.ts';
 
 /** How long a look at the gateway waits for it. Reading must not depend on a gateway that hangs. */
 export const LOOK_MS = 3 * SECOND;
@@ -15,19 +18,19 @@ const SLOWEST_RETRY_MS = 8 * SECOND;
 const REFUSED_RETRY_MS = 15 * SECOND;
 /** Long enough for a restart on a small machine. */
 const PATIENCE_MS = 2 * MINUTE;
-const SESSION_EVENTS = ['sessions.changed', 'session.message', 'session.operation'];
-
-export type GatewayEvent =
-  | { type: 'chat'; chat: ChatEvent }
-  /** Some session's row, history or queue has changed. */
-  | { type: 'sessions' }
-  /** Connected, or lost. Nothing that happened in between is replayed. */
-  | { type: 'connection' };
+/** A look that is still unanswered after this long, by a gateway that is otherwise alive, was lost. */
+const LOST_LOOK_MS = 5 * MINUTE;
+/** For a call that the gateway has no room for. A longer wait than this is the caller's to decide on. */
+const NOT_NOW = { tries: 4, longestWaitMs: 5 * SECOND };
 
 /** A gateway across its connections. It has no timer of its own: those who need it keep calling `connect`. */
 export class GatewayClient {
   /** Why there is no connection. */
   failure?: Failure;
+  /** When the gateway started, by this machine's clock. */
+  startedAt?: number;
+  readonly looks = new Looks();
+  private release = '';
   private connection?: GatewaySocket;
   private attempt?: { ended: Promise<void>; endedOrSlow: Promise<void> };
   private tried = { endpoint: '', failures: 0, againAt: 0 };
@@ -40,6 +43,11 @@ export class GatewayClient {
   /** Undefined while there is no connection. */
   get hello(): Hello | undefined {
     return this.connection?.hello;
+  }
+
+  /** Those of the release that answered last. */
+  get rules(): GatewayRules {
+    return gatewayRules(this.release);
   }
 
   get isClosed(): boolean {
@@ -70,20 +78,35 @@ export class GatewayClient {
   }
 
   async call<M extends Method>(method: M, params: object = {}, timeoutMs?: number): Promise<Answer<M>> {
-    if (!this.connection?.hello) throw this.failure ?? new Unreachable('There is no connection to the gateway.');
-    return this.connection.call(method, params, timeoutMs);
+    for (let tried = 1; ; tried++) {
+      if (!this.connection?.hello) throw this.failure ?? new Unreachable('There is no connection to the gateway.');
+      try {
+        return await this.connection.call(method, params, timeoutMs);
+      } catch (error) {
+        if (!(error instanceof NotNow) || tried >= NOT_NOW.tries || error.retryAfterMs > NOT_NOW.longestWaitMs)
+          throw error;
+        await this.pause(Math.max(error.retryAfterMs, FIRST_RETRY_MS * tried));
+      }
+    }
+  }
+
+  /** A call that only reads, and is made again and again. Only one of a method is in flight. */
+  look<M extends Method>(method: M, params: object = {}, patienceMs = LOOK_MS): Promise<Answer<M>> {
+    return this.looks.take(method, () => this.call(method, params, LOST_LOOK_MS), patienceMs);
   }
 
   /** Runs `work` again after a lost connection, so it has to be safe to repeat. */
   async retrying<T>(work: () => Promise<T>): Promise<T> {
     const deadline = Date.now() + PATIENCE_MS;
     for (;;) {
+      let wait = FIRST_RETRY_MS;
       try {
         return await work();
       } catch (error) {
         if (!(error instanceof Unreachable) || Date.now() > deadline) throw error;
+        if (error instanceof NotNow) wait = Math.max(wait, error.retryAfterMs);
       }
-      await this.pause(FIRST_RETRY_MS);
+      await this.pause(wait);
       await this.connect();
     }
   }
@@ -106,7 +129,10 @@ export class GatewayClient {
       if (named !== this.tried.endpoint) this.tried = { endpoint: named, failures: 0, againAt: 0 };
       if (!insist && Date.now() < this.tried.againAt) return;
       this.connection = new GatewaySocket(endpoint, {
-        onEvent: (event, payload) => this.receive(event, payload),
+        onEvent: (name, payload) => {
+          for (const event of eventsIn(name, payload)) this.emit(event);
+        },
+        onGap: () => this.emit({ type: 'connection' }),
         onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
       });
       slowness = setTimeout(() => {
@@ -114,6 +140,8 @@ export class GatewayClient {
         onSlow();
       }, LOOK_MS);
       const hello = await this.connection.shakeHands();
+      const uptime = hello.snapshot?.uptimeMs;
+      [this.release, this.startedAt] = [hello.server.version, uptime === undefined ? undefined : Date.now() - uptime];
       // Without its events, changes show late. That is no reason to do without the gateway.
       if (grants(hello, 'operator.read')) await this.call('sessions.subscribe', {}, SECOND).catch(() => {});
       if (!this.hello) return;
@@ -129,7 +157,8 @@ export class GatewayClient {
   private lose(failure: Failure): void {
     this.connection?.close();
     const backoff = Math.min(FIRST_RETRY_MS * 2 ** this.tried.failures++, SLOWEST_RETRY_MS);
-    this.tried.againAt = Date.now() + (failure instanceof Unreachable ? backoff : REFUSED_RETRY_MS);
+    const wait = failure instanceof Unreachable ? backoff : REFUSED_RETRY_MS;
+    this.tried.againAt = Date.now() + Math.max(wait, failure instanceof NotNow ? failure.retryAfterMs : 0);
     this.report(failure);
   }
 
@@ -137,13 +166,6 @@ export class GatewayClient {
     const isNews = failure.message !== this.failure?.message;
     this.failure = failure;
     if (isNews) this.emit({ type: 'connection' });
-  }
-
-  private receive(event: string, payload: unknown): void {
-    const chat = event === 'chat' && chatEventSchema.safeParse(payload).data;
-    if (chat) this.emit({ type: 'chat', chat });
-    const endsRun = chat && chat.state !== 'delta' && chat.state !== 'status';
-    if (endsRun || SESSION_EVENTS.includes(event)) this.emit({ type: 'sessions' });
   }
 
   private emit(event: GatewayEvent): void {

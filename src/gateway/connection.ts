@@ -1,6 +1,7 @@
 import WebSocket from 'ws';
 import { version } from '../../package.json';
 import { Failure, systemCode } from '../model/errors.ts';
+import { parseJson } from '../model/lenient.ts';
 import { SECOND } from '../model/time.ts';
 import { deviceProof } from './device.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -31,6 +32,8 @@ const CLIENT = { id: 'cli', mode: 'cli', displayName: 'clawscope', version, plat
 
 export interface ConnectionListener {
   onEvent(event: string, payload: unknown): void;
+  /** The gateway has dropped events, as it does for a client that reads too slowly. */
+  onGap(): void;
   /** Only after a handshake that succeeded. */
   onLost(): void;
 }
@@ -40,14 +43,6 @@ interface Pending {
   reject(failure: Failure): void;
   method?: Method;
   timer?: NodeJS.Timeout;
-}
-
-function parseJson(data: WebSocket.RawData): unknown {
-  try {
-    return JSON.parse(data.toString());
-  } catch {
-    return undefined;
-  }
 }
 
 function socketFailure(error: Error, url: string): Failure {
@@ -69,6 +64,7 @@ export class GatewaySocket {
   private readonly socket: WebSocket;
   private readonly pending = new Map<string, Pending>();
   private requests = 0;
+  private lastSeq?: number;
   private ended?: Failure;
   private silence: NodeJS.Timeout;
 
@@ -78,7 +74,7 @@ export class GatewaySocket {
   ) {
     const { url } = endpoint;
     this.socket = new WebSocket(url)
-      .on('message', (data) => this.receive(parseJson(data)))
+      .on('message', (data) => this.receive(parseJson(data.toString())))
       .on('error', (error) => this.end(socketFailure(error, url)))
       .on('close', (code, reason) => this.end(this.whyClosed(code, reason.toString())));
     this.silence = this.endAfter(HANDSHAKE_MS);
@@ -124,7 +120,7 @@ export class GatewaySocket {
     const { credentials, deviceKeyFile } = this.endpoint;
     const claim = { client: CLIENT, role: 'operator', scopes: SCOPES, auth: credentials };
     const device = deviceKeyFile && deviceProof(deviceKeyFile, claim, challenge);
-    return { minProtocol: PROTOCOL, maxProtocol: PROTOCOL, ...claim, device };
+    return { minProtocol: PROTOCOL, maxProtocol: PROTOCOL, ...claim, caps: ['tool-events'], device };
   }
 
   private receive(json: unknown): void {
@@ -135,8 +131,12 @@ export class GatewaySocket {
       const { resolve, reject, method } = this.take(frame.id) ?? {};
       if (frame.ok) resolve?.(frame.payload);
       else if (method) reject?.(failureOf(method, frame.error ?? { message: 'no reason given' }, this.endpoint));
-    } else if (frame.event !== CHALLENGE) this.listener.onEvent(frame.event, frame.payload);
-    else {
+    } else if (frame.event !== CHALLENGE) {
+      const { seq } = frame;
+      if (seq !== undefined && seq > (this.lastSeq ?? seq) + 1) this.listener.onGap();
+      this.lastSeq = seq ?? this.lastSeq;
+      this.listener.onEvent(frame.event, frame.payload);
+    } else {
       const { data: challenge } = challengeSchema.safeParse(frame.payload);
       if (challenge) this.take(CHALLENGE)?.resolve(challenge);
     }

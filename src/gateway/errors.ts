@@ -10,6 +10,16 @@ export class Unreachable extends Failure {
   }
 }
 
+/** The gateway did not take the call, and says that it may later. */
+export class NotNow extends Unreachable {
+  constructor(
+    message: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(message, 'Wait a moment.');
+  }
+}
+
 /** Some other server has the port. */
 export const NOT_A_GATEWAY = 'not-a-gateway';
 export const NEEDS_DEVICE = 'gateway-needs-device';
@@ -29,11 +39,11 @@ export function otherProtocol(protocol: number | undefined): Failure {
   return new Refusal('gateway-protocol', `The gateway speaks ${spoken}, and clawscope ${PROTOCOL}.`, hint);
 }
 
-function handshakeFailure({ message, retryable, details }: ErrorBody, endpoint: Endpoint): Failure {
+function handshakeFailure({ message, retryable, retryAfterMs, details }: ErrorBody, endpoint: Endpoint): Failure {
   const { url, credentials, credentialHint } = endpoint;
   const { code = '', expectedProtocol, requestId = '<request id>' } = details ?? {};
   const said = sentence(withoutSecrets(message, endpoint));
-  if (retryable) return new Unreachable(`The gateway at ${url} is not ready: ${said}`, 'Wait a moment.');
+  if (retryable) return new NotNow(`The gateway at ${url} is not ready: ${said}`, retryAfterMs);
   if (code === 'PROTOCOL_MISMATCH' || /protocol mismatch/i.test(message)) return otherProtocol(expectedProtocol);
   if (code === 'PAIRING_REQUIRED') {
     const hint = `On its machine, run "openclaw devices approve ${requestId}".`;
@@ -48,16 +58,19 @@ function handshakeFailure({ message, retryable, details }: ErrorBody, endpoint: 
   return new Refusal('gateway-refused', `The gateway refused the connection: ${said}`, 'See its log.');
 }
 
-/** Nearly every error has the same code, so only the message tells them apart. */
+/** Messages may be reworded, so details come first. Where an error has none, only its message tells it apart. */
 export function failureOf(method: Method, error: ErrorBody, endpoint: Endpoint): Failure {
   if (method === 'connect') return handshakeFailure(error, endpoint);
   const message = `The gateway refused ${method}: ${sentence(error.message)}`;
+  if (error.retryable) return new NotNow(message, error.retryAfterMs);
+  if (error.details?.reason === 'session-changed')
+    return new Refusal('session-changed', message, 'It may have been reset meanwhile. Look at it again.');
   if (/^unknown method/i.test(error.message))
     return new Failure(UNKNOWN_METHOD, message, 'Its release lacks this. Upgrade the older of OpenClaw and clawscope.');
   if (/blocked by session policy/.test(error.message)) {
     return new Refusal('send-denied', message, 'Send "/send on" first, or change session.sendPolicy.');
   }
-  if (/missing scope|^unauthorized/.test(error.message))
+  if (error.details?.code === 'MISSING_SCOPE' || /missing scope|^unauthorized/.test(error.message))
     return new Refusal('gateway-scope', message, endpoint.credentialHint);
   if (/has (an active run|queued work)/.test(error.message))
     return new Refusal('session-busy', message, 'Wait for the turn, or abort it.');

@@ -13,7 +13,8 @@ const errorSchema = z.looseObject({
   code: text,
   message: z.string().catch('no reason given'),
   retryable: boolean,
-  details: lenient(z.looseObject({ code: text, requestId: text, expectedProtocol: number })),
+  retryAfterMs: number,
+  details: lenient(z.looseObject({ code: text, reason: text, requestId: text, expectedProtocol: number })),
 });
 
 export const frameSchema = z.discriminatedUnion('type', [
@@ -24,7 +25,7 @@ export const frameSchema = z.discriminatedUnion('type', [
     payload: z.unknown().optional(),
     error: lenient(errorSchema),
   }),
-  z.looseObject({ type: z.literal('event'), event: z.string(), payload: z.unknown().optional() }),
+  z.looseObject({ type: z.literal('event'), event: z.string(), seq: number, payload: z.unknown().optional() }),
 ]);
 
 export const challengeSchema = z.looseObject({ nonce: z.string(), ts: z.number().catch(() => Date.now()) });
@@ -40,6 +41,14 @@ export const chatEventSchema = z.looseObject({
 
 const listedRowSchema = rowSchema.extend({ key: z.string(), agentId: text, hasActiveRun: boolean, archived: boolean });
 
+export const sessionEventSchema = z.looseObject({ sessionKey: text, reason: text, session: lenient(listedRowSchema) });
+
+export const toolEventSchema = z.looseObject({
+  sessionKey: z.string(),
+  stream: z.literal('tool'),
+  data: z.looseObject({ phase: z.enum(['start', 'result']), name: text }),
+});
+
 const shownMessageSchema = messageSchema.extend({
   idempotencyKey: text,
   __openclaw: lenient(z.looseObject({ id: text, seq: number, kind: text, idempotencyKey: text })),
@@ -52,6 +61,26 @@ const laneSchema = z.looseObject({
   queuedCount: z.number(),
   maxConcurrent: number,
 });
+const accountSchema = z.looseObject({
+  accountId: text,
+  enabled: boolean,
+  configured: boolean,
+  linked: boolean,
+  running: boolean,
+  connected: boolean,
+  healthState: text,
+  lastError: text,
+  lastStartAt: epochMs,
+  lastStopAt: epochMs,
+  lastConnectedAt: epochMs,
+  lastDisconnect: lenient(z.looseObject({ at: epochMs })),
+});
+const approvalSchema = z.looseObject({
+  id: z.string(),
+  request: z.looseObject({ sessionKey: text, command: text }),
+  createdAtMs: epochMs,
+  expiresAtMs: epochMs,
+});
 const changedSchema = z.looseObject({ entry: lenient(rowSchema) });
 
 /** Every method that clawscope calls, with the part of its answer that is used. */
@@ -61,7 +90,7 @@ export const ANSWERS = {
     server: z.looseObject({ version: z.string() }),
     features: lenient(z.looseObject({ methods: z.array(z.string()) })),
     auth: lenient(z.looseObject({ scopes: z.array(z.string()) })),
-    snapshot: lenient(z.looseObject({ stateDir: text })),
+    snapshot: lenient(z.looseObject({ stateDir: text, uptimeMs: number })),
     policy: lenient(z.looseObject({ tickIntervalMs: lenient(z.number().positive()) })),
   }),
   'config.get': z.looseObject({ resolved: lenient(z.looseObject({})) }),
@@ -83,6 +112,13 @@ export const ANSWERS = {
     hasMore: boolean,
     nextOffset: number,
   }),
+  'channels.status': z.looseObject({
+    ts: epochMs,
+    channelAccounts: z.record(z.string(), listOf(accountSchema)),
+    partial: boolean,
+    warnings: lenient(z.array(z.string())),
+  }),
+  'exec.approval.list': listOf(approvalSchema),
   'diagnostics.lanes': z.looseObject({ lanes: listOf(laneSchema) }),
 };
 
@@ -90,6 +126,7 @@ export type Method = keyof typeof ANSWERS;
 export type Answer<M extends Method> = z.infer<(typeof ANSWERS)[M]>;
 export type Hello = Answer<'connect'>;
 export type Challenge = z.infer<typeof challengeSchema>;
+export type ChannelAccount = z.infer<typeof accountSchema>;
 export type ChatEvent = z.infer<typeof chatEventSchema>;
 export type ErrorBody = z.infer<typeof errorSchema>;
 export type ListedRow = z.infer<typeof listedRowSchema>;

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Failure } from '../model/errors.ts';
 import { isInjected, textOf } from '../model/message.ts';
-import type { GatewayClient, GatewayEvent } from './client.ts';
+import type { GatewayClient } from './client.ts';
 import type { Delivery } from './delivery.ts';
 import { unlessUnknown } from './errors.ts';
+import type { GatewayEvent } from './events.ts';
 import type { Answer, ChatEvent, ShownMessage } from './protocol.ts';
-import { historyHead } from './session.ts';
+import { historyHead, type NamedSession, ownerParams } from './session.ts';
 
 const TICK_MS = 50;
 const TICKS_PER_LOOK = 10;
@@ -16,7 +17,7 @@ const IDLE_LOOKS_BEFORE_ENDING = 60;
 const HISTORY = { limit: 60, maxChars: 200_000 };
 
 export interface Outgoing {
-  sessionKey: string;
+  session: NamedSession;
   text: string;
   /** Without it the reply is only stored. */
   delivery?: Delivery;
@@ -59,14 +60,14 @@ export class Send {
 
   /** Resolves once the gateway has accepted the message. */
   async submit(): Promise<void> {
-    const { sessionKey, text, delivery = { deliver: false } } = this.message;
-    const before = await this.client.retrying(() => historyHead(this.client, sessionKey));
+    const { session, text, delivery = { deliver: false } } = this.message;
+    const before = await this.client.retrying(() => historyHead(this.client, session));
     this.lastBefore = before?.messages.at(-1)?.__openclaw?.id;
     let attempts = 0;
     await this.client.retrying(async () => {
       // A gateway that has restarted may have forgotten the key, but its history has not.
       if (attempts++ > 0 && (await this.history())?.messages.some((stored) => this.hasKey(stored))) return;
-      await this.client.call('chat.send', { sessionKey, message: text, ...delivery, idempotencyKey: this.runId });
+      await this.client.call('chat.send', { ...this.address, message: text, ...delivery, idempotencyKey: this.runId });
     });
   }
 
@@ -88,16 +89,20 @@ export class Send {
     this.stopListening();
   }
 
+  private get address(): object {
+    return { sessionKey: this.message.session.key, ...ownerParams(this.message.session) };
+  }
+
   private receive(event: GatewayEvent): void {
     if (event.type === 'connection') this.isEndingDue = false;
     if (event.type !== 'chat') return;
     const { runId, sessionKey, state, message } = event.chat;
-    if (sessionKey === this.message.sessionKey) this.idleLooks = 0;
+    if (sessionKey === this.message.session.key) this.idleLooks = 0;
     if (runId === this.runId) {
       // A final without a message says "queued or steered". The reply then comes under some other run.
       if (state === 'final' && !message) this.isEndingDue = false;
       else if (['final', 'error', 'aborted'].includes(state)) this.ending ??= event.chat;
-    } else if (sessionKey === this.message.sessionKey && state === 'final' && message && !this.isEndingDue) {
+    } else if (sessionKey === this.message.session.key && state === 'final' && message && !this.isEndingDue) {
       this.laterReply = textOf(message.content);
     }
   }
@@ -117,7 +122,7 @@ export class Send {
   }
 
   private history(): Promise<Answer<'chat.history'> | undefined> {
-    return this.client.call('chat.history', { sessionKey: this.message.sessionKey, ...HISTORY }).catch(unlessUnknown);
+    return this.client.call('chat.history', { ...this.address, ...HISTORY }).catch(unlessUnknown);
   }
 
   private hasKey({ idempotencyKey, __openclaw }: ShownMessage): boolean {

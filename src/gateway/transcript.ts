@@ -2,10 +2,15 @@ import { parseLine, type StoredLine } from '../model/entry.ts';
 import { blocksOf } from '../model/message.ts';
 import type { Session } from '../model/session.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../model/source.ts';
+import { MINUTE } from '../model/time.ts';
 import type { GatewayClient } from './client.ts';
+import { concernsSession } from './events.ts';
 import type { ShownMessage } from './protocol.ts';
+import { ownerParams } from './session.ts';
 
 const PAGE = { limit: 100, maxChars: 200_000 };
+/** The most that a release without pages gives. */
+const ONLY_PAGE = { ...PAGE, limit: 1000 };
 const BOUNDARIES = ['reset', 'compaction'];
 
 const idOf = (message: ShownMessage | undefined): string | undefined =>
@@ -26,8 +31,9 @@ export class GatewayTranscript implements Transcript {
 
   constructor(
     private readonly client: GatewayClient,
-    { key, row, store }: Session,
+    private readonly session: Session,
   ) {
+    const { key, row, store } = session;
     [this.sessionId, this.sessionKey, this.file] = [row.sessionId ?? key, key, store];
   }
 
@@ -67,7 +73,7 @@ export class GatewayTranscript implements Transcript {
   }
 
   watch(onChange: () => void): Unsubscribe {
-    return this.client.subscribe(({ type }) => type === 'chat' || onChange());
+    return this.client.subscribe((event) => concernsSession(event, this.sessionKey) && onChange());
   }
 
   /** Newest first. Offsets count from the end, so a message that arrives meanwhile makes pages overlap. */
@@ -75,7 +81,9 @@ export class GatewayTranscript implements Transcript {
     const given = new Set<string>();
     const nameOf = (message: ShownMessage): string => `${idOf(message)} ${blocksOf(message.content)[0]?.type}`;
     for (let offset = 0; ; ) {
-      const page = await this.client.call('chat.history', { sessionKey: this.sessionKey, offset, ...PAGE });
+      const paging = this.client.rules.pagesHistory ? { offset, ...PAGE } : ONLY_PAGE;
+      const params = { sessionKey: this.sessionKey, ...ownerParams(this.session), ...paging };
+      const page = await this.client.look('chat.history', params, MINUTE);
       const fresh = page.messages.filter((message) => !given.has(nameOf(message)));
       for (const message of fresh) given.add(nameOf(message));
       yield fresh.reverse();

@@ -79,5 +79,5 @@ export async function readActivity(installation: Installation, live?: ActivityRe
   const damage = stored.find(({ note }) => note)?.note;
   const observable = damage === undefined && (hasDatabase || runner.observable);
   const note = damage ?? (hasDatabase ? undefined : runner.note);
-  return { observable, note, sessions: [...merged.values()], lanes: runner.lanes };
+  return { observable, note, sessions: [...merged.values()], lanes: runner.lanes, staleSince: live?.staleSince };
 }

@@ -53,11 +53,17 @@ function localDay(time: number | undefined): string {
 const tokensOf = ({ usage }: Message): number => sumOf(TOKEN_KINDS, (kind) => usage?.[kind] ?? 0);
 
 /** As recorded with the call, or else at the config's prices. */
-function costOf({ usage, provider, model = '' }: Message, settings: Settings): number | undefined {
+export function costOf({ usage, provider, model = '' }: Message, settings: Settings): number | undefined {
   const recorded = usage?.cost?.total || sumOf(TOKEN_KINDS, (kind) => usage?.cost?.[kind] ?? 0);
   if (recorded > 0) return recorded;
   const prices = configuredPrices(settings, fold(provider), model);
   return prices && sumOf(TOKEN_KINDS, (kind) => (usage?.[kind] ?? 0) * prices[kind]) / 1e6;
+}
+
+/** The model call that an entry records, if it used any tokens. */
+export function paidCallIn(entry: Entry): Message | undefined {
+  const call = entry.message ?? sideCallOf(entry);
+  return call?.role === 'assistant' && !isInjected(call) && tokensOf(call) > 0 ? call : undefined;
 }
 
 function add(spending: Spending, call: Message, day: string, cost: number | undefined): void {
@@ -100,8 +106,8 @@ export async function readUsage(installation: Installation, since = -Infinity, j
     for (const { entry, damage } of lines) {
       if (!entry) skipped.push(`${transcript.file}: a line ${damage}`);
       if (!entry || isCopy(entry, transcript)) continue;
-      const [call, time] = [entry.message ?? sideCallOf(entry), entryTime(entry)];
-      if (call?.role !== 'assistant' || isInjected(call) || tokensOf(call) === 0 || (time ?? 0) < since) continue;
+      const [call, time] = [paidCallIn(entry), entryTime(entry)];
+      if (!call || (time ?? 0) < since) continue;
       const model = [call.provider, call.model].filter(Boolean).join('/') || 'unknown';
       const names = { session: ownerOf(transcript), day: localDay(time), model };
       const cost = costOf(call, installation.config.settings);

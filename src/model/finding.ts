@@ -12,6 +12,8 @@ export interface Finding extends Partial<Place> {
   message: string;
   fix: string;
   sessionKey?: string;
+  /** What it is about, where neither a session nor a file tells it from others with its code. */
+  subject?: string;
   /** The transcript entry to jump to. */
   entryId?: string;
   /** Config text that would put it right. */

@@ -18,6 +18,10 @@ export interface Activity {
   runningSince?: number;
   /** What the running turn is answering. */
   runningText?: string;
+  /** The tool that the turn is in. */
+  tool?: { name: string; since: number };
+  /** The command that the turn may not run until someone approves it. */
+  approval?: { id: string; command: string; since?: number; expiresAt?: number };
   waiting: WaitingMessage[];
   /** When the debounce ends. */
   drainsAt?: number;
@@ -40,4 +44,6 @@ export interface ActivityReport {
   note?: string;
   sessions: Activity[];
   lanes?: Lane[];
+  /** The gateway has stopped answering, and this is what it said at that time. */
+  staleSince?: number;
 }

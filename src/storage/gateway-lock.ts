@@ -57,10 +57,18 @@ function isAbout({ stateDir, configPath }: GatewayLock, paths: Paths): boolean {
   return isSameFile(configPath, paths.configFile) || isSameFile(path.dirname(configPath), paths.stateDir);
 }
 
-/** The lock of a live gateway on this state directory. A crash leaves one behind, which counts for nothing. */
-export function findGatewayLock(paths: Paths, env: Environment): GatewayLock | undefined {
-  return lockDirectories(paths.stateDir, env)
+const locksOn = (paths: Paths, env: Environment): GatewayLock[] =>
+  lockDirectories(paths.stateDir, env)
     .flatMap((directory) => filesIn(directory, LOCK_NAME))
     .flatMap((file) => ifReadable(() => lockSchema.parse(JSON.parse(fs.readFileSync(file, 'utf8')))) ?? [])
-    .find((lock) => isAbout(lock, paths) && isAlive(lock.pid, lock.startTime));
-}
+    .filter((lock) => isAbout(lock, paths));
+
+const isHeld = ({ pid, startTime }: GatewayLock): boolean => isAlive(pid, startTime);
+
+/** The lock of a live gateway on this state directory. */
+export const findGatewayLock = (paths: Paths, env: Environment): GatewayLock | undefined =>
+  locksOn(paths, env).find(isHeld);
+
+/** A gateway removes its lock when it stops, so one that is left tells of a crash or a kill. */
+export const findDeadGatewayLock = (paths: Paths, env: Environment): GatewayLock | undefined =>
+  locksOn(paths, env).find((lock) => (lock.role ?? 'gateway') === 'gateway' && !isHeld(lock));

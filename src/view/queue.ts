@@ -26,11 +26,21 @@ const seconds = (ms: number): string => `${(ms / SECOND).toFixed(1)}s`;
 
 function turnLine({ activity, observable }: QueueView, now: number): Line {
   if (!activity?.running) return [faint(observable ? 'none' : 'not observable')];
-  const { runningSince, runningText } = activity;
+  const { runningSince, runningText, tool } = activity;
   return joined([
     span(runningSince === undefined ? '● running' : `● running for ${roughDuration(now - runningSince)}`, 'good'),
+    tool && span(`in ${tool.name} for ${roughDuration(now - tool.since)}`, 'accent'),
     runningText,
   ]);
+}
+
+function approvalLines({ id, command, since, expiresAt }: NonNullable<Activity['approval']>, now: number): Line[] {
+  const waited = since === undefined ? '' : ` for ${roughDuration(now - since)}`;
+  const expiry = expiresAt !== undefined && faint(`expires in ${roughDuration(expiresAt - now)}`);
+  return [
+    joined([span(`waiting${waited}`, 'warn'), expiry, span(command, 'code')]),
+    [faint(`To decide, send: /approve ${id} allow-once (or deny)`)],
+  ];
 }
 
 function waitingLine({ activity, observable, note, policy }: QueueView, now: number): Line {
@@ -65,6 +75,7 @@ export function queueLines(view: QueueView, now: number, width: number): Line[] 
       ...(warning ? [[span(warning, 'warn')]] : []),
     ),
     clip(line(faint('Turn'.padEnd(9)), turnLine(view, now)), width),
+    ...(view.activity?.approval ? field('Approval', ...approvalLines(view.activity.approval, now)) : []),
     ...field('Waiting', waitingLine(view, now)),
     ...(view.activity?.waiting ?? []).map((message, index) => clip(messageLine(message, index, now), width)),
   ];

@@ -15,17 +15,19 @@ const PARAMETERS = {
   connect: 'minProtocol maxProtocol client role scopes caps auth device',
   'config.get': '',
   'sessions.subscribe': '',
-  'sessions.list': 'limit offset agentId archived includeGlobal includeUnknown | sortBy',
-  'sessions.describe': 'key',
+  'sessions.list': 'limit offset agentId archived includeGlobal includeUnknown | sortBy activeOnly',
+  'sessions.describe': 'key | agentId',
   'sessions.create': 'key agentId label parentSessionKey message',
-  'sessions.reset': 'key reason | expectedSessionId',
-  'sessions.patch': 'key label archived sendPolicy | expectedSessionId',
-  'sessions.compact': 'key maxLines',
-  'sessions.abort': 'key runId | clearQueued',
+  'sessions.reset': 'key agentId reason | expectedSessionId',
+  'sessions.patch': 'key agentId label archived sendPolicy | expectedSessionId',
+  'sessions.compact': 'key agentId maxLines',
+  'sessions.abort': 'key agentId runId | clearQueued',
   'chat.send':
-    'sessionKey message idempotencyKey deliver originatingChannel originatingTo originatingAccountId | queueMode',
-  'chat.history': 'sessionKey limit offset maxChars',
+    'sessionKey agentId message idempotencyKey deliver originatingChannel originatingTo originatingAccountId | queueMode',
+  'chat.history': 'sessionKey agentId limit offset maxChars',
   'diagnostics.lanes': '',
+  'channels.status': '',
+  'exec.approval.list': '',
 };
 const WRITES = /^(chat\.send|sessions\.(create|reset|patch|compact|abort))$/;
 
@@ -50,6 +52,8 @@ export class FakeGateway {
   turns = new Map();
   waiting = [];
   seenRuns = new Set();
+  channelAccounts = {};
+  approvals = [];
 
   constructor(release, options) {
     Object.assign(this, { release, token: TOKEN, protocol: 4, port: 0, config: {} }, options);
@@ -107,8 +111,9 @@ export class FakeGateway {
     this.emit('session.message', { sessionKey: key });
   }
 
-  emit(event, payload) {
-    for (const socket of this.server?.clients ?? []) socket.send(JSON.stringify({ type: 'event', event, payload }));
+  emit(event, payload, seq) {
+    for (const socket of this.server?.clients ?? [])
+      socket.send(JSON.stringify({ type: 'event', event, payload, seq }));
   }
 
   chat(state, { runId, sessionKey, deliver }, text) {
@@ -194,12 +199,15 @@ export class FakeGateway {
   'config.get' = () => ({ resolved: this.config });
   'sessions.subscribe' = () => ({ subscribed: true });
   'diagnostics.lanes' = () => this.recorded('diagnostics.lanes');
+  'channels.status' = () => ({ ts: Date.now(), channelAccounts: this.channelAccounts });
+  'exec.approval.list' = () => this.approvals;
   /** As recorded, it does not say whether a turn is running. */
   'sessions.describe' = (_, session) => ({ session: session?.row ?? null });
   'sessions.compact' = ({ key }) => ({ ...this.recorded('sessions.compact'), key });
 
-  'sessions.list'({ limit = 100, offset = 0, archived = false }) {
-    const rows = [...this.sessions.values()].map(this.listed).filter((row) => row.archived === archived);
+  'sessions.list'({ limit = 100, offset = 0, archived = false, activeOnly }) {
+    const isWanted = (row) => row.archived === archived && (row.hasActiveRun || !activeOnly);
+    const rows = [...this.sessions.values()].map(this.listed).filter(isWanted);
     const paging = { hasMore: offset + limit < rows.length, nextOffset: offset + limit };
     return { ...this.recorded('sessions.list'), ...paging, sessions: rows.slice(offset, offset + limit) };
   }

@@ -1,7 +1,7 @@
-import { activityReader } from '../../gateway/activity.ts';
+import { ActivityReader } from '../../gateway/activity.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { streamReplies } from '../../gateway/replies.ts';
-import { asFailure, Refusal } from '../../model/errors.ts';
+import { Refusal } from '../../model/errors.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Backend, ControlEvent, Write, WritePlan, WriteResult } from '../backend.ts';
@@ -13,7 +13,7 @@ import { takeStep } from './steps.ts';
 /** Writes through a gateway's API. Turns run in the gateway, and outlive this process. */
 export class GatewayBackend implements Backend {
   private readonly held: HeldWrites;
-  private readonly readActivity: () => Promise<ActivityReport>;
+  private readonly reader: ActivityReader;
   /** Whom the operator was told that a reply would reach. */
   private readonly promised = new WeakMap<Write, string | undefined>();
 
@@ -23,9 +23,9 @@ export class GatewayBackend implements Backend {
     emit: (event: ControlEvent) => void,
   ) {
     this.held = new HeldWrites(client, () => emit({ type: 'activity' }));
-    this.readActivity = activityReader(client);
+    this.reader = new ActivityReader(client);
     streamReplies(client, (sessionKey, text) => emit({ type: 'reply', sessionKey, text }));
-    client.subscribe(({ type }) => type === 'sessions' && emit({ type: 'activity' }));
+    client.subscribe(({ type }) => ['sessions', 'tool', 'approvals'].includes(type) && emit({ type: 'activity' }));
   }
 
   async plan(write: Write): Promise<WritePlan> {
@@ -55,9 +55,7 @@ export class GatewayBackend implements Backend {
 
   /** What the gateway reports, with what is held back here. */
   async activity(): Promise<ActivityReport> {
-    const report = await this.readActivity().catch(
-      (error): ActivityReport => ({ observable: false, note: asFailure(error).message, sessions: [] }),
-    );
+    const report = await this.reader.read();
     return { ...report, sessions: this.held.addTo(report.sessions) };
   }
 

@@ -34,7 +34,7 @@ export class HeldWrites {
     try {
       for (;;) {
         const isNext = this.held.find((one) => one.key === key) === own;
-        const mayGo = isNext && !showsTurn(await this.client.retrying(() => historyHead(this.client, key)));
+        const mayGo = isNext && !showsTurn(await this.client.retrying(() => historyHead(this.client, step.target)));
         if (!this.held.includes(own)) throw notSent('the turn that it waited for was aborted');
         if (mayGo) return { release };
         this.onChange();

@@ -1,16 +1,20 @@
 import fs from 'node:fs';
+import type { ChannelReader } from '../../gateway/channels.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { type Endpoint, endpointAt, isListening, localUrl } from '../../gateway/endpoint.ts';
 import { NEEDS_DEVICE, Unreachable } from '../../gateway/errors.ts';
+import { grants } from '../../gateway/protocol.ts';
 import type { GatewaySource } from '../../gateway/source.ts';
 import { Refusal } from '../../model/errors.ts';
+import type { GatewayHealth } from '../../model/health.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { GatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { GatewayPresence } from '../access.ts';
 import type { Backend, BackendHost } from '../backend.ts';
-import { lockOn, serves, surroundingsOf } from './address.ts';
+import { deadLockOn, lockOn, serves, surroundingsOf } from './address.ts';
 import type { GatewayBackend } from './backend.ts';
+import { judgeHealth } from './health.ts';
 import { CONNECTING, judgePresence } from './presence.ts';
 
 /** Finds the gateway that owns the state, and keeps a connection to it. */
@@ -19,6 +23,9 @@ export class GatewayLink {
   private client?: GatewayClient;
   private opening?: Promise<GatewayClient>;
   private writer?: GatewayBackend;
+  private channels?: ChannelReader;
+  /** When the connection to the owner was lost. */
+  private lostAt?: number;
   private lock?: GatewayLock;
   private url?: string;
   private wasOwner = false;
@@ -69,6 +76,20 @@ export class GatewayLink {
     return { observable: false, note, sessions: [] };
   }
 
+  /** Undefined where no gateway is to be expected. Cheap to ask often: the gateway itself is asked seldom. */
+  async health(): Promise<GatewayHealth | undefined> {
+    await this.refresh();
+    const installation = this.installation();
+    if (!this.presence && installation.detection.owner !== 'openclaw') return undefined;
+    const { client, lock, lostAt, isNamed, wasOwner, presence } = this;
+    const canAsk = client?.hello && grants(client.hello, 'operator.read') && (this.isOurs() || lock !== undefined);
+    const told = canAsk ? await this.channels?.read() : undefined;
+    const deadPid = canAsk || lock || this.remote ? undefined : deadLockOn(installation)?.pid;
+    const health = judgeHealth({ presence, client, canAsk: !!canAsk, lock, lostAt, isNamed, wasOwner, deadPid });
+    const why = health.state === 'absent' ? 'No gateway is running.' : (health.obstacle?.reason ?? CONNECTING.reason);
+    return { ...health, ...(told ?? this.channels?.kept(why) ?? { channelDoubt: { why } }) };
+  }
+
   backend(): Backend {
     if (!this.writer) throw new Unreachable('There is no connection to the gateway.');
     return this.writer;
@@ -117,12 +138,14 @@ export class GatewayLink {
   }
 
   private async open(): Promise<GatewayClient> {
-    const [{ GatewayClient }, { GatewayBackend }] = await Promise.all([
+    const [{ GatewayClient }, { ChannelReader }, { GatewayBackend }] = await Promise.all([
       import('../../gateway/client.ts'),
+      import('../../gateway/channels.ts'),
       import('./backend.ts'),
     ]);
     const client = this.remote?.client ?? new GatewayClient(() => this.endpoint());
     this.client = client;
+    this.channels = new ChannelReader(client, () => this.installation().config.settings);
     this.writer = new GatewayBackend(client, this.installation, (event) => {
       // Another installation's gateway has sessions with the same keys.
       if (this.wasOwner) this.host.emit(event);
@@ -146,5 +169,6 @@ export class GatewayLink {
       ? { name: url }
       : judgePresence({ url, lock, isNamed, wasOwner, hello, isOurs, failure });
     this.wasOwner ||= isOurs;
+    this.lostAt = this.wasOwner && !hello ? (this.lostAt ?? Date.now()) : undefined;
   }
 }

@@ -5,7 +5,7 @@ import type { ListedRow } from '../../gateway/protocol.ts';
 import { fetchSessionRow } from '../../gateway/session.ts';
 import { BadInput, NotFound, Refusal } from '../../model/errors.ts';
 import { mainKey } from '../../rules/keys.ts';
-import { type GatewayRules, gatewayRules } from '../../rules/profiles/gateway.ts';
+import type { GatewayRules } from '../../rules/profiles/gateway.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { decideSend } from '../../rules/send-policy.ts';
 import { parseSlashCommand } from '../../rules/slash-commands.ts';
@@ -55,7 +55,7 @@ function stepOf(write: Write, { profile, config }: Installation): GatewayStep {
 /** The gateway would create a session that it is asked to reset or patch and does not have. */
 async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean): Promise<ListedRow | undefined> {
   const { key, sessionId } = target;
-  const row = await fetchSessionRow(client, key);
+  const row = await fetchSessionRow(client, target);
   if (!row && (!mayCreate || sessionId !== undefined)) {
     throw new NotFound(
       'session-not-found',
@@ -108,7 +108,7 @@ function checkSend(
 /** Asks the gateway how things stand, and throws if the write cannot or should not be made. Changes nothing. */
 export async function checkWrite(client: GatewayClient, installation: Installation, write: Write): Promise<Checked> {
   const step = stepOf(write, installation);
-  const rules = gatewayRules(client.hello?.server.version ?? '');
+  const rules = client.rules;
   if (step.action === 'spawn') {
     if (step.task !== undefined) assertMessage(step.task);
     if (step.parent) await rowOf(client, step.parent, false);
@@ -124,6 +124,10 @@ export async function checkWrite(client: GatewayClient, installation: Installati
   if (step.action === 'compact' && step.extractive) {
     // The gateway's own way of compacting without a model, `maxLines`, cuts the history off.
     throw new Refusal('needs-engine', 'A gateway compacts only with its model.', 'Leave out --extractive.');
+  }
+  if (step.action === 'end' && !rules.archives) {
+    const message = `OpenClaw ${client.hello?.server.version} cannot archive a session.`;
+    throw new Refusal('gateway-too-old', message, 'Reset it instead, or upgrade OpenClaw.');
   }
   if ((step.action === 'compact' || step.action === 'end') && row?.hasActiveRun) {
     throw new Refusal('session-busy', `A turn is running in ${key}.`, 'Wait for it to end, or abort it first.');

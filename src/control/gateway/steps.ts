@@ -1,8 +1,9 @@
 import type { GatewayClient } from '../../gateway/client.ts';
 import { deliveryTo, recipientOf } from '../../gateway/delivery.ts';
-import { Unreachable } from '../../gateway/errors.ts';
+import { NotNow, Unreachable } from '../../gateway/errors.ts';
 import type { Answer, Method } from '../../gateway/protocol.ts';
 import { type Outgoing, Send, type SendResult } from '../../gateway/send.ts';
+import { ownerParams } from '../../gateway/session.ts';
 import { Failure } from '../../model/errors.ts';
 import { MINUTE } from '../../model/time.ts';
 import type { WriteResult } from '../backend.ts';
@@ -26,7 +27,7 @@ async function change<M extends Method>(client: GatewayClient, method: M, params
   try {
     return await client.call(method, params, LONGEST_CALL_MS);
   } catch (error) {
-    if (!(error instanceof Unreachable)) throw error;
+    if (!(error instanceof Unreachable) || error instanceof NotNow) throw error;
     const hint = `${method} may or may not have taken effect. Look at the session before you ask again.`;
     throw new Unreachable(error.message, hint);
   }
@@ -55,16 +56,21 @@ async function send(client: GatewayClient, message: Outgoing, wait: boolean, onA
 
 async function compact(
   client: GatewayClient,
-  { target: { key }, instructions }: GatewayStep & { action: 'compact' },
+  { target, instructions }: GatewayStep & { action: 'compact' },
 ): Promise<Told> {
+  const { key } = target;
   if (instructions) {
     // Only the chat command takes instructions, and it reports in words.
-    const { reply, ...told } = await send(client, { sessionKey: key, text: `/compact ${instructions}` }, true);
+    const { reply, ...told } = await send(client, { session: target, text: `/compact ${instructions}` }, true);
     if (/compaction failed/i.test(reply ?? ''))
       throw new Failure('compaction-failed', reply ?? '', 'The history is unchanged.');
     return { status: /compaction skipped/i.test(reply ?? '') ? 'unchanged' : told.status, note: reply ?? told.note };
   }
-  const { ok, compacted, reason = 'no reason given' } = await change(client, 'sessions.compact', { key });
+  const {
+    ok,
+    compacted,
+    reason = 'no reason given',
+  } = await change(client, 'sessions.compact', { key, ...ownerParams(target) });
   if (compacted) return { status: 'done', note: 'Compacted.' };
   if (ok !== false || /already|nothing|no real|too (small|short)/i.test(reason))
     return { status: 'unchanged', note: `Not compacted: ${reason}` };
@@ -85,7 +91,7 @@ async function spawn(
     label: name,
     parentSessionKey: parent?.key,
   });
-  const told = task === undefined ? undefined : await send(client, { sessionKey: key, text: task }, true);
+  const told = task === undefined ? undefined : await send(client, { session: { key }, text: task }, true);
   return { sessionKey: key, sessionId, ...(told ?? { status: 'done', note: 'Session created.' }) };
 }
 
@@ -95,10 +101,15 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
   if (step.action === 'spawn') return spawn(client, step);
   const { key } = step.target;
   const session = { sessionKey: key, sessionId: row?.sessionId };
+  const address = { key, ...ownerParams(step.target) };
   const guard = rules.guardsSessionId ? { expectedSessionId: row?.sessionId } : {};
   switch (step.action) {
     case 'send': {
-      const message = { sessionKey: key, text: step.text, delivery: row && recipient ? deliveryTo(row) : undefined };
+      const message = {
+        session: step.target,
+        text: step.text,
+        delivery: row && recipient ? deliveryTo(row) : undefined,
+      };
       const told = await send(client, message, step.wait, onAccepted);
       const chat = told.reply === undefined ? undefined : recipientOf(row);
       const note =
@@ -107,15 +118,15 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
     }
     case 'new':
     case 'reset': {
-      if (row?.archived) await change(client, 'sessions.patch', { key, archived: false, ...guard });
-      const { entry } = await change(client, 'sessions.reset', { key, reason: step.action, ...guard });
+      if (row?.archived) await change(client, 'sessions.patch', { ...address, archived: false, ...guard });
+      const { entry } = await change(client, 'sessions.reset', { ...address, reason: step.action, ...guard });
       return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: 'New session started.' };
     }
     case 'compact':
       return { ...session, ...(await compact(client, step)) };
     case 'abort': {
       const { status } = await change(client, 'sessions.abort', {
-        key,
+        ...address,
         ...(rules.clearsQueue && { clearQueued: true }),
       });
       return status === 'aborted'
@@ -123,10 +134,10 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
         : { ...session, status: 'unchanged', note: 'No turn was running.' };
     }
     case 'end':
-      await change(client, 'sessions.patch', { key, archived: true, ...guard });
+      await change(client, 'sessions.patch', { ...address, archived: true, ...guard });
       return { ...session, status: 'done', note: 'Session archived. Its history is kept.' };
     case 'override':
-      await change(client, 'sessions.patch', { key, sendPolicy: step.policy });
+      await change(client, 'sessions.patch', { ...address, sendPolicy: step.policy });
       return { ...session, status: 'done', note: `Send policy: ${step.policy ?? 'as the config says'}.` };
   }
 }

@@ -8,6 +8,14 @@ export interface GatewayRules {
   clearsQueue: boolean;
   /** `pendingInputs` in a session's history. */
   listsWaiting: boolean;
+  /** `activeOnly` on a list. */
+  listsActive: boolean;
+  /** `agentId` on a describe. */
+  describesByAgent: boolean;
+  /** `offset` on a history. */
+  pagesHistory: boolean;
+  /** `archived` on a list or a patch. */
+  archives: boolean;
   /** A reset adds a marker to the transcript, instead of archiving it. */
   resetKeepsTranscript: boolean;
   /**
@@ -23,6 +31,10 @@ export function gatewayRules(release: string): GatewayRules {
     guardsSessionId: isCurrent,
     clearsQueue: isCurrent,
     listsWaiting: isCurrent,
+    listsActive: isCurrent,
+    describesByAgent: isCurrent,
+    pagesHistory: isAtLeast(release, '2026.7'),
+    archives: isAtLeast(release, '2026.7'),
     resetKeepsTranscript: usesDatabase,
     steeringBreaksTurn: !usesDatabase,
   };

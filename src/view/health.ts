@@ -1,0 +1,54 @@
+import { type ChannelHealth, channelName, type GatewayHealth, type Health, isChannelDown } from '../model/health.ts';
+import { counted, dollars } from '../model/numbers.ts';
+import { roughDuration } from '../model/time.ts';
+import { clip } from './layout.ts';
+import { faint, inTone, joined, type Line, line, span, widthOf } from './line.ts';
+
+const age = (since: number | undefined, now: number): string =>
+  since === undefined ? '' : ` ${roughDuration(now - since)}`;
+
+function gatewayPart({ state, since, wasUp, deadPid }: GatewayHealth, now: number, isBrief: boolean): Line {
+  const time = isBrief ? '' : age(since, now);
+  if (state === 'up') return line('gateway ', span('●', 'good'), faint(time));
+  if (state === 'connecting') return line(span('gateway ◌ reconnecting', 'warn'));
+  if (state === 'unasked') return line(span('gateway ? no access', 'warn'));
+  if (state === 'silent') return line(span(`gateway ✗ silent${time}`, 'bad'));
+  return line(wasUp || deadPid ? span(`gateway ✗ down${time}`, 'bad') : span('gateway ✗ not running', 'warn'));
+}
+
+function channelPart(channel: ChannelHealth, now: number): Line {
+  const { state, since } = channel;
+  if (state === 'up') return line(`${channelName(channel)} `, span('●', 'good'));
+  if (state === 'starting') return line(span(`${channelName(channel)} ◌`, 'warn'));
+  return line(span(`${channelName(channel)} ✗ ${state}${age(since, now)}`, 'bad'));
+}
+
+/** From the fullest to the shortest way of saying it. What is down is the last to go. */
+function channelParts({ channels, channelDoubt, state }: GatewayHealth, now: number): Line[] {
+  if (!channels) return state === 'up' ? [line(span('channels ?', 'warn'))] : [[]];
+  const down = channels.filter(isChannelDown);
+  const named = (some: ChannelHealth[]): Line => joined(some.map((one) => channelPart(one, now)));
+  const count = down.length > 0 ? line(span(`${counted(down.length, 'channel')} ✗`, 'bad')) : [];
+  const ways = [named([...down, ...channels.filter((one) => !isChannelDown(one))]), named(down), count];
+  if (channelDoubt?.readAt === undefined) return ways;
+  const stale = faint(` (stale${age(channelDoubt.readAt, now)})`);
+  return ways.map((way) => (way.length > 0 ? line(inTone(way, 'faint'), stale) : way));
+}
+
+/** `gateway ● 3h · telegram ✗ stopped 4m · 2 failing · today $3.10`, shortened to fit with the good news going first. */
+export function healthLine({ gateway, failing, spentToday }: Health, now: number, width: number): Line {
+  const [all = [], down = all, count = down] = gateway ? channelParts(gateway, now) : [];
+  const [full, brief] = [false, true].map((isBrief) => (gateway ? gatewayPart(gateway, now, isBrief) : []));
+  const failed = failing ? line(span(`${failing} failing`, 'bad')) : [];
+  const spent = spentToday
+    ? line(faint('today '), `${spentToday.isPartial ? '≥' : ''}${dollars(spentToday.dollars)}`)
+    : [];
+  const ways = [
+    [full, all, failed, spent],
+    [full, down, failed, spent],
+    [full, down, failed],
+    [brief, down, failed],
+    [brief, count, failed],
+  ].map((parts) => joined(parts.filter((part) => part !== undefined && part.length > 0)));
+  return ways.find((way) => widthOf(way) <= width) ?? clip(ways.at(-1) ?? [], width);
+}

@@ -56,7 +56,8 @@ export class App {
   constructor(
     readonly flags: GlobalFlags,
     readonly terminal: Terminal,
-    private readonly engineOptions?: EngineOptions,
+    /** A command may add to them until the engine is opened. */
+    readonly engineOptions: EngineOptions = {},
   ) {
     this.output = new Output(terminal);
     this.now = clockFor(flags.at);

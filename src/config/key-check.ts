@@ -108,7 +108,9 @@ class KeyChecker {
     );
     const retired = retiredSpelling(pattern, setting, value);
     const isAccepted = accepts(alternatives, value);
-    if (retired && !(isAccepted && retired.onlyWhereRejected)) {
+    // What OpenClaw has merely renamed is native state's own spelling.
+    const passes = isAccepted && (retired?.onlyWhereRejected || (isNative && retired?.severity === 'info'));
+    if (retired && !passes) {
       const severity = isAccepted ? retired.severity : this.certainty();
       const message = isAccepted ? retired.message : `${retired.message} OpenClaw ${this.judge.profile} rejects it.`;
       complain('legacy-config-value', severity, { message, fix: retired.fix }, true);

@@ -52,8 +52,6 @@ export interface WriteResult {
   traceId?: string;
   /** One sentence for the operator: what happened, or that a reply was stored but not delivered. */
   note?: string;
-  /** After `detach`: no process is running the session, so the caller has to start one. */
-  needsRunner?: boolean;
 }
 
 /** What a write would do, known before anyone is asked. */

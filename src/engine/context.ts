@@ -3,7 +3,7 @@ import { isSuccessfulCall, type Message, promptTokens } from '../model/message.t
 import { sumOf } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
 import { contentSize, PLAIN, tokensIn } from '../rules/pruning/size.ts';
-import { buildRequest, type Request } from '../rules/request/request.ts';
+import { buildRequest, type Decision, type Request } from '../rules/request/request.ts';
 import { type LiveContext, readLiveContext } from '../storage/live-context.ts';
 import type { ModelAccess } from './host.ts';
 import type { SessionFiles } from './session-files.ts';
@@ -65,4 +65,13 @@ export function sizeOf({ decisions, tokens, newView }: Request): number {
   if (!usage || newView) return tokens;
   const later = decisions.slice(at + 1).flatMap(({ sent }) => sent ?? []);
   return Math.max(tokens, promptTokens(usage) + (usage.output ?? 0) + tokensOf(later));
+}
+
+export function pruningTotals({ decisions }: Request): Record<'trimmed' | 'cleared' | 'savedChars', number> {
+  const having = (fate: string): Decision[] =>
+    decisions.filter(({ changes }) => changes.some(({ step, action }) => step === 'pruning' && action === fate));
+  const [trimmed, cleared] = [having('trimmed'), having('cleared')];
+  const chars = (message?: Message): number => (message ? contentSize(message, PLAIN) : 0);
+  const savedChars = sumOf([...trimmed, ...cleared], ({ beforePruning, sent }) => chars(beforePruning) - chars(sent));
+  return { trimmed: trimmed.length, cleared: cleared.length, savedChars };
 }

@@ -10,8 +10,8 @@ export interface Submission {
   cutsIn?: boolean;
   /** A repeated one is not taken in. */
   messageId?: string;
-  /** `wait` answers with the outcome. The others answer on acceptance, and `leave` runs nothing in this process. */
-  mode: 'wait' | 'start' | 'leave';
+  /** `wait` answers with the outcome. `start` answers on acceptance. */
+  mode: 'wait' | 'start';
   /** Ends the wait, not the turn. */
   signal?: AbortSignal;
   onAccepted?(): void;

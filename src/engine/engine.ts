@@ -1,17 +1,21 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure } from '../model/errors.ts';
 import { hasWork, isMessage, type Outcome } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
 import { queuePolicy } from '../rules/queue.ts';
-import { inboxFiles, readInbox } from '../storage/inbox.ts';
+import { inboxFiles, isSuspended, readInbox, readLease } from '../storage/inbox.ts';
+import { ownPidSpace } from '../storage/processes.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { compactOnRequest } from './compaction/on-request.ts';
 import type { Dispatcher, Submission } from './dispatcher.ts';
 import type { Host } from './host.ts';
-import { Lanes, type Run } from './lanes.ts';
+import { Lanes } from './lanes.ts';
 import { createSession, endSession, resetSession } from './lifecycle.ts';
 import { failedOutcome } from './outcome.ts';
 import { admit, channelOf, cutIn, isRepeat, stopAll } from './queueing.ts';
+import type { Run } from './run.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
+import { POLL_MS } from './sleepers.ts';
 import { answer } from './turn.ts';
 
 const STEPS = { create: createSession, reset: resetSession, end: endSession };
@@ -39,7 +43,7 @@ export class Engine implements Dispatcher {
     const row = await files.row();
     const last = submission.items.length - 1;
     const items = submission.items.map((item, at) =>
-      at === last && mode === 'wait' ? { ...item, awaitedBy: process.pid } : item,
+      at === last && mode === 'wait' ? { ...item, awaitedBy: process.pid, awaitedIn: ownPidSpace() } : item,
     );
     const policy = queuePolicy({ key: files.key, row, channel: channelOf(items[last]) }, config.settings, profile);
     const inbox = await this.prepare(files);
@@ -60,7 +64,7 @@ export class Engine implements Dispatcher {
     }
     for (const { item, note } of taken.dropped) files.log('message.dropped', item, { level: 'warn', message: note });
 
-    if (mode !== 'leave') this.lanes.retry(inbox);
+    this.lanes.retry(inbox);
     const id = items[last]?.id ?? '';
     if (mode === 'wait') return this.lanes.outcomeOf(inbox, id, signal);
     const refusal = taken.dropped.find(({ item }) => item.id === id)?.note;
@@ -78,6 +82,7 @@ export class Engine implements Dispatcher {
   async stop(files: SessionFiles): Promise<Outcome> {
     const inbox = this.inboxOf(files);
     if (!hasWork(inbox.read())) return { status: 'unchanged', note: 'Nothing was running.' };
+    const lease = readLease(inbox.file);
     const [running, dropped] = await this.lanes.update(
       inbox,
       (state) => [state.turn?.items[0].id, stopAll(state)] as const,
@@ -86,15 +91,35 @@ export class Engine implements Dispatcher {
     this.lanes.retry(inbox);
     await this.lanes.until(inbox, ({ turn }) => turn === undefined || turn.items[0].id !== running);
     const lost = dropped.length > 0 ? `, and dropped ${counted(dropped.length, 'waiting message')}` : '';
-    return { status: 'aborted', note: `Stopped${lost}.` };
+    const holder = isSuspended(lease) ? ` The turn was taken from process ${lease?.pid}, which is suspended.` : '';
+    return { status: 'aborted', note: `Stopped${lost}.${holder}` };
   }
 
   /** Takes up whatever was accepted and has no process running it. */
   resume(): void {
-    for (const file of inboxFiles(this.host.installation().paths.stateDir)) {
-      const inbox = this.lanes.isRunning(file) ? undefined : readInbox(file);
-      if (typeof inbox === 'object') this.lanes.drain(this.inboxOf(inbox));
+    for (const inbox of this.unattended()) this.lanes.drain(inbox);
+  }
+
+  /** Whether there is work that no process runs or waits for. */
+  hasOrphans(): boolean {
+    return this.unattended().some((inbox) => inbox.isOrphaned());
+  }
+
+  /** Runs everything, waiting out the leases of processes that have fallen silent. */
+  async finishAll(): Promise<void> {
+    for (;;) {
+      this.resume();
+      await this.lanes.close('finish');
+      if (!this.hasOrphans()) return;
+      await sleep(10 * POLL_MS);
     }
+  }
+
+  private unattended(): InboxFile[] {
+    return inboxFiles(this.host.installation().paths.stateDir).flatMap((file) => {
+      const inbox = this.lanes.isOpenTo(file) ? readInbox(file) : undefined;
+      return typeof inbox === 'object' ? this.inboxOf(inbox) : [];
+    });
   }
 
   private async prepare(files: SessionFiles): Promise<InboxFile> {

@@ -1,38 +1,34 @@
-import type { Entry } from '../model/entry.ts';
 import { asFailure, Failure } from '../model/errors.ts';
-import { hasWork, type Inbox, type Item, isMessage, type Outcome, type Turn } from '../model/inbox.ts';
-import type { Row } from '../model/session.ts';
-import { maxConcurrent, queuePolicy } from '../rules/queue.ts';
+import { hasWork, type Inbox, type Item, type Outcome, type Turn } from '../model/inbox.ts';
+import { SECOND } from '../model/time.ts';
+import { queuePolicy } from '../rules/queue.ts';
+import { type HeldLock, LockLost } from '../storage/write/held-locks.ts';
 import type { InboxFile } from '../storage/write/inbox-file.ts';
-import type { Release } from '../storage/write/lock.ts';
+import { LOCKED } from '../storage/write/lock.ts';
+import { Debounce } from './debounce.ts';
 import { errorOf, failedOutcome } from './outcome.ts';
-import { channelOf, claimNext, finishTurn, itemsOf, steering, takeSteering } from './queueing.ts';
+import { channelOf, claimNext, finishTurn, itemsOf } from './queueing.ts';
+import { type Lane, Run } from './run.ts';
 import { SessionFiles } from './session-files.ts';
 import { POLL_MS, Sleepers } from './sleepers.ts';
 import { Slots } from './slots.ts';
 import type { Writer } from './writer.ts';
 
 const STILL_ACCEPTED = 'What was accepted stays in the inbox, and runs at the next send.';
+const LOCKED_RETRY_MS = 5 * SECOND;
 
-/** What a turn gets from the lane that runs it. */
-export interface Run {
-  files: SessionFiles;
-  turn: Turn;
-  signal: AbortSignal;
-  /** Records where the turn starts in the row's transcript. Returns what it had written there, if it was cut short. */
-  begin(row: Row): Promise<Entry[]>;
-  takeSteering(answered?: Outcome): Promise<Item[]>;
-  /** Gives up the turn's place under the global cap while it waits for another turn. */
-  whileWaiting<T>(wait: () => Promise<T>): Promise<T>;
-}
+type IsOver = (state: Inbox) => boolean;
 
 /** Runs the sessions whose lease this process can get: one turn at a time each, until their inboxes are empty. */
 export class Lanes {
+  /** A process that is here for one answer runs only what stands before that answer. */
+  isVisiting = false;
   private readonly held = new Map<string, { key: string; draining: Promise<void> }>();
   /** Inboxes that this process could not work on. They are left alone until something new arrives. */
   private readonly failures = new Map<string, Failure>();
+  private readonly waits = new Map<IsOver, string>();
   private readonly sleepers = new Sleepers();
-  private readonly slots = new Slots(() => maxConcurrent(this.writer.installation().config.settings));
+  private readonly slots: Slots;
   private readonly stops = new Set<AbortController>();
   private isClosing = false;
 
@@ -40,14 +36,17 @@ export class Lanes {
     private readonly writer: Writer,
     private readonly runTurn: (run: Run) => Promise<Outcome>,
     private readonly onChange: () => void,
-  ) {}
+  ) {
+    this.slots = new Slots(writer);
+  }
 
   keys(): string[] {
     return [...this.held.values()].map(({ key }) => key);
   }
 
-  isRunning(file: string): boolean {
-    return this.held.has(file);
+  /** Whether this process could start on the inbox, as far as it alone can tell. */
+  isOpenTo(file: string): boolean {
+    return !this.isClosing && !this.held.has(file) && !this.failures.has(file);
   }
 
   async update<T>(inbox: InboxFile, change: (state: Inbox) => T): Promise<T> {
@@ -64,30 +63,37 @@ export class Lanes {
 
   /** Starts on the inbox, unless it is empty or another process has it. */
   drain(inbox: InboxFile): void {
-    if (this.isClosing || this.failures.has(inbox.file)) return;
-    const release = hasWork(inbox.read()) && !inbox.isLeased() ? inbox.tryLease() : undefined;
-    if (!release) return;
-    const draining = this.runAll(inbox)
-      .finally(release)
+    if (!this.isOpenTo(inbox.file)) return;
+    const state = inbox.read();
+    const lease = this.isToRun(inbox, state) ? inbox.tryLease(state) : undefined;
+    if (!lease) return;
+    const draining = this.runAll(inbox, lease)
+      .finally(() => {
+        this.held.delete(inbox.file);
+        lease();
+      })
       // What arrived just before the release found the lease taken, and so is still this process's to run.
       .then(() => this.drain(inbox))
-      .catch((error) => void this.failures.set(inbox.file, asFailure(error)))
-      .finally(() => {
-        if (this.held.get(inbox.file)?.draining === draining) this.held.delete(inbox.file);
-        this.changed(inbox);
-      });
+      .catch((error) => this.noteFailure(inbox, asFailure(error)))
+      .finally(() => this.changed(inbox));
     this.held.set(inbox.file, { key: inbox.session.key, draining });
   }
 
   /** Waits until `isOver`, taking over if the process that runs the session dies. False if the wait was given up. */
-  async until(inbox: InboxFile, isOver: (state: Inbox) => boolean, signal?: AbortSignal): Promise<boolean> {
-    for (;;) {
-      const failure = this.failures.get(inbox.file);
-      if (failure) throw errorOf(failedOutcome(failure, STILL_ACCEPTED).error);
-      if (isOver(inbox.read())) return true;
-      if (signal?.aborted || (this.isClosing && this.held.size === 0)) return false;
-      if (!this.held.has(inbox.file)) this.drain(inbox);
-      await this.sleepers.pause(inbox.file);
+  async until(inbox: InboxFile, isOver: IsOver, signal?: AbortSignal): Promise<boolean> {
+    this.waits.set(isOver, inbox.file);
+    try {
+      for (;;) {
+        const failure = this.failures.get(inbox.file);
+        if (failure) throw errorOf(failedOutcome(failure, STILL_ACCEPTED).error);
+        if (isOver(inbox.read())) return true;
+        if (signal?.aborted || (this.isClosing && this.held.size === 0)) return false;
+        this.drain(inbox);
+        // The process that runs the session wakes itself.
+        await this.sleepers.pause(inbox.file, this.held.has(inbox.file) && !signal ? 10 * POLL_MS : POLL_MS);
+      }
+    } finally {
+      this.waits.delete(isOver);
     }
   }
 
@@ -115,72 +121,64 @@ export class Lanes {
     while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ draining }) => draining));
   }
 
-  private async runAll(inbox: InboxFile): Promise<void> {
-    for (let state = inbox.read(); hasWork(state) && !this.isClosing; state = inbox.read()) {
-      const [next] = state.waiting;
-      if (state.turn) await this.runOne(inbox, state.turn);
-      else if (next && isMessage(next) && (state.drainsAt ?? 0) > Date.now()) await this.sleepers.pause(inbox.file);
-      else await this.claim(inbox, next);
+  private isToRun({ file }: InboxFile, state: Inbox): boolean {
+    if (this.isClosing || !hasWork(state)) return false;
+    return !this.isVisiting || [...this.waits].some(([isOver, awaited]) => awaited === file && !isOver(state));
+  }
+
+  private noteFailure({ file }: InboxFile, failure: Failure): void {
+    // Another process has carried on in this one's place, and will leave the outcome.
+    if (failure instanceof LockLost) return;
+    this.failures.set(file, failure);
+    if (failure.code === LOCKED) setTimeout(() => this.failures.delete(file), LOCKED_RETRY_MS).unref();
+  }
+
+  private async runAll(inbox: InboxFile, lease: HeldLock): Promise<void> {
+    const fence = (): void => {
+      if (!lease.isHeld()) throw new LockLost(`The lease of ${inbox.session.key}`);
+    };
+    const lane: Lane = {
+      inbox,
+      lease,
+      files: () => new SessionFiles(this.writer, inbox.session, fence),
+      update: (change) =>
+        this.update(inbox, (state) => {
+          fence();
+          return change(state);
+        }),
+    };
+    const debounce = new Debounce();
+    for (let state = inbox.read(); this.isToRun(inbox, state); state = inbox.read()) {
+      if (state.turn) await this.runOne(lane, state.turn);
+      else if (debounce.holds(state)) await this.sleepers.pause(inbox.file);
+      else await this.claim(lane, state.waiting[0]);
     }
   }
 
-  private async claim(inbox: InboxFile, next: Item | undefined): Promise<void> {
-    const files = new SessionFiles(this.writer, inbox.session);
+  private async claim(lane: Lane, next: Item | undefined): Promise<void> {
+    const files = lane.files();
     const { config, profile } = files.installation;
     const channel = channelOf(next);
     const { mode } = queuePolicy({ key: files.key, row: await files.row(), channel }, config.settings, profile);
-    await this.update(inbox, (state) => claimNext(state, mode));
+    await lane.update((state) => claimNext(state, mode));
   }
 
-  private async runOne(inbox: InboxFile, turn: Turn): Promise<void> {
+  private async runOne(lane: Lane, turn: Turn): Promise<void> {
     const stop = new AbortController();
     this.stops.add(stop);
-    const watcher = setInterval(() => this.isStopped(inbox) && stop.abort(), POLL_MS);
-    if (turn.stop) stop.abort();
-    const change = (fields: Partial<Turn>): Promise<void> =>
-      this.update(inbox, (state) => void Object.assign(state.turn ?? {}, fields));
-    let releaseSlot: Release | undefined;
+    const run = new Run(lane, turn, stop, this.slots);
     try {
-      if (['message', 'compact'].includes(turn.items[0].kind)) releaseSlot = await this.slots.take(inbox, stop.signal);
+      await run.enter();
       if (this.isClosing) return;
-      await change({ startedAt: Date.now(), starts: (turn.starts ?? 0) + 1 });
-      const files = new SessionFiles(this.writer, inbox.session);
-      const outcome = await this.runTurn({
-        files,
-        turn,
-        signal: stop.signal,
-        begin: async (row) => {
-          if (turn.start && turn.start.sessionId === row.sessionId) return files.entriesFrom(row, turn.start.offset);
-          await change({ start: { sessionId: row.sessionId, offset: files.transcript(row).size() ?? 0 } });
-          return [];
-        },
-        takeSteering: async (answered) =>
-          steering(inbox.read()).length > 0 ? this.update(inbox, (state) => takeSteering(state, answered)) : [],
-        whileWaiting: async (wait) => {
-          releaseSlot?.();
-          releaseSlot = undefined;
-          try {
-            return await wait();
-          } finally {
-            releaseSlot = await this.slots.take(inbox, stop.signal);
-          }
-        },
-      });
-      await this.update(inbox, (state) => finishTurn(state, outcome));
+      await run.start();
+      const outcome = await this.runTurn(run);
+      await lane.update((state) => finishTurn(state, outcome));
+    } catch (error) {
+      if (asFailure(error).code === LOCKED) await run.takeBackStart();
+      throw error;
     } finally {
-      clearInterval(watcher);
       this.stops.delete(stop);
-      releaseSlot?.();
-    }
-  }
-
-  /** An inbox that is gone or cannot be read stops the turn too, whose next write then names the cause. */
-  private isStopped(inbox: InboxFile): boolean {
-    try {
-      const { turn } = inbox.read();
-      return turn === undefined || turn.stop === true;
-    } catch {
-      return true;
+      run.leave();
     }
   }
 

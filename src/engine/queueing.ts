@@ -25,7 +25,8 @@ export const itemsOf = ({ turn, waiting }: Inbox): Item[] => [...(turn?.items ??
 
 function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
   for (const item of items) {
-    if (item.awaitedBy !== undefined) inbox.outcomes.push({ id: item.id, pid: item.awaitedBy, outcome });
+    if (item.awaitedBy !== undefined)
+      inbox.outcomes.push({ id: item.id, pid: item.awaitedBy, pidSpace: item.awaitedIn, at: Date.now(), outcome });
     item.awaitedBy = undefined;
   }
 }

@@ -12,6 +12,7 @@ import { TranscriptFile } from '../storage/jsonl/transcript-file.ts';
 import { storePath } from '../storage/layout.ts';
 import { readLock } from '../storage/locks.ts';
 import { assertInside, assertNoLink, assertStillThere, makeDirectory } from '../storage/write/files.ts';
+import { LockLost } from '../storage/write/held-locks.ts';
 import { lockedBy, withLock } from '../storage/write/lock.ts';
 import { assertKnownFormat, markNative } from '../storage/write/marker.ts';
 import { rowChangeEntry } from '../storage/write/rebuild.ts';
@@ -46,6 +47,8 @@ export class SessionFiles implements SessionRef {
   constructor(
     private readonly writer: Writer,
     { key, agentId }: SessionRef,
+    /** Throws if the turn that writes has lost its session. It is called under each file's lock. */
+    private readonly fence: () => void = () => {},
   ) {
     [this.key, this.agentId, this.installation] = [key, agentId, writer.installation()];
     const { sessions, paths, config, detection } = this.installation;
@@ -66,8 +69,9 @@ export class SessionFiles implements SessionRef {
     return new TranscriptFile(transcriptPath(this.store, this.key, row), row.sessionId ?? '', this.key);
   }
 
-  /** What was stored at or after the byte `offset`, oldest first. */
+  /** What was stored at or after the byte `offset`, oldest first. A write that is under way is waited for. */
   async entriesFrom(row: Row, offset: number): Promise<Entry[]> {
+    await withLock(this.transcript(row).file, () => {});
     const entries: Entry[] = [];
     for await (const lines of this.transcript(row).backward()) {
       const later = lines.filter(({ position }) => position >= offset);
@@ -90,7 +94,7 @@ export class SessionFiles implements SessionRef {
     assertNoLink(file);
     // OpenClaw holds this lock for a whole turn, and the engine only for a moment.
     const lock = this.isNative ? undefined : readLock(`${file}.lock`);
-    if (lock?.ownerAlive && lock.pid !== process.pid) throw lockedBy(file, lock.pid);
+    if (lock?.ownerAlive && lock.pid !== process.pid) throw lockedBy(file, lock);
   }
 
   /** Comes before a message is accepted, so that whatever it throws leaves nothing behind to run later. */
@@ -104,7 +108,10 @@ export class SessionFiles implements SessionRef {
 
   update(change: (row: Row) => RowPatch): Promise<Row> {
     this.assertStillOurs();
-    const stamped = (row: Row): RowPatch => ({ updatedAt: this.now(), ...change(row) });
+    const stamped = (row: Row): RowPatch => {
+      this.fence();
+      return { updatedAt: this.now(), ...change(row) };
+    };
     return withSoundStore(this.writer, this.store, () => updateRow(this.store, this.key, stamped));
   }
 
@@ -124,6 +131,7 @@ export class SessionFiles implements SessionRef {
     this.assertStillOurs();
     const transcript = this.transcript(row);
     return withLock(transcript.file, () => {
+      this.fence();
       if (!transcript.size()) startTranscript(transcript.file, this.header(row), this.now());
       return this.write(transcript, entries);
     });
@@ -141,12 +149,15 @@ export class SessionFiles implements SessionRef {
     const next = { key: this.key, sessionId, sessionFile: file };
     const header = { ...this.header({ ...old, ...fields, sessionId }), reason };
     return withLock(old.sessionId === undefined ? file : oldFile, async () => {
+      this.fence();
       startTranscript(file, header, now);
       let putBack: (() => void) | undefined;
       try {
         if (!this.isShared(old)) putBack = archiveTranscript(oldFile, now);
         return await this.update((row) => ({ ...nextGeneration(row, next, this.rowRules, now), ...fields }));
       } catch (error) {
+        // The process that took over finishes this same restart.
+        if (error instanceof LockLost) throw error;
         putBack?.();
         fs.rmSync(file, { force: true });
         throw error;

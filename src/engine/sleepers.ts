@@ -5,14 +5,14 @@ export const POLL_MS = 50;
 export class Sleepers {
   private readonly sleeping = new Map<() => void, string | undefined>();
 
-  pause(file?: string): Promise<void> {
+  pause(file?: string, ms = POLL_MS): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
         clearTimeout(timer);
         this.sleeping.delete(wake);
         resolve();
       };
-      const timer = setTimeout(wake, POLL_MS);
+      const timer = setTimeout(wake, ms);
       this.sleeping.set(wake, file);
     });
   }

@@ -5,6 +5,7 @@ import { fold } from '../model/lenient.ts';
 import { type Block, type Message, textBlock, type Usage } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import type { Model } from '../rules/model.ts';
+import { CACHE_PRICE_FACTORS } from '../rules/models/cache.ts';
 import type { RowPatch } from '../storage/write/store.ts';
 
 // What the engine stores, in the shapes that OpenClaw reads.
@@ -44,8 +45,12 @@ function priced(usage: Usage, { prices }: Model): Usage {
     sumOf(TOKEN_KINDS, amount),
   ];
   const [tokens, totalTokens] = each((kind) => usage[kind] ?? 0);
-  const [costs, total] = each((kind) => ((usage[kind] ?? 0) * (prices?.[kind] ?? 0)) / PRICED_TOKENS);
-  return { ...tokens, totalTokens, cost: { ...costs, total } };
+  const forAnHour = Number(usage.cacheWrite1h ?? 0);
+  const surcharge = prices ? forAnHour * (prices.input * CACHE_PRICE_FACTORS.hourWrite - prices.cacheWrite) : 0;
+  const [costs, total] = each(
+    (kind) => ((usage[kind] ?? 0) * (prices?.[kind] ?? 0) + (kind === 'cacheWrite' ? surcharge : 0)) / PRICED_TOKENS,
+  );
+  return { ...tokens, ...(forAnHour > 0 && { cacheWrite1h: forAnHour }), totalTokens, cost: { ...costs, total } };
 }
 
 export function assistantMessage({ content, usage, cutoff, api }: Reply, model: Model, now: number): Message {

@@ -3,8 +3,9 @@ import { hasWork, type Inbox, type Item, isMessage, senderOf } from '../model/in
 import type { Activity, ActivityReport, WaitingMessage } from '../model/queue.ts';
 import type { SessionSource } from '../model/source.ts';
 import { maxConcurrent } from '../rules/queue.ts';
-import { isLeased, readInboxes } from '../storage/inbox.ts';
+import { isSuspended, readInboxes, readLease } from '../storage/inbox.ts';
 import type { Installation } from '../storage/installation.ts';
+import type { LockInfo } from '../storage/locks.ts';
 
 const IN_MEMORY = 'OpenClaw keeps its queue in memory.';
 
@@ -17,7 +18,8 @@ const asWaiting = (item: Item): WaitingMessage => ({
   acceptedAt: item.acceptedAt,
 });
 
-function activityOf({ key, turn, waiting, drainsAt, dropped }: Inbox, hasRunner: boolean): Activity {
+function activityOf({ key, turn, waiting, drainsAt, dropped }: Inbox, lease: LockInfo | undefined): Activity {
+  const hasRunner = lease?.ownerAlive === true;
   const running = hasRunner && turn?.startedAt !== undefined ? turn : undefined;
   return {
     key,
@@ -28,13 +30,14 @@ function activityOf({ key, turn, waiting, drainsAt, dropped }: Inbox, hasRunner:
     drainsAt,
     dropped,
     stalled: !hasRunner,
+    suspendedPid: isSuspended(lease) ? lease?.pid : undefined,
   };
 }
 
 function engineReport({ paths, config, detection }: Installation): ActivityReport {
   const inboxes = readInboxes(paths.stateDir);
   const sessions = inboxes.flatMap(({ file, inbox }) =>
-    inbox !== 'damaged' && hasWork(inbox) ? activityOf(inbox, isLeased(file)) : [],
+    inbox !== 'damaged' && hasWork(inbox) ? activityOf(inbox, readLease(file)) : [],
   );
   if (detection.owner !== 'native') return { observable: false, note: IN_MEMORY, sessions };
   const damaged = inboxes.find(({ inbox }) => inbox === 'damaged')?.file;

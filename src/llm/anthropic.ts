@@ -3,7 +3,7 @@ import { own } from '../model/lenient.ts';
 import { type Block, textBlock } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import { isOnOwnEndpoint, type Model } from '../rules/model.ts';
-import { toAnthropic } from '../rules/request/anthropic.ts';
+import { CACHE_MARKS, toAnthropic } from '../rules/request/anthropic.ts';
 import type { Cutoff, Protocol } from './provider.ts';
 
 /** Thinking counts against the limit, and can take most of it. */
@@ -44,6 +44,8 @@ export const callAnthropic: Protocol = async ({ baseUrl, apiKey = 'none', header
     defaultHeaders: { ...(!isOnOwnEndpoint(model) && { 'x-api-key': apiKey }), ...headers },
   });
   const offered = tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters }));
+  // With the mark that `toAnthropic` puts on the newest block, the whole request is cached.
+  const mark = CACHE_MARKS[model.cache.retention];
   const parts: Anthropic.Message[] = [];
   const soFar = (): Block[] => parts.flatMap(({ content }) => content.flatMap(storedBlock));
   do {
@@ -51,10 +53,12 @@ export const callAnthropic: Protocol = async ({ baseUrl, apiKey = 'none', header
       {
         model: model.id,
         max_tokens: maxTokensOf(model),
-        // With the mark that `toAnthropic` puts on the newest block, the whole request is cached.
-        system: [{ type: 'text', text: system, cache_control: { type: 'ephemeral' } }],
+        system: [{ type: 'text', text: system, cache_control: mark }],
         // A paused reply goes back as it is, and the model carries on from it.
-        messages: toAnthropic(parts.length > 0 ? [...messages, { role: 'assistant', content: soFar() }] : messages),
+        messages: toAnthropic(
+          parts.length > 0 ? [...messages, { role: 'assistant', content: soFar() }] : messages,
+          model.cache.retention,
+        ),
         ...(offered.length > 0 && { tools: offered }),
       },
       { signal },
@@ -69,6 +73,7 @@ export const callAnthropic: Protocol = async ({ baseUrl, apiKey = 'none', header
       output: sumOf(parts, ({ usage }) => usage.output_tokens),
       cacheRead: sumOf(parts, ({ usage }) => usage.cache_read_input_tokens ?? 0),
       cacheWrite: sumOf(parts, ({ usage }) => usage.cache_creation_input_tokens ?? 0),
+      cacheWrite1h: sumOf(parts, ({ usage }) => usage.cache_creation?.ephemeral_1h_input_tokens ?? 0) || undefined,
     },
     cutoff: own(CUTOFFS, parts.at(-1)?.stop_reason ?? undefined),
   };

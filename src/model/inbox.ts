@@ -31,8 +31,9 @@ const itemSchema = z.object({
   text: z.string(),
   origin: originSchema,
   acceptedAt: z.number(),
-  /** The process that wants the outcome. */
+  /** The process that wants the outcome, and where that pid is valid. */
   awaitedBy: z.number().optional(),
+  awaitedIn: optionalText,
   /** It may join the running turn. */
   steers: z.enum(['steer', 'steer-backlog']).optional(),
   extractive: z.boolean().optional(),
@@ -72,7 +73,17 @@ export const inboxSchema = z.object({
   dropped: z.number().default(0),
   /** What `drop: "summarize"` has yet to tell the model. */
   overflow: z.object({ count: z.number(), lines: z.array(z.string()) }).optional(),
-  outcomes: z.array(z.object({ id: z.string(), pid: z.number(), outcome: outcomeSchema })).default([]),
+  outcomes: z
+    .array(
+      z.object({
+        id: z.string(),
+        pid: z.number(),
+        pidSpace: optionalText,
+        at: z.number().optional(),
+        outcome: outcomeSchema,
+      }),
+    )
+    .default([]),
   /** The latest message ids, so that a repeated one runs once. */
   seen: z.array(z.string()).default([]),
 });

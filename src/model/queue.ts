@@ -28,6 +28,8 @@ export interface Activity {
   dropped?: number;
   /** There is work, and the process that had it is gone. */
   stalled?: boolean;
+  /** The process that has the work stands still. */
+  suspendedPid?: number;
 }
 
 export interface Lane {

@@ -82,12 +82,17 @@ function sendCommand(rest: string): SlashCommand {
   return { name: 'send', patch: { sendPolicy: own(SEND_WORDS, fold(rest)) } };
 }
 
+/** An input method for Chinese or Japanese types `／new`, or `／ｎｅｗ`. */
+export const withPlainCommand = (text: string): string =>
+  text.replace(/^\s*[/／]\S*/, (word) => word.normalize('NFKC'));
+
 /**
  * Undefined for a message, which may well start with a slash. Only the operator has `/send`, and has a bare `/new` and
  * `/reset` whatever `session.resetTriggers` says.
  */
-export function parseSlashCommand(text: string, settings: Settings, isOperator = true): SlashCommand | undefined {
-  const reset = matchResetTrigger(text, settings);
+export function parseSlashCommand(typed: string, settings: Settings, isOperator = true): SlashCommand | undefined {
+  const text = withPlainCommand(typed);
+  const reset = matchResetTrigger(typed, settings) ?? matchResetTrigger(text, settings);
   if (reset) return { name: 'reset', ...reset };
   const [, word, rest = ''] = /^\/([a-z]+)(?::?\s+(.*))?$/is.exec(text.trim()) ?? [];
   const name = fold(word);

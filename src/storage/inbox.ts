@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type Inbox, inboxSchema } from '../model/inbox.ts';
 import { namesIn, unlessMissing } from './files.ts';
-import { readLock } from './locks.ts';
+import { type LockInfo, readLock } from './locks.ts';
 
 /** Holds a file for each session that has work, and no others, so a look costs the same at any number of sessions. */
 export const inboxDirectory = (stateDir: string): string => path.join(stateDir, 'clawscope-inbox');
@@ -10,7 +10,11 @@ export const inboxDirectory = (stateDir: string): string => path.join(stateDir, 
 /** The process that holds `<this>.lock` runs the session. */
 export const leaseOf = (inboxFile: string): string => `${inboxFile}.lease`;
 
-export const isLeased = (inboxFile: string): boolean => readLock(`${leaseOf(inboxFile)}.lock`)?.ownerAlive === true;
+export const readLease = (inboxFile: string): LockInfo | undefined => readLock(`${leaseOf(inboxFile)}.lock`);
+
+/** Its process exists, and is not getting on with the session. */
+export const isSuspended = (lease: LockInfo | undefined): boolean =>
+  lease?.ownerAlive === true && (lease.isStopped === true || lease.isSilent === true);
 
 export function readInbox(file: string): Inbox | 'damaged' | undefined {
   const text = unlessMissing(() => fs.readFileSync(file, 'utf8'));

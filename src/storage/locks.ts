@@ -1,21 +1,37 @@
 import fs from 'node:fs';
 import * as z from 'zod';
-import { lenient, number } from '../model/lenient.ts';
+import { lenient, number, text } from '../model/lenient.ts';
+import { SECOND } from '../model/time.ts';
 import { unlessMissing } from './files.ts';
-import { isAlive } from './processes.ts';
+import { isStopped, mayBeAlive, ownPidSpace, startTimeOf } from './processes.ts';
+
+/** clawscope touches each lock that it holds this often, so that even a process that cannot see it knows that it runs. */
+export const BEAT_MS = SECOND;
+export const SILENT_MS = 10 * BEAT_MS;
 
 const payloadSchema = z.looseObject({
   pid: number,
   createdAt: lenient(z.union([z.string(), z.number()])),
   starttime: number,
+  pidSpace: text,
 });
 
 export interface LockInfo {
   file: string;
+  /** As written. No two of clawscope's locks have the same. */
+  text: string;
   pid?: number;
   createdAt: number;
   /** Undefined when the lock does not say who holds it. */
   ownerAlive?: boolean;
+  /** `ownerAlive` is the system's word. Otherwise it goes by the beat, as the pid may mean another process. */
+  isCertain?: boolean;
+  /** When the owner last touched it. OpenClaw never does. */
+  beatAt?: number;
+  /** By this machine's clock, the beat has stopped. */
+  isSilent?: boolean;
+  /** The system says that the owner is suspended. */
+  isStopped?: boolean;
 }
 
 function parsePayload(json: string): z.infer<typeof payloadSchema> {
@@ -29,12 +45,23 @@ function parsePayload(json: string): z.infer<typeof payloadSchema> {
 /** Reads a `.lock` file in OpenClaw's format. One with an unreadable payload goes by its file time. */
 export function readLock(file: string): LockInfo | undefined {
   return unlessMissing(() => {
-    const { pid, createdAt, starttime } = parsePayload(fs.readFileSync(file, 'utf8'));
+    const text = fs.readFileSync(file, 'utf8');
+    const { pid, createdAt, starttime, pidSpace } = parsePayload(text);
+    const { mtimeMs } = fs.statSync(file);
+    const lock = { file, text, pid, createdAt: new Date(createdAt ?? '').getTime() || mtimeMs };
+    if (pid === undefined) return lock;
+    if (!mayBeAlive(pid, pidSpace, starttime)) return { ...lock, ownerAlive: false, isCertain: true };
+    const isHere = (pidSpace ?? ownPidSpace()) === ownPidSpace();
+    const beatAt = pidSpace === undefined ? undefined : mtimeMs;
+    const isSilent = beatAt !== undefined && Math.abs(Date.now() - beatAt) > SILENT_MS;
+    const isCertain = beatAt === undefined || (isHere && starttime !== undefined && startTimeOf(pid) === starttime);
     return {
-      file,
-      pid,
-      createdAt: new Date(createdAt ?? '').getTime() || fs.statSync(file).mtimeMs,
-      ownerAlive: pid === undefined ? undefined : isAlive(pid, starttime),
+      ...lock,
+      ownerAlive: isCertain || !isSilent,
+      isCertain,
+      beatAt,
+      isSilent,
+      isStopped: isHere && isStopped(pid),
     };
   });
 }

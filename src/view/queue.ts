@@ -26,7 +26,8 @@ const seconds = (ms: number): string => `${(ms / SECOND).toFixed(1)}s`;
 
 function turnLine({ activity, observable }: QueueView, now: number): Line {
   if (!activity?.running) return [faint(observable ? 'none' : 'not observable')];
-  const { runningSince, runningText, tool } = activity;
+  const { runningSince, runningText, tool, suspendedPid } = activity;
+  if (suspendedPid) return joined([span(`held by process ${suspendedPid}, which is suspended`, 'warn'), runningText]);
   return joined([
     span(runningSince === undefined ? '● running' : `● running for ${roughDuration(now - runningSince)}`, 'good'),
     tool && span(`in ${tool.name} for ${roughDuration(now - tool.since)}`, 'accent'),

@@ -190,7 +190,7 @@ describe('stopping', () => {
     await engine.post('waiting');
     await engine.backend.close('abort');
     expect(await engine.activity()).toMatchObject({ stalled: true, waiting: [{ text: 'waiting' }] });
-    await engineOn(engine.state);
+    await (await engineOn(engine.state)).backend.recover();
     await eventually(() => expect(engine.turns()).toEqual([['first'], ['waiting']]));
   });
 });

@@ -51,7 +51,7 @@ export function stored(state) {
 /** The real engine on real files, with a scripted model and a clock that the test moves. `script: null` takes the config's model. */
 export async function engineOn(
   state,
-  { script = obedient, ask = async () => false, assertNoGateway = () => {}, ...options } = {},
+  { script = obedient, ask = async () => false, assertNoGateway = () => {}, startRunner, isServer, ...options } = {},
 ) {
   const catalog = new Catalog(await open(state, options));
   const [calls, emitted, holds] = [[], [], []];
@@ -72,6 +72,8 @@ export async function engineOn(
   const backend = await openEngineBackend(() => catalog.installation, host, {
     script: script && recorded,
     now: () => clock.now,
+    startRunner,
+    isServer,
   });
   onTestFinished(() => backend.close('abort'));
   const perform = async (write) => {

@@ -157,3 +157,14 @@ describe('ollama', () => {
     await expect((await connected('ollama', [answer])).engine.send('hello')).rejects.toThrow(cause);
   });
 });
+
+test.each([
+  ['none', undefined],
+  ['long', { type: 'ephemeral', ttl: '1h' }],
+])('cacheRetention %s decides the cache marks', async (cacheRetention, mark) => {
+  const defaults = { models: { 'anthropic/small': { params: { cacheRetention } } } };
+  const { engine, requests } = await connected('anthropic', [], { defaults });
+  await engine.send('hello');
+  const { system, messages } = requests[0].body;
+  expect([system[0].cache_control, messages[0].content.at(-1).cache_control]).toEqual([mark, mark]);
+});

@@ -20,9 +20,15 @@ export interface EngineOptions {
   script?: Provider;
   /** Dates what is stored and decides resets. Debounce and timeouts always take real time. */
   now?: Clock;
+  /** Given this, the process runs only what it waits for, and leaves the rest to a process that this starts. */
+  startRunner?(): void;
+  /** The process is there to run turns, so it takes up unfinished ones at once, and finishes them before it ends. */
+  isServer?: boolean;
 }
 
 const UPKEEP_MS = SECOND;
+/** Time for a runner to get its leases, before work that is still left gets another. */
+const RUNNER_START_MS = 3 * SECOND;
 
 /** What the operator could not tell from the reply. */
 function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome): string[] {
@@ -36,13 +42,18 @@ function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome): strin
 }
 
 class EngineBackend implements Backend {
-  /** Unset until the operator writes. After `detach`, this process runs nothing. */
-  private role?: 'runs' | 'detached';
+  private hasWritten = false;
+  private runnerStartedAt = -Infinity;
   private hadState = false;
   private timer?: NodeJS.Timeout;
   private recovered?: Promise<void>;
 
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly engine: Engine,
+    private readonly options: EngineOptions,
+  ) {
+    engine.lanes.isVisiting = options.startRunner !== undefined;
+  }
 
   async plan(write: Write): Promise<WritePlan> {
     return planOf(await this.intentOf(write), this.engine);
@@ -50,10 +61,12 @@ class EngineBackend implements Backend {
 
   recover(): Promise<void> {
     this.timer ??= setInterval(() => this.upkeep(), UPKEEP_MS).unref();
-    this.recovered ??= mendStores(this.engine.host).catch((error) => {
-      this.recovered = undefined;
-      throw error;
-    });
+    this.recovered ??= mendStores(this.engine.host)
+      .then(() => (this.options.isServer ? this.upkeep() : undefined))
+      .catch((error) => {
+        this.recovered = undefined;
+        throw error;
+      });
     return this.recovered;
   }
 
@@ -64,13 +77,14 @@ class EngineBackend implements Backend {
     await planOf(intent, engine);
     const { files, row, command, items, cutsIn, messageId } = intent;
     const { wait = true, detach = false, onAccepted } = 'wait' in write ? write : {};
-    this.role = detach ? 'detached' : 'runs';
-    if (!detach) this.logDormancy();
-    const mode = wait ? 'wait' : detach ? 'leave' : 'start';
+    this.hasWritten = true;
+    engine.lanes.isVisiting = detach || this.options.startRunner !== undefined;
+    this.logDormancy();
+    const mode = wait ? 'wait' : 'start';
     const outcome = command
       ? await this.obey(intent, command)
       : await engine.submit(files, { items, cutsIn, messageId, mode, onAccepted });
-    if (!detach) engine.resume();
+    if (!engine.lanes.isVisiting && !this.options.isServer) engine.resume();
     const remarks = write.action === 'send' && !command ? remarksOn(intent, outcome) : [];
     const note = [outcome.note, ...remarks].filter(Boolean).join(' ');
     return {
@@ -80,7 +94,6 @@ class EngineBackend implements Backend {
       reply: outcome.reply,
       traceId: outcome.traceId,
       note: note || undefined,
-      needsRunner: detach && outcome.status === 'accepted' ? !engine.inboxOf(files).isLeased() : undefined,
     };
   }
 
@@ -91,6 +104,10 @@ class EngineBackend implements Backend {
   async close(mode: 'finish' | 'abort'): Promise<void> {
     clearInterval(this.timer);
     await this.engine.lanes.close(mode);
+    this.runnerStartedAt = -Infinity;
+    if (!this.mayTakeOver()) return;
+    if (this.options.isServer) await this.engine.finishAll();
+    else if (this.hasWritten && this.engine.lanes.isVisiting) this.upkeep();
   }
 
   /** The first write may make the state directory. One that was there and has gone is not made again. */
@@ -121,14 +138,23 @@ class EngineBackend implements Backend {
     return { status: 'done', sessionId: row.sessionId, reply };
   }
 
-  /** Takes over from a process that died. Merely opening a directory never runs its memory module, or writes to OpenClaw's. */
-  private upkeep(): void {
+  /** Merely opening a directory never runs its memory module, or writes to OpenClaw's. */
+  private mayTakeOver(): boolean {
     const installation = this.engine.host.installation();
-    const isHarmless = installation.detection.owner === 'native' && strategyOf(installation, true)?.name !== 'module';
-    if (this.role === 'detached' || !(this.role === 'runs' || isHarmless)) return;
+    if (this.hasWritten || installation.detection.owner !== 'native') return this.hasWritten;
+    return this.options.isServer === true || strategyOf(installation, true)?.name !== 'module';
+  }
+
+  /** Sees to the work that has no process. */
+  private upkeep(): void {
+    if (!this.mayTakeOver()) return;
     this.logDormancy();
     try {
-      this.engine.resume();
+      if (!this.engine.lanes.isVisiting) this.engine.resume();
+      else if (performance.now() - this.runnerStartedAt > RUNNER_START_MS && this.engine.hasOrphans()) {
+        this.runnerStartedAt = performance.now();
+        this.options.startRunner?.();
+      }
     } catch {
       // The next write meets the same obstacle, and has someone to tell.
     }
@@ -143,12 +169,13 @@ class EngineBackend implements Backend {
 export async function openEngineBackend(
   installation: () => Installation,
   { emit, ask, assertNoGateway }: BackendHost,
-  { script, now = Date.now }: EngineOptions = {},
+  options: EngineOptions = {},
 ): Promise<Backend> {
+  const { script, now = Date.now } = options;
   const engine = new Engine({
     ...{ installation, now, script, ask, assertNoGateway },
     onReply: (sessionKey, text) => emit({ type: 'reply', sessionKey, text }),
     onActivity: () => emit({ type: 'activity' }),
   });
-  return new EngineBackend(engine);
+  return new EngineBackend(engine, options);
 }

@@ -9,6 +9,5 @@ export async function drainInboxes(installation: () => Installation): Promise<vo
   const host: BackendHost = { emit: ignore, ask: async () => false, assertNoGateway: () => gateway.assertAbsent() };
   const gateway = new GatewayLink(installation, host);
   const engine = new Engine({ ...host, installation, now: Date.now, onReply: ignore, onActivity: ignore });
-  engine.resume();
-  await engine.lanes.close('finish');
+  await engine.finishAll();
 }

@@ -2,16 +2,17 @@ import { asFailure } from '../../model/errors.ts';
 import type { Outcome } from '../../model/inbox.ts';
 import { ModelContext } from '../context.ts';
 import { connectionOf, type Host } from '../host.ts';
-import type { Run } from '../lanes.ts';
 import { failedOutcome } from '../outcome.ts';
+import type { Run } from '../run.ts';
 import { Compactor, type Draft } from './compactor.ts';
 
 /** `/compact`. */
-export async function compactOnRequest({ files, turn, signal, begin }: Run, host: Host): Promise<Outcome> {
+export async function compactOnRequest(run: Run, host: Host): Promise<Outcome> {
+  const { files, turn, signal } = run;
   const [row, [item]] = [await files.row(), turn.items];
   const { sessionId } = row;
   const compactor = new Compactor(new ModelContext(files, row, connectionOf(host, files, row)), item, signal);
-  if (await compactor.recover(await begin(row))) return { status: 'done', sessionId, note: 'Compacted.' };
+  if (await compactor.recover(await run.begin(row))) return { status: 'done', sessionId, note: 'Compacted.' };
   let draft: Draft | undefined;
   try {
     draft = await compactor.draft('manual');

@@ -4,7 +4,7 @@ import { BadInput } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import type { Block } from '../../model/message.ts';
 import type { Dispatcher } from '../dispatcher.ts';
-import type { Run } from '../lanes.ts';
+import type { Run } from '../run.ts';
 
 /** The turn that a tool is called in. */
 export interface Caller {

@@ -1,7 +1,8 @@
 import { isRecord } from '../../model/lenient.ts';
 import { type Block, blocksOf, type Message, textOf } from '../../model/message.ts';
+import type { Retention } from '../models/cache.ts';
 
-type Cacheable = { cache_control?: { type: 'ephemeral' } };
+type Cacheable = { cache_control?: { type: 'ephemeral'; ttl?: '1h' } };
 type TextBlock = { type: 'text'; text: string };
 type ImageType = 'image/jpeg' | 'image/png' | 'image/gif' | 'image/webp';
 type ImageBlock = { type: 'image'; source: { type: 'base64'; media_type: ImageType; data: string } };
@@ -23,6 +24,12 @@ export interface WireMessage {
   role: 'user' | 'assistant';
   content: WireBlock[];
 }
+
+export const CACHE_MARKS: Record<Retention, Cacheable['cache_control']> = {
+  none: undefined,
+  short: { type: 'ephemeral' },
+  long: { type: 'ephemeral', ttl: '1h' },
+};
 
 /** Half a surrogate pair is not valid JSON text to the API. */
 const wellFormed = (text: string): string => text.replace(/\p{Cs}/gu, '');
@@ -55,7 +62,7 @@ function resultBlock({ toolCallId, content, isError = false }: Message): WireBlo
 }
 
 /** A run of results becomes one user message, empty messages go, and the newest block marks the end of the cache. */
-export function toAnthropic(messages: readonly Message[]): WireMessage[] {
+export function toAnthropic(messages: readonly Message[], retention: Retention = 'short'): WireMessage[] {
   const wire: WireMessage[] = [];
   for (const [at, message] of messages.entries()) {
     if (message.role === 'toolResult') {
@@ -68,6 +75,6 @@ export function toAnthropic(messages: readonly Message[]): WireMessage[] {
     if (content.length > 0) wire.push({ role, content });
   }
   const last = wire.at(-1);
-  if (last?.role === 'user') Object.assign(last.content.at(-1) ?? {}, { cache_control: { type: 'ephemeral' } });
+  if (last?.role === 'user') Object.assign(last.content.at(-1) ?? {}, { cache_control: CACHE_MARKS[retention] });
   return wire;
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { asFailure, Failure, Refusal, systemCode } from '../../model/errors.ts';
 import { NEWLINE, unlessMissing } from '../files.ts';
+import { assertStillLocked } from './held-locks.ts';
 
 export const PRIVATE_FILE = 0o600;
 const PRIVATE_DIRECTORY = 0o700;
@@ -77,6 +78,7 @@ export function writeAtomically(file: string, text: string): void {
   const temporary = freshTemporary(file);
   try {
     writeNew(temporary, text);
+    assertStillLocked(file);
     fs.renameSync(temporary, file);
   } catch (error) {
     fs.rmSync(temporary, { force: true });
@@ -94,6 +96,7 @@ function openToAppend(file: string, create: boolean): number {
 
 /** Adds whole lines, on a line of their own even after a torn one. A write that fails halfway is taken back. */
 export function appendLines(file: string, lines: string, { create = false, durable = true } = {}): void {
+  assertStillLocked(file);
   const fd = openToAppend(file, create);
   const { size } = fs.fstatSync(fd);
   try {

@@ -2,10 +2,16 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { hasWork, type Inbox, inboxSchema } from '../../model/inbox.ts';
-import { inboxDirectory, isLeased, leaseOf, readInbox } from '../inbox.ts';
-import { isAlive } from '../processes.ts';
+import { DAY } from '../../model/time.ts';
+import { fileVersion } from '../files.ts';
+import { inboxDirectory, leaseOf, readInbox, readLease } from '../inbox.ts';
+import { isAlive, mayBeAlive, ownPidSpace } from '../processes.ts';
 import { assertStillThere, makeDirectory, setAside, writeAtomically } from './files.ts';
-import { type Release, tryLock, withLock } from './lock.ts';
+import type { HeldLock } from './held-locks.ts';
+import { tryLock, withLock } from './lock.ts';
+
+/** For a waiting process that cannot be seen from here, or whose pid another has got. */
+const OUTCOME_KEPT_MS = DAY;
 
 /** One session's inbox, shared by every process. Each change replaces the whole file, so a crash leaves no half. */
 export class InboxFile {
@@ -38,28 +44,36 @@ export class InboxFile {
       if (readInbox(this.file) === 'damaged') setAside(this.file);
       const inbox = this.read();
       const result = change(inbox);
-      inbox.outcomes = inbox.outcomes.filter(({ pid }) => isAlive(pid));
+      inbox.outcomes = inbox.outcomes.filter(
+        ({ pid, pidSpace, at = Date.now() }) => Date.now() - at < OUTCOME_KEPT_MS && mayBeAlive(pid, pidSpace),
+      );
       if (hasWork(inbox) || inbox.outcomes.length > 0) writeAtomically(this.file, JSON.stringify(inbox));
       else this.rest(inbox);
       return result;
     });
   }
 
-  isLeased(): boolean {
-    return isLeased(this.file);
+  /** Changes with every write, and costs less than a read. */
+  version(): string {
+    return fileVersion(this.file);
   }
 
-  tryLease(): Release | undefined {
-    return tryLock(leaseOf(this.file));
+  /** A process that stands still loses the session. Someone who wants the turn stopped does not wait to be sure. */
+  tryLease({ turn }: Inbox): HeldLock | undefined {
+    return tryLock(leaseOf(this.file), turn?.stop ? 'once-stopped' : 'once-silent');
   }
 
-  /** One of `count` places to run a turn in, across all sessions and processes. */
-  trySlot(count: number): Release | undefined {
-    for (let slot = 0; slot < count; slot++) {
-      const release = tryLock(path.join(path.dirname(this.file), `slot-${slot}`));
-      if (release) return release;
-    }
-    return undefined;
+  /** There is work, and no process that runs it or waits for all of it. */
+  isOrphaned(): boolean {
+    const [inbox, lease] = [this.read(), readLease(this.file)];
+    const last = inbox.waiting.at(-1) ?? inbox.turn?.items.at(-1);
+    if (!last || (lease?.ownerAlive && !lease.isSilent)) return false;
+    return (
+      lease !== undefined ||
+      last.awaitedBy === undefined ||
+      last.awaitedIn !== ownPidSpace() ||
+      !isAlive(last.awaitedBy)
+    );
   }
 
   private rest({ key, agentId, seen }: Inbox): void {

@@ -1,78 +1,144 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, Refusal, systemCode } from '../../model/errors.ts';
 import { SECOND } from '../../model/time.ts';
-import { type LockInfo, readLock } from '../locks.ts';
-import { startTimeOf } from '../processes.ts';
+import { BEAT_MS, type LockInfo, readLock, SILENT_MS } from '../locks.ts';
+import { ownPidSpace, startTimeOf } from '../processes.ts';
 import { handOver, PRIVATE_FILE } from './files.ts';
+import { beatIfDue, type HeldLock, hold, isHeldHere } from './held-locks.ts';
 
 export type Release = () => void;
 
+/**
+ * What it takes to get a lock away from a process that still exists. `never` is for a lock around a write, which
+ * the process may be in the middle of. The others are for a lock whose owner checks it before each write.
+ */
+export type Takeover = 'never' | 'once-silent' | 'once-stopped';
+
 /** A lock names its owner right after it is made. One that still does not was left by a crash. */
 const UNSIGNED_MS = 5 * SECOND;
+/** The clock may have jumped, so a lock that looks silent is watched for this long too. */
+const WATCH_MS = 4 * BEAT_MS;
+const MOST_WATCHED = 10_000;
 const PATIENCE_MS = 30 * SECOND;
 const RETRY_MS = 10;
-const REMOVE_AGAIN_MS = 250;
+/** After holding a lock for this long, one piece of work after another, a process lets the others have a go. */
+const STREAK_MS = 250;
 
-const isStale = (lock: LockInfo | undefined): boolean =>
-  lock !== undefined && !(lock.ownerAlive ?? Date.now() - lock.createdAt < UNSIGNED_MS);
+const watched = new Map<string, { seen: string; since: number }>();
 
-/** A lock left behind by a living process would never go stale, so one that cannot be removed now is removed later. */
-function remove(lock: string): void {
-  try {
-    fs.rmSync(lock, { force: true });
-  } catch {
-    setTimeout(remove, REMOVE_AGAIN_MS, lock).unref();
-  }
+/** For how long this process has seen no beat, by a clock that never jumps. */
+function unchangedFor({ file, text, beatAt }: LockInfo): number {
+  const [seen, known] = [`${beatAt} ${text}`, watched.get(file)];
+  if (known?.seen === seen) return performance.now() - known.since;
+  if (watched.size >= MOST_WATCHED) watched.clear();
+  watched.set(file, { seen, since: performance.now() });
+  return 0;
 }
 
-function create(file: string): Release | undefined {
-  const release = (): void => remove(file);
-  const payload = { pid: process.pid, createdAt: new Date().toISOString(), starttime: startTimeOf(process.pid) };
+export function isAbandoned(lock: LockInfo | undefined, takeover: Takeover = 'never'): boolean {
+  if (!lock || isHeldHere(lock.file, lock.text)) return false;
+  if (lock.pid === undefined) return Math.abs(Date.now() - lock.createdAt) >= UNSIGNED_MS;
+  if (lock.isCertain && !lock.ownerAlive) return true;
+  if (lock.beatAt === undefined || (lock.isCertain && takeover === 'never')) return false;
+  if (lock.isStopped && takeover === 'once-stopped') return true;
+  return unchangedFor(lock) >= (lock.isSilent ? WATCH_MS : SILENT_MS);
+}
+
+let identity: object | undefined;
+
+function create(file: string): HeldLock | undefined {
+  identity ??= { starttime: startTimeOf(process.pid), pidSpace: ownPidSpace() };
+  const payload = { pid: process.pid, createdAt: new Date().toISOString(), ...identity, id: randomUUID() };
+  const text = JSON.stringify(payload, undefined, 2);
   try {
-    fs.writeFileSync(file, JSON.stringify(payload, undefined, 2), { flag: 'wx', mode: PRIVATE_FILE });
+    fs.writeFileSync(file, text, { flag: 'wx', mode: PRIVATE_FILE });
     handOver(file);
-    return release;
+    watched.delete(file);
+    return hold(file, text);
   } catch (error) {
     if (systemCode(error) === 'EEXIST') return undefined;
-    if ((error as NodeJS.ErrnoException).syscall !== 'open') release();
+    if ((error as NodeJS.ErrnoException).syscall !== 'open') fs.rmSync(file, { force: true });
     throw asFailure(error, file);
   }
 }
 
 /** Takes `<file>.lock`, in OpenClaw's format, unless a living process has it. */
-export function tryLock(file: string): Release | undefined {
+export function tryLock(file: string, takeover?: Takeover): HeldLock | undefined {
+  beatIfDue();
   const lock = `${file}.lock`;
   const release = create(lock);
-  if (release || !isStale(readLock(lock))) return release;
+  if (release || !isAbandoned(readLock(lock), takeover)) return release;
   // Removing a stale lock takes a lock too, or the slower of two processes would remove the other's new one.
   const releaseGuard = tryLock(lock);
   if (!releaseGuard) return undefined;
   try {
-    if (isStale(readLock(lock))) fs.rmSync(lock, { force: true });
+    if (isAbandoned(readLock(lock), takeover)) fs.rmSync(lock, { force: true });
     return create(lock);
   } finally {
     releaseGuard();
   }
 }
 
-export function lockedBy(file: string, pid: number | undefined): Refusal {
-  const message = `${file} is locked by ${pid ? `process ${pid}` : 'another process'}.`;
-  return new Refusal('locked', message, 'Try again once that process has finished.');
+export const LOCKED = 'locked';
+
+export function lockedBy(file: string, { pid, isStopped }: Partial<LockInfo> = {}): Refusal {
+  const message = `${file} is locked by ${pid ? `process ${pid}` : 'another process'}${isStopped ? ', which is suspended' : ''}.`;
+  const hint = isStopped
+    ? `Let it go on (fg, or kill -CONT ${pid}) or end it, and try again.`
+    : 'Try again once that process has finished.';
+  return new Refusal(LOCKED, message, hint);
+}
+
+/** This process's work on one file, which takes turns in memory and not at the lock. */
+interface Line {
+  last?: Promise<void>;
+  /** When the lock last changed hands. Patience is for a lock that is stuck, not for one in demand. */
+  movedAt: number;
+  streakSince: number;
+  holder?: string;
+}
+
+const lines = new Map<string, Line>();
+
+async function waitFor(file: string, line: Line, askedAt: number, patienceMs: number): Promise<HeldLock> {
+  for (;;) {
+    const lock = readLock(`${file}.lock`);
+    if (lock?.text !== line.holder) Object.assign(line, { holder: lock?.text, movedAt: performance.now() });
+    const waited = performance.now() - Math.max(askedAt, line.movedAt);
+    if (waited > (lock?.isStopped ? WATCH_MS : patienceMs)) throw lockedBy(file, lock);
+    await sleep(RETRY_MS);
+    line.streakSince = performance.now();
+    const release = tryLock(file);
+    if (release) return release;
+  }
 }
 
 export async function withLock<T>(file: string, work: () => T | Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
-  const deadline = performance.now() + patienceMs;
-  for (;;) {
-    const release = tryLock(file);
-    if (release) {
-      try {
-        return await work();
-      } finally {
-        release();
-      }
+  const askedAt = performance.now();
+  const line = lines.get(file) ?? { movedAt: askedAt, streakSince: askedAt };
+  lines.set(file, line);
+  const ahead = line.last;
+  let letNextIn = (): void => {};
+  const finished = new Promise<void>((resolve) => {
+    letNextIn = resolve;
+  });
+  line.last = finished;
+  try {
+    if (ahead) await ahead;
+    if (ahead && performance.now() - line.streakSince > STREAK_MS) {
+      await sleep(2 * RETRY_MS);
+      line.streakSince = performance.now();
     }
-    if (performance.now() > deadline) throw lockedBy(file, readLock(`${file}.lock`)?.pid);
-    await sleep(RETRY_MS);
+    const release = tryLock(file) ?? (await waitFor(file, line, askedAt, patienceMs));
+    try {
+      return await work();
+    } finally {
+      release();
+    }
+  } finally {
+    if (line.last === finished) lines.delete(file);
+    letNextIn();
   }
 }

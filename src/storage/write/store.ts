@@ -6,6 +6,7 @@ import { decode, fileVersion, unlessMissing } from '../files.ts';
 import { type ByteRange, locateRow } from '../jsonl/store-layout.ts';
 import { verifyStore } from '../jsonl/store-reader.ts';
 import { freshTemporary, handOver, PRIVATE_FILE, writeAtomically } from './files.ts';
+import { assertStillLocked } from './held-locks.ts';
 import { withLock } from './lock.ts';
 
 /** Fields to set on a row. One that is undefined is removed. */
@@ -43,6 +44,7 @@ async function splice(store: string, { start, end }: ByteRange, text: string): P
     await copy.writeFile(text);
     await fs.promises.writeFile(copy, part({ start: end }));
     await copy.sync();
+    assertStillLocked(store);
     await fs.promises.rename(temporary, store);
   } catch (error) {
     fs.rmSync(temporary, { force: true });

@@ -4,7 +4,7 @@ import { asFailure, Failure } from '../../../model/errors.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { inboundLine, inboundMessage } from './inbound-message.ts';
-import { agreeOn, interruptibly, reportWrite, resultLines, startRunner } from './write.ts';
+import { agreeOn, interruptibly, openController, reportWrite, resultLines } from './write.ts';
 
 const WHAT = 'Hand the message to the engine';
 
@@ -17,15 +17,14 @@ async function feed(app: App, options: Options): Promise<undefined> {
   const { output, flags, terminal } = app;
   const { wait } = options;
   const pending = new Set<Promise<void>>();
-  let [number, failures, needsRunner] = [0, 0, false];
+  let [number, failures] = [0, 0];
   let first: Failure | undefined;
 
   const handle = async (line: string, at: number, onAccepted: () => void): Promise<void> => {
     try {
       const write: Write = { action: 'inbound', message: inboundLine(line, options), wait, detach: !wait, onAccepted };
       const perform = await agreeOn(app, WHAT, write);
-      const { needsRunner: isLeft, ...result } = await perform();
-      needsRunner ||= isLeft === true;
+      const result = await perform();
       await (flags.json
         ? output.json({ line: at, ...result }, { oneLine: true })
         : output.lines(resultLines(app, result)));
@@ -38,6 +37,8 @@ async function feed(app: App, options: Options): Promise<undefined> {
     }
   };
 
+  app.engineOptions.isServer = wait;
+  await (await openController(app)).recover();
   for await (const line of createInterface({ input: terminal.stdin, crlfDelay: Infinity })) {
     number++;
     if (line.trim() === '') continue;
@@ -50,7 +51,6 @@ async function feed(app: App, options: Options): Promise<undefined> {
     });
   }
   await interruptibly(app, () => Promise.all(pending));
-  if (needsRunner) startRunner(app);
   if (first)
     throw Object.assign(first, { message: `${failures} of the messages failed.`, hint: 'The others were handled.' });
 }

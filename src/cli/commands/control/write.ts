@@ -24,7 +24,8 @@ async function confirm(app: App, question: Line[]): Promise<boolean> {
   return ['y', 'yes'].includes(fold(answer));
 }
 
-async function openController(app: App): Promise<Controller> {
+export async function openController(app: App): Promise<Controller> {
+  if (!app.engineOptions.isServer) app.engineOptions.startRunner = () => startRunner(app);
   const controller = await app.controller();
   controller.ask = (question) => confirm(app, textLines(question));
   return controller;
@@ -44,7 +45,7 @@ export async function targetNamed(app: App, name: string, { mayCreate = false } 
 }
 
 /** A process that runs what is waiting and then ends. */
-export function startRunner({ flags, terminal }: App): void {
+function startRunner({ flags, terminal }: App): void {
   const { stateDir, profile, config, rules, dev, set = [] } = flags;
   const named = Object.entries({ 'state-dir': stateDir, profile, config, rules }).filter(([, value]) => value);
   const passed = [...named, ...set.map((overlay) => ['set', overlay])].map(([flag, value]) => `--${flag}=${value}`);
@@ -86,7 +87,6 @@ export function resultLines(app: App, { sessionKey, sessionId, status, reply, no
 
 export async function reportWrite(app: App, what: string, write: Write): Promise<Report> {
   const perform = await agreeOn(app, what, write);
-  const { needsRunner, ...result } = await interruptibly(app, () => withLiveReply(app, perform));
-  if (needsRunner) startRunner(app);
+  const result = await interruptibly(app, () => withLiveReply(app, perform));
   return { json: result, lines: () => resultLines(app, result) };
 }

@@ -18,6 +18,7 @@ import { sharedDmScope } from './shared-dm-scope.ts';
 import { staleLock } from './stale-lock.ts';
 import { stuckRun } from './stuck-run.ts';
 import { suspectLink } from './suspect-link.ts';
+import { suspendedSender } from './suspended-sender.ts';
 import { tokenCountMismatch } from './token-count-mismatch.ts';
 import { transcriptsUnread } from './transcripts-unread.ts';
 import { unpairedToolCall } from './unpaired-tool-call.ts';
@@ -59,4 +60,4 @@ export const STORE_CHECKS: readonly StateCheck[] = [
 ];
 
 /** Run every time, since their answer also moves with the clock or the transcripts. */
-export const LIVE_CHECKS: readonly StateCheck[] = [suspectLink, unverifiedLink, staleLock];
+export const LIVE_CHECKS: readonly StateCheck[] = [suspectLink, unverifiedLink, staleLock, suspendedSender];

@@ -37,6 +37,15 @@ function misplaced({ config, profile }: Installation): Finding[] {
   });
 }
 
+function withoutMode({ config }: Installation): Finding[] {
+  const { session, agents } = config.settings;
+  const setting = session?.pruning ? 'session.pruning' : OPENCLAW_PRUNING;
+  if (Object.keys({ ...agents?.defaults?.contextPruning, ...session?.pruning }).length === 0) return [];
+  const message = `Pruning is off: ${setting} has settings, but no mode.`;
+  const fix = 'Add mode: "cache-ttl" to switch it on, or mode: "off" if that is meant.';
+  return [{ code: 'pruning-inactive', severity: 'info', message, fix, ...config.locate(setting) }];
+}
+
 async function ineligible({ installation, signal }: Survey, enabledBy: string): Promise<Finding[]> {
   const { config, profile, sessions } = installation;
   const byChoice = new Map<string, { session: Session; count: number }>();
@@ -66,5 +75,6 @@ async function ineligible({ installation, signal }: Survey, enabledBy: string): 
 export const pruningInactive: StateCheck = (survey) => {
   const { installation } = survey;
   const { enabled, modeSetting } = policyOf(installation.config, installation.profile);
+  if (!enabled && !modeSetting) return [...misplaced(installation), ...withoutMode(installation)];
   return enabled && modeSetting ? ineligible(survey, modeSetting) : misplaced(installation);
 };

@@ -1,0 +1,108 @@
+import type { Entry } from '../model/entry.ts';
+import type { Inbox, Item, Outcome, Turn } from '../model/inbox.ts';
+import type { Row } from '../model/session.ts';
+import type { HeldLock } from '../storage/write/held-locks.ts';
+import type { InboxFile } from '../storage/write/inbox-file.ts';
+import type { Release } from '../storage/write/lock.ts';
+import { steering, takeSteering } from './queueing.ts';
+import type { SessionFiles } from './session-files.ts';
+import { POLL_MS } from './sleepers.ts';
+import type { Slots } from './slots.ts';
+
+/** A session whose lease this process holds. Once the lease is lost, every write through here throws. */
+export interface Lane {
+  inbox: InboxFile;
+  lease: HeldLock;
+  files(): SessionFiles;
+  update<T>(change: (state: Inbox) => T): Promise<T>;
+}
+
+/** One turn in its lane: its place under the global cap, its record in the inbox, and its signal to stop. */
+export class Run {
+  readonly signal: AbortSignal;
+  private openedFiles?: SessionFiles;
+  private releaseSlot?: Release;
+  private seenVersion?: string;
+  private readonly watcher: NodeJS.Timeout;
+
+  constructor(
+    private readonly lane: Lane,
+    readonly turn: Turn,
+    stop: AbortController,
+    private readonly slots: Slots,
+  ) {
+    this.signal = stop.signal;
+    this.watcher = setInterval(() => this.isStopped() && stop.abort(), POLL_MS);
+    if (turn.stop) stop.abort();
+  }
+
+  /** Under the config as it is when the turn starts, however long it waited. */
+  get files(): SessionFiles {
+    this.openedFiles ??= this.lane.files();
+    return this.openedFiles;
+  }
+
+  /** Waits for a place, if the turn may call a model. */
+  async enter(): Promise<void> {
+    const { items } = this.turn;
+    const isOperators = items.some(({ origin }) => origin.kind === 'operator');
+    if (['message', 'compact'].includes(items[0].kind))
+      this.releaseSlot = await this.slots.take(this.signal, isOperators);
+  }
+
+  start(): Promise<void> {
+    return this.record({ startedAt: Date.now(), starts: (this.turn.starts ?? 0) + 1 });
+  }
+
+  /** For a turn that was kept from running through no fault of its own. */
+  takeBackStart(): Promise<void> {
+    return this.record({ starts: this.turn.starts });
+  }
+
+  leave(): void {
+    clearInterval(this.watcher);
+    this.releaseSlot?.();
+  }
+
+  /** Records where the turn starts in the row's transcript. Returns what it had written there, if it was cut short. */
+  async begin(row: Row): Promise<Entry[]> {
+    const { start } = this.turn;
+    if (start && start.sessionId === row.sessionId) return this.files.entriesFrom(row, start.offset);
+    await this.record({ start: { sessionId: row.sessionId, offset: this.files.transcript(row).size() ?? 0 } });
+    return [];
+  }
+
+  async takeSteering(answered?: Outcome): Promise<Item[]> {
+    const { inbox, update } = this.lane;
+    return steering(inbox.read()).length > 0 ? update((state) => takeSteering(state, answered)) : [];
+  }
+
+  /** Gives up the turn's place while it waits for another turn. */
+  async whileWaiting<T>(wait: () => Promise<T>): Promise<T> {
+    this.releaseSlot?.();
+    this.releaseSlot = undefined;
+    try {
+      return await wait();
+    } finally {
+      await this.enter();
+    }
+  }
+
+  private record(fields: Partial<Turn>): Promise<void> {
+    return this.lane.update((state) => void Object.assign(state.turn ?? {}, fields));
+  }
+
+  /** An inbox that is gone or cannot be read stops the turn too, whose next write then names the cause. */
+  private isStopped(): boolean {
+    const { inbox, lease } = this.lane;
+    const version = inbox.version();
+    if (version === this.seenVersion) return false;
+    this.seenVersion = version;
+    try {
+      const { turn } = inbox.read();
+      return turn === undefined || turn.stop === true || !lease.isHeld();
+    } catch {
+      return true;
+    }
+  }
+}

@@ -1,4 +1,4 @@
-import type { StorageKind } from '../model/source.ts';
+import type { Abilities } from '../model/source.ts';
 
 /** A gateway that owns the state directory, as far as is known. */
 export interface GatewayPresence {
@@ -11,7 +11,7 @@ export interface GatewayPresence {
 export interface AccessFacts {
   readOnly: boolean;
   owner: 'native' | 'openclaw';
-  storage: StorageKind;
+  can: Abilities;
   gateway?: GatewayPresence;
 }
 
@@ -20,12 +20,12 @@ export type Access =
   | { via: 'none'; code: string; reason: string; hint: string };
 
 /** Who may write. A live gateway is the only way in, even when it does not answer. */
-export function decideAccess({ readOnly, owner, storage, gateway }: AccessFacts): Access {
+export function decideAccess({ readOnly, owner, can, gateway }: AccessFacts): Access {
   if (readOnly)
     return { via: 'none', code: 'read-only', reason: '--read-only is set.', hint: 'Start again without it.' };
   if (gateway?.obstacle) return { via: 'none', code: 'state-owned', ...gateway.obstacle };
   if (gateway) return { via: 'gateway', route: `the gateway (${gateway.name})`, asksFirst: true };
-  if (storage !== 'jsonl') {
+  if (!can.takeEngineWrites) {
     const hint = 'Start the gateway, or copy the session to a sandbox with "clawscope session fork SESSION DIR".';
     return {
       via: 'none',

@@ -6,6 +6,7 @@ import { acknowledgedFile, readAcknowledged } from '../storage/acknowledged.ts';
 import type { Installation } from '../storage/installation.ts';
 import { makeDirectory, writeAtomically } from '../storage/write/files.ts';
 import { withLock } from '../storage/write/lock.ts';
+import { recordWrite } from './record.ts';
 
 export interface Acknowledgement {
   link: string;
@@ -37,6 +38,12 @@ export async function acknowledgeLink(
     else links.delete(link);
     const content = { config: installation.paths.configFile, links: Object.fromEntries(links) };
     writeAtomically(file, `${JSON.stringify(content, undefined, 2)}\n`);
+  });
+  recordWrite(installation, {
+    action: acknowledged ? 'acknowledge' : 'unacknowledge',
+    route: 'file',
+    target: link,
+    outcome: 'done',
   });
   return { link, members, acknowledged, file };
 }

@@ -1,12 +1,8 @@
-import type { Address, SessionKind } from '../model/session.ts';
+import type { Amendment } from '../model/cure.ts';
+import { Refusal } from '../model/errors.ts';
+import type { Address, SessionKind, Target } from '../model/session.ts';
 
-/** A session to write to. It need not exist yet. */
-export interface Target {
-  key: string;
-  agentId: string;
-  /** The id that the operator saw, if any. */
-  sessionId?: string;
-}
+export type { Target };
 
 export interface InboundMessage {
   text: string;
@@ -27,8 +23,8 @@ interface Waiting {
   onAccepted?(): void;
 }
 
-/** Everything that changes state. */
-export type Write =
+/** What a session's queue takes in. */
+export type SessionWrite =
   | ({ action: 'send'; target: Target; text: string; deliver?: boolean } & Waiting)
   | ({ action: 'inbound'; message: InboundMessage } & Waiting)
   | { action: 'new' | 'reset'; target: Target; abortRunning?: boolean }
@@ -43,8 +39,25 @@ export type Write =
       task?: string;
     };
 
+/** Everything that changes state. */
+export type Write = SessionWrite | Amendment;
+
+const SESSION_ACTIONS: Record<SessionWrite['action'], true> = {
+  send: true,
+  inbound: true,
+  new: true,
+  reset: true,
+  compact: true,
+  abort: true,
+  end: true,
+  spawn: true,
+};
+
+export const isAmendment = (write: Write): write is Amendment => !Object.hasOwn(SESSION_ACTIONS, write.action);
+
 export interface WriteResult {
-  sessionKey: string;
+  /** Absent for a write to the config, a store or a lock. */
+  sessionKey?: string;
   sessionId?: string;
   status: 'done' | 'accepted' | 'dropped' | 'duplicate' | 'aborted' | 'unchanged';
   reply?: string;
@@ -60,7 +73,31 @@ export interface WritePlan {
   effects: string[];
   /** Ask even where writes need no confirmation, because of this setting. */
   askBecause?: string;
+  /** Lines that start with `-`, `+`, or `@` for a place. */
+  diff?: string[];
+  /** What the plan was made from. It differs once that has changed. */
+  basis?: string;
+  /** It would change nothing. */
+  isNeedless?: boolean;
 }
+
+/** An amendment that is planned, and the way to make it. */
+export interface Prepared extends WritePlan {
+  perform(): Promise<WriteResult>;
+}
+
+export const nothingToDo = (note: string, session?: Pick<WriteResult, 'sessionKey' | 'sessionId'>): Prepared => ({
+  effects: [note],
+  basis: note,
+  isNeedless: true,
+  perform: async () => ({ ...session, status: 'unchanged', note }),
+});
+
+export const changedMeanwhile = (what: string): Refusal =>
+  new Refusal('session-changed', `Nothing was done: ${what} has changed meanwhile.`, 'Look at it, and ask again.');
+
+export const isBusy = (key: string): Refusal =>
+  new Refusal('session-busy', `A turn is running or waiting in ${key}.`, 'Wait for it to end, or abort it first.');
 
 export type ControlEvent =
   /** The whole reply so far. Empty once the turn has ended. */
@@ -79,8 +116,10 @@ export interface BackendHost {
 /** One way of writing: the embedded engine, or a gateway's API. */
 export interface Backend {
   /** Changes nothing. Throws the Refusal that `perform` would. */
-  plan(write: Write): Promise<WritePlan>;
-  perform(write: Write): Promise<WriteResult>;
+  plan(write: SessionWrite): Promise<WritePlan>;
+  perform(write: SessionWrite): Promise<WriteResult>;
+  /** Changes nothing. */
+  prepare?(write: Amendment): Promise<Prepared>;
   /** Mends what a crash left behind. The first write does that too, and planning never does. */
   recover?(): Promise<void>;
   /** The sessions whose turns would end with this process. */

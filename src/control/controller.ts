@@ -1,10 +1,22 @@
-import { Refusal } from '../model/errors.ts';
+import { asFailure, Refusal } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import type { Installation } from '../storage/installation.ts';
 import { type Access, decideAccess } from './access.ts';
-import type { Backend, BackendHost, ControlEvent, Write, WriteResult } from './backend.ts';
+import {
+  type Backend,
+  type BackendHost,
+  type ControlEvent,
+  changedMeanwhile,
+  isAmendment,
+  type Prepared,
+  type SessionWrite,
+  type Write,
+  type WritePlan,
+  type WriteResult,
+} from './backend.ts';
 import { GatewayLink } from './gateway/link.ts';
+import { recordWrite, subjectOf } from './record.ts';
 
 export interface ControllerOptions {
   /** The latest look at the state. */
@@ -16,12 +28,11 @@ export interface ControllerOptions {
 }
 
 /** A write that has passed every check but the operator's. */
-export interface Proposal {
+export interface Proposal extends Omit<WritePlan, 'askBecause'> {
   write: Write;
   via: 'engine' | 'gateway';
   /** The way it takes, for the question. */
   route: string;
-  effects: string[];
   needsConfirmation: boolean;
 }
 
@@ -52,10 +63,9 @@ export class Controller {
   }
 
   /** As of the last `refresh`. */
-  access(): Access {
-    const { detection, storage } = this.options.installation();
-    const { readOnly } = this.options;
-    return decideAccess({ readOnly, owner: detection.owner, storage, gateway: this.gateway.presence });
+  access(readOnly = this.options.readOnly): Access {
+    const { detection, can } = this.options.installation();
+    return decideAccess({ readOnly, owner: detection.owner, can, gateway: this.gateway.presence });
   }
 
   /** Looks for a gateway again, and connects if there is one. Cheap when nothing has changed. */
@@ -69,25 +79,34 @@ export class Controller {
     return this.gateway.activity();
   }
 
-  async propose(write: Write): Promise<Proposal> {
-    const { via, route, asksFirst } = await this.writableAccess();
-    const { effects, askBecause } = await (await this.backend(via)).plan(write);
+  /** Changes nothing. A `dryRun` is planned under `--read-only` too, and does not pair with a gateway. */
+  async propose(write: Write, { dryRun = false } = {}): Promise<Proposal> {
+    const { via, route, asksFirst } = await this.writableAccess(dryRun);
+    const { effects, askBecause, diff, basis, isNeedless } = await this.prepare(via, write);
     const reasons = askBecause ? [`${askBecause} asks for your permission.`] : [];
-    return {
-      write,
-      via,
-      route,
-      effects: [...effects, ...reasons],
-      needsConfirmation: asksFirst || askBecause !== undefined,
-    };
+    const needsConfirmation = !isNeedless && (asksFirst || askBecause !== undefined || isAmendment(write));
+    return { write, via, route, effects: [...effects, ...reasons], diff, basis, isNeedless, needsConfirmation };
   }
 
-  async perform({ write, via }: Proposal): Promise<WriteResult> {
+  /** With `ifUnchanged`, a session that has changed since the proposal is refused. An amendment's always is. */
+  async perform({ write, via, basis }: Proposal, { ifUnchanged = false } = {}): Promise<WriteResult> {
+    const record = { ...subjectOf(write), action: write.action, route: via };
     const now = await this.writableAccess();
     if (now.via !== via) {
       throw new Refusal('route-changed', `Nothing was done: writes now go through ${now.route}.`, 'Ask for it again.');
     }
-    return (await this.backend(via)).perform(write);
+    try {
+      const prepared = ifUnchanged || isAmendment(write) ? await this.prepare(via, write) : undefined;
+      if (prepared && prepared.basis !== basis) throw changedMeanwhile(record.sessionKey ?? record.target ?? 'it');
+      const result = await (prepared?.perform() ?? (await this.backend(via)).perform(write as SessionWrite));
+      const { sessionKey = record.sessionKey, status: outcome, traceId } = result;
+      recordWrite(this.options.installation(), { ...record, sessionKey, outcome, traceId });
+      return result;
+    } catch (error) {
+      const outcome = error instanceof Refusal ? 'refused' : 'failed';
+      recordWrite(this.options.installation(), { ...record, outcome, error: asFailure(error).code });
+      throw error;
+    }
   }
 
   /** In native state: rebuilds a lost store or row, and from then on runs what a process accepted and left. */
@@ -110,9 +129,16 @@ export class Controller {
     await this.engine?.close(mode);
   }
 
-  private async writableAccess(): Promise<Exclude<Access, { via: 'none' }>> {
-    await this.gateway.refresh({ forWrite: !this.options.readOnly });
-    const access = this.access();
+  private async prepare(via: Proposal['via'], write: Write): Promise<Prepared> {
+    const backend = await this.backend(via);
+    if (!isAmendment(write)) return { ...(await backend.plan(write)), perform: () => backend.perform(write) };
+    if (backend.prepare) return backend.prepare(write);
+    throw new Refusal('needs-engine', 'This is not done through a gateway.', 'Stop the gateway, and ask again.');
+  }
+
+  private async writableAccess(dryRun = false): Promise<Exclude<Access, { via: 'none' }>> {
+    await this.gateway.refresh({ forWrite: !this.options.readOnly && !dryRun });
+    const access = this.access(this.options.readOnly && !dryRun);
     if (access.via === 'none') throw new Refusal(access.code, access.reason, access.hint);
     return access;
   }

@@ -2,37 +2,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type LogEvent, RUNTIME_LOG } from '../model/event.ts';
 import { type Item, senderOf } from '../model/inbox.ts';
-import { redactedJson } from '../model/secrets.ts';
-import { unlessMissing } from '../storage/files.ts';
-import { appendLines, makeDirectory } from '../storage/write/files.ts';
-import { tryLock } from '../storage/write/lock.ts';
+import { makeDirectory } from '../storage/write/files.ts';
+import { appendEvent } from '../storage/write/log-file.ts';
 import type { Writer } from './writer.ts';
-
-const ROTATE_AT_BYTES = 10 * 2 ** 20;
-const KEPT_FILES = 3;
 
 /** `text` is a message's body, and is written only when `logging.messageBodies` asks for it. */
 export type Details = { text?: string; level?: 'warn' | 'error' } & Record<string, unknown>;
-
-const isFull = (file: string): boolean => (unlessMissing(() => fs.statSync(file).size) ?? 0) >= ROTATE_AT_BYTES;
-
-function rotate(file: string): void {
-  const older = (age: number): string => (age === 0 ? file : `${file}.${age}`);
-  for (let age = KEPT_FILES; age > 0; age--) unlessMissing(() => fs.renameSync(older(age - 1), older(age)));
-}
 
 function write(stateDir: string, event: LogEvent): void {
   const file = path.join(stateDir, RUNTIME_LOG);
   // A state directory that has vanished stays away.
   if (!fs.existsSync(stateDir)) return;
   makeDirectory(stateDir, path.dirname(file));
-  const release = isFull(file) ? tryLock(file) : undefined;
-  try {
-    if (release && isFull(file)) rotate(file);
-  } finally {
-    release?.();
-  }
-  appendLines(file, `${redactedJson(event)}\n`, { create: true, durable: false });
+  appendEvent(file, event);
 }
 
 /** Adds a line to `logs/runtime.log`. An item's id is the trace of everything that it causes. */

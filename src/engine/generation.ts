@@ -7,7 +7,7 @@ import type { RowPatch } from '../storage/write/store.ts';
 /** What belongs to one transcript, and so does not outlive a reset. Every other field does, known or not. */
 const GENERATION_FIELDS = `sessionFile terminatedAt status startedAt endedAt runtimeMs cacheRead cacheWrite
   estimatedCostUsd contextBudgetStatus systemPromptReport compactionCheckpoints memoryFlushAt memoryFlushFailureCount
-  memoryFlushCompactionCount cliSessionIds cliSessionBindings claudeCliSessionId`.split(/\s+/);
+  memoryFlushCompactionCount cliSessionIds cliSessionBindings claudeCliSessionId mainRestartRecovery`.split(/\s+/);
 
 const FRESH_GENERATION: RowPatch = {
   ...Object.fromEntries(GENERATION_FIELDS.map((field) => [field, undefined])),
@@ -38,6 +38,8 @@ export function nextGeneration(
     ...FRESH_GENERATION,
     ...(hasClocks && { sessionStartedAt: now, lastInteractionAt: now }),
     ...(hasOpenClawFields && { sessionFile, systemSent: false }),
-    ...(hasFamily && { usageFamilyKey: key, usageFamilySessionIds: [...family, sessionId] }),
+    ...(hasFamily && { usageFamilyKey: key }),
+    // OpenClaw's own transcripts name no key, so this list is what ties an archive to its session.
+    ...(hasOpenClawFields && { usageFamilySessionIds: [...family, sessionId] }),
   };
 }

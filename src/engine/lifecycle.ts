@@ -8,9 +8,9 @@ import { firstEntry } from '../storage/lines.ts';
 import type { SessionFiles } from './session-files.ts';
 import { routeFields } from './stored.ts';
 
-/** The same for the same item, so that a reset which a crash interrupted is finished and not done again. */
-function sessionIdFor({ id }: Item): string {
-  const hex = createHash('sha256').update(id).digest('hex');
+/** The same for the same seed, so that a reset which a crash interrupted is finished and not done again. */
+export function sessionIdFrom(seed: string): string {
+  const hex = createHash('sha256').update(seed).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
 }
 
@@ -18,7 +18,7 @@ async function startAfresh(files: SessionFiles, old: Row, item: Item, reason?: s
   const isNew = old.sessionId === undefined;
   const { origin } = item;
   const fields = isNew ? (item.row ?? (origin.kind === 'operator' ? { chatType: 'direct' } : routeFields(origin))) : {};
-  const row = await files.restart(old, sessionIdFor(item), isNew ? undefined : reason, fields);
+  const row = await files.restart(old, sessionIdFrom(item.id), isNew ? undefined : reason, fields);
   if (row === old) return row;
   const details = { sessionId: row.sessionId, ...(!isNew && { previous: old.sessionId, reason }) };
   files.log(isNew ? 'session.created' : 'session.reset', item, details);

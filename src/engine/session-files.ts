@@ -175,7 +175,7 @@ export class SessionFiles implements SessionRef {
   }
 
   /** A transcript that another row also names stays where that row looks for it. */
-  private isShared(old: Row): boolean {
+  isShared(old: Row): boolean {
     const { file } = this.transcript(old);
     const stem = path.basename(file, '.jsonl');
     return this.installation.sessions.some(
@@ -186,7 +186,7 @@ export class SessionFiles implements SessionRef {
     );
   }
 
-  private header(row: Row): Header {
+  header(row: Row): Header {
     return {
       id: row.sessionId ?? '',
       sessionKey: this.key,

@@ -71,6 +71,16 @@ export interface Session {
   row: Row;
 }
 
+/** A session to write to. It need not exist yet. */
+export interface Target {
+  key: string;
+  agentId: string;
+  /** The id that the operator saw, if any. */
+  sessionId?: string;
+}
+
+export const targetFor = ({ key, agentId, row }: Session): Target => ({ key, agentId, sessionId: row.sessionId });
+
 export const isSameSession = (a: Session | undefined, b: Session | undefined): boolean =>
   a?.key === b?.key && a?.store === b?.store;
 

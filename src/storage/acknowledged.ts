@@ -1,21 +1,21 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { decode } from './files.ts';
 import type { Installation } from './installation.ts';
+import { userStateFile } from './own-files.ts';
 
 /** The links that the operator has called right, each with the members it had then. */
 export type Acknowledged = Map<string, string[]>;
 
 const fileSchema = z.object({ links: z.record(z.string(), z.array(z.string())) });
 
-/** Nothing of clawscope's belongs in OpenClaw's directory, so for that the file is among the user's own state. */
-export function acknowledgedFile({ detection, paths, options }: Installation): string {
-  if (detection.owner === 'native') return path.join(paths.stateDir, 'acknowledged-links.json');
-  const userState = options.env.XDG_STATE_HOME || path.join(paths.home, '.local', 'state');
-  const name = createHash('sha256').update(paths.configFile).digest('hex').slice(0, 16);
-  return path.join(userState, 'clawscope', `acknowledged-links-${name}.json`);
+export function acknowledgedFile(installation: Installation): string {
+  const { detection, paths } = installation;
+  const name = 'acknowledged-links.json';
+  return detection.owner === 'native'
+    ? path.join(paths.stateDir, name)
+    : userStateFile(installation, name, paths.configFile);
 }
 
 /** A file that cannot be read acknowledges nothing, so its warnings come back. */

@@ -6,14 +6,17 @@ import { newItem } from '../../engine/queueing.ts';
 import { queueText, sendText, statusText } from '../../engine/status-text.ts';
 import { mendStores } from '../../engine/store-repair.ts';
 import type { Provider } from '../../llm/provider.ts';
-import type { Outcome } from '../../model/inbox.ts';
+import type { Amendment } from '../../model/cure.ts';
+import { hasWork, type Outcome } from '../../model/inbox.ts';
 import { deliveryOf } from '../../model/session.ts';
 import { type Clock, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { assertStillThere } from '../../storage/write/files.ts';
-import type { Backend, BackendHost, Write, WritePlan, WriteResult } from '../backend.ts';
+import type { Backend, BackendHost, Prepared, SessionWrite, WritePlan, WriteResult } from '../backend.ts';
+import { prepareAmendment } from './amendments.ts';
 import { type Intent, intentOf } from './intent.ts';
 import { planOf } from './plan.ts';
+import { versionOf } from './revisions.ts';
 
 export interface EngineOptions {
   /** Answers in place of the configured model, in native state only. */
@@ -55,8 +58,17 @@ class EngineBackend implements Backend {
     engine.lanes.isVisiting = options.startRunner !== undefined;
   }
 
-  async plan(write: Write): Promise<WritePlan> {
-    return planOf(await this.intentOf(write), this.engine);
+  async plan(write: SessionWrite): Promise<WritePlan> {
+    const intent = await this.intentOf(write);
+    const isIdle = !hasWork(this.engine.inboxOf(intent.files).read());
+    return {
+      ...(await planOf(intent, this.engine)),
+      basis: isIdle ? versionOf(intent.files, intent.row) : intent.row.sessionId,
+    };
+  }
+
+  prepare(write: Amendment): Promise<Prepared> {
+    return prepareAmendment(this.engine, write);
   }
 
   recover(): Promise<void> {
@@ -70,7 +82,7 @@ class EngineBackend implements Backend {
     return this.recovered;
   }
 
-  async perform(write: Write): Promise<WriteResult> {
+  async perform(write: SessionWrite): Promise<WriteResult> {
     const { engine } = this;
     await this.recover();
     const intent = await this.intentOf(write);
@@ -111,7 +123,7 @@ class EngineBackend implements Backend {
   }
 
   /** The first write may make the state directory. One that was there and has gone is not made again. */
-  private intentOf(write: Write): Promise<Intent> {
+  private intentOf(write: SessionWrite): Promise<Intent> {
     const { paths, hasState } = this.engine.host.installation();
     this.hadState ||= hasState && fs.existsSync(paths.stateDir);
     if (this.hadState) assertStillThere(paths.stateDir);

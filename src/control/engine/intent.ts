@@ -10,7 +10,7 @@ import type { Row } from '../../model/session.ts';
 import { route } from '../../rules/routing.ts';
 import { parseSlashCommand, type SlashCommand } from '../../rules/slash-commands.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
-import type { InboundMessage, Write } from '../backend.ts';
+import type { InboundMessage, SessionWrite } from '../backend.ts';
 
 /** A write in the engine's terms: items for the session's inbox, or a command that is answered at once. */
 export interface Intent extends Pick<Submission, 'items' | 'cutsIn' | 'messageId'> {
@@ -69,7 +69,7 @@ function arrival(
   };
 }
 
-function operatorWork(write: Extract<Write, { target: unknown }>, installation: Installation): Work {
+function operatorWork(write: Extract<SessionWrite, { target: unknown }>, installation: Installation): Work {
   switch (write.action) {
     case 'send':
       if (!write.deliver) return workFor(write.text, OPERATOR, installation);
@@ -97,7 +97,7 @@ function operatorWork(write: Extract<Write, { target: unknown }>, installation: 
 }
 
 /** Changes nothing. */
-export async function intentOf(write: Write, writer: Writer): Promise<Intent> {
+export async function intentOf(write: SessionWrite, writer: Writer): Promise<Intent> {
   const installation = writer.installation();
   if (write.action === 'inbound') {
     const { text, messageId } = write.message;

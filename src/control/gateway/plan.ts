@@ -10,11 +10,11 @@ import { queuePolicy } from '../../rules/queue.ts';
 import { decideSend } from '../../rules/send-policy.ts';
 import { parseSlashCommand } from '../../rules/slash-commands.ts';
 import type { Installation } from '../../storage/installation.ts';
-import type { Target, Write } from '../backend.ts';
+import { isAmendment, type SessionWrite, type Target, type Write } from '../backend.ts';
 
 /** A write as a gateway takes it. */
 export type GatewayStep =
-  | Exclude<Write, { action: 'inbound' | 'spawn' }>
+  | Exclude<SessionWrite, { action: 'inbound' | 'spawn' }>
   | (Extract<Write, { action: 'spawn' }> & { target: Target })
   | { action: 'override'; target: Target; policy: string | null };
 
@@ -34,6 +34,7 @@ export interface Checked {
 
 /** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
 function stepOf(write: Write, { profile, config }: Installation): GatewayStep {
+  if (isAmendment(write)) throw new Refusal('needs-engine', 'This is not done through a gateway.', 'Stop it first.');
   if (write.action === 'inbound') {
     const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
     throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);

@@ -5,7 +5,7 @@ import { withLock } from '../../storage/write/lock.ts';
 import type { SessionFiles } from '../session-files.ts';
 import { readInside } from '../workspace.ts';
 
-const DIRECTORY = 'memory';
+export const NOTES_DIRECTORY = 'memory';
 const RECENT_FILES = 3;
 const SEARCHED_BYTES = 2 ** 20;
 const NOTE = /<!-- note (\S+) of (\S+) -->\r?\n(.*?)<!-- end of note -->/gs;
@@ -25,7 +25,7 @@ const endOf = (workspace: string, name: string): string =>
 /** Adds to the day's file and returns its name. A note whose `id` is there already is not added again. */
 export async function saveNote(files: SessionFiles, id: string, text: string): Promise<string> {
   const { workspace, key } = files;
-  const name = `${DIRECTORY}/${localDay(files.now())}.md`;
+  const name = `${NOTES_DIRECTORY}/${localDay(files.now())}.md`;
   const file = path.join(workspace, name);
   const opening = `<!-- note ${tag(id)} of ${tag(key)} -->`;
   makeDirectory(workspace, path.dirname(file));
@@ -38,14 +38,18 @@ export async function saveNote(files: SessionFiles, id: string, text: string): P
   return name;
 }
 
+/** `text` is a file's bytes, read as Latin-1. */
+export const withoutNotesOf = (text: string, key: string): string =>
+  text.replace(NOTE, (note, _id, owner: string) => (Buffer.from(owner, 'latin1').toString() === tag(key) ? '' : note));
+
 /** The latest files of notes, oldest first. */
 export function recentNoteFiles(workspace: string): string[] {
-  const names = namesIn(path.join(workspace, DIRECTORY)).filter((name) => name.endsWith('.md'));
+  const names = namesIn(path.join(workspace, NOTES_DIRECTORY)).filter((name) => name.endsWith('.md'));
   const dated = names.filter((name) => /^\d{4}-\d\d-\d\d/.test(name));
   return dated
     .sort()
     .slice(-RECENT_FILES)
-    .map((name) => `${DIRECTORY}/${name}`);
+    .map((name) => `${NOTES_DIRECTORY}/${name}`);
 }
 
 /** A file of notes without those of other sessions, which would otherwise carry one person's chat into another's. */

@@ -5,6 +5,7 @@ import { expandHome } from '../../config/discovery.ts';
 import { RUNTIME_LOG } from '../../model/event.ts';
 import { namesIn } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { writeRecordFile } from '../../storage/own-files.ts';
 
 export interface LogFile {
   file: string;
@@ -44,7 +45,7 @@ function openClawPlaces({ config, paths, options }: Installation): LogPlace[] {
 export function logPlaces(installation: Installation): LogPlace[] {
   const engine = withRotations(path.join(installation.paths.stateDir, RUNTIME_LOG));
   const openClaw = installation.detection.owner === 'openclaw' ? openClawPlaces(installation) : [];
-  return [engine, ...openClaw.filter(({ file }) => file !== engine.file)];
+  return [engine, ...openClaw.filter(({ file }) => file !== engine.file), withRotations(writeRecordFile(installation))];
 }
 
 /** The files of each log, newest first. */

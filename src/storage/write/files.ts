@@ -62,7 +62,7 @@ export function freshTemporary(file: string): string {
   return temporary;
 }
 
-function writeNew(file: string, text: string): void {
+function writeNew(file: string, text: string | Buffer): void {
   const fd = fs.openSync(file, 'wx', PRIVATE_FILE);
   try {
     handOver(file);
@@ -74,11 +74,24 @@ function writeNew(file: string, text: string): void {
 }
 
 /** A reader sees the old text or the new, never a part. The caller holds the file's lock. */
-export function writeAtomically(file: string, text: string): void {
+export function writeAtomically(file: string, text: string | Buffer): void {
   const temporary = freshTemporary(file);
   try {
     writeNew(temporary, text);
     assertStillLocked(file);
+    fs.renameSync(temporary, file);
+  } catch (error) {
+    fs.rmSync(temporary, { force: true });
+    throw asFailure(error, file);
+  }
+}
+
+/** The same for text that is too long to hold. */
+export async function streamAtomically(file: string, parts: AsyncIterable<string | Buffer>): Promise<void> {
+  const temporary = freshTemporary(file);
+  try {
+    await fs.promises.writeFile(temporary, parts, { flag: 'wx', mode: PRIVATE_FILE, flush: true });
+    handOver(temporary);
     fs.renameSync(temporary, file);
   } catch (error) {
     fs.rmSync(temporary, { force: true });
@@ -113,9 +126,19 @@ export function appendLines(file: string, lines: string, { create = false, durab
   }
 }
 
+const damagedName = (file: string): string => `${file}.damaged.${Date.now()}`;
+
+/** Like `setAside`, for a file that must never be missing. */
+export function copyAside(file: string): string {
+  const kept = damagedName(file);
+  fs.copyFileSync(file, kept);
+  handOver(kept);
+  return kept;
+}
+
 /** Keeps a damaged file beside the one that will replace it, and returns its new name. */
 export function setAside(file: string): string {
-  const kept = `${file}.damaged.${Date.now()}`;
+  const kept = damagedName(file);
   fs.renameSync(file, kept);
   return kept;
 }

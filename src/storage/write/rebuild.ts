@@ -5,11 +5,12 @@ import { isRecord } from '../../model/lenient.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import type { Row, Session } from '../../model/session.ts';
 import { namesIn } from '../files.ts';
+import { recordedKey } from '../jsonl/lineage.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
 import { CorruptStore, verifyStore } from '../jsonl/store-reader.ts';
 import { TranscriptFile } from '../jsonl/transcript-file.ts';
 import { firstEntry, scanLines } from '../lines.ts';
-import { setAside } from './files.ts';
+import { copyAside } from './files.ts';
 import { withLock } from './lock.ts';
 import { type RowPatch, updateRow, writeStore } from './store.ts';
 
@@ -50,22 +51,24 @@ async function replay(transcript: TranscriptFile, sessionStartedAt: number): Pro
   return { sessionId: transcript.sessionId, ...row, sessionFile: isPlainName ? undefined : transcript.file };
 }
 
-/** For each key that a header names, the row of its newest transcript. */
+/** For each key that a header or a trajectory names, the row of its newest transcript. */
 async function rowsFromTranscripts(
   directory: string,
   names: string[],
   isWanted = (_key: string): boolean => true,
+  onNameless?: () => void,
 ): Promise<Map<string, Row>> {
   const rows = new Map<string, Row>();
   for (const name of names) {
     const parsed = parseTranscriptName(name);
     if (parsed?.status !== 'live') continue;
     const transcript = new TranscriptFile(path.join(directory, name), parsed.sessionId);
-    const header = await firstEntry(transcript).catch(() => undefined);
-    if (header?.sessionKey === undefined || !isWanted(header.sessionKey)) continue;
-    const startedAt = entryTime(header) ?? 0;
-    const isNewest = startedAt >= (rows.get(header.sessionKey)?.sessionStartedAt ?? 0);
-    if (isNewest) rows.set(header.sessionKey, await replay(transcript, startedAt));
+    const key = await recordedKey(transcript);
+    if (key === undefined) onNameless?.();
+    if (key === undefined || !isWanted(key)) continue;
+    const header = await firstEntry(transcript);
+    const startedAt = (header && entryTime(header)) ?? 0;
+    if (startedAt >= (rows.get(key)?.sessionStartedAt ?? 0)) rows.set(key, await replay(transcript, startedAt));
   }
   return rows;
 }
@@ -75,7 +78,7 @@ export async function rowFromTranscripts(store: string, key: string): Promise<Ro
   return (await rowsFromTranscripts(directory, namesIn(directory), (one) => one === key)).get(key);
 }
 
-async function isSound(store: string): Promise<boolean> {
+export async function isSoundStore(store: string): Promise<boolean> {
   try {
     await verifyStore(store);
     return fs.existsSync(store);
@@ -90,17 +93,20 @@ export async function rebuildStore(store: string): Promise<{ rows: number; keptA
   const directory = path.dirname(store);
   if (!fs.existsSync(directory)) return undefined;
   return withLock(store, async () => {
-    if (await isSound(store)) return undefined;
+    if (await isSoundStore(store)) return undefined;
     const rows = await rowsFromTranscripts(directory, namesIn(directory));
-    const keptAs = fs.existsSync(store) ? setAside(store) : undefined;
+    const keptAs = fs.existsSync(store) ? copyAside(store) : undefined;
     if (!keptAs && rows.size === 0) return undefined;
     writeStore(store, Object.fromEntries(rows));
     return { rows: rows.size, keptAs };
   });
 }
 
-/** Puts back the rows that an edit removed or emptied, and returns their keys. Only unlisted transcripts are opened. */
-export async function restoreRows(store: string, listed: readonly Session[]): Promise<string[]> {
+/** The rows that the transcripts can give and `listed` lacks. Only unlisted transcripts are opened. */
+export async function lostRows(
+  store: string,
+  listed: readonly Session[],
+): Promise<{ rows: Map<string, Row>; nameless: number }> {
   const directory = path.dirname(store);
   const sound = listed.filter(({ row }) => row.sessionId !== undefined);
   const [keys, taken] = [
@@ -110,8 +116,20 @@ export async function restoreRows(store: string, listed: readonly Session[]): Pr
   const unlisted = new Set(namesIn(directory).filter((name) => !taken.has(name)));
   // A locked one is about to get its row.
   const orphans = [...unlisted].filter((name) => !unlisted.has(`${name}.lock`));
+  let nameless = 0;
+  const rows = await rowsFromTranscripts(
+    directory,
+    orphans,
+    (key) => !keys.has(key),
+    () => nameless++,
+  );
+  return { rows, nameless };
+}
+
+/** Puts back the rows that an edit removed or emptied, and returns their keys. */
+export async function restoreRows(store: string, listed: readonly Session[]): Promise<string[]> {
   const restored: string[] = [];
-  for (const [key, row] of await rowsFromTranscripts(directory, orphans, (key) => !keys.has(key))) {
+  for (const [key, row] of (await lostRows(store, listed)).rows) {
     await updateRow(store, key, ({ sessionId }) => (sessionId === undefined && restored.push(key) ? row : {}));
   }
   return restored;

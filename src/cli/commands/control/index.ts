@@ -106,6 +106,19 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
     load: () => import('./end.ts'),
   },
   {
+    usage: 'session rewind <session>',
+    summary: 'End the conversation at an earlier entry, keeping what leaves it on disk',
+    examples: ['session rewind alice --to last-good', 'session rewind main --to 6a690e69'],
+    options: () => [flag('--to <entry>', 'an id from "session history --json", or last-good').makeOptionMandatory()],
+    load: () => import('./rewind.ts'),
+  },
+  {
+    usage: 'session undo <session>',
+    summary: 'Take back the latest reset, rewind or compaction',
+    examples: ['session undo alice'],
+    load: () => import('./undo.ts'),
+  },
+  {
     usage: 'run-queue',
     summary: 'Run the messages that are waiting, then exit',
     examples: ['run-queue'],

@@ -5,8 +5,10 @@ import type { Controller } from '../../../control/controller.ts';
 import { findSession, mainKeyOf, noSuchSession } from '../../../inspect/resolve.ts';
 import { Refusal } from '../../../model/errors.ts';
 import { fold } from '../../../model/lenient.ts';
+import { targetFor } from '../../../model/session.ts';
 import { chosenAgent } from '../../../storage/installation.ts';
-import { faint, joined, type Line, line, strong, textLines } from '../../../view/line.ts';
+import { faint, joined, type Line, line, plainText, strong, textLines } from '../../../view/line.ts';
+import { proposalLines } from '../../../view/proposal.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { withLiveReply } from './live-reply.ts';
@@ -24,6 +26,14 @@ async function confirm(app: App, question: Line[]): Promise<boolean> {
   return ['y', 'yes'].includes(fold(answer));
 }
 
+export async function requireConsent(app: App, what: string, details: Line[]): Promise<void> {
+  if (await confirm(app, [[strong(`${what}?`)], ...details])) return;
+  const hint = canAsk(app)
+    ? 'Answer y to go ahead.'
+    : [...details.map(plainText), 'Pass --yes to go ahead.'].join('\n');
+  throw new Refusal('not-confirmed', `${what}: not confirmed, so nothing was done.`, hint);
+}
+
 export async function openController(app: App): Promise<Controller> {
   if (!app.engineOptions.isServer) app.engineOptions.startRunner = () => startRunner(app);
   const controller = await app.controller();
@@ -38,7 +48,7 @@ export async function targetNamed(app: App, name: string, { mayCreate = false } 
   await (await app.catalog()).refresh();
   const installation = await app.installation();
   const session = findSession(installation, name);
-  if (session) return { key: session.key, agentId: session.agentId, sessionId: session.row.sessionId };
+  if (session) return targetFor(session);
   const key = mainKeyOf(installation);
   if (mayCreate && ['main', key].includes(fold(name))) return { key, agentId: chosenAgent(installation) };
   throw noSuchSession(installation, name);
@@ -57,11 +67,7 @@ function startRunner({ flags, terminal }: App): void {
 export async function agreeOn(app: App, what: string, write: Write): Promise<() => Promise<WriteResult>> {
   const controller = await openController(app);
   const proposal = await controller.propose(write);
-  const details = [`It goes through ${proposal.route}.`, ...proposal.effects];
-  if (proposal.needsConfirmation && !(await confirm(app, [[strong(`${what}?`)], ...textLines(details.join('\n'))]))) {
-    const hint = canAsk(app) ? 'Answer y to go ahead.' : `${details.join('\n')}\nPass --yes to go ahead.`;
-    throw new Refusal('not-confirmed', `${what}: not confirmed, so nothing was done.`, hint);
-  }
+  if (proposal.needsConfirmation) await requireConsent(app, what, proposalLines(proposal));
   return () => controller.perform(proposal);
 }
 
@@ -80,7 +86,10 @@ export async function interruptibly<T>(app: App, work: () => Promise<T>): Promis
 /** A reply goes to stdout alone, so that a script can use it. */
 export function resultLines(app: App, { sessionKey, sessionId, status, reply, note }: WriteResult): Line[] {
   if (reply === undefined)
-    return [line(note ?? `${status}.`), joined([faint(sessionKey), sessionId && faint(sessionId)])];
+    return [
+      line(note ?? `${status}.`),
+      ...(sessionKey ? [joined([faint(sessionKey), sessionId && faint(sessionId)])] : []),
+    ];
   if (note) app.output.remark(textLines(note, 'faint'));
   return textLines(reply);
 }

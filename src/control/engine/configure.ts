@@ -1,0 +1,67 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { readDocument } from '../../config/document.ts';
+import { type FileEdit, fileEdits } from '../../config/file-edits.ts';
+import type { SettingChange } from '../../model/cure.ts';
+import { Refusal } from '../../model/errors.ts';
+import { unlessMissing } from '../../storage/files.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { archiveStamp } from '../../storage/jsonl/names.ts';
+import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
+import { withLock } from '../../storage/write/lock.ts';
+import { assertKnownFormat } from '../../storage/write/marker.ts';
+import { changedMeanwhile, nothingToDo, type Prepared } from '../backend.ts';
+import { assertAccepted, byHandOnly } from '../config-change.ts';
+
+const BOM = '\uFEFF';
+
+const diffOf = ({ file, hunks }: FileEdit): string[] =>
+  hunks.flatMap(({ line, removed, added }) => [
+    `@ ${file}:${line}`,
+    ...removed.map((text) => `-${text.trimEnd()}`),
+    ...added.map((text) => `+${text.trimEnd()}`),
+  ]);
+
+/** Returns the name of the backup. A config that is a link stays one. */
+async function save({ file, before, after }: FileEdit, now: number): Promise<string | undefined> {
+  const real = unlessMissing(() => fs.realpathSync(file)) ?? file;
+  makeDirectory(path.dirname(real));
+  return withLock(real, () => {
+    const stored = unlessMissing(() => fs.readFileSync(real, 'utf8'));
+    const mark = stored?.startsWith(BOM) ? BOM : '';
+    if (stored?.slice(mark.length) !== before) throw changedMeanwhile(file);
+    if (stored === undefined) return void writeAtomically(real, after);
+    const [backup, { mode }] = [`${real}.bak.${archiveStamp(now)}`, fs.statSync(real)];
+    fs.copyFileSync(real, backup, fs.constants.COPYFILE_EXCL);
+    writeAtomically(real, mark + after);
+    fs.chmodSync(real, mode);
+    return backup;
+  });
+}
+
+/** Edits a native config in place. */
+export function prepareConfigEdit(installation: Installation, changes: readonly SettingChange[]): Prepared {
+  const { paths, options, detection } = installation;
+  if (detection.owner !== 'native') throw byHandOnly(changes);
+  assertKnownFormat(paths.stateDir);
+  assertAccepted(installation, changes);
+  const { root, problems } = readDocument(paths, options.env);
+  const broken = problems.find(({ code }) => code === 'invalid-config');
+  if (broken) throw new Refusal('invalid-config', `${broken.file} is not changed. ${broken.message}`, broken.fix);
+  const edits = fileEdits(root, changes);
+  if (edits.length === 0) return nothingToDo('The config says so already.');
+  const misread = edits.find(({ before }) => before?.includes('\uFFFD'));
+  if (misread)
+    throw new Refusal('not-editable', `${misread.file} is not UTF-8, so an edit would spoil it.`, 'Save it as UTF-8.');
+  return {
+    effects: ['The config is edited in place, with its comments and layout. A backup stays beside it.'],
+    diff: edits.flatMap(diffOf),
+    basis: JSON.stringify(edits),
+    async perform() {
+      const backups: string[] = [];
+      for (const edit of edits) backups.push((await save(edit, Date.now())) ?? '');
+      const kept = backups.filter(Boolean).join(', ');
+      return { status: 'done', note: `The config is changed, and in force.${kept && ` Backup: ${kept}`}` };
+    },
+  };
+}

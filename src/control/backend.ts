@@ -119,7 +119,7 @@ export interface Backend {
   plan(write: SessionWrite): Promise<WritePlan>;
   perform(write: SessionWrite): Promise<WriteResult>;
   /** Changes nothing. */
-  prepare?(write: Amendment): Promise<Prepared>;
+  prepare(write: Amendment): Promise<Prepared>;
   /** Mends what a crash left behind. The first write does that too, and planning never does. */
   recover?(): Promise<void>;
   /** The sessions whose turns would end with this process. */

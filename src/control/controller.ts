@@ -131,9 +131,8 @@ export class Controller {
 
   private async prepare(via: Proposal['via'], write: Write): Promise<Prepared> {
     const backend = await this.backend(via);
-    if (!isAmendment(write)) return { ...(await backend.plan(write)), perform: () => backend.perform(write) };
-    if (backend.prepare) return backend.prepare(write);
-    throw new Refusal('needs-engine', 'This is not done through a gateway.', 'Stop the gateway, and ask again.');
+    if (isAmendment(write)) return backend.prepare(write);
+    return { ...(await backend.plan(write)), perform: () => backend.perform(write) };
   }
 
   private async writableAccess(dryRun = false): Promise<Exclude<Access, { via: 'none' }>> {

@@ -93,7 +93,15 @@ export const ANSWERS = {
     snapshot: lenient(z.looseObject({ stateDir: text, uptimeMs: number })),
     policy: lenient(z.looseObject({ tickIntervalMs: lenient(z.number().positive()) })),
   }),
-  'config.get': z.looseObject({ resolved: lenient(z.looseObject({})) }),
+  'config.get': z.looseObject({ resolved: lenient(z.looseObject({})), hash: text }),
+  'config.patch': z.looseObject({
+    restart: z.unknown().optional(),
+    sentinel: lenient(
+      z.looseObject({ payload: z.looseObject({ stats: z.looseObject({ requiresRestart: boolean }) }) }),
+    ),
+  }),
+  'sessions.rewind': z.unknown(),
+  'sessions.branches.switch': z.unknown(),
   'sessions.subscribe': z.unknown(),
   'sessions.list': z.looseObject({ sessions: listOf(listedRowSchema), hasMore: boolean, nextOffset: number }),
   'sessions.describe': z.looseObject({ session: listedRowSchema.nullable() }),

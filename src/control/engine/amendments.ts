@@ -29,8 +29,7 @@ const MODEL_OVERRIDE = `providerOverride modelOverride modelOverrideSource model
 function unlock({ host }: Engine, file: string): Prepared {
   const lock = readLock(file);
   if (!lock) return nothingToDo('The lock is gone.');
-  if (lock.ownerAlive ?? Date.now() - lock.createdAt < UNSIGNED_MS)
-    throw lockedBy(file.replace(/\.lock$/, ''), lock.pid);
+  if (lock.ownerAlive ?? Date.now() - lock.createdAt < UNSIGNED_MS) throw lockedBy(file.replace(/\.lock$/, ''), lock);
   const basis = fileVersion(file);
   return {
     effects: [

@@ -1,10 +1,13 @@
 import { ActivityReader } from '../../gateway/activity.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { streamReplies } from '../../gateway/replies.ts';
+import { historyHead } from '../../gateway/session.ts';
+import type { Amendment } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Installation } from '../../storage/installation.ts';
-import type { Backend, ControlEvent, Write, WritePlan, WriteResult } from '../backend.ts';
+import type { Backend, ControlEvent, Prepared, SessionWrite, WritePlan, WriteResult } from '../backend.ts';
+import { prepareGatewayAmendment } from './amendments.ts';
 import { effectsOf } from './effects.ts';
 import { HeldWrites } from './held.ts';
 import { checkWrite } from './plan.ts';
@@ -15,7 +18,7 @@ export class GatewayBackend implements Backend {
   private readonly held: HeldWrites;
   private readonly reader: ActivityReader;
   /** Whom the operator was told that a reply would reach. */
-  private readonly promised = new WeakMap<Write, string | undefined>();
+  private readonly promised = new WeakMap<SessionWrite, string | undefined>();
 
   constructor(
     private readonly client: GatewayClient,
@@ -28,13 +31,22 @@ export class GatewayBackend implements Backend {
     client.subscribe(({ type }) => ['sessions', 'tool', 'approvals'].includes(type) && emit({ type: 'activity' }));
   }
 
-  async plan(write: Write): Promise<WritePlan> {
+  async plan(write: SessionWrite): Promise<WritePlan> {
     const checked = await checkWrite(this.client, this.installation(), write);
     this.promised.set(write, checked.recipient);
-    return { effects: effectsOf(checked) };
+    const { row } = checked;
+    const newest =
+      row && !row.hasActiveRun && write.action !== 'send'
+        ? await historyHead(this.client, checked.step.target)
+        : undefined;
+    return { effects: effectsOf(checked), basis: `${row?.sessionId} ${newest?.messages.at(-1)?.__openclaw?.id}` };
   }
 
-  async perform(write: Write): Promise<WriteResult> {
+  prepare(write: Amendment): Promise<Prepared> {
+    return prepareGatewayAmendment(this.client, this.installation(), write);
+  }
+
+  async perform(write: SessionWrite): Promise<WriteResult> {
     const check = (): ReturnType<typeof checkWrite> => checkWrite(this.client, this.installation(), write);
     const first = await check();
     const { step, needsIdle } = first;

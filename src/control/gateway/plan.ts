@@ -10,12 +10,12 @@ import { queuePolicy } from '../../rules/queue.ts';
 import { decideSend } from '../../rules/send-policy.ts';
 import { parseSlashCommand } from '../../rules/slash-commands.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { isAmendment, type SessionWrite, type Target, type Write } from '../backend.ts';
+import type { SessionWrite, Target } from '../backend.ts';
 
 /** A write as a gateway takes it. */
 export type GatewayStep =
   | Exclude<SessionWrite, { action: 'inbound' | 'spawn' }>
-  | (Extract<Write, { action: 'spawn' }> & { target: Target })
+  | (Extract<SessionWrite, { action: 'spawn' }> & { target: Target })
   | { action: 'override'; target: Target; policy: string | null };
 
 /** A step that the gateway can take now. */
@@ -33,8 +33,7 @@ export interface Checked {
 }
 
 /** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
-function stepOf(write: Write, { profile, config }: Installation): GatewayStep {
-  if (isAmendment(write)) throw new Refusal('needs-engine', 'This is not done through a gateway.', 'Stop it first.');
+function stepOf(write: SessionWrite, { profile, config }: Installation): GatewayStep {
   if (write.action === 'inbound') {
     const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
     throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);
@@ -54,7 +53,11 @@ function stepOf(write: Write, { profile, config }: Installation): GatewayStep {
 }
 
 /** The gateway would create a session that it is asked to reset or patch and does not have. */
-async function rowOf(client: GatewayClient, target: Target, mayCreate: boolean): Promise<ListedRow | undefined> {
+export async function gatewayRowOf(
+  client: GatewayClient,
+  target: Target,
+  mayCreate: boolean,
+): Promise<ListedRow | undefined> {
   const { key, sessionId } = target;
   const row = await fetchSessionRow(client, target);
   if (!row && (!mayCreate || sessionId !== undefined)) {
@@ -107,20 +110,24 @@ function checkSend(
 }
 
 /** Asks the gateway how things stand, and throws if the write cannot or should not be made. Changes nothing. */
-export async function checkWrite(client: GatewayClient, installation: Installation, write: Write): Promise<Checked> {
+export async function checkWrite(
+  client: GatewayClient,
+  installation: Installation,
+  write: SessionWrite,
+): Promise<Checked> {
   const step = stepOf(write, installation);
   const rules = client.rules;
   if (step.action === 'spawn') {
     if (step.task !== undefined) assertMessage(step.task);
-    if (step.parent) await rowOf(client, step.parent, false);
-    if (await rowOf(client, step.target, true)) {
+    if (step.parent) await gatewayRowOf(client, step.parent, false);
+    if (await gatewayRowOf(client, step.target, true)) {
       throw new BadInput('session-exists', `${step.target.key} exists already.`, 'Choose another name, or send to it.');
     }
     return { step, rules, needsIdle: false };
   }
   const { key, agentId } = step.target;
   const isMain = key === mainKey(agentId, installation.config.settings, installation.profile);
-  const row = await rowOf(client, step.target, isMain && (step.action === 'send' || step.action === 'new'));
+  const row = await gatewayRowOf(client, step.target, isMain && (step.action === 'send' || step.action === 'new'));
   if (step.action === 'send') return checkSend(step, row, rules, installation);
   if (step.action === 'compact' && step.extractive) {
     // The gateway's own way of compacting without a model, `maxLines`, cuts the history off.

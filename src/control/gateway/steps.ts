@@ -23,7 +23,7 @@ const OUTCOMES: Record<SendResult['status'], Told> = {
 };
 
 /** These calls have no idempotency key, so they are never repeated. */
-async function change<M extends Method>(client: GatewayClient, method: M, params: object): Promise<Answer<M>> {
+export async function callOnce<M extends Method>(client: GatewayClient, method: M, params: object): Promise<Answer<M>> {
   try {
     return await client.call(method, params, LONGEST_CALL_MS);
   } catch (error) {
@@ -70,7 +70,7 @@ async function compact(
     ok,
     compacted,
     reason = 'no reason given',
-  } = await change(client, 'sessions.compact', { key, ...ownerParams(target) });
+  } = await callOnce(client, 'sessions.compact', { key, ...ownerParams(target) });
   if (compacted) return { status: 'done', note: 'Compacted.' };
   if (ok !== false || /already|nothing|no real|too (small|short)/i.test(reason))
     return { status: 'unchanged', note: `Not compacted: ${reason}` };
@@ -85,7 +85,7 @@ async function spawn(
   client: GatewayClient,
   { target, name, parent, task }: GatewayStep & { action: 'spawn' },
 ): Promise<WriteResult> {
-  const { key, sessionId } = await change(client, 'sessions.create', {
+  const { key, sessionId } = await callOnce(client, 'sessions.create', {
     key: target.key,
     agentId: target.agentId,
     label: name,
@@ -118,14 +118,14 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
     }
     case 'new':
     case 'reset': {
-      if (row?.archived) await change(client, 'sessions.patch', { ...address, archived: false, ...guard });
-      const { entry } = await change(client, 'sessions.reset', { ...address, reason: step.action, ...guard });
+      if (row?.archived) await callOnce(client, 'sessions.patch', { ...address, archived: false, ...guard });
+      const { entry } = await callOnce(client, 'sessions.reset', { ...address, reason: step.action, ...guard });
       return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: 'New session started.' };
     }
     case 'compact':
       return { ...session, ...(await compact(client, step)) };
     case 'abort': {
-      const { status } = await change(client, 'sessions.abort', {
+      const { status } = await callOnce(client, 'sessions.abort', {
         ...address,
         ...(rules.clearsQueue && { clearQueued: true }),
       });
@@ -134,10 +134,10 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
         : { ...session, status: 'unchanged', note: 'No turn was running.' };
     }
     case 'end':
-      await change(client, 'sessions.patch', { ...address, archived: true, ...guard });
+      await callOnce(client, 'sessions.patch', { ...address, archived: true, ...guard });
       return { ...session, status: 'done', note: 'Session archived. Its history is kept.' };
     case 'override':
-      await change(client, 'sessions.patch', { ...address, sendPolicy: step.policy });
+      await callOnce(client, 'sessions.patch', { ...address, sendPolicy: step.policy });
       return { ...session, status: 'done', note: `Send policy: ${step.policy ?? 'as the config says'}.` };
   }
 }

@@ -188,7 +188,7 @@ export async function prepareRevision(engine: Engine, write: Revising): Promise<
       await files.prepare();
       inbox.makeDirectories();
       // With the lease held no turn starts, and a message that arrives meanwhile waits.
-      const release = inbox.tryLease('never');
+      const release = inbox.tryLease(inbox.read());
       if (!release) throw isBusy(files.key);
       try {
         const copy = { replaced: draft.replaced };

@@ -1,6 +1,8 @@
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
+import { coreChunk } from './core-chunk.config.js';
 import { INK_TABLE_FILE, inkTableAsModule } from './ink-table.config.js';
+import { licenceTexts } from './licences.config.js';
 
 process.chdir(import.meta.dirname);
 
@@ -18,7 +20,7 @@ const inkTable = {
 };
 
 fs.rmSync('dist', { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   entryPoints: ['src/cli/main.ts'],
   outdir: 'dist',
   bundle: true,
@@ -35,6 +37,8 @@ await build({
   define: { 'process.env.NODE_ENV': '"production"' },
   external: ['react-devtools-core', 'libsql', 'bufferutil', 'utf-8-validate'],
   banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
-  plugins: [inkTable],
+  plugins: [coreChunk, inkTable],
+  metafile: true,
   logLevel: 'warning',
 });
+fs.writeFileSync('dist/LICENCES.txt', licenceTexts(metafile));

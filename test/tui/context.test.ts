@@ -64,7 +64,9 @@ test.each([
   ],
 ])('a tool filter is copied as %s spells it', async (rules, config) => {
   const app = await onContext(undefined, { rules });
-  expect(await app.press('e', 'G', 'enter', 'exec, web_*', 'enter', 'esc')).toMatch(/✓ 1 result in reach[\s\S]*~ read/);
+  expect(await app.press('e', rules === 'native' ? 'G' : 'jjjjj', 'enter', 'exec, web_*', 'enter', 'esc')).toMatch(
+    /✓ 1 result in reach[\s\S]*~ read/,
+  );
   await app.press('c');
   expect(JSON5.parse(app.copied[0])).toEqual(config);
   expect(configFor(config, rules).problems).toEqual([]);
@@ -73,7 +75,7 @@ test.each([
 test('a setting that the release does not take is marked, and cannot be changed', async () => {
   const app = await onContext(undefined, { rules: '2026.9' });
   expect(await app.press('e')).toMatch(/softTrimRatio +0\.3 +fixed in 2026\.9/);
-  expect(await app.press('j', 'j', 'j', 'l')).toContain('softTrimRatio is fixed in 2026.9');
+  expect(await app.press('jjjjjjj', 'l')).toContain('softTrimRatio is fixed in 2026.9');
   expect(app.screen()).not.toContain('WHAT-IF');
 });
 

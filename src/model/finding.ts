@@ -19,3 +19,9 @@ export interface Finding extends Partial<Place> {
   /** Config text that would put it right. */
   snippet?: string;
 }
+
+/** Something that an examination could not cover, so that an all-clear says nothing about it. */
+export interface Unchecked {
+  what: string;
+  why: string;
+}

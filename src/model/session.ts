@@ -49,6 +49,8 @@ export const rowSchema = z.looseObject({
   startedAt: epochMs,
   endedAt: epochMs,
   abortedLastRun: boolean,
+  /** Why the last run failed or timed out. */
+  lastRunError: text,
   sendPolicy: text,
   queueMode: text,
   queueDebounceMs: number,

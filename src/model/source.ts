@@ -1,5 +1,6 @@
 import type { StoredLine } from './entry.ts';
 import type { Finding } from './finding.ts';
+import type { PromptReport } from './prompt-report.ts';
 import type { WaitingMessage } from './queue.ts';
 import type { Session } from './session.ts';
 
@@ -58,11 +59,23 @@ export interface StoreFiles {
   linesOfRows(keys: readonly string[], signal?: AbortSignal): Promise<Map<string, number>>;
 }
 
+/** What only a store can tell that is a database. */
+export interface StoreTables {
+  /** Where its archives are. */
+  readonly directory: string;
+  /** The sessions.json whose place it took. */
+  readonly replaces: string;
+  holds(sessionId: string): boolean;
+  /** The bytes of the values in each table. */
+  sizes(signal?: AbortSignal): Promise<Map<string, number>>;
+}
+
 /** One store of sessions. It can only read. */
 export interface SessionSource {
   readonly kind: StorageKind;
   readonly can: Abilities;
   readonly files?: StoreFiles;
+  readonly tables?: StoreTables;
   readonly agentId: string;
   /** The store file, database file or URL. */
   readonly location: string;
@@ -70,6 +83,8 @@ export interface SessionSource {
   list(): Promise<Listing>;
   /** The row as stored, bulky fields included. */
   fullRow(key: string): Promise<unknown>;
+  /** By key, for at least the rows that were updated at or after `since`. */
+  promptReports?(since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>>;
   transcript(session: Session): Transcript;
   /** The transcripts this key had before its current one, newest first. */
   earlierTranscripts(session: Session): Promise<Transcript[]>;

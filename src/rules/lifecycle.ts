@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { plainError } from '../model/provider-error.ts';
 import type { Row, SessionState } from '../model/session.ts';
 import { MINUTE, parseDuration } from '../model/time.ts';
 
@@ -19,4 +20,15 @@ export function stateOf(row: Row, settings: Settings, now: number, isRunning = f
   if (row.terminatedAt !== undefined || row.archivedAt !== undefined) return 'terminated';
   if (!hasHadTurn(row)) return 'created';
   return now - (row.updatedAt ?? 0) >= dormantAfter(settings) ? 'dormant' : 'active';
+}
+
+/** How the last run ended. Undefined also where a later run began and the row kept the earlier one's outcome. */
+export const statusOf = ({ status, startedAt = 0, endedAt = Infinity }: Row): string | undefined =>
+  status !== 'running' && startedAt > endedAt ? undefined : status;
+
+/** The error of the last turn, as far as the row records it. */
+export function failureOfRow(row: Row): string | undefined {
+  const status = statusOf(row);
+  if (status !== 'failed' && status !== 'timeout') return undefined;
+  return plainError(row.lastRunError || (status === 'timeout' ? 'the run timed out' : 'the run failed'));
 }

@@ -18,6 +18,7 @@ import { fileVersion } from './files.ts';
 import { NATIVE_MARKER } from './layout.ts';
 import { newestFirst } from './newest-first.ts';
 import { openSources } from './sources.ts';
+import { findUnmigrated } from './unmigrated.ts';
 
 export interface InstallationOptions extends DiscoveryOptions {
   agent?: string;
@@ -101,6 +102,9 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     hasDeviceFiles: exists('identity/device.json') || exists('devices/paired.json'),
     rows: hasSessionDatabase ? [] : all.map(({ row }) => row),
   });
+  const unmigrated = await Promise.all(
+    located.map((source, index) => findUnmigrated(source, listings[index] as Listing, configRelease[0])),
+  );
   const profile = profileNamed(override ?? detection.profile);
   const judge = { profile: profile.name, release: override ? options.rules : detection.release };
   const sameJudge = sameConfig && previous.profile.name === profile.name;
@@ -117,7 +121,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     can,
     sources: located,
     sessions: agent === undefined ? all : all.filter(({ agentId }) => agentId.toLowerCase() === agent),
-    problems: listings.flatMap(({ problems }) => problems),
+    problems: [...unmigrated.flat(), ...listings.flatMap(({ problems }) => problems)],
     inputs: { version, document, unjudged, listings, all },
   };
 }

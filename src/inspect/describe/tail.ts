@@ -1,8 +1,7 @@
-import * as z from 'zod';
 import { entryTime } from '../../model/entry.ts';
-import { parseJson } from '../../model/lenient.ts';
 import { isInjected, isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
+import { plainError } from '../../model/provider-error.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isHuman } from '../../rules/speaker.ts';
@@ -39,15 +38,6 @@ function forgettingAt({ kind, entry, time: at }: HistoryItem): Forgetting | unde
   if (kind !== 'compaction') return undefined;
   const size = entry?.tokensBefore ? `${grouped(entry.tokensBefore)} tokens summarised` : 'summarised';
   return { kind, at, cause: entry?.reason ? `${entry.reason}, ${size}` : size, entryId: entry?.id };
-}
-
-const providerError = z.object({ error: z.object({ type: z.string(), message: z.string() }) });
-
-/** A provider's answer is stored whole, often after its status: `429 {"error":{…}}`. */
-function plainError(stored = 'no message recorded'): string {
-  const start = Math.max(0, stored.indexOf('{'));
-  const { error } = providerError.safeParse(parseJson(stored.slice(start))).data ?? {};
-  return error ? `${stored.slice(0, start)}${error.type}: ${error.message}` : stored;
 }
 
 export async function readTail(transcript: Transcript, profile: Profile): Promise<Tail> {

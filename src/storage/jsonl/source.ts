@@ -1,5 +1,6 @@
 import type { Finding } from '../../model/finding.ts';
 import { isSameJson } from '../../model/lenient.ts';
+import type { PromptReport } from '../../model/prompt-report.ts';
 import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
@@ -9,7 +10,7 @@ import { watchFiles } from '../watch.ts';
 import { ancestorsOf, keysByHandover, recordedKey } from './lineage.ts';
 import { transcriptPath } from './names.ts';
 import { JsonlFiles } from './store-files.ts';
-import { readFullRow, readStore, storeProblem } from './store-reader.ts';
+import { readFullRow, readPromptReports, readStore, storeProblem } from './store-reader.ts';
 import { TranscriptFile } from './transcript-file.ts';
 
 /** A sessions.json and the transcripts beside it. */
@@ -67,6 +68,10 @@ export class JsonlSource implements SessionSource {
 
   fullRow(key: string): Promise<unknown> {
     return readFullRow(this.location, key);
+  }
+
+  promptReports(_since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
+    return readPromptReports(this.location, signal);
   }
 
   transcript({ key, row }: Session): TranscriptFile {

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { LIMITS } from '../../model/limits.ts';
+import { REPORT_FIELDS } from '../../model/prompt-report.ts';
 import { breathe } from '../../model/time.ts';
 import { decode, NEWLINE, openToRead } from '../files.ts';
 
@@ -82,6 +83,28 @@ function* keysIn(run: Buffer, wanted = ''): Generator<{ key: string; at: number 
   for (let at = run.indexOf(start) + 1; at > 0; at = run.indexOf(start, at) + 1) {
     const quoted = ROW_KEY.exec(decode(run.subarray(at, run.indexOf(NEWLINE, at))))?.[1];
     if (quoted) yield { key: JSON.parse(quoted), at };
+  }
+}
+
+const REPORT_STARTS = REPORT_FIELDS.map((name) => Buffer.from(`\n      "${name}": `));
+const LIST_END = '\n      ]';
+
+function valueAfter(row: Buffer, start: Buffer): string {
+  const from = row.indexOf(start) + start.length;
+  if (from < start.length) return 'null';
+  const line = row.toString('utf8', from, row.indexOf(NEWLINE, from)).trim();
+  return line === '['
+    ? row.toString('utf8', from, row.indexOf(LIST_END, from) + LIST_END.length)
+    : line.replace(/,$/, '');
+}
+
+/** For each row of a run, the values of `REPORT_FIELDS` as a JSON array. The rest of the row is not parsed. */
+export function* reportFieldsIn(run: Buffer): Generator<{ key: string; json: string }> {
+  const rows = [...keysIn(run)];
+  for (const [index, { key, at }] of rows.entries()) {
+    const row = run.subarray(at, rows[index + 1]?.at);
+    const report = row.subarray(Math.max(0, row.indexOf('\n    "systemPromptReport": {')));
+    yield { key, json: `[${REPORT_STARTS.map((start) => valueAfter(report, start))}]` };
   }
 }
 

@@ -4,8 +4,9 @@ import { asFailure, Failure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isRecord, own } from '../../model/lenient.ts';
 import { inMib, LIMITS } from '../../model/limits.ts';
+import { type PromptReport, promptReportParser, REPORT_FIELDS } from '../../model/prompt-report.ts';
 import { decode, openToRead, unlessMissing } from '../files.ts';
-import { locateRow, rowRuns, withoutBulk } from './store-layout.ts';
+import { locateRow, reportFieldsIn, rowRuns, withoutBulk } from './store-layout.ts';
 
 export class CorruptStore extends Failure {
   constructor(
@@ -112,3 +113,19 @@ export const readFullRow = (file: string, key: string): Promise<unknown> =>
     async () => (await locateRow(file, key)).row?.value,
     (rows) => own(rows, key),
   );
+
+export function readPromptReports(file: string, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
+  const parse = promptReportParser();
+  const inRuns = async (): Promise<Map<string, PromptReport | undefined>> => {
+    const reports = new Map<string, PromptReport | undefined>();
+    for await (const { bytes } of rowRuns(file, signal)) {
+      for (const { key, json } of reportFieldsIn(bytes)) reports.set(key, parse(json));
+    }
+    return reports;
+  };
+  const reportOf = (row: unknown): PromptReport | undefined => {
+    const report = isRecord(row) && isRecord(row.systemPromptReport) ? row.systemPromptReport : {};
+    return parse(JSON.stringify(REPORT_FIELDS.map((field) => report[field])));
+  };
+  return byLayout(file, inRuns, (rows) => new Map(Object.entries(rows).map(([key, row]) => [key, reportOf(row)])));
+}

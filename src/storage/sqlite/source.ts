@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { inSlices } from '../../model/collections.ts';
+import type { PromptReport } from '../../model/prompt-report.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
 import type { Listing, ListScope, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
@@ -11,6 +12,7 @@ import { Database, poll } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
 import { selectOutlines } from './row-queries.ts';
 import { RowReader } from './rows.ts';
+import { DatabaseTables, readPromptReports } from './tables.ts';
 import { DatabaseTranscript } from './transcript.ts';
 import { WaitingReader } from './waiting.ts';
 
@@ -39,6 +41,7 @@ export class SqliteSource implements SessionSource {
   readonly kind = 'sqlite';
   readonly can = { readFiles: true, takeEngineWrites: false };
   readonly location: string;
+  readonly tables: DatabaseTables;
   private readonly database: Database;
   private readonly shared: Database;
   private readonly rows: RowReader;
@@ -55,6 +58,7 @@ export class SqliteSource implements SessionSource {
     this.shared = new Database(places.shared);
     this.rows = new RowReader(this.database, agentId, scope);
     this.waiting = new WaitingReader(this.database, this.shared);
+    this.tables = new DatabaseTables(this.database, places.archives);
   }
 
   /** Earlier releases have this file too, without sessions in it. `lost`: its schema should have them. */
@@ -76,6 +80,10 @@ export class SqliteSource implements SessionSource {
     const sql = `SELECT ${asText('entry_json')} AS json FROM session_nodes WHERE session_key = ? AND json_valid(entry_json)`;
     const [row] = this.database.all<{ json: string }>(sql, key);
     return row && JSON.parse(row.json);
+  }
+
+  promptReports(since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
+    return readPromptReports(this.database, since, signal);
   }
 
   transcript({ key, row }: Session): Transcript {

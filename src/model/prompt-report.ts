@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { boolean, number, parseJson, text } from './lenient.ts';
+
+const fileSchema = z.object({
+  name: text,
+  path: text,
+  missing: boolean,
+  rawChars: number,
+  injectedChars: number,
+  truncated: boolean,
+});
+
+export type InjectedFile = z.infer<typeof fileSchema>;
+
+/** What OpenClaw recorded of the workspace files in a session's latest system prompt. */
+export interface PromptReport {
+  files: InjectedFile[];
+  maxChars?: number;
+  totalMaxChars?: number;
+}
+
+/** The parts of a row's `systemPromptReport` that are read. */
+export const REPORT_FIELDS = ['injectedWorkspaceFiles', 'bootstrapMaxChars', 'bootstrapTotalMaxChars'];
+
+const fieldsSchema = z.tuple([z.array(fileSchema.catch({})), number, number]);
+
+/** Reads the values of `REPORT_FIELDS` as a JSON array. Most rows have the same, so equal text gives one object. */
+export function promptReportParser(): (json: string) => PromptReport | undefined {
+  const known = new Map<string, PromptReport | undefined>();
+  return (json) => {
+    if (!known.has(json)) {
+      const [files, maxChars, totalMaxChars] = fieldsSchema.safeParse(parseJson(json)).data ?? [];
+      known.set(json, files && { files, maxChars, totalMaxChars });
+    }
+    return known.get(json);
+  };
+}

@@ -4,7 +4,7 @@ import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
 import { isWholeName, openInScope, type RowsNeeded } from '../inspect/scope.ts';
-import { BadInput } from '../model/errors.ts';
+import { BadInput, type Failure } from '../model/errors.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { ListScope } from '../model/source.ts';
 import { type Clock, parseTime } from '../model/time.ts';
@@ -31,6 +31,8 @@ export interface GlobalFlags {
   yes?: boolean;
   readOnly?: boolean;
   gateway?: string;
+  /** Set by the switcher, where the operator has chosen between a directory and the gateway that it names. */
+  reads?: 'files' | 'gateway';
 }
 
 function clockFor(at: string | undefined): Clock {
@@ -50,6 +52,8 @@ export class App {
   /** The clock for reading. Writes always use the real one. */
   readonly now: Clock;
   private scope?: ListScope;
+  /** Why the local files stand in for a gateway elsewhere. */
+  missedRemote?: Failure;
   private openedCatalog?: Promise<Catalog>;
   private openedController?: Promise<Controller>;
 
@@ -120,9 +124,15 @@ export class App {
     const local = await openInScope(options, this.scope);
     for (const { code, file, line, message, fix } of local.config.problems)
       if (code === IGNORED_LINE) this.output.remark(textLines(`${file}:${line ?? 1}: ${message} ${fix}`, 'faint'));
-    const mayBeElsewhere = this.flags.gateway !== undefined || local.config.settings.gateway?.mode === 'remote';
-    if (!mayBeElsewhere) return local;
-    const remote = await (await import('../control/gateway/remote.ts')).openRemote(local, this.flags.gateway);
+    const { gateway: gatewayUrl, reads } = this.flags;
+    const { env, settings } = local.config;
+    const mayBeElsewhere = gatewayUrl !== undefined || env.OPENCLAW_GATEWAY_URL || settings.gateway?.mode === 'remote';
+    if (!mayBeElsewhere || reads === 'files') return local;
+    const { openRemote } = await import('../control/gateway/remote.ts');
+    const { remote, missed } = await openRemote(local, { gatewayUrl, insists: reads === 'gateway' });
+    this.missedRemote = missed;
+    if (missed)
+      this.output.remark(textLines(`${missed.message} ${missed.hint} Showing the local files instead.`, 'warn'));
     return remote ? openInstallation({ ...options, remote }, local) : local;
   }
 

@@ -18,11 +18,14 @@ export interface Paths {
   configFile: string;
   /** Whether the operator chose the directory, by a flag or a variable. */
   chosen: boolean;
+  /** OpenClaw's name for it, unless it is the default one. It decides the port and the log's name. */
+  profile?: string;
   /** Every directory that was considered, in order. */
   searched: string[];
 }
 
 const STATE_NAMES = ['.openclaw', '.clawdbot', '.moldbot', '.moltbot', '.clawscope'];
+const PROFILE_DIRECTORY = /^\.openclaw(?:-([\w-]{1,64}))?$/;
 const CONFIG_NAMES = ['openclaw.json', 'clawdbot.json', 'moldbot.json', 'moltbot.json'];
 
 export const expandHome = (file: string, home: string): string => file.replace(/^~(?=$|[\\/])/, () => home);
@@ -40,10 +43,29 @@ function profileDirectory(profile: string, home: string): string {
   return path.join(home, profile.toLowerCase() === 'default' ? '.openclaw' : `.openclaw-${profile}`);
 }
 
+export function homeIn(env: Environment): string {
+  const systemHome = firstSet(env.HOME, env.USERPROFILE) ?? os.homedir();
+  return path.resolve(expandHome(firstSet(env.OPENCLAW_HOME) ?? systemHome, systemHome));
+}
+
+function profileOf(stateDir: string, home: string, named: string | undefined): string | undefined {
+  const inHome = path.dirname(stateDir) === home ? PROFILE_DIRECTORY.exec(path.basename(stateDir)) : undefined;
+  const name = inHome ? inHome[1] : named;
+  return name?.toLowerCase() === 'default' ? undefined : name;
+}
+
+/** The state directories in the home directory: OpenClaw's own, its profiles, its earlier names and clawscope's. */
+export function stateDirectoriesIn(home: string): string[] {
+  const names = fs.existsSync(home) ? fs.readdirSync(home).sort() : [];
+  const holdsState = (dir: string): boolean =>
+    [...CONFIG_NAMES, 'agents'].some((name) => fs.existsSync(path.join(dir, name)));
+  const wanted = new Set([...names.filter((name) => PROFILE_DIRECTORY.test(name)), ...STATE_NAMES]);
+  return [...wanted].map((name) => path.join(home, name)).filter(holdsState);
+}
+
 /** Finds the state directory and the config the way OpenClaw does, then tries `~/.clawscope`. */
 export function discoverPaths({ env, ...flags }: DiscoveryOptions): Paths {
-  const systemHome = firstSet(env.HOME, env.USERPROFILE) ?? os.homedir();
-  const home = path.resolve(expandHome(firstSet(env.OPENCLAW_HOME) ?? systemHome, systemHome));
+  const home = homeIn(env);
   const absolute = (file: string): string => path.resolve(expandHome(file, home));
 
   const chosen =
@@ -58,5 +80,6 @@ export function discoverPaths({ env, ...flags }: DiscoveryOptions): Paths {
   if (flags.configFile && !fs.existsSync(configFile)) {
     throw new BadInput('no-config', `${configFile}: no such file.`, 'Check the path given to --config.');
   }
-  return { home, stateDir, configFile, chosen: chosen !== undefined, searched };
+  const profile = profileOf(stateDir, home, firstSet(flags.profile, env.OPENCLAW_PROFILE));
+  return { home, stateDir, configFile, chosen: chosen !== undefined, profile, searched };
 }

@@ -120,15 +120,27 @@ class DocumentReader {
   }
 }
 
+/** `env.NAME` and `env.vars.NAME`. */
+function variablesIn(root: ConfigNode): Environment {
+  const written = ['env.vars', 'env'].flatMap((section) => [...(nodeAt(root, section)?.children ?? [])]);
+  const isSet = (value: unknown): boolean => typeof value === 'string' && value.trim() !== '' && !value.includes('${');
+  return Object.fromEntries(written.flatMap(([name, { scalar }]) => (isSet(scalar) ? [[name, `${scalar}`]] : [])));
+}
+
 export function readDocument({ configFile, stateDir, home }: Paths, processEnv: Environment): ConfigDocument {
-  const variables = new Variables(stateDir, processEnv);
+  const outside = new Variables(stateDir, processEnv);
+  const extraRoots = outside.env.OPENCLAW_INCLUDE_ROOTS?.split(path.delimiter).filter(Boolean) ?? [];
+  const includeRoots = [path.dirname(configFile), ...extraRoots.map((root) => expandHome(root, home))];
+  function readWith(variables: Variables): { root: ConfigNode; reader: DocumentReader; variables: Variables } {
+    const reader = new DocumentReader(includeRoots, variables);
+    return { root: reader.read(configFile, [], []) ?? toNode({}, { file: configFile }), reader, variables };
+  }
+  // The config can set variables for itself, also in a file that it includes.
+  const first = readWith(outside);
+  const inConfig = variablesIn(first.root);
+  const { root, reader, variables } =
+    Object.keys(inConfig).length === 0 ? first : readWith(new Variables(stateDir, processEnv, inConfig));
   const { env } = variables;
-  const extraRoots = env.OPENCLAW_INCLUDE_ROOTS?.split(path.delimiter).filter(Boolean) ?? [];
-  const reader = new DocumentReader(
-    [path.dirname(configFile), ...extraRoots.map((root) => expandHome(root, home))],
-    variables,
-  );
-  const root = reader.read(configFile, [], []) ?? toNode({}, { file: configFile });
   const providers = [...(nodeAt(root, 'models.providers')?.children.keys() ?? [])];
   const problems = [...reader.problems, ...variables.ignoredLines(providers)];
   return { root, files: [configFile, ...reader.files, ...variables.files], env, problems };

@@ -52,7 +52,10 @@ export const loggingSchema = z
   .partial();
 
 /** A value written in the config, or a reference such as `{ source: "env", id: "NAME" }`. */
-export const secretSchema = z.union([z.string(), z.looseObject({ source: z.string(), id: z.string() }).partial()]);
+export const secretSchema = z.union([
+  z.string(),
+  z.looseObject({ source: z.string(), provider: z.string(), id: z.string() }).partial(),
+]);
 
 const headers = z.record(z.string(), secretSchema);
 const price = z.number().min(0);

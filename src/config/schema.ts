@@ -137,8 +137,23 @@ const gateway = z
     mode: z.string(),
     port: z.int().min(1).max(65535),
     auth: z.looseObject({ mode: z.string(), ...credentials }).partial(),
-    remote: z.looseObject({ url: z.string(), ...credentials }).partial(),
-    tls: z.looseObject({ enabled: z.boolean() }).partial(),
+    remote: z
+      .looseObject({
+        url: z.string(),
+        tlsFingerprint: z.string(),
+        edgeAuth: z.record(z.string(), secretSchema),
+        ...credentials,
+      })
+      .partial(),
+    tls: z.looseObject({ enabled: z.boolean(), certPath: z.string() }).partial(),
+  })
+  .partial();
+
+const secretProvider = z.looseObject({ source: z.string(), path: z.string(), mode: z.string() }).partial();
+const secrets = z
+  .looseObject({
+    providers: z.record(z.string(), secretProvider),
+    defaults: z.looseObject({ file: z.string() }).partial(),
   })
   .partial();
 
@@ -161,6 +176,7 @@ export const settingsSchema = z
     tools: toolsSchema,
     logging: loggingSchema,
     gateway,
+    secrets,
     auth,
   })
   .partial();

@@ -51,8 +51,8 @@ function lineOf({ text }: DotEnv, name: string): number | undefined {
 }
 
 /**
- * The process's environment, then the state's `.env`, then the working directory's. Anyone's checkout can be the
- * working directory, so its file only fills gaps, and never one that decides where something goes.
+ * The process's environment, then the state's `.env`, the config's `env` block, and the working directory's `.env`.
+ * Anyone's checkout can be the working directory, so its file only fills gaps, and never one that decides where something goes.
  */
 export class Variables {
   readonly env: Environment;
@@ -63,10 +63,10 @@ export class Variables {
   /** The names that the config uses, and whether one of the places is a steering setting. */
   private readonly used = new Map<string, boolean>();
 
-  constructor(stateDir: string, processEnv: Environment) {
+  constructor(stateDir: string, processEnv: Environment, inConfig: Environment = {}) {
     [this.own, this.stray] = [readDotEnv(path.join(stateDir, '.env')), readDotEnv(path.resolve('.env'))];
     this.files = [this.own.file, this.stray.file];
-    this.trusted = { ...this.own.values, ...processEnv };
+    this.trusted = { ...inConfig, ...this.own.values, ...processEnv };
     const harmless = Object.entries(this.stray.values).filter(([name]) => HARMLESS_NAMES.includes(name));
     this.env = { ...Object.fromEntries(harmless), ...this.trusted };
     // A value that is overridden here may be the one that the gateway runs with.

@@ -1,4 +1,5 @@
 import { asFailure, Refusal } from '../model/errors.ts';
+import type { GatewayHealth } from '../model/health.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import type { Installation } from '../storage/installation.ts';
@@ -80,6 +81,10 @@ export class Controller {
   }
 
   /** Changes nothing. A `dryRun` is planned under `--read-only` too, and does not pair with a gateway. */
+  gatewayHealth(): Promise<GatewayHealth | undefined> {
+    return this.gateway.health();
+  }
+
   async propose(write: Write, { dryRun = false } = {}): Promise<Proposal> {
     const { via, route, asksFirst } = await this.writableAccess(dryRun);
     const { effects, askBecause, diff, basis, isNeedless } = await this.prepare(via, write);

@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from '../model/time.ts';
 import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
 import { GatewaySocket } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
-import { NotNow, Unreachable, unanswered } from './errors.ts';
+import { NotNow, Unreachable, unanswered, unpaired } from './errors.ts';
 import { eventsIn, type GatewayEvent } from './events.ts';
 import { Looks } from './looks.ts';
 import { type Answer, grants, type Hello, type Method } from './protocol.ts';
@@ -29,6 +29,8 @@ export class GatewayClient {
   failure?: Failure;
   /** When the gateway started, by this machine's clock. */
   startedAt?: number;
+  /** Whether the latest attempt used the device key. Once it has been needed, every attempt does. */
+  showsDevice = false;
   readonly looks = new Looks();
   private release = '';
   private connection?: GatewaySocket;
@@ -128,18 +130,11 @@ export class GatewayClient {
       const named = JSON.stringify(endpoint);
       if (named !== this.tried.endpoint) this.tried = { endpoint: named, failures: 0, againAt: 0 };
       if (!insist && Date.now() < this.tried.againAt) return;
-      this.connection = new GatewaySocket(endpoint, {
-        onEvent: (name, payload) => {
-          for (const event of eventsIn(name, payload)) this.emit(event);
-        },
-        onGap: () => this.emit({ type: 'connection' }),
-        onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
-      });
       slowness = setTimeout(() => {
         if (!this.hello) this.report(unanswered(endpoint));
         onSlow();
       }, LOOK_MS);
-      const hello = await this.connection.shakeHands();
+      const hello = await this.greet(endpoint);
       const uptime = hello.snapshot?.uptimeMs;
       [this.release, this.startedAt] = [hello.server.version, uptime === undefined ? undefined : Date.now() - uptime];
       // Without its events, changes show late. That is no reason to do without the gateway.
@@ -152,6 +147,27 @@ export class GatewayClient {
     } finally {
       clearTimeout(slowness);
     }
+  }
+
+  /** Behind a published port, and before 2026.7, a token alone is let in and may do nothing. */
+  private async greet(endpoint: Endpoint): Promise<Hello> {
+    const needsDevice = endpoint.needsDevice || this.showsDevice;
+    this.showsDevice = needsDevice && endpoint.deviceKeyFile !== undefined;
+    this.connection = new GatewaySocket(
+      { ...endpoint, needsDevice },
+      {
+        onEvent: (name, payload) => {
+          for (const event of eventsIn(name, payload)) this.emit(event);
+        },
+        onGap: () => this.emit({ type: 'connection' }),
+        onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
+      },
+    );
+    const hello = await this.connection.shakeHands();
+    if (this.showsDevice || grants(hello, 'operator.read')) return hello;
+    this.connection.close();
+    if (endpoint.deviceKeyFile === undefined || this.isClosed) throw unpaired();
+    return this.greet({ ...endpoint, needsDevice: true });
   }
 
   private lose(failure: Failure): void {

@@ -1,11 +1,12 @@
-import WebSocket from 'ws';
+import type WebSocket from 'ws';
 import { version } from '../../package.json';
-import { Failure, systemCode } from '../model/errors.ts';
+import { Failure } from '../model/errors.ts';
 import { parseJson } from '../model/lenient.ts';
 import { SECOND } from '../model/time.ts';
 import { deviceProof } from './device.ts';
+import { dial, whyNotDialled } from './dial.ts';
 import type { Endpoint } from './endpoint.ts';
-import { failureOf, NOT_A_GATEWAY, otherProtocol, Unreachable, unanswered } from './errors.ts';
+import { failureOf, otherProtocol, Unreachable, unanswered } from './errors.ts';
 import {
   ANSWERS,
   type Answer,
@@ -45,19 +46,6 @@ interface Pending {
   timer?: NodeJS.Timeout;
 }
 
-function socketFailure(error: Error, url: string): Failure {
-  const status = Number(/^Unexpected server response: (\d+)/.exec(error.message)?.[1]);
-  if (status < 500 || systemCode(error)?.startsWith('HPE_')) {
-    return new Failure(NOT_A_GATEWAY, `What answers at ${url} is not a gateway.`, 'Check the address.');
-  }
-  if (/CERT|SIGNATURE/.test(systemCode(error) ?? '')) {
-    const hint = "If it is the gateway's own, name its file in NODE_EXTRA_CA_CERTS.";
-    return new Failure('gateway-certificate', `The certificate of ${url} is not trusted: ${error.message}.`, hint);
-  }
-  const cause = systemCode(error) === 'ECONNREFUSED' ? 'nothing is listening' : error.message;
-  return new Unreachable(`The gateway at ${url} cannot be reached: ${cause}.`);
-}
-
 /** One socket, from its handshake to its end. */
 export class GatewaySocket {
   hello?: Hello;
@@ -72,10 +60,9 @@ export class GatewaySocket {
     private readonly endpoint: Endpoint,
     private readonly listener: ConnectionListener,
   ) {
-    const { url } = endpoint;
-    this.socket = new WebSocket(url)
+    this.socket = dial(endpoint)
       .on('message', (data) => this.receive(parseJson(data.toString())))
-      .on('error', (error) => this.end(socketFailure(error, url)))
+      .on('error', (error) => this.end(whyNotDialled(error, endpoint)))
       .on('close', (code, reason) => this.end(this.whyClosed(code, reason.toString())));
     this.silence = this.endAfter(HANDSHAKE_MS);
   }
@@ -117,9 +104,9 @@ export class GatewaySocket {
   }
 
   private connectParams(challenge: Challenge): object {
-    const { credentials, deviceKeyFile } = this.endpoint;
+    const { credentials, deviceKeyFile, needsDevice } = this.endpoint;
     const claim = { client: CLIENT, role: 'operator', scopes: SCOPES, auth: credentials };
-    const device = deviceKeyFile && deviceProof(deviceKeyFile, claim, challenge);
+    const device = needsDevice && deviceKeyFile ? deviceProof(deviceKeyFile, claim, challenge) : undefined;
     return { minProtocol: PROTOCOL, maxProtocol: PROTOCOL, ...claim, caps: ['tool-events'], device };
   }
 

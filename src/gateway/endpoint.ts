@@ -1,49 +1,74 @@
 import net from 'node:net';
 import path from 'node:path';
 import type { Environment } from '../config/discovery.ts';
-import type { Settings } from '../config/schema.ts';
 import { BadInput } from '../model/errors.ts';
-import { own } from '../model/lenient.ts';
-import { rememberSecret } from '../model/secrets.ts';
+import { type NamedAs, type Secrets, type Trust, trustIn } from './credentials.ts';
 
 const DEFAULT_PORT = 18789;
 const NO_PORT = 0;
 /** The names of the address that a local gateway listens on. Others in 127.0.0.0/8 can be other servers. */
 const LOCAL_HOSTS = ['127.0.0.1', 'localhost', '[::1]'];
 
-export interface Credentials {
-  token?: string;
-  password?: string;
-}
+const DEV_PORT = 19001;
+const PROFILE_PORTS = { first: 20_000, count: 40_000 };
+/** Private, link-local and carrier-grade (tailnet) addresses. */
+const PRIVATE_NETWORKS = [
+  '10.0.0.0/8',
+  '172.16.0.0/12',
+  '192.168.0.0/16',
+  '169.254.0.0/16',
+  '100.64.0.0/10',
+  'fc00::/7',
+  'fe80::/10',
+];
 
 /** Where a gateway is, and what may be shown to it. */
-export interface Endpoint {
+export interface Endpoint extends Trust {
   url: string;
-  credentials: Credentials;
-  /** What to do when it does not accept them. */
-  credentialHint: string;
-  /** Set where a token alone gets no scopes: beyond loopback, and with no token at all. */
+  /** Absent while this device may not be paired. */
   deviceKeyFile?: string;
+  /** A token alone gets no scopes beyond loopback. On loopback, only the gateway's answer tells. */
+  needsDevice?: boolean;
 }
 
-export interface Surroundings {
-  settings: Settings;
-  /** With the `.env` files. What is only there was found, like the config, and not handed over. */
-  configEnv: Environment;
-  processEnv: Environment;
-  home: string;
+export interface Surroundings extends Secrets {
   /** The port in the lock file of a running gateway. */
   lockedPort?: number;
+  /** The profile, if its name decides the port that the config leaves out. */
+  portProfile?: string;
+}
+
+function isPrivate({ hostname }: URL, env: Environment): boolean {
+  const host = hostname.replace(/^\[|\]$|\.$/g, '');
+  if (!net.isIP(host)) return /\.(local|ts\.net)$/.test(host) || env.OPENCLAW_ALLOW_INSECURE_PRIVATE_WS === '1';
+  const family = (address: string): net.IPVersion => (net.isIPv4(address) ? 'ipv4' : 'ipv6');
+  const networks = new net.BlockList();
+  for (const [address = '', bits] of PRIVATE_NETWORKS.map((network) => network.split('/')))
+    networks.addSubnet(address, Number(bits), family(address));
+  return networks.check(host, family(host));
+}
+
+function defaultPort(profile: string | undefined): number {
+  if (profile === undefined) return DEFAULT_PORT;
+  if (profile === 'dev') return DEV_PORT;
+  // 32-bit FNV-1a.
+  const hash = Buffer.from(profile).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193) >>> 0, 0x811c9dc5);
+  return PROFILE_PORTS.first + (hash % PROFILE_PORTS.count);
 }
 
 const isLoopback = ({ hostname }: URL): boolean =>
   LOCAL_HOSTS.includes(hostname) || (net.isIPv4(hostname) && hostname.startsWith('127.'));
 
 /** The address of a gateway on this machine. `OPENCLAW_GATEWAY_PORT=0` rules out all but the one in a lock. */
-export function localUrl({ settings: { gateway }, configEnv, lockedPort }: Surroundings): string | undefined {
+export function localUrl({
+  settings: { gateway },
+  configEnv,
+  lockedPort,
+  portProfile,
+}: Surroundings): string | undefined {
   const written = configEnv.OPENCLAW_GATEWAY_PORT?.trim() ?? '';
   const fromEnv = /^\d+$/.test(written) && Number(written) <= 65535 ? Number(written) : undefined;
-  const port = lockedPort ?? fromEnv ?? gateway?.port ?? DEFAULT_PORT;
+  const port = lockedPort ?? fromEnv ?? gateway?.port ?? defaultPort(portProfile);
   return port === NO_PORT ? undefined : `${gateway?.tls?.enabled ? 'wss' : 'ws'}://127.0.0.1:${port}`;
 }
 
@@ -59,36 +84,14 @@ function isSameServer(url: URL, named: string | undefined): boolean {
   return other !== undefined && placeOf(url) === placeOf(other);
 }
 
-type Secret = NonNullable<NonNullable<Settings['gateway']>['auth']>['token'];
-
-/** A secret is text or a reference. Of references, only those to the environment are followed. */
-function secretOf(secret: Secret, env: Environment): string | undefined {
-  const value = typeof secret === 'object' ? secret.source === 'env' && own(env, secret.id) : secret;
-  return value && !value.startsWith('${') ? value.trim() : undefined;
-}
-
-/** What the config holds goes only to the gateway that the config names. Any other gets what the operator exported. */
-function credentialsFor(url: URL, around: Surroundings): Pick<Endpoint, 'credentials' | 'credentialHint'> {
-  const { auth, remote, port } = around.settings.gateway ?? {};
+function namesOf(url: URL, around: Surroundings): NamedAs {
+  const { remote, port } = around.settings.gateway ?? {};
   const configured = port === undefined ? undefined : localUrl({ ...around, lockedPort: port });
-  const isLocal = [localUrl(around), configured].some((named) => isSameServer(url, named));
-  const sections = [
-    ...(isSameServer(url, remote?.url) ? [{ name: 'gateway.remote', values: remote }] : []),
-    ...(isLocal ? [{ name: 'gateway.auth', values: auth }] : []),
-  ];
-  const env = sections.length > 0 ? around.configEnv : around.processEnv;
-  // With no address of its own, `gateway.remote` is what this machine's clients show to the local gateway.
-  const fallback = isLocal && !remote?.url ? remote : undefined;
-  const find = (kind: keyof Credentials): string | undefined =>
-    [...sections.map(({ values }) => values?.[kind]), env[`OPENCLAW_GATEWAY_${kind.toUpperCase()}`], fallback?.[kind]]
-      .map((secret) => secretOf(secret, env))
-      .find(Boolean);
-  const credentials = { token: find('token'), password: find('password') };
-  for (const secret of Object.values(credentials)) if (secret) rememberSecret(secret);
-  const credentialHint = sections[0]
-    ? `Check ${sections[0].name}.token (or .password) in the config; without one, export OPENCLAW_GATEWAY_TOKEN.`
-    : "Export OPENCLAW_GATEWAY_TOKEN. The config's token goes only to the gateway that the config names.";
-  return { credentials, credentialHint };
+  return {
+    local: [localUrl(around), configured].some((named) => isSameServer(url, named)),
+    remote: isSameServer(url, remote?.url),
+    variable: isSameServer(url, around.configEnv.OPENCLAW_GATEWAY_URL),
+  };
 }
 
 export function endpointAt(address: string, around: Surroundings): Endpoint {
@@ -98,18 +101,19 @@ export function endpointAt(address: string, around: Surroundings): Endpoint {
     const hint = 'Write it as ws://127.0.0.1:18789 or wss://host. The token goes in OPENCLAW_GATEWAY_TOKEN.';
     throw new BadInput('bad-gateway-url', "The gateway's address is not a plain ws:// or wss:// URL.", hint);
   }
-  if (url.protocol === 'ws:' && !isLoopback(url)) {
-    const hint = `Use wss://, or a tunnel: ssh -N -L 18789:127.0.0.1:${url.port || DEFAULT_PORT} ${url.hostname}`;
+  if (url.protocol === 'ws:' && !isLoopback(url) && !isPrivate(url, around.configEnv)) {
+    const hint = `Use wss://, a private or tailnet address, or a tunnel: ssh -N -L 18789:127.0.0.1:${url.port || DEFAULT_PORT} ${url.hostname}`;
     throw new BadInput('clear-text-gateway', `${url.origin} would carry the token and the chats in clear text.`, hint);
   }
-  const access = credentialsFor(url, around);
+  const access = trustIn(namesOf(url, around), url.protocol === 'wss:', around);
   const hasSecret = Object.values(access.credentials).some(Boolean);
   const needsDevice = !isLoopback(url) || !hasSecret || around.settings.gateway?.auth?.mode === 'none';
   const stateHome = around.processEnv.XDG_STATE_HOME || path.join(around.home, '.local', 'state');
   return {
     url: url.href.replace(/\/$/, ''),
     ...access,
-    deviceKeyFile: needsDevice ? path.join(stateHome, 'clawscope', 'device.pem') : undefined,
+    deviceKeyFile: path.join(stateHome, 'clawscope', 'device.pem'),
+    needsDevice,
   };
 }
 

@@ -23,6 +23,8 @@ export class NotNow extends Unreachable {
 /** Some other server has the port. */
 export const NOT_A_GATEWAY = 'not-a-gateway';
 export const NEEDS_DEVICE = 'gateway-needs-device';
+export const UNPAIRED = 'gateway-unpaired';
+export const AWAITS_APPROVAL = 'gateway-pairing';
 const UNKNOWN_METHOD = 'gateway-unknown-method';
 
 const sentence = (text: string): string => text.replace(/[.\s]*$/, '.');
@@ -32,6 +34,9 @@ const withoutSecrets = (text: string, { credentials }: Endpoint): string =>
   Object.values(credentials).reduce((masked, secret) => (secret ? masked.replaceAll(secret, MASK) : masked), text);
 
 export const unanswered = ({ url }: Endpoint): Failure => new Unreachable(`The gateway at ${url} does not answer.`);
+
+export const unpaired = (): Failure =>
+  new Refusal(UNPAIRED, 'The gateway takes the token only from a paired device.', 'Run "clawscope pair".');
 
 export function otherProtocol(protocol: number | undefined): Failure {
   const spoken = protocol === undefined ? 'another protocol' : `protocol ${protocol}`;
@@ -46,8 +51,8 @@ function handshakeFailure({ message, retryable, retryAfterMs, details }: ErrorBo
   if (retryable) return new NotNow(`The gateway at ${url} is not ready: ${said}`, retryAfterMs);
   if (code === 'PROTOCOL_MISMATCH' || /protocol mismatch/i.test(message)) return otherProtocol(expectedProtocol);
   if (code === 'PAIRING_REQUIRED') {
-    const hint = `On its machine, run "openclaw devices approve ${requestId}".`;
-    return new Refusal('gateway-pairing', 'The gateway has not approved this device yet.', hint);
+    const hint = `On its machine, or in its container, run "openclaw devices approve ${requestId}".`;
+    return new Refusal(AWAITS_APPROVAL, 'The gateway has not approved this device yet.', hint);
   }
   const isUnauthorized = code.startsWith('AUTH_') || /^unauthorized/i.test(message);
   if (isUnauthorized || code === 'DEVICE_IDENTITY_REQUIRED') {

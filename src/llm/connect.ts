@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import { resolveSecret, type Secret } from '../config/secret-references.ts';
 import { variableOf } from '../config/variables.ts';
 import { own } from '../model/lenient.ts';
 import { rememberSecret } from '../model/secrets.ts';
@@ -20,13 +21,9 @@ const HOW_TO_CONFIGURE = `Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a ser
   agents: { defaults: { model: { primary: "ollama/qwen3" } } },
   models: { providers: { ollama: { baseUrl: "${OLLAMA}", api: "ollama", models: [{ id: "qwen3", contextWindow: 32768 }] } } }`;
 
-type Secret = NonNullable<Model['providerSettings']>['apiKey'];
-
-/** A reference to a variable that is not set stays in the config as text, and counts as nothing. */
-function resolved(written: Secret, { env }: Config): string | undefined {
-  const given = typeof written === 'object' ? own(env, written.source === 'env' ? written.id : undefined) : written;
-  return given && !/\$\{\w+\}/.test(given) ? given : undefined;
-}
+/** A reference that leads nowhere counts as nothing. */
+const resolved = (written: Secret | undefined, { settings, env }: Config): string | undefined =>
+  resolveSecret(written, settings, env).value;
 
 function headersOf({ id, providerSettings }: Model, config: Config): Record<string, string> {
   const written = { ...providerSettings?.headers, ...providerSettings?.models?.find((one) => one.id === id)?.headers };
@@ -34,7 +31,6 @@ function headersOf({ id, providerSettings }: Model, config: Config): Record<stri
   for (const [name, given] of Object.entries(written)) {
     const value = resolved(given, config);
     if (value) headers[name] = value;
-    if (value && typeof given === 'object') rememberSecret(value);
   }
   return headers;
 }

@@ -1,8 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Environment, Paths } from '../config/discovery.ts';
+import { sharedLockDirectories, startTimeQuestion, thisMachine } from '../config/platform.ts';
 import { lenient, number, text } from '../model/lenient.ts';
 import { isAlive } from './processes.ts';
 
@@ -41,13 +42,12 @@ const filesIn = (directory: string, name: RegExp): string[] =>
     name.test(found) ? path.join(directory, found) : [],
   );
 
-function lockDirectories(stateDir: string, env: Environment): string[] {
-  // A service seldom has the TMPDIR of a login shell, or even its user.
-  const temporary = [env.TMPDIR || os.tmpdir(), '/tmp'];
-  const users = [process.getuid?.(), ifReadable(() => fs.statSync(stateDir).uid)];
-  const names = users.map((uid) => (uid === undefined ? 'openclaw' : `openclaw-${uid}`));
-  const shared = temporary.flatMap((directory) => names.map((name) => path.join(directory, name)));
-  return [...new Set([...filesIn(path.join(stateDir, 'tmp'), LOCK_DIRECTORY), ...shared])];
+function lockDirectories({ stateDir, home }: Paths, env: Environment): string[] {
+  const owner = ifReadable(() => fs.statSync(stateDir).uid);
+  return [
+    ...filesIn(path.join(stateDir, 'tmp'), LOCK_DIRECTORY),
+    ...sharedLockDirectories(thisMachine(env, home), owner),
+  ];
 }
 
 /** A copied state directory brings the original's lock along, so the lock has to name this one. */
@@ -58,12 +58,32 @@ function isAbout({ stateDir, configPath }: GatewayLock, paths: Paths): boolean {
 }
 
 const locksOn = (paths: Paths, env: Environment): GatewayLock[] =>
-  lockDirectories(paths.stateDir, env)
+  lockDirectories(paths, env)
     .flatMap((directory) => filesIn(directory, LOCK_NAME))
     .flatMap((file) => ifReadable(() => lockSchema.parse(JSON.parse(fs.readFileSync(file, 'utf8')))) ?? [])
     .filter((lock) => isAbout(lock, paths));
 
-const isHeld = ({ pid, startTime }: GatewayLock): boolean => isAlive(pid, startTime);
+/** By lock. Asking starts a program, and the locks are looked at every few seconds. */
+const reused = new Map<string, boolean>();
+
+function isPidReused({ pid, startTime }: GatewayLock): boolean {
+  const question = startTimeQuestion(process.platform, pid);
+  if (!question || startTime === undefined) return false;
+  const name = `${pid} ${startTime}`;
+  if (!reused.has(name)) {
+    const options = {
+      env: { ...process.env, ...question.env },
+      encoding: 'utf8',
+      stdio: 'pipe',
+      timeout: 2000,
+    } as const;
+    const answer = ifReadable(() => execFileSync(question.program, question.words, options));
+    reused.set(name, question.isAnother(answer ?? '', startTime));
+  }
+  return reused.get(name) === true;
+}
+
+const isHeld = (lock: GatewayLock): boolean => isAlive(lock.pid, lock.startTime) && !isPidReused(lock);
 
 /** The lock of a live gateway on this state directory. */
 export const findGatewayLock = (paths: Paths, env: Environment): GatewayLock | undefined =>

@@ -1,6 +1,8 @@
 import { createPublicKey, randomUUID, verify } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
+import https from 'node:https';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { WebSocketServer } from 'ws';
@@ -9,6 +11,12 @@ import { FIXTURES, readJsonLines, write } from './state.ts';
 export const [JULY, SEPTEMBER] = ['2026.7.35', '2026.9.6'];
 export const MAIN = 'agent:main:main';
 export const TOKEN = 'fake-gateway-token';
+
+export const CERTIFICATE = path.join(FIXTURES, 'gateway/test-cert.pem');
+const keys = () => ({
+  cert: fs.readFileSync(CERTIFICATE),
+  key: fs.readFileSync(path.join(FIXTURES, 'gateway/test-key.pem')),
+});
 
 /** A real gateway fails a call on any other parameter. Those after the `|` are known to September only. */
 const PARAMETERS = {
@@ -54,6 +62,9 @@ export class FakeGateway {
   seenRuns = new Set();
   channelAccounts = {};
   approvals = [];
+  /** The headers of each request for a connection. */
+  upgrades = [];
+  isApproved = true;
 
   constructor(release, options) {
     Object.assign(this, { release, token: TOKEN, protocol: 4, port: 0, config: {} }, options);
@@ -61,7 +72,7 @@ export class FakeGateway {
   }
 
   get url() {
-    return `ws://127.0.0.1:${this.port}`;
+    return `${this.tls ? 'wss' : 'ws'}://127.0.0.1:${this.port}`;
   }
 
   get writes() {
@@ -74,7 +85,9 @@ export class FakeGateway {
   }
 
   async start() {
-    this.server = new WebSocketServer({ host: '127.0.0.1', port: this.port });
+    this.listener = (this.tls ? https.createServer(keys()) : http.createServer()).listen(this.port, '127.0.0.1');
+    const verifyClient = ({ req }) => this.upgrades.push(req.headers) && !this.refusesUpgrade;
+    this.server = new WebSocketServer({ server: this.listener, verifyClient });
     this.server.on('connection', (socket) => this.accept(socket));
     await once(this.server, 'listening');
     this.port = this.server.address().port;
@@ -91,7 +104,7 @@ export class FakeGateway {
     if (this.lockFile) fs.rmSync(this.lockFile, { force: true });
     this.seenRuns.clear();
     this.dropConnections();
-    await new Promise((resolve) => this.server.close(resolve));
+    await new Promise((resolve) => this.listener.close(resolve).closeAllConnections());
   }
 
   dropConnections() {
@@ -185,11 +198,12 @@ export class FakeGateway {
       const signed = `v3|${device.id}|${client.id}|${client.mode}|${role}|${scopes}|${ts}|${auth.token ?? ''}|${nonce}|${client.platform}|`;
       const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x: device.publicKey } });
       if (!verify(null, Buffer.from(signed), key, Buffer.from(device.signature, 'base64url'))) refuse('bad signature');
+      if (!this.isApproved) refuse('pairing required', { code: 'PAIRING_REQUIRED', requestId: 'request-1' });
     }
     const hello = this.recorded('connect');
     return {
       ...hello,
-      auth: { ...hello.auth, scopes: this.scopes ?? scopes },
+      auth: { ...hello.auth, scopes: this.scopes ?? (this.wantsDevice && !device ? [] : scopes) },
       snapshot: { ...hello.snapshot, stateDir: this.servedDir ?? this.stateDir },
       policy: { ...hello.policy, ...this.policy },
     };

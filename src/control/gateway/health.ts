@@ -3,17 +3,12 @@ import { NOT_A_GATEWAY, Unreachable } from '../../gateway/errors.ts';
 import type { GatewayHealth } from '../../model/health.ts';
 import { SECOND } from '../../model/time.ts';
 import type { GatewayPresence } from '../access.ts';
-import type { Sighting } from './presence.ts';
+import { NOT_PAIRED_YET, type Sighting } from './presence.ts';
 
 /** A gateway is deaf for several seconds during its first turn, or a large write. */
 const STALLED_MS = 20 * SECOND;
 /** A connection that is back within this time was only dropped. */
 const BLIP_MS = 3 * SECOND;
-
-const UNPAIRED = {
-  reason: 'The gateway can be asked once a first write has paired this device.',
-  hint: 'Send a message, or give its address with --gateway.',
-};
 
 interface Signs extends Pick<Sighting, 'lock' | 'isNamed' | 'wasOwner'> {
   presence?: GatewayPresence;
@@ -36,10 +31,10 @@ function stateIn({ presence, client, canAsk, lock, lostAt, isNamed, deadPid }: S
   const absent = { state: 'absent', since: lostAt, deadPid } as const;
   if (!presence) return absent;
   if ((lock?.role ?? 'gateway') !== 'gateway') return { ...absent, obstacle: presence.obstacle };
-  if (hello || !failure) return { state: 'unasked', obstacle: presence.obstacle ?? UNPAIRED };
+  if (hello || !failure) return { state: 'unasked', obstacle: presence.obstacle ?? NOT_PAIRED_YET };
   const obstacle = { reason: failure.message, hint: failure.hint };
   if (!(failure instanceof Unreachable) && failure.code !== NOT_A_GATEWAY)
-    return { state: 'unasked', obstacle: presence.obstacle ?? UNPAIRED };
+    return { state: 'unasked', obstacle: presence.obstacle ?? NOT_PAIRED_YET };
   if (lostAt !== undefined && Date.now() - lostAt < BLIP_MS) return { state: 'connecting', since: lostAt };
   // Without a lock, something that takes the connection may be a gateway in a container.
   const isGone = !lock && !isNamed && (lostAt !== undefined || deadPid !== undefined);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { ChannelReader } from '../../gateway/channels.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { type Endpoint, endpointAt, isListening, localUrl } from '../../gateway/endpoint.ts';
-import { NEEDS_DEVICE, Unreachable } from '../../gateway/errors.ts';
+import { NEEDS_DEVICE, UNPAIRED, Unreachable } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import type { GatewaySource } from '../../gateway/source.ts';
 import { Refusal } from '../../model/errors.ts';
@@ -15,7 +15,7 @@ import type { Backend, BackendHost } from '../backend.ts';
 import { deadLockOn, lockOn, serves, surroundingsOf } from './address.ts';
 import type { GatewayBackend } from './backend.ts';
 import { judgeHealth } from './health.ts';
-import { CONNECTING, judgePresence } from './presence.ts';
+import { CONNECTING, judgePresence, NOT_PAIRED_YET } from './presence.ts';
 
 /** Finds the gateway that owns the state, and keeps a connection to it. */
 export class GatewayLink {
@@ -71,8 +71,7 @@ export class GatewayLink {
     if (!this.presence) return undefined;
     const mayAsk = this.isOurs() || (this.client?.hello ? this.lock !== undefined : this.wasOwner);
     if (mayAsk && this.writer) return this.writer.activity();
-    const note =
-      this.presence.obstacle?.reason ?? 'The gateway can be asked once a first write has paired this device.';
+    const note = this.presence.obstacle?.reason ?? NOT_PAIRED_YET.reason;
     return { observable: false, note, sessions: [] };
   }
 
@@ -82,7 +81,7 @@ export class GatewayLink {
     const installation = this.installation();
     if (!this.presence && installation.detection.owner !== 'openclaw') return undefined;
     const { client, lock, lostAt, isNamed, wasOwner, presence } = this;
-    const canAsk = client?.hello && grants(client.hello, 'operator.read') && (this.isOurs() || lock !== undefined);
+    const canAsk = presence && client?.hello && grants(client.hello, 'operator.read');
     const told = canAsk ? await this.channels?.read() : undefined;
     const deadPid = canAsk || lock || this.remote ? undefined : deadLockOn(installation)?.pid;
     const health = judgeHealth({ presence, client, canAsk: !!canAsk, lock, lostAt, isNamed, wasOwner, deadPid });
@@ -164,7 +163,8 @@ export class GatewayLink {
     const { hello, failure } = this.client ?? {};
     const isOurs = this.isOurs();
     const isOpen = this.installation().config.settings.gateway?.auth?.mode === 'none';
-    const awaitsPairing = url && lock && isOpen && !this.mayPair && failure?.code === NEEDS_DEVICE;
+    const awaitsPairing =
+      url && lock && !this.mayPair && (failure?.code === UNPAIRED || (isOpen && failure?.code === NEEDS_DEVICE));
     this.presence = awaitsPairing
       ? { name: url }
       : judgePresence({ url, lock, isNamed, wasOwner, hello, isOurs, failure });

@@ -22,9 +22,14 @@ type Obstacle = NonNullable<GatewayPresence['obstacle']>;
 
 export const CONNECTING: Obstacle = { reason: 'Connecting to the gateway…', hint: 'Wait a moment.' };
 
-const NO_ADMIN: Obstacle = {
+export const NOT_PAIRED_YET: Obstacle = {
+  reason: 'The gateway can be asked once "clawscope pair", or a first write, has paired this device.',
+  hint: 'Run "clawscope pair".',
+};
+
+export const NO_ADMIN: Obstacle = {
   reason: 'The gateway does not grant the operator.admin scope.',
-  hint: "Connect with the gateway's shared token, or approve this device for that scope.",
+  hint: 'On its machine, see what this device was granted with "openclaw devices list".',
 };
 
 const elsewhere = (stateDir = 'a directory that it does not name'): Obstacle => ({

@@ -1,35 +1,53 @@
 import { GatewayClient, LOOK_MS } from '../../gateway/client.ts';
 import { endpointAt } from '../../gateway/endpoint.ts';
+import { unanswered } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import { GatewaySource } from '../../gateway/source.ts';
-import { Refusal } from '../../model/errors.ts';
+import { asFailure, BadInput, type Failure, Refusal } from '../../model/errors.ts';
 import type { Installation, InstallationOptions } from '../../storage/installation.ts';
-import { lockOn, serves, surroundingsOf } from './address.ts';
+import { lockOn, remoteUrl, serves, surroundingsOf } from './address.ts';
 
-/**
- * Sessions served by a gateway, for when its files are not here. Local sessions come first where the operator named
- * their directory, where they are the gateway's own, and while the gateway cannot say whose they are.
- */
-export async function openRemote(local: Installation, gatewayUrl?: string): Promise<InstallationOptions['remote']> {
-  const address = gatewayUrl ?? local.config.settings.gateway?.remote?.url;
-  if (address === undefined) return undefined;
-  const hasFiles = local.sessions.length > 0 || local.inputs.listings.some(({ sessions }) => sessions.length > 0);
-  if (hasFiles && local.paths.chosen && gatewayUrl === undefined) return undefined;
+type Remote = InstallationOptions['remote'];
+
+/** Undefined if `mayStay`, and the gateway serves the local files. */
+async function connectTo(address: string, local: Installation, mayStay: boolean): Promise<Remote> {
   const endpoint = endpointAt(address, surroundingsOf(local, lockOn(local)));
-  if (hasFiles && local.paths.chosen) return undefined;
-
   const client = new GatewayClient(() => endpoint);
   // With no files to show instead, a slow link is worth a longer wait.
-  await (hasFiles ? client.connect() : Promise.race([client.connect({ insist: true }), client.pause(2 * LOOK_MS)]));
+  await (mayStay ? client.connect() : Promise.race([client.connect({ insist: true }), client.pause(2 * LOOK_MS)]));
   const { hello, failure } = client;
-  if (!hello || !grants(hello, 'operator.read') || (hasFiles && serves(hello, local))) {
+  if (!hello || !grants(hello, 'operator.read') || (mayStay && serves(hello, local))) {
     client.close();
-    if (hasFiles) return undefined;
-    throw (
-      failure ?? new Refusal('gateway-scope', 'The gateway grants no operator.read scope.', endpoint.credentialHint)
-    );
+    if (!hello) throw failure ?? unanswered(endpoint);
+    if (grants(hello, 'operator.read')) return undefined;
+    throw new Refusal('gateway-scope', 'The gateway grants no operator.read scope.', endpoint.credentialHint);
   }
   // Without the config, reset and queue settings show their defaults. That is no reason to show nothing.
   const config = await client.call('config.get', {}, LOOK_MS).catch(() => undefined);
   return { source: new GatewaySource(client, endpoint.url), release: hello.server.version, config: config?.resolved };
+}
+
+/**
+ * Sessions served by a gateway, for when its files are not here. Unless the operator insists, local sessions come first
+ * where their directory was named, where they are the gateway's own, and when it cannot be reached: `missed` says why.
+ */
+export async function openRemote(
+  local: Installation,
+  { gatewayUrl, insists }: { gatewayUrl?: string; insists: boolean },
+): Promise<{ remote?: Remote; missed?: Failure }> {
+  const address = gatewayUrl ?? remoteUrl(local);
+  if (address === undefined) return {};
+  const hasFiles = local.sessions.length > 0 || local.inputs.listings.some(({ sessions }) => sessions.length > 0);
+  const mayStay = hasFiles && !insists;
+  if (mayStay && local.paths.chosen) {
+    // A mistyped address is still refused.
+    if (gatewayUrl !== undefined) endpointAt(gatewayUrl, surroundingsOf(local, undefined));
+    return {};
+  }
+  try {
+    return { remote: await connectTo(address, local, mayStay) };
+  } catch (error) {
+    if (!mayStay || (gatewayUrl !== undefined && error instanceof BadInput)) throw error;
+    return { missed: asFailure(error) };
+  }
 }

@@ -81,3 +81,14 @@ export function parseLogLine(stored: string, neighbour: LogEvent | undefined): L
   const ts = neighbour?.ts ?? new Date(0).toISOString();
   return { ts, trace_id: null, event: 'unreadable', sessionKey: null, from: null, level: 'warn', message: stored };
 }
+
+/**
+ * A line of the gateway's plain output. What its logger printed starts with a time, is in its own log too, and only
+ * serves to date what precedes it.
+ */
+export function parseConsoleLine(stored: string, at: number): { at: number; event?: LogEvent } {
+  const logged = Date.parse(/^\d{4}-\d\d-\d\dT\S+/.exec(stored)?.[0] ?? '');
+  if (!Number.isNaN(logged)) return { at: logged };
+  const ts = new Date(at).toISOString();
+  return { at, event: { ts, trace_id: null, event: 'console', sessionKey: null, from: null, message: stored } };
+}

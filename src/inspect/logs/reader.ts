@@ -6,7 +6,7 @@ import type { Installation } from '../../storage/installation.ts';
 import { readBackward } from '../../storage/line-reader.ts';
 import { watchFiles } from '../../storage/watch.ts';
 import { type LogFile, logFiles, logPlaces } from './files.ts';
-import { parseLogLine } from './parse.ts';
+import { parseConsoleLine, parseLogLine } from './parse.ts';
 import { type Subject, subjectOf } from './subject.ts';
 
 /** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
@@ -82,7 +82,8 @@ export class LogReader {
     const { subject } = this;
     const { containing = '' } = this.query;
     let later: LogEvent | undefined;
-    for (const { file, inode, size } of files) {
+    for (const { file, inode, size, printedAt } of files) {
+      let at = printedAt;
       const seen = this.offsets?.get(inode) ?? 0;
       const start = seen > size ? 0 : seen;
       if (start === size) continue;
@@ -90,7 +91,11 @@ export class LogReader {
         for (const { position, text } of batch.filter((line) => line.position >= start)) {
           const isGrowing = position + Buffer.byteLength(text) >= size && parseJson(text) === undefined;
           if (isGrowing) offsets.set(inode, position);
-          else if (text.includes(containing) && (subject?.mayBeIn(text) ?? true)) {
+          else if (at !== undefined) {
+            const printed = parseConsoleLine(text, at);
+            at = printed.at;
+            if (printed.event && !subject && text.includes(containing)) yield printed.event;
+          } else if (text.includes(containing) && (subject?.mayBeIn(text) ?? true)) {
             later = parseLogLine(text, later);
             const event = subject ? subject.claim(later) : later;
             if (event) yield event;

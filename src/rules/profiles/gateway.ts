@@ -16,6 +16,8 @@ export interface GatewayRules {
   pagesHistory: boolean;
   /** `archived` on a list or a patch. */
   archives: boolean;
+  /** A named profile has a default port and a log file of its own. */
+  keepsProfilesApart: boolean;
   /** A reset adds a marker to the transcript, instead of archiving it. */
   resetKeepsTranscript: boolean;
   /**
@@ -35,6 +37,7 @@ export function gatewayRules(release: string): GatewayRules {
     describesByAgent: isCurrent,
     pagesHistory: isAtLeast(release, '2026.7'),
     archives: isAtLeast(release, '2026.7'),
+    keepsProfilesApart: usesDatabase,
     resetKeepsTranscript: usesDatabase,
     steeringBreaksTurn: !usesDatabase,
   };

@@ -189,7 +189,7 @@ describe('credentials', () => {
     const settings = {
       gateway: { auth: { token: TOKEN }, remote: { url: 'wss://far.invalid', token: 'remote-token' } },
     };
-    const around = { settings, configEnv: {}, processEnv: {}, home: '/home/operator' };
+    const around = { settings, configEnv: {}, processEnv: {}, home: '/home/operator', stateDir: '/nowhere' };
     for (const url of ['ws://far.invalid:18789', 'http://127.0.0.1.far.invalid']) {
       expect(() => endpointAt(url, around)).toThrow(/clear text/);
     }

@@ -16,6 +16,13 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     load: () => import('./doctor.ts'),
   },
   {
+    usage: 'watch',
+    summary: 'Keep running, and report each break and each recovery once',
+    examples: ['watch', "watch --exec 'curl -fsS --json @- https://hooks.example.com/bot'"],
+    options: () => [flag('--exec <command>', "run this shell command for each event, with the event's JSON on stdin")],
+    load: () => import('./watch.ts'),
+  },
+  {
     usage: 'route [session]',
     summary: 'Where a message would land, or who shares a session and why',
     examples: [
@@ -37,6 +44,12 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
       flag('--team <id>', 'its Slack team'),
     ],
     load: () => import('./route.ts'),
+  },
+  {
+    usage: 'pair',
+    summary: 'Pair this device with a gateway that wants more than its token, and wait for the approval',
+    examples: ['pair', 'pair --gateway ws://127.0.0.1:18789'],
+    load: () => import('./pair.ts'),
   },
   {
     usage: 'logs',

@@ -1,0 +1,43 @@
+import type { Alarm } from '../../../inspect/alarms.ts';
+import { gatewayUnchecked } from '../../../inspect/doctor/gateway.ts';
+import { Monitor } from '../../../inspect/monitor.ts';
+import { whyEmpty } from '../../../inspect/why-empty.ts';
+import { NotFound } from '../../../model/errors.ts';
+import { alarmLines, alarmText } from '../../../view/alarms.ts';
+import { textLines } from '../../../view/line.ts';
+import type { App } from '../../app.ts';
+import { jsonText } from '../../output.ts';
+import { Hook } from './watch-hook.ts';
+
+export async function run(app: App, { exec }: { exec?: string }): Promise<undefined> {
+  const [catalog, controller] = await Promise.all([app.catalog(), app.controller()]);
+  const { installation } = catalog;
+  if (!installation.hasState)
+    throw new NotFound('no-state', 'There is nothing to watch.', whyEmpty(installation) ?? '');
+  const { output, flags, now } = app;
+  const warn = (text: string): void => output.remark(textLines(text, 'warn'));
+  const hook = exec === undefined ? undefined : new Hook(exec, app.terminal.env, warn);
+
+  function onAlarm(alarm: Alarm): void {
+    const event = { ...alarm, at: now(), text: alarmText(alarm) };
+    void (flags.json ? output.json(event, { oneLine: true }) : output.lines(alarmLines(alarm, event.at, output.width)));
+    hook?.give(`${jsonText(event)}\n`);
+  }
+  const monitor = new Monitor({ catalog, now, gatewayHealth: () => controller.gatewayHealth(), onAlarm });
+
+  // A gateway that is down has its finding. One that is up and will not talk would leave the watch blind in silence.
+  let blindSpot: string | undefined;
+  monitor.subscribe(() => {
+    const { gateway } = monitor.health;
+    const isShut = gateway?.state === 'unasked' || (gateway?.state === 'up' && !gateway.channels);
+    const [unchecked] = isShut ? gatewayUnchecked(gateway) : [];
+    if (unchecked && unchecked.why !== blindSpot) warn(`Not watched: ${unchecked.what}. ${unchecked.why}`);
+    blindSpot = unchecked?.why;
+  });
+
+  const place = installation.options.remote?.source.location ?? installation.paths.stateDir;
+  if (!flags.json) output.remark(textLines(`Watching ${place}. Ctrl-C stops.`, 'faint'));
+  catalog.start();
+  monitor.start();
+  return new Promise(() => {});
+}

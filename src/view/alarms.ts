@@ -1,0 +1,22 @@
+import type { Alarm } from '../inspect/alarms.ts';
+import { findingLines } from './findings.ts';
+import { dateTime, shortKey } from './format.ts';
+import { faint, joined, type Line, line, span } from './line.ts';
+
+const subjectOf = ({ finding: { sessionKey, subject } }: Alarm): string | undefined =>
+  sessionKey === undefined ? subject : shortKey(sessionKey);
+
+/** One line that can stand alone, in a chat or a notification. */
+export function alarmText(alarm: Alarm): string {
+  const { code, message, sessionKey } = alarm.finding;
+  const heading = [code, subjectOf(alarm)].filter(Boolean).join(' · ');
+  return alarm.event === 'cleared' ? `Cleared: ${heading}` : `${sessionKey === undefined ? code : heading}: ${message}`;
+}
+
+export function alarmLines(alarm: Alarm, at: number, width: number): Line[] {
+  const time = faint(`${dateTime(at)} `);
+  if (alarm.event === 'cleared')
+    return [line(time, span('✓ cleared ', 'good'), joined([alarm.finding.code, subjectOf(alarm)]))];
+  const [heading, ...rest] = findingLines(alarm.finding, width);
+  return [line(time, heading), ...rest];
+}

@@ -6,7 +6,10 @@ export const KEY_RELEASES = ['2026.3.13', '2026.7.35', '2026.9.6'] as const;
 /** The column that each profile's config is held against. */
 const KEY_COLUMNS: Record<ReleaseProfile, (typeof KEY_RELEASES)[number]> = {
   '2026.3': '2026.3.13',
+  '2026.5': '2026.7.35',
+  '2026.6': '2026.7.35',
   '2026.7': '2026.7.35',
+  '2026.8': '2026.9.6',
   '2026.9': '2026.9.6',
 };
 

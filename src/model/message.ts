@@ -31,6 +31,10 @@ const senderRecordSchema = z.looseObject({
   senderUsername: text,
   senderIsOwner: boolean,
   senderIdentity: lenient(z.looseObject({ pluginId: text })),
+  /** Attached files. `data` is never stored: it is an image's Base64, once read from the media folder. */
+  media: lenient(z.array(lenient(z.looseObject({ url: text, contentType: text, data: text })))),
+  /** On a message that was steered into a running turn. */
+  steerTargetRunId: text,
   transport: lenient(z.looseObject({ channel: text, clients: lenient(z.array(z.unknown())) })),
 });
 

@@ -1,7 +1,7 @@
 import { BadInput } from './errors.ts';
 
 /** The profiles that stand for OpenClaw's releases, oldest first. */
-export const RELEASE_PROFILES = ['2026.3', '2026.7', '2026.9'] as const;
+export const RELEASE_PROFILES = ['2026.3', '2026.5', '2026.6', '2026.7', '2026.8', '2026.9'] as const;
 export type ReleaseProfile = (typeof RELEASE_PROFILES)[number];
 
 export const PROFILE_NAMES = ['native', ...RELEASE_PROFILES] as const;
@@ -9,8 +9,11 @@ export type ProfileName = (typeof PROFILE_NAMES)[number];
 
 const FIRST_RELEASE: Record<ReleaseProfile, string> = {
   '2026.3': '0.0',
-  '2026.7': '2026.4.25',
-  '2026.9': '2026.8',
+  '2026.5': '2026.4.25',
+  '2026.6': '2026.6',
+  '2026.7': '2026.7',
+  '2026.8': '2026.8',
+  '2026.9': '2026.9',
 };
 
 function releaseNumber(release: string): number | undefined {

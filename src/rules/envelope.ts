@@ -26,6 +26,9 @@ const BATCH_ITEM = /(?:^|\n)---\r?\nQueued #(\d+)(?: \(from ([^\r\n]*)\))?\r?\n/
 
 const BLOCK_HEADING = String.raw`((?:Conversation|Sender|Thread|Replied|Reply|Forwarded|Chat|Location)[a-z ]{0,40}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)`;
 const BLOCK = new RegExp(String.raw`^${BLOCK_HEADING}\r?\n\`\`\`json\r?\n([^]*?)\r?\n\`\`\`(?:\r?\n)*`);
+/** Earlier lines of the chat, which OpenClaw quotes in front of a message. An empty line ends them. */
+export const QUOTED_CHAT =
+  /^[^\n(]{1,80} \((?:untrusted, chronological[^\n)]{0,100}\):|chronological[^\n)]{0,100}\): ⟦openclaw:ctx⟧)\r?\n(?:[^\r\n]+\r?\n){1,2000}(?:\r?\n)+/;
 const STAMP = String.raw`\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] `;
 const TIME_STAMP = new RegExp(`^${STAMP}`);
 const SYSTEM_LINES = /^System(?: \(untrusted\))?: \[[^\n]*\n\s*(?:System(?: \(untrusted\))?:[^\n]*\n\s*)*/;
@@ -92,8 +95,9 @@ function senderFromBlocks(
 function unwrapBlocks(text: string): Unwrapped {
   const blocks = new Map<string, Record<string, unknown>>();
   let rest = text;
-  for (let match = BLOCK.exec(rest); match; match = BLOCK.exec(rest)) {
-    const [whole, heading = '', json = ''] = match;
+  const next = (): RegExpExecArray | null => BLOCK.exec(rest) ?? QUOTED_CHAT.exec(rest);
+  for (let match = next(); match; match = next()) {
+    const [whole, heading = whole.slice(0, whole.indexOf('\n')), json = ''] = match;
     // A heading that comes twice, or out of order, was typed by the sender.
     if (blocks.has(heading) || (heading === 'Conversation info' && blocks.size > 0)) break;
     blocks.set(heading, parseObject(json));

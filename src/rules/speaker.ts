@@ -68,7 +68,7 @@ function speakerOf(message: Message, text: string, sender: Sender | undefined): 
   return record?.transport?.clients || message.idempotencyKey ? 'operator' : 'unknown';
 }
 
-export const isRuntimeContext = (entry: Entry): boolean => entry.customType === 'openclaw.runtime-context';
+export const isRuntimeContext = ({ customType }: Entry | Message): boolean => customType === 'openclaw.runtime-context';
 
 export const isHuman = (speaker: Speaker): boolean =>
   speaker === 'person' || speaker === 'operator' || speaker === 'unknown';

@@ -16,6 +16,8 @@ export interface LiveContext {
   cutShort?: 'gap' | 'limit';
   /** Cache markers on abandoned branches, oldest first. */
   strayMarkers: Entry[];
+  /** An unanswered message whose place on the branch the newest one took. */
+  displaced?: Entry;
   damagedLines: number;
 }
 
@@ -30,7 +32,14 @@ export async function readLiveContext(
   let cutShort: LiveContext['cutShort'];
   let [chars, damagedLines] = [0, 0];
   const strayMarkers: Entry[] = [];
-  const onPassed = (entry: Entry): void => void (markerIn(entry) && strayMarkers.push(entry));
+  let [prompt, displaced]: (Entry | undefined)[] = [];
+  let lastSeen: Entry | undefined;
+  const onPassed = (entry: Entry): void => {
+    if (markerIn(entry)) strayMarkers.push(entry);
+    if (prompt && lastSeen === prompt && entry.message?.role === 'user' && entry.parentId === prompt.parentId)
+      displaced = entry;
+    lastSeen = entry;
+  };
   for await (const { entry, text, behindGap } of walkBranch(transcript, profile, { ...options, onPassed })) {
     chars += text.length;
     if (behindGap || (chars > mostChars && newestFirst.length > 0)) {
@@ -42,8 +51,10 @@ export async function readLiveContext(
       continue;
     }
     newestFirst.push(entry);
+    lastSeen = entry;
+    prompt ??= entry.message?.role === 'user' ? entry : undefined;
     boundary ??= isBoundary(entry) ? entry : undefined;
     if (boundary && (boundary.firstKeptEntryId ?? entry.id) === entry.id) break;
   }
-  return { branch: newestFirst.reverse(), cutShort, strayMarkers: strayMarkers.reverse(), damagedLines };
+  return { branch: newestFirst.reverse(), cutShort, strayMarkers: strayMarkers.reverse(), displaced, damagedLines };
 }

@@ -45,7 +45,9 @@ test('every agent is listed, also under a session.store template', async () => {
 test.each([
   ['native', {}, {}],
   ['2026.3', { meta: { lastTouchedVersion: '2026.3.13' } }, {}],
-  ['2026.7', { meta: { lastTouchedVersion: '2026.5.2' } }, {}],
+  ['2026.5', { meta: { lastTouchedVersion: '2026.5.2' } }, {}],
+  ['2026.6', { meta: { lastTouchedVersion: '2026.6.11' } }, {}],
+  ['2026.7', { meta: { lastTouchedVersion: '2026.3.13' } }, { sessionStartedAt: 1, systemSent: true }],
   ['2026.3', {}, { skillsSnapshot: { prompt: '' } }],
 ])('the rules are %s for the config %j and the row %j', async (expected, config, row) => {
   const state = stateWith(config, { 'agent:main:main': row });

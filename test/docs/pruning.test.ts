@@ -8,7 +8,7 @@ import { ROOT } from '../support/state.ts';
 test.each(PROFILE_NAMES)('docs/releases.md gives the steps of %s in their order', (profile) => {
   const page = fs.readFileSync(path.join(ROOT, 'docs/releases.md'), 'utf8');
   const documented = [];
-  for (const [, step, places] of page.matchAll(/^\| `([a-z-]+)` +\|[^|]+\|((?: [\d-]+ +\|){4})$/gm)) {
+  for (const [, step, places] of page.matchAll(/^\| `([a-z-]+)` +\|[^|]+\|((?: [\d-]+ +\|){7})$/gm)) {
     const place = Number(places.split('|')[PROFILE_NAMES.indexOf(profile)]);
     if (place) documented[place - 1] = step;
   }

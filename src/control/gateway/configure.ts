@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { applyOverlays } from '../../config/overlay.ts';
+import { OPENCLAW_PRUNING } from '../../config/spellings.ts';
 import { nestedIn } from '../../config/text-edit.ts';
 import { type ConfigNode, merge, toNode, toValue } from '../../config/tree.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
@@ -44,10 +45,14 @@ export async function prepareConfigPatch(
   if (changed.length === 0) return nothingToDo("The gateway's config says so already.");
   const patch = changed.map(({ path, value }) => toNode(nestedIn(path, value), SOURCE)).reduce(merge);
   const replacePaths = changed.filter(({ old }) => Array.isArray(old)).map(({ setting }) => setting);
+  const isNotPickedUp =
+    installation.profile.pruning.needsRestart && changed.some(({ setting }) => setting.startsWith(OPENCLAW_PRUNING));
   return {
     effects: [
       'The gateway saves its config anew, which drops comments, and keeps a backup of its own.',
-      'If the change needs a restart, the gateway restarts itself.',
+      isNotPickedUp
+        ? 'This release goes on with its old pruning policy until you restart the gateway.'
+        : 'If the change needs a restart, the gateway restarts itself.',
     ],
     diff: changed.flatMap(({ setting, old, value }) => [
       ...(old === null ? [] : [`-${setting}: ${JSON.stringify(old)}`]),
@@ -61,9 +66,10 @@ export async function prepareConfigPatch(
         ...(replacePaths.length > 0 && { replacePaths }),
       };
       const { restart, sentinel } = await callOnce(client, 'config.patch', params);
-      const needsRestart = sentinel?.payload?.stats?.requiresRestart
-        ? ' It takes effect once the gateway has restarted.'
-        : '';
+      const needsRestart =
+        isNotPickedUp || sentinel?.payload?.stats?.requiresRestart
+          ? ' It takes effect once the gateway has restarted.'
+          : '';
       const when = restart ? ' The gateway is restarting to apply it.' : needsRestart || ' No restart is needed.';
       return { status: 'done', note: `The config is changed.${when}` };
     },

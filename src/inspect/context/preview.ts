@@ -76,8 +76,8 @@ function requestFor({ profile }: Installation, source: ContextSource, supposed: 
   const { config, now, message = '', window } = supposed;
   const { modeSetting } = policyOf(config, profile);
   const neverRan = modeSetting !== undefined && config.locate(modeSetting)?.file === OVERLAY_SOURCE;
-  const { session, branch, strayMarkers } = source;
-  const input = { session, branch, strayMarkers, config, profile, now, whatIf: { window, neverRan } };
+  const { session, branch, strayMarkers, displaced } = source;
+  const input = { session, branch, strayMarkers, displaced, config, profile, now, whatIf: { window, neverRan } };
   return buildRequest(
     source.turn
       ? withRoundsOfThisTurn(input)

@@ -8,6 +8,7 @@ import type { Transcript } from '../../model/source.ts';
 import { walkBranch } from '../../storage/branch.ts';
 import { type Installation, requireFiles, sourceOf, transcriptOf } from '../../storage/installation.ts';
 import { type LiveContext, readLiveContext } from '../../storage/live-context.ts';
+import { withAttachedImages } from '../../storage/media.ts';
 import { veiled } from './veiled.ts';
 
 /** Everything a preview needs from the disk. Any number of what-ifs can be drawn from one. */
@@ -73,7 +74,9 @@ export async function readContext(
   requireFiles(installation);
   const transcript = turn?.transcript ?? transcriptOf(installation, session);
   const live = await readLiveContext(transcript, installation.profile, { ...options, from: turn?.entryId });
-  const entries = live.branch.map((entry) => (entry.message ? { ...entry, message: veiled(entry.message) } : entry));
+  const entries = withAttachedImages(live.branch, installation.paths.stateDir).map((entry) =>
+    entry.message ? { ...entry, message: veiled(entry.message) } : entry,
+  );
   if (!turn) return { ...live, branch: entries, session };
   const { branch, ...request } = upToRequest(entries);
   return { ...live, branch, session, turn: { id: turn.entryId, ...request } };

@@ -26,9 +26,17 @@ export const tokensOn = ({ perChar, overhead }: TokenScale, chars = 0): number =
 
 interface CachedPrompt {
   model: CalledModel;
-  length: number;
-  hash?: number;
+  /** Where it ends, in characters. Parts that are not sent have no size, so a count of parts would not do. */
+  end: number;
+  hash: number;
   usedAt: number;
+}
+
+/** Undefined unless one of the first `length` parts ends there. */
+function hashAt({ ends, hashes }: Outline, end: number, length: number): number | undefined {
+  let at = length;
+  while ((ends[at] ?? -1) > end) at--;
+  return ends[at] === end ? hashes[at] : undefined;
 }
 
 /** The provider's cache as one stretch's calls leave it. */
@@ -40,7 +48,7 @@ export class PromptCache {
     private readonly scale: TokenScale,
     previous: RecordedCall | undefined,
   ) {
-    if (previous) this.prompts.push({ model: previous.model, length: -1, hash: 0, usedAt: previous.time });
+    if (previous) this.prompts.push({ model: previous.model, end: -1, hash: 0, usedAt: previous.time });
   }
 
   /** A request reads the latest living prompt that it begins with, or else the fixed part, and writes the rest. */
@@ -52,12 +60,12 @@ export class PromptCache {
       if (!earlier || earlier.usedAt <= oldest) break;
       if (earlier.model !== model) continue;
       read = this.scale.overhead;
-      if (earlier.length > length || outline.hashes[earlier.length] !== earlier.hash) continue;
-      read = tokensOn(this.scale, outline.ends[earlier.length]);
+      if (hashAt(outline, earlier.end, length) !== earlier.hash) continue;
+      read = tokensOn(this.scale, earlier.end);
       this.prompts.push({ ...earlier, usedAt: time });
       break;
     }
-    this.prompts.push({ model, length, hash: outline.hashes[length], usedAt: time });
+    this.prompts.push({ model, end: outline.ends[length] ?? 0, hash: outline.hashes[length] ?? 0, usedAt: time });
     const written = tokensOn(this.scale, outline.ends[length]) - read;
     const dollars = (read * model.prices.cacheRead + written * missPriceOf(model, model.prices, retention)) / 1e6;
     bill.cacheRead += read;

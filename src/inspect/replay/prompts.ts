@@ -44,6 +44,14 @@ const ON_THE_WHOLE: readonly StepName[] = ['total-guard', 'total-cap'];
 const TIMELESS: readonly StepName[] = [
   'excluded',
   'injected',
+  'silent-replies',
+  'empty-replies',
+  'failure-notices',
+  'missing-results',
+  'other-thinking',
+  'foreign-ids',
+  'turn-ids',
+  'runtime-context',
   'speaker-names',
   'sender-blocks',
   'time-stamps',
@@ -78,6 +86,10 @@ export class Prompts {
     private readonly setting: ReplaySetting,
   ) {
     this.places = new Map(branch.map((entry, index) => [entry, index]));
+  }
+
+  get unstoredChars(): number {
+    return this.setting.profile.request.unstoredChars;
   }
 
   /** Each call's prompt without pruning, in order. Only as many requests are built as it takes to know them all. */

@@ -100,7 +100,7 @@ export class Rounds {
       messages.push(pruned ? afterFate(one, pruned.fate, pruned.size) : one);
       places.push(at);
     }
-    const { fates, gates } = planRound(messages, policy, call.model.window, this.rules);
+    const { fates, gates } = planRound(messages, policy, call.model.window, this.rules, this.prompts.unstoredChars);
     const isOverRatio = gates.some(({ name, passed }) => name === 'soft-trim' && passed);
     if (fates.size === 0) return { isOverRatio };
 

@@ -27,7 +27,10 @@ type Footprint = (typeof FOOTPRINTS)[number];
 
 const FOOTPRINT_OF: Record<ReleaseProfile, Footprint> = {
   '2026.3': 'rows',
+  '2026.5': 'clocks',
+  '2026.6': 'clocks',
   '2026.7': 'clocks',
+  '2026.8': 'database',
   '2026.9': 'database',
 };
 

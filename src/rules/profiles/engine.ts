@@ -40,6 +40,9 @@ const july: EngineRules = {
 export const ENGINE_RULES: Record<ProfileName, EngineRules> = {
   native: { ...march, rows: { hasClocks: true, hasOpenClawFields: false, hasFamily: false }, flushesOnRequest: true },
   '2026.3': march,
+  '2026.5': july,
+  '2026.6': july,
   '2026.7': july,
+  '2026.8': july,
   '2026.9': july,
 };

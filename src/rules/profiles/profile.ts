@@ -1,7 +1,7 @@
 import type { ProfileName } from '../../model/release.ts';
 import { ENGINE_RULES, type EngineRules } from './engine.ts';
 import { PRUNING_RULES, type PruningRules } from './pruning.ts';
-import { REQUEST_STEPS, type StepName } from './request.ts';
+import { REQUEST_RULES, REQUEST_STEPS, type RequestRules, type StepName } from './request.ts';
 import { SENDER_RULES, type SenderRules } from './senders.ts';
 import { SESSION_RULES, type SessionRules } from './sessions.ts';
 
@@ -10,6 +10,7 @@ export interface Profile extends SessionRules {
   name: ProfileName;
   engine: EngineRules;
   pruning: PruningRules;
+  request: RequestRules;
   senders: SenderRules;
   /** From transcript to request, in order. */
   steps: readonly StepName[];
@@ -20,6 +21,7 @@ export const profileNamed = (name: ProfileName): Profile => ({
   ...SESSION_RULES[name],
   engine: ENGINE_RULES[name],
   pruning: PRUNING_RULES[name],
+  request: REQUEST_RULES[name],
   senders: SENDER_RULES[name],
   steps: REQUEST_STEPS[name],
 });

@@ -33,6 +33,8 @@ export interface PruningRules {
   restartsInTurn: boolean;
   /** How long a pruned view is sent: for one request, until the TTL next runs out, or for good. */
   viewLasts: 'request' | 'ttl' | 'forever';
+  /** A running gateway does not pick up an edit of the policy. */
+  needsRestart: boolean;
   /** Given an API key, Anthropic's own endpoint is asked to clear results, and no round runs here. */
   leavesItToAnthropic: boolean;
   /** `agents.defaults.contextTokens` caps the window. */
@@ -65,6 +67,7 @@ const march: PruningRules = {
   clock: 'marker',
   restartsInTurn: false,
   viewLasts: 'request',
+  needsRestart: false,
   leavesItToAnthropic: false,
   capsWindow: true,
   readsModelTokens: false,
@@ -93,7 +96,9 @@ const july: PruningRules = {
   compactsEarly: true,
 };
 
-const september: PruningRules = {
+const spring: PruningRules = { ...july, needsRestart: true };
+
+const august: PruningRules = {
   ...july,
   weights: [
     [/[\u00b7\u3000-\u319f\u4e00-\u9fa5\uac00-\ud7af\uff01-\uff60]+/gu, 4],
@@ -109,12 +114,12 @@ const september: PruningRules = {
     { provider: /^openai$/, ownEndpoint: true },
     { provider: /^openrouter$/, model: /^z-ai\// },
   ],
-  viewLasts: 'forever',
-  leavesItToAnthropic: true,
   capsWindow: false,
   compactsEarly: false,
   reserve: 'quarter',
 };
+
+const september: PruningRules = { ...august, viewLasts: 'forever', leavesItToAnthropic: true, restartsInTurn: true };
 
 const native: PruningRules = {
   ...march,
@@ -132,6 +137,9 @@ const native: PruningRules = {
 export const PRUNING_RULES: Record<ProfileName, PruningRules> = {
   native,
   '2026.3': march,
+  '2026.5': spring,
+  '2026.6': spring,
   '2026.7': july,
+  '2026.8': august,
   '2026.9': september,
 };

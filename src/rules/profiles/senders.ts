@@ -13,6 +13,9 @@ export const BARE_TEXT_SINCE = Date.UTC(2026, 4);
 export const SENDER_RULES: Record<ProfileName, SenderRules> = {
   native: { storesEnvelopes: false, recordsDirectSenders: true },
   '2026.3': { storesEnvelopes: true, recordsDirectSenders: true },
+  '2026.5': { storesEnvelopes: false, recordsDirectSenders: false },
+  '2026.6': { storesEnvelopes: false, recordsDirectSenders: false },
   '2026.7': { storesEnvelopes: false, recordsDirectSenders: false },
+  '2026.8': { storesEnvelopes: false, recordsDirectSenders: true },
   '2026.9': { storesEnvelopes: false, recordsDirectSenders: true },
 };

@@ -94,6 +94,9 @@ const native: SessionRules = {
 export const SESSION_RULES: Record<ProfileName, SessionRules> = {
   native,
   '2026.3': march,
+  '2026.5': july,
+  '2026.6': july,
   '2026.7': july,
+  '2026.8': september,
   '2026.9': september,
 };

@@ -17,6 +17,12 @@ export interface Circumstances {
   idleMs?: number;
   /** What earlier rounds pruned. */
   marks?: readonly Mark[];
+  /** What the request holds besides the messages, as far as pruning counts it. */
+  unstoredChars?: number;
+  /** By position: a result as it was before a stored cut, which is what a trim starts from. */
+  uncut?: ReadonlyMap<number, Message>;
+  /** Results whose text has changed since they were first sent. They keep their marks, but go out without them. */
+  changed?: ReadonlySet<number>;
 }
 
 export interface Verdict {
@@ -96,21 +102,24 @@ function whyKept(at: number, spared: string | undefined, { reach, fates, gates }
 
 /** The pruning rule. It changes tool results and nothing else. */
 export function prune(messages: readonly Message[], circumstances: Circumstances): Pruning {
-  const { policy, rules, window, marks = [] } = circumstances;
+  const { policy, rules, window, marks = [], uncut, changed } = circumstances;
   const opening = openingGates(circumstances);
   const isDue = opening.every(({ passed }) => passed);
   const isSwitchedOn = policy.enabled && circumstances.pruner === 'local';
   const holds = rules.viewLasts === 'forever' || (rules.viewLasts === 'ttl' && isSwitchedOn && !isDue);
   const held = new Map(holds ? marks.map((mark) => [mark.key, mark]) : []);
-  const earlier = messages.map((message) => underMark(message, held.get(resultKey(message)), circumstances));
-  const measured = earlier.map(({ fate, message }) => {
-    const one = measure(message, policy, rules);
-    return afterFate(one, fate, one.size);
+  const marked = messages.map((message) => held.get(resultKey(message)));
+  const earlier = messages.map((message, at) =>
+    underMark(message, changed?.has(at) ? undefined : marked[at], circumstances),
+  );
+  const measured = earlier.map(({ fate, message }, at) => {
+    const one = measure(message, policy, rules, uncut?.get(at));
+    return afterFate(one, marked[at]?.mode === 'hard' ? 'cleared' : fate, one.size);
   });
-  const round = planRound(measured, policy, window, rules);
+  const round = planRound(measured, policy, window, rules, circumstances.unstoredChars);
   const verdicts = earlier.map((before, at): Verdict => {
     const fate = isDue ? round.fates.get(at) : undefined;
-    if (fate) return pruned(before.message, fate, circumstances);
+    if (fate) return pruned(uncut?.get(at) ?? before.message, fate, circumstances);
     if (before.reason || before.message.role !== 'toolResult') return before;
     return { fate: 'kept', message: before.message, reason: whyKept(at, measured[at]?.spared, round, policy) };
   });

@@ -31,13 +31,13 @@ export interface Round {
   reach: { from: number; to: number };
 }
 
-export function measure(message: Message, policy: Policy, rules: PruningRules): Measured {
+export function measure(message: Message, policy: Policy, rules: PruningRules, uncut: Message = message): Measured {
   const [{ role }, size] = [message, pruningSize(message, rules)];
   if (role !== 'toolResult') return { role, size };
   const keepsImage = !rules.prunesImageResults && hasImage(message);
   const spared = filterReason(policy, message.toolName) ?? (keepsImage ? 'holds an image' : undefined);
   if (spared) return { role, size, spared };
-  const trimmed = softTrimmed(message, policy, rules);
+  const trimmed = softTrimmed(uncut, policy, rules);
   return { role, size, trimmedSize: trimmed === undefined ? undefined : weightOf(trimmed, rules) };
 }
 
@@ -62,7 +62,13 @@ const compared = (ratio: number, threshold: number): string => {
 };
 
 /** One round of pruning, given that its time has come: first trim long results, then clear the oldest. */
-export function planRound(messages: readonly Measured[], policy: Policy, window: number, rules: PruningRules): Round {
+export function planRound(
+  messages: readonly Measured[],
+  policy: Policy,
+  window: number,
+  rules: PruningRules,
+  unstoredChars = 0,
+): Round {
   const reach = reachOf(messages, policy);
   const candidates = messages.flatMap((message, at) =>
     at >= reach.from && at < reach.to && message.role === 'toolResult' && !message.spared ? { at, message } : [],
@@ -73,7 +79,7 @@ export function planRound(messages: readonly Measured[], policy: Policy, window:
     gates.push({ name, passed, detail });
     return { gates, fates, reach };
   };
-  let total = sumOf(messages, ({ size }) => size);
+  let total = unstoredChars + sumOf(messages, ({ size }) => size);
   const ratio = (): number => total / (window * CHARS_PER_TOKEN);
 
   gate('candidates', candidates.length > 0, `${counted(candidates.length, 'result')} in reach`);

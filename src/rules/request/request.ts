@@ -6,13 +6,13 @@ import type { Profile } from '../profiles/profile.ts';
 import type { StepName } from '../profiles/request.ts';
 import { CACHE_MARKER, lastCacheTouch, type Mark, storedView } from '../pruning/markers.ts';
 import { type Policy, type Pruner, policyOf, prunerOf } from '../pruning/policy.ts';
-import { prune } from '../pruning/prune.ts';
+import { type Circumstances, prune } from '../pruning/prune.ts';
 import type { Gate } from '../pruning/round.ts';
 import { contentSize, tokensIn } from '../pruning/size.ts';
 import { toAnthropic, type WireMessage } from './anthropic.ts';
 import type { Edit, EditKind, Pending, Setting } from './step.ts';
 import { STEPS } from './steps.ts';
-import { type Stored, windowOf } from './window.ts';
+import { opensTurn, type Stored, windowOf } from './window.ts';
 
 export interface RequestInput {
   session: Setting['session'];
@@ -20,6 +20,8 @@ export interface RequestInput {
   branch: readonly Entry[];
   /** Cache markers on other branches. An abandoned turn used the cache too, so the TTL runs from it. */
   strayMarkers?: readonly Entry[];
+  /** An unanswered message that was taken off the branch when the running turn's prompt took its place. */
+  displaced?: Entry;
   config: Config;
   profile: Profile;
   now: number;
@@ -71,9 +73,18 @@ export interface Request {
 
 type Sent = Decision & { sent: Message };
 
-function startingPoint({ branch, incoming }: RequestInput): Decision[] {
-  const stored: Stored[] = [...windowOf(branch), ...(incoming ? [{ message: incoming, age: 'history' as const }] : [])];
-  const prompt = stored.findLastIndex(({ message }) => message.role === 'user');
+function unansweredIn({ branch, incoming, displaced, profile }: RequestInput): Entry | undefined {
+  const entry = incoming ? branch.at(-1) : displaced;
+  return entry?.message?.role === 'user' && (incoming || profile.steps.includes('fold-unanswered')) ? entry : undefined;
+}
+
+function startingPoint({ branch, incoming, profile }: RequestInput, unanswered: Entry | undefined): Decision[] {
+  const window = windowOf(branch, { withRuntimeContext: profile.steps.includes('runtime-context') });
+  const stored: Stored[] = [...window, ...(incoming ? [{ message: incoming, age: 'history' as const }] : [])];
+  let prompt = stored.findLastIndex(({ message }) => opensTurn(message));
+  if (!incoming && unanswered?.message && prompt >= 0) {
+    stored.splice(prompt++, 0, { entry: unanswered, message: unanswered.message, age: 'history' });
+  }
   return stored.map(({ entry, message, age }, at) => ({
     entry,
     age: prompt < 0 || at < prompt ? age : at === prompt ? 'prompt' : 'turn',
@@ -108,25 +119,58 @@ function apply(decisions: Decision[], live: Decision[], edits: Edit[], step: Ste
 
 const stillSent = (decisions: Decision[]): Sent[] => decisions.filter((one): one is Sent => one.sent !== undefined);
 
+function touchedAt(
+  { branch, strayMarkers = [], profile, incoming, whatIf }: RequestInput,
+  model: Model,
+): number | undefined {
+  const clock = whatIf?.neverRan ? 'lastReply' : profile.pruning.clock;
+  const restarts = profile.pruning.restartsInTurn && !incoming;
+  const turn = restarts ? branch.slice(branch.findLastIndex(({ message }) => opensTurn(message)) + 1) : [];
+  const touches = [
+    lastCacheTouch(branch, model, clock),
+    lastCacheTouch(strayMarkers, model, clock),
+    lastCacheTouch(turn, model, 'lastReply'),
+  ].filter((time) => time !== undefined);
+  return touches.length > 0 ? Math.max(...touches) : undefined;
+}
+
+/** What the steps before pruning have done to results, as far as it matters there. */
+function earlierEdits(live: Sent[]): Pick<Circumstances, 'uncut' | 'changed'> {
+  const [uncut, changed] = [new Map<number, Message>(), new Set<number>()];
+  for (const [at, { stored, sent, changes }] of live.entries()) {
+    if (changes.some(({ step }) => step === 'old-images')) changed.add(at);
+    else if (changes.some(({ step }) => step === 'stored-cuts')) uncut.set(at, { ...sent, content: stored?.content });
+  }
+  return { uncut, changed };
+}
+
 /** From a transcript to what the model is sent. The preview draws this and the engine sends it. */
 export function buildRequest(input: RequestInput): Request {
-  const { session, branch, strayMarkers = [], config, profile, now, whatIf = {} } = input;
+  const { session, branch, config, profile, now, whatIf = {} } = input;
   const rules = profile.pruning;
   const configured = modelOf(session, config, profile);
   const model = { ...configured, window: whatIf.window ?? configured.window };
   const policy = policyOf(config, profile);
   const pruner = prunerOf(model, config, profile);
-  const clock = whatIf.neverRan ? 'lastReply' : rules.clock;
-  const touches = [branch, strayMarkers].flatMap((entries) => lastCacheTouch(entries, model, clock) ?? []);
-  const cacheTouchedAt = touches.length > 0 ? Math.max(...touches) : undefined;
-  const setting = { session, branch, settings: config.settings, model, scale: rules, isPromptNew: !!input.incoming };
+  const cacheTouchedAt = touchedAt(input, model);
+  const unanswered = unansweredIn(input);
+  const setting = {
+    session,
+    branch,
+    settings: config.settings,
+    model,
+    rules: profile.request,
+    scale: rules,
+    unanswered: unanswered?.message,
+  };
   let outcome: Pick<Request, 'gates' | 'ranRound' | 'newView'> = { gates: [], ranRound: false };
 
   const pruningEdits = (live: Sent[]): Edit[] => {
     const { verdicts, protectedFrom, ...rest } = prune(
       live.map(({ sent }) => sent),
       {
-        ...{ policy, rules, pruner, window: model.window, provider: model.provider },
+        ...{ policy, rules, pruner, window: model.window, provider: model.provider, ...earlierEdits(live) },
+        unstoredChars: profile.request.unstoredChars,
         idleMs: cacheTouchedAt === undefined ? undefined : now - cacheTouchedAt,
         marks: storedView(branch).prunedToolResults?.filter((mark) => mark !== undefined),
       },
@@ -142,8 +186,10 @@ export function buildRequest(input: RequestInput): Request {
     });
   };
 
-  let decisions = startingPoint(input);
+  let decisions = startingPoint(input, unanswered);
+  const skipped = unanswered && profile.steps.includes('fold-unanswered') ? profile.request.skippedAfterFold : [];
   for (const step of profile.steps) {
+    if (skipped.includes(step)) continue;
     const live = stillSent(decisions);
     const pending = live.map(({ sent, age }) => ({ message: sent, age }));
     decisions = apply(decisions, live, step === 'pruning' ? pruningEdits(live) : STEPS[step](pending, setting), step);

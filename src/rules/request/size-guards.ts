@@ -1,9 +1,8 @@
 import { blocksOf, type Message, textOf, withText } from '../../model/message.ts';
-import { grouped } from '../../model/numbers.ts';
+import { grouped, sumOf } from '../../model/numbers.ts';
 import { rosterOf } from '../agents.ts';
-import type { StepName } from '../profiles/request.ts';
 import { resultKey, storedView } from '../pruning/markers.ts';
-import { contentSize, PLAIN, weightOf } from '../pruning/size.ts';
+import { contentSize, PLAIN, type Scale, weightOf } from '../pruning/size.ts';
 import { wholeSlice } from '../pruning/trim.ts';
 import { type Edit, type Pending, rewriteEach, type Setting, type Step } from './step.ts';
 
@@ -45,70 +44,65 @@ export const guardHalfWindow: Step = (messages, { model }) => {
   });
 };
 
-/** What a step on the size of the whole request allows. */
-export interface TotalLimit {
-  chars: number;
-  talkWeight: number;
-  resultWeight: number;
-  /** Results go whole, each for a note of this size. Undefined where just enough is cut. */
-  leaves?: number;
-}
-
-type Limited = Pick<Setting, 'model' | 'settings' | 'session'>;
-
-export const TOTAL_LIMITS = {
-  /** Tool output is taken to need twice the tokens of prose, and the whole has to fit three quarters of the window. */
-  'total-guard': ({ model }) => ({ chars: 3 * model.window, talkWeight: 1, resultWeight: 2, leaves: COMPACTED.length }),
-  'total-cap': (setting) => ({
-    chars: Math.max(4 * resultCap(setting), 2 * setting.model.window),
-    talkWeight: 0,
-    resultWeight: 1,
-  }),
-} satisfies Partial<Record<StepName, (setting: Limited) => TotalLimit>>;
-
-export const guardTotal: Step = (messages, setting) => {
-  const { chars, talkWeight, resultWeight, leaves } = TOTAL_LIMITS['total-guard'](setting);
-  const sizeOf = (message: Message): number =>
-    contentSize(message, PLAIN) * (isResult(message) ? resultWeight : talkWeight);
-  let excess = messages.reduce((sum, { message }) => sum + sizeOf(message), 0) - chars;
+/** Tool output is taken to need twice the tokens of prose, and the whole has to fit three quarters of the window. */
+export const guardTotal: Step = (messages, { model }) => {
+  const sizeOf = (message: Message): number => contentSize(message, PLAIN) * (isResult(message) ? 2 : 1);
+  let excess = messages.reduce((sum, { message }) => sum + sizeOf(message), 0) - 3 * model.window;
   return rewriteEach(messages, 'cut', 'removed by the guard on the total size', ({ message }) => {
-    const saved = isResult(message) && excess > 0 ? sizeOf(message) - resultWeight * leaves : 0;
+    const saved = isResult(message) && excess > 0 ? sizeOf(message) - 2 * COMPACTED.length : 0;
     excess -= Math.max(0, saved);
     return saved > 0 && withText(message, COMPACTED);
   });
 };
 
-function headAndTail(text: string, budget: number): string | undefined {
+/** How many characters from the start of `text`, or from its end, weigh no more than `budget`. */
+function charsWithin(text: string, budget: number, scale: Scale, fromEnd = false): number {
+  let [fits, most] = [0, Math.max(0, Math.min(text.length, budget))];
+  if (weightOf(text, scale) === text.length) return most;
+  while (fits < most) {
+    const chars = Math.ceil((fits + most) / 2);
+    const part = fromEnd ? wholeSlice(text, text.length - chars) : wholeSlice(text, 0, chars);
+    if (weightOf(part, scale) <= budget) fits = chars;
+    else most = chars - 1;
+  }
+  return fits;
+}
+
+function capText(text: string, limit: number, scale: Scale): string {
+  if (weightOf(text, scale) <= limit) return text;
+  const start = (of: string, budget: number): string => wholeSlice(of, 0, charsWithin(of, budget, scale));
+  // A release that weighs characters looks for the end of a line only in what it keeps.
+  const lines = (budget: number): string => {
+    const fitting = start(text, budget);
+    return head(scale === PLAIN ? text : fitting, fitting.length, 0.8);
+  };
+  const budget = limit - notice(text.length - start(text, limit).length).length;
   const tailBudget = Math.min(Math.floor(budget * 0.3), 4000);
   const headBudget = budget - tailBudget - MIDDLE_OMITTED.length;
-  if (headBudget <= 0 || !TELLING_TAIL.test(text.slice(-2000))) return undefined;
-  const start = text.length - tailBudget;
-  const newline = text.indexOf('\n', start);
-  const tail = wholeSlice(text, newline >= 0 && newline < start + tailBudget * 0.2 ? newline + 1 : start);
-  return head(text, headBudget, 0.8) + MIDDLE_OMITTED + tail;
-}
-
-function capText(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  const budget = limit - notice(text.length - limit).length;
-  const kept = headAndTail(text, budget) ?? head(text, budget, 0.8);
+  const keepsTail = headBudget > 0 && TELLING_TAIL.test(text.slice(-2000));
+  const tail = wholeSlice(text, text.length - charsWithin(text, tailBudget, scale, true));
+  const newline = tail.indexOf('\n');
+  const kept = keepsTail
+    ? lines(headBudget) + MIDDLE_OMITTED + tail.slice(newline < tail.length * 0.2 ? newline + 1 : 0)
+    : lines(budget);
   // The notice may have gained a digit since it was budgeted for.
-  const fitted = wholeSlice(kept, 0, Math.max(0, limit - notice(text.length - kept.length).length));
-  return fitted + notice(text.length - fitted.length);
+  const fitted = start(kept, limit - notice(text.length - kept.length).length);
+  return (fitted + notice(text.length - fitted.length)).slice(0, limit);
 }
 
-const textSize = ({ content }: Message, weigh: (text: string) => number = ({ length }) => length): number =>
-  blocksOf(content).reduce((sum, { text = '' }) => sum + weigh(text), 0);
+const textSize = ({ content }: Message, scale: Scale): number =>
+  blocksOf(content).reduce((sum, { text = '' }) => sum + weightOf(text, scale), 0);
 
 /** Each text block keeps the same share of itself. */
-function shrunk(message: Message, size: number, limit: number): Message {
+function shrunk(message: Message, size: number, limit: number, scale: Scale): Message {
+  const capped = (text: string): string => capText(text, Math.floor((weightOf(text, scale) * limit) / size), scale);
   const content = blocksOf(message.content).map((block) =>
-    block.text ? { ...block, text: capText(block.text, Math.floor((block.text.length * limit) / size)) } : block,
+    block.text ? { ...block, text: capped(block.text) } : block,
   );
   return { ...message, content };
 }
 
-function resultCap({ model: { window }, settings, session }: Limited): number {
+function resultCap({ model: { window }, settings, session }: Setting): number {
   const agent = rosterOf(settings).find(({ id }) => id === session.agentId);
   const written = (agent?.contextLimits ?? settings.agents?.defaults?.contextLimits)?.toolResultMaxChars;
   const usual = window >= 200_000 ? 64_000 : window >= 100_000 ? 32_000 : 16_000;
@@ -119,24 +113,49 @@ export const capResults =
   ({ weighted }: { weighted: boolean }): Step =>
   (messages, setting) => {
     const cap = resultCap(setting);
+    const scale = weighted ? setting.scale : PLAIN;
     return rewriteEach(messages, 'cut', `over the cap of ${grouped(cap)} chars a result`, ({ message }) => {
-      const size = isResult(message)
-        ? textSize(message, (text) => weightOf(text, weighted ? setting.scale : PLAIN))
-        : 0;
-      return size > cap && shrunk(message, size, cap);
+      const size = isResult(message) ? textSize(message, scale) : 0;
+      return size > cap && shrunk(message, size, cap, scale);
     });
   };
 
-export const capTotal: Step = (messages, setting) => {
-  const cap = TOTAL_LIMITS['total-cap'](setting).chars;
-  let excess = messages.reduce((sum, { message }) => sum + (isResult(message) ? textSize(message) : 0), 0) - cap;
-  return rewriteEach(messages, 'cut', `all results together are over ${grouped(cap)} chars`, ({ message }) => {
-    const size = isResult(message) && excess > 0 ? textSize(message) : 0;
-    if (size <= notice(size).length) return undefined;
-    const shorter = shrunk(message, size, Math.max(notice(size).length, size - excess));
-    excess -= size - textSize(shorter);
-    return shorter;
-  });
+/** Cuts the oldest results that it may. Where what was sent is spared, it goes through the turn's requests in order. */
+function capTogether(
+  messages: readonly Pending[],
+  setting: Setting,
+  scale: Scale,
+  mayCut: (result: Message) => boolean,
+): Edit[] {
+  const { totalCapPerToken, totalCapSpares } = setting.rules;
+  const cap = Math.max(4 * resultCap(setting), totalCapPerToken * setting.model.window);
+  const isReply = ({ message }: Pending): boolean => message.role === 'assistant';
+  const sparedFrom = totalCapSpares === 'unanswered' ? messages.findLastIndex(isReply) : messages.length;
+  const earlierRequests = messages.flatMap((one, at) => (one.age === 'turn' && isReply(one) ? at : []));
+  const sizes = messages.map(({ message }) => (isResult(message) ? textSize(message, scale) : 0));
+  const [least, reason] = [notice(1).length, `all results together are over ${grouped(cap)} chars`];
+  const edits: Edit[] = [];
+  let [at, excess] = [0, -cap];
+  for (const end of [...(totalCapSpares === 'sent' ? earlierRequests : []), messages.length]) {
+    excess += sumOf(sizes.slice(at, end), (size) => size);
+    for (; at < end; at++) {
+      const [result, size = 0] = [messages[at]?.message, sizes[at]];
+      if (!result || excess <= 0 || size <= least || at >= sparedFrom || !mayCut(result)) continue;
+      const message = shrunk(result, size, Math.max(least, size - excess), scale);
+      excess -= size - textSize(message, scale);
+      edits.push({ at, action: 'cut', reason, message });
+    }
+  }
+  return edits;
+}
+
+export const capTotal: Step = (messages, setting) => capTogether(messages, setting, PLAIN, () => true);
+
+/** A result that has been sent is on record, and exempt. Only one whose id has changed since can be missing there. */
+export const capUnsent: Step = (messages, setting) => {
+  const sent = new Set(storedView(setting.branch).frozenToolResults?.map((frozen) => frozen?.key));
+  const isUnsent = (result: Message): boolean => !sent.has(resultKey(result));
+  return sent.size > 0 ? capTogether(messages, setting, setting.scale, isUnsent) : [];
 };
 
 /** Cuts that were sent once are stored, and sent the same way from then on. */

@@ -4,6 +4,7 @@ import type { Message } from '../../model/message.ts';
 import type { Session } from '../../model/session.ts';
 import type { Model } from '../model.ts';
 import type { ModelUser } from '../models/choice.ts';
+import type { RequestRules } from '../profiles/request.ts';
 import type { Scale } from '../pruning/size.ts';
 
 /** A message on its way from the transcript to the wire. */
@@ -18,9 +19,10 @@ export interface Setting {
   branch: readonly Entry[];
   settings: Settings;
   model: Model;
+  rules: RequestRules;
   scale: Scale;
-  /** The prompt is not in the transcript yet. */
-  isPromptNew: boolean;
+  /** The user message that the transcript ended with when the prompt came. */
+  unanswered?: Message;
 }
 
 /** `trimmed` and `cleared` are pruning's. `cut` is any other loss of content, and `edited` a change of form. */

@@ -1,16 +1,29 @@
 import { isFailedCall, isInjected } from '../../model/message.ts';
 import type { StepName } from '../profiles/request.ts';
+import { dropQuietHeartbeats } from './heartbeats.ts';
+import { addAttachedImages, removeOldImages, removeSeenImages } from './images.ts';
+import { dropEmptyReplies, dropSilentReplies, fillEmptyFailures, noteFailures } from './replies.ts';
+import { settleRuntimeContext } from './runtime-context.ts';
 import {
+  capResults,
+  capTotal,
+  capUnsent,
+  guardHalfWindow,
+  guardTotal,
+  guardWindow,
+  replayStoredCuts,
+} from './size-guards.ts';
+import { dropWhere, type Step } from './step.ts';
+import {
+  convertOtherThinking,
+  dropEarlierThinking,
   dropOldThinking,
   dropStaleThinking,
   dropThinkingWhenOff,
-  removeOldImages,
-  removeSeenImages,
-} from './blocks.ts';
-import { capResults, capTotal, guardHalfWindow, guardTotal, guardWindow, replayStoredCuts } from './size-guards.ts';
-import { dropWhere, type Step } from './step.ts';
-import { pairToolCalls, plainToolIds } from './tool-calls.ts';
-import { dropUnanswered, foldUnanswered, limitHistory, mergeAdjacent } from './turns.ts';
+  dropUnwantedThinking,
+} from './thinking.ts';
+import { pairToolCalls, plainForeignIds, plainToolIds, rewordMissingResults } from './tool-calls.ts';
+import { dropUnanswered, foldUnanswered, limitHistory, mergeReplies, mergeUsers } from './turns.ts';
 import { addSenderBlocks, nameSpeakers, stampTimes } from './user-text.ts';
 
 /** Pruning is the one step not listed here: it has gates to report as well, so `buildRequest` runs it itself. */
@@ -19,15 +32,28 @@ export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
   injected: dropWhere('not written by a model', (message) => message.role === 'assistant' && isInjected(message)),
   'drop-unanswered': dropUnanswered,
   'fold-unanswered': foldUnanswered,
+  'silent-replies': dropSilentReplies,
+  'empty-replies': dropEmptyReplies,
+  'empty-failures': fillEmptyFailures,
+  'failure-notices': noteFailures,
+  'quiet-heartbeats': dropQuietHeartbeats,
   'old-thinking': dropOldThinking,
   'stale-thinking': dropStaleThinking,
+  'unwanted-thinking': dropUnwantedThinking,
+  'earlier-thinking': dropEarlierThinking,
+  'other-thinking': convertOtherThinking,
   'thinking-off': dropThinkingWhenOff,
   'tool-ids': plainToolIds,
+  'foreign-ids': plainForeignIds({ ofHistory: true }),
+  'turn-ids': plainForeignIds({ ofHistory: false }),
   pairing: pairToolCalls,
-  'merge-users': mergeAdjacent('user'),
-  'merge-assistants': mergeAdjacent('assistant'),
+  'missing-results': rewordMissingResults,
+  'merge-users': mergeUsers,
+  'merge-assistants': mergeReplies,
   'history-limit': limitHistory({ sparesSummary: true }),
   'hard-history-limit': limitHistory({ sparesSummary: false }),
+  'batched-history-limit': limitHistory({ sparesSummary: true, slack: 0.5 }),
+  'attached-images': addAttachedImages,
   'seen-images': removeSeenImages,
   'old-images': removeOldImages,
   'stored-cuts': replayStoredCuts,
@@ -37,9 +63,12 @@ export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
   'result-cap': capResults({ weighted: false }),
   'weighted-cap': capResults({ weighted: true }),
   'total-cap': capTotal,
+  'unsent-cap': capUnsent,
+  'runtime-context': settleRuntimeContext,
   'speaker-names': nameSpeakers,
   'sender-blocks': addSenderBlocks,
-  'time-stamps': stampTimes,
+  'time-stamps': stampTimes({ ofHistory: true }),
+  'prompt-stamp': stampTimes({ ofHistory: false }),
   'failed-calls': dropWhere(
     'the call failed or was aborted',
     (message) => message.role === 'assistant' && isFailedCall(message),

@@ -1,23 +1,66 @@
-import { type Block, blocksOf, isFailedCall, type Message, textBlock, toolCallsOf } from '../../model/message.ts';
+import {
+  type Block,
+  blocksOf,
+  isFailedCall,
+  type Message,
+  textBlock,
+  textOf,
+  toolCallsOf,
+  withText,
+} from '../../model/message.ts';
 import { type Edit, isHistory, type Pending, rewriteEach, type Step } from './step.ts';
+import { isThinking, takesEarlierThinking } from './thinking.ts';
 
 const MISSING_RESULT =
   '[openclaw] missing tool result in session history; inserted synthetic error result for transcript repair.';
 
-export const plainToolIds: Step = (messages) => {
-  const plain = (id = ''): string => id.replace(/[^a-zA-Z0-9]/g, '');
+const NATIVE_IDS = { anthropic: /^toolu_\w+$/, kimi: /^functions\.[\w-]+:\d+$/ };
+
+const plain = (id = ''): string => id.replace(/[^a-zA-Z0-9]/g, '');
+
+function renameCalls(messages: readonly Pending[], rename: (id: string, caller: Pending) => string): Edit[] {
+  const names = new Map<string | undefined, string>();
   return rewriteEach(messages, 'edited', 'tool ids keep only letters and digits', (pending) => {
     const { message } = pending;
-    if (!isHistory(pending)) return undefined;
-    const { toolCallId } = message;
-    if (toolCallId && toolCallId !== plain(toolCallId)) return { ...message, toolCallId: plain(toolCallId) };
-    if (toolCallsOf(message).every(({ id }) => id === plain(id))) return undefined;
+    if (message.role === 'toolResult') {
+      const toolCallId = names.get(message.toolCallId) ?? message.toolCallId;
+      return toolCallId !== message.toolCallId && { ...message, toolCallId };
+    }
+    const calls = toolCallsOf(message);
+    for (const { id } of calls) names.set(id, rename(id ?? '', pending));
+    if (calls.every(({ id }) => id === names.get(id))) return undefined;
     const content = blocksOf(message.content).map((block) =>
-      block.type === 'toolCall' ? { ...block, id: plain(block.id) } : block,
+      block.type === 'toolCall' ? { ...block, id: names.get(block.id) } : block,
     );
     return { ...message, content };
   });
-};
+}
+
+export const plainToolIds: Step = (messages) => renameCalls(messages.filter(isHistory), plain);
+
+/**
+ * Anthropic gets its own ids back as they are, and those that stand beside signed thinking. The history's are
+ * rewritten early, so stored cuts go by the new ids, and the running turn's late.
+ */
+export const plainForeignIds =
+  ({ ofHistory }: { ofHistory: boolean }): Step =>
+  (messages, setting) => {
+    const { provider, api } = setting.model;
+    if (api !== 'anthropic-messages' && api !== 'openai-completions') return [];
+    const sparesThinking = api === 'anthropic-messages' && takesEarlierThinking(setting);
+    return renameCalls(ofHistory ? messages.filter(isHistory) : messages, (id, { message }) => {
+      const isNative = NATIVE_IDS.kimi.test(id) || (provider === 'anthropic' && NATIVE_IDS.anthropic.test(id));
+      return isNative || (sparesThinking && blocksOf(message.content).some(isThinking)) ? id : plain(id).slice(0, 40);
+    });
+  };
+
+export const rewordMissingResults: Step = (messages, { model }) =>
+  rewriteEach(messages, 'edited', 'the stand-in for a missing result is reworded', ({ message }) => {
+    const { role, isError, details, content } = message;
+    if (role !== 'toolResult' || !isError) return undefined;
+    const isStandIn = details?.openclawSyntheticMissingToolResult === true || textOf(content) === MISSING_RESULT;
+    return isStandIn && withText(message, model.api.endsWith('-responses') ? 'aborted' : 'No result provided');
+  });
 
 const standIn = (call: Block): Message => ({
   role: 'toolResult',

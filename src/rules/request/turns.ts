@@ -3,39 +3,41 @@ import { blocksOf, isFailedCall, type Message, textOf, withText } from '../../mo
 import { counted } from '../../model/numbers.ts';
 import { restOfKey } from '../keys.ts';
 import { type Edit, isHistory, type Pending, type Setting, type Step } from './step.ts';
+import { bindsThinkingToPrompt } from './thinking.ts';
 
-const FOLD_MARKER = '[Queued user message that arrived while the previous turn was still active]';
+/** Where the unanswered message is. The prompt comes right after it. */
+const placeOfUnanswered = (messages: readonly Pending[], { unanswered }: Setting): number =>
+  unanswered ? messages.findLastIndex(({ message }) => message === unanswered) : -1;
 
-/** The user message that is the transcript's very last entry, when a new one is about to follow it. */
-function unanswered(messages: readonly Pending[], { branch, isPromptNew }: Setting): Message | undefined {
-  const last = messages.at(-2)?.message;
-  return isPromptNew && last?.role === 'user' && last === branch.at(-1)?.message ? last : undefined;
-}
-
-export const dropUnanswered: Step = (messages, setting) =>
-  unanswered(messages, setting) ? [{ at: messages.length - 2, action: 'dropped', reason: 'never answered' }] : [];
-
-export const foldUnanswered: Step = (messages, setting) => {
-  const [orphan, prompt] = [unanswered(messages, setting), messages.at(-1)?.message];
-  if (!orphan || !prompt) return [];
-  const [earlier, text] = [textOf(orphan.content).trim(), textOf(prompt.content)];
-  const at = messages.length - 1;
-  const merged: Edit = { at: at - 1, action: 'merged', reason: 'never answered: folded into the new message' };
-  if (earlier === '' || `\n${text}\n`.includes(`\n${earlier}\n`)) return [merged];
-  const message = withText(prompt, `${FOLD_MARKER}\n${earlier}\n\n${text}`);
-  return [merged, { at, action: 'edited', reason: 'takes in an unanswered message', message }];
+export const dropUnanswered: Step = (messages, setting) => {
+  const at = placeOfUnanswered(messages, setting);
+  return at < 0 ? [] : [{ at, action: 'dropped', reason: 'never answered' }];
 };
 
+export const foldUnanswered: Step = (messages, setting) => {
+  const at = placeOfUnanswered(messages, setting);
+  const prompt = messages[at + 1]?.message;
+  if (at < 0 || !prompt) return [];
+  const [earlier, text] = [textOf(setting.unanswered?.content).trim(), textOf(prompt.content)];
+  const merged: Edit = { at, action: 'merged', reason: 'never answered: folded into the new message' };
+  if (earlier === '' || `\n${text}\n`.includes(`\n${earlier}\n`)) return [merged];
+  const message = withText(prompt, `${setting.rules.foldMarker}\n${earlier}\n\n${text}`);
+  return [merged, { at: at + 1, action: 'edited', reason: 'takes in an unanswered message', message }];
+};
+
+/** A joined reply counts as written by the first one's model. */
 function joinRun(run: Message[], last: Message): Message {
   // A failed call's tool calls have no results.
   const content = run.flatMap((message) =>
     blocksOf(message.content).filter(({ type }) => type !== 'toolCall' || !isFailedCall(message)),
   );
-  return { ...last, content };
+  return last.role === 'assistant'
+    ? { ...last, ...run[0], stopReason: last.stopReason, content }
+    : { ...last, content };
 }
 
-/** Neighbours of one role become one message, with the time and the outcome of the last. */
-export const mergeAdjacent =
+/** Neighbours of one role become one message, with the outcome of the last. */
+const mergeAdjacent =
   (role: string): Step =>
   (messages) => {
     const joins = (pending?: Pending): boolean => pending?.message.role === role && isHistory(pending);
@@ -55,6 +57,11 @@ export const mergeAdjacent =
     return edits;
   };
 
+export const mergeReplies: Step = mergeAdjacent('assistant');
+
+export const mergeUsers: Step = (messages, setting) =>
+  bindsThinkingToPrompt(setting) ? [] : mergeAdjacent('user')(messages, setting);
+
 /** The channel is read from the key, so `main` and `direct:<peer>` have no limit. */
 export function historyLimitOf({ session, settings }: Pick<Setting, 'session' | 'settings'>): number | undefined {
   const [channelName, kind, ...peer] = restOfKey(session.key).split(':');
@@ -65,15 +72,18 @@ export function historyLimitOf({ session, settings }: Pick<Setting, 'session' | 
   return own(channel?.dms, id)?.historyLimit ?? channel?.dmHistoryLimit;
 }
 
+/** With `slack`, the history may grow by that share of the limit before it is cut back, which spares the cache. */
 export const limitHistory =
-  ({ sparesSummary }: { sparesSummary: boolean }): Step =>
+  ({ sparesSummary, slack = 0 }: { sparesSummary: boolean; slack?: number }): Step =>
   (messages, setting) => {
     const limit = historyLimitOf(setting);
     const turns = messages.flatMap((pending, at) => (pending.message.role === 'user' && isHistory(pending) ? at : []));
     if (!limit || turns.length <= limit) return [];
     const reason = `beyond the history limit of ${counted(limit, 'turn')}`;
+    const kept = limit + ((turns.length - limit) % (Math.ceil(limit * slack) + 1));
+    if (kept === turns.length) return [];
     return messages
-      .slice(0, turns.at(-limit))
+      .slice(0, turns.at(-kept))
       .flatMap(({ message }, at) =>
         sparesSummary && message.role === 'compactionSummary' ? [] : { at, action: 'dropped', reason },
       );

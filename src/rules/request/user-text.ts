@@ -1,10 +1,14 @@
 import { blocksOf, type Message } from '../../model/message.ts';
+import { QUOTED_CHAT } from '../envelope.ts';
 import { kindOf } from '../keys.ts';
 import { isHistory, rewriteEach, type Step } from './step.ts';
+import { bindsThinkingToPrompt } from './thinking.ts';
 
 const STAMP = /^\[[A-Za-z]{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]]*\] */;
 const NEEDS_NO_STAMP = /^\[[^\n]{0,300}\d{4}-\d\d-\d\d \d\d:\d\d|^\[Inter-session message\]|Current time: |^\s*$/;
-const METADATA_BLOCK = /^[A-Z][^\n(]{0,60} \(untrusted[^\n)]{0,60}\):\n```json\n(?:(?!```)[^\n]*\n){0,2000}```\n*/gm;
+const METADATA_BLOCK =
+  /^[A-Z][^\n(]{0,60}(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)\n```json\n(?:(?!```)[^\n]*\n){0,2000}```\n*/gm;
+const QUOTED_CHATS = new RegExp(QUOTED_CHAT, 'gm');
 
 /** `rewrite` is told whether it has the message's first text. */
 function mapTexts(message: Message, rewrite: (text: string, isFirst: boolean) => string): Message {
@@ -19,6 +23,12 @@ function mapTexts(message: Message, rewrite: (text: string, isFirst: boolean) =>
 
 const prefixed = (message: Message, prefix: string): Message =>
   mapTexts(message, (text, isFirst) => (isFirst ? prefix + text : text));
+
+const afterStamp = (message: Message, block: string): Message =>
+  mapTexts(message, (text, isFirst) => {
+    const stamp = STAMP.exec(text)?.[0] ?? '';
+    return isFirst && !text.startsWith(block, stamp.length) ? stamp + block + text.slice(stamp.length) : text;
+  });
 
 const formats = new Map<string | undefined, Intl.DateTimeFormat>();
 
@@ -45,28 +55,35 @@ function stampOf(time: number, timeZone: string | undefined): string {
 
 function withoutMetadata(text: string): string {
   const bare = text.replace(STAMP, '');
-  const stripped = bare.replace(METADATA_BLOCK, '');
+  const stripped = bare.replace(METADATA_BLOCK, '').replace(QUOTED_CHATS, '');
   return stripped === bare ? bare : stripped.trimEnd().replace(STAMP, '');
 }
 
-export const stampTimes: Step = (messages, { settings }) =>
-  rewriteEach(messages, 'edited', 'gets its time in front, and loses stored metadata', (pending) => {
-    const { message } = pending;
-    const clean = (text: string): string => (isHistory(pending) ? withoutMetadata(text) : text);
-    return mapTexts(message, (text, isFirst) => {
-      if (!isFirst) return clean(text);
-      const body = clean(text);
-      if (NEEDS_NO_STAMP.test(text)) return isHistory(pending) ? (STAMP.exec(text)?.[0] ?? '') + body : text;
-      if (message.timestamp === undefined || NEEDS_NO_STAMP.test(body)) return body;
-      return stampOf(message.timestamp, settings.agents?.defaults?.userTimezone?.trim() || undefined) + body;
+export const stampTimes =
+  ({ ofHistory }: { ofHistory: boolean }): Step =>
+  (messages, setting) => {
+    const timeZone = setting.settings.agents?.defaults?.userTimezone?.trim() || undefined;
+    const keepsMetadata = bindsThinkingToPrompt(setting);
+    return rewriteEach(messages, 'edited', 'gets its time in front, and loses stored metadata', (pending) => {
+      const { message } = pending;
+      const isCleaned = isHistory(pending) && !keepsMetadata;
+      return mapTexts(message, (text, isFirst) => {
+        const body = isCleaned ? withoutMetadata(text) : text;
+        if (!isFirst || (isCleaned && !ofHistory)) return body;
+        if (NEEDS_NO_STAMP.test(text)) return isCleaned ? (STAMP.exec(text)?.[0] ?? '') + body : text;
+        if (message.timestamp === undefined || NEEDS_NO_STAMP.test(body)) return body;
+        return stampOf(message.timestamp, timeZone) + body;
+      });
     });
-  });
+  };
 
 export const addSenderBlocks: Step = (messages) =>
   rewriteEach(messages, 'edited', 'gets its sender in front', ({ message }) => {
     const { senderId: id, senderName: name, senderUsername: username } = message.__openclaw ?? {};
     const json = JSON.stringify({ sender: { id, name, username } });
-    return id !== undefined && prefixed(message, `Conversation info: ⟦openclaw:ctx⟧\n\`\`\`json\n${json}\n\`\`\`\n\n`);
+    return (
+      id !== undefined && afterStamp(message, `Conversation info: ⟦openclaw:ctx⟧\n\`\`\`json\n${json}\n\`\`\`\n\n`)
+    );
   });
 
 /** In a room the model has to know who is speaking. */

@@ -1,11 +1,15 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
-import { type Message, textBlock } from '../../model/message.ts';
+import { type Message, messageSchema, textBlock } from '../../model/message.ts';
 import { isRuntimeContext } from '../speaker.ts';
 import type { Pending } from './step.ts';
 
 export type Stored = Pending & { entry?: Entry };
 
 export const isBoundary = ({ type }: Entry): boolean => type === 'compaction' || type === 'reset';
+
+/** A message that was steered into a running turn starts none. */
+export const opensTurn = (message: Message | undefined): boolean =>
+  message?.role === 'user' && message.__openclaw?.steerTargetRunId === undefined;
 
 const summary = (role: string, leadIn: string, entry: Entry): Message => ({
   role,
@@ -35,15 +39,25 @@ export function messageOf(entry: Entry): Message | undefined {
   }
 }
 
+const runtimeContextIn = (entry: Entry): Message | undefined =>
+  entry.type === 'custom_message'
+    ? messageSchema.parse({
+        role: 'custom',
+        customType: entry.customType,
+        content: entry.content,
+        details: entry.details,
+      })
+    : undefined;
+
 /** Only the last compaction or reset counts: its summary, the entries that it kept, and all that follow it. */
-export function windowOf(branch: readonly Entry[]): Stored[] {
+export function windowOf(branch: readonly Entry[], { withRuntimeContext = false } = {}): Stored[] {
   const at = branch.findLastIndex(isBoundary);
   const boundary = branch[at];
   const firstKept = branch.findIndex(({ id }) => id !== undefined && id === boundary?.firstKeptEntryId);
   const kept = firstKept < 0 ? [] : branch.slice(firstKept, at).filter((entry) => !isBoundary(entry));
   const aged = (entries: Entry[], age: Pending['age']): Stored[] =>
     entries.flatMap((entry) => {
-      const message = messageOf(entry);
+      const message = messageOf(entry) ?? (withRuntimeContext && runtimeContextIn(entry));
       return message ? { entry, message, age } : [];
     });
   return [...aged(boundary ? [boundary, ...kept] : [], 'kept'), ...aged(branch.slice(at + 1), 'history')];

@@ -72,7 +72,8 @@ test.each([
   ['native', 50_000],
   ['2026.3', 50_000],
   ['2026.7', 50_000],
-  ['2026.9', 80_000],
+  ['2026.8', 50_000],
+  ['2026.9', 50_000],
 ])('under %s a replay has the rounds, reads and writes of a request built for every call', async (release, window) => {
   let rounds = 0;
   const property = fc.asyncProperty(fc.array(turn, { minLength: 14, maxLength: 16 }), async (turns) => {

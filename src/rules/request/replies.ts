@@ -1,0 +1,56 @@
+import {
+  type Block,
+  blocksOf,
+  isFailedCall,
+  type Message,
+  textOf,
+  toolCallsOf,
+  withText,
+} from '../../model/message.ts';
+import { dropWhere, type Edit, isHistory, rewriteEach, type Step } from './step.ts';
+import { isThinking } from './thinking.ts';
+
+const SILENT = /^\s*(?:\p{P}{0,8}NO_REPLY(?:\s+NO_REPLY){0,8}\p{P}{0,8}|\{\s*"action"\s*:\s*"NO_REPLY"\s*\})\s*$/iu;
+const NO_CONTENT = '[assistant turn failed before producing content]';
+const FAILURE_NOTICE =
+  '[This turn failed before it completed. Do not redo its work without confirming with the user first.]';
+
+export const isSilentText = (text: string): boolean => SILENT.test(text);
+
+const saysNothing = ({ type, text = '' }: Block): boolean => type === 'text' && ['', NO_CONTENT].includes(text.trim());
+const isEmptyReply = ({ role, content }: Message): boolean =>
+  role === 'assistant' && blocksOf(content).every(saysNothing);
+
+export const dropSilentReplies: Step = (messages, { rules }) =>
+  messages.flatMap(({ message }, at): Edit | [] => {
+    const blocks = message.role === 'assistant' ? blocksOf(message.content) : [];
+    const content = blocks.filter(({ text }) => text === undefined || !isSilentText(text));
+    if (content.length === blocks.length) return [];
+    const reason = 'a silent reply is not sent';
+    const isSpent = rules.overlooksThinking ? content.every(isThinking) : content.length === 0;
+    return isSpent
+      ? { at, action: 'dropped', reason }
+      : { at, action: 'edited', reason, message: { ...message, content } };
+  });
+
+export const dropEmptyReplies: Step = dropWhere('a reply with nothing in it', isEmptyReply);
+
+/** One that ended in an error holds its place with a note, unless the history ends with it. */
+export const fillEmptyFailures: Step = (messages) => {
+  const history = messages.filter(isHistory);
+  const lastReal = history.findLastIndex(({ message }) => !isEmptyReply(message));
+  return history.flatMap(({ message }, at): Edit | [] => {
+    if (!isEmptyReply(message)) return [];
+    return at < lastReal && message.stopReason === 'error'
+      ? { at, action: 'edited', reason: 'the call failed', message: withText(message, NO_CONTENT) }
+      : { at, action: 'dropped', reason: 'a reply with nothing in it' };
+  });
+};
+
+export const noteFailures: Step = (messages) =>
+  rewriteEach(messages, 'cut', 'the call failed: a notice takes its place', ({ message }) => {
+    const brokeOff = message.role === 'assistant' && isFailedCall(message) && toolCallsOf(message).length === 0;
+    return (
+      brokeOff && textOf(message.content).trim() !== '' && { ...withText(message, FAILURE_NOTICE), stopReason: 'stop' }
+    );
+  });

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 
 export const SUMMARY_MARK = 'The operator asked numbered questions';
 const SECTIONS = ['Decisions', 'Open TODOs', 'Constraints/Rules', 'Pending user asks', 'Exact identifiers'];
-const SUMMARY = [`## Goal\n${SUMMARY_MARK}.`, ...SECTIONS.map((title) => `## ${title}\n- None.`)].join('\n\n');
+export const SUMMARY = [`## Goal\n${SUMMARY_MARK}.`, ...SECTIONS.map((title) => `## ${title}\n- None.`)].join('\n\n');
 
 /** The Anthropic Messages API on loopback. A turn answers the highest-numbered `question-N` in it with `answer-N`. */
 export class MockModel {

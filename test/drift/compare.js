@@ -1,0 +1,100 @@
+// Everything in a request's messages is compared, but for what docs/limits.md lists as not on disk.
+import { isDeepStrictEqual } from 'node:util';
+
+const RUNTIME_CONTEXT = '<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>';
+const WAKE_LABEL = /^(\[[^\]]*\] )?\[OpenClaw [a-z ]+\]$/;
+const STAGED_COPY = /\[media attached: \S+openclaw-staged-[^\]]+\]\n/;
+
+export const blocksIn = ({ content }) =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : (content ?? []);
+
+function fromChatPart(part) {
+  const [, media_type, data] = /^data:(.*);base64,(.*)$/.exec(part.image_url?.url ?? '') ?? [];
+  return data ? { type: 'image', source: { type: 'base64', media_type, data } } : part;
+}
+
+/** Chat-completions messages in the shape that `context --request` prints. */
+export function inAnthropicShape(messages) {
+  const shaped = [];
+  for (const [at, message] of messages.entries()) {
+    const { role, tool_calls = [], tool_call_id, reasoning_content: thinking } = message;
+    const calls = tool_calls.map(({ id, function: { name, arguments: input } }) => {
+      return { type: 'tool_use', id, name, input: JSON.parse(input) };
+    });
+    const parts = [...(thinking ? [{ type: 'thinking', thinking }] : []), ...contentIn(message).map(fromChatPart)];
+    if (role === 'user' || role === 'assistant') shaped.push({ role, content: [...parts, ...calls] });
+    if (role !== 'tool') continue;
+    if (messages[at - 1].role !== 'tool') shaped.push({ role: 'user', content: [] });
+    shaped.at(-1).content.push({ type: 'tool_result', tool_use_id: tool_call_id, content: message.content });
+  }
+  return shaped;
+}
+
+function comparableBlock({ cache_control, is_error, signature, ...block }, isChat) {
+  if (block.content !== undefined) block.content = blocksIn(block).map((part) => comparableBlock(part, isChat));
+  // clawscope words the sentence in front of a summary itself.
+  if (block.text !== undefined) block.text = block.text.replace(/^.*(?=\n\n<summary>\n)/, '');
+  // Chat completions have no place for these two, and get a line of the system prompt after the first message.
+  if (isChat && block.text !== undefined) block.text = block.text.replace(/\n\nRuntime: agent=.*$/, '');
+  return isChat ? block : { ...block, is_error, signature };
+}
+
+const comparable = (messages, isChat) =>
+  messages.map((message) => ({
+    role: message.role,
+    content: blocksIn(message).map((block) => comparableBlock(block, isChat)),
+  }));
+
+const isRuntimeContext = (message) => message?.role === 'user' && blocksIn(message)[0]?.text?.includes(RUNTIME_CONTEXT);
+
+/** The text that a request ends with, less its time stamp. */
+export const closingText = (messages) =>
+  blocksIn(messages.findLast((message) => !isRuntimeContext(message)))[0].text?.replace(/^\[[^\]]*\] /, '');
+
+/**
+ * Takes out of the gateway's request what its running turn holds in memory only, and names it. Each of these is
+ * compared in full once it is history.
+ */
+function setAsideUnstored(real, ours, { isHeartbeat, hasAttachment }) {
+  const closing = real.findLastIndex(isRuntimeContext);
+  if (closing >= 0 && !isRuntimeContext(ours[closing])) real.splice(closing, 1);
+  const names = [];
+  const label = ours.findLastIndex(({ role, content }) => role === 'user' && WAKE_LABEL.test(content[0].text));
+  if (isHeartbeat && real[label]?.role === 'user') {
+    real[label] = ours[label];
+    names.push("a heartbeat's prompt");
+  }
+  const prompt = real.findLast(({ content }) => STAGED_COPY.test(content[0]?.text))?.content[0];
+  if (hasAttachment && prompt) {
+    prompt.text = prompt.text.replace(STAGED_COPY, '');
+    names.push("the path of an attachment's working copy");
+  }
+  return names;
+}
+
+function excerpts(sent, previewed) {
+  const [real, ours] = [sent, previewed].map((value) => JSON.stringify(value) ?? '(nothing)');
+  let at = 0;
+  while (at < real.length && real[at] === ours[at]) at++;
+  const around = (text) => `${text.slice(Math.max(0, at - 80), at + 160)}  (${text.length} chars)`;
+  return `\n  gateway: ${around(real)}\n  preview: ${around(ours)}`;
+}
+
+function firstDifference(real, ours) {
+  for (let at = 0; at < Math.max(real.length, ours.length); at++) {
+    const [sent, mine] = [real[at], ours[at]];
+    if (isDeepStrictEqual(sent, mine)) continue;
+    const place = `message ${at + 1} of ${real.length}`;
+    if (sent?.role !== mine?.role) return place + excerpts(sent, mine);
+    const block = [...sent.content, undefined].findIndex((one, index) => !isDeepStrictEqual(one, mine.content[index]));
+    return `${place}, block ${block + 1}${excerpts(sent.content[block], mine.content[block])}`;
+  }
+  return undefined;
+}
+
+/** `difference` is undefined if the gateway sent just what was previewed, `unstored` apart. */
+export function compare(sent, previewed) {
+  const [real, ours] = [comparable(sent.messages, sent.isChat), comparable(previewed, sent.isChat)];
+  const unstored = setAsideUnstored(real, ours, sent);
+  return { unstored, difference: firstDifference(real, ours) };
+}

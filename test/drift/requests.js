@@ -1,0 +1,90 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { brotliCompressSync, constants } from 'node:zlib';
+import { closingText, compare } from './compare.js';
+import { filesOf, requestIn, withSession } from './preview.js';
+
+const summaryIn = ({ request }) => request.decisions.find(({ entry }) => entry?.type === 'compaction')?.entry.id;
+const lastSpoken = ({ request }) => request.decisions.findLast(({ stored }) => stored && stored.role !== 'custom');
+
+function count(tally, names) {
+  for (const name of new Set(names)) tally.set(name, (tally.get(name) ?? 0) + 1);
+}
+
+/** Holds each request of a story against the preview of the state just before it. */
+export class RequestCheck {
+  compared = 0;
+  differed = 0;
+  /** Of the requests that matched: in how many each step did something, and in how many something was not on disk. */
+  exercised = new Map();
+  unstored = new Map();
+  whole = 0;
+
+  constructor(gateway, release, options) {
+    Object.assign(this, { gateway, release, options });
+  }
+
+  get hasSeenEnough() {
+    return this.compared >= this.options.requests || (this.differed > 0 && !this.options['keep-going']);
+  }
+
+  startStory(seed, key) {
+    Object.assign(this, { seed, key });
+  }
+
+  look(message, isUnderWay) {
+    const when = { message, isUnderWay, now: this.gateway.clock.now() };
+    return withSession(this.gateway.stateDir, this.key, async (installation, session) => ({
+      ...when,
+      request: await requestIn(installation, session, when),
+      files: this.options.save && (await filesOf(installation, session)),
+    }));
+  }
+
+  /** A typed message is previewed before it is sent, as an operator would. */
+  async beforeTurn(turn, at) {
+    Object.assign(this, { turn, turnNumber: at + 1, calls: 0, ahead: undefined });
+    if (turn.kind === 'chat' && !turn.image) this.ahead = await this.look(turn.text, false);
+  }
+
+  async previewFor(messages) {
+    const current = await this.look(undefined, true);
+    // A gateway may compact between the message and the request.
+    if (this.calls === 1 && this.ahead && summaryIn(this.ahead) === summaryIn(current)) return this.ahead;
+    // When it tries a turn again, it prompts the model with a message that it does not store.
+    const isRetry = lastSpoken(current)?.stored.role === 'assistant' && closingText(messages) !== undefined;
+    return isRetry ? this.look(closingText(messages), true) : current;
+  }
+
+  async onRequest({ messages, isChat }) {
+    this.calls++;
+    const { request, ...state } = await this.previewFor(messages);
+    const isRetry = state.isUnderWay && state.message !== undefined;
+    const isHeartbeat = this.turn.kind === 'heartbeat' && !isRetry;
+    const sent = { messages, isChat, isHeartbeat, hasAttachment: Boolean(this.turn.image) };
+    const { difference, unstored } = compare(sent, request.anthropic());
+    this.compared++;
+    if (!difference) return this.note(request, isRetry ? [...unstored, 'the prompt of a second attempt'] : unstored);
+    this.differed++;
+    console.log(`DIFFERS  seed ${this.seed}, turn ${this.turnNumber}, call ${this.calls}: ${difference}`);
+    if (this.options.save) console.log(`  saved as ${this.save({ key: this.key, ...state, sent })}`);
+  }
+
+  note({ decisions }, unstored) {
+    const changes = decisions.flatMap((decision) => decision.changes);
+    count(
+      this.exercised,
+      changes.map(({ step, action }) => (step === 'pruning' ? action : step)),
+    );
+    count(this.unstored, unstored);
+    if (unstored.length === 0) this.whole++;
+  }
+
+  save(recording) {
+    const name = `${this.release}-seed-${this.seed}-turn-${this.turnNumber}-call-${this.calls}.json.br`;
+    const params = { [constants.BROTLI_PARAM_QUALITY]: 5 };
+    fs.mkdirSync(this.options.save, { recursive: true });
+    fs.writeFileSync(path.join(this.options.save, name), brotliCompressSync(JSON.stringify(recording), { params }));
+    return path.join(this.options.save, name);
+  }
+}

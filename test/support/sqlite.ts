@@ -37,3 +37,10 @@ export async function runSql(file, ...statements) {
   await writer.stop();
   return results.at(-1);
 }
+
+const MAIN = 'agent:main:main';
+
+export const relabel = (label) =>
+  `UPDATE session_nodes SET entry_json = json_set(entry_json, '$.label', '${label}') WHERE session_key = '${MAIN}'`;
+
+export const labelIn = async (source) => (await source.list()).sessions.find(({ key }) => key === MAIN).row.label;

@@ -19,6 +19,7 @@ const WITHOUT_BULK = `json_replace(entry_json, ${BULKY_FIELDS.map((name) => `'$.
 /** A row of `session_nodes`. One that is no entry has neither a session nor a problem. */
 export interface NodeRow {
   id: number;
+  key: string;
   /** Of the stored JSON. */
   bytes: number;
   session?: Session;
@@ -46,11 +47,11 @@ export function selectRows(
     FROM session_nodes WHERE ${condition}`;
   const { file } = database;
   return database.all<Selected>(sql, ...parameters).map(({ id, bytes, key, validity, json }) => {
-    if (json && validity === NOT_AN_ENTRY) return { id, bytes };
+    if (json && validity === NOT_AN_ENTRY) return { id, bytes, key };
     const row = parseRow(json && JSON.parse(json));
-    if (row) return { id, bytes, session: sessionIn(file, agentId, key, row) };
+    if (row) return { id, bytes, key, session: sessionIn(file, agentId, key, row) };
     const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
-    return { id, bytes, problem: { code: 'corrupt-row', severity: 'error', ...text, file, sessionKey: key } };
+    return { id, bytes, key, problem: { code: 'corrupt-row', severity: 'error', ...text, file, sessionKey: key } };
   });
 }
 

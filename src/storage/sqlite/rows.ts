@@ -16,15 +16,17 @@ const ALWAYS_REREAD = 20;
 /** The pace of the sweep, which takes well under one part in a hundred of a core. */
 const SWEEP = { rowsPerMs: 2, fewest: 500, most: 5000 };
 
+type Marks = { epoch: string; version: string; newestUpdate: number; lastId: number };
+
 /**
  * Lists `session_nodes`. A gateway commits many times a turn, so after the first time only the rows that indexes
- * point to are read. A slow sweep over the lengths of all rows finds a change that no index shows.
+ * point to are read. A slow sweep over the keys and lengths of all rows finds a change that no index shows.
  */
 export class RowReader {
   private rows = new Map<number, NodeRow>();
   private listing: Listing = { sessions: [], problems: [] };
   /** The state of the database when it was last read without an error. */
-  private read?: { epoch: string; version: string; newestUpdate: number };
+  private read?: Marks;
   private sweep = { after: 0, rowsLeft: 0, at: 0 };
   private hasChanged = false;
 
@@ -84,9 +86,10 @@ export class RowReader {
     const [version, epoch] = [database.version(), database.epoch()];
     if (read?.version !== version) {
       const newestUpdate = Math.min(Date.now(), this.numbers('max(updated_at)', 'session_nodes')[0] ?? 0);
-      if (read?.epoch === epoch && !this.scope) await this.readChanged(read.newestUpdate);
+      const [lastId = 0] = this.numbers('max(rowid)', 'session_nodes');
+      if (read?.epoch === epoch && !this.scope) await this.readChanged(read);
       else await this.readAfresh();
-      this.read = { epoch, version, newestUpdate };
+      this.read = { epoch, version, newestUpdate, lastId };
     }
     if (this.sweep.rowsLeft > 0) await this.sweepOn();
   }
@@ -107,7 +110,8 @@ export class RowReader {
 
   private async *pages(): AsyncGenerator<NodeRow[]> {
     const { database, agentId, scope } = this;
-    if (scope === 'outlines') yield selectOutlines(database, agentId).map((session, id) => ({ id, bytes: 0, session }));
+    if (scope === 'outlines')
+      yield selectOutlines(database, agentId).map((session, id) => ({ id, bytes: 0, key: session.key, session }));
     else if (scope) yield selectRowsAbout(database, agentId, scope.about);
     for (let after: number | undefined = 0; !scope && after !== undefined; await breathe()) {
       const page = selectRows(database, agentId, `rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`, after);
@@ -116,15 +120,15 @@ export class RowReader {
     }
   }
 
-  private async readChanged(since: number): Promise<void> {
+  private async readChanged(since: Marks): Promise<void> {
     // A trigger marks each row that is written as unchecked, until the gateway has checked it.
     const unchecked = this.database.has('session_nodes', 'entry_valid')
       ? this.numbers('rowid', `session_nodes WHERE entry_valid = 0 LIMIT ${PAGE_ROWS}`)
       : [];
     await this.reread([
       ...this.numbers('rowid', `session_nodes ORDER BY updated_at DESC LIMIT ${ALWAYS_REREAD}`),
-      ...this.numbers('rowid', 'session_nodes WHERE updated_at > ?', since),
-      ...this.numbers('max(rowid)', 'session_nodes'),
+      ...this.numbers('rowid', 'session_nodes WHERE updated_at > ?', since.newestUpdate),
+      ...this.numbers('rowid', 'session_nodes WHERE rowid > ?', since.lastId),
       ...unchecked,
     ]);
     if (this.numbers('count(*)', 'session_nodes')[0] !== this.rows.size) {
@@ -139,13 +143,17 @@ export class RowReader {
     const { after, rowsLeft, at } = this.sweep;
     const now = performance.now();
     const count = Math.round(Math.max(SWEEP.fewest, Math.min(SWEEP.most, (now - at) * SWEEP.rowsPerMs)));
-    const lengths = this.database.tuples<[id: number, bytes: number]>(
-      'rowid, octet_length(entry_json)',
+    const lengths = this.database.tuples<[id: number, bytes: number, key: string]>(
+      'rowid, octet_length(entry_json), session_key',
       'session_nodes WHERE rowid > ? ORDER BY rowid LIMIT ?',
       after,
       count,
     );
-    await this.reread(lengths.filter(([id, bytes]) => this.rows.get(id)?.bytes !== bytes).map(([id]) => id));
+    await this.reread(
+      lengths
+        .filter(([id, bytes, key]) => this.rows.get(id)?.bytes !== bytes || this.rows.get(id)?.key !== key)
+        .map(([id]) => id),
+    );
     this.sweep = { after: lengths[count - 1]?.[0] ?? 0, rowsLeft: rowsLeft - lengths.length, at: now };
   }
 
@@ -162,7 +170,7 @@ export class RowReader {
   /** A session that has not changed stays the same object. */
   private keep(row: NodeRow, known: NodeRow | undefined): void {
     const isSame = known && isSameRow(known.session, row.session) && known.problem?.message === row.problem?.message;
-    this.rows.set(row.id, isSame ? { ...known, bytes: row.bytes } : row);
+    this.rows.set(row.id, isSame ? { ...row, session: known.session } : row);
     this.hasChanged ||= !isSame;
   }
 

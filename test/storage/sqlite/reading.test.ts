@@ -8,7 +8,7 @@ import { openInstallation, sourceOf, transcriptOf } from '../../../src/storage/i
 import { scanLines } from '../../../src/storage/lines.ts';
 import { backwardThrough } from '../../../src/storage/sqlite/archive.ts';
 import { cli, spawnCli } from '../../support/cli.ts';
-import { agentDatabase, runSql, sqliteState, startWriter } from '../../support/sqlite.ts';
+import { agentDatabase, labelIn, relabel, runSql, sqliteState, startWriter } from '../../support/sqlite.ts';
 import { fingerprint, open, readJson, scratch, sessionsDir, stateWith, storeFile, write } from '../../support/state.ts';
 
 const MAIN = 'agent:main:main';
@@ -281,10 +281,6 @@ describe('damage', () => {
 });
 
 describe('beside a writer', () => {
-  const relabel = (label) =>
-    `UPDATE session_nodes SET entry_json = json_set(entry_json, '$.label', '${label}') WHERE session_key = '${MAIN}'`;
-  const labelIn = async (source) => (await source.list()).sessions.find(({ key }) => key === MAIN).row.label;
-
   test('follows one that starts later, and never stands in the way of its checkpoints', async () => {
     const state = sqliteState();
     const installation = await open(state);

@@ -11,3 +11,7 @@ export const sumOf = <T>(items: readonly T[], amount: (item: T) => number): numb
 
 /** `$12.40`, or `$0.0031` where cents would hide it. */
 export const dollars = (amount: number): string => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+
+/** `a, b and c` */
+export const listed = (items: readonly string[]): string =>
+  items.length > 1 ? `${items.slice(0, -1).join(', ')} and ${items.at(-1)}` : items.join();

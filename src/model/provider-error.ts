@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseJson } from './lenient.ts';
+import { redact } from './secrets.ts';
 
 const providerError = z.object({ error: z.object({ type: z.string(), message: z.string() }) });
 
@@ -9,3 +10,23 @@ export function plainError(stored = 'no message recorded'): string {
   const { error } = providerError.safeParse(parseJson(stored.slice(start))).data ?? {};
   return error ? `${stored.slice(0, start)}${error.type}: ${error.message}` : stored;
 }
+
+const QUOTED_CHARS = 300;
+
+/** On one line and in quotes, for a sentence. Secrets are masked before the cut, which could hide one from the mask. */
+export function quotedError(stored: string | undefined): string {
+  const characters = [
+    ...redact(plainError(stored))
+      .replace(/\s+/g, ' ')
+      .trim()
+      .slice(0, 2 * QUOTED_CHARS + 1),
+  ];
+  return `"${characters.slice(0, QUOTED_CHARS).join('')}${characters.length > QUOTED_CHARS ? '…' : ''}"`;
+}
+
+const ABOUT_THE_REQUEST = /\b(400|413|422)\b|invalid_request_error/i;
+export const ABOUT_THE_ACCOUNT = /credit|billing|quota|rate limit|usage limit/i;
+
+/** The provider objects to what was sent, so sending it again will not help. */
+export const isRefusedRequest = (error = ''): boolean =>
+  ABOUT_THE_REQUEST.test(error) && !ABOUT_THE_ACCOUNT.test(error);

@@ -39,6 +39,10 @@ export const rowSchema = z.looseObject({
   modelProvider: text,
   modelOverride: text,
   providerOverride: text,
+  /** `auto` after a fallback, which also records the model that it left. */
+  modelOverrideSource: text,
+  modelOverrideFallbackOriginProvider: text,
+  modelOverrideFallbackOriginModel: text,
   totalTokens: number,
   totalTokensFresh: boolean,
   /** The size of the window, not the amount used. */
@@ -51,6 +55,9 @@ export const rowSchema = z.looseObject({
   abortedLastRun: boolean,
   /** Why the last run failed or timed out. */
   lastRunError: text,
+  mainRestartRecovery: lenient(
+    z.looseObject({ tombstone: lenient(z.looseObject({ reason: text, recoveredSessionKey: text })) }),
+  ),
   sendPolicy: text,
   queueMode: text,
   queueDebounceMs: number,

@@ -23,6 +23,9 @@ const OPERATOR_CLIENTS = /^(cli|gateway-client|webchat(-ui)?|openclaw-(control-u
 const EVENT_SENDERS = /^(heartbeat|cron-event|exec-event)$/;
 export const HEARTBEAT_REPLY = 'HEARTBEAT_OK';
 
+/** A reply that is never delivered. */
+export const isSilent = (reply: string): boolean => /^\s*(?:(?:NO_REPLY|HEARTBEAT_OK)\s*)?$/.test(reply);
+
 /** These count even inside an envelope, since a scheduled turn borrows the last sender's. */
 const SCHEDULED_TEXTS: [Speaker, RegExp][] = [
   ['cron', /^\[cron:[\w-]/],

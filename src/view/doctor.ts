@@ -1,8 +1,10 @@
+import type { Coverage } from '../inspect/doctor/coverage.ts';
 import { groupedBy } from '../model/collections.ts';
 import type { Finding } from '../model/finding.ts';
+import { listed } from '../model/numbers.ts';
 import { findingLines, severityMark } from './findings.ts';
 import { counted, grouped, shortKey, shortPlace } from './format.ts';
-import { fit, wrap } from './layout.ts';
+import { fit, hanging, wrap } from './layout.ts';
 import { faint, type Line, line, span, widthOf } from './line.ts';
 
 const MOST_OF_A_CODE = 10;
@@ -15,8 +17,24 @@ export function findingCounts(findings: readonly Finding[]): string {
   return [...groups].map(([noun, { length }]) => counted(length, noun)).join(', ') || 'nothing wrong';
 }
 
+/** What was examined and with what result, then what was not. */
+export function coverageLines({ checked, unchecked }: Coverage, findings: readonly Finding[], width: number): Line[] {
+  const summary = `Examined ${listed(checked)}: ${findingCounts(findings)}.`;
+  return [
+    ...wrap(line(span(summary, findings.length > 0 ? 'strong' : 'good')), width),
+    ...unchecked.flatMap(({ what, why }) =>
+      hanging(line(faint('? ')), [line(`Not examined: ${what}. `, faint(why))], width),
+    ),
+  ];
+}
+
 /** Findings of a kind together, and no more of one kind than anyone would read. */
-export function doctorLines(findings: Finding[], examined: number, note: string | undefined, width: number): Line[] {
+export function doctorLines(
+  report: Coverage & { findings: Finding[] },
+  note: string | undefined,
+  width: number,
+): Line[] {
+  const { findings } = report;
   const kinds = groupedBy(findings, ({ severity, code }) => `${severity} ${code}`);
   const blocks = [...kinds.values()].flatMap((kind) => {
     const more = kind.length - MOST_OF_A_CODE;
@@ -25,11 +43,10 @@ export function doctorLines(findings: Finding[], examined: number, note: string 
       ...(more > 0 ? [[line(faint(`… and ${grouped(more)} more ${kind[0]?.code}; --json lists them all`))]] : []),
     ];
   });
-  const summary = `Examined ${counted(examined, 'session')}: ${findingCounts(findings)}.`;
   return [
     ...blocks.flatMap((block) => [...block, []]),
     ...(note ? wrap(line(note), width) : []),
-    line(span(summary, findings.length > 0 ? 'strong' : 'good')),
+    ...coverageLines(report, findings, width),
   ];
 }
 

@@ -1,4 +1,5 @@
 import type { Finding } from '../../model/finding.ts';
+import type { GatewayQueues } from '../../model/gateway-queues.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -20,6 +21,8 @@ export interface SessionFacts {
   /** Human turns that nothing ties to a sender, where more than one could have written them. */
   untracedTurns: number;
   now: number;
+  /** While the answer is no, the session is checked again once it would be yes. */
+  isOlderThan(time: number, ms: number): boolean;
 }
 
 /** A session check's findings are given the session's key, and its transcript unless they name another file. */
@@ -36,6 +39,7 @@ export interface Survey {
   /** The live transcripts that no readable row refers to. */
   strays: readonly Transcript[];
   links: ExaminedLink[];
+  queues: GatewayQueues;
   now: number;
   signal?: AbortSignal;
 }
@@ -49,3 +53,6 @@ export const andMore = ({ count }: Tally<unknown>): string => (count > 1 ? ` ${c
 /** Only OpenClaw's files can be changed under a running gateway. */
 export const whileStopped = ({ detection }: Installation): string =>
   detection.owner === 'openclaw' ? 'With the gateway stopped' : 'While nothing is writing';
+
+/** `2026-03-16 09:10 UTC`. A finding's text stays the same as time passes, and wherever it is sent. */
+export const utcMinute = (time: number): string => `${new Date(time).toJSON()?.slice(0, 16).replace('T', ' ')} UTC`;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
-import type { Session } from '../../model/session.ts';
+import { isSameRow, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { MINUTE } from '../../model/time.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
@@ -22,9 +22,6 @@ export interface Examination {
   signal?: AbortSignal;
 }
 
-/** Every writer moves `updatedAt`. The others are what someone mending a row by hand would touch. */
-const WATCHED_FIELDS = ['updatedAt', 'sessionId', 'sessionFile', 'status', 'totalTokens', 'lastChannel'] as const;
-
 const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean =>
   a.length === b.length && (a.length === 0 || isDeepStrictEqual(a, b));
 
@@ -32,8 +29,9 @@ const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean
 export class CheckedSession {
   findings: Finding[] = [];
   senders: SeenSender[] = [];
-  /** The findings hold until the row or the config changes. */
-  isAtRest = false;
+  untracedTurns = 0;
+  /** The findings hold until this time, unless the row or the config changes. */
+  restsUntil = 0;
   private digest?: Digest;
   private scanner?: Scanner;
   private source = '';
@@ -42,8 +40,7 @@ export class CheckedSession {
 
   /** Takes a later look at the row. It reads nothing. */
   follow(session: Session, isSameConfig: boolean): void {
-    const { row } = this.session;
-    this.isAtRest &&= isSameConfig && WATCHED_FIELDS.every((field) => row[field] === session.row[field]);
+    if (!isSameConfig || (session !== this.session && !isSameRow(session, this.session))) this.restsUntil = 0;
     this.session = session;
   }
 
@@ -52,21 +49,28 @@ export class CheckedSession {
     const { installation, evidence, now, signal } = visit;
     const transcript = transcriptOf(installation, session);
     const { file } = transcript;
-    this.isAtRest = false;
+    this.restsUntil = 0;
+    let answersChangeAt = Infinity;
+    const isOlderThan = (time: number, ms: number): boolean => {
+      if (now <= time + ms) answersChangeAt = Math.min(answersChangeAt, time + ms);
+      return now > time + ms;
+    };
     try {
       const digest = await this.read(transcript, visit, onBytes);
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
-      const facts = { installation, session, file, digest, now, senders, untracedTurns };
+      const facts = { installation, session, file, digest, now, senders, untracedTurns, isOlderThan };
+      this.untracedTurns = untracedTurns;
       if (!isSameList(this.senders, senders)) this.senders = senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
-      this.isAtRest =
+      const isAtRest =
         session.row.status !== 'running' &&
         Math.abs(now - lastWrite) > RECENT_MS &&
         !digest.damaged &&
         !digest.unread &&
         !digest.orphaned;
       const found = SESSION_CHECKS.map((check) => check(facts)).filter((finding) => finding !== undefined);
+      if (isAtRest) this.restsUntil = answersChangeAt;
       this.findings = found.map((finding) => ({ sessionKey: session.key, file, ...finding }));
     } catch (error) {
       this.scanner = this.digest = undefined;
@@ -82,7 +86,7 @@ export class CheckedSession {
     onBytes: (bytes: number) => void,
   ): Promise<Digest> {
     const { profile, can } = installation;
-    if (!can.readFiles) return { senders: [], unnamedTurns: [] };
+    if (!can.readFiles) return { senders: [], unnamedTurns: [], history: {} };
     const source = `${profile.name} ${transcript.sessionId} ${transcript.file}`;
     const known = source === this.source ? this.digest : undefined;
     if (known && !this.scanner && known.bytes === transcript.size()) return known;

@@ -30,7 +30,9 @@ export class CheckedSessions {
     const { installation, signal } = visit;
     const { sessions = installation.sessions, selected, onProgress, onFindings } = options;
     if (installation !== this.installation) await this.track(sessions, visit);
-    const due = this.records.filter((record) => !record.isAtRest || isSameSession(record.session, selected));
+    const due = this.records.filter(
+      (record) => record.restsUntil <= visit.now || isSameSession(record.session, selected),
+    );
     let [visited, bytesBefore, bytesNow] = [0, 0, 0];
     const onBytes = (bytes: number): void => {
       bytesNow = bytes;

@@ -3,6 +3,7 @@ import { fold } from '../../model/lenient.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
+import { QueueReader } from '../../storage/gateway-queues.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { type ExaminedLink, judgeLinks } from '../routes/links.ts';
 import { SenderEvidence } from '../routes/sender-evidence.ts';
@@ -10,11 +11,13 @@ import type { Attendance } from '../routes/senders.ts';
 import type { StateCheck, Survey } from './check.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
+import { type Coverage, coverageOf } from './coverage.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
+import { withoutRepeats } from './repeats.ts';
 import { withRowLines } from './row-lines.ts';
 import { examineStrays, findStrays, type StrayCache } from './strays.ts';
 
-export interface Examination {
+export interface Examination extends Coverage {
   /** Errors first. */
   findings: Finding[];
   /** Who has written to each session that was read. */
@@ -42,6 +45,7 @@ export class Doctor {
   private evidence?: SenderEvidence;
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
+  private readonly queues = new QueueReader();
   private judged?: { inputs: string; links: ExaminedLink[] };
   private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
@@ -58,24 +62,26 @@ export class Doctor {
     }
     const { links } = this.judged;
 
+    const queues = await this.queues.read(installation);
     const version = directoriesVersion(installation);
     if (this.stores?.installation !== installation || this.stores.version !== version) {
       const directories = await listDirectories(installation);
       const spoilt = await verifyStores(installation, this.soundStores);
       const strays = options.sessions ? [] : await findStrays(installation, directories, signal);
-      const survey = { installation, directories, strays, links, now, signal };
+      const survey = { installation, directories, strays, links, queues, now, signal };
       const found = [spoilt, await runChecks(STORE_CHECKS, survey), await examineStrays(survey, this.examinedStrays)];
       this.stores = { installation, version, directories, strays, findings: found.flat() };
     }
     const findings = [
       listingProblems(installation),
       installation.config.problems,
-      await runChecks(LIVE_CHECKS, { ...this.stores, links, now, signal }),
+      await runChecks(LIVE_CHECKS, { ...this.stores, links, queues, now, signal }),
       records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
       this.stores.findings,
     ];
-    const placed = await withRowLines(findings.flat(), installation, signal);
-    return { findings: worstFirst(placed), attendance: records, links, evidence };
+    const placed = await withRowLines(withoutRepeats(findings.flat(), installation.sessions), installation, signal);
+    const coverage = coverageOf({ installation, records, findings: placed, queues });
+    return { ...coverage, findings: worstFirst(placed), attendance: records, links, evidence };
   }
 }
 
@@ -97,5 +103,6 @@ export async function examineOnce(
   const examination = await new Doctor().examine(installation, now, { ...job, sessions });
   const concerns = ({ sessionKey }: Finding): boolean =>
     !session || sessionKey === undefined || sessionKey === session.key;
-  return { ...examination, findings: examination.findings.filter(concerns) };
+  const checked = session ? [session.key, ...examination.checked.slice(1)] : examination.checked;
+  return { ...examination, checked, findings: examination.findings.filter(concerns) };
 }

@@ -1,3 +1,4 @@
+import { listed } from '../../model/numbers.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import { channelOfId } from '../../rules/envelope.ts';
 import { type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
@@ -21,8 +22,7 @@ export function senderList(senders: readonly (Peer & { names: readonly string[] 
   const named = senders
     .slice(0, senders.length > MOST_LISTED + 1 ? MOST_LISTED : undefined)
     .map((sender) => (sender.names.length > 0 ? `${sender.names.at(-1)} (${addressOf(sender)})` : addressOf(sender)));
-  const all = senders.length > named.length ? [...named, `${senders.length - named.length} more`] : named;
-  return all.length > 1 ? `${all.slice(0, -1).join(', ')} and ${all.at(-1)}` : all.join();
+  return listed(senders.length > named.length ? [...named, `${senders.length - named.length} more`] : named);
 }
 
 /** The latest sender of a direct chat, which the row keeps even where the transcript keeps none. */

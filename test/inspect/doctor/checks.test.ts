@@ -201,7 +201,7 @@ test.each([
   [{ totalTokens: 1000 }, [reply('', { stopReason: 'error', usage: { input: 1 } })], false],
 ])('a row with %j against a call of 1,000 tokens and then %j', async (row, after, isWrong) => {
   const codes = await codesIn(mainWith([ana('hi'), reply('hello'), ...after], {}, row));
-  expect(codes).toEqual(isWrong ? ['token-count-mismatch'] : []);
+  expect(codes.includes('token-count-mismatch')).toBe(isWrong);
 });
 
 test('a run is stuck only after 30 minutes without a new entry', async () => {

@@ -11,13 +11,13 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const note = whyEmpty(installation);
   if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
   const session = name === undefined ? undefined : resolveSession(installation, name);
-  const { findings, attendance } = await examineOnce(installation, app.now(), session, {
+  const { findings, attendance, checked, unchecked } = await examineOnce(installation, app.now(), session, {
     onProgress: app.output.progress('examining'),
   });
   const examined = session ? 1 : attendance.length;
   return {
-    json: { findings, examined, note },
-    lines: (width) => doctorLines(findings, examined, note, width),
+    json: { findings, examined, checked, unchecked, note },
+    lines: (width) => doctorLines({ findings, checked, unchecked }, note, width),
     exitCode: findings.some(needsAttention) ? EXIT.failed : EXIT.done,
   };
 }

@@ -1,10 +1,8 @@
 import { inSlices } from '../../../model/collections.ts';
 import type { Finding } from '../../../model/finding.ts';
 import type { Session } from '../../../model/session.ts';
+import { listedKey } from '../../session-tree.ts';
 import type { StateCheck } from '../check.ts';
-
-/** A cron job is listed a second time under the id of its run. */
-const jobKeyOf = ({ key }: Session): string => key.replace(/((?:^|:)cron:.+):run:[^:]+$/, '$1');
 
 const sharing = (session: Session, other: Session): Finding => ({
   code: 'duplicate-session-id',
@@ -22,7 +20,7 @@ export const duplicateSessionId: StateCheck = async ({ installation, signal }) =
     for (const session of sessions) {
       const owner = owners.get(session.row.sessionId);
       if (!owner && session.row.sessionId) owners.set(session.row.sessionId, session);
-      if (!owner || jobKeyOf(owner) === jobKeyOf(session)) continue;
+      if (!owner || listedKey(owner.key) === listedKey(session.key)) continue;
       findings.set(owner, sharing(owner, session)).set(session, sharing(session, owner));
     }
   }

@@ -10,7 +10,7 @@ const COMPACTION_LOOP = { count: 3, withinMs: 15 * MINUTE };
 const MOST_NAMES = 8;
 const MOST_UNNAMED_TURNS = 200;
 
-type Facts = Omit<Digest, 'bytes' | 'damaged' | 'unread' | 'orphaned' | 'unpaired'>;
+type Facts = Omit<Digest, 'bytes' | 'damaged' | 'unread' | 'orphaned' | 'unpaired' | 'history'>;
 
 /** Notes who spoke and when, the last model call, and bursts of compaction. */
 export class ConversationTracker {

@@ -1,3 +1,4 @@
+import type { Usage } from '../../../model/message.ts';
 import type { Peer } from '../../../rules/identity-links.ts';
 import type { LastCall } from '../../../rules/token-count.ts';
 
@@ -32,6 +33,51 @@ export interface ToolFault extends Spot {
   lacks: 'result' | 'call';
 }
 
+export interface FinishedTurn {
+  spot: Spot;
+  /** `provider/id`, if its last call succeeded. */
+  model?: string;
+  /** It ended in text that is not silent, and sent nothing through the message tool. */
+  isPlainAnswer: boolean;
+}
+
+/** Scheduled turns in a row that each said nothing or failed. */
+export interface IdleRun extends Tally<unknown> {
+  by: 'heartbeat' | 'cron';
+  provider?: string;
+  model: string;
+  usage: Usage;
+}
+
+export interface ToolLoop extends Tally<unknown> {
+  tool: string;
+  lastAt?: number;
+  /** Of the whole turn. */
+  tokens: number;
+}
+
+export interface CacheMisses extends Tally<unknown> {
+  /** How many warm calls were judged. */
+  of: number;
+  provider?: string;
+  model?: string;
+  prompt: number;
+}
+
+/** What the active branch shows, after its last reset. */
+export interface HistoryFacts {
+  /** The last three, oldest first. */
+  personTurns?: readonly FinishedTurn[];
+  /** The latest call, if it ended in an error or a time-out. */
+  failure?: Spot & { error?: string };
+  /** The turns whose request was refused since the last successful call and the last compaction. */
+  refusals?: Tally<unknown> & { error?: string; model: string };
+  lastGoodModel?: string;
+  idleBurn?: IdleRun;
+  toolLoop?: ToolLoop;
+  cacheMisses?: CacheMisses;
+}
+
 /** All that the checks need of one transcript. It does not depend on the config or the clock. */
 export interface Digest {
   /** Undefined when nothing is stored. */
@@ -46,6 +92,7 @@ export interface Digest {
   /** The latest run of compactions that followed one another closely. */
   compactionRun?: Spot & { count: number; spanMs: number };
   lastCall?: Spot & LastCall;
+  history: HistoryFacts;
   // The rest counts from the last reset, where a release keeps resets inside the transcript.
   startedAt?: number;
   lastHumanTurn?: Spot;

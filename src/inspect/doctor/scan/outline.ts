@@ -1,7 +1,6 @@
 import { type Entry, parseLine } from '../../../model/entry.ts';
 import { isRecord, parseJson } from '../../../model/lenient.ts';
 import { type Block, type Message, messageSchema, textBlock } from '../../../model/message.ts';
-import { HEARTBEAT_REPLY } from '../../../rules/speaker.ts';
 
 /** Why a line is no entry. */
 export interface Damage {
@@ -13,12 +12,14 @@ export interface Damage {
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
 
-/** Of a reply, only its calls matter, and whether it answers a heartbeat. */
+/** Of a reply, only its calls and its text matter. */
 function outlineBlocks(content: unknown): Block[] {
+  if (typeof content === 'string') return [textBlock(content)];
   const blocks: Block[] = [];
   for (const block of Array.isArray(content) ? content : []) {
-    if (block?.type === 'toolCall') blocks.push({ type: 'toolCall', id: text(block.id), name: text(block.name) });
-    else if (block?.text === HEARTBEAT_REPLY) blocks.push(textBlock(HEARTBEAT_REPLY));
+    if (block?.type === 'toolCall') {
+      blocks.push({ type: 'toolCall', id: text(block.id), name: text(block.name), arguments: block.arguments });
+    } else if (block?.type === 'text' && typeof block.text === 'string') blocks.push(block);
   }
   return blocks;
 }
@@ -46,11 +47,18 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
     provider: text(message.provider),
     model: text(message.model),
     stopReason: text(message.stopReason),
+    errorMessage: text(message.errorMessage),
     toolCallId: text(message.toolCallId),
     toolName: text(message.toolName),
     content: outlineBlocks(content),
     usage: isRecord(usage)
-      ? { input: number(usage.input), cacheRead: number(usage.cacheRead), cacheWrite: number(usage.cacheWrite) }
+      ? {
+          input: number(usage.input),
+          cacheRead: number(usage.cacheRead),
+          cacheWrite: number(usage.cacheWrite),
+          output: number(usage.output),
+          cost: isRecord(usage.cost) ? { total: number(usage.cost.total) } : undefined,
+        }
       : undefined,
   };
 }
@@ -65,6 +73,7 @@ function outlineValue(value: unknown): Entry | undefined {
     timestamp: text(value.timestamp) ?? number(value.timestamp),
     firstKeptEntryId: text(value.firstKeptEntryId),
     targetId: value.targetId === null ? null : text(value.targetId),
+    appendParentId: text(value.appendParentId),
     appendMode: text(value.appendMode),
     message: isRecord(value.message) ? outlineMessage(value.message) : undefined,
   };

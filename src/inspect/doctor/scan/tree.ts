@@ -1,6 +1,7 @@
 import type { Entry } from '../../../model/entry.ts';
 import { isFailedCall, isInjected, type Message, toolCallsOf } from '../../../model/message.ts';
 import { type Digest, type Spot, type Tally, type ToolFault, tallied } from './digest.ts';
+import { type BranchHistory, historyAfter, historyFacts, NO_HISTORY } from './history.ts';
 
 /** Nearly every parent is the entry before, so few ids are kept, and a parent further back is looked up afterwards. */
 const RECENT_ENTRIES = 500;
@@ -18,13 +19,22 @@ type Round = readonly Call[] | undefined;
 
 const NO_CALLS: Round = [];
 
-/** Follows parent links and pairs tool calls with results, on every branch, in constant memory. */
+/** A branch, as it is after one of its entries. */
+interface Tip {
+  round: Round;
+  history: BranchHistory;
+}
+
+const ROOT: Tip = { round: NO_CALLS, history: NO_HISTORY };
+const BEHIND_GAP: Tip = { round: undefined, history: NO_HISTORY };
+
+/** Follows parent links, pairs tool calls with results and keeps the history of every branch, in constant memory. */
 export class TreeTracker {
   /** Parents that were not among the recent entries, by id. */
   readonly unmet = new Map<string, NonNullable<Digest['orphaned']>['first']>();
-  private recent = new Map<string, Round>();
-  private older = new Map<string, Round>();
-  private previous = NO_CALLS;
+  private recent = new Map<string, Tip>();
+  private older = new Map<string, Tip>();
+  private previous = ROOT;
   private isFirst = true;
   private readonly passed = new Set<Call>();
   private strays?: Tally<ToolFault>;
@@ -35,41 +45,48 @@ export class TreeTracker {
   }
 
   add(entry: Entry, spot: Spot): void {
-    const { type, id, appendMode } = entry;
-    const round = this.roundAfter(entry, spot);
-    if (appendMode !== 'side' || type === 'leaf') this.previous = round;
+    const { type, id, appendMode, appendParentId } = entry;
+    const tip = this.tipAfter(entry, spot);
+    if (appendMode !== 'side' || type === 'leaf') this.previous = tip;
+    else tip.history = this.previous.history;
     this.isFirst &&= type === 'session';
     if (id === undefined) return;
     if (this.unmet.size > 0) this.unmet.delete(id);
     if (this.recent.size >= RECENT_ENTRIES) [this.older, this.recent] = [this.recent, new Map()];
-    this.recent.set(id, round);
+    this.recent.set(id, tip);
+    if (type === 'leaf' && appendParentId && this.tipOf(appendParentId)) this.recent.set(appendParentId, tip);
   }
 
-  faults(): Pick<Digest, 'orphaned' | 'unpaired'> {
+  faults(): Pick<Digest, 'orphaned' | 'unpaired' | 'history'> {
     const [orphan] = this.unmet.values();
     const [call] = this.passed.values();
     const first: ToolFault | undefined = call ? { ...call.spot, tool: call.tool, lacks: 'result' } : this.strays?.first;
     return {
+      history: historyFacts(this.previous.history),
       orphaned: orphan && { first: orphan, count: this.unmet.size },
       unpaired: first && { first, count: this.passed.size + (this.strays?.count ?? 0) },
     };
   }
 
-  private roundAfter({ type, parentId, targetId, message }: Entry, spot: Spot): Round {
-    const inherited = parentId === undefined ? this.previous : parentId ? this.roundOf(parentId, spot) : NO_CALLS;
-    if (message) return this.afterMessage(message, inherited, spot);
+  private tipAfter(entry: Entry, spot: Spot): Tip {
+    const { type, parentId, targetId, message } = entry;
+    const parent = parentId === undefined ? this.previous : parentId ? this.parentOf(parentId, spot) : ROOT;
     // What follows a leaf continues from its target, and what follows a reset from nothing.
-    if (type === 'leaf') return targetId ? (this.recent.get(targetId) ?? this.older.get(targetId)) : NO_CALLS;
-    return type === 'reset' ? NO_CALLS : inherited;
+    if (type === 'leaf') return targetId ? (this.tipOf(targetId) ?? BEHIND_GAP) : targetId === null ? ROOT : parent;
+    const round = message ? this.afterMessage(message, parent.round, spot) : type === 'reset' ? NO_CALLS : parent.round;
+    return { round, history: historyAfter(parent.history, entry, spot) };
   }
 
-  private roundOf(parentId: string, spot: Spot): Round {
-    const round = this.recent.get(parentId) ?? this.older.get(parentId);
-    if (round || this.recent.has(parentId) || this.older.has(parentId)) return round;
-    if (this.unmet.size < MOST_OPEN_QUESTIONS && !this.unmet.has(parentId)) {
+  private tipOf(id: string): Tip | undefined {
+    return this.recent.get(id) ?? this.older.get(id);
+  }
+
+  private parentOf(parentId: string, spot: Spot): Tip {
+    const tip = this.tipOf(parentId);
+    if (!tip && this.unmet.size < MOST_OPEN_QUESTIONS && !this.unmet.has(parentId)) {
       this.unmet.set(parentId, { ...spot, parentId, isFirst: this.isFirst && spot.line <= 2 });
     }
-    return undefined;
+    return tip ?? BEHIND_GAP;
   }
 
   private afterMessage(message: Message, round: Round, spot: Spot): Round {

@@ -1,0 +1,49 @@
+import { ABOUT_THE_ACCOUNT, isRefusedRequest, quotedError } from '../../../model/provider-error.ts';
+import { DAY } from '../../../model/time.ts';
+import { defaultAgent } from '../../../rules/agents.ts';
+import { DEFAULT_AGENT } from '../../../rules/keys.ts';
+import { failureOfRow } from '../../../rules/lifecycle.ts';
+import { type SessionCheck, type StateCheck, spotOf, utcMinute } from '../check.ts';
+
+function adviceOnFailure(error = ''): string {
+  if (ABOUT_THE_ACCOUNT.test(error) || /\b(402|429)\b/.test(error)) {
+    return "Check the account's balance and limits with the provider. A fallback model would answer meanwhile.";
+  }
+  if (/\b40[13]\b|auth|api.key/i.test(error)) return "Check the provider's key or login, then try again.";
+  if (isRefusedRequest(error))
+    return 'If the next turn is refused too, the history is at fault: start afresh with /new.';
+  if (/timed? ?out/i.test(error))
+    return 'Check that the provider is reachable, or raise agents.defaults.timeoutSeconds.';
+  return 'Try again. If it keeps failing, check the provider, and see "clawscope logs".';
+}
+
+export const turnFailed: SessionCheck = ({ session: { row, store }, digest, isOlderThan }) => {
+  // The gateway may yet answer with a retry or a fallback model.
+  const isUnderWay = row.status === 'running' && (digest.history.failure?.at ?? 0) >= (row.startedAt ?? Infinity);
+  const failure = isUnderWay ? undefined : digest.history.failure;
+  const inRow = failureOfRow(row);
+  if (!failure && (inRow === undefined || row.mainRestartRecovery?.tombstone)) return undefined;
+  // A run can fail before any call is stored.
+  const isRowNewer = row.lastRunError && inRow && (row.startedAt ?? 0) > (failure?.at ?? 0);
+  const stored = isRowNewer ? undefined : failure;
+  const error = stored?.error || inRow;
+  const at = stored?.at ?? row.endedAt ?? row.updatedAt ?? 0;
+  return {
+    code: 'turn-failed',
+    severity: isOlderThan(at, DAY) ? 'info' : 'warning',
+    message: `Its latest turn failed at ${utcMinute(at)}: ${quotedError(error)}.`,
+    fix: adviceOnFailure(error),
+    ...(stored ? spotOf(stored) : { file: store }),
+  };
+};
+
+/** A cron run can fail without leaving a trace in any session. */
+export const jobFailed: StateCheck = ({ installation, queues: { file, failedJobs }, now }) =>
+  failedJobs.map(({ id, name, agentId, error, ranAt = now, failures = 1 }) => ({
+    code: 'turn-failed',
+    severity: now - ranAt > DAY ? 'info' : 'warning',
+    message: `The cron job "${name}" failed at ${utcMinute(ranAt)}${failures > 1 ? `, ${failures} times in a row` : ''}: ${quotedError(error)}.`,
+    fix: `"openclaw cron runs --id ${id}" shows its runs. ${adviceOnFailure(error)}`,
+    sessionKey: `agent:${agentId ?? defaultAgent(installation.config.settings, installation.profile) ?? DEFAULT_AGENT}:cron:${id}`,
+    file,
+  }));

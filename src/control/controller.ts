@@ -1,7 +1,9 @@
 import { asFailure, Refusal } from '../model/errors.ts';
 import type { GatewayHealth } from '../model/health.ts';
 import type { ActivityReport } from '../model/queue.ts';
+import type { Session } from '../model/session.ts';
 import type { Unsubscribe } from '../model/source.ts';
+import type { StandingPrompt } from '../model/standing-prompt.ts';
 import type { Installation } from '../storage/installation.ts';
 import { type Access, decideAccess } from './access.ts';
 import {
@@ -83,6 +85,13 @@ export class Controller {
   /** Changes nothing. A `dryRun` is planned under `--read-only` too, and does not pair with a gateway. */
   gatewayHealth(): Promise<GatewayHealth | undefined> {
     return this.gateway.health();
+  }
+
+  /** What a preview needs and no transcript holds: in native state the engine's system prompt and tools. */
+  async promptFacts(session: Session): Promise<{ standing?: StandingPrompt }> {
+    const installation = this.options.installation();
+    if (installation.detection.owner !== 'native' || installation.profile.pruning.fidelity !== 'exact') return {};
+    return { standing: (await import('../engine/standing-prompt.ts')).standingPromptOf(installation, session) };
   }
 
   async propose(write: Write, { dryRun = false } = {}): Promise<Proposal> {

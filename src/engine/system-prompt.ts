@@ -1,4 +1,5 @@
 import { Refusal } from '../model/errors.ts';
+import { type PromptSection, systemText } from '../model/standing-prompt.ts';
 import { unlessMissing } from '../storage/files.ts';
 import { notesFor, recentNoteFiles } from './memory/notes.ts';
 import type { SessionFiles } from './session-files.ts';
@@ -7,15 +8,17 @@ import { readText } from './workspace.ts';
 const STANDING_FILES = ['AGENTS.md', 'SOUL.md', 'IDENTITY.md', 'USER.md', 'MEMORY.md'];
 const LONGEST_FILE = 20_000;
 
-const introduction = ({ agentId, key }: SessionFiles): string =>
+type Addressee = Pick<SessionFiles, 'agentId' | 'key' | 'workspace'>;
+
+const introduction = ({ agentId, key }: Addressee): string =>
   `You are the assistant "${agentId}", in the chat session ${key}. Answer in the language you are addressed in.
 You can read files in your workspace, keep notes that outlast this conversation, and reach other sessions. You have no shell.`;
 
 /** A file that is missing, or that leads out of the workspace, adds nothing. */
-function section(name: string, read: () => string): string | [] {
+function section(name: string, read: () => string): PromptSection | [] {
   try {
     const text = unlessMissing(read)?.trim();
-    return text ? `## ${name}\n\n${text}` : [];
+    return text ? { name, text: `## ${name}\n\n${text}` } : [];
   } catch (error) {
     if (error instanceof Refusal) return [];
     throw error;
@@ -23,13 +26,13 @@ function section(name: string, read: () => string): string | [] {
 }
 
 /** It holds no time and no counter, so that the provider's cache survives from turn to turn. */
-export function systemPrompt(files: SessionFiles): string {
+export function systemSections(files: Addressee): PromptSection[] {
   const { workspace } = files;
   return [
-    introduction(files),
+    { name: 'introduction', text: introduction(files) },
     ...STANDING_FILES.flatMap((name) => section(name, () => readText(workspace, name, 0, LONGEST_FILE))),
     ...recentNoteFiles(workspace).flatMap((name) => section(name, () => notesFor(files, name).slice(-LONGEST_FILE))),
-  ]
-    .join('\n\n')
-    .replace(/\p{Cs}/gu, '');
+  ];
 }
+
+export const systemPrompt = (files: Addressee): string => systemText(systemSections(files));

@@ -4,7 +4,8 @@ import type { Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
 import { breathe } from '../model/time.ts';
 import { type Installation, transcriptOf } from '../storage/installation.ts';
-import { costOf, paidCallIn, startOfLast } from './usage.ts';
+import { costOf, paidCallIn } from './paid-calls.ts';
+import { startOfLast } from './usage.ts';
 
 /** A message bears the time at which it was sent or begun, so a few from before midnight can follow today's first. */
 const OLD_ENTRIES_TO_STOP = 8;
@@ -69,7 +70,7 @@ export class SpentToday {
           isDone = (known !== undefined && entry.id === known) || (isOld && ++oldEntries >= OLD_ENTRIES_TO_STOP);
           if (isDone) break;
           if (!call || isOld || this.counted.size === this.counted.add(`${entry.id} ${time}`).size) continue;
-          const cost = costOf(call, config.settings);
+          const { cost } = costOf(call, config.settings);
           if (cost === undefined) this.isPartial = true;
           else this.dollars = (this.dollars ?? 0) + cost;
         }

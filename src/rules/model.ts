@@ -50,6 +50,10 @@ export function configuredPrices(settings: Settings, provider: string, id: strin
   return input + output > 0 ? { input, output, cacheRead, cacheWrite } : undefined;
 }
 
+/** The table's, unless the config says that the model is free. */
+export const listedPrices = (settings: Settings, provider: string, id: string): Prices | undefined =>
+  listing(settings, provider, id)[1]?.cost ? undefined : tableEntry(id)?.prices;
+
 function windowFor(
   { agentId, row, served }: ModelUser,
   { provider, id }: Pick<Model, 'provider' | 'id'>,

@@ -1,6 +1,7 @@
 import type { Grouping, Spending, UsageReport } from '../inspect/usage.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
 import { DAY } from '../model/time.ts';
+import { TABLE_DATE } from '../rules/models/table.ts';
 import { compact, shortKey } from './format.ts';
 import { clip, fit, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
@@ -26,8 +27,8 @@ const FIGURES: readonly Figure[] = [
   { title: 'COST', width: 11, from: 0, of: costText },
 ];
 
-function costText({ cost, unpricedCalls }: Spending): string {
-  return cost === null ? '-' : `${unpricedCalls > 0 ? '≥' : ''}${dollars(cost)}`;
+function costText({ cost, unpricedCalls, unreportedCalls }: Spending): string {
+  return cost === null ? '-' : `${unpricedCalls + unreportedCalls > 0 ? '≥' : ''}${dollars(cost)}`;
 }
 
 /** The `count` days that end with the last one on which anything was spent. */
@@ -36,11 +37,12 @@ function lastDays({ days }: UsageReport, count: number): string[] {
   return Array.from({ length: count }, (_, at) => new Date(last - (count - 1 - at) * DAY).toJSON()?.slice(0, 10));
 }
 
-function sparkline({ tokensByDay }: Spending, days: string[]): Line {
-  const amounts = days.map((day) => tokensByDay[day] ?? 0);
+function sparkline({ cost, costByDay, tokensByDay }: Spending, days: string[]): Line {
+  const amounts = days.map((day) => (cost ? costByDay : tokensByDay)[day] ?? 0);
   const most = Math.max(...amounts);
   const level = (amount: number): string => LEVELS.charAt(Math.ceil((amount / most) * LEVELS.length) - 1);
-  return amounts.map((amount) => (amount > 0 ? span(level(amount), 'accent') : faint('·')));
+  const unspent = (at: number): string => (tokensByDay[days[at] ?? ''] ? '?' : '·');
+  return amounts.map((amount, at) => (amount > 0 ? span(level(amount), 'accent') : faint(unspent(at))));
 }
 
 /** A heading, and the way to draw any one row, so that a long table costs only the rows on screen. */
@@ -53,15 +55,16 @@ export function usageTable(
   const room = figures.reduce((left, figure) => left - figure.width, width) - 2;
   const days = lastDays(report, room >= 72 ? 30 : room >= 36 ? 14 : 7);
   const nameWidth = by === 'day' ? 10 : Math.max(10, Math.min(56, room - days.length));
-  const busiest = report.day.reduce((most, { totalTokens }) => Math.max(most, totalTokens), 1);
-  const bar = ({ totalTokens }: Spending): Line => [
-    span('█'.repeat(Math.ceil((totalTokens / busiest) * Math.max(1, Math.min(40, room - nameWidth)))), 'accent'),
-  ];
+  const measured = report.total.cost ? 'cost' : 'totalTokens';
+  const most = report.day.reduce((largest, day) => Math.max(largest, day[measured] ?? 0), 0) || 1;
+  const barWidth = Math.max(1, Math.min(40, room - nameWidth));
+  const bar = ({ [measured]: amount }: Spending): Line =>
+    amount === null ? [faint('?')] : [span('█'.repeat(Math.ceil((amount / most) * barWidth)), 'accent')];
   const cells = (name: Line, cell: (figure: Figure) => Line, chart: Line): Line =>
     clip(line(fit(name, nameWidth), ...figures.map((one) => fit(cell(one), one.width, 'right')), '  ', chart), width);
   return {
     heading: cells([faint(by.toUpperCase())], ({ title }) => [faint(title)], [
-      faint(by === 'day' ? '' : `${days.length} DAYS`),
+      faint(by === 'day' ? `BY ${measured === 'cost' ? 'COST' : 'TOKENS'}` : `${days.length} DAYS`),
     ]),
     row: (one) =>
       cells(line(shortKey(one.name)), (figure) => line(figure.of(one)), by === 'day' ? bar(one) : sparkline(one, days)),
@@ -69,7 +72,7 @@ export function usageTable(
 }
 
 export function usageSummary({ total, days, skipped, note }: UsageReport, width: number): Line[] {
-  const { calls, totalTokens, cacheHitRate, cost, unpricedCalls } = total;
+  const { calls, totalTokens, cacheHitRate, cost, unpricedCalls, unreportedCalls, listPricedCalls } = total;
   const facts = [
     cost !== null && strong(costText(total)),
     `${compact(totalTokens)} tokens`,
@@ -77,10 +80,15 @@ export function usageSummary({ total, days, skipped, note }: UsageReport, width:
     counted(calls, 'call'),
     faint([...new Set([days[0], days.at(-1)])].join(' to ')),
   ];
-  const unpriced = `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`;
+  const remarks = [
+    unpricedCalls > 0 && `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`,
+    listPricedCalls > 0 &&
+      `No cost is recorded for ${counted(listPricedCalls, 'call')}: list prices of ${TABLE_DATE} stand in.`,
+    unreportedCalls > 0 && `The provider reported no usage for ${counted(unreportedCalls, 'call')}.`,
+  ];
   return [
     calls > 0 ? joined(facts) : line(note ?? 'No model call is recorded.'),
-    ...(unpricedCalls > 0 ? [[faint(unpriced)]] : []),
+    ...remarks.flatMap((remark) => (remark ? [[faint(remark)]] : [])),
     ...firstSkipped(skipped),
   ].flatMap((one) => wrap(one, width));
 }

@@ -82,7 +82,7 @@ test("the system prompt is sized from OpenClaw's report, and the room left count
     ['exec', 5000],
   ]);
   expect((await cli(state, ['context', 'main'])).stdout).toContain(
-    'estimate 12k with system · last call 12k real · flush in 14k · compaction in 18k',
+    'estimate 12k with system · last call 12k real, 12k previewed · flush in 14k · compaction in 18k',
   );
 });
 

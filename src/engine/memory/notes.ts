@@ -53,7 +53,7 @@ export function recentNoteFiles(workspace: string): string[] {
 }
 
 /** A file of notes without those of other sessions, which would otherwise carry one person's chat into another's. */
-export const notesFor = ({ workspace, key }: SessionFiles, name: string): string =>
+export const notesFor = ({ workspace, key }: Pick<SessionFiles, 'workspace' | 'key'>, name: string): string =>
   endOf(workspace, name)
     .replace(CUT_NOTE, '')
     .replace(NOTE, (_, _id, owner: string, body: string) => (owner === tag(key) ? body : ''))

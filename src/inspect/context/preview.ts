@@ -1,11 +1,15 @@
 import type { Config } from '../../config/config.ts';
 import { OVERLAY_SOURCE } from '../../config/overlay.ts';
-import { type Entry, entryTime } from '../../model/entry.ts';
+import { entryTime } from '../../model/entry.ts';
 import { inMib } from '../../model/limits.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
-import { counted, sumOf } from '../../model/numbers.ts';
+import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
+import { type StandingPrompt, standingChars } from '../../model/standing-prompt.ts';
 import { roughDuration, SECOND } from '../../model/time.ts';
+import { asCalled, modelOf } from '../../rules/model.ts';
+import type { ModelUser, ServedModel } from '../../rules/models/choice.ts';
+import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
 import { isModelReply } from '../../rules/pruning/markers.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
@@ -15,12 +19,19 @@ import { decideReset } from '../../rules/reset.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { LIVE_CONTEXT_CHARS } from '../../storage/live-context.ts';
-import { withProviderClearing } from './provider-clearing.ts';
+import { checkLastCall, type LastCallCheck } from './last-call.ts';
+import { clearingTrigger, withProviderClearing } from './provider-clearing.ts';
 import { type ContextRow, rowsOf } from './rows.ts';
 import type { ContextSource } from './source.ts';
 import { ignoredSettings } from './what-if.ts';
 
 const CLOCK_GRAIN_MS = 5 * SECOND;
+
+/** What the files say, and what only the engine or a running gateway can. */
+export interface PreviewSource extends ContextSource {
+  standing?: StandingPrompt;
+  served?: readonly ServedModel[];
+}
 
 /** How a preview departs from things as they are. */
 export interface Supposition {
@@ -39,7 +50,9 @@ export interface ContextSize {
 }
 
 export interface Preview {
-  fidelity: 'exact' | 'reconstructed' | 'estimated';
+  fidelity: 'exact' | 'reconstructed' | 'estimated' | 'foreign';
+  /** The program that builds the requests in OpenClaw's place. Then there are no gates and no rows. */
+  foreign?: string;
   isWhatIf: boolean;
   /** The time that it holds for. */
   at: number;
@@ -49,10 +62,10 @@ export interface Preview {
   rows: ContextRow[];
   before: ContextSize;
   after: ContextSize;
-  /** System prompt and tool schemas, in tokens: as OpenClaw reported them, or what the last call leaves unexplained. */
-  overhead?: { tokens: number; source: 'systemPromptReport' | 'lastCall' };
-  /** What the provider counted for the last call. */
-  lastCall?: { tokens: number; cacheRead: number; time?: number };
+  standing?: StandingPrompt;
+  /** System prompt and tool schemas, in tokens: the engine's, as OpenClaw reported them, or what the last call leaves unexplained. */
+  overhead?: { tokens: number; source: 'engine' | 'systemPromptReport' | 'lastCall' };
+  lastCall?: LastCallCheck;
   thresholds: Thresholds;
   /** Memory is flushed once between two compactions, and that has happened. */
   hasFlushed: boolean;
@@ -61,7 +74,8 @@ export interface Preview {
 
 /** A round restarts the clock at once, though its marker is only written when the turn ends. */
 function withRoundsOfThisTurn(input: RequestInput): RequestInput {
-  const { branch } = input;
+  const { branch, config, profile } = input;
+  if (!policyOf(config, profile).enabled || profile.pruning.restartsInTurn) return input;
   const prompt = branch.findLastIndex(({ message }) => message?.role === 'user');
   for (const [at, entry] of branch.entries()) {
     if (at < prompt || !isModelReply(entry.message)) continue;
@@ -72,12 +86,25 @@ function withRoundsOfThisTurn(input: RequestInput): RequestInput {
   return input;
 }
 
-function requestFor({ profile }: Installation, source: ContextSource, supposed: Supposition): Request {
+function modelUserOf({ session, branch, served }: PreviewSource): Session & ModelUser {
+  return { ...session, served, lastCall: branch.findLast(({ message }) => isModelReply(message))?.message };
+}
+
+function requestFor({ profile }: Installation, source: PreviewSource, supposed: Supposition): Request {
   const { config, now, message = '', window } = supposed;
   const { modeSetting } = policyOf(config, profile);
   const neverRan = modeSetting !== undefined && config.locate(modeSetting)?.file === OVERLAY_SOURCE;
-  const { session, branch, strayMarkers, displaced } = source;
-  const input = { session, branch, strayMarkers, displaced, config, profile, now, whatIf: { window, neverRan } };
+  const { branch, strayMarkers, displaced } = source;
+  const input = {
+    session: modelUserOf(source),
+    branch,
+    strayMarkers,
+    displaced,
+    config,
+    profile,
+    now,
+    whatIf: { window, neverRan },
+  };
   return buildRequest(
     source.turn
       ? withRoundsOfThisTurn(input)
@@ -85,13 +112,36 @@ function requestFor({ profile }: Installation, source: ContextSource, supposed: 
   );
 }
 
-function lastCallOf(entry: Entry | undefined): Preview['lastCall'] {
-  const usage = entry?.message?.usage;
-  return entry && { tokens: promptTokens(usage), cacheRead: usage?.cacheRead ?? 0, time: entryTime(entry) };
+const knownStandingChars = ({ standing, reported }: PreviewSource): number | undefined =>
+  standing ? standingChars(standing) : reported && reported.systemChars + reported.toolChars;
+
+/** No what-if changes what was sent, so this is worked out once for each reading of the context. */
+const checkedCalls = new WeakMap<PreviewSource, LastCallCheck | undefined>();
+
+function lastCallOf({ config, profile, options }: Installation, source: PreviewSource): LastCallCheck | undefined {
+  const { branch, cutShort } = source;
+  const requestAt = (index: number): Request | undefined => {
+    const reply = branch[index];
+    const now = reply && entryTime(reply);
+    if (now === undefined || cutShort === 'limit' || options.overlays?.length) return undefined;
+    const session = asCalled(modelUserOf(source), reply?.message);
+    const request = buildRequest(
+      withRoundsOfThisTurn({ session, branch: branch.slice(0, index), config, profile, now }),
+    );
+    const mayBeCleared = request.policy.enabled && request.pruner === 'provider';
+    const tokens = request.tokens + tokensIn(knownStandingChars(source) ?? 0);
+    return mayBeCleared && tokens >= clearingTrigger(request.model.window) ? undefined : request;
+  };
+  if (!checkedCalls.has(source))
+    checkedCalls.set(source, checkLastCall(branch, requestAt, knownStandingChars(source), profile.pruning));
+  return checkedCalls.get(source);
 }
 
-function overheadOf({ reported }: ContextSource, rows: ContextRow[], lastCall: number): Preview['overhead'] {
-  if (reported) return { tokens: tokensIn(reported.systemChars + reported.toolChars), source: 'systemPromptReport' };
+function overheadOf(source: PreviewSource, rows: ContextRow[]): Preview['overhead'] {
+  const chars = knownStandingChars(source);
+  if (chars !== undefined)
+    return { tokens: tokensIn(chars), source: source.standing ? 'engine' : 'systemPromptReport' };
+  const lastCall = rows.findLastIndex(({ stored }) => stored && isSuccessfulCall(stored));
   const call = rows[lastCall];
   // A call from before a compaction carried messages that are no longer here.
   if (!call || call.age === 'kept') return undefined;
@@ -110,6 +160,38 @@ function notesOn({ profile }: Installation, source: ContextSource, { config, now
     damagedLines > 0 && `Left out: ${counted(damagedLines, 'line')} that cannot be read. The doctor has more.`,
     ...ignoredSettings(config),
   ].filter((note) => typeof note === 'string');
+}
+
+function doubtsAbout({ model }: Request, lastCall: LastCallCheck | undefined, { window }: Supposition): string[] {
+  const { differs, previewed = 0, tokens = 0, error = 0 } = lastCall ?? {};
+  return [
+    differs &&
+      `The preview of the last call has ${grouped(previewed)} tokens, ${percent(Math.abs(error))} ${error < 0 ? 'under' : 'over'} the ${grouped(tokens)} that were counted. A plugin, a changed setting or an unknown rule may be at work, so this preview may be off too.`,
+    model.windowSource === 'guess' &&
+      window === undefined &&
+      `The window of ${model.provider}/${model.id} is a guess. Give its contextWindow under models.providers.`,
+  ].filter((note) => typeof note === 'string');
+}
+
+/** OpenClaw's rules say nothing of a session that another program runs, so none of them is shown. */
+function foreignPreview(
+  installation: Installation,
+  source: PreviewSource,
+  supposed: Supposition,
+  foreign: string,
+): Preview {
+  const { profile } = installation;
+  const { config, now } = supposed;
+  const request = buildRequest({ session: modelUserOf(source), branch: [], config, profile, now });
+  const nothing = { chars: 0, tokens: 0, ratio: 0 };
+  return {
+    ...{ fidelity: 'foreign', foreign, isWhatIf: false, at: now, turn: source.turn, request, gates: [], rows: [] },
+    ...{ before: nothing, after: nothing, thresholds: { keepRecent: 0 }, hasFlushed: false },
+    lastCall: checkLastCall(source.branch, () => undefined, undefined, profile.pruning),
+    notes: [
+      `${foreign} runs this session and builds its requests. The transcript is only a mirror, and OpenClaw's pruning, size guards and thresholds do not apply.`,
+    ],
+  };
 }
 
 /** Whether the same preview would read differently at `now`. A large context takes long to work out again. */
@@ -132,14 +214,20 @@ export function isOutdated(
 }
 
 /** What the model would be sent. It reads nothing, so a what-if answers at once. */
-export function previewOf(installation: Installation, source: ContextSource, supposed: Supposition): Preview {
+export function previewOf(installation: Installation, source: PreviewSource, supposed: Supposition): Preview {
   const rules = installation.profile.pruning;
+  const user = modelUserOf(source);
+  const foreign = foreignRuntimeOf(
+    user,
+    modelOf(user, supposed.config, installation.profile),
+    supposed.config.settings,
+  );
+  if (foreign) return foreignPreview(installation, source, supposed, foreign);
   const request = requestFor(installation, source, supposed);
   const [{ window }, { row }] = [request.model, source.session];
   // With no message given, the prompt is an empty stand-in.
   const local = rowsOf(request.decisions, rules).filter((row) => row.entry || row.charsAfter > 0);
-  const lastCall = local.findLastIndex(({ stored }) => stored && isSuccessfulCall(stored));
-  const overhead = overheadOf(source, local, lastCall);
+  const [lastCall, overhead] = [lastCallOf(installation, source), overheadOf(source, local)];
   const isLeftToProvider = request.policy.enabled && request.pruner === 'provider';
   const { rows, gates } = isLeftToProvider
     ? withProviderClearing(local, request, request.tokens + (overhead?.tokens ?? 0))
@@ -162,9 +250,10 @@ export function previewOf(installation: Installation, source: ContextSource, sup
     before: size('Before'),
     after: size('After'),
     overhead,
-    lastCall: lastCallOf(local[lastCall]?.entry),
+    standing: source.standing,
+    lastCall,
     thresholds: thresholdsOf(supposed.config.settings, window, rules),
     hasFlushed: !source.turn && row.memoryFlushCompactionCount === (row.compactionCount ?? 0),
-    notes: notesOn(installation, source, supposed),
+    notes: [...notesOn(installation, source, supposed), ...doubtsAbout(request, lastCall, supposed)],
   };
 }

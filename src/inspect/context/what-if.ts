@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import { OVERLAY_SOURCE } from '../../config/overlay.ts';
+import { OVERLAY_SOURCE, type Overlay } from '../../config/overlay.ts';
 import { acceptsKey, configSnippet, OPENCLAW_PRUNING } from '../../config/spellings.ts';
 import { parseDuration } from '../../model/time.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
@@ -21,12 +21,17 @@ function tunedKnobs(rules: Rules, tuning: Tuning): Knob[] {
   return KNOB_NAMES.filter((knob) => tuning[knob] !== undefined && !isSame(tuning[knob], KNOBS[knob].read(policy)));
 }
 
+/** The settings of `tuning` that the release takes, as it spells them. */
+export function overlaysOf(rules: Rules, tuning: Tuning, knobs: readonly Knob[] = KNOB_NAMES): Overlay[] {
+  const { setting } = rules.profile.pruning.spelling;
+  return knobs
+    .filter((knob) => tuning[knob] !== undefined && isAccepted(rules, knob))
+    .map((knob) => ({ path: `${setting}.${spellingOf(rules, knob)}`.split('.'), value: tuning[knob] }));
+}
+
 /** The config with these changes, or the config itself when they change nothing. */
 export function supposing(rules: Rules, tuning: Tuning): Config {
-  const { setting } = rules.profile.pruning.spelling;
-  const overlays = tunedKnobs(rules, tuning)
-    .filter((knob) => isAccepted(rules, knob))
-    .map((knob) => ({ path: `${setting}.${spellingOf(rules, knob)}`.split('.'), value: tuning[knob] }));
+  const overlays = overlaysOf(rules, tuning, tunedKnobs(rules, tuning));
   return overlays.length > 0 ? rules.config.with(overlays) : rules.config;
 }
 

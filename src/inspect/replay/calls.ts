@@ -64,7 +64,7 @@ function calledModel(replies: Message[], { session, config, profile, window }: R
     ...model,
     ...pricesOf(model, usages),
     name: `${model.provider}/${model.id}`,
-    window: window ?? model.window,
+    ...(window && { window, windowSource: 'config' }),
     pruner: prunerOf(model, config, profile),
     foreign: foreignRuntimeOf(user, model, config.settings),
   };

@@ -1,11 +1,8 @@
-import type { Entry } from '../../model/entry.ts';
 import { promptTokens } from '../../model/message.ts';
-import { sumOf } from '../../model/numbers.ts';
 import { missPriceOf, type Retention } from '../../rules/models/cache.ts';
 import type { PruningRules } from '../../rules/profiles/pruning.ts';
-import { CHARS_PER_TOKEN, contentSize } from '../../rules/pruning/size.ts';
 import { emptyBill, PromptCache, type TokenScale, tokensOn } from './cache.ts';
-import type { RecordedCall, RecordedCalls } from './calls.ts';
+import type { RecordedCall } from './calls.ts';
 import type { Prompt } from './prompts.ts';
 import type { PruningRun } from './scenario.ts';
 
@@ -19,25 +16,6 @@ export interface ReplayCheck {
   doubt: number;
   /** Calls that reported their usage. */
   calls: number;
-}
-
-/** No tokenizer is far from these. Past them, the difference is left to show as an error. */
-const CHARS_PER_TOKEN_RANGE = [2.5, 5.5] as const;
-const TELLING_GROWTH_CHARS = 2000;
-
-/** Inside a turn a prompt grows by what was stored meanwhile, which shows how this model counts this kind of text. */
-export function tokensPerChar({ branch, calls }: RecordedCalls, rules: PruningRules): number {
-  const sizeOf = ({ message }: Entry): number => (message ? contentSize(message, rules) : 0);
-  const rates = calls.flatMap((call, at) => {
-    const before = calls[at - 1];
-    if (!before?.usage || !call.usage || before.endsTurn || before.model !== call.model) return [];
-    const chars = sumOf(branch.slice(before.index, call.index), sizeOf);
-    const rate = chars / (promptTokens(call.usage) - promptTokens(before.usage));
-    // A rate out of range is a result that was cut, or a round of pruning.
-    const isTelling = chars >= TELLING_GROWTH_CHARS && rate >= CHARS_PER_TOKEN_RANGE[0];
-    return isTelling && rate <= CHARS_PER_TOKEN_RANGE[1] ? rate : [];
-  });
-  return 1 / (rates.sort((a, b) => a - b)[rates.length >> 1] ?? CHARS_PER_TOKEN);
 }
 
 /** The config may have changed since, so a call's own record of an hour's retention counts first. */

@@ -24,6 +24,8 @@ export interface Trial {
     expired: number;
     overRatio: number;
     rounds: number;
+    /** Calls after a gap that were sent less, by a round of their own or by one that lasts. */
+    shortened: number;
     /** Calls that the release's limit on the whole request cut. */
     guarded: number;
     /** Characters that pruning kept from the model, added up over all calls. */
@@ -41,7 +43,16 @@ export function trialOf(
   retentions: readonly Retention[] = [],
 ): Trial {
   const bills = new Map([undefined, ...retentions].map((retention) => [retention, emptyBill()]));
-  const tally = { expired: 0, overRatio: 0, rounds: 0, guarded: 0, withheld: 0, losses: new Map(), bills };
+  const tally = {
+    expired: 0,
+    overRatio: 0,
+    rounds: 0,
+    shortened: 0,
+    guarded: 0,
+    withheld: 0,
+    losses: new Map(),
+    bills,
+  };
   return { settings, ttl, ttlMs, tally };
 }
 
@@ -120,9 +131,12 @@ export class Scenario {
 
   answer(prompt: Prompt): void {
     const [{ call, request, length }, { tally }] = [prompt, this.trial];
-    const outline = this.run.send(prompt, this.run.hasExpired(call));
+    const isDue = this.run.hasExpired(call);
+    const outline = this.run.send(prompt, isDue);
     if (request.isCutAsWhole) tally.guarded++;
-    tally.withheld += Math.max(0, (request.ends[length] ?? 0) - (outline.ends[length] ?? 0));
+    const withheld = Math.max(0, (request.ends[length] ?? 0) - (outline.ends[length] ?? 0));
+    tally.withheld += withheld;
+    if (isDue && withheld > 0) tally.shortened++;
     for (const { retention, bill, cache } of this.ledgers) {
       cache.charge(bill, call, outline, length, retentionUnder(call.model, retention));
     }

@@ -5,6 +5,7 @@ import { tokensIn } from '../../rules/pruning/size.ts';
 import { compact, dateTime } from '../format.ts';
 import { clip, fit, wrap } from '../layout.ts';
 import { faint, type Line, line, span, strong } from '../line.ts';
+import { SOURCE_WORDS } from './basis.ts';
 import { roleName } from './rows.ts';
 import { flow } from './summary.ts';
 
@@ -15,13 +16,19 @@ const totalOf = ({ after, overhead }: Preview): number => after.tokens + (overhe
 /** The estimate beside what the provider last counted, and the room left before a flush and a compaction. */
 export function budgetLines(preview: Preview, width: number): Line[] {
   const { overhead, lastCall, thresholds, turn } = preview;
+  if (preview.foreign) return lastCall ? [line(`last call ${compact(lastCall.tokens)} real`)] : [];
   const total = totalOf(preview);
   const distance = (name: string, at: number | undefined): Line => {
     if (at === undefined) return [faint(`${name} off`)];
     return at > total ? line(`${name} in ${compact(at - total)}`) : [span(`${name} due (${compact(at)})`, 'warn')];
   };
-  const [which, real] = turn?.tokens ? ['that', turn.tokens] : ['last', lastCall?.tokens];
-  const call = real && `${which} call ${compact(real)} real`;
+  const [which, real] = turn?.tokens
+    ? ['that', turn.tokens]
+    : [lastCall?.isOutdated ? 'last reported' : 'last', lastCall?.tokens];
+  const previewed = !turn?.tokens && lastCall?.previewed !== undefined && `, ${compact(lastCall.previewed)} previewed`;
+  const call =
+    real &&
+    line(`${which} call ${compact(real)} real`, previewed && span(previewed, lastCall?.differs ? 'warn' : 'plain'));
   const estimate = line('estimate ', strong(compact(total)), faint(overhead ? ' with system' : ' without system'));
   const flush = preview.hasFlushed ? [faint('flush done')] : distance('flush', thresholds.flushAt);
   const distances = [flush, distance('compaction', thresholds.compactAt)];
@@ -43,9 +50,20 @@ function shareLine({ name, count, tokensBefore, tokensAfter }: Share, total: num
 
 /** What fills the request: by role, by tool, and the largest messages. */
 export function breakdownLines(preview: Preview, width: number): Line[] {
-  const { rows, overhead, lastCall } = preview;
-  const fixed = overhead
-    ? [{ name: 'system prompt, tools', count: 1, tokensBefore: overhead.tokens, tokensAfter: overhead.tokens }]
+  const { rows, overhead, lastCall, standing, request, foreign } = preview;
+  if (foreign) return [];
+  const unpruned = (name: string, tokens: number, count = 1): Share => ({
+    name,
+    count,
+    tokensBefore: tokens,
+    tokensAfter: tokens,
+  });
+  const fixed = overhead ? [unpruned('system prompt, tools', overhead.tokens)] : [];
+  const standingShares = standing
+    ? [
+        ...standing.sections.map(({ name, text }) => unpruned(name, tokensIn(text.length))),
+        unpruned('tools', tokensIn(JSON.stringify(standing.tools).length), standing.tools.length),
+      ]
     : [];
   const largest = rows
     .toSorted((a, b) => b.sizeAfter - a.sizeAfter)
@@ -65,12 +83,15 @@ export function breakdownLines(preview: Preview, width: number): Line[] {
     lastCall: 'sized from what the last call leaves unexplained',
   };
   const remarks = [
-    `System prompt and tool schemas are not on disk: ${overhead ? source[overhead.source] : 'their size is unknown'}.`,
+    overhead?.source !== 'engine' &&
+      `System prompt and tool schemas are not on disk: ${overhead ? source[overhead.source] : 'their size is unknown'}.`,
+    `${request.model.provider}/${request.model.id}: window ${SOURCE_WORDS[request.model.windowSource]}, cache retention ${request.model.cache.retention}.`,
     lastCall?.time &&
       `The last call (${dateTime(lastCall.time)}) had ${grouped(lastCall.tokens)} tokens, ${grouped(lastCall.cacheRead)} from the cache.`,
   ];
   return [
     ...section('Tokens sent, by role', [...fixed, ...sharesBy(rows, ({ role }) => roleName(role))]),
+    ...section('With every request', standingShares),
     ...section(
       'By tool',
       sharesBy(rows, ({ toolName }) => toolName),

@@ -115,7 +115,7 @@ function headline(preview: Preview, width: number): Line {
     turn && span(`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
     fidelity,
     savings(preview),
-    faint(`${compact(request.model.window)}-token window`),
+    faint(`${compact(request.model.window)}-token window${request.model.windowSource === 'guess' ? '?' : ''}`),
     faint('tokens ≈ chars/4'),
     faint(request.model.id),
   ];
@@ -125,6 +125,10 @@ function headline(preview: Preview, width: number): Line {
 
 /** Would pruning run, and if not, why not, and what difference it makes. */
 export function summaryLines(preview: Preview, width: number): Line[] {
+  if (preview.foreign) {
+    const facts = [strong(`run by ${preview.foreign}`), 'foreign', 'no preview', faint(preview.request.model.id)];
+    return [clip(joined(facts), width), ...noteLines(preview.notes, width)];
+  }
   return [
     headline(preview, width),
     ...barLines(preview, width),

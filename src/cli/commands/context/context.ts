@@ -2,12 +2,11 @@ import { type Preview, previewOf } from '../../../inspect/context/preview.ts';
 import { sharesBy } from '../../../inspect/context/rows.ts';
 import { findTurn, readContext, readReported } from '../../../inspect/context/source.ts';
 import { supposing } from '../../../inspect/context/what-if.ts';
-import { replay } from '../../../inspect/replay/replay.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { redactedJson } from '../../../model/secrets.ts';
+import { systemText } from '../../../model/standing-prompt.ts';
 import { breakdownLines, budgetLines } from '../../../view/context/breakdown.ts';
-import { replayLines } from '../../../view/context/replay.ts';
 import { isNotable, rowLines } from '../../../view/context/rows.ts';
 import { summaryLines } from '../../../view/context/summary.ts';
 import { type Line, textLines } from '../../../view/line.ts';
@@ -21,16 +20,19 @@ interface Options {
   turn?: string;
   request?: boolean;
   replay?: boolean;
+  recommend?: boolean;
+  apply?: boolean;
 }
 
 const MODES = { on: 'cache-ttl', off: 'off' };
 
-function previewJson({ request, rows, isWhatIf, ...rest }: Preview): object {
-  const { provider, id, window } = request.model;
+function previewJson({ request, rows, isWhatIf, standing, ...rest }: Preview): object {
+  const { provider, id, window, windowSource, cache } = request.model;
   return {
     ...rest,
     whatIf: isWhatIf,
-    model: { provider, id, window },
+    model: { provider, id, window, windowSource, cacheRetention: cache.retention },
+    systemSections: standing?.sections.map(({ name, text }) => ({ name, chars: text.length })),
     policy: request.policy,
     byRole: sharesBy(rows, ({ role }) => role),
     byTool: sharesBy(rows, ({ toolName }) => toolName),
@@ -56,17 +58,20 @@ export async function run(app: App, name: string | undefined, options: Options):
   const { pruning, window } = options;
   const config = supposing(installation, { mode: pruning && MODES[pruning] });
   const session = name === undefined ? undefined : resolveSession(installation, name);
-  if (options.replay) {
-    const job = { onProgress: app.output.progress('replaying') };
-    const report = await replay(installation, session ? [session] : installation.sessions, { config, window }, job);
-    return { json: { fidelity: 'estimated', ...report }, lines: (width) => replayLines(report, width) };
+  if (options.replay || options.recommend) {
+    const { reportAdvice, reportReplay } = await import('./replay.ts');
+    const sessions = session ? [session] : installation.sessions;
+    if (options.replay) return reportReplay(app, sessions, { config, window });
+    return reportAdvice(app, sessions, { config, window }, options.apply ?? false);
   }
-  if (!session) throw new BadInput('bad-usage', 'Which session?', 'Name one, such as "main", or add --replay.');
+  if (!session)
+    throw new BadInput('bad-usage', 'Which session?', 'Name one, such as "main", or add --recommend or --replay.');
 
   const turn = options.turn === undefined ? undefined : await findTurn(installation, session, options.turn);
   const source = {
     ...(await readContext(installation, session, { turn })),
     reported: await readReported(installation, session),
+    ...(await (await app.controller()).promptFacts(session)),
   };
   const now = (app.flags.at === undefined ? source.turn?.time : undefined) ?? app.now();
   const message = options.message ?? (options.request ? '(the next message)' : undefined);
@@ -77,6 +82,13 @@ export async function run(app: App, name: string | undefined, options: Options):
       lines: (width) => previewLines(preview, width),
     };
   }
-  const json = { fidelity: preview.fidelity, messages: preview.request.anthropic() };
+  const { fidelity, foreign, standing, request } = preview;
+  const json = {
+    fidelity,
+    foreign,
+    system: standing && systemText(standing.sections),
+    tools: standing?.tools,
+    messages: request.anthropic(),
+  };
   return { json, lines: () => textLines(redactedJson(json, 2)) };
 }

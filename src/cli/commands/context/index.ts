@@ -10,6 +10,7 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
       'context main',
       'context alice --pruning on --at +10m',
       'context main --request --message "What next?" --json',
+      'context --recommend',
       'context --replay',
     ],
     options: () => [
@@ -17,8 +18,18 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
       flag('--message <text>', 'the next message').conflicts(['turn', 'replay']),
       wholeNumber('--window <tokens>', 'suppose this context window'),
       flag('--turn <entry id>', 'the context at a past turn').conflicts('replay'),
-      flag('--request', "print the request's messages, as for Anthropic's API").conflicts('replay'),
+      flag('--request', "print the request, as for Anthropic's API").conflicts('replay'),
       flag('--replay', 'replay the recorded history with and without pruning (default: all sessions)'),
+      flag('--recommend', 'say whether to prune and how, from the recorded history (default: all sessions)').conflicts([
+        'pruning',
+        'message',
+        'turn',
+        'request',
+        'replay',
+      ]),
+      flag('--apply', 'write the recommendation into the config, after showing the change')
+        .implies({ recommend: true })
+        .conflicts(['pruning', 'message', 'turn', 'request', 'replay']),
     ],
     load: () => import('./context.ts'),
   },

@@ -17,10 +17,14 @@ export const TOOL_COMMANDS: CommandSpec[] = [
     usage: 'usage',
     needsFiles: true,
     summary: 'Show tokens, cache hit rate and cost, from the transcripts',
-    examples: ['usage', 'usage --by day --days 30', 'usage --by model --json'],
+    examples: ['usage', 'usage --by day --days 30', 'usage --why yesterday', 'usage --by model --json'],
     options: () => [
       flag('--by <what>', 'one row for each').choices(['session', 'day', 'model']).default('session'),
       wholeNumber('--days <n>', 'only today and the days before it'),
+      flag('--why [day]', "what moved a day's cost against the days before (default: the latest)").conflicts([
+        'by',
+        'days',
+      ]),
     ],
     load: () => import('./usage.ts'),
   },

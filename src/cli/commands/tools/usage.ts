@@ -1,10 +1,31 @@
 import { type Grouping, readUsage, startOfLast } from '../../../inspect/usage.ts';
+import { explainDay, parseDay } from '../../../inspect/usage-causes.ts';
 import type { Line } from '../../../view/line.ts';
 import { usageSummary, usageTable } from '../../../view/usage.ts';
+import { causeLines, reasonOf } from '../../../view/usage-causes.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 
-export async function run(app: App, { by, days }: { by: Grouping; days?: number }): Promise<Report> {
+interface Options {
+  by: Grouping;
+  days?: number;
+  why?: string | true;
+}
+
+async function reportCauses(app: App, day: string | true): Promise<Report> {
+  const wanted = day === true ? undefined : parseDay(day, app.now());
+  const job = { onProgress: app.output.progress('reading') };
+  const explained = await explainDay(await app.installation(), wanted, app.now(), job);
+  const causes = explained.causes.map(({ factors, ...cause }) => ({
+    ...cause,
+    reasons: factors.map(reasonOf),
+    factors,
+  }));
+  return { json: { ...explained, causes }, lines: (width) => causeLines(explained, width) };
+}
+
+export async function run(app: App, { by, days, why }: Options): Promise<Report> {
+  if (why !== undefined) return reportCauses(app, why);
   const since = days === undefined ? undefined : startOfLast(days, app.now());
   const report = await readUsage(await app.installation(), since, { onProgress: app.output.progress('reading') });
   function lines(width: number): Line[] {

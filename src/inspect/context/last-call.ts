@@ -1,0 +1,60 @@
+import { type Entry, entryTime } from '../../model/entry.ts';
+import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import { sumOf } from '../../model/numbers.ts';
+import { isModelReply } from '../../rules/pruning/markers.ts';
+import { contentSize, type Scale } from '../../rules/pruning/size.ts';
+import type { Request } from '../../rules/request/request.ts';
+import { isBoundary } from '../../rules/request/window.ts';
+import { tokensPerChar } from './token-rate.ts';
+
+/** What the provider counted for the last call, beside the preview of that same call. */
+export interface LastCallCheck {
+  tokens: number;
+  cacheRead: number;
+  time?: number;
+  /** Later calls succeeded too, but their usage was not reported. */
+  isOutdated: boolean;
+  /** In tokens, with system prompt and tools. Undefined when nothing but this call says how large those are. */
+  previewed?: number;
+  /** `previewed / tokens - 1` */
+  error?: number;
+  /** The two are further apart than the counting of tokens explains. */
+  differs: boolean;
+}
+
+const TOLERATED_ERROR = 0.2;
+/** The estimate for a system prompt and tools alone can be this far off. */
+const TOLERATED_TOKENS = 2000;
+
+/** `requestAt` previews the call whose reply is at that place. `standingChars` is for system prompt and tools. */
+export function checkLastCall(
+  branch: readonly Entry[],
+  requestAt: (index: number) => Request | undefined,
+  standingChars: number | undefined,
+  scale: Scale,
+): LastCallCheck | undefined {
+  const isCall = ({ message }: Entry): boolean => message !== undefined && isSuccessfulCall(message);
+  const last = branch.findLastIndex(isCall);
+  const entry = branch[last];
+  if (!entry) return undefined;
+  const usage = entry.message?.usage;
+  const isOutdated = branch.findLastIndex(({ message }) => isModelReply(message)) > last;
+  const counted = { tokens: promptTokens(usage), cacheRead: usage?.cacheRead ?? 0, time: entryTime(entry), isOutdated };
+  // A call from before a compaction carried messages that are no longer here.
+  const boundary = branch.findLastIndex(isBoundary);
+  const first = branch.findIndex((one, at) => at > boundary && isCall(one));
+  const request = first >= 0 && (standingChars !== undefined || first < last) && requestAt(last);
+  if (!request) return { ...counted, differs: false };
+
+  const perChar = tokensPerChar(branch, scale);
+  const tokensOf = (one: Request | undefined): number =>
+    sumOf(one?.messages ?? [], (message) => contentSize(message, scale)) * perChar;
+  const standing =
+    standingChars === undefined
+      ? Math.max(0, promptTokens(branch[first]?.message?.usage) - tokensOf(requestAt(first)))
+      : standingChars * perChar;
+  const previewed = Math.round(standing + tokensOf(request));
+  const error = previewed / counted.tokens - 1;
+  const differs = Math.abs(error) > TOLERATED_ERROR && Math.abs(previewed - counted.tokens) > TOLERATED_TOKENS;
+  return { ...counted, previewed, error, differs };
+}

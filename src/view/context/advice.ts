@@ -1,0 +1,93 @@
+import { configSnippet } from '../../config/spellings.ts';
+import type { Advice, Recommendation } from '../../inspect/replay/recommend.ts';
+import { counted, dollars, grouped } from '../../model/numbers.ts';
+import { tokensIn } from '../../rules/pruning/size.ts';
+import { compact } from '../format.ts';
+import { clip, table, wrap } from '../layout.ts';
+import { faint, type Line, line, span, strong, textLines } from '../line.ts';
+import { basisHeading, basisLines, checkLine, share } from './basis.ts';
+import { noteLines } from './summary.ts';
+
+const SHOWN_TOOLS = 8;
+
+export const adviceSnippet = ({ config }: Recommendation): string | undefined =>
+  config === undefined ? undefined : configSnippet([], config);
+
+function verdictLine({ pruning, ttl, cacheRetention, reason }: Recommendation): Line {
+  const verdicts = {
+    on: span(`Prune, with ttl ${ttl}.`, 'good'),
+    off: strong('Do not prune.'),
+    undecided: span('Undecided about pruning.', 'warn'),
+  };
+  return line(
+    verdicts[pruning],
+    cacheRetention && span(` Set cache retention "${cacheRetention}".`, 'good'),
+    ` ${reason}`,
+  );
+}
+
+function savingLines({ saving, configuredSaving = 0, cost, changes }: Recommendation): Line[] {
+  const size = share(Math.abs(configuredSaving));
+  const today = `The configured policy ${configuredSaving > 0 ? `saves ${size}` : `costs ${size} more than none`}.`;
+  const saves =
+    saving !== undefined &&
+    line(
+      'Saving: ',
+      strong(share(saving)),
+      ' of the prompt cost',
+      cost && ` (${dollars(cost.with)} for ${dollars(cost.without)})`,
+      '.',
+    );
+  return [saves, changes.length > 0 && configuredSaving !== 0 && line(today)].filter((one) => one !== false);
+}
+
+function lossLines({ losses }: Recommendation, width: number): Line[] {
+  if (losses.length === 0) return [];
+  const figures = ['TRIMMED', 'CLEARED', 'TOKENS'].map((title) => ({ title, align: 'right' as const }));
+  const rows = losses
+    .slice(0, SHOWN_TOOLS)
+    .map(({ tool, trimmed, cleared, chars }) =>
+      [tool, grouped(trimmed), grouped(cleared), compact(tokensIn(chars))].map((text) => line(text)),
+    );
+  const more = losses.length - SHOWN_TOOLS;
+  return [
+    [],
+    [strong('Old results that the model would lose')],
+    ...table([{ title: 'TOOL', shrinks: true }, ...figures], rows, width),
+    ...(more > 0 ? [[faint(`and ${counted(more, 'more tool')}`)]] : []),
+  ].map((one) => clip(one, width));
+}
+
+function configLines(recommendation: Recommendation, howToApply: string, width: number): Line[] {
+  const snippet = adviceSnippet(recommendation);
+  if (!snippet) return [];
+  const remark = recommendation.changes.length > 0 ? howToApply : 'configured already';
+  return [
+    [],
+    ...[line(strong('Config'), faint(` · ${remark}`)), ...textLines(snippet, 'code')].flatMap((one) =>
+      wrap(one, width),
+    ),
+  ];
+}
+
+/** The verdict, the saving and its check, not yet wrapped. */
+export function answerLines(advice: Advice): Line[] {
+  const { recommendation, calls } = advice;
+  return [verdictLine(recommendation), ...savingLines(recommendation), ...(calls > 0 ? [checkLine(advice)] : [])];
+}
+
+/** The answer, then why it can be believed, what it loses, and how to get it. */
+export function adviceLines(advice: Advice, howToApply: string, width: number): Line[] {
+  const { recommendation, calls, tried, notes } = advice;
+  return [
+    basisHeading('Recommendation', advice, width),
+    ...answerLines(advice).flatMap((one) => wrap(one, width)),
+    ...noteLines(notes, width),
+    ...configLines(recommendation, howToApply, width),
+    ...lossLines(recommendation, width),
+    ...(calls > 0
+      ? [[], ...wrap([faint(`${tried} policies were replayed, each with a short and a long cache.`)], width)]
+      : []),
+    ...basisLines(advice, width),
+  ];
+}

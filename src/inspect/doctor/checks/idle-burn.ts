@@ -1,12 +1,12 @@
 import { promptTokens } from '../../../model/message.ts';
 import { dollars, grouped } from '../../../model/numbers.ts';
-import { costOf } from '../../usage.ts';
+import { costOf } from '../../paid-calls.ts';
 import { type SessionCheck, spotOf, utcMinute } from '../check.ts';
 
 export const idleBurn: SessionCheck = ({ installation: { config }, digest: { history } }) => {
   if (!history.idleBurn) return undefined;
   const { first, count, by, provider, model, usage } = history.idleBurn;
-  const cost = costOf({ role: 'assistant', provider, model, usage }, config.settings);
+  const cost = costOf({ role: 'assistant', provider, model, usage }, config.settings).cost;
   const since = first.at === undefined ? '' : ` since ${utcMinute(first.at)}`;
   const price = cost === undefined ? 'no price is recorded' : dollars(cost);
   return {

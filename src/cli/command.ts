@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { RowsNeeded } from '../inspect/scope.ts';
+import { SELECTOR_TERMS } from '../model/session.ts';
 import type { Line } from '../view/line.ts';
 import type { App } from './app.ts';
 
@@ -36,3 +37,5 @@ export function wholeNumber(flags: string, description: string, least = 1): Opti
     throw new InvalidArgumentError(`Expected a whole number, at least ${least}.`);
   });
 }
+
+export const whereFlag = (): Option => flag('--where <selector>', `the sessions of which every term holds: ${SELECTOR_TERMS}`);

@@ -1,3 +1,4 @@
+import { Refusal } from '../model/errors.ts';
 import type { Abilities } from '../model/source.ts';
 
 /** A gateway that owns the state directory, as far as is known. */
@@ -41,4 +42,8 @@ export function decideAccess({ readOnly, owner, can, gateway }: AccessFacts): Ac
         route: "the embedded engine, writing to OpenClaw's files (no gateway is running)",
         asksFirst: true,
       };
+}
+
+export function assertWritable(access: Access): asserts access is Exclude<Access, { via: 'none' }> {
+  if (access.via === 'none') throw new Refusal(access.code, access.reason, access.hint);
 }

@@ -1,3 +1,5 @@
+import type { Cure } from './cure.ts';
+
 export type Severity = 'error' | 'warning' | 'info';
 
 export interface Place {
@@ -18,6 +20,7 @@ export interface Finding extends Partial<Place> {
   entryId?: string;
   /** Config text that would put it right. */
   snippet?: string;
+  cure?: Cure;
 }
 
 /** Something that an examination could not cover, so that an all-clear says nothing about it. */

@@ -5,6 +5,8 @@ export const SESSION_KINDS = ['main', 'group', 'cron', 'hook', 'node', 'other'] 
 export type SessionKind = (typeof SESSION_KINDS)[number];
 export type SessionState = 'created' | 'active' | 'running' | 'dormant' | 'terminated';
 
+export const SELECTOR_TERMS = 'failed, flagged, kind:K, agent:A, from:NAME, context>80, idle>30d (< too)';
+
 export const CHAT_TYPES = ['direct', 'group', 'channel'] as const;
 export type ChatType = (typeof CHAT_TYPES)[number];
 

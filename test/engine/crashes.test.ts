@@ -4,9 +4,11 @@ import path from 'node:path';
 import { build } from 'esbuild';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { contentsOf, controlOn, filesLost } from '../support/control.ts';
 import { scratch, stateWith, write } from '../support/state.ts';
-import { CONFIG, interceptWrites, STEPS } from './ordeal.ts';
-import { expectRecovery } from './recovery.ts';
+import { CONFIG, interceptWrites, live, STEPS } from './ordeal.ts';
+import { ageLocks, expectRecovery } from './recovery.ts';
+import { stored } from './support.ts';
 
 const KILLS = 200;
 
@@ -80,4 +82,44 @@ test(`SIGKILL at ${KILLS} points across send, compact and reset loses nothing ac
   };
   await Promise.all([killEach(), killEach()]).finally(stop);
   expect(reached).toEqual(new Set(STEPS));
+});
+
+const tear = (state) => {
+  const { file, entries } = stored(state);
+  write(file(), fs.readFileSync(file(), 'utf8').replace(JSON.stringify(entries()[2]), (line) => line.slice(0, 70)));
+  return { action: 'repair' };
+};
+const rewind = (state) => ({ action: 'rewind', to: stored(state).entries().find(({ message }) => message?.stopReason === 'stop').id });
+const undo = () => ({ action: 'undo' });
+
+async function conversationIn(state) {
+  const { history, row } = await controlOn(state);
+  const { sessionId, totalTokens, compactionCount } = row();
+  return { sessionId, totalTokens, compactionCount, ids: (await history()).map(({ entry }) => entry?.id) };
+}
+
+test.each([
+  ['a rewind', [], rewind],
+  ['the undo of a reset', ['/new msg-3'], undo],
+  ['the undo of a compaction', ['/compact', 'msg-3'], undo],
+  ['a repair', [], tear],
+])('SIGKILL at every write of %s leaves the old conversation or the new one', { timeout: 300_000 }, async (_, steps, amendmentFor) => {
+  const [run, start] = [await buildVictim(), stateWith(CONFIG)];
+  await live(start, ['msg-1', 'msg-2', ...steps]);
+  const [text, finished] = [JSON.stringify(amendmentFor(start)), copyOf(start)];
+  const { writes } = await run(finished, text, 0);
+  const [old, amended] = [await conversationIn(start), await conversationIn(finished)];
+  const seen = new Set();
+  for (let point = 1; point <= writes; point++) {
+    const state = copyOf(start);
+    expect((await run(state, text, point)).signal).toBe('SIGKILL');
+    const found = await conversationIn(state);
+    expect([old, amended], `write ${point}`).toContainEqual(found);
+    seen.add(found.sessionId);
+    ageLocks(state);
+    if (found.sessionId === old.sessionId) await live(state, [text]);
+    expect(await conversationIn(state), `write ${point}, tried again`).toEqual(amended);
+    expect(filesLost(contentsOf(start), state)).toEqual([]);
+  }
+  expect(seen.size).toBe(2);
 });

@@ -26,14 +26,18 @@ export async function openBackend(stateDir) {
     script: obedient,
     now: () => Date.UTC(2026, 2, 16, 12),
   });
-  const send = (text, onAccepted) => backend.perform({ action: 'send', target, text, wait: true, onAccepted });
+  /** A text that is JSON is an amendment. */
+  const send = async (text, onAccepted) =>
+    text.startsWith('{')
+      ? (await backend.prepare({ target, ...JSON.parse(text) })).perform()
+      : backend.perform({ action: 'send', target, text, wait: true, onAccepted });
   return { send, close: () => backend.close('finish') };
 }
 
 export async function live(stateDir, steps, onAccepted) {
   const { send, close } = await openBackend(stateDir);
   try {
-    for (const text of steps) await send(text, () => onAccepted(text));
+    for (const text of steps) await send(text, () => onAccepted?.(text));
   } finally {
     await close();
   }

@@ -18,11 +18,15 @@ const entriesIn = (file) =>
     .flatMap((line) => parseLine(line, 0).entry ?? []);
 
 /** The next writer comes a minute later, when a lock that never got its owner's name has gone stale. */
-async function recover(state) {
+export function ageLocks(state) {
   const earlier = new Date(Date.now() - 60_000);
   for (const name of fs.readdirSync(state, { recursive: true })) {
     if (name.endsWith('.lock')) fs.utimesSync(path.join(state, name), earlier, earlier);
   }
+}
+
+async function recover(state) {
+  ageLocks(state);
   const { send, close } = await openBackend(state);
   expect((await send('msg-after')).reply).toBe('Re: msg-after');
   await close();

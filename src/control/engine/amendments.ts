@@ -56,7 +56,7 @@ async function rebuild({ host }: Engine, store: string): Promise<Prepared> {
   const [{ rows, nameless }, isSound] = [await lostRows(store, listed), await isSoundStore(store)];
   if (rows.size === 0 && (nameless > 0 || isSound)) {
     const message = `No transcript beside ${store} records the key of a session that it lacks.`;
-    throw new Refusal('not-rebuildable', message, 'Restore the store from a backup.');
+    throw new Refusal('not-rebuildable', message, isSound ? 'Leave it as it is.' : 'Restore the store from a backup.');
   }
   return {
     effects: [

@@ -1,5 +1,6 @@
+import { SORT_ORDERS } from '../../../inspect/session-order.ts';
 import { SESSION_KINDS } from '../../../model/session.ts';
-import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
+import { type CommandSpec, flag, whereFlag, wholeNumber } from '../../command.ts';
 
 export const OPEN_TUI: CommandSpec = {
   usage: '[session]',
@@ -18,10 +19,12 @@ export const BROWSE_COMMANDS: CommandSpec[] = [
   {
     usage: 'session list',
     summary: 'List sessions, newest first',
-    examples: ['session list', 'session list --kind group --active 60 --json'],
+    examples: ['session list', 'session list --kind group --active 60 --json', 'session list --where "context>80 idle<1d" --sort context'],
     options: () => [
       flag('--kind <kind>', 'only this kind').choices(SESSION_KINDS),
       wholeNumber('--active <minutes>', 'only those updated this recently'),
+      whereFlag(),
+      flag('--sort <order>', 'the order: age is newest first, context fullest first').choices(SORT_ORDERS).default('age'),
       wholeNumber('--limit <count>', 'at most this many'),
     ],
     load: () => import('./list.ts'),

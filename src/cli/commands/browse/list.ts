@@ -1,4 +1,5 @@
 import { readActivity } from '../../../inspect/activity.ts';
+import { arrangeSessions, type SortOrder } from '../../../inspect/session-order.ts';
 import { readingProblems, sessionRow, summariseAll } from '../../../inspect/summary.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
 import type { Session, SessionKind } from '../../../model/session.ts';
@@ -14,15 +15,18 @@ interface Options {
   kind?: SessionKind;
   active?: number;
   limit?: number;
+  where?: string;
+  sort: SortOrder;
 }
 
-export async function run(app: App, { kind, active = Infinity, limit }: Options): Promise<Report> {
+export async function run(app: App, { kind, active = Infinity, limit, where, sort }: Options): Promise<Report> {
   const installation = await app.installation();
   const activity = await readActivity(installation);
   const now = app.now();
   const passes = ({ key, row }: Session): boolean =>
     (!kind || kindOf(key, row) === kind) && now - (row.updatedAt ?? 0) <= active * MINUTE;
-  const sessions = installation.sessions.filter(passes).slice(0, limit);
+  const selected = where === undefined ? installation.sessions : await (await import('../where.ts')).sessionsWhere(app, where);
+  const sessions = arrangeSessions(selected.filter(passes), '', sort).slice(0, limit);
   const problems = readingProblems(installation);
   const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');
 

@@ -1,8 +1,7 @@
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
-import { reportWrite, targetNamed } from './write.ts';
+import { writeToEach } from './many.ts';
 
-export async function run(app: App, session: string): Promise<Report> {
-  const target = await targetNamed(app, session);
-  return reportWrite(app, `Stop the turn of ${target.key}`, { action: 'abort', target });
+export function run(app: App, session: string | undefined, { where }: { where?: string }): Promise<Report> {
+  return writeToEach(app, { session, where }, (whom) => `Stop the turn of ${whom}`, (target) => ({ action: "abort", target }));
 }

@@ -1,13 +1,8 @@
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
-import { reportWrite, targetNamed } from './write.ts';
+import { writeToEach } from './many.ts';
 
-export async function run(
-  app: App,
-  session: string,
-  instructions: string | undefined,
-  { extractive }: { extractive?: boolean },
-): Promise<Report> {
-  const target = await targetNamed(app, session);
-  return reportWrite(app, `Compact ${target.key}`, { action: 'compact', target, instructions, extractive });
+export function run(app: App, first: string | undefined, second: string | undefined, { extractive, where }: { extractive?: boolean; where?: string }): Promise<Report> {
+  const [session, instructions] = where !== undefined && second === undefined ? [undefined, first] : [first, second];
+  return writeToEach(app, { session, where }, (whom) => `Compact ${whom}`, (target) => ({ action: "compact", target, instructions, extractive }));
 }

@@ -1,8 +1,7 @@
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
-import { reportWrite, targetNamed } from './write.ts';
+import { writeToEach } from './many.ts';
 
-export async function run(app: App, session: string, { abort }: { abort?: boolean }): Promise<Report> {
-  const target = await targetNamed(app, session, { mayCreate: true });
-  return reportWrite(app, `Start ${target.key} anew`, { action: 'new', target, abortRunning: abort });
+export function run(app: App, session: string | undefined, { abort, where }: { abort?: boolean; where?: string }): Promise<Report> {
+  return writeToEach(app, { session, where, mayCreate: true }, (whom) => `Start ${whom} anew`, (target) => ({ action: "new", target, abortRunning: abort }));
 }

@@ -52,6 +52,17 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     load: () => import('./pair.ts'),
   },
   {
+    usage: 'fix [session]',
+    summary: "Plan the cure of the doctor's findings, ask, take it, and examine again",
+    examples: ['fix --dry-run', 'fix alice --code poisoned-session', 'fix --unlink whatsapp:+15550100002'],
+    options: () => [
+      flag('--code <code>', 'only findings with this code'),
+      flag('--unlink <channel:id>', 'who does not belong in their identity link (repeatable)').argParser((one, all: string[] = []) => [...all, one]),
+      flag('--dry-run', 'show the plan, and change nothing'),
+    ],
+    load: () => import('../control/fix.ts'),
+  },
+  {
     usage: 'logs',
     needsFiles: true,
     summary: "The engine's events and OpenClaw's log, in one shape",

@@ -1,0 +1,46 @@
+import type { SessionWrite } from '../../../control/backend.ts';
+import { performBatch, proposeBatch } from '../../../control/batch.ts';
+import { BadInput, EXIT } from '../../../model/errors.ts';
+import { counted } from '../../../model/numbers.ts';
+import { type Target, targetFor } from '../../../model/session.ts';
+import { textLines } from '../../../view/line.ts';
+import { batchLines, batchResultLines } from '../../../view/treatment.ts';
+import type { App } from '../../app.ts';
+import type { Report } from '../../command.ts';
+import { sessionsWhere } from '../where.ts';
+import { openController, reportWrite, requireConsent, targetNamed } from './write.ts';
+
+export interface Selection {
+  session?: string;
+  where?: string;
+  /** `main` need not exist yet. */
+  mayCreate?: boolean;
+}
+
+/** A write to the session that is named, or to each that `--where` selects. `question` gets a key, or a number of sessions. */
+export async function writeToEach(
+  app: App,
+  { session, where, mayCreate }: Selection,
+  question: (whom: string) => string,
+  writeTo: (target: Target) => SessionWrite,
+): Promise<Report> {
+  if ((session === undefined) === (where === undefined))
+    throw new BadInput('bad-usage', 'Name a session, or pass --where, but not both.', 'Add --help to see the usage.');
+  if (session !== undefined) {
+    const target = await targetNamed(app, session, { mayCreate });
+    return reportWrite(app, question(target.key), writeTo(target));
+  }
+  const sessions = await sessionsWhere(app, where ?? '');
+  const controller = await openController(app);
+  const planned = await proposeBatch(controller, sessions.map(targetFor).map(writeTo), { onProgress: app.output.progress('checking') });
+  if (planned.length === 0) return { json: { results: [] }, lines: () => textLines('No session matches, so nothing was done.') };
+  await requireConsent(app, question(counted(planned.length, 'session')), batchLines(planned));
+  const attempts = await performBatch(controller, planned, { onProgress: app.output.progress('writing') });
+  const results = attempts.map(({ result, failure }, index) => ({
+    sessionKey: sessions[index]?.key,
+    ...result,
+    error: failure && { code: failure.code, message: failure.message, hint: failure.hint },
+  }));
+  const exitCode = attempts.some(({ failure }) => failure) ? EXIT.failed : EXIT.done;
+  return { json: { results }, lines: () => batchResultLines(attempts), exitCode };
+}

@@ -1,0 +1,56 @@
+import { asFailure, type Failure, Refusal } from '../model/errors.ts';
+import { breathe, type Job } from '../model/time.ts';
+import { assertWritable } from './access.ts';
+import type { Write, WriteResult } from './backend.ts';
+import type { Controller, Proposal } from './controller.ts';
+
+/** One write among several. It has a `failure` in place of what it could not get. */
+export interface Attempt<W extends Write = Write> {
+  write: W;
+  proposal?: Proposal;
+  result?: WriteResult;
+  failure?: Failure;
+}
+
+export async function proposeOne<W extends Write>(controller: Controller, write: W, dryRun = false): Promise<Attempt<W>> {
+  try {
+    return { write, proposal: await controller.propose(write, { dryRun }) };
+  } catch (error) {
+    return { write, failure: asFailure(error) };
+  }
+}
+
+/** A session that has changed since the question is left alone, unless its turn is to be stopped. */
+export async function performOne<W extends Write>(controller: Controller, attempt: Attempt<W>): Promise<Attempt<W>> {
+  const { write, proposal } = attempt;
+  const stopsTurn = write.action === 'abort' || ('abortRunning' in write && write.abortRunning);
+  try {
+    return proposal ? { ...attempt, result: await controller.perform(proposal, { ifUnchanged: !stopsTurn }) } : attempt;
+  } catch (error) {
+    return { ...attempt, failure: asFailure(error) };
+  }
+}
+
+/** Plans a write for each session. Throws only if nothing at all may be written. */
+export async function proposeBatch<W extends Write>(controller: Controller, writes: readonly W[], job: Job = {}): Promise<Attempt<W>[]> {
+  const attempts: Attempt<W>[] = [];
+  for (const write of writes) {
+    attempts.push(await proposeOne(controller, write));
+    assertWritable(controller.access());
+    job.onProgress?.(attempts.length, writes.length);
+    await breathe(job.signal);
+  }
+  return attempts;
+}
+
+/** One failure stops no other. Once `signal` aborts, the rest are left as they are. */
+export async function performBatch<W extends Write>(controller: Controller, planned: readonly Attempt<W>[], job: Job = {}): Promise<Attempt<W>[]> {
+  const attempts: Attempt<W>[] = [];
+  for (const attempt of planned) {
+    const failure = job.signal?.aborted ? new Refusal('cancelled', 'Cancelled before its turn.', 'Ask again.') : undefined;
+    attempts.push(failure ? { failure, ...attempt } : await performOne(controller, attempt));
+    job.onProgress?.(attempts.length, planned.length);
+    await breathe();
+  }
+  return attempts;
+}

@@ -38,4 +38,5 @@ export function wholeNumber(flags: string, description: string, least = 1): Opti
   });
 }
 
-export const whereFlag = (): Option => flag('--where <selector>', `the sessions of which every term holds: ${SELECTOR_TERMS}`);
+export const whereFlag = (): Option =>
+  flag('--where <selector>', `the sessions of which every term holds: ${SELECTOR_TERMS}`);

@@ -12,7 +12,11 @@ export interface Attempt<W extends Write = Write> {
   failure?: Failure;
 }
 
-export async function proposeOne<W extends Write>(controller: Controller, write: W, dryRun = false): Promise<Attempt<W>> {
+export async function proposeOne<W extends Write>(
+  controller: Controller,
+  write: W,
+  dryRun = false,
+): Promise<Attempt<W>> {
   try {
     return { write, proposal: await controller.propose(write, { dryRun }) };
   } catch (error) {
@@ -32,7 +36,11 @@ export async function performOne<W extends Write>(controller: Controller, attemp
 }
 
 /** Plans a write for each session. Throws only if nothing at all may be written. */
-export async function proposeBatch<W extends Write>(controller: Controller, writes: readonly W[], job: Job = {}): Promise<Attempt<W>[]> {
+export async function proposeBatch<W extends Write>(
+  controller: Controller,
+  writes: readonly W[],
+  job: Job = {},
+): Promise<Attempt<W>[]> {
   const attempts: Attempt<W>[] = [];
   for (const write of writes) {
     attempts.push(await proposeOne(controller, write));
@@ -44,10 +52,16 @@ export async function proposeBatch<W extends Write>(controller: Controller, writ
 }
 
 /** One failure stops no other. Once `signal` aborts, the rest are left as they are. */
-export async function performBatch<W extends Write>(controller: Controller, planned: readonly Attempt<W>[], job: Job = {}): Promise<Attempt<W>[]> {
+export async function performBatch<W extends Write>(
+  controller: Controller,
+  planned: readonly Attempt<W>[],
+  job: Job = {},
+): Promise<Attempt<W>[]> {
   const attempts: Attempt<W>[] = [];
   for (const attempt of planned) {
-    const failure = job.signal?.aborted ? new Refusal('cancelled', 'Cancelled before its turn.', 'Ask again.') : undefined;
+    const failure = job.signal?.aborted
+      ? new Refusal('cancelled', 'Cancelled before its turn.', 'Ask again.')
+      : undefined;
     attempts.push(failure ? { failure, ...attempt } : await performOne(controller, attempt));
     job.onProgress?.(attempts.length, planned.length);
     await breathe();

@@ -6,7 +6,16 @@ import { type Attempt, performOne, proposeOne } from './batch.ts';
 import type { Controller } from './controller.ts';
 
 /** A lock is in the way of the rest, and a session that is reset before the config changes would be shared again. */
-const ORDER: readonly CureStep['action'][] = ['unlock', 'rebuild', 'configure', 'unpin-model', 'reset', 'rewind', 'repair', 'set-notes-aside'];
+const ORDER: readonly CureStep['action'][] = [
+  'unlock',
+  'rebuild',
+  'configure',
+  'unpin-model',
+  'reset',
+  'rewind',
+  'repair',
+  'set-notes-aside',
+];
 
 /** Each of these replaces the transcript, and does all that the ones after it would. */
 const REPLACING: readonly CureStep['action'][] = ['reset', 'rewind', 'repair'];
@@ -31,7 +40,12 @@ export interface Treatment {
 
 /** Steps with one place are taken as one. */
 function placeOf(step: CureStep): string {
-  const subject = 'target' in step ? `${step.target.agentId} ${step.target.key}` : 'file' in step ? step.file : 'store' in step && step.store;
+  const subject =
+    'target' in step
+      ? `${step.target.agentId} ${step.target.key}`
+      : 'file' in step
+        ? step.file
+        : 'store' in step && step.store;
   return `${REPLACING.includes(step.action) ? 'transcript' : step.action} ${subject}`;
 }
 
@@ -44,7 +58,11 @@ function joined(one: CureStep | undefined, other: CureStep): CureStep {
 }
 
 /** Changes nothing. A cure is taken whole or not at all. */
-export async function planTreatment(controller: Controller, findings: readonly Finding[], job: Job & { dryRun?: boolean } = {}): Promise<Treatment> {
+export async function planTreatment(
+  controller: Controller,
+  findings: readonly Finding[],
+  job: Job & { dryRun?: boolean } = {},
+): Promise<Treatment> {
   const proposed = new Map<string, Step>();
   async function propose(step: CureStep): Promise<Step> {
     const name = JSON.stringify(step);
@@ -67,7 +85,9 @@ export async function planTreatment(controller: Controller, findings: readonly F
   for (const [place, step] of [...wanted].sort(([, a], [, b]) => ORDER.indexOf(a.action) - ORDER.indexOf(b.action)))
     steps.set(place, await propose(step));
   const stepsOf = ({ cure }: Finding): Step[] => cure?.steps.flatMap((step) => steps.get(placeOf(step)) ?? []) ?? [];
-  const fixes = curable.filter((finding) => !obstacles.has(finding)).map((finding) => ({ finding, steps: stepsOf(finding), done: false }));
+  const fixes = curable
+    .filter((finding) => !obstacles.has(finding))
+    .map((finding) => ({ finding, steps: stepsOf(finding), done: false }));
   return { fixes, steps: [...steps.values()], obstacles };
 }
 
@@ -87,11 +107,17 @@ export interface Treated extends Treatment {
 }
 
 /** Takes the steps, and examines again. A step that fails ends the cures that need it, and no other. */
-export async function performTreatment(controller: Controller, treatment: Treatment, examiner: Examiner): Promise<Treated> {
+export async function performTreatment(
+  controller: Controller,
+  treatment: Treatment,
+  examiner: Examiner,
+): Promise<Treated> {
   const taken = new Map<Step, Step>();
   const now = (step: Step): Step => taken.get(step) ?? step;
   for (const [index, step] of treatment.steps.entries()) {
-    const isWanted = treatment.fixes.some(({ steps }) => steps.includes(step) && !steps.some((one) => now(one).failure));
+    const isWanted = treatment.fixes.some(
+      ({ steps }) => steps.includes(step) && !steps.some((one) => now(one).failure),
+    );
     if (isWanted) taken.set(step, await performOne(controller, step));
     await examiner.refresh();
     examiner.onProgress?.(index + 1, treatment.steps.length);

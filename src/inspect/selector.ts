@@ -36,7 +36,10 @@ export interface Selector {
 }
 
 const plain = (text: string): string => fold(text.normalize('NFKC'));
-const spaced = (text: string): string => ` ${plain(text).replace(/[^\p{L}\p{M}\p{N}]+/gu, ' ').trim()} `;
+const spaced = (text: string): string =>
+  ` ${plain(text)
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, ' ')
+    .trim()} `;
 
 /** By whole words, so that `from:ann` does not reach Anna. Chinese names have no spaces to go by. */
 function isNamed(name: string, wanted: string): boolean {
@@ -54,7 +57,11 @@ const writtenBy = (wanted: string): Term => ({
 });
 
 /** A figure that is not known is neither over nor under anything. */
-function comparing(sign: string, limit: number | undefined, figure: (session: Session, now: number) => number): Term | undefined {
+function comparing(
+  sign: string,
+  limit: number | undefined,
+  figure: (session: Session, now: number) => number,
+): Term | undefined {
   if (limit === undefined) return undefined;
   return { holds: (session, { now }) => (sign === '>' ? figure(session, now) > limit : figure(session, now) < limit) };
 }
@@ -65,12 +72,18 @@ function termOf(word: string): Term | undefined {
     case 'failed':
       return {
         needsDoctor: true,
-        holds: (session, { findingsOf }) => failureOfRow(session.row) !== undefined || findingsOf(session).some(({ code }) => FAILURES.includes(code)),
+        holds: (session, { findingsOf }) =>
+          failureOfRow(session.row) !== undefined || findingsOf(session).some(({ code }) => FAILURES.includes(code)),
       };
     case 'flagged':
-      return { needsDoctor: true, holds: (session, { findingsOf }) => findingsOf(session).some(({ severity }) => severity !== 'info') };
+      return {
+        needsDoctor: true,
+        holds: (session, { findingsOf }) => findingsOf(session).some(({ severity }) => severity !== 'info'),
+      };
     case 'kind:':
-      return SESSION_KINDS.some((kind) => kind === value) ? { holds: ({ key, row }) => kindOf(key, row) === value } : undefined;
+      return SESSION_KINDS.some((kind) => kind === value)
+        ? { holds: ({ key, row }) => kindOf(key, row) === value }
+        : undefined;
     case 'agent:':
       // With a second colon it is the start of a key.
       return value.includes(':') ? undefined : { holds: ({ agentId }) => fold(agentId) === value };
@@ -78,10 +91,18 @@ function termOf(word: string): Term | undefined {
       return writtenBy(value);
     case 'context>': {
       const limit = /^\d+(\.\d+)?%?$/.test(value) ? Number.parseFloat(value) : undefined;
-      return comparing(sign, limit, ({ row }) => (100 * (row.totalTokens ?? Number.NaN)) / (row.contextTokens || Number.NaN));
+      return comparing(
+        sign,
+        limit,
+        ({ row }) => (100 * (row.totalTokens ?? Number.NaN)) / (row.contextTokens || Number.NaN),
+      );
     }
     case 'idle>':
-      return comparing(sign, /\d$/.test(value) ? undefined : parseDuration(value), ({ row }, now) => now - (row.updatedAt ?? Number.NaN));
+      return comparing(
+        sign,
+        /\d$/.test(value) ? undefined : parseDuration(value),
+        ({ row }, now) => now - (row.updatedAt ?? Number.NaN),
+      );
     default:
       return undefined;
   }
@@ -91,7 +112,10 @@ function termOf(word: string): Term | undefined {
 export function parseSelector(text: string): Selector {
   const written = text.match(/(?:"[^"]*"|\S)+/g) ?? [];
   const parsed = written.map((word) => ({ word, term: termOf(plain(word).replaceAll('"', '')) }));
-  return { terms: parsed.flatMap(({ term }) => term ?? []), words: parsed.flatMap(({ word, term }) => (term ? [] : word)) };
+  return {
+    terms: parsed.flatMap(({ term }) => term ?? []),
+    words: parsed.flatMap(({ word, term }) => (term ? [] : word)),
+  };
 }
 
 /** For `--where`, where a slip must select nothing, and not everything. */
@@ -100,17 +124,30 @@ export function parseWhere(text: string): Selector {
   const [unknown] = selector.words;
   if (unknown === undefined && selector.terms.length > 0) return selector;
   const hint = `The terms are ${SELECTOR_TERMS}. K is ${SESSION_KINDS.join(', ')}.`;
-  throw new BadInput('bad-selector', unknown === undefined ? '--where is empty.' : `--where does not know "${unknown}".`, hint);
+  throw new BadInput(
+    'bad-selector',
+    unknown === undefined ? '--where is empty.' : `--where does not know "${unknown}".`,
+    hint,
+  );
 }
 
 export const needsDoctor = ({ terms }: Selector): boolean => terms.some((term) => term.needsDoctor);
 
 /** The sessions of which every term holds. */
-export function selectSessions(sessions: readonly Session[], selector: Selector, now: number, examined?: Examined): readonly Session[] {
+export function selectSessions(
+  sessions: readonly Session[],
+  selector: Selector,
+  now: number,
+  examined?: Examined,
+): readonly Session[] {
   if (selector.terms.length === 0) return sessions;
   const known = needsDoctor(selector) ? examined : undefined;
   const findings = groupedBy(known?.findings ?? [], ({ sessionKey }) => sessionKey);
   const senders = new Map(known?.attendance.map(({ session, senders }) => [session.store + session.key, senders]));
-  const facts: Facts = { now, findingsOf: ({ key }) => findings.get(key) ?? [], sendersOf: ({ store, key }) => senders.get(store + key) ?? [] };
+  const facts: Facts = {
+    now,
+    findingsOf: ({ key }) => findings.get(key) ?? [],
+    sendersOf: ({ store, key }) => senders.get(store + key) ?? [],
+  };
   return sessions.filter((session) => selector.terms.every((term) => term.holds(session, facts)));
 }

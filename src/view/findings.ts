@@ -9,6 +9,12 @@ export const severityMark = (severity: Severity): Span =>
 export const briefLines = ({ severity, message }: Finding, width: number): Line[] =>
   hanging(line(severityMark(severity), ' '), [line(message)], width);
 
+function cureLines({ cure, code }: Finding): Line[] {
+  if (!cure) return [];
+  const command = cure.question ? 'clawscope fix --unlink CHANNEL:ID' : `clawscope fix --code ${code}`;
+  return [line(span(command, 'code'), ' plans a cure and asks. By hand:')];
+}
+
 export function findingLines(finding: Finding, width: number): Line[] {
   const { code, severity, message, fix, sessionKey, file, snippet } = finding;
   const heading = joined([
@@ -18,6 +24,10 @@ export function findingLines(finding: Finding, width: number): Line[] {
   ]);
   return [
     ...hanging(line(severityMark(severity), ' '), [heading, ...textLines(message)], width),
-    ...hanging(line(faint('  fix: ')), [...textLines(fix), ...(snippet ? textLines(snippet, 'code') : [])], width),
+    ...hanging(
+      line(faint('  fix: ')),
+      [...cureLines(finding), ...textLines(fix), ...(snippet ? textLines(snippet, 'code') : [])],
+      width,
+    ),
   ];
 }

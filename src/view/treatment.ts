@@ -29,13 +29,20 @@ const indented = (lines: readonly Line[]): Line[] => lines.map((one) => line('  
 const faultLine = ({ code, sessionKey, file }: Finding): Line =>
   joined([strong(code), sessionKey ? shortKey(sessionKey) : file && shortPlace({ file })]);
 
-const failureLines = ({ message, hint }: Failure): Line[] => [...textLines(message, 'bad'), ...textLines(hint, 'faint')];
+const failureLines = ({ message, hint }: Failure): Line[] => [
+  ...textLines(message, 'bad'),
+  ...textLines(hint, 'faint'),
+];
 
 const routeLines = (attempts: readonly Attempt[]): Line[] =>
-  [...new Set(attempts.flatMap(({ proposal }) => proposal?.route ?? []))].map((route) => line(`It goes through ${route}.`));
+  [...new Set(attempts.flatMap(({ proposal }) => proposal?.route ?? []))].map((route) =>
+    line(`It goes through ${route}.`),
+  );
 
 const afterwardsLines = (fixes: readonly Fix[]): Line[] =>
-  [...new Set(fixes.flatMap(({ finding }) => finding.cure?.afterwards ?? []))].flatMap((text) => textLines(text, 'warn'));
+  [...new Set(fixes.flatMap(({ finding }) => finding.cure?.afterwards ?? []))].flatMap((text) =>
+    textLines(text, 'warn'),
+  );
 
 /** What the operator reads before answering. None of these lines is wrapped. */
 export const treatmentLines = ({ fixes, steps }: Treatment): Line[] => [
@@ -51,7 +58,9 @@ export const treatmentLines = ({ fixes, steps }: Treatment): Line[] => [
 const mark = (isGood: boolean): Line => line(isGood ? span('✓ ', 'good') : span('✗ ', 'bad'));
 
 function attemptLines(title: string, { result, failure }: Attempt): Line[] {
-  const told = failure ? failureLines(failure) : textLines(result ? (result.note ?? '') : 'Not taken, as an earlier step failed.', 'faint');
+  const told = failure
+    ? failureLines(failure)
+    : textLines(result ? (result.note ?? '') : 'Not taken, as an earlier step failed.', 'faint');
   return [line(mark(result !== undefined), title), ...indented(told)];
 }
 
@@ -66,7 +75,12 @@ export function whyLeft(finding: Finding, { obstacles }: Pick<Treatment, 'obstac
   const failure = [...obstacles].find(([blocked]) => faultOf(blocked) === faultOf(finding))?.[1];
   if (failure) return `${failure.message} ${failure.hint}`;
   const { text, choices } = finding.cure?.question ?? {};
-  return choices && [text, ...choices.map(({ unlink, label }) => `${label}: clawscope fix --unlink ${JSON.stringify(unlink)}`)].join('\n');
+  return (
+    choices &&
+    [text, ...choices.map(({ unlink, label }) => `${label}: clawscope fix --unlink ${JSON.stringify(unlink)}`)].join(
+      '\n',
+    )
+  );
 }
 
 const keyOf = ({ write }: Attempt): string => ('target' in write ? write.target.key : write.action);
@@ -85,4 +99,6 @@ export function batchLines(attempts: readonly Attempt[]): Line[] {
 }
 
 export const batchResultLines = (attempts: readonly Attempt[]): Line[] =>
-  attempts.map((one) => line(mark(!one.failure), keyOf(one), faint(`  ${one.failure?.message ?? one.result?.note ?? one.result?.status}`)));
+  attempts.map((one) =>
+    line(mark(!one.failure), keyOf(one), faint(`  ${one.failure?.message ?? one.result?.note ?? one.result?.status}`)),
+  );

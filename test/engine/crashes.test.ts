@@ -86,10 +86,18 @@ test(`SIGKILL at ${KILLS} points across send, compact and reset loses nothing ac
 
 const tear = (state) => {
   const { file, entries } = stored(state);
-  write(file(), fs.readFileSync(file(), 'utf8').replace(JSON.stringify(entries()[2]), (line) => line.slice(0, 70)));
+  write(
+    file(),
+    fs.readFileSync(file(), 'utf8').replace(JSON.stringify(entries()[2]), (line) => line.slice(0, 70)),
+  );
   return { action: 'repair' };
 };
-const rewind = (state) => ({ action: 'rewind', to: stored(state).entries().find(({ message }) => message?.stopReason === 'stop').id });
+const rewind = (state) => ({
+  action: 'rewind',
+  to: stored(state)
+    .entries()
+    .find(({ message }) => message?.stopReason === 'stop').id,
+});
 const undo = () => ({ action: 'undo' });
 
 async function conversationIn(state) {
@@ -103,23 +111,27 @@ test.each([
   ['the undo of a reset', ['/new msg-3'], undo],
   ['the undo of a compaction', ['/compact', 'msg-3'], undo],
   ['a repair', [], tear],
-])('SIGKILL at every write of %s leaves the old conversation or the new one', { timeout: 300_000 }, async (_, steps, amendmentFor) => {
-  const [run, start] = [await buildVictim(), stateWith(CONFIG)];
-  await live(start, ['msg-1', 'msg-2', ...steps]);
-  const [text, finished] = [JSON.stringify(amendmentFor(start)), copyOf(start)];
-  const { writes } = await run(finished, text, 0);
-  const [old, amended] = [await conversationIn(start), await conversationIn(finished)];
-  const seen = new Set();
-  for (let point = 1; point <= writes; point++) {
-    const state = copyOf(start);
-    expect((await run(state, text, point)).signal).toBe('SIGKILL');
-    const found = await conversationIn(state);
-    expect([old, amended], `write ${point}`).toContainEqual(found);
-    seen.add(found.sessionId);
-    ageLocks(state);
-    if (found.sessionId === old.sessionId) await live(state, [text]);
-    expect(await conversationIn(state), `write ${point}, tried again`).toEqual(amended);
-    expect(filesLost(contentsOf(start), state)).toEqual([]);
-  }
-  expect(seen.size).toBe(2);
-});
+])(
+  'SIGKILL at every write of %s leaves the old conversation or the new one',
+  { timeout: 300_000 },
+  async (_, steps, amendmentFor) => {
+    const [run, start] = [await buildVictim(), stateWith(CONFIG)];
+    await live(start, ['msg-1', 'msg-2', ...steps]);
+    const [text, finished] = [JSON.stringify(amendmentFor(start)), copyOf(start)];
+    const { writes } = await run(finished, text, 0);
+    const [old, amended] = [await conversationIn(start), await conversationIn(finished)];
+    const seen = new Set();
+    for (let point = 1; point <= writes; point++) {
+      const state = copyOf(start);
+      expect((await run(state, text, point)).signal).toBe('SIGKILL');
+      const found = await conversationIn(state);
+      expect([old, amended], `write ${point}`).toContainEqual(found);
+      seen.add(found.sessionId);
+      ageLocks(state);
+      if (found.sessionId === old.sessionId) await live(state, [text]);
+      expect(await conversationIn(state), `write ${point}, tried again`).toEqual(amended);
+      expect(filesLost(contentsOf(start), state)).toEqual([]);
+    }
+    expect(seen.size).toBe(2);
+  },
+);

@@ -48,7 +48,8 @@ async function askAs(person, { model, telegram, run }) {
 }
 
 const holds = ({ sent }, { text }) => new RegExp(`${text}\\b`).test(sent);
-const writesGoThrough = ({ run }, via) => until(`writes through the ${via}`, async () => (await run('status')).writes === via);
+const writesGoThrough = ({ run }, via) =>
+  until(`writes through the ${via}`, async () => (await run('status')).writes === via);
 
 /** Where the gateway has no call for it, the refusal names the engine, which works while the gateway is stopped. */
 async function amend(world, ...words) {
@@ -67,7 +68,10 @@ const STORIES = {
     const good = await ask(world);
     for (const text of [POISON, 'Are you there?']) await world.run('session', 'send', 'main', text);
     const { fixes } = await amend(world, 'fix', '--code', 'poisoned-session');
-    assert.deepEqual(fixes.map(({ code, done }) => [code, done]), [['poisoned-session', true]]);
+    assert.deepEqual(
+      fixes.map(({ code, done }) => [code, done]),
+      [['poisoned-session', true]],
+    );
     assert.ok(holds(await ask(world), good));
     assert.ok((await world.run('search', POISON)).matches.length > 0);
   },
@@ -88,7 +92,14 @@ const STORIES = {
     if (!world.hasRewind) return 'skipped';
     const [kept, dropped] = [await ask(world), await ask(world)];
     const { messages } = await succeeds(world, 'session', 'history', 'main');
-    await succeeds(world, 'session', 'rewind', 'main', '--to', messages.find(({ text }) => text.includes(kept.answer)).id);
+    await succeeds(
+      world,
+      'session',
+      'rewind',
+      'main',
+      '--to',
+      messages.find(({ text }) => text.includes(kept.answer)).id,
+    );
     const since = await ask(world);
     assert.deepEqual([holds(since, kept), holds(since, dropped)], [true, false]);
     await succeeds(world, 'session', 'undo', 'main');
@@ -104,7 +115,10 @@ const STORIES = {
     await writesGoThrough(world, 'gateway');
     const bob = await askAs(BOB, world);
     const alice = await askAs(ALICE, world);
-    assert.deepEqual([holds(alice, secret), holds(alice, bob), holds(await askAs(BOB, world), alice)], [false, false, false]);
+    assert.deepEqual(
+      [holds(alice, secret), holds(alice, bob), holds(await askAs(BOB, world), alice)],
+      [false, false, false],
+    );
     assert.ok(!holds(await ask(world), secret), 'the session that they shared is reset');
     assert.deepEqual((await succeeds(world, 'fix', '--unlink', `telegram:${BOB.id}`)).fixes, []);
   },
@@ -116,7 +130,9 @@ function addTelegram(home, telegram) {
   const config = JSON.parse(fs.readFileSync(file, 'utf8'));
   const ids = [ALICE, BOB].map(({ id }) => `${id}`);
   config.plugins.allow.push('telegram');
-  config.channels = { telegram: { enabled: true, botToken: telegram.token, apiRoot: telegram.url, dmPolicy: 'allowlist', allowFrom: ids } };
+  config.channels = {
+    telegram: { enabled: true, botToken: telegram.token, apiRoot: telegram.url, dmPolicy: 'allowlist', allowFrom: ids },
+  };
   config.session = { identityLinks: { alice: ids.map((id) => `telegram:${id}`) } };
   fs.writeFileSync(file, JSON.stringify(config, null, 2));
 }

@@ -48,13 +48,16 @@ export async function prepareConfigPatch(
   const isNotPickedUp =
     installation.profile.pruning.needsRestart && changed.some(({ setting }) => setting.startsWith(OPENCLAW_PRUNING));
   const isPruning = changed.some(({ path }) => path.includes('contextPruning'));
-  const restartByHand = isPruning && installation.profile.pruning.needsRestart && ' Restart the gateway for it to take effect.';
+  const restartByHand =
+    isPruning && installation.profile.pruning.needsRestart && ' Restart the gateway for it to take effect.';
   return {
     effects: [
       'The gateway saves its config anew, which drops comments, and keeps a backup of its own.',
       isNotPickedUp
         ? 'This release goes on with its old pruning policy until you restart the gateway.'
-        : restartByHand ? restartByHand.trim() : 'If the change needs a restart, the gateway restarts itself.',
+        : restartByHand
+          ? restartByHand.trim()
+          : 'If the change needs a restart, the gateway restarts itself.',
     ],
     diff: changed.flatMap(({ setting, old, value }) => [
       ...(old === null ? [] : [`-${setting}: ${JSON.stringify(old)}`]),
@@ -72,7 +75,9 @@ export async function prepareConfigPatch(
         isNotPickedUp || sentinel?.payload?.stats?.requiresRestart
           ? ' It takes effect once the gateway has restarted.'
           : '';
-      const when = restart ? ' The gateway is restarting to apply it.' : restartByHand || needsRestart || ' No restart is needed.';
+      const when = restart
+        ? ' The gateway is restarting to apply it.'
+        : restartByHand || needsRestart || ' No restart is needed.';
       return { status: 'done', note: `The config is changed.${when}` };
     },
   };

@@ -7,7 +7,6 @@ import { entriesFor, identityOf, isAmbiguous, type Member, membersOf, plainId } 
 import { kindOf } from '../../rules/keys.ts';
 import { route } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { workspaceOf } from '../../engine/workspace.ts';
 import type { ExaminedLink } from '../routes/links.ts';
 import { membersMeant, scopeChanges, unlinkChanges } from '../routes/parting.ts';
 import { addressFor } from '../routes/placement.ts';
@@ -46,12 +45,17 @@ export class CrossTalkCures {
     const doubtful = this.doubtfulMembers(here, link);
     if (doubtful.length > 0) return { steps: [], question: this.questionAbout(doubtful) };
     const shared = [...new Set([...here.filter((one) => this.holdsSeveral(one)), ...this.reached])];
-    const linked = membersOf(this.installation.config.settings).filter(({ name }) => this.leaving.some((one) => one.name === name));
+    const linked = membersOf(this.installation.config.settings).filter(({ name }) =>
+      this.leaving.some((one) => one.name === name),
+    );
     const addresses = [
       ...[...here, ...shared].flatMap(({ session, senders }) => senders.map((sender) => addressFor(session, sender))),
       ...linked.flatMap(({ channel, id }) => (channel ? directFrom(channel, id) : [])),
     ];
-    return this.cure(addresses, shared.map(({ session }) => session));
+    return this.cure(
+      addresses,
+      shared.map(({ session }) => session),
+    );
   }
 
   /** For an id that is listed under two names. */
@@ -64,7 +68,9 @@ export class CrossTalkCures {
   scope(): Cure | undefined {
     const channels = Object.entries(this.unlinked.settings.channels ?? {});
     const addresses = channels.flatMap(([channel, { accounts = {} }]) =>
-      [undefined, ...Object.keys(accounts)].flatMap((accountId) => ['one', 'another'].map((id) => ({ ...directFrom(channel, id), accountId }))),
+      [undefined, ...Object.keys(accounts)].flatMap((accountId) =>
+        ['one', 'another'].map((id) => ({ ...directFrom(channel, id), accountId })),
+      ),
     );
     const changes = scopeChanges(this.unlinked, this.installation.profile, addresses);
     return changes?.length ? { steps: [{ action: 'configure', changes }] } : undefined;
@@ -75,7 +81,12 @@ export class CrossTalkCures {
     const scope = scopeChanges(this.unlinked, profile, addresses);
     const changes = [...unlinkChanges(config, this.leaving), ...(scope ?? [])];
     const isNative = detection.owner === 'native';
-    const steps = shared.map(targetFor).flatMap((target): CureStep[] => [{ action: 'reset', target }, ...(isNative ? [{ action: 'set-notes-aside' as const, target }] : [])]);
+    const steps = shared
+      .map(targetFor)
+      .flatMap((target): CureStep[] => [
+        { action: 'reset', target },
+        ...(isNative ? [{ action: 'set-notes-aside' as const, target }] : []),
+      ]);
     if (changes.length > 0) steps.unshift({ action: 'configure', changes });
     return scope && steps.length > 0 ? { steps, afterwards: this.filesToReview(shared) } : undefined;
   }
@@ -83,8 +94,10 @@ export class CrossTalkCures {
   /** The embedded engine writes only notes, each marked with its session. OpenClaw's model writes anywhere. */
   private filesToReview(shared: readonly Session[]): string | undefined {
     if (this.installation.detection.owner === 'native' || shared.length === 0) return undefined;
-    const workspaces = new Set(shared.map(({ agentId }) => workspaceOf(this.installation, agentId)));
-    const files = [...workspaces].flatMap((workspace) => ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => path.join(workspace, name)));
+    const workspaces = new Set(shared.map(({ agentId }) => `the workspace of ${agentId}`));
+    const files = [...workspaces].flatMap((workspace) =>
+      ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => path.join(workspace, name)),
+    );
     return `Review by hand what the shared chat may have left in ${files.join(', ')}.`;
   }
 
@@ -99,7 +112,8 @@ export class CrossTalkCures {
     const isRecorded = senders.some(({ inferredFrom }) => !inferredFrom);
     return this.leaving.some((member) => {
       const sender = senders.find((one) => isSamePeer(one, member));
-      const keyUnder = ({ settings }: Config): string | null => route(addressFor(session, sender ?? member), settings, profile).sessionKey;
+      const keyUnder = ({ settings }: Config): string | null =>
+        route(addressFor(session, sender ?? member), settings, profile).sessionKey;
       if (sender && this.holdsSeveral({ session, senders })) return true;
       const mayHaveWritten = sender !== undefined || !isRecorded;
       return mayHaveWritten && keyUnder(config) === session.key && (!sender || keyUnder(this.unlinked) !== session.key);
@@ -109,15 +123,23 @@ export class CrossTalkCures {
   /** The entries of which only the operator can say whether they belong. */
   private doubtfulMembers(here: readonly Attendance[], name?: string): Member[] {
     const senders = here.flatMap((one) => one.senders);
-    const stays = ({ name, written }: Member): boolean => this.members.some((one) => one.name === name && one.written === written);
+    const stays = ({ name, written }: Member): boolean =>
+      this.members.some((one) => one.name === name && one.written === written);
     const suspect = this.people.links.flatMap((link) => {
-      const concerns = link.name === name || link.senders.some((member) => senders.some((one) => isSamePeer(one, member)));
+      const concerns =
+        link.name === name || link.senders.some((member) => senders.some((one) => isSamePeer(one, member)));
       const left = link.verdict === 'suspect' && concerns ? link.senders.filter(stays) : [];
       const isTrusted = (member: Member): boolean => link.trusted.some((one) => isSamePeer(one, member));
       const named = left.filter(({ names }) => names.length > 0);
       return named.length > 1 && !named.every(isTrusted) ? left : [];
     });
-    return [...suspect, ...senders.map((sender) => entriesFor(sender, this.members)).filter(isAmbiguous).flat()];
+    return [
+      ...suspect,
+      ...senders
+        .map((sender) => entriesFor(sender, this.members))
+        .filter(isAmbiguous)
+        .flat(),
+    ];
   }
 
   private questionAbout(doubtful: readonly Member[]): Cure['question'] {
@@ -125,8 +147,14 @@ export class CrossTalkCures {
     const choices = doubtful.map((member) => {
       const names = senders.find((one) => plainId(one.id) === plainId(member.id))?.names ?? [];
       const isFirst = entriesFor(member, this.members)[0]?.name === member.name;
-      return { unlink: isFirst ? member.written : `${member.name}=${member.written}`, label: `${senderList([{ ...member, names }])} is not "${member.name}"` };
+      return {
+        unlink: isFirst ? member.written : `${member.name}=${member.written}`,
+        label: `${senderList([{ ...member, names }])} is not "${member.name}"`,
+      };
     });
-    return { text: 'Only you can say who does not belong in the link.', choices: [...new Map(choices.map((one) => [one.unlink, one])).values()] };
+    return {
+      text: 'Only you can say who does not belong in the link.',
+      choices: [...new Map(choices.map((one) => [one.unlink, one])).values()],
+    };
   }
 }

@@ -51,9 +51,13 @@ const PRESCRIPTIONS: Record<string, Prescription> = {
   'shared-dm-scope': ({ finding, crossTalk }) => (finding.severity === 'info' ? undefined : crossTalk().scope()),
 };
 
-
 /** The findings, each with its cure if it has one. `unlink` names those who do not belong in their identity link. */
-export function withCures(findings: readonly Finding[], installation: Installation, people: People, unlink: readonly string[] = []): Finding[] {
+export function withCures(
+  findings: readonly Finding[],
+  installation: Installation,
+  people: People,
+  unlink: readonly string[] = [],
+): Finding[] {
   let cures: CrossTalkCures | undefined;
   let byKey: Map<string, Target | undefined> | undefined;
   const crossTalk = (): CrossTalkCures => {
@@ -65,12 +69,18 @@ export function withCures(findings: readonly Finding[], installation: Installati
       const flagged = new Set(findings.map(({ sessionKey }) => sessionKey));
       byKey = new Map();
       // A key that two agents have, such as `global`, does not say which session is meant.
-      for (const session of installation.sessions) if (flagged.has(session.key)) byKey.set(session.key, byKey.has(session.key) ? undefined : targetFor(session));
+      for (const session of installation.sessions)
+        if (flagged.has(session.key)) byKey.set(session.key, byKey.has(session.key) ? undefined : targetFor(session));
     }
     return key === undefined ? undefined : byKey.get(key);
   }
   return findings.map((finding) => {
-    const cure = PRESCRIPTIONS[finding.code]?.({ finding, installation, crossTalk, target: () => targetNamed(finding.sessionKey) });
+    const cure = PRESCRIPTIONS[finding.code]?.({
+      finding,
+      installation,
+      crossTalk,
+      target: () => targetNamed(finding.sessionKey),
+    });
     return cure || finding.cure ? { ...finding, cure } : finding;
   });
 }
@@ -90,7 +100,11 @@ function wrongLinkFindings(installation: Installation, people: People, unlink: r
 }
 
 /** What `fix` works from: the findings with their cures, once `unlink` has been said. */
-export const findingsToCure = (installation: Installation, examined: People & { findings: readonly Finding[] }, unlink: readonly string[]): Finding[] => [
+export const findingsToCure = (
+  installation: Installation,
+  examined: People & { findings: readonly Finding[] },
+  unlink: readonly string[],
+): Finding[] => [
   ...wrongLinkFindings(installation, examined, unlink),
   ...withCures(examined.findings, installation, examined, unlink),
 ];

@@ -25,7 +25,9 @@ export function membersMeant(config: Config, unlink: string): Member[] {
 export function unlinkChanges({ settings }: Config, leaving: readonly Member[]): SettingChange[] {
   return [...groupedBy(leaving, ({ name }) => name)].map(([name, members]) => ({
     path: ['session', 'identityLinks', name],
-    value: settings.session?.identityLinks?.[name]?.filter((entry) => !members.some(({ written }) => written === entry)),
+    value: settings.session?.identityLinks?.[name]?.filter(
+      (entry) => !members.some(({ written }) => written === entry),
+    ),
   }));
 }
 
@@ -34,15 +36,23 @@ function meetingSetting({ settings }: Config, profile: Profile, addresses: reado
   const members = membersOf(settings);
   const arrived = new Map<string | null, string>();
   for (const address of addresses) {
-    const [found, person] = [route(address, settings, profile), identityOf({ channel: address.channel, id: address.peerId }, members)];
-    if (found.sessionKey !== null && (arrived.get(found.sessionKey) ?? person) !== person) return decidingSetting(found);
+    const [found, person] = [
+      route(address, settings, profile),
+      identityOf({ channel: address.channel, id: address.peerId }, members),
+    ];
+    if (found.sessionKey !== null && (arrived.get(found.sessionKey) ?? person) !== person)
+      return decidingSetting(found);
     arrived.set(found.sessionKey, person);
   }
   return undefined;
 }
 
 /** What gives each of these people a session of their own. Undefined if no change of scope does. */
-export function scopeChanges(config: Config, profile: Profile, addresses: readonly Address[]): SettingChange[] | undefined {
+export function scopeChanges(
+  config: Config,
+  profile: Profile,
+  addresses: readonly Address[],
+): SettingChange[] | undefined {
   const changes: SettingChange[] = [];
   while (changes.length <= MOST_SCOPE_CHANGES) {
     const setting = meetingSetting(config.with(changes), profile, addresses);

@@ -19,12 +19,18 @@ export const BROWSE_COMMANDS: CommandSpec[] = [
   {
     usage: 'session list',
     summary: 'List sessions, newest first',
-    examples: ['session list', 'session list --kind group --active 60 --json', 'session list --where "context>80 idle<1d" --sort context'],
+    examples: [
+      'session list',
+      'session list --kind group --active 60 --json',
+      'session list --where "context>80 idle<1d" --sort context',
+    ],
     options: () => [
       flag('--kind <kind>', 'only this kind').choices(SESSION_KINDS),
       wholeNumber('--active <minutes>', 'only those updated this recently'),
       whereFlag(),
-      flag('--sort <order>', 'the order: age is newest first, context fullest first').choices(SORT_ORDERS).default('age'),
+      flag('--sort <order>', 'the order: age is newest first, context fullest first')
+        .choices(SORT_ORDERS)
+        .default('age'),
       wholeNumber('--limit <count>', 'at most this many'),
     ],
     load: () => import('./list.ts'),

@@ -16,16 +16,17 @@ interface Options {
   active?: number;
   limit?: number;
   where?: string;
-  sort: SortOrder;
+  sort?: SortOrder;
 }
 
-export async function run(app: App, { kind, active = Infinity, limit, where, sort }: Options): Promise<Report> {
+export async function run(app: App, { kind, active = Infinity, limit, where, sort = 'age' }: Options): Promise<Report> {
   const installation = await app.installation();
   const activity = await readActivity(installation);
   const now = app.now();
   const passes = ({ key, row }: Session): boolean =>
     (!kind || kindOf(key, row) === kind) && now - (row.updatedAt ?? 0) <= active * MINUTE;
-  const selected = where === undefined ? installation.sessions : await (await import('../where.ts')).sessionsWhere(app, where);
+  const selected =
+    where === undefined ? installation.sessions : await (await import('../where.ts')).sessionsWhere(app, where);
   const sessions = arrangeSessions(selected.filter(passes), '', sort).slice(0, limit);
   const problems = readingProblems(installation);
   const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');

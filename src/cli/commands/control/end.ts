@@ -3,5 +3,10 @@ import type { Report } from '../../command.ts';
 import { writeToEach } from './many.ts';
 
 export function run(app: App, session: string | undefined, { where }: { where?: string }): Promise<Report> {
-  return writeToEach(app, { session, where }, (whom) => `End ${whom}`, (target) => ({ action: "end", target }));
+  return writeToEach(
+    app,
+    { session, where },
+    (whom) => `End ${whom}`,
+    (target) => ({ action: 'end', target }),
+  );
 }

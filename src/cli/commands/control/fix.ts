@@ -28,7 +28,13 @@ const fixesJson = ({ fixes }: Treatment): object[] =>
     ...{ code, sessionKey, file, done, afterwards: cure?.afterwards },
     steps: steps.map(({ write, proposal, result, failure }) => ({
       ...write,
-      ...{ title: stepTitle(write), effects: proposal?.effects, diff: proposal?.diff, status: result?.status, note: result?.note },
+      ...{
+        title: stepTitle(write),
+        effects: proposal?.effects,
+        diff: proposal?.diff,
+        status: result?.status,
+        note: result?.note,
+      },
       error: failure && { code: failure.code, message: failure.message, hint: failure.hint },
     })),
   }));
@@ -38,16 +44,21 @@ function remainingLines(remaining: readonly Finding[], width: number): Line[] {
   const more = remaining.length - MOST_LISTED;
   return [
     line(strong(`${counted(remaining.length, 'finding')} left:`)),
-    ...remaining.slice(0, MOST_LISTED).flatMap((finding) => findingLines(finding, width)),
+    ...remaining.slice(0, MOST_LISTED).flatMap((finding) => findingLines({ ...finding, cure: undefined }, width)),
     ...(more > 0 ? [line(faint(`… and ${more} more; "clawscope doctor" lists them`))] : []),
   ];
 }
 
 export async function run(app: App, name: string | undefined, { code, unlink = [], dryRun }: Options): Promise<Report> {
   const catalog = await app.catalog();
-  if (!catalog.installation.hasState) throw new NotFound('no-state', 'There is nothing to fix.', whyEmpty(catalog.installation) ?? '');
+  if (!catalog.installation.hasState)
+    throw new NotFound('no-state', 'There is nothing to fix.', whyEmpty(catalog.installation) ?? '');
   if (!dryRun && (app.flags.set ?? app.flags.at) !== undefined)
-    throw new BadInput('bad-usage', 'A fault found under --set or --at may not be real.', 'Add --dry-run, or leave them out.');
+    throw new BadInput(
+      'bad-usage',
+      'A fault found under --set or --at may not be real.',
+      'Add --dry-run, or leave them out.',
+    );
   const controller = await openController(app);
   if (app.flags.readOnly && !dryRun) assertWritable(controller.access());
   const key = name === undefined ? undefined : resolveSession(catalog.installation, name).key;
@@ -57,23 +68,44 @@ export async function run(app: App, name: string | undefined, { code, unlink = [
   // Every session is examined, as a link may have led its members to others than the one named.
   async function examine(): Promise<Finding[]> {
     const { installation } = catalog;
-    const examined = await examineOnce(installation, app.now(), undefined, { onProgress: app.output.progress('examining') });
-    return findingsToCure(installation, examined, unlink).filter(({ sessionKey = key }) => key === undefined || sessionKey === key);
+    const examined = await examineOnce(installation, app.now(), undefined, {
+      onProgress: app.output.progress('examining'),
+    });
+    return findingsToCure(installation, examined, unlink).filter(
+      ({ sessionKey = key }) => key === undefined || sessionKey === key,
+    );
   }
   const findings = await examine();
   const isChosen = (finding: Finding): boolean =>
-    finding.code === 'wrong-link' || ((code ?? finding.code) === finding.code && (key ?? finding.sessionKey) === finding.sessionKey);
-  const planned = await planTreatment(controller, findings.filter(isChosen), { dryRun, onProgress: app.output.progress('planning') });
+    finding.code === 'wrong-link' ||
+    ((code ?? finding.code) === finding.code && (key ?? finding.sessionKey) === finding.sessionKey);
+  const planned = await planTreatment(controller, findings.filter(isChosen), {
+    dryRun,
+    onProgress: app.output.progress('planning'),
+  });
   const isTaken = !dryRun && planned.fixes.length > 0;
   if (isTaken) await requireConsent(app, `Cure ${counted(planned.fixes.length, 'finding')}`, treatmentLines(planned));
   const treatment = isTaken
-    ? await performTreatment(controller, planned, { refresh: catalog.refresh, examine, onProgress: app.output.progress('curing') })
+    ? await performTreatment(controller, planned, {
+        refresh: catalog.refresh,
+        examine,
+        onProgress: app.output.progress('curing'),
+      })
     : { ...planned, remaining: findings.filter((finding) => !planned.fixes.some((fix) => fix.finding === finding)) };
-  const remaining = treatment.remaining.map((finding) => ({ ...finding, fix: [whyLeft(finding, treatment), finding.fix].filter(Boolean).join('\n') }));
+  const remaining = treatment.remaining.map((finding) => ({
+    ...finding,
+    fix: [whyLeft(finding, treatment), finding.fix].filter(Boolean).join('\n'),
+  }));
 
   function lines(width: number): Line[] {
-    const nothing = line(findings.length > 0 ? 'Nothing here has a cure that can be taken now.' : 'The doctor finds nothing to fix.');
-    const told = isTaken ? treatedLines(treatment) : dryRun && planned.fixes.length > 0 ? [...treatmentLines(planned), line(faint('This was a dry run: nothing was changed.'))] : [nothing];
+    const nothing = line(
+      findings.length > 0 ? 'Nothing here has a cure that can be taken now.' : 'The doctor finds nothing to fix.',
+    );
+    const told = isTaken
+      ? treatedLines(treatment)
+      : dryRun && planned.fixes.length > 0
+        ? [...treatmentLines(planned), line(faint('This was a dry run: nothing was changed.'))]
+        : [nothing];
     return [...told, ...remainingLines(remaining, width)];
   }
   const exitCode = treatment.steps.some(({ failure }) => failure) ? EXIT.failed : EXIT.done;

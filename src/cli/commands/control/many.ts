@@ -32,8 +32,11 @@ export async function writeToEach(
   }
   const sessions = await sessionsWhere(app, where ?? '');
   const controller = await openController(app);
-  const planned = await proposeBatch(controller, sessions.map(targetFor).map(writeTo), { onProgress: app.output.progress('checking') });
-  if (planned.length === 0) return { json: { results: [] }, lines: () => textLines('No session matches, so nothing was done.') };
+  const planned = await proposeBatch(controller, sessions.map(targetFor).map(writeTo), {
+    onProgress: app.output.progress('checking'),
+  });
+  if (planned.length === 0)
+    return { json: { results: [] }, lines: () => textLines('No session matches, so nothing was done.') };
   await requireConsent(app, question(counted(planned.length, 'session')), batchLines(planned));
   const attempts = await performBatch(controller, planned, { onProgress: app.output.progress('writing') });
   const results = attempts.map(({ result, failure }, index) => ({

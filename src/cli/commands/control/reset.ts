@@ -2,6 +2,15 @@ import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { writeToEach } from './many.ts';
 
-export function run(app: App, session: string | undefined, { abort, where }: { abort?: boolean; where?: string }): Promise<Report> {
-  return writeToEach(app, { session, where }, (whom) => `Reset ${whom}`, (target) => ({ action: "reset", target, abortRunning: abort }));
+export function run(
+  app: App,
+  session: string | undefined,
+  { abort, where }: { abort?: boolean; where?: string },
+): Promise<Report> {
+  return writeToEach(
+    app,
+    { session, where },
+    (whom) => `Reset ${whom}`,
+    (target) => ({ action: 'reset', target, abortRunning: abort }),
+  );
 }

@@ -57,7 +57,9 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     examples: ['fix --dry-run', 'fix alice --code poisoned-session', 'fix --unlink whatsapp:+15550100002'],
     options: () => [
       flag('--code <code>', 'only findings with this code'),
-      flag('--unlink <channel:id>', 'who does not belong in their identity link (repeatable)').argParser((one, all: string[] = []) => [...all, one]),
+      flag('--unlink <channel:id>', 'who does not belong in their identity link (repeatable)').argParser(
+        (one, all: string[] = []) => [...all, one],
+      ),
       flag('--dry-run', 'show the plan, and change nothing'),
     ],
     load: () => import('../control/fix.ts'),

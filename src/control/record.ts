@@ -14,15 +14,17 @@ export interface WriteRecord {
   sessionKey?: string;
   /** What it was aimed at, if that is no session. */
   target?: string;
+  unlinked?: string[];
   traceId?: string;
   outcome: string;
   /** Its code. */
   error?: string;
 }
 
-export function subjectOf(write: Write): Pick<WriteRecord, 'sessionKey' | 'target'> {
+export function subjectOf(write: Write): Pick<WriteRecord, 'sessionKey' | 'target' | 'unlinked'> {
   if ('target' in write) return { sessionKey: write.target.key };
-  if (write.action === 'configure') return { target: write.changes.map((change) => change.path.join('.')).join(', ') };
+  if (write.action === 'configure')
+    return { target: write.changes.map((change) => change.path.join('.')).join(', '), unlinked: write.unlinked };
   return { target: 'file' in write ? write.file : 'store' in write ? write.store : undefined };
 }
 

@@ -52,7 +52,7 @@ function placeOf(step: CureStep): string {
 function joined(one: CureStep | undefined, other: CureStep): CureStep {
   if (one?.action === 'configure' && other.action === 'configure') {
     const changes = new Map([...one.changes, ...other.changes].map((change) => [change.path.join('\n'), change]));
-    return { action: 'configure', changes: [...changes.values()] };
+    return { action: 'configure', changes: [...changes.values()], unlinked: one.unlinked ?? other.unlinked };
   }
   return one && ORDER.indexOf(one.action) <= ORDER.indexOf(other.action) ? one : other;
 }

@@ -88,7 +88,7 @@ function termOf(word: string): Term | undefined {
       // With a second colon it is the start of a key.
       return value.includes(':') ? undefined : { holds: ({ agentId }) => fold(agentId) === value };
     case 'from:':
-      return writtenBy(value);
+      return value === '' ? undefined : writtenBy(value);
     case 'context>': {
       const limit = /^\d+(\.\d+)?%?$/.test(value) ? Number.parseFloat(value) : undefined;
       return comparing(

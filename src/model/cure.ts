@@ -19,7 +19,8 @@ export type Amendment =
   | { action: 'set-notes-aside'; target: Target }
   | { action: 'unlock'; file: string }
   | { action: 'rebuild'; store: string }
-  | { action: 'configure'; changes: readonly SettingChange[] };
+  /** `unlinked` has the `NAME=ENTRY` of those who leave an identity link, for the record. */
+  | { action: 'configure'; changes: readonly SettingChange[]; unlinked?: string[] };
 
 export type CureStep = Amendment | { action: 'reset'; target: Target };
 

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import type { Config } from '../../config/config.ts';
 import type { Cure, CureStep } from '../../model/cure.ts';
 import type { Finding } from '../../model/finding.ts';
@@ -87,7 +86,9 @@ export class CrossTalkCures {
         { action: 'reset', target },
         ...(isNative ? [{ action: 'set-notes-aside' as const, target }] : []),
       ]);
-    if (changes.length > 0) steps.unshift({ action: 'configure', changes });
+    const unlinked =
+      this.leaving.length > 0 ? this.leaving.map(({ name, written }) => `${name}=${written}`) : undefined;
+    if (changes.length > 0) steps.unshift({ action: 'configure', changes, unlinked });
     return scope && steps.length > 0 ? { steps, afterwards: this.filesToReview(shared) } : undefined;
   }
 
@@ -96,7 +97,7 @@ export class CrossTalkCures {
     if (this.installation.detection.owner === 'native' || shared.length === 0) return undefined;
     const workspaces = new Set(shared.map(({ agentId }) => `the workspace of ${agentId}`));
     const files = [...workspaces].flatMap((workspace) =>
-      ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => path.join(workspace, name)),
+      ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => `${name} in ${workspace}`),
     );
     return `Review by hand what the shared chat may have left in ${files.join(', ')}.`;
   }

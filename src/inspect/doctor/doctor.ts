@@ -12,6 +12,7 @@ import type { StateCheck, Survey } from './check.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
+import { withCures } from './cures.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
 import { withoutRepeats } from './repeats.ts';
 import { withRowLines } from './row-lines.ts';
@@ -81,7 +82,13 @@ export class Doctor {
     ];
     const placed = await withRowLines(withoutRepeats(findings.flat(), installation.sessions), installation, signal);
     const coverage = coverageOf({ installation, records, findings: placed, queues });
-    return { ...coverage, findings: worstFirst(placed), attendance: records, links, evidence };
+    return {
+      ...coverage,
+      findings: worstFirst(withCures(placed, installation, { attendance: records, links })),
+      attendance: records,
+      links,
+      evidence,
+    };
   }
 }
 

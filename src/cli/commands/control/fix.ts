@@ -1,9 +1,9 @@
 import { assertWritable } from '../../../control/access.ts';
 import { performTreatment, planTreatment, type Treatment } from '../../../control/treatment.ts';
 import { findingsToCure } from '../../../inspect/doctor/cures.ts';
-import { examineOnce } from '../../../inspect/doctor/doctor.ts';
+import { type Examination, examineOnce } from '../../../inspect/doctor/doctor.ts';
+import { resolveUnlinks } from '../../../inspect/doctor/unlinking.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
-import { membersMeant } from '../../../inspect/routes/parting.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
 import { BadInput, EXIT, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
@@ -49,7 +49,11 @@ function remainingLines(remaining: readonly Finding[], width: number): Line[] {
   ];
 }
 
-export async function run(app: App, name: string | undefined, { code, unlink = [], dryRun }: Options): Promise<Report> {
+export async function run(
+  app: App,
+  name: string | undefined,
+  { code, unlink: asked = [], dryRun }: Options,
+): Promise<Report> {
   const catalog = await app.catalog();
   if (!catalog.installation.hasState)
     throw new NotFound('no-state', 'There is nothing to fix.', whyEmpty(catalog.installation) ?? '');
@@ -62,20 +66,17 @@ export async function run(app: App, name: string | undefined, { code, unlink = [
   const controller = await openController(app);
   if (app.flags.readOnly && !dryRun) assertWritable(controller.access());
   const key = name === undefined ? undefined : resolveSession(catalog.installation, name).key;
-  for (const peer of unlink.filter((one) => membersMeant(catalog.installation.config, one).length === 0))
-    app.output.remark([line(faint(`${peer} is in no identity link.`))]);
-
   // Every session is examined, as a link may have led its members to others than the one named.
-  async function examine(): Promise<Finding[]> {
-    const { installation } = catalog;
-    const examined = await examineOnce(installation, app.now(), undefined, {
-      onProgress: app.output.progress('examining'),
-    });
-    return findingsToCure(installation, examined, unlink).filter(
+  const look = (): Promise<Examination> =>
+    examineOnce(catalog.installation, app.now(), undefined, { onProgress: app.output.progress('examining') });
+  const first = await look();
+  const { unlink, remarks } = await resolveUnlinks(catalog.installation, first, asked);
+  app.output.remark(remarks.map((remark) => line(faint(remark))));
+  const findingsIn = (examined: Examination): Finding[] =>
+    findingsToCure(catalog.installation, examined, unlink).filter(
       ({ sessionKey = key }) => key === undefined || sessionKey === key,
     );
-  }
-  const findings = await examine();
+  const [findings, examine] = [findingsIn(first), () => look().then(findingsIn)];
   const isChosen = (finding: Finding): boolean =>
     finding.code === 'wrong-link' ||
     ((code ?? finding.code) === finding.code && (key ?? finding.sessionKey) === finding.sessionKey);
@@ -109,5 +110,5 @@ export async function run(app: App, name: string | undefined, { code, unlink = [
     return [...told, ...remainingLines(remaining, width)];
   }
   const exitCode = treatment.steps.some(({ failure }) => failure) ? EXIT.failed : EXIT.done;
-  return { json: { fixes: fixesJson(treatment), remaining }, lines, exitCode };
+  return { json: { fixes: fixesJson(treatment), remaining, remarks }, lines, exitCode };
 }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import JSON5 from 'json5';
+import { decodeFile, HOW_TO_CONVERT, NOT_UTF8 } from '../model/encoding.ts';
 import { asFailure, systemCode } from '../model/errors.ts';
 import type { Finding, Place } from '../model/finding.ts';
 import { isRecord, nestsDeeperThan } from '../model/lenient.ts';
@@ -21,8 +22,6 @@ export interface ConfigDocument {
 
 const INCLUDE = '$include';
 const VARIABLE = /\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g;
-
-const readText = (file: string): string => new TextDecoder().decode(fs.readFileSync(file));
 
 function isInside(directory: string, file: string): boolean {
   const relative = path.relative(fs.realpathSync(directory), fs.realpathSync(file));
@@ -49,7 +48,8 @@ class DocumentReader {
       if (fs.statSync(file).size > LIMITS.configFileBytes) {
         return this.reject({ file }, `It is over ${inMib(LIMITS.configFileBytes)}.`, 'Split it with $include.');
       }
-      const text = readText(file);
+      const { text, badLine } = decodeFile(fs.readFileSync(file));
+      if (badLine) this.reject({ file, line: badLine }, `The config ${NOT_UTF8}.`, HOW_TO_CONVERT);
       const value: unknown = JSON5.parse(text);
       if (nestsDeeperThan(value, LIMITS.configNesting)) {
         return this.reject({ file }, `It nests over ${LIMITS.configNesting} levels deep.`, 'Flatten it.');
@@ -60,6 +60,8 @@ class DocumentReader {
       return this.resolve(toNode(value, { file, text }), [...chain, file], at);
     } catch (error) {
       if (error instanceof SyntaxError) {
+        // The encoding is the cause, and is named already.
+        if (this.problems.at(-1)?.file === file && this.problems.at(-1)?.fix === HOW_TO_CONVERT) return undefined;
         const line = (error as { lineNumber?: number }).lineNumber;
         const cause = error.message.replace(/^JSON5: /, '');
         return this.reject({ file, line }, `The config does not parse: ${cause}.`, 'Correct the JSON5 at that line.');
@@ -142,6 +144,6 @@ export function readDocument({ configFile, stateDir, home }: Paths, processEnv: 
     Object.keys(inConfig).length === 0 ? first : readWith(new Variables(stateDir, processEnv, inConfig));
   const { env } = variables;
   const providers = [...(nodeAt(root, 'models.providers')?.children.keys() ?? [])];
-  const problems = [...reader.problems, ...variables.ignoredLines(providers)];
+  const problems = [...reader.problems, ...variables.misencodedFiles(), ...variables.ignoredLines(providers)];
   return { root, files: [configFile, ...reader.files, ...variables.files], env, problems };
 }

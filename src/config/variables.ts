@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseEnv } from 'node:util';
+import { decodeFile, HOW_TO_CONVERT, NOT_UTF8 } from '../model/encoding.ts';
 import type { Finding } from '../model/finding.ts';
 import { isSecretName, rememberSecret } from '../model/secrets.ts';
 import type { Environment } from './discovery.ts';
 
+export const MISENCODED = 'not-utf8';
 export const IGNORED_LINE = 'ignored-env-line';
 
 /** All that clawscope itself takes from the working directory. They go only to a gateway that the config names. */
@@ -29,16 +31,23 @@ export function rememberSecrets(value: string): void {
   for (const secret of [value, ...value.replace(/^(Bearer|Basic|Token) /i, '').split(/, */)]) rememberSecret(secret);
 }
 
+function rememberSecretsOf(values: Environment): void {
+  for (const [name, value] of Object.entries(values)) if (value && isSecretName(name)) rememberSecrets(value);
+}
+
 interface DotEnv {
   file: string;
   text: string;
+  badLine?: number;
   values: Environment;
 }
 
 function readDotEnv(file: string): DotEnv {
   try {
-    const text = new TextDecoder().decode(fs.readFileSync(file));
-    return { file, text, values: parseEnv(text) as Environment };
+    const { text, badLine } = decodeFile(fs.readFileSync(file));
+    // What is left of its secrets is masked all the same.
+    if (badLine) rememberSecretsOf(parseEnv(text.replace(/[\0\ufffd]/g, '')) as Environment);
+    return { file, text, badLine, values: parseEnv(text) as Environment };
   } catch {
     // Like OpenClaw, carry on without it: a variable that is then missing is reported where it is used.
     return { file, text: '', values: {} };
@@ -70,8 +79,7 @@ export class Variables {
     const harmless = Object.entries(this.stray.values).filter(([name]) => HARMLESS_NAMES.includes(name));
     this.env = { ...Object.fromEntries(harmless), ...this.trusted };
     // A value that is overridden here may be the one that the gateway runs with.
-    for (const [name, value] of [this.stray.values, this.own.values, processEnv].flatMap(Object.entries))
-      if (value && isSecretName(name)) rememberSecrets(value);
+    for (const values of [this.stray.values, this.own.values, processEnv]) rememberSecretsOf(values);
   }
 
   /** What `${name}` stands for in the dotted `setting`. */
@@ -79,6 +87,15 @@ export class Variables {
     const steers = STEERING_SETTINGS.some((pattern) => pattern.test(setting));
     this.used.set(name, steers || this.used.get(name) === true);
     return this.trusted[name] ?? (steers ? undefined : this.stray.values[name]);
+  }
+
+  misencodedFiles(): Finding[] {
+    const { own, stray } = this;
+    return [own, ...(stray.file === own.file ? [] : [stray])].flatMap(({ file, badLine: line }): Finding | [] => {
+      const message = `It ${NOT_UTF8}, so variables in it are missed or garbled.`;
+      const severity = file === own.file ? 'warning' : 'info';
+      return line ? { code: MISENCODED, severity, message, fix: HOW_TO_CONVERT, file, line } : [];
+    });
   }
 
   /** The lines of the working directory's file that would have changed something. Call it after the config is read. */

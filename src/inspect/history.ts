@@ -1,3 +1,4 @@
+import { NOT_UTF8 } from '../model/encoding.ts';
 import { type Entry, entryTime } from '../model/entry.ts';
 import { LIMITS, tooMuchAtOnce } from '../model/limits.ts';
 import { textOf, toolCallsOf } from '../model/message.ts';
@@ -106,7 +107,9 @@ export function itemJson(item: HistoryItem): object {
 }
 
 export function pageJson({ sessionKey, sessionId, file }: Transcript, { items, hasOlder }: HistoryPage): object {
-  const damaged = items.flatMap(({ position, damage }) => (damage ? { file, position, cause: damage } : []));
+  const damaged = items.flatMap(({ position, damage, isGarbled }) =>
+    damage || isGarbled ? { file, position, cause: damage ?? NOT_UTF8 } : [],
+  );
   const messages = items.filter(({ damage }) => !damage).map(itemJson);
   return { sessionKey: sessionKey ?? null, sessionId, messages, hasOlder, damaged };
 }

@@ -1,4 +1,6 @@
+import { isUtf8 } from 'node:buffer';
 import { inSlices } from '../model/collections.ts';
+import { HOW_TO_CONVERT, NOT_UTF8 } from '../model/encoding.ts';
 import { parseLine, type StoredLine } from '../model/entry.ts';
 import { asFailure } from '../model/errors.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
@@ -90,8 +92,13 @@ export async function* sift(
   let done = 0;
   for (const [index, transcript] of transcripts.entries()) {
     const end = done + (sizes[index] ?? 0);
+    let isSound = true;
     try {
       for await (const { bytes } of transcript.chunks()) {
+        if (isSound && bytes && !isUtf8(bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1))) {
+          isSound = false;
+          onSkipped(`${transcript.file}: some of it ${NOT_UTF8}. ${HOW_TO_CONVERT}`);
+        }
         if (!bytes) onSkipped(`${transcript.file}: a line is over the limit of ${inMib(LIMITS.transcriptLineBytes)}`);
         const lines = bytes ? sifted(bytes, sieve) : [];
         done = Math.min(end, done + (bytes?.length ?? 0));

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { nulDamage } from './encoding.ts';
 import { bulkParser, lenient, nestsDeeperThan, number, text } from './lenient.ts';
 import { LIMITS } from './limits.ts';
 import { contentSchema, messageSchema } from './message.ts';
+import { savedTime } from './saved-numbers.ts';
 
 /** One transcript line. Which fields it has depends on `type`; unknown types and fields are kept. */
 const entrySchema = z.looseObject({
@@ -31,18 +33,20 @@ export type Entry = z.infer<typeof entrySchema>;
 
 const parseEntry = bulkParser(entrySchema);
 
-/** A stored line, readable or not. Positions grow with the order of storage, and mean nothing else to a reader. */
+/**
+ * A stored line, readable or not. Positions grow with the order of storage, and mean nothing else to a reader.
+ * One that `isGarbled` is not UTF-8, and was read as far as it goes, as OpenClaw reads it.
+ */
 export type StoredLine =
-  | { position: number; text: string; entry: Entry; damage?: undefined }
-  | { position: number; text: string; entry?: undefined; damage: string };
+  | { position: number; text: string; entry: Entry; damage?: undefined; isGarbled?: true }
+  | { position: number; text: string; entry?: undefined; damage: string; isGarbled?: undefined };
 
 export function parseLine(line: string, position: number): StoredLine {
   let value: unknown;
   try {
     value = JSON.parse(line);
   } catch {
-    const damage = line.includes('\0') ? 'holds NUL bytes, as after a power cut' : 'is not valid JSON';
-    return { position, text: line, damage };
+    return { position, text: line, damage: nulDamage(line) ?? 'is not valid JSON' };
   }
   // JSON.parse takes any depth, but JSON.stringify overflows the stack on the way out.
   if (line.length > 2 * LIMITS.entryNesting && nestsDeeperThan(value, LIMITS.entryNesting)) {
@@ -53,6 +57,8 @@ export function parseLine(line: string, position: number): StoredLine {
 }
 
 export function entryTime(entry: Entry): number | undefined {
-  const time = entry.message?.timestamp ?? new Date(entry.timestamp ?? Number.NaN).getTime();
+  const { message, timestamp } = entry;
+  const time =
+    message?.timestamp ?? savedTime(timestamp) ?? (typeof timestamp === 'string' ? Date.parse(timestamp) : Number.NaN);
   return Number.isNaN(time) ? undefined : time;
 }

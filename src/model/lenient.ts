@@ -1,19 +1,24 @@
 import * as z from 'zod';
+import { IN_SECONDS, LATEST_DATE, savedNumber, savedTime } from './saved-numbers.ts';
 
 /** A field of outside data that may be absent, and reads as absent when it has the wrong type. */
 export const lenient = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> =>
   schema.optional().catch(undefined);
 
 export const text = lenient(z.string());
-export const number = lenient(z.number());
+export const number = lenient(z.preprocess(savedNumber, z.number()));
 export const boolean = lenient(z.boolean());
 
-const LATEST_DATE = 8.64e15;
-export const epochMs = lenient(z.number().min(0).max(LATEST_DATE));
+const inMilliseconds = z.union([
+  z.number().min(IN_SECONDS.below).max(LATEST_DATE),
+  z.number().min(0).lt(IN_SECONDS.from),
+]);
+export const epochMs = lenient(z.preprocess(savedTime, inMilliseconds));
 
 /** The same shape, refusing what `schema` would mend. */
 function unforgiving(schema: z.core.$ZodType): z.core.$ZodType {
   if (schema instanceof z.ZodCatch) return unforgiving(schema.unwrap());
+  if (schema instanceof z.ZodPipe) return unforgiving(schema.out);
   if (schema instanceof z.ZodOptional) return z.optional(unforgiving(schema.unwrap()));
   if (schema instanceof z.ZodArray) return z.array(unforgiving(schema.element));
   if (schema instanceof z.ZodUnion) return z.union(schema.options.map(unforgiving));
@@ -22,7 +27,7 @@ function unforgiving(schema: z.core.$ZodType): z.core.$ZodType {
 }
 
 /**
- * `safeParse` for data that comes by the thousand, and a schema that transforms nothing. A sound value is checked
+ * `safeParse` for data that comes by the thousand, and a schema that changes no sound value. A sound value is checked
  * by compiled code and returned as it is, in a quarter of the time that copying it takes.
  */
 export function bulkParser<T>(schema: z.ZodType<T>): (value: unknown) => T | undefined {

@@ -9,6 +9,8 @@ export const LIMITS = {
   storeBytes: 2048 * MIB,
   /** A store that is not indented by two spaces has to be parsed in one piece. */
   unindentedStoreBytes: 500 * MIB,
+  /** A store with comments or trailing commas needs a slow parser. */
+  handEditedStoreBytes: 48 * MIB,
   configFileBytes: 2 * MIB,
   configNesting: 64,
   includeDepth: 10,

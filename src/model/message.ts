@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { boolean, epochMs, lenient, number, text } from './lenient.ts';
+import { savedNumber } from './saved-numbers.ts';
 
 /** `text`, `image`, `thinking`, `toolCall`, or a type this version has never met. */
 const blockSchema = z.looseObject({
@@ -16,7 +17,7 @@ const blockSchema = z.looseObject({
 
 export const contentSchema = lenient(z.union([z.array(blockSchema.catch({ type: 'unreadable' })), z.string()]));
 
-const amount = lenient(z.number().min(0).max(Number.MAX_SAFE_INTEGER));
+const amount = lenient(z.preprocess(savedNumber, z.number().min(0).max(Number.MAX_SAFE_INTEGER)));
 const tokenFields = { input: amount, output: amount, cacheRead: amount, cacheWrite: amount };
 const usageSchema = z.looseObject({
   ...tokenFields,

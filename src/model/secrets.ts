@@ -64,10 +64,21 @@ export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) &&
 
 export const mayNameSecret = (text: string): boolean => SECRET_WORDS.test(text);
 
+/** As it is, in JSON, and as the usual encoders put it in a URL, with either case of hex digits. */
+function spellingsOf(value: string): string[] {
+  const whole = Buffer.from(value).toString();
+  const component = encodeURIComponent(whole);
+  const strict = component.replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
+  const inUrls = [encodeURI(whole), component, strict, strict.replaceAll('%2F', '/'), strict.replaceAll('%20', '+')];
+  inUrls.push(`${new URLSearchParams({ '': whole })}`.slice(1));
+  const lowerHex = inUrls.map((url) => url.replace(/%../g, (code) => code.toLowerCase()));
+  return [value, JSON.stringify(value).slice(1, -1), ...inUrls, ...lowerHex];
+}
+
 /** Masks this value from now on, wherever it turns up. Process-wide, so that no way out can forget to ask. */
 export function rememberSecret(value: string): void {
   if (value.length < SHORTEST_SECRET || known.has(value)) return;
-  known.add(value).add(JSON.stringify(value).slice(1, -1));
+  for (const spelling of spellingsOf(value)) known.add(spelling);
   const longestFirst = [...known].sort((a, b) => b.length - a.length);
   const literals = longestFirst.map((secret) => secret.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
   pattern = new RegExp([...SHAPES, ...literals].join('|'), 'g');

@@ -1,3 +1,4 @@
+import { isGarbled } from '../model/encoding.ts';
 import { parseLine, type StoredLine } from '../model/entry.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import type { Transcript } from '../model/source.ts';
@@ -10,6 +11,13 @@ export const oversizedLine = (position: number): StoredLine => ({
   damage: `is over the limit of ${inMib(LIMITS.transcriptLineBytes)}`,
 });
 
+export function storedLine(bytes: Buffer, position: number): StoredLine {
+  const text = decode(bytes).trimEnd();
+  // A failed parse is slow, and some files have a blank line after every other.
+  const line = text === '' ? { position, text, damage: 'is blank' } : parseLine(text, position);
+  return line.entry && isGarbled(text, bytes) ? { ...line, isGarbled: true } : line;
+}
+
 /** The non-blank lines in `bytes`. `positionOf` is given each line's offset and its index, blank lines counted. */
 export function parseLines(
   bytes: Buffer,
@@ -20,8 +28,8 @@ export function parseLines(
   for (let start = 0; start < bytes.length; count++) {
     const newline = bytes.indexOf(NEWLINE, start);
     const end = newline < 0 ? bytes.length : newline;
-    const text = decode(bytes.subarray(start, end)).trimEnd();
-    if (text !== '') lines.push(parseLine(text, positionOf(start, count)));
+    const line = storedLine(bytes.subarray(start, end), positionOf(start, count));
+    if (line.text !== '') lines.push(line);
     start = end + 1;
   }
   return { lines, count };

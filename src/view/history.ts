@@ -1,4 +1,5 @@
 import type { HistoryItem } from '../inspect/history.ts';
+import { NOT_UTF8 } from '../model/encoding.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
 import { redactedStart } from '../model/secrets.ts';
@@ -153,6 +154,8 @@ function markerLines({ kind, entry, time, damage, position }: HistoryItem, style
 export function itemLines(item: HistoryItem, style: ItemStyle): Line[] {
   const message = item.kind === 'message' ? item.entry?.message : undefined;
   const lines = message ? messageLines(item, message, style) : markerLines(item, style);
+  if (item.isGarbled)
+    lines.push(...wrap(line(span(`! This line ${NOT_UTF8}; the doctor has more.`, 'warn')), style.width));
   const gap = line(span('✗ broken chain: the model is sent nothing above this line', 'bad'));
   return item.behindGap ? [...lines, rule(style.width, gap)] : lines;
 }

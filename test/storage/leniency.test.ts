@@ -7,7 +7,10 @@ import { parseRow, rowSchema } from '../../src/model/session.ts';
 test('the quick way to check a row agrees with the schema, whatever the fields hold', () => {
   const fields = fc.constantFrom('sessionId', 'updatedAt', 'origin', 'delivery', 'usageFamilySessionIds', 'unknown');
   const nested = fc.dictionary(fc.constantFrom('label', 'threadId', 'context', 'other'), fc.jsonValue({ maxDepth: 1 }));
-  const rows = fc.oneof(fc.dictionary(fields, fc.oneof(fc.jsonValue({ maxDepth: 1 }), nested)), fc.constant([]));
+  const rows = fc.oneof(
+    fc.dictionary(fields, fc.oneof(fc.jsonValue({ maxDepth: 1 }), nested, fc.constantFrom(17e8, 17e11, '17'))),
+    fc.constant([]),
+  );
   fc.assert(
     fc.property(rows, (row) => void expect(parseRow(row)).toEqual(rowSchema.safeParse(row).data)),
     { seed: 5000, numRuns: 500 },

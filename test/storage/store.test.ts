@@ -52,7 +52,10 @@ test('a bad row or field hides no other', async () => {
   write(storeFile(state), { 'agent:main:a': null, 'agent:main:b': { updatedAt: 'soon', label: 7, sessionId: 'b' } });
   const { sessions, problems } = await cliJson(state, ['session', 'list']);
   expect(sessions).toMatchObject([{ key: 'agent:main:b', sessionId: 'b', updatedAt: null, label: null }]);
-  expect(problems).toMatchObject([{ code: 'corrupt-row', sessionKey: 'agent:main:a' }]);
+  expect(problems).toMatchObject([
+    { code: 'corrupt-row', sessionKey: 'agent:main:a' },
+    { code: 'mistyped-field', sessionKey: 'agent:main:b' },
+  ]);
 });
 
 test.each([

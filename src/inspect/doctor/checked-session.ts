@@ -68,6 +68,7 @@ export class CheckedSession {
         Math.abs(now - lastWrite) > RECENT_MS &&
         !digest.damaged &&
         !digest.unread &&
+        !digest.garbled &&
         !digest.orphaned;
       const found = SESSION_CHECKS.map((check) => check(facts)).filter((finding) => finding !== undefined);
       if (isAtRest) this.restsUntil = answersChangeAt;

@@ -1,11 +1,13 @@
 import type { Finding } from '../../model/finding.ts';
 import { isSameJson } from '../../model/lenient.ts';
+import { counted } from '../../model/numbers.ts';
 import type { PromptReport } from '../../model/prompt-report.ts';
 import { parseRow, type Session } from '../../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
 import { fileVersion, namesIn } from '../files.ts';
+import { mistypedFields } from '../mistyped-fields.ts';
 import { watchFiles } from '../watch.ts';
 import { ancestorsOf, keysByHandover, recordedKey } from './lineage.ts';
 import { transcriptPath } from './names.ts';
@@ -43,16 +45,16 @@ export class JsonlSource implements SessionSource {
     const known = new Map((await earlier)?.sessions.map((session) => [session.key, session]));
     const store = this.location;
     const sessions = new Map<string, Session>();
-    const problems: Finding[] = [];
-    for (const rows of await readStore(store)) {
+    const { parts, problems } = await readStore(store);
+    const mistyped: Finding[] = [];
+    for (const rows of parts) {
       for (const [key, value] of Object.entries(rows)) {
         const row = parseRow(value);
         if (row) {
-          const same = known.get(key);
-          sessions.set(
-            key,
-            same && isSameJson(same.row, row) ? same : { key, agentId: agentOfKey(key) ?? this.agentId, store, row },
-          );
+          const [session, same] = [{ key, agentId: agentOfKey(key) ?? this.agentId, store, row }, known.get(key)];
+          sessions.set(key, same && isSameJson(same.row, row) ? same : session);
+          const finding = mistypedFields(value, session);
+          if (finding) mistyped.push(finding);
         } else {
           const text = {
             message: `The row of ${key} is not an object.`,
@@ -63,6 +65,9 @@ export class JsonlSource implements SessionSource {
       }
       await breathe();
     }
+    // A script that gets one row wrong gets them all wrong.
+    const more = mistyped.length > 1 ? ` There are such fields in ${counted(mistyped.length - 1, 'more row')}.` : '';
+    if (mistyped[0]) problems.push({ ...mistyped[0], message: mistyped[0].message + more });
     return { sessions: [...sessions.values()], problems };
   }
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { LIMITS } from '../../model/limits.ts';
 import { REPORT_FIELDS } from '../../model/prompt-report.ts';
@@ -110,6 +111,7 @@ export function* reportFieldsIn(run: Buffer): Generator<{ key: string; json: str
 
 function rowAt({ bytes, offset }: RowRun, at: number): ByteRange & { value: unknown } {
   const row = bytes.subarray(at, bytes.lastIndexOf('}', bytes.indexOf(ROW_START, at)) + 1);
+  if (!isUtf8(row)) throw new SyntaxError('not UTF-8');
   const values = Object.values(JSON.parse(`{${decode(row)}}`));
   if (values.length !== 1) throw new SyntaxError('not one row');
   return { start: offset + at, end: offset + at + row.length, value: values[0] };

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import JSON5 from 'json5';
+import { HOW_TO_CONVERT, isGarbled, NOT_UTF8, nulDamage } from '../../model/encoding.ts';
 import { asFailure, Failure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isRecord, own } from '../../model/lenient.ts';
@@ -8,14 +9,23 @@ import { type PromptReport, promptReportParser, REPORT_FIELDS } from '../../mode
 import { decode, openToRead, unlessMissing } from '../files.ts';
 import { locateRow, reportFieldsIn, rowRuns, withoutBulk } from './store-layout.ts';
 
+type Rows = Record<string, unknown>;
+
+type Decoder = (bytes: Buffer) => string;
+
+const RESTORE =
+  "Restore it from a backup before OpenClaw next writes to it. In clawscope's own state, the next write rebuilds it. The transcripts are untouched.";
+const MAKE_PLAIN = 'Remove comments and trailing commas, and use double quotes, before anything next writes to it.';
+
 export class CorruptStore extends Failure {
   constructor(
     readonly file: string,
     cause: string,
     readonly line?: number,
+    /** What can be read of it all the same. */
+    readonly rows?: Rows,
   ) {
-    const fix =
-      "Restore it from a backup before OpenClaw next writes to it. In clawscope's own state, the next write rebuilds it. The transcripts are untouched.";
+    const fix = rows ? MAKE_PLAIN : cause === NOT_UTF8 ? HOW_TO_CONVERT : RESTORE;
     super('corrupt-store', `${file}${line ? `:${line}` : ''} ${cause}.`, fix);
   }
 }
@@ -33,10 +43,6 @@ export function storeProblem(error: unknown, file: string): Finding {
   };
 }
 
-type Rows = Record<string, unknown>;
-
-const parseRun = (run: Buffer): Rows => JSON.parse(`{${decode(run)}}`);
-
 function readWhole(file: string): Buffer {
   const fd = openToRead(file);
   if (fd === undefined) return Buffer.from('{}');
@@ -49,74 +55,118 @@ function readWhole(file: string): Buffer {
 
 const sizeOf = (file: string): number => unlessMissing(() => fs.statSync(file).size) ?? 0;
 
-function parseWhole(file: string): Rows {
+/** JSON.parse gives no position for a comment, a single quote, or a comma at the end of a list. */
+function lineOfAddition(text: string): number | undefined {
+  const bare = text.replace(/"(?:[^"\\\n]|\\.)*"/g, '""');
+  const at = bare.search(/[/']|,\s*\]/);
+  return at < 0 ? undefined : bare.slice(0, at).split('\n').length;
+}
+
+/** json5 reads what people add by hand, and names the line of any other fault. It is too slow for a large store. */
+function whyNotJson(file: string, text: string, error: Error): CorruptStore {
+  const position = /position (\d+)/.exec(error.message)?.[1];
+  let line = position === undefined ? undefined : text.slice(0, Number(position)).split('\n').length;
+  const damage = nulDamage(text);
+  try {
+    const rows = !damage && text.length <= LIMITS.handEditedStoreBytes && JSON5.parse(text);
+    if (isRecord(rows))
+      return new CorruptStore(
+        file,
+        'is not valid JSON, though its rows can be made out',
+        line ?? lineOfAddition(text),
+        rows,
+      );
+  } catch (fault) {
+    line ??= (fault as { lineNumber?: number }).lineNumber;
+  }
+  return new CorruptStore(file, damage ?? 'is not valid JSON', line);
+}
+
+function parseWhole(file: string, textOf: Decoder): Rows {
   if (sizeOf(file) > LIMITS.unindentedStoreBytes) {
     throw new CorruptStore(file, `is damaged or not indented, and over ${inMib(LIMITS.unindentedStoreBytes)}`);
   }
-  const text = decode(readWhole(file));
+  const text = textOf(readWhole(file));
   if (text.trim() === '') throw new CorruptStore(file, 'is empty');
   let rows: unknown;
   try {
     rows = JSON.parse(text);
   } catch (error) {
-    const position = /position (\d+)/.exec((error as Error).message)?.[1];
-    const line = position === undefined ? lineOfFault(text) : text.slice(0, Number(position)).split('\n').length;
-    throw new CorruptStore(file, text.includes('\0') ? 'holds NUL bytes' : 'is not valid JSON', line);
+    throw whyNotJson(file, text, error as Error);
   }
   if (!isRecord(rows)) throw new CorruptStore(file, 'is not an object of sessions', 1);
   return rows;
 }
 
-/** JSON.parse gives no position for some faults. json5 always does, but is slow, so it is asked only for small stores. */
-function lineOfFault(text: string): number | undefined {
-  try {
-    if (text.length <= LIMITS.configFileBytes) JSON5.parse(text);
-    return undefined;
-  } catch (error) {
-    return (error as { lineNumber?: number }).lineNumber;
-  }
+interface Reading<T> {
+  /** Throws a SyntaxError where the store's indentation misleads. It is then parsed in one piece. */
+  byRuns(): Promise<T>;
+  fromWhole(rows: Rows): T;
+  textOf?: Decoder;
+  /** Told of a fault that does not keep the rows from being read. */
+  onFault?(fault: CorruptStore): void;
 }
 
-/** Goes by the store's indentation, and parses it in one piece where that misleads. */
-async function byLayout<T>(file: string, read: () => Promise<T>, fromWhole: (rows: Rows) => T): Promise<T> {
+async function read<T>(file: string, { byRuns, fromWhole, textOf = decode, onFault }: Reading<T>): Promise<T> {
   if (sizeOf(file) > LIMITS.storeBytes)
     throw new CorruptStore(file, `is over the limit of ${inMib(LIMITS.storeBytes)}`);
   try {
-    return await read();
+    return await byRuns();
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    return fromWhole(parseWhole(file));
+  }
+  try {
+    return fromWhole(parseWhole(file, textOf));
+  } catch (error) {
+    if (!(error instanceof CorruptStore && error.rows)) throw error;
+    onFault?.(error);
+    return fromWhole(error.rows);
   }
 }
 
-function readRows(file: string, parse: (run: Buffer) => Rows | undefined): Promise<Rows[]> {
-  const inRuns = async (): Promise<Rows[]> => {
-    const parts: Rows[] = [];
-    for await (const { bytes } of rowRuns(file)) parts.push(parse(bytes) ?? {});
-    return parts;
-  };
-  return byLayout(file, inRuns, (rows) => [rows]);
-}
-
 /** All rows in file order, in parts, with the bulky fields possibly emptied. A missing store has none. */
-export const readStore = (file: string): Promise<Rows[]> => readRows(file, (run) => parseRun(withoutBulk(run)));
+export async function readStore(file: string): Promise<{ parts: Rows[]; problems: Finding[] }> {
+  const problems: Finding[] = [];
+  let wasGarbled = false;
+  const textOf = (bytes: Buffer): string => {
+    const text = decode(bytes);
+    wasGarbled ||= isGarbled(text, bytes);
+    return text;
+  };
+  const parts = await read<Rows[]>(file, {
+    async byRuns() {
+      const runs: Rows[] = [];
+      for await (const { bytes } of rowRuns(file)) runs.push(JSON.parse(`{${textOf(withoutBulk(bytes))}}`));
+      return runs;
+    },
+    fromWhole: (rows) => [rows],
+    textOf,
+    onFault: (fault) => problems.push(storeProblem(fault, file)),
+  });
+  const message = `${file} ${NOT_UTF8}, so names in it are garbled.`;
+  if (wasGarbled) problems.push({ code: 'not-utf8', severity: 'warning', message, fix: HOW_TO_CONVERT, file });
+  return { parts, problems };
+}
 
 /** Throws `CorruptStore` for damage anywhere, also inside the fields that `readStore` skips. */
-export async function verifyStore(file: string): Promise<void> {
-  // Bytes past ASCII are valid only inside strings, so they need no decoding to be checked.
-  await readRows(file, (run) => void JSON.parse(`{${run.toString('latin1')}}`));
-}
+export const verifyStore = (file: string): Promise<void> =>
+  read(file, {
+    async byRuns() {
+      // Bytes past ASCII are valid only inside strings, so they need no decoding to be checked.
+      for await (const { bytes } of rowRuns(file)) JSON.parse(`{${bytes.toString('latin1')}}`);
+    },
+    fromWhole() {},
+    onFault(fault) {
+      throw fault;
+    },
+  });
 
 export const readFullRow = (file: string, key: string): Promise<unknown> =>
-  byLayout(
-    file,
-    async () => (await locateRow(file, key)).row?.value,
-    (rows) => own(rows, key),
-  );
+  read(file, { byRuns: async () => (await locateRow(file, key)).row?.value, fromWhole: (rows) => own(rows, key) });
 
 export function readPromptReports(file: string, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
   const parse = promptReportParser();
-  const inRuns = async (): Promise<Map<string, PromptReport | undefined>> => {
+  const byRuns = async (): Promise<Map<string, PromptReport | undefined>> => {
     const reports = new Map<string, PromptReport | undefined>();
     for await (const { bytes } of rowRuns(file, signal)) {
       for (const { key, json } of reportFieldsIn(bytes)) reports.set(key, parse(json));
@@ -127,5 +177,8 @@ export function readPromptReports(file: string, signal?: AbortSignal): Promise<M
     const report = isRecord(row) && isRecord(row.systemPromptReport) ? row.systemPromptReport : {};
     return parse(JSON.stringify(REPORT_FIELDS.map((field) => report[field])));
   };
-  return byLayout(file, inRuns, (rows) => new Map(Object.entries(rows).map(([key, row]) => [key, reportOf(row)])));
+  return read(file, {
+    byRuns,
+    fromWhole: (rows) => new Map(Object.entries(rows).map(([key, row]) => [key, reportOf(row)])),
+  });
 }

@@ -1,6 +1,7 @@
 import type { Finding } from '../../model/finding.ts';
 import { parseRow, type Session } from '../../model/session.ts';
 import { agentOfKey } from '../../rules/keys.ts';
+import { mistypedFields } from '../mistyped-fields.ts';
 import type { Database } from './database.ts';
 import { asText, type Parameter } from './driver.ts';
 
@@ -48,8 +49,10 @@ export function selectRows(
   const { file } = database;
   return database.all<Selected>(sql, ...parameters).map(({ id, bytes, key, validity, json }) => {
     if (json && validity === NOT_AN_ENTRY) return { id, bytes, key };
-    const row = parseRow(json && JSON.parse(json));
-    if (row) return { id, bytes, key, session: sessionIn(file, agentId, key, row) };
+    const stored = json && JSON.parse(json);
+    const row = parseRow(stored);
+    const session = row && sessionIn(file, agentId, key, row);
+    if (session) return { id, bytes, key, session, problem: mistypedFields(stored, session) };
     const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
     return { id, bytes, key, problem: { code: 'corrupt-row', severity: 'error', ...text, file, sessionKey: key } };
   });

@@ -61,7 +61,7 @@ export class RowReader {
     const sessions: Session[] = [];
     for (const { session, problem } of this.rows.values()) {
       if (session) sessions.push(session);
-      else if (problem) problems.push(problem);
+      if (problem) problems.push(problem);
     }
     const isSame = isSameItems(sessions, this.listing.sessions) && isSameJson(problems, this.listing.problems);
     if (!isSame) this.listing = { sessions, problems };

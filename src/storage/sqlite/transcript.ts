@@ -1,9 +1,9 @@
-import { parseLine, type StoredLine } from '../../model/entry.ts';
+import type { StoredLine } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
-import { decode, NEWLINE } from '../files.ts';
-import { oversizedLine } from '../lines.ts';
+import { NEWLINE } from '../files.ts';
+import { oversizedLine, storedLine } from '../lines.ts';
 import { backwardThrough } from './archive.ts';
 import { type ColdTranscript, coldTranscript } from './cold.ts';
 import { type Database, poll } from './database.ts';
@@ -75,7 +75,7 @@ export class DatabaseTranscript implements Transcript {
     const cold = this.cold();
     if (cold) return yield* backwardThrough(cold.chunks, before);
     for (const events of this.batches('seq < ? ORDER BY seq DESC', before ?? Number.MAX_SAFE_INTEGER)) {
-      yield events.map(({ seq, bytes }) => (bytes ? parseLine(decode(bytes), seq) : oversizedLine(seq)));
+      yield events.map(({ seq, bytes }) => (bytes ? storedLine(bytes, seq) : oversizedLine(seq)));
     }
   }
 

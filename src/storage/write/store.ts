@@ -1,8 +1,9 @@
 import fs from 'node:fs';
-import { asFailure } from '../../model/errors.ts';
+import { decodeFile, HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
+import { asFailure, Failure } from '../../model/errors.ts';
 import { isRecord, own } from '../../model/lenient.ts';
 import { type Row, rowSchema } from '../../model/session.ts';
-import { decode, fileVersion, unlessMissing } from '../files.ts';
+import { fileVersion, unlessMissing } from '../files.ts';
 import { type ByteRange, locateRow } from '../jsonl/store-layout.ts';
 import { verifyStore } from '../jsonl/store-reader.ts';
 import { freshTemporary, handOver, PRIVATE_FILE, writeAtomically } from './files.ts';
@@ -71,8 +72,14 @@ async function slotOf(store: string, key: string): Promise<Slot> {
     if (!(error instanceof SyntaxError)) throw error;
   }
   await verifyStore(store);
-  const rows: Record<string, unknown> = JSON.parse(decode(fs.readFileSync(store)));
-  return { value: own(rows, key), replace: (row) => writeStore(store, { ...rows, [key]: row }) };
+  const { text, badLine } = decodeFile(fs.readFileSync(store));
+  const rows: Record<string, unknown> = JSON.parse(text);
+  const replace = (row: object): void => {
+    // Writing it back would lose the names for good.
+    if (badLine) throw new Failure('not-utf8', `${store}:${badLine} ${NOT_UTF8}.`, HOW_TO_CONVERT);
+    writeStore(store, { ...rows, [key]: row });
+  };
+  return { value: own(rows, key), replace };
 }
 
 /** One row as it is now, at a fraction of the cost of a listing. It takes no lock and changes nothing. */

@@ -11,6 +11,7 @@ import { foreignSessionFile } from './foreign-session-file.ts';
 import { identityLinkConflict } from './identity-link-conflict.ts';
 import { idleBurn } from './idle-burn.ts';
 import { missingTranscript } from './missing-transcript.ts';
+import { notUtf8 } from './not-utf8.ts';
 import { orphanTranscript } from './orphan-transcript.ts';
 import { oversizedTranscript } from './oversized-transcript.ts';
 import { poisonedSession } from './poisoned-session.ts';
@@ -41,6 +42,7 @@ import { unverifiedLink } from './unverified-link.ts';
 export const TRANSCRIPT_CHECKS: readonly TranscriptCheck[] = [
   corruptLine,
   unreadLine,
+  notUtf8,
   brokenParentChain,
   unpairedToolCall,
   compactionLoop,

@@ -3,7 +3,9 @@ import type { StateCheck } from '../check.ts';
 
 export const orphanTranscript: StateCheck = ({ installation: { problems }, strays }) => {
   // Where a store or a row cannot be read, it may well refer to the file.
-  const inDoubt = new Set(problems.map(({ file = '' }) => path.dirname(file)));
+  const inDoubt = new Set(
+    problems.filter(({ severity }) => severity === 'error').map(({ file = '' }) => path.dirname(file)),
+  );
   return strays
     .filter(({ file }) => !inDoubt.has(path.dirname(file)))
     .map(({ file, sessionId }) => ({

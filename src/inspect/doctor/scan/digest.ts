@@ -84,6 +84,8 @@ export interface Digest {
   bytes?: number;
   lastEntryAt?: number;
   damaged?: Tally<{ damage: string; isUnfinished: boolean }>;
+  /** Entries that are not UTF-8. */
+  garbled?: Tally<object>;
   /** Lines that are JSON but no entry, or too long to tell. */
   unread?: Tally<{ damage: string }>;
   /** `isFirst`: the file begins with this entry, as it does after being cut to size. */

@@ -1,6 +1,7 @@
 import { type Entry, parseLine } from '../../../model/entry.ts';
 import { isRecord, parseJson } from '../../../model/lenient.ts';
 import { type Block, type Message, messageSchema, textBlock } from '../../../model/message.ts';
+import { savedNumber, savedTime } from '../../../model/saved-numbers.ts';
 
 /** Why a line is no entry. */
 export interface Damage {
@@ -10,7 +11,6 @@ export interface Damage {
 }
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-const number = (value: unknown): number | undefined => (typeof value === 'number' ? value : undefined);
 
 /** Of a reply, only its calls and its text matter. */
 function outlineBlocks(content: unknown): Block[] {
@@ -39,7 +39,7 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
   if (typeof role !== 'string' || message.provenance || (role === 'user' && message.__openclaw)) {
     return messageSchema.safeParse(message).data;
   }
-  const timestamp = number(message.timestamp);
+  const timestamp = savedTime(message.timestamp);
   if (role === 'user') return { role, timestamp, content: textsIn(content), idempotencyKey: message.idempotencyKey };
   return {
     role,
@@ -53,11 +53,11 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
     content: outlineBlocks(content),
     usage: isRecord(usage)
       ? {
-          input: number(usage.input),
-          cacheRead: number(usage.cacheRead),
-          cacheWrite: number(usage.cacheWrite),
-          output: number(usage.output),
-          cost: isRecord(usage.cost) ? { total: number(usage.cost.total) } : undefined,
+          input: savedNumber(usage.input),
+          cacheRead: savedNumber(usage.cacheRead),
+          cacheWrite: savedNumber(usage.cacheWrite),
+          output: savedNumber(usage.output),
+          cost: isRecord(usage.cost) ? { total: savedNumber(usage.cost.total) } : undefined,
         }
       : undefined,
   };
@@ -70,7 +70,7 @@ function outlineValue(value: unknown): Entry | undefined {
     type: value.type,
     id: text(value.id),
     parentId: value.parentId === null ? null : text(value.parentId),
-    timestamp: text(value.timestamp) ?? number(value.timestamp),
+    timestamp: text(value.timestamp) ?? savedNumber(value.timestamp),
     firstKeptEntryId: text(value.firstKeptEntryId),
     targetId: value.targetId === null ? null : text(value.targetId),
     appendParentId: text(value.appendParentId),

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { type Entry, entryTime, type StoredLine } from '../../../model/entry.ts';
 import type { Transcript } from '../../../model/source.ts';
 import { breathe } from '../../../model/time.ts';
@@ -18,6 +19,7 @@ export class Scanner {
   private readonly conversation: ConversationTracker;
   private damaged: Digest['damaged'];
   private unread: Digest['unread'];
+  private garbled: Digest['garbled'];
   private bytes = 0;
   private lineNumber = 0;
   private last = { text: '', line: 0 };
@@ -49,9 +51,9 @@ export class Scanner {
     const added = await this.linesAfterLast(signal);
     if (!added) return undefined;
     this.lineNumber = this.last.line;
-    for (const { text } of added) {
+    for (const { text, isGarbled } of added) {
       this.last = { text, line: ++this.lineNumber };
-      this.add(outlineOf(text), false);
+      this.add(outlineOf(text), false, isGarbled);
       this.bytes += Buffer.byteLength(text) + 1;
       await breathe();
     }
@@ -76,6 +78,7 @@ export class Scanner {
   }
 
   private addChunk(bytes: Buffer): void {
+    const isSound = isUtf8(bytes);
     for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
       const newline = bytes.indexOf(NEWLINE, start);
       end = newline < 0 ? bytes.length : newline;
@@ -83,17 +86,18 @@ export class Scanner {
       this.lineNumber++;
       if (text === '') continue;
       this.last = { text, line: this.lineNumber };
-      this.add(outlineOf(text), newline < 0);
+      this.add(outlineOf(text), newline < 0, !isSound && !isUtf8(bytes.subarray(start, end)));
     }
   }
 
-  private add(outline: Entry | Damage, isUnfinished: boolean): void {
+  private add(outline: Entry | Damage, isUnfinished: boolean, isGarbled = false): void {
     if (isDamage(outline)) this.addDamage(outline, isUnfinished);
-    else this.addEntry(outline);
+    else this.addEntry(outline, isGarbled);
   }
 
-  private addEntry(entry: Entry): void {
+  private addEntry(entry: Entry, isGarbled: boolean): void {
     const spot = { line: this.lineNumber, entryId: entry.id, at: entryTime(entry) };
+    if (isGarbled) this.garbled = tallied(this.garbled, spot);
     if (entry.message) this.entryId = entry.id;
     this.tree.add(entry, spot);
     this.conversation.add(entry, spot);
@@ -115,6 +119,7 @@ export class Scanner {
       bytes,
       damaged: this.damaged,
       unread: this.unread,
+      garbled: this.garbled,
     });
   }
 

@@ -7,6 +7,8 @@ import type { App } from './app.ts';
 /** A command's answer, for scripts and for people. */
 export interface Report {
   json: object;
+  /** More fields for `json`: replies that an adapter delivers, and so needs as the model wrote them. */
+  unmasked?: object;
   lines(width: number): Line[] | Promise<Line[]>;
   exitCode?: number;
 }

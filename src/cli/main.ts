@@ -1,10 +1,11 @@
 import { asFailure, EXIT, systemCode } from '../model/errors.ts';
-import { Output } from './output.ts';
+import { Output, outliveOutput } from './output.ts';
 import { runProgram } from './program.ts';
 
 // `| head` closes the pipe early, which is no failure. A full disk is one.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error) => {
+    if (stream.listeners('error').includes(outliveOutput)) return;
     if (systemCode(error) === 'EPIPE') process.exit(EXIT.done);
     if (stream === process.stdout) new Output(process).failure(asFailure(error, 'The output is incomplete'));
     process.exit(EXIT.failed);

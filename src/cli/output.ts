@@ -22,6 +22,9 @@ const CLEAR_LINE = '\r\u001b[K';
 export const jsonText = (value: object, indent?: number): string =>
   escapeControls(redactedJson({ schemaVersion: SCHEMA_VERSION, ...value }, indent));
 
+/** As an error listener of a stream, it keeps the process going once nobody reads that stream. */
+export const outliveOutput = (): void => {};
+
 export class Output {
   private showsProgress = false;
 
@@ -46,9 +49,13 @@ export class Output {
   }
 
   /** One object on one line, or indented for a person to read. */
-  json(value: object, { oneLine = false } = {}): Promise<void> {
+  json(value: object, { oneLine = false, unmasked }: { oneLine?: boolean; unmasked?: object } = {}): Promise<void> {
     const indent = this.isTerminal && !oneLine ? 2 : undefined;
-    return this.raw(`${jsonText(value, indent)}\n`);
+    const masked = jsonText(value, indent);
+    const text = unmasked
+      ? escapeControls(JSON.stringify({ ...JSON.parse(masked), ...unmasked }, undefined, indent))
+      : masked;
+    return this.raw(`${text}\n`);
   }
 
   /** Remarks go to stderr, so that a pipe gets only the answer. */

@@ -85,7 +85,9 @@ export async function runProgram(words: string[], terminal: Terminal): Promise<n
       if (spec.needsFiles) await app.requireFiles();
       const report = await run(app, ...(argumentsThenOptions as never[]));
       if (!report) return;
-      await (app.flags.json ? app.output.json(report.json) : app.output.lines(await report.lines(app.output.width)));
+      await (app.flags.json
+        ? app.output.json(report.json, { unmasked: report.unmasked })
+        : app.output.lines(await report.lines(app.output.width)));
       exitCode = report.exitCode ?? EXIT.done;
     } finally {
       await app.close();

@@ -43,6 +43,7 @@ export const compactionSchema = z
 export const toolsSchema = z
   .looseObject({
     agentToAgent: z.looseObject({ enabled: z.boolean(), allow: z.array(z.string()) }).partial(),
+    notes: z.looseObject({ visibility: z.enum(['self', 'all']) }).partial(),
     sessions: z.looseObject({ visibility: z.enum(['self', 'tree', 'agent', 'all']) }).partial(),
   })
   .partial();

@@ -2,6 +2,10 @@
 export const NATIVE_KEYS: readonly string[] = [
   'session.pruning',
   'session.dormantAfter',
+  'session.groupAdmins',
+  'session.sendPolicy.permissionTimeout',
+  'agents.defaults.subagents.maxTasksPerMessage',
+  'tools.notes',
   'logging.messageBodies',
   'session.sendPolicy.allowedTargets',
   'session.sendPolicy.requirePermission',

@@ -45,6 +45,7 @@ const sendPolicy = z
     rules: z.array(z.looseObject({ action: allowOrDeny, match: sendMatch.optional() })),
     allowedTargets: z.array(z.enum(SESSION_KINDS)),
     requirePermission: z.boolean(),
+    permissionTimeout: duration,
   })
   .partial();
 
@@ -67,6 +68,7 @@ const session = z
     resetByType: z.looseObject({ direct: reset, dm: reset, group: reset, thread: reset }).partial(),
     resetByChannel: z.record(z.string(), reset),
     resetTriggers: names,
+    groupAdmins: names,
     idleMinutes: z.int().min(1),
     dormantAfter: duration,
     sendPolicy,
@@ -108,6 +110,7 @@ const agents = z
         contextTokens: z.int().positive(),
         userTimezone: z.string(),
         maxConcurrent: z.int().min(1),
+        subagents: z.looseObject({ maxChildrenPerAgent: count, maxTasksPerMessage: count }).partial(),
         timeoutSeconds: z.number().min(0),
         thinkingDefault: z.string(),
         systemAgent: z.looseObject({ agentId: z.string() }).partial(),

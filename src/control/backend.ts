@@ -1,5 +1,6 @@
 import type { Amendment } from '../model/cure.ts';
 import { Refusal } from '../model/errors.ts';
+import type { Image } from '../model/image.ts';
 import type { Address, SessionKind, Target } from '../model/session.ts';
 
 export type { Target };
@@ -8,6 +9,9 @@ export interface InboundMessage {
   text: string;
   /** A chat, or the user's own scheduler, webhook or node. */
   source: Address | { kind: 'cron' | 'hook' | 'node'; id: string };
+  images?: Image[];
+  /** For a scheduler, webhook or node: the chat that gets the reply. */
+  replyTo?: Address;
   /** In a room, who spoke. In a direct chat it is the peer. */
   senderId?: string;
   senderName?: string;
@@ -107,8 +111,8 @@ export type ControlEvent =
 
 export interface BackendHost {
   emit(event: ControlEvent): void;
-  /** Asks the operator, for instance whether an agent may send. False when there is nobody to ask. */
-  ask(question: string): Promise<boolean>;
+  /** Asks the operator, for instance whether an agent may send. Undefined when there is nobody to ask here. */
+  ask(question: string, signal: AbortSignal): Promise<boolean | undefined>;
   /** Throws a Refusal if a gateway has taken over. The engine calls it before each write to OpenClaw's files. */
   assertNoGateway(): void;
 }

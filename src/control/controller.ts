@@ -41,8 +41,8 @@ export interface Proposal extends Omit<WritePlan, 'askBecause'> {
 
 /** The one door for writes: `propose`, ask if need be, `perform`. */
 export class Controller {
-  /** Answers questions that come up during a turn. */
-  ask: (question: string) => Promise<boolean> = async () => false;
+  /** Answers questions that come up during a turn of this process. Any process can, with `answerQuestion`. */
+  ask: BackendHost['ask'] = async () => undefined;
   private readonly listeners = new Set<(event: ControlEvent) => void>();
   private readonly gateway: GatewayLink;
   private engine?: Backend;
@@ -52,7 +52,7 @@ export class Controller {
     emit: (event) => {
       for (const listener of this.listeners) listener(event);
     },
-    ask: (question) => this.ask(question),
+    ask: (question, signal) => this.ask(question, signal),
     assertNoGateway: () => this.gateway.assertAbsent(),
   };
 

@@ -4,7 +4,7 @@ import type { Place } from '../model/finding.ts';
 import type { Installation } from '../storage/installation.ts';
 
 /** These keep people apart. Elsewhere a bad value falls back to its default; here that would mix or expose chats. */
-const SESSION_GUARDS = ['scope', 'dmScope', 'groupScope', 'identityLinks', 'sendPolicy'];
+const SESSION_GUARDS = ['scope', 'dmScope', 'groupScope', 'identityLinks', 'sendPolicy', 'groupAdmins'];
 
 function unsound(problem: string, { file, line }: Partial<Place> = {}): Failure {
   const place = file === undefined || problem.includes(file) ? '' : `${file}${line ? `:${line}` : ''}: `;

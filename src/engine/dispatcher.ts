@@ -4,12 +4,10 @@ import type { Host } from './host.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 
 export interface Submission {
-  /** Taken in together, in this order. The outcome is that of the last. */
+  /** Taken in together, in this order. The outcome is that of the last, and none is taken in if its `messageId` came before. */
   items: Item[];
   /** Stops the running turn and goes in front of what waits. */
   cutsIn?: boolean;
-  /** A repeated one is not taken in. */
-  messageId?: string;
   /** `wait` answers with the outcome. `start` answers on acceptance. */
   mode: 'wait' | 'start';
   /** Ends the wait, not the turn. */

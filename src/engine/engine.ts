@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure } from '../model/errors.ts';
-import { hasWork, isMessage, type Outcome } from '../model/inbox.ts';
-import { counted } from '../model/numbers.ts';
+import { hasWork, type Inbox, type Item, isMessage, type Outcome } from '../model/inbox.ts';
 import { queuePolicy } from '../rules/queue.ts';
-import { inboxFiles, isSuspended, readInbox, readLease } from '../storage/inbox.ts';
+import { inboxFiles, readInbox } from '../storage/inbox.ts';
 import { ownPidSpace } from '../storage/processes.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { compactOnRequest } from './compaction/on-request.ts';
@@ -12,17 +11,21 @@ import type { Host } from './host.ts';
 import { Lanes } from './lanes.ts';
 import { createSession, endSession, resetSession } from './lifecycle.ts';
 import { failedOutcome } from './outcome.ts';
-import { admit, channelOf, cutIn, isRepeat, stopAll } from './queueing.ts';
+import { admit, channelOf, cutIn, isRepeat, itemsOf } from './queueing.ts';
+import { postReply } from './replies.ts';
 import type { Run } from './run.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 import { POLL_MS } from './sleepers.ts';
+import { stopDescendants } from './stopping.ts';
 import { answer } from './turn.ts';
 
 const STEPS = { create: createSession, reset: resetSession, end: endSession };
-export const DUPLICATE: Outcome = {
+
+const repeatOf = (inbox: InboxFile, messageId: string): Outcome => ({
+  ...inbox.replyTo(messageId),
   status: 'duplicate',
   note: 'A message with this id came before, so it was not run again.',
-};
+});
 
 /** Accepts work into the sessions' inboxes, and runs it. */
 export class Engine implements Dispatcher {
@@ -38,13 +41,14 @@ export class Engine implements Dispatcher {
 
   /** Once the inbox is written, the items run exactly once, whatever becomes of this process. */
   async submit(files: SessionFiles, submission: Submission): Promise<Outcome> {
-    const { cutsIn, messageId, mode, signal } = submission;
+    const { cutsIn, mode, signal } = submission;
     const { config, profile } = files.installation;
     const row = await files.row();
     const last = submission.items.length - 1;
     const items = submission.items.map((item, at) =>
       at === last && mode === 'wait' ? { ...item, awaitedBy: process.pid, awaitedIn: ownPidSpace() } : item,
     );
+    const messageId = items[last]?.messageId;
     const policy = queuePolicy({ key: files.key, row, channel: channelOf(items[last]) }, config.settings, profile);
     const inbox = await this.prepare(files);
     const taken = await this.lanes.update(inbox, (state) => {
@@ -56,7 +60,10 @@ export class Engine implements Dispatcher {
     submission.onAccepted?.();
     if (!taken) {
       files.log('message.duplicate', items[last]);
-      return DUPLICATE;
+      this.lanes.retry(inbox);
+      const isAnswered = (state: Inbox): boolean => !itemsOf(state).some((item) => item.messageId === messageId);
+      if (mode === 'wait') await this.lanes.until(inbox, isAnswered, signal);
+      return repeatOf(inbox, messageId ?? '');
     }
     for (const item of items.filter(isMessage)) {
       files.log('message.received', item, { chars: item.text.length, text: item.text });
@@ -66,33 +73,26 @@ export class Engine implements Dispatcher {
 
     this.lanes.retry(inbox);
     const id = items[last]?.id ?? '';
-    if (mode === 'wait') return this.lanes.outcomeOf(inbox, id, signal);
+    if (mode === 'wait') {
+      const outcome = await this.lanes.outcomeOf(inbox, id, signal);
+      if (cutsIn) await stopDescendants(this.lanes, files);
+      return outcome;
+    }
     const refusal = taken.dropped.find(({ item }) => item.id === id)?.note;
     return refusal
       ? { status: 'dropped', note: refusal }
       : { status: 'accepted', note: taken.wasBusy ? 'Queued.' : 'Accepted.' };
   }
 
-  /** Whether this id came before, for a message that never enters the inbox. */
-  async hasSeen(files: SessionFiles, messageId: string): Promise<boolean> {
-    return (await this.prepare(files)).update((state) => isRepeat(state, messageId));
-  }
-
-  /** Aborts the running turn, in whichever process it runs, and drops the messages that wait. */
-  async stop(files: SessionFiles): Promise<Outcome> {
-    const inbox = this.inboxOf(files);
-    if (!hasWork(inbox.read())) return { status: 'unchanged', note: 'Nothing was running.' };
-    const lease = readLease(inbox.file);
-    const [running, dropped] = await this.lanes.update(
-      inbox,
-      (state) => [state.turn?.items[0].id, stopAll(state)] as const,
-    );
-    for (const { item, note } of dropped) files.log('message.dropped', item, { level: 'warn', message: note });
-    this.lanes.retry(inbox);
-    await this.lanes.until(inbox, ({ turn }) => turn === undefined || turn.items[0].id !== running);
-    const lost = dropped.length > 0 ? `, and dropped ${counted(dropped.length, 'waiting message')}` : '';
-    const holder = isSuspended(lease) ? ` The turn was taken from process ${lease?.pid}, which is suspended.` : '';
-    return { status: 'aborted', note: `Stopped${lost}.${holder}` };
+  /** For a command that never enters the inbox: `obey` runs unless the item's id came before, and its reply goes out. */
+  async answerAside(files: SessionFiles, item: Item, obey: () => Promise<Outcome>): Promise<Outcome> {
+    const { messageId } = item;
+    const inbox = item.origin.kind === 'chat' ? await this.prepare(files) : this.inboxOf(files);
+    if (messageId !== undefined && (await inbox.update((state) => isRepeat(state, messageId))))
+      return repeatOf(inbox, messageId);
+    const outcome = await obey();
+    await postReply(files, inbox, [item], outcome);
+    return outcome;
   }
 
   /** Takes up whatever was accepted and has no process running it. */

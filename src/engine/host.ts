@@ -9,8 +9,8 @@ import type { Writer } from './writer.ts';
 export interface Host extends Writer {
   /** Answers in place of the configured model. */
   script?: Provider;
-  /** False when there is nobody to ask. */
-  ask(question: string): Promise<boolean>;
+  /** Undefined when there is nobody to ask here. `signal` says that the question is no longer open. */
+  ask(question: string, signal: AbortSignal): Promise<boolean | undefined>;
   /** The text of the reply that is streaming in. Empty once it is stored. */
   onReply(sessionKey: string, text: string): void;
   onActivity(): void;

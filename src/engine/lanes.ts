@@ -33,7 +33,7 @@ export class Lanes {
   private isClosing = false;
 
   constructor(
-    private readonly writer: Writer,
+    readonly writer: Writer,
     private readonly runTurn: (run: Run) => Promise<Outcome>,
     private readonly onChange: () => void,
   ) {

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { hasWork, type Inbox, type Item, isMessage, type Origin, type Outcome } from '../model/inbox.ts';
+import { type Chat, chatAt, chatKey } from '../model/outbox.ts';
 import type { QueueMode } from '../model/queue.ts';
 import type { QueuePolicy } from '../rules/queue.ts';
-import { excerpt } from './excerpt.ts';
+import { noteOverflow, overflowText } from './overflow.ts';
 
 // Every change that an inbox can undergo. Each edits it in place, and is called under its lock.
 
 const REMEMBERED_IDS = 500;
-const SUMMARY_CHARS = 160;
 
 export const newItem = (kind: Item['kind'], text: string, origin: Origin, more: Partial<Item> = {}): Item => ({
   id: randomUUID(),
@@ -21,6 +21,10 @@ export const newItem = (kind: Item['kind'], text: string, origin: Origin, more: 
 export const channelOf = (item: Item | undefined): string | undefined =>
   item?.origin.kind === 'chat' ? item.origin.address.channel : undefined;
 
+/** Where the reply to it goes, if anywhere. */
+export const chatOf = ({ origin, replyTo }: Item): Chat | undefined =>
+  origin.kind === 'chat' ? chatAt(origin.address) : replyTo;
+
 export const itemsOf = ({ turn, waiting }: Inbox): Item[] => [...(turn?.items ?? []), ...waiting];
 
 function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
@@ -31,7 +35,7 @@ function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
   }
 }
 
-interface Dropped {
+export interface Dropped {
   item: Item;
   note: string;
 }
@@ -54,11 +58,7 @@ function enforceCap(inbox: Inbox, { cap, drop: policy }: QueuePolicy): Dropped[]
   if (messages.length <= cap) return [];
   const excess = policy === 'new' ? messages.slice(-1) : messages.slice(0, -cap);
   inbox.dropped += excess.length;
-  if (policy === 'summarize') {
-    const { count = 0, lines = [] } = inbox.overflow ?? {};
-    const added = excess.map(({ text }) => excerpt(text, SUMMARY_CHARS));
-    inbox.overflow = { count: count + excess.length, lines: [...lines, ...added].slice(-cap) };
-  }
+  if (policy === 'summarize') inbox.overflow = excess.reduce(noteOverflow, inbox.overflow);
   return drop(inbox, excess, `Dropped: the queue was full (cap ${cap}, drop ${policy}).`);
 }
 
@@ -106,21 +106,35 @@ export function stopAll(inbox: Inbox): Dropped[] {
   return drop(inbox, inbox.waiting.filter(isMessage), 'Dropped: the session was stopped.');
 }
 
+export const isHandedOnBy = (key: string, { origin }: Item): boolean =>
+  origin.kind === 'agent' && (origin.via ?? [origin.sessionKey]).includes(key);
+
+/** Like `stopAll`, for the work that came of the session `key`. A turn that also answers someone else goes on. */
+export function stopHandedOn(inbox: Inbox, key: string): Dropped[] {
+  const isTheirs = (item: Item): boolean => isHandedOnBy(key, item);
+  if (inbox.turn?.items.every((item) => isTheirs(item) || item.origin.kind === 'queue')) inbox.turn.stop = true;
+  return drop(
+    inbox,
+    inbox.waiting.filter(isMessage).filter(isTheirs),
+    `Dropped: ${key}, where it came from, was stopped.`,
+  );
+}
+
 function leading(items: Item[], test: (item: Item) => boolean): Item[] {
   const end = items.findIndex((item) => !test(item));
   return items.slice(0, end < 0 ? undefined : end);
 }
 
 /** Messages share a turn only if one reply can go to them all. Each cron run is a session of its own. */
-function replyRoute({ id, origin }: Item): string {
-  if (origin.kind !== 'chat') return origin.kind === 'cron' ? id : JSON.stringify(origin);
-  const { channel, peerId, accountId, threadId } = origin.address;
-  return JSON.stringify([channel, peerId, accountId, threadId]);
+function replyRoute(item: Item): string {
+  const [{ id, origin }, chat] = [item, chatOf(item)];
+  return origin.kind === 'cron' ? id : JSON.stringify([origin.kind === 'chat' || origin, chat && chatKey(chat)]);
 }
 
-function overflowSummary({ count, lines }: NonNullable<Inbox['overflow']>): Item {
-  const heading = `[Queue overflow] Dropped ${count} message${count === 1 ? '' : 's'} due to cap.`;
-  return newItem('message', [heading, 'Summary:', ...lines.map((one) => `- ${one}`)].join('\n'), { kind: 'queue' });
+function takeOverflow(inbox: Inbox): Item[] {
+  const { overflow } = inbox;
+  inbox.overflow = undefined;
+  return overflow ? [newItem('message', overflowText(overflow), { kind: 'queue' })] : [];
 }
 
 /** Makes the next turn out of what waits. */
@@ -131,10 +145,7 @@ export function claimNext(inbox: Inbox, mode: QueueMode): void {
     mode === 'collect' && isMessage(first) && isMessage(item) && replyRoute(item) === replyRoute(first);
   const items: [Item, ...Item[]] = [first, ...leading(later, merges)];
   inbox.waiting = inbox.waiting.slice(items.length);
-  if (isMessage(first) && inbox.overflow) {
-    items.unshift(overflowSummary(inbox.overflow));
-    inbox.overflow = undefined;
-  }
+  if (isMessage(first)) items.unshift(...takeOverflow(inbox));
   inbox.turn = { items, wasQueued: true };
 }
 
@@ -144,13 +155,20 @@ export const steering = ({ waiting }: Inbox): Item[] => leading(waiting, isMessa
 /** `answered` is for the messages that the turn has replied to already. Those that join get a reply of their own. */
 export function takeSteering(inbox: Inbox, answered?: Outcome): Item[] {
   const taken = steering(inbox);
-  if (answered && taken.length > 0) settle(inbox, inbox.turn?.items ?? [], answered);
-  inbox.turn?.items.push(...taken);
+  if (!inbox.turn || taken.length === 0) return [];
+  if (answered) {
+    settle(inbox, inbox.turn.items, answered);
+    inbox.turn.answered = inbox.turn.items.length;
+  }
+  const joining = [...takeOverflow(inbox), ...taken];
+  inbox.turn.items.push(...joining);
   inbox.waiting = inbox.waiting.flatMap((item) => {
     if (!taken.includes(item)) return item;
-    return item.steers === 'steer' ? [] : { ...item, id: randomUUID(), steers: undefined, awaitedBy: undefined };
+    return item.steers === 'steer'
+      ? []
+      : { ...item, id: randomUUID(), steers: undefined, awaitedBy: undefined, messageId: undefined };
   });
-  return taken;
+  return joining;
 }
 
 export function finishTurn(inbox: Inbox, outcome: Outcome): void {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Entry } from '../model/entry.ts';
 import type { Inbox, Item, Outcome, Turn } from '../model/inbox.ts';
 import type { Row } from '../model/session.ts';
@@ -51,7 +52,7 @@ export class Run {
   }
 
   start(): Promise<void> {
-    return this.record({ startedAt: Date.now(), starts: (this.turn.starts ?? 0) + 1 });
+    return this.record({ startedAt: Date.now(), starts: (this.turn.starts ?? 0) + 1, question: undefined });
   }
 
   /** For a turn that was kept from running through no fault of its own. */
@@ -75,6 +76,19 @@ export class Run {
   async takeSteering(answered?: Outcome): Promise<Item[]> {
     const { inbox, update } = this.lane;
     return steering(inbox.read()).length > 0 ? update((state) => takeSteering(state, answered)) : [];
+  }
+
+  /** Shows the question in the inbox until it is answered there. Undefined if `signal` comes first. */
+  async ask(question: Turn['question'], signal: AbortSignal): Promise<boolean | undefined> {
+    const answer = (): boolean | undefined => this.lane.inbox.read().turn?.question?.isAllowed;
+    await this.record({ question });
+    while (!signal.aborted && answer() === undefined) await sleep(POLL_MS);
+    // Under the lock, so that nobody is told that an answer counted when it did not.
+    return this.lane.update(({ turn }) => {
+      const isAllowed = turn?.question?.isAllowed;
+      if (turn) turn.question = undefined;
+      return isAllowed;
+    });
   }
 
   /** Gives up the turn's place while it waits for another turn. */

@@ -30,12 +30,17 @@ function attribution(origin: Origin): Partial<Message> {
   }
 }
 
-export function userEntry({ id, text, origin }: Item, now: number): Entry {
+export function userEntry({ id, text, images = [], origin }: Item, now: number): Entry {
   const body = origin.kind === 'agent' ? `[Inter-session message] from ${origin.sessionKey}\n${text}` : text;
   return {
     type: 'message',
     id,
-    message: { role: 'user', content: [textBlock(body)], timestamp: now, ...attribution(origin) },
+    message: {
+      role: 'user',
+      content: [textBlock(body), ...images.map((image) => ({ type: 'image', ...image }))],
+      timestamp: now,
+      ...attribution(origin),
+    },
   };
 }
 

@@ -50,6 +50,7 @@ export async function recordTurn(
       cacheWrite: usage.cacheWrite,
     }),
     status: stopReason === 'error' ? 'failed' : stopReason === 'aborted' ? 'killed' : 'done',
+    lastRunError: stopReason === 'error' ? errorMessage : undefined,
     abortedLastRun: stopReason === 'aborted',
     endedAt: files.now(),
   }));

@@ -14,6 +14,7 @@ import { ModelContext, pruningTotals } from './context.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { connectionOf, providerOf } from './host.ts';
 import { enterSession } from './lifecycle.ts';
+import { postReply } from './replies.ts';
 import type { Run } from './run.ts';
 import { assistantMessage, brokenOffMessage, resultMessage, routeFields, userEntry } from './stored.ts';
 import { runTool, TOOL_SPECS } from './tools/tools.ts';
@@ -36,6 +37,8 @@ class Exchange {
   /** What this turn has stored, in this process or in one that was killed. */
   private readonly messages: Message[] = [];
   private readonly items: Item[];
+  /** The items that the next answer is for. */
+  private readonly unanswered: Item[];
   private readonly context: ModelContext;
   private readonly compactor: Compactor;
   private failure?: Failure;
@@ -49,6 +52,7 @@ class Exchange {
   ) {
     const { files, turn } = run;
     this.items = [...turn.items];
+    this.unanswered = turn.items.slice(turn.answered);
     this.context = new ModelContext(files, row, connectionOf(engine.host, files, row));
     this.compactor = new Compactor(this.context, this.item, this.signal);
   }
@@ -71,10 +75,16 @@ class Exchange {
       if (await this.callModel()) await this.runTools();
     }
     const outcome = await recordTurn(this.context, this.item, this.messages, this.failure);
+    await this.post(outcome);
     if (outcome.reply !== undefined) await this.compactor.makeRoom(await this.context.nextRequest(false));
     const { note } = this.compactor;
     if (outcome.error && note) outcome.error.hint += `\n${note}`;
     return { ...outcome, note: [outcome.note, note].filter(Boolean).join(' ') || undefined };
+  }
+
+  private async post(outcome: Outcome): Promise<void> {
+    const { files } = this.run;
+    await postReply(files, this.engine.inboxOf(files), this.unanswered.splice(0), outcome);
   }
 
   private async store(messages: Message[], ...more: Entry[]): Promise<void> {
@@ -179,6 +189,7 @@ class Exchange {
   private async runTools(): Promise<void> {
     const { run, engine, signal, item } = this;
     const answered = this.openCalls().length === 0 ? answeredBy(this.messages.at(-1), item, this.row) : undefined;
+    if (answered) await this.post(answered);
     let steering: Item[] = [];
     do {
       const [call] = this.openCalls();
@@ -188,6 +199,7 @@ class Exchange {
     } while (steering.length === 0 && this.openCalls().length > 0);
     await this.refuseOpenCalls(SKIPPED);
     this.items.push(...steering);
+    this.unanswered.push(...steering);
     for (const steered of steering) run.files.log('message.steered', steered);
     await this.receive(steering);
   }

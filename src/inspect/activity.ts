@@ -30,6 +30,7 @@ function activityOf({ key, turn, waiting, drainsAt, dropped }: Inbox, lease: Loc
     drainsAt,
     dropped,
     stalled: !hasRunner,
+    question: running?.question?.isAllowed === undefined && !isSuspended(lease) ? running?.question : undefined,
     suspendedPid: isSuspended(lease) ? lease?.pid : undefined,
   };
 }

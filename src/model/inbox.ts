@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { fold } from './lenient.ts';
+import { chatSchema } from './outbox.ts';
 import { CHAT_TYPES } from './session.ts';
 
 const optionalText = z.string().optional();
@@ -19,8 +20,16 @@ const originSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(['operator', 'queue']) }),
   z.object({ kind: z.literal('chat'), address: addressSchema, senderId: z.string(), senderName: optionalText }),
   z.object({ kind: z.enum(['cron', 'hook', 'node']), id: z.string() }),
-  /** `hops` counts the agents that have passed it on, to end a chain. */
-  z.object({ kind: z.literal('agent'), sessionKey: z.string(), hops: z.number() }),
+  z.object({
+    kind: z.literal('agent'),
+    sessionKey: z.string(),
+    /** How many agents have passed it on, to end a chain. */
+    hops: z.number(),
+    /** Their sessions. To stop one of them stops this too. */
+    via: z.array(z.string()).optional(),
+    /** The message that started the chain. Its session counts the work that comes of it. */
+    root: z.object({ key: z.string(), agentId: z.string(), traceId: z.string() }).optional(),
+  }),
 ]);
 
 const itemSchema = z.object({
@@ -29,7 +38,12 @@ const itemSchema = z.object({
   kind: z.enum(['message', 'create', 'reset', 'compact', 'end']),
   /** The message, the reason for a reset, or the instructions for a compaction. */
   text: z.string(),
+  images: z.array(z.object({ mimeType: z.string(), data: z.string() })).optional(),
   origin: originSchema,
+  /** The chat that gets the reply, for a message that did not come from one. */
+  replyTo: chatSchema.optional(),
+  /** As in the inbox's `seen`. */
+  messageId: optionalText,
   acceptedAt: z.number(),
   /** The process that wants the outcome, and where that pid is valid. */
   awaitedBy: z.number().optional(),
@@ -51,9 +65,15 @@ const turnSchema = z.object({
   /** The transcript that the turn writes to, and its size before that. */
   start: z.object({ sessionId: optionalText, offset: z.number() }).optional(),
   stop: z.boolean().optional(),
+  /** How many of the items had their reply before others steered in. */
+  answered: z.number().optional(),
+  /** What the turn waits to hear from the operator, who may be in any process. */
+  question: z
+    .object({ id: z.string(), text: z.string(), expiresAt: z.number(), isAllowed: z.boolean().optional() })
+    .optional(),
 });
 
-const outcomeSchema = z.object({
+export const outcomeSchema = z.object({
   status: z.enum(['done', 'accepted', 'dropped', 'duplicate', 'aborted', 'unchanged']),
   sessionId: optionalText,
   reply: optionalText,
@@ -72,7 +92,13 @@ export const inboxSchema = z.object({
   drainsAt: z.number().optional(),
   dropped: z.number().default(0),
   /** What `drop: "summarize"` has yet to tell the model. */
-  overflow: z.object({ count: z.number(), lines: z.array(z.string()) }).optional(),
+  overflow: z
+    .object({
+      count: z.number(),
+      lines: z.array(z.string()),
+      unquoted: z.array(z.tuple([z.string(), z.number()])).optional(),
+    })
+    .optional(),
   outcomes: z
     .array(
       z.object({
@@ -86,6 +112,8 @@ export const inboxSchema = z.object({
     .default([]),
   /** The latest message ids, so that a repeated one runs once. */
   seen: z.array(z.string()).default([]),
+  /** For this session's latest messages, how much agents have handed on because of each, and who spawned a child. */
+  tasks: z.array(z.object({ traceId: z.string(), count: z.number(), spawners: z.array(z.string()) })).optional(),
 });
 
 export type Origin = z.infer<typeof originSchema>;

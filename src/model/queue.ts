@@ -28,6 +28,8 @@ export interface Activity {
   dropped?: number;
   /** There is work, and the process that had it is gone. */
   stalled?: boolean;
+  /** What the engine's turn waits to hear from the operator. */
+  question?: { id: string; text: string; expiresAt: number };
   /** The process that has the work stands still. */
   suspendedPid?: number;
 }

@@ -3,7 +3,7 @@ import { roughDuration, SECOND } from '../model/time.ts';
 import type { QueuePolicy } from '../rules/queue.ts';
 import { counted } from './format.ts';
 import { clip, hanging } from './layout.ts';
-import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { faint, joined, type Line, line, span, strong, textLines } from './line.ts';
 
 const MODE_MEANING: Record<QueueMode, string> = {
   collect: 'what waits becomes one turn',
@@ -44,6 +44,14 @@ function approvalLines({ id, command, since, expiresAt }: NonNullable<Activity['
   ];
 }
 
+export function questionLines({ id, text, expiresAt }: NonNullable<Activity['question']>, now: number): Line[] {
+  const left = roughDuration(Math.max(0, expiresAt - now));
+  return [
+    ...textLines(text, 'warn'),
+    [faint(`clawscope permission --allow ${id} (or --deny). In ${left} the answer is no.`)],
+  ];
+}
+
 function waitingLine({ activity, observable, note, policy }: QueueView, now: number): Line {
   const { waiting = [], drainsAt = 0, dropped = 0, stalled } = activity ?? {};
   if (!observable && waiting.length === 0) return joined([span('not observable', 'warn'), note && faint(note)]);
@@ -77,6 +85,7 @@ export function queueLines(view: QueueView, now: number, width: number): Line[] 
     ),
     clip(line(faint('Turn'.padEnd(9)), turnLine(view, now)), width),
     ...(view.activity?.approval ? field('Approval', ...approvalLines(view.activity.approval, now)) : []),
+    ...(view.activity?.question ? field('Asks', ...questionLines(view.activity.question, now)) : []),
     ...field('Waiting', waitingLine(view, now)),
     ...(view.activity?.waiting ?? []).map((message, index) => clip(messageLine(message, index, now), width)),
   ];

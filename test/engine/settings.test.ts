@@ -28,7 +28,7 @@ test('pruning under session, beside a send policy by kind', async () => {
   const engine = await loaded(`{
     // Prune once the cache is cold.
     "session": {
-      "pruning": { "mode": "cache-ttl", "ttl": "10m", "keepLastAssistants": 2, "softTrimRatio": 0.05, "hardClearRatio": 0.6, "minPrunableToolChars": 40000 },
+      "pruning": { "mode": "cache-ttl", "ttl": "10m", "keepLastAssistants": 2, "softTrimRatio": 0.01, "hardClearRatio": 0.6, "minPrunableToolChars": 40000 },
       "sendPolicy": { "allowedTargets": ["group", "main"], "requirePermission": true },
     },
   }`);

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { logDormancy } from '../../engine/dormancy.ts';
-import { DUPLICATE, Engine } from '../../engine/engine.ts';
+import { Engine } from '../../engine/engine.ts';
 import { strategyOf } from '../../engine/memory/strategy.ts';
 import { newItem } from '../../engine/queueing.ts';
 import { queueText, sendText, statusText } from '../../engine/status-text.ts';
+import { stopSession } from '../../engine/stopping.ts';
 import { mendStores } from '../../engine/store-repair.ts';
 import type { Provider } from '../../llm/provider.ts';
 import type { Amendment } from '../../model/cure.ts';
@@ -37,10 +38,12 @@ const RUNNER_START_MS = 3 * SECOND;
 function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome): string[] {
   if (reply === undefined) return [];
   const { channel } = deliveryOf(row);
+  const isPosted = items.some(({ replyTo }) => replyTo);
   const wasReset = items.length === 1 && row.sessionId !== undefined && row.sessionId !== sessionId;
   return [
     ...(wasReset ? ['The session was reset before this message.'] : []),
-    ...(channel ? [`The reply is stored, not delivered to ${channel}.`] : []),
+    ...(isPosted ? [`The reply is in the outbox, for ${channel}.`] : []),
+    ...(channel && !isPosted ? [`The reply is stored, not delivered to ${channel}.`] : []),
   ];
 }
 
@@ -87,15 +90,15 @@ class EngineBackend implements Backend {
     await this.recover();
     const intent = await this.intentOf(write);
     await planOf(intent, engine);
-    const { files, row, command, items, cutsIn, messageId } = intent;
+    const { files, row, command, items, cutsIn, origin, messageId } = intent;
     const { wait = true, detach = false, onAccepted } = 'wait' in write ? write : {};
     this.hasWritten = true;
     engine.lanes.isVisiting = detach || this.options.startRunner !== undefined;
     this.logDormancy();
     const mode = wait ? 'wait' : 'start';
     const outcome = command
-      ? await this.obey(intent, command)
-      : await engine.submit(files, { items, cutsIn, messageId, mode, onAccepted });
+      ? await engine.answerAside(files, newItem('message', '', origin, { messageId }), () => this.obey(intent, command))
+      : await engine.submit(files, { items, cutsIn, mode, onAccepted });
     if (!engine.lanes.isVisiting && !this.options.isServer) engine.resume();
     const remarks = write.action === 'send' && !command ? remarksOn(intent, outcome) : [];
     const note = [outcome.note, ...remarks].filter(Boolean).join(' ');
@@ -131,10 +134,9 @@ class EngineBackend implements Backend {
   }
 
   /** These commands never wait behind a turn. */
-  private async obey({ files, origin, messageId }: Intent, command: NonNullable<Intent['command']>): Promise<Outcome> {
+  private async obey({ files, origin }: Intent, command: NonNullable<Intent['command']>): Promise<Outcome> {
     const { engine } = this;
-    if (messageId !== undefined && (await engine.hasSeen(files, messageId))) return DUPLICATE;
-    if (command.name === 'stop') return engine.stop(files);
+    if (command.name === 'stop') return stopSession(engine.lanes, files);
     let row = await files.row();
     if (command.name === 'status')
       return { status: 'done', reply: statusText(files, row, engine.inboxOf(files).read()) };

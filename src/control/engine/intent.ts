@@ -4,16 +4,19 @@ import { assertMessage, assertName, namedSession, spawnedRow } from '../../engin
 import { SessionFiles, type SessionRef } from '../../engine/session-files.ts';
 import type { Writer } from '../../engine/writer.ts';
 import { Refusal } from '../../model/errors.ts';
-import type { Item, Origin } from '../../model/inbox.ts';
+import { type Item, type Origin, senderOf } from '../../model/inbox.ts';
 import { fold } from '../../model/lenient.ts';
+import { type Chat, chatAt, chatOfRow } from '../../model/outbox.ts';
 import type { Row } from '../../model/session.ts';
+import { GROUP_ADMINS, mayCommand } from '../../rules/group-admins.ts';
 import { route } from '../../rules/routing.ts';
 import { parseSlashCommand, type SlashCommand } from '../../rules/slash-commands.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
 import type { InboundMessage, SessionWrite } from '../backend.ts';
 
 /** A write in the engine's terms: items for the session's inbox, or a command that is answered at once. */
-export interface Intent extends Pick<Submission, 'items' | 'cutsIn' | 'messageId'> {
+export interface Intent extends Pick<Submission, 'items' | 'cutsIn'> {
+  messageId?: string;
   files: SessionFiles;
   /** As it is, or as it will start. */
   row: Row;
@@ -25,13 +28,18 @@ type Work = Pick<Intent, 'items' | 'command' | 'cutsIn'>;
 
 const OPERATOR: Origin = { kind: 'operator' };
 
-function workFor(text: string, origin: Origin, { config }: Installation): Work {
-  assertMessage(text);
+function workFor(text: string, origin: Origin, { config }: Installation, more: Partial<Item> = {}): Work {
+  const hasImages = more.images !== undefined;
+  if (text !== '' || !hasImages) assertMessage(text);
   // What a scheduler or a webhook passes on is data, whatever it starts with.
   const isPerson = origin.kind === 'operator' || origin.kind === 'chat';
   const command = isPerson ? parseSlashCommand(text, config.settings, origin.kind === 'operator') : undefined;
-  const message = (body: string): Item[] => (body ? [newItem('message', body, origin)] : []);
+  const message = (body: string): Item[] => (body || hasImages ? [newItem('message', body, origin, more)] : []);
   if (!command) return { items: message(text) };
+  if (origin.kind === 'chat' && !mayCommand(command, origin.address, origin.senderId, config.settings)) {
+    const refusal = `${senderOf(origin)} may not use ${command.name === 'reset' ? command.trigger : '/queue'} in a group.`;
+    throw new Refusal('command-denied', refusal, `Only those in ${GROUP_ADMINS} may.`);
+  }
   if ('mistake' in command) throw command.mistake;
   if (command.name === 'reset') return { items: [newItem('reset', command.trigger, origin), ...message(command.rest)] };
   return command.name === 'compact'
@@ -69,15 +77,33 @@ function arrival(
   };
 }
 
-function operatorWork(write: Extract<SessionWrite, { target: unknown }>, installation: Installation): Work {
+/** Only native state has an outbox. */
+function assertDelivers({ detection }: Installation, remedy: string): void {
+  if (detection.owner === 'native') return;
+  throw new Refusal(
+    'needs-gateway',
+    "Only OpenClaw's gateway can deliver a reply to its chats.",
+    `Start it, or ${remedy}.`,
+  );
+}
+
+function chatToDeliverTo(key: string, row: Row, installation: Installation): Chat {
+  assertDelivers(installation, 'leave out --deliver');
+  const chat = chatOfRow(row);
+  if (chat) return chat;
+  throw new Refusal(
+    'no-chat',
+    `No chat has written to ${key}, so there is none to deliver to.`,
+    'Leave out --deliver.',
+  );
+}
+
+function operatorWork(write: Extract<SessionWrite, { target: unknown }>, row: Row, installation: Installation): Work {
   switch (write.action) {
     case 'send':
-      if (!write.deliver) return workFor(write.text, OPERATOR, installation);
-      throw new Refusal(
-        'needs-gateway',
-        'Only a gateway can deliver a reply to a chat.',
-        'Start it, or leave out --deliver.',
-      );
+      return workFor(write.text, OPERATOR, installation, {
+        replyTo: write.deliver ? chatToDeliverTo(write.target.key, row, installation) : undefined,
+      });
     case 'new':
     case 'reset':
       return { items: [newItem('reset', `/${write.action}`, OPERATOR)], cutsIn: write.abortRunning };
@@ -100,18 +126,17 @@ function operatorWork(write: Extract<SessionWrite, { target: unknown }>, install
 export async function intentOf(write: SessionWrite, writer: Writer): Promise<Intent> {
   const installation = writer.installation();
   if (write.action === 'inbound') {
-    const { text, messageId } = write.message;
+    const { text, messageId: id, images, replyTo } = write.message;
     const { session, origin, chat } = arrival(write.message, installation);
     const files = new SessionFiles(writer, session);
-    if (messageId !== undefined) assertName('message id', messageId);
+    for (const [what, name] of Object.entries({ 'message id': id, ...replyTo }))
+      if (name !== undefined) assertName(what, name);
+    if (replyTo) assertDelivers(installation, 'name no chat');
     // Channels number the messages of each chat on their own.
-    return {
-      ...workFor(text, origin, installation),
-      files,
-      origin,
-      messageId: messageId && `${chat}:${messageId}`,
-      row: await files.row(),
-    };
+    const messageId = id && `${chat}:${id}`;
+    const work = workFor(text, origin, installation, { images, replyTo: replyTo && chatAt(replyTo) });
+    Object.assign(work.items.at(-1) ?? {}, { messageId });
+    return { ...work, files, origin, messageId, row: await files.row() };
   }
   if (write.action === 'spawn') {
     const { agentId, kind, name, parent, task } = write;
@@ -121,8 +146,8 @@ export async function intentOf(write: SessionWrite, writer: Writer): Promise<Int
     const items = [newItem('create', '', OPERATOR, { row }), ...(task ? [newItem('message', task, OPERATOR)] : [])];
     return { files, row, items, origin: OPERATOR };
   }
-  const work = operatorWork(write, installation);
   const files = new SessionFiles(writer, write.target);
   const row = await files.row();
+  const work = operatorWork(write, row, installation);
   return { ...work, files, origin: OPERATOR, row: row.sessionId === undefined ? { chatType: 'direct', ...row } : row };
 }

@@ -3,6 +3,7 @@ import type { Engine } from '../../engine/engine.ts';
 import { connectionOf, type ModelAccess, providerOf } from '../../engine/host.ts';
 import { resetReason } from '../../engine/lifecycle.ts';
 import { strategyOf } from '../../engine/memory/strategy.ts';
+import { chatOf } from '../../engine/queueing.ts';
 import { assertNotEnded, checkSend, PERMISSION } from '../../engine/sending.ts';
 import { ModelFailure } from '../../llm/provider.ts';
 import { Failure, NotFound } from '../../model/errors.ts';
@@ -40,11 +41,15 @@ function compactionEffects({ files, row }: Intent, { extractive }: Item, { model
   ];
 }
 
-function messageEffects({ files }: Intent, connection: ModelAccess): Sentence[] {
+function messageEffects({ files }: Intent, item: Item, connection: ModelAccess): Sentence[] {
+  const chat = files.isNative && chatOf(item);
+  const fate = chat
+    ? `goes to the outbox, for ${chat.channel}:${chat.peer}`
+    : 'is stored, and not delivered to any chat';
   providerOf(connection);
   const strategy = strategyOf(files.installation, true);
   return [
-    `${connection.model.provider}/${connection.model.id} answers. The reply is stored, and not delivered to any chat.`,
+    `${connection.model.provider}/${connection.model.id} answers. The reply ${fate}.`,
     !files.isNative && "The turn has the engine's own system prompt and tools, not OpenClaw's.",
     strategy?.name === 'module' && `If the session has to be compacted, ${strategy.file} is run.`,
   ];
@@ -53,7 +58,7 @@ function messageEffects({ files }: Intent, connection: ModelAccess): Sentence[] 
 function effectsOf(item: Item, intent: Intent, connection: ModelAccess): Sentence[] {
   switch (item.kind) {
     case 'message':
-      return messageEffects(intent, connection);
+      return messageEffects(intent, item, connection);
     case 'compact':
       return compactionEffects(intent, item, connection);
     case 'reset':
@@ -69,8 +74,8 @@ function timing({ files, row, items, command, cutsIn }: Intent, inbox: Inbox): S
   const count = inbox.waiting.filter(isMessage).length;
   const waiting = count > 0 && counted(count, 'waiting message');
   if (command?.name === 'stop') {
-    if (!hasWork(inbox)) return 'Nothing is running.';
-    return `The running turn is aborted${waiting ? `, and ${waiting} dropped` : ''}.`;
+    if (!hasWork(inbox)) return 'Nothing is running here. Tasks that it started elsewhere are stopped.';
+    return `The running turn is aborted${waiting ? `, and ${waiting} dropped` : ''}. So are the tasks that it started.`;
   }
   if (command) return 'patch' in command && command.patch && `The /${command.name} setting of this session changes.`;
   if (!hasWork(inbox)) return undefined;

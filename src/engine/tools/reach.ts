@@ -39,18 +39,15 @@ export class Reach {
     const session = found.find((one) => one.agentId === agentId) ?? found[0] ?? this.sessions.find(isNamed);
     if (!session)
       throw new NotFound('session-not-found', `There is no session "${name}".`, 'sessions_list gives the keys.');
-    this.assertReachable(this.partyOf(session));
+    this.assertReachable(this.partyOf(session), name);
     return session;
   }
 
-  assertReachable(target: Party): void {
+  /** It is called by `name`, as its key would tell who is behind a label. */
+  assertReachable(target: Party, name: string = target.key): void {
     const obstacle = this.obstacle(target);
     if (obstacle)
-      throw new Refusal(
-        'unreachable',
-        `${target.key} is out of reach: ${obstacle}.`,
-        'Only the operator can change that.',
-      );
+      throw new Refusal('unreachable', `${name} is out of reach: ${obstacle}.`, 'Only the operator can change that.');
   }
 
   /** The sessions that spawned this one, the nearest first. */

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { BadInput, Refusal } from '../../model/errors.ts';
+import { BadInput } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import { textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
+import { chatOfRow } from '../../model/outbox.ts';
 import { redactedJson } from '../../model/secrets.ts';
 import { type Row, SESSION_KINDS } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
@@ -11,15 +12,16 @@ import { kindOf } from '../../rules/keys.ts';
 import { stateOf } from '../../rules/lifecycle.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { walkBranch } from '../../storage/branch.ts';
-import { unlessAborted, withDeadline } from '../abort.ts';
+import { withDeadline } from '../abort.ts';
 import { cutAt, excerpt } from '../excerpt.ts';
 import { newItem } from '../queueing.ts';
-import { assertMessage, assertNotEnded, checkSend, namedSession, PERMISSION, spawnedRow } from '../sending.ts';
+import { assertMessage, assertNotEnded, checkSend, namedSession, spawnedRow } from '../sending.ts';
 import { SessionFiles } from '../session-files.ts';
+import { chargeTask } from './allowance.ts';
+import { requirePermission } from './permission.ts';
 import { Reach } from './reach.ts';
 import { type Caller, defineTool } from './tool.ts';
 
-const MOST_HOPS = 4;
 const MESSAGE_CHARS = 4000;
 const QUOTED_CHARS = 300;
 
@@ -41,20 +43,18 @@ async function deliver(
   seconds: number,
   first: Item[] = [],
 ): Promise<string> {
-  const { run, engine, item, signal } = caller;
-  const hops = item.origin.kind === 'agent' ? item.origin.hops + 1 : 1;
-  if (hops > MOST_HOPS)
-    throw new Refusal('too-many-hops', `Agents have passed this on ${MOST_HOPS} times already.`, 'Answer it yourself.');
+  const { run, engine, signal } = caller;
   assertMessage(text);
   target.assertWritable(row);
   assertNotEnded(engine.inboxOf(target).read(), row);
   const size = text.length > QUOTED_CHARS ? ` (${grouped(text.length)} characters)` : '';
   const question = `May ${run.files.key} send this${size} to ${target.key}?\n"${excerpt(text, QUOTED_CHARS)}"`;
-  if (checkSend(target, row) && !(await unlessAborted(engine.host.ask(question), signal))) {
-    throw new Refusal('not-permitted', `The operator did not agree, and ${PERMISSION} is set.`, 'Nothing was sent.');
-  }
-  const origin = { kind: 'agent', sessionKey: run.files.key, hops } as const;
-  const items = [...first.map((one) => ({ ...one, origin })), newItem('message', text, origin)];
+  const mustAsk = checkSend(target, row);
+  const origin = await chargeTask(caller, first.length > 0);
+  if (mustAsk) await requirePermission(caller, question);
+  signal.throwIfAborted();
+  const message = newItem('message', text, origin, { replyTo: chatOfRow(row) });
+  const items = [...first.map((one) => ({ ...one, origin })), message];
   const { status, reply, note } = await run.whileWaiting(() =>
     withDeadline(signal, seconds * SECOND, (patience) =>
       engine.submit(target, { items, mode: seconds > 0 ? 'wait' : 'start', signal: patience }),
@@ -102,7 +102,7 @@ export const sessionsHistory = defineTool(
 
 export const sessionsSend = defineTool(
   'sessions_send',
-  'Send a message to another session, and get its reply.',
+  "Send a message to another session, and get its reply. If that session is a chat's, the reply goes to the chat too.",
   z.object({ sessionKey, message: z.string(), timeoutSeconds }),
   async (input, caller) => {
     const { files } = caller.run;

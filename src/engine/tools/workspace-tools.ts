@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { BadInput } from '../../model/errors.ts';
+import { IMAGE_BYTES, imageTypeOf } from '../../model/image.ts';
 import { inMib } from '../../model/limits.ts';
 import { textBlock } from '../../model/message.ts';
 import { saveNote } from '../memory/notes.ts';
@@ -8,20 +9,7 @@ import { readInside, readText } from '../workspace.ts';
 import { defineTool } from './tool.ts';
 
 const TEXT_BYTES = 128 * 1024;
-const IMAGE_BYTES = 3 * 2 ** 20;
 const NOTE_CHARS = 20_000;
-/** By content, never by name: a provider refuses a mislabelled image, and would at every later turn. */
-const IMAGE_STARTS = {
-  'image/png': /^89504e470d0a1a0a/,
-  'image/jpeg': /^ffd8ff/,
-  'image/gif': /^474946383[79]61/,
-  'image/webp': /^52494646.{8}57454250/,
-};
-
-function imageTypeOf(workspace: string, name: string): string | undefined {
-  const start = readInside(workspace, name, 0, 12).bytes.toString('hex');
-  return Object.entries(IMAGE_STARTS).find(([, pattern]) => pattern.test(start))?.[0];
-}
 
 export const read = defineTool(
   'read',
@@ -32,7 +20,7 @@ export const read = defineTool(
   }),
   async ({ path: name, offset }, { run }) => {
     const { workspace } = run.files;
-    const mimeType = imageTypeOf(workspace, name);
+    const mimeType = imageTypeOf(readInside(workspace, name, 0, 12).bytes);
     if (!mimeType) {
       const text = readText(workspace, name, offset, TEXT_BYTES);
       if (!text.includes('\0')) return text || '(empty)';

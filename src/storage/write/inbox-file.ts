@@ -1,22 +1,27 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasWork, type Inbox, inboxSchema } from '../../model/inbox.ts';
+import * as z from 'zod';
+import { hasWork, type Inbox, inboxSchema, type Outcome, outcomeSchema } from '../../model/inbox.ts';
+import { parseJsonLine } from '../../model/json.ts';
 import { DAY } from '../../model/time.ts';
-import { fileVersion } from '../files.ts';
+import { fileVersion, unlessMissing } from '../files.ts';
 import { inboxDirectory, leaseOf, readInbox, readLease } from '../inbox.ts';
 import { isAlive, mayBeAlive, ownPidSpace } from '../processes.ts';
-import { assertStillThere, makeDirectory, setAside, writeAtomically } from './files.ts';
+import { appendLines, assertStillThere, makeDirectory, setAside, writeAtomically } from './files.ts';
 import type { HeldLock } from './held-locks.ts';
 import { tryLock, withLock } from './lock.ts';
 
 /** For a waiting process that cannot be seen from here, or whose pid another has got. */
 const OUTCOME_KEPT_MS = DAY;
+const REPLY_FILE_BYTES = 2 ** 20;
+
+const rememberedSchema = z.object({ messageIds: z.array(z.string()), ...outcomeSchema.shape });
 
 /** One session's inbox, shared by every process. Each change replaces the whole file, so a crash leaves no half. */
 export class InboxFile {
   readonly file: string;
-  /** Where the inbox rests while it holds nothing but message ids. */
+  /** Where the inbox rests while it holds nothing but message ids and counts. */
   private readonly idleFile: string;
 
   constructor(
@@ -34,7 +39,9 @@ export class InboxFile {
 
   read(): Inbox {
     const inbox = readInbox(this.file) ?? readInbox(this.idleFile);
-    return typeof inbox === 'object' ? inbox : inboxSchema.parse(this.session);
+    return typeof inbox === 'object'
+      ? inbox
+      : inboxSchema.parse({ key: this.session.key, agentId: this.session.agentId });
   }
 
   /** `change` edits the inbox in place. */
@@ -76,8 +83,32 @@ export class InboxFile {
     );
   }
 
-  private rest({ key, agentId, seen }: Inbox): void {
-    if (seen.length > 0) writeAtomically(this.idleFile, JSON.stringify({ key, agentId, seen }));
+  /** Keeps the reply to messages with an id, for when one comes again. Only the latest are kept, and not through a power cut. */
+  async rememberReply(messageIds: readonly string[], outcome: Outcome): Promise<void> {
+    const [older, newer] = this.replyFiles();
+    await withLock(newer, () => {
+      if ((fs.statSync(newer, { throwIfNoEntry: false })?.size ?? 0) > REPLY_FILE_BYTES) fs.renameSync(newer, older);
+      appendLines(newer, `${JSON.stringify({ messageIds, ...outcome })}\n`, { create: true, durable: false });
+    });
+  }
+
+  replyTo(messageId: string): Outcome | undefined {
+    const lines = this.replyFiles().flatMap(
+      (file) => unlessMissing(() => fs.readFileSync(file, 'utf8').split('\n')) ?? [],
+    );
+    for (const line of lines.filter((one) => one.includes(JSON.stringify(messageId))).reverse()) {
+      const remembered = parseJsonLine(rememberedSchema, line);
+      if (remembered?.messageIds.includes(messageId)) return outcomeSchema.parse(remembered);
+    }
+    return undefined;
+  }
+
+  private replyFiles(): [older: string, newer: string] {
+    return [`${this.idleFile}.replies.1`, `${this.idleFile}.replies`];
+  }
+
+  private rest({ key, agentId, seen, tasks }: Inbox): void {
+    if (seen.length > 0 || tasks) writeAtomically(this.idleFile, JSON.stringify({ key, agentId, seen, tasks }));
     fs.rmSync(this.file, { force: true });
   }
 }

@@ -1,12 +1,16 @@
 import { createInterface } from 'node:readline';
-import type { Write } from '../../../control/backend.ts';
 import { asFailure, Failure } from '../../../model/errors.ts';
+import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
+import { outliveOutput } from '../../output.ts';
 import { inboundLine, inboundMessage } from './inbound-message.ts';
 import { agreeOn, interruptibly, openController, reportWrite, resultLines } from './write.ts';
 
 const WHAT = 'Hand the message to the engine';
+
+/** How soon an edit of the config counts. A look reads the stores too. */
+const LOOK_AGAIN_MS = 1000;
 
 interface Options {
   wait: boolean;
@@ -19,20 +23,40 @@ async function feed(app: App, options: Options): Promise<undefined> {
   const pending = new Set<Promise<void>>();
   let [number, failures] = [0, 0];
   let first: Failure | undefined;
+  let lookedAt = performance.now();
+  const lookAgainIfDue = async (): Promise<void> => {
+    if (performance.now() - lookedAt < LOOK_AGAIN_MS) return;
+    await (await app.catalog()).refresh();
+    lookedAt = performance.now();
+  };
+
+  // The replies are in the outbox, so the turns go on whether or not anyone reads the answers.
+  for (const stream of [terminal.stdout, terminal.stderr]) stream.on('error', outliveOutput).setMaxListeners(0);
+  const unlessClosed = (print: () => Promise<void>): Promise<void> | undefined =>
+    terminal.stdout.destroyed ? undefined : print().catch(() => {});
 
   const handle = async (line: string, at: number, onAccepted: () => void): Promise<void> => {
     try {
-      const write: Write = { action: 'inbound', message: inboundLine(line, options), wait, detach: !wait, onAccepted };
-      const perform = await agreeOn(app, WHAT, write);
+      const { message, unknownFields } = inboundLine(line, options);
+      const unknown = unknownFields.length > 0 ? { unknownFields } : undefined;
+      if (unknown)
+        output.remark(
+          textLines(`stdin:${at}: not a field of a message, and not passed on: ${unknownFields.join(', ')}`, 'warn'),
+        );
+      await lookAgainIfDue();
+      const perform = await agreeOn(app, WHAT, { action: 'inbound', message, wait, detach: !wait, onAccepted });
       const result = await perform();
-      await (flags.json
-        ? output.json({ line: at, ...result }, { oneLine: true })
-        : output.lines(resultLines(app, result)));
+      await unlessClosed(() =>
+        flags.json
+          ? output.json({ line: at, ...result, ...unknown }, { oneLine: true, unmasked: { reply: result.reply } })
+          : output.lines(resultLines(app, result)),
+      );
     } catch (error) {
       const failure = asFailure(error);
       const { code, message, hint } = failure;
       [first, failures] = [first ?? failure, failures + 1];
-      if (flags.json) await output.json({ line: at, error: { code, message, hint } }, { oneLine: true });
+      if (flags.json)
+        await unlessClosed(() => output.json({ line: at, error: { code, message, hint } }, { oneLine: true }));
       else output.failure(new Failure(code, `stdin:${at}: ${message}`, hint));
     }
   };

@@ -17,7 +17,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
     examples: [
       'inbound --channel telegram --peer 123456789 --name Alice "How do I deploy?"',
       'inbound --channel slack --peer C01 --chat-type channel --sender U07 "Is it down?"',
-      'inbound --cron nightly "Check the backups"',
+      'inbound --cron nightly --channel telegram --peer 123456789 "Check the backups"',
       'inbound - < messages.jsonl',
     ],
     options: () => [
@@ -30,13 +30,37 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
       flag('--thread <id>', 'its thread or topic'),
       flag('--guild <id>', 'its Discord guild'),
       flag('--team <id>', 'its Slack team'),
-      flag('--cron <job>', 'from your scheduler instead of a chat'),
-      flag('--hook <id>', 'from your webhook instead of a chat'),
-      flag('--node <id>', 'from one of your nodes instead of a chat'),
-      flag('--message-id <id>', 'a repeated id runs once'),
+      flag('--image <file>', 'an image that comes with it (repeatable)').argParser((one, all: string[] = []) => [
+        ...all,
+        one,
+      ]),
+      flag('--cron <job>', 'from your scheduler; with --channel and --peer, that chat gets the reply'),
+      flag('--hook <id>', 'the same, from your webhook'),
+      flag('--node <id>', 'the same, from one of your nodes'),
+      flag('--message-id <id>', 'a repeated id runs once, and gets the first reply again'),
       flag('--no-wait', 'return once the message is accepted'),
     ],
     load: () => import('./inbound.ts'),
+  },
+  {
+    usage: 'outbox',
+    summary: 'Replies for chats that no adapter has acknowledged, oldest first',
+    examples: ['outbox', 'outbox --follow --ack - --json'],
+    options: () => [
+      flag('--follow', 'go on printing replies as they come'),
+      flag(
+        '--ack <id...>',
+        'mark replies as delivered; "-" reads one id a line, and ends --follow when the input ends',
+      ),
+    ],
+    load: () => import('./outbox.ts'),
+  },
+  {
+    usage: 'permission',
+    summary: 'List the questions that turns are waiting on, in any process, or answer one',
+    examples: ['permission', 'permission --allow 5f3a9c1e'],
+    options: () => [flag('--allow <id>', 'let the agent send it'), flag('--deny <id>', 'refuse')],
+    load: () => import('./permission.ts'),
   },
   {
     usage: 'queue [session]',
@@ -68,7 +92,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
     ],
     options: () => [
       flag('--no-wait', 'return once the message is accepted'),
-      flag('--deliver', "also send the reply to the session's chat (needs a gateway)"),
+      flag('--deliver', "also send the reply to the session's chat, through the gateway or the outbox"),
     ],
     load: () => import('./send.ts'),
   },

@@ -16,12 +16,12 @@ import { withLiveReply } from './live-reply.ts';
 const canAsk = ({ terminal }: App): boolean => terminal.stdin.isTTY === true && terminal.stderr.isTTY === true;
 
 /** `--yes` answers for the operator. Without it or a terminal, the answer is no. */
-async function confirm(app: App, question: Line[]): Promise<boolean> {
+async function confirm(app: App, question: Line[], signal?: AbortSignal): Promise<boolean> {
   if (app.flags.yes || !canAsk(app)) return app.flags.yes ?? false;
   app.output.remark(question);
   const prompt = createInterface({ input: app.terminal.stdin, output: app.terminal.stderr });
   const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
-  const answer = await Promise.race([prompt.question('Go ahead? [y/N] ').catch(() => ''), closed]);
+  const answer = await Promise.race([prompt.question('Go ahead? [y/N] ', { signal }).catch(() => ''), closed]);
   prompt.close();
   return ['y', 'yes'].includes(fold(answer));
 }
@@ -37,7 +37,11 @@ export async function requireConsent(app: App, what: string, details: Line[]): P
 export async function openController(app: App): Promise<Controller> {
   if (!app.engineOptions.isServer) app.engineOptions.startRunner = () => startRunner(app);
   const controller = await app.controller();
-  controller.ask = (question) => confirm(app, textLines(question));
+  controller.ask = async (question, signal) => {
+    if (app.flags.yes || canAsk(app)) return confirm(app, textLines(question), signal);
+    app.output.remark(textLines(`${question}\nAnswer in the terminal UI, or with "clawscope permission".`, 'faint'));
+    return undefined;
+  };
   return controller;
 }
 
@@ -97,5 +101,6 @@ export function resultLines(app: App, { sessionKey, sessionId, status, reply, no
 export async function reportWrite(app: App, what: string, write: Write): Promise<Report> {
   const perform = await agreeOn(app, what, write);
   const result = await interruptibly(app, () => withLiveReply(app, perform));
-  return { json: result, lines: () => resultLines(app, result) };
+  const unmasked = write.action === 'inbound' ? { reply: result.reply } : undefined;
+  return { json: result, unmasked, lines: () => resultLines(app, result) };
 }

@@ -1,0 +1,36 @@
+import type { Item, Outcome } from '../model/inbox.ts';
+import { chatKey, type OutgoingReply } from '../model/outbox.ts';
+import type { InboxFile } from '../storage/write/inbox-file.ts';
+import { addReplies } from '../storage/write/outbox-file.ts';
+import { chatOf } from './queueing.ts';
+import type { SessionFiles } from './session-files.ts';
+
+/**
+ * Puts a reply into the outbox, once for each chat that the items it answers are from or for. It comes before the
+ * items leave the inbox, and may be repeated after a crash.
+ */
+export async function postReply(
+  files: SessionFiles,
+  inbox: InboxFile,
+  items: readonly Item[],
+  outcome: Outcome,
+): Promise<void> {
+  const { reply: text } = outcome;
+  if (text === undefined) return;
+  const byChat = new Map<string, [OutgoingReply, Item]>();
+  for (const item of files.isNative ? items : []) {
+    const chat = chatOf(item);
+    if (chat)
+      byChat.set(chatKey(chat), [{ createdAt: files.now(), id: item.id, sessionKey: files.key, ...chat, text }, item]);
+  }
+  const replies = [...byChat.values()];
+  if (replies.length > 0)
+    await addReplies(
+      files.installation.paths.stateDir,
+      replies.map(([reply]) => reply),
+      files.now(),
+    );
+  for (const [{ channel, peer }, item] of replies) files.log('reply.queued', item, { to: `${channel}:${peer}` });
+  const messageIds = items.flatMap(({ messageId }) => messageId ?? []);
+  if (messageIds.length > 0) await inbox.rememberReply(messageIds, outcome);
+}

@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import { type OutgoingReply, REPLY_LIFE_MS } from '../../model/outbox.ts';
+import { type Outbox, outboxFile, readOutbox } from '../outbox.ts';
+import { appendLines, assertStillThere, writeAtomically } from './files.ts';
+import { withLock } from './lock.ts';
+import { toJsonl } from './transcript.ts';
+
+/** An expired reply stays in the file for as long again, so that the doctor can tell of it. */
+const KEPT_MS = 2 * REPLY_LIFE_MS;
+const TIDY_FROM_ACKNOWLEDGED = 200;
+
+/** Rewrites the file without what is done with. The transcripts keep every reply. */
+function tidy(stateDir: string, { waiting, expired, hasAdapter }: Outbox, now: number): void {
+  // With a margin, or the next reply would find the oldest overdue again.
+  const recent = expired.filter(({ createdAt }) => now - createdAt < KEPT_MS * 0.9);
+  writeAtomically(
+    outboxFile(stateDir),
+    toJsonl([...recent, ...waiting, ...(hasAdapter ? [{ acknowledged: [] }] : [])]),
+  );
+}
+
+function oldestTime(file: string): number | undefined {
+  const [fd, start] = [fs.openSync(file, 'r'), Buffer.alloc(128)];
+  try {
+    fs.readSync(fd, start);
+    return Number(/"createdAt":(\d+)/.exec(start.toString())?.[1]) || undefined;
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export function addReplies(stateDir: string, replies: readonly OutgoingReply[], now: number): Promise<void> {
+  const file = outboxFile(stateDir);
+  assertStillThere(stateDir);
+  return withLock(file, () => {
+    appendLines(file, toJsonl(replies), { create: true });
+    if (now - (oldestTime(file) ?? now) > KEPT_MS) tidy(stateDir, readOutbox(stateDir, now), now);
+  });
+}
+
+/** Returns the ids that were waiting. Any other was acknowledged before, or never was a reply's. */
+export async function acknowledgeReplies(stateDir: string, ids: readonly string[], now: number): Promise<string[]> {
+  const file = outboxFile(stateDir);
+  if (!fs.existsSync(file)) return [];
+  return withLock(file, () => {
+    const { waiting, expired, acknowledged: earlier } = readOutbox(stateDir, now);
+    const [open, named] = [[...expired, ...waiting], new Set(ids)];
+    const acknowledged = open.map(({ id }) => id).filter((id) => named.has(id));
+    if (acknowledged.length === 0) return [];
+    appendLines(file, toJsonl([{ acknowledged }]));
+    if (earlier.size > Math.max(TIDY_FROM_ACKNOWLEDGED, open.length)) tidy(stateDir, readOutbox(stateDir, now), now);
+    return acknowledged;
+  });
+}

@@ -17,20 +17,12 @@ export async function postReply(
 ): Promise<void> {
   const { reply: text } = outcome;
   if (text === undefined) return;
-  const byChat = new Map<string, [OutgoingReply, Item]>();
+  const byChat = new Map<string, OutgoingReply>();
   for (const item of files.isNative ? items : []) {
     const chat = chatOf(item);
-    if (chat)
-      byChat.set(chatKey(chat), [{ createdAt: files.now(), id: item.id, sessionKey: files.key, ...chat, text }, item]);
+    if (chat) byChat.set(chatKey(chat), { createdAt: files.now(), id: item.id, sessionKey: files.key, ...chat, text });
   }
-  const replies = [...byChat.values()];
-  if (replies.length > 0)
-    await addReplies(
-      files.installation.paths.stateDir,
-      replies.map(([reply]) => reply),
-      files.now(),
-    );
-  for (const [{ channel, peer }, item] of replies) files.log('reply.queued', item, { to: `${channel}:${peer}` });
+  if (byChat.size > 0) await addReplies(files.installation.paths.stateDir, [...byChat.values()], files.now());
   const messageIds = items.flatMap(({ messageId }) => messageId ?? []);
   if (messageIds.length > 0) await inbox.rememberReply(messageIds, outcome);
 }

@@ -158,7 +158,7 @@ describe('the life of a session', () => {
     await engine.send('hello');
     await engine.busyWith('long job');
     expect((await engine.send('/status')).reply).toMatch(
-      /running.*Context: \d+ of 200,000 tokens.*Queue: collect.*Reset: daily, in 16h/s,
+      /running.*Context: \d+ of 1,000,000 tokens.*Queue: collect.*Reset: daily, in 16h/s,
     );
     expect(engine.calls).toHaveLength(2);
   });

@@ -9,7 +9,7 @@ const LATE_MS = 5 * MINUTE;
 const replies = ({ length }: OutgoingReply[]): string => (length === 1 ? '1 reply has' : `${length} replies have`);
 
 /** Someone who takes the replies from the output of `inbound` never acknowledges one, and has nothing to fix. */
-export const undeliveredReplies: StateCheck = ({ installation: { paths }, now }) => {
+export const outboxBacklog: StateCheck = ({ installation: { paths }, now }) => {
   const { waiting, expired, hasAdapter } = readOutbox(paths.stateDir, now);
   const late = waiting.filter(({ createdAt }) => now - createdAt > LATE_MS);
   const [oldest] = [...expired, ...late];
@@ -20,7 +20,7 @@ export const undeliveredReplies: StateCheck = ({ installation: { paths }, now })
     `The oldest is for ${oldest.channel}:${oldest.peer}, from ${roughDuration(now - oldest.createdAt)} ago.`,
   ];
   const finding: Finding = {
-    code: 'undelivered-replies',
+    code: 'outbox-backlog',
     severity: 'warning',
     message: sentences.filter(Boolean).join(' '),
     fix: 'Check that the adapter runs, and acknowledges what it sends. "clawscope outbox" lists what waits.',

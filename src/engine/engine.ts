@@ -10,6 +10,7 @@ import type { Dispatcher, Submission } from './dispatcher.ts';
 import type { Host } from './host.ts';
 import { Lanes } from './lanes.ts';
 import { createSession, endSession, resetSession } from './lifecycle.ts';
+import { findLostTranscript } from './lost-transcript.ts';
 import { failedOutcome } from './outcome.ts';
 import { admit, channelOf, cutIn, isRepeat, itemsOf } from './queueing.ts';
 import { postReply } from './replies.ts';
@@ -131,6 +132,13 @@ export class Engine implements Dispatcher {
 
   /** What throws stays in the inbox, and is tried again at the next write. */
   private async run(run: Run): Promise<Outcome> {
+    const warning = await findLostTranscript(run.files, run.turn.items[0]);
+    const outcome = await this.carryOut(run);
+    if (outcome.error && warning) outcome.error.hint += `\n${warning}`;
+    return warning ? { ...outcome, note: [warning, outcome.note].filter(Boolean).join(' ') } : outcome;
+  }
+
+  private async carryOut(run: Run): Promise<Outcome> {
     const [item] = run.turn.items;
     if (item.kind === 'message') return answer(run, this);
     if (item.kind === 'compact') return compactOnRequest(run, this.host);

@@ -8,6 +8,9 @@ import { firstEntry } from '../storage/lines.ts';
 import type { SessionFiles } from './session-files.ts';
 import { routeFields } from './stored.ts';
 
+const ENDED = 'ended';
+const CRON_RUN = 'cron run';
+
 /** The same for the same seed, so that a reset which a crash interrupted is finished and not done again. */
 export function sessionIdFrom(seed: string): string {
   const hex = createHash('sha256').update(seed).digest('hex');
@@ -32,8 +35,8 @@ export async function resetReason(
   { items, wasQueued }: Turn,
 ): Promise<string | undefined> {
   const origin = (items.at(-1) ?? items[0]).origin;
-  if (row.terminatedAt !== undefined) return 'ended';
-  if (origin.kind === 'cron' && hasHadTurn(row)) return 'cron run';
+  if (row.terminatedAt !== undefined) return ENDED;
+  if (origin.kind === 'cron' && hasHadTurn(row)) return CRON_RUN;
   // What queued up behind a turn belongs with that turn, however long it took.
   if (wasQueued) return undefined;
   const address = origin.kind === 'chat' ? origin.address : undefined;
@@ -44,12 +47,17 @@ export async function resetReason(
   return stale ? cause : undefined;
 }
 
-/** The row that a turn runs in: created, reset or woken as need be. */
-export async function enterSession(files: SessionFiles, turn: Turn): Promise<Row> {
+/** The row that a turn runs in: created, reset or woken as need be. `beforeExpiry` comes before a daily or idle reset. */
+export async function enterSession(
+  files: SessionFiles,
+  turn: Turn,
+  beforeExpiry: (row: Row) => Promise<void>,
+): Promise<Row> {
   const [row, [item]] = [await files.row(), turn.items];
   if (row.sessionId === undefined) return startAfresh(files, row, item);
   if (stateOf(row, files.installation.config.settings, files.now()) === 'dormant') files.log('session.woke', item);
   const reason = await resetReason(files, row, turn);
+  if (reason && ![ENDED, CRON_RUN].includes(reason)) await beforeExpiry(row);
   return reason ? startAfresh(files, row, item, reason) : row;
 }
 

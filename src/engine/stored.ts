@@ -30,7 +30,7 @@ function attribution(origin: Origin): Partial<Message> {
   }
 }
 
-export function userEntry({ id, text, images = [], origin }: Item, now: number): Entry {
+export function userEntry({ id, text, images = [], origin }: Item, now: number, localTime?: string): Entry {
   const body = origin.kind === 'agent' ? `[Inter-session message] from ${origin.sessionKey}\n${text}` : text;
   return {
     type: 'message',
@@ -39,6 +39,7 @@ export function userEntry({ id, text, images = [], origin }: Item, now: number):
       role: 'user',
       content: [textBlock(body), ...images.map((image) => ({ type: 'image', ...image }))],
       timestamp: now,
+      localTime,
       ...attribution(origin),
     },
   };

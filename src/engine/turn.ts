@@ -7,6 +7,7 @@ import { type Block, isFailedCall, type Message, textBlock, toolCallsOf } from '
 import type { Row } from '../model/session.ts';
 import { SECOND } from '../model/time.ts';
 import { markerAfter, type Request } from '../rules/request/request.ts';
+import { localTimeOf } from '../rules/request/user-text.ts';
 import { withDeadline } from './abort.ts';
 import { Compactor } from './compaction/compactor.ts';
 import { assertSoundConfig } from './config-guard.ts';
@@ -14,6 +15,7 @@ import { ModelContext, pruningTotals } from './context.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { connectionOf, providerOf } from './host.ts';
 import { enterSession } from './lifecycle.ts';
+import { flushBeforeReset } from './memory/flush.ts';
 import { postReply } from './replies.ts';
 import type { Run } from './run.ts';
 import { assistantMessage, brokenOffMessage, resultMessage, routeFields, userEntry } from './stored.ts';
@@ -95,7 +97,8 @@ class Exchange {
   private async receive(items: Item[]): Promise<void> {
     const { files } = this.run;
     if (items.length === 0) return;
-    const entries = items.map((item) => userEntry(item, files.now()));
+    const localTime = files.isNative ? localTimeOf(files.now(), files.installation.config.settings) : undefined;
+    const entries = items.map((item) => userEntry(item, files.now(), localTime));
     await files.update(() => ({
       ...Object.assign({}, ...items.map(({ origin }) => routeFields(origin))),
       ...(files.rowRules.hasClocks && items.some(isFromPerson) && { lastInteractionAt: files.now() }),
@@ -208,8 +211,13 @@ class Exchange {
 export async function answer(run: Run, engine: Dispatcher): Promise<Outcome> {
   const row = await run.files.row();
   const hasBegun = run.turn.start !== undefined && run.turn.start.sessionId === row.sessionId;
-  const entered = hasBegun ? row : await enterSession(run.files, run.turn);
-  return withDeadline(run.signal, timeoutSecondsOf(run) * SECOND, (signal) =>
-    new Exchange(run, engine, entered, signal).complete(),
-  );
+  const { files, turn } = run;
+  const inTime = <T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+    withDeadline(run.signal, timeoutSecondsOf(run) * SECOND, work);
+  const takeLastNotes = (old: Row): Promise<void> =>
+    inTime((signal) =>
+      flushBeforeReset(new ModelContext(files, old, connectionOf(engine.host, files, old)), turn.items[0], signal),
+    );
+  const entered = hasBegun ? row : await enterSession(files, turn, takeLastNotes);
+  return inTime((signal) => new Exchange(run, engine, entered, signal).complete());
 }

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { ModelFailure } from '../../src/llm/provider.ts';
 import { HOUR, MINUTE } from '../../src/model/time.ts';
 import { stateOf } from '../../src/rules/lifecycle.ts';
 import { cliJson } from '../support/cli.ts';
 import { sessionsDir, storeFile, write } from '../support/state.ts';
-import { tool } from './script.ts';
+import { obedient, tool } from './script.ts';
 import { engineOn, engineWith, eventually, MAIN, NOON, target, textsOf, withQueue } from './support.ts';
 
 describe('resets', () => {
@@ -272,4 +273,33 @@ test('a send is refused while an end waits for the turn, and does not bring the 
   finish();
   await ended;
   expect(engine.row().terminatedAt).toBeDefined();
+});
+
+describe('what a session would forget', () => {
+  test('a row whose transcript is missing finds it by the header, or says that it starts afresh', async () => {
+    const engine = await engineWith();
+    await engine.send('Marigold');
+    write(storeFile(engine.state), { [MAIN]: { ...engine.row(), sessionId: 'deadbeef' } });
+    expect((await engine.send('again')).note).toContain('whose header names it');
+    expect(engine.said()).toEqual(['Marigold', 'again']);
+    fs.rmSync(engine.file());
+    expect((await engine.send('once more')).note).toContain('started afresh');
+    expect(engine.events('transcript.missing')).toHaveLength(1);
+  });
+
+  test.each([
+    ['by the model', obedient, 'The note.'],
+    [
+      'as quotations when it fails',
+      (call) => (call.purpose === 'turn' ? obedient(call) : Promise.reject(new ModelFailure('x', 'down', ''))),
+      'peanuts',
+    ],
+  ])('notes are taken before a daily reset, %s', async (_, script, note) => {
+    const engine = await engineWith({}, { script });
+    await engine.inbound('Remember that I am allergic to peanuts');
+    engine.clock.now += 24 * HOUR;
+    await engine.inbound('What can I eat?');
+    expect(engine.said()).toEqual(['What can I eat?']);
+    expect(engine.calls.at(-1).system).toContain(note);
+  });
 });

@@ -10,8 +10,8 @@ import { scratch, stateWith } from '../support/state.ts';
 import { tool } from './script.ts';
 import { engineWith, MAIN, NOON, withQueue } from './support.ts';
 
-const PER_PEER = { session: { dmScope: 'per-peer' } };
-const ALICE = 'agent:main:dm:111';
+const PER_PEER = { session: { dmScope: 'per-account-channel-peer' } };
+const ALICE = 'agent:main:telegram:work:dm:111';
 const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452', 'hex');
 
 const posted = ({ state }) => readOutbox(state, NOON).waiting.map(({ peer, text }) => `${peer} ${text}`);

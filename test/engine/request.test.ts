@@ -107,3 +107,18 @@ test('a turn reads no more of a long transcript than of a short one', async () =
   expect(short).toBeGreaterThan(4000);
   expect(long).toBeLessThan(short * 1.1);
 });
+
+test('the model is told the time of each message, and what it was sent before never changes', async () => {
+  const config = (userTimezone) => ({ agents: { defaults: { userTimezone } } });
+  const engine = await engineOn(stateWith(config('Asia/Shanghai')));
+  await engine.send('one');
+  write(path.join(engine.state, 'openclaw.json'), config('UTC'));
+  engine.clock.now += 90 * MINUTE;
+  await engine.send('two');
+  const [first, second] = engine.calls;
+  expect([second.system, second.messages[0]]).toEqual([first.system, first.messages[0]]);
+  expect([0, 2].map((at) => second.messages[at].content[0].text)).toEqual([
+    '[Mon 2026-03-16 20:00 GMT+8] one',
+    '[Mon 2026-03-16 13:30 UTC] two',
+  ]);
+});

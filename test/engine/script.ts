@@ -1,5 +1,7 @@
 import { textOf } from '../../src/model/message.ts';
 
+export const withoutTimes = (text) => text.replace(/^\[\w{3} \d{4}-[^\]]*\] /gm, '');
+
 const usageOf = (messages) => ({ input: Math.ceil(JSON.stringify(messages).length / 4), output: 5 });
 
 /**
@@ -13,7 +15,7 @@ export async function obedient({ purpose, messages, onText }) {
   };
   if (purpose !== 'turn') return say(purpose === 'summary' ? 'The summary.' : '- The note.');
   const at = messages.findLastIndex(({ role }) => role === 'user');
-  const prompt = textOf(messages[at]?.content);
+  const prompt = withoutTimes(textOf(messages[at]?.content));
   const calls = [...prompt.matchAll(/\[\[(\w+) (\{.*?\})\]\]/g)].map(([, name, json]) => ({
     type: 'toolCall',
     id: `call_${crypto.randomUUID()}`,

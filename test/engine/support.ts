@@ -6,7 +6,7 @@ import { readActivity } from '../../src/inspect/activity.ts';
 import { Catalog } from '../../src/inspect/catalog.ts';
 import { textOf } from '../../src/model/message.ts';
 import { open, readJson, readJsonLines, sessionsDir, stateWith, storeFile } from '../support/state.ts';
-import { obedient } from './script.ts';
+import { obedient, withoutTimes } from './script.ts';
 
 export const MAIN = 'agent:main:main';
 export const NOON = Date.UTC(2026, 2, 16, 12);
@@ -14,7 +14,7 @@ export const NOON = Date.UTC(2026, 2, 16, 12);
 const agentOf = (key) => /^agent:([^:]+):/.exec(key)?.[1] ?? 'main';
 export const target = (key = MAIN) => ({ key, agentId: agentOf(key) });
 export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
-export const textsOf = (messages) => messages.map(({ content }) => textOf(content));
+export const textsOf = (messages) => messages.map(({ content }) => withoutTimes(textOf(content)));
 
 /** What is on disk in a state directory. */
 export function stored(state) {

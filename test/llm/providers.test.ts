@@ -31,7 +31,7 @@ test('an OpenAI-compatible server gets calls and results in its own shape', asyn
   await engine.send('hello');
   expect(server.requests[1].url).toBe('/v1/chat/completions');
   expect(server.requests[1].body.messages.slice(1)).toEqual([
-    { role: 'user', content: 'hello' },
+    { role: 'user', content: expect.stringMatching(/\] hello$/) },
     {
       role: 'assistant',
       content: null,

@@ -35,11 +35,11 @@ const UPKEEP_MS = SECOND;
 const RUNNER_START_MS = 3 * SECOND;
 
 /** What the operator could not tell from the reply. */
-function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome): string[] {
+function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome, hadTranscript: boolean): string[] {
   if (reply === undefined) return [];
   const { channel } = deliveryOf(row);
   const isPosted = items.some(({ replyTo }) => replyTo);
-  const wasReset = items.length === 1 && row.sessionId !== undefined && row.sessionId !== sessionId;
+  const wasReset = items.length === 1 && hadTranscript && row.sessionId !== sessionId;
   return [
     ...(wasReset ? ['The session was reset before this message.'] : []),
     ...(isPosted ? [`The reply is in the outbox, for ${channel}.`] : []),
@@ -95,12 +95,13 @@ class EngineBackend implements Backend {
     this.hasWritten = true;
     engine.lanes.isVisiting = detach || this.options.startRunner !== undefined;
     this.logDormancy();
+    const hadTranscript = row.sessionId !== undefined && files.transcript(row).size() !== undefined;
     const mode = wait ? 'wait' : 'start';
     const outcome = command
       ? await engine.answerAside(files, newItem('message', '', origin, { messageId }), () => this.obey(intent, command))
       : await engine.submit(files, { items, cutsIn, mode, onAccepted });
     if (!engine.lanes.isVisiting && !this.options.isServer) engine.resume();
-    const remarks = write.action === 'send' && !command ? remarksOn(intent, outcome) : [];
+    const remarks = write.action === 'send' && !command ? remarksOn(intent, outcome, hadTranscript) : [];
     const note = [outcome.note, ...remarks].filter(Boolean).join(' ');
     return {
       sessionKey: files.key,

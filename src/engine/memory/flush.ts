@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { ModelFailure } from '../../llm/provider.ts';
 import type { Entry } from '../../model/entry.ts';
+import { asFailure } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import type { ModelContext } from '../context.ts';
 import { saveNote } from './notes.ts';
@@ -50,4 +52,20 @@ export async function recordFlush(context: ModelContext, item: Item, flush: Flus
     memoryFlushCompactionCount: compactionCount,
   }));
   files.log('memory.flushed', item, { ...flush });
+}
+
+/** The message that finds the session stale must not wait on a failure, so notes that the model cannot take are quoted. */
+export async function flushBeforeReset(context: ModelContext, item: Item, signal: AbortSignal): Promise<void> {
+  const { files, connection } = context;
+  if (!files.isNative) return;
+  const draft = async (usesModel: boolean): Promise<Notes | undefined> =>
+    draftNotes(context, (await context.live()).branch, usesModel, signal);
+  const report = (error: unknown): undefined =>
+    void files.log('memory.failed', item, { level: 'error', message: asFailure(error).message });
+  const notes = await draft(!(connection.provider instanceof ModelFailure)).catch((error) => {
+    report(error);
+    return error instanceof ModelFailure || signal.aborted ? draft(false).catch(report) : undefined;
+  });
+  const flush = notes && (await writeNotes(context, notes).catch(report));
+  if (flush) await recordFlush(context, item, flush);
 }

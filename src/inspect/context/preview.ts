@@ -15,6 +15,7 @@ import { policyOf } from '../../rules/pruning/policy.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
 import { buildRequest, markerAfter, type Request, type RequestInput } from '../../rules/request/request.ts';
+import { localTimeOf } from '../../rules/request/user-text.ts';
 import { decideReset } from '../../rules/reset.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -108,7 +109,15 @@ function requestFor({ profile }: Installation, source: PreviewSource, supposed: 
   return buildRequest(
     source.turn
       ? withRoundsOfThisTurn(input)
-      : { ...input, incoming: { role: 'user', content: message, timestamp: now } },
+      : {
+          ...input,
+          incoming: {
+            role: 'user',
+            content: message,
+            timestamp: now,
+            localTime: localTimeOf(now, input.config.settings),
+          },
+        },
   );
 }
 

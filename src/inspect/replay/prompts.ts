@@ -53,6 +53,7 @@ const TIMELESS: readonly StepName[] = [
   'turn-ids',
   'runtime-context',
   'speaker-names',
+  'local-times',
   'sender-blocks',
   'time-stamps',
   'window-guard',

@@ -13,6 +13,7 @@ export const REQUEST_STEPS = {
     'old-thinking',
     'pairing',
     'speaker-names',
+    'local-times',
     'merge-users',
     'history-limit',
     'pruning',

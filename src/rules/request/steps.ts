@@ -24,7 +24,7 @@ import {
 } from './thinking.ts';
 import { pairToolCalls, plainForeignIds, plainToolIds, rewordMissingResults } from './tool-calls.ts';
 import { dropUnanswered, foldUnanswered, limitHistory, mergeReplies, mergeUsers } from './turns.ts';
-import { addSenderBlocks, nameSpeakers, stampTimes } from './user-text.ts';
+import { addLocalTimes, addSenderBlocks, nameSpeakers, stampTimes } from './user-text.ts';
 
 /** Pruning is the one step not listed here: it has gates to report as well, so `buildRequest` runs it itself. */
 export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
@@ -65,6 +65,7 @@ export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
   'total-cap': capTotal,
   'unsent-cap': capUnsent,
   'runtime-context': settleRuntimeContext,
+  'local-times': addLocalTimes,
   'speaker-names': nameSpeakers,
   'sender-blocks': addSenderBlocks,
   'time-stamps': stampTimes({ ofHistory: true }),

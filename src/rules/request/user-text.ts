@@ -1,3 +1,4 @@
+import type { Settings } from '../../config/schema.ts';
 import { blocksOf, type Message } from '../../model/message.ts';
 import { QUOTED_CHAT } from '../envelope.ts';
 import { kindOf } from '../keys.ts';
@@ -53,6 +54,20 @@ function stampOf(time: number, timeZone: string | undefined): string {
   return `[${weekday} ${year}-${month}-${day} ${hour}:${minute} ${timeZoneName}] `;
 }
 
+const zoneOf = ({ agents }: Settings): string | undefined => agents?.defaults?.userTimezone?.trim() || undefined;
+
+/** What the engine stores as a message's `localTime`. */
+export const localTimeOf = (time: number, settings: Settings): string => stampOf(time, zoneOf(settings)).slice(1, -2);
+
+/** The time is stored as it was first sent, so that no clock or time zone can change what the provider has cached. */
+export const addLocalTimes: Step = (messages) =>
+  rewriteEach(
+    messages,
+    'edited',
+    'gets its time in front',
+    ({ message }) => typeof message.localTime === 'string' && prefixed(message, `[${message.localTime}] `),
+  );
+
 function withoutMetadata(text: string): string {
   const bare = text.replace(STAMP, '');
   const stripped = bare.replace(METADATA_BLOCK, '').replace(QUOTED_CHATS, '');
@@ -62,7 +77,7 @@ function withoutMetadata(text: string): string {
 export const stampTimes =
   ({ ofHistory }: { ofHistory: boolean }): Step =>
   (messages, setting) => {
-    const timeZone = setting.settings.agents?.defaults?.userTimezone?.trim() || undefined;
+    const timeZone = zoneOf(setting.settings);
     const keepsMetadata = bindsThinkingToPrompt(setting);
     return rewriteEach(messages, 'edited', 'gets its time in front, and loses stored metadata', (pending) => {
       const { message } = pending;

@@ -54,7 +54,7 @@ describe('inbound', () => {
       sessionKey: 'agent:main:slack:channel:c01:thread:17.5',
       reply: 'Fine.',
     });
-    expect(server.requests[0].body.messages[0].content[0].text).toBe('Dana: Is it down?');
+    expect(server.requests[0].body.messages[0].content[0].text).toMatch(/] Dana: Is it down\?$/);
   });
 
   test.each([[['--channel', 'slack']], [['--cron', 'a', '--hook', 'b']], [['--channel', 'slack', '--peer', ' ']]])(

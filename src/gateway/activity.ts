@@ -74,6 +74,8 @@ export class ActivityReader {
   private readonly busy = new Map<string, ListedRow>();
   private readonly turns = new Map<string, Cached<Turn>>();
   private readonly tools = new Map<string, Activity['tool']>();
+  /** The reply and the tools of a turn that a channel started are sent only to those who follow its session. */
+  private readonly followed = new Set<string>();
   private readonly listed: Cached<void>;
   private readonly lanes: Cached<Lane[] | undefined>;
   private readonly approvals: Cached<Approvals | undefined>;
@@ -112,7 +114,7 @@ export class ActivityReader {
   }
 
   private receive(event: GatewayEvent): void {
-    if (event.type === 'connection') this.tools.clear();
+    if (event.type === 'connection') for (const known of [this.tools, this.followed]) known.clear();
     else if (event.type === 'approvals') this.approvals.expire();
     else if (event.type === 'tool') {
       this.tools.set(event.key, event.name === undefined ? undefined : { name: event.name, since: Date.now() });
@@ -134,6 +136,16 @@ export class ActivityReader {
       for (const answer of [this.listed, this.approvals]) answer.expire(AGE_MS.busy);
     }
     this.busy.set(row.key, row);
+    if (row.hasActiveRun) this.follow(row, true);
+  }
+
+  private follow({ key, agentId }: ListedRow, isWanted: boolean): void {
+    if (this.followed.has(key) === isWanted) return;
+    if (isWanted) this.followed.add(key);
+    else this.followed.delete(key);
+    const method = isWanted ? 'sessions.messages.subscribe' : 'sessions.messages.unsubscribe';
+    // Without it the turn still shows as running.
+    this.client.look(method, { key, ...ownerParams({ key, agentId }) }).catch(() => {});
   }
 
   private async list(): Promise<void> {
@@ -168,7 +180,9 @@ export class ActivityReader {
     if (running) return { key, running, runningSince, runningText, tool: this.tools.get(key), waiting };
     this.tools.delete(key);
     if (waiting.length > 0) return { key, running, waiting };
-    if (this.busy.get(key) === row) this.busy.delete(key);
+    if (this.busy.get(key) !== row) return [];
+    this.busy.delete(key);
+    this.follow(row, false);
     this.turns.get(key)?.close();
     this.turns.delete(key);
     return [];

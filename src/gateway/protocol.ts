@@ -103,6 +103,8 @@ export const ANSWERS = {
   'sessions.rewind': z.unknown(),
   'sessions.branches.switch': z.unknown(),
   'sessions.subscribe': z.unknown(),
+  'sessions.messages.subscribe': z.unknown(),
+  'sessions.messages.unsubscribe': z.unknown(),
   'sessions.list': z.looseObject({ sessions: listOf(listedRowSchema), hasMore: boolean, nextOffset: number }),
   'sessions.describe': z.looseObject({ session: listedRowSchema.nullable() }),
   'sessions.create': z.looseObject({ key: z.string(), sessionId: text }),

@@ -67,6 +67,8 @@ test("a channel's turn is followed by its events, with its tool and the approval
   gateway.emit('exec.approval.resolved', {});
   gateway.emit('sessions.changed', { sessionKey: MAIN, phase: 'end', session: { ...session, endedAt: Date.now() } });
   await vi.waitFor(async () => expect((await reader.read()).sessions).toEqual([]), UNHURRIED);
+  await delivered();
+  expect(['subscribe', 'unsubscribe'].map((verb) => callsOf(`sessions.messages.${verb}`).length)).toEqual([1, 1]);
 });
 
 test('what a lost gateway was running is kept, and marked as stale', async () => {

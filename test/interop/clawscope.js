@@ -1,5 +1,7 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
+import readline from 'node:readline';
 import pty from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 import { until } from './openclaw.js';
@@ -45,6 +47,32 @@ export class Screen {
 
   press(keys) {
     this.child.write(keys);
+  }
+
+  close() {
+    this.child.kill();
+  }
+}
+
+/** `clawscope watch`, with a command that keeps what it is given. */
+export class Watch {
+  events = [];
+
+  constructor(env) {
+    this.file = path.join(env.HOME, 'heard.jsonl');
+    const words = [EXECUTABLE, 'watch', '--json', '--exec', 'cat >> heard.jsonl'];
+    this.child = spawn(process.execPath, words, { env, cwd: env.HOME, stdio: ['ignore', 'pipe', 'inherit'] });
+    readline.createInterface(this.child.stdout).on('line', (line) => this.events.push(JSON.parse(line)));
+  }
+
+  sees(event, code) {
+    return until(`${code} to be ${event}`, () =>
+      this.events.find((one) => one.event === event && one.finding.code === code),
+    );
+  }
+
+  heard() {
+    return fs.readFileSync(this.file, 'utf8').trim().split('\n');
   }
 
   close() {

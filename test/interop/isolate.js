@@ -26,7 +26,9 @@ export function installAndIsolate(script, releases, { more = [], nodeOptions = [
   const root = fs.mkdtempSync(path.join(os.tmpdir(), 'clawscope-interop-'));
   const reusable = process.env.INTEROP_INSTALLS?.split(path.delimiter) ?? [];
   const failed = releases.filter((release) => {
-    const installed = install(release, reusable, path.join(root, `install-${release}`));
+    // What follows a "+" names another set-up of the same release.
+    const [version] = release.split('+');
+    const installed = install(version, reusable, path.join(root, `install-${version}`));
     if (!installed) stop(`npm did not install openclaw ${release} in ${root}. Try again, or set INTEROP_INSTALLS.`);
     const words = [script, ISOLATED, release, path.resolve(installed), path.join(root, release), ...more];
     const command = [...ISOLATE, process.execPath, ...nodeOptions, ...words];

@@ -12,6 +12,9 @@ export class MockModel {
   /** The messages of each question's first turn, as JSON. */
   turns = new Map();
   stalls = new Map();
+  commands = new Map();
+  /** While set, every call is refused, as with a key that has been revoked. */
+  isFailing = false;
 
   async start() {
     this.server = http.createServer((request, response) =>
@@ -26,16 +29,23 @@ export class MockModel {
     this.server.close().closeAllConnections();
   }
 
-  /** A `slow` question's reply stops after its first words, until `release` is called. */
-  question({ slow = false } = {}) {
+  /** A `slow` question's reply stops after its first words, until `release` is called. One that `runs` a command calls `exec` first. */
+  question({ slow = false, runs } = {}) {
     const number = ++this.asked;
     const { promise, resolve: release } = Promise.withResolvers();
+    this.commands.set(number, runs);
     if (slow) this.stalls.set(number, promise);
     return { text: `question-${number}`, answer: `answer-${number}`, release, request: () => this.turns.get(number) };
   }
 
   async respond(request, response) {
     const { model, messages, tools = [] } = await json(request);
+    if (this.isFailing) {
+      const error = { type: 'authentication_error', message: 'invalid x-api-key' };
+      return response
+        .writeHead(401, { 'content-type': 'application/json' })
+        .end(JSON.stringify({ type: 'error', error }));
+    }
     const sent = JSON.stringify(messages);
     // A call without tools is no turn: it asks for a summary or a title.
     const numbers = tools.length > 0 ? [...sent.matchAll(/question-(\d+)/g)].map(([, digits]) => Number(digits)) : [];
@@ -53,9 +63,21 @@ export class MockModel {
     emit('content_block_start', { index: 0, content_block: { type: 'text', text: '' } });
     say(tools.length > 0 ? `Working on number ${number}. ` : SUMMARY);
     if (isFirst) await this.stalls.get(number);
-    if (tools.length > 0) say(`Here is answer-${number}.`);
+    const command = isFirst && this.commands.get(number);
+    if (tools.length > 0 && !command) say(`Here is answer-${number}.`);
     emit('content_block_stop', { index: 0 });
-    emit('message_delta', { delta: { stop_reason: 'end_turn' }, usage });
+    if (command) {
+      emit('content_block_start', {
+        index: 1,
+        content_block: { type: 'tool_use', id: `toolu_${number}`, name: 'exec', input: {} },
+      });
+      emit('content_block_delta', {
+        index: 1,
+        delta: { type: 'input_json_delta', partial_json: JSON.stringify({ command }) },
+      });
+      emit('content_block_stop', { index: 1 });
+    }
+    emit('message_delta', { delta: { stop_reason: command ? 'tool_use' : 'end_turn' }, usage });
     emit('message_stop');
     response.end();
   }

@@ -64,8 +64,8 @@ function configFor(release, home, modelUrl) {
 export class OpenClaw {
   url = `ws://127.0.0.1:${PORT}`;
 
-  constructor(prefix, home, modelUrl) {
-    const config = configFor(releaseIn(prefix), home, modelUrl);
+  constructor(prefix, home, modelUrl, adapt = (config) => config) {
+    const config = adapt(configFor(releaseIn(prefix), home, modelUrl));
     this.program = path.join(packageIn(prefix), 'openclaw.mjs');
     this.token = config.gateway.auth.token;
     this.env = { PATH: process.env.PATH, HOME: home, TMPDIR: path.join(home, 'tmp'), LANG: 'C.UTF-8' };
@@ -91,8 +91,8 @@ export class OpenClaw {
     });
   }
 
-  async stop() {
-    this.child?.kill('SIGTERM');
+  async stop(signal = 'SIGTERM') {
+    this.child?.kill(signal);
     await this.exited;
   }
 }

@@ -23,6 +23,8 @@ const PARAMETERS = {
   connect: 'minProtocol maxProtocol client role scopes caps auth device',
   'config.get': '',
   'sessions.subscribe': '',
+  'sessions.messages.subscribe': 'key agentId',
+  'sessions.messages.unsubscribe': 'key agentId',
   'sessions.list': 'limit offset agentId archived includeGlobal includeUnknown | sortBy activeOnly',
   'sessions.describe': 'key | agentId',
   'sessions.create': 'key agentId label parentSessionKey message',
@@ -212,6 +214,8 @@ export class FakeGateway {
   listed = ({ row }) => ({ ...row, hasActiveRun: this.turns.has(row.key) });
   'config.get' = () => ({ resolved: this.config });
   'sessions.subscribe' = () => ({ subscribed: true });
+  'sessions.messages.subscribe' = ({ key }) => ({ subscribed: true, key });
+  'sessions.messages.unsubscribe' = ({ key }) => ({ subscribed: false, key });
   'diagnostics.lanes' = () => this.recorded('diagnostics.lanes');
   'channels.status' = () => ({ ts: Date.now(), channelAccounts: this.channelAccounts });
   'exec.approval.list' = () => this.approvals;

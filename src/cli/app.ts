@@ -5,6 +5,7 @@ import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
 import { isWholeName, openInScope, type RowsNeeded } from '../inspect/scope.ts';
 import { BadInput, type Failure } from '../model/errors.ts';
+import type { GatewayHealth } from '../model/health.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { ListScope } from '../model/source.ts';
 import { type Clock, parseTime } from '../model/time.ts';
@@ -110,6 +111,10 @@ export class App {
     const [{ readActivity }, controller] = await Promise.all([import('../inspect/activity.ts'), this.controller()]);
     await controller.refresh();
     return readActivity(await this.installation(), await controller.liveActivity());
+  }
+
+  async gatewayHealth(): Promise<GatewayHealth | undefined> {
+    return (await this.controller()).gatewayHealth();
   }
 
   async close(): Promise<void> {

@@ -8,8 +8,9 @@ import { type Clock, SECOND } from '../model/time.ts';
 import { type Alarm, Alarms, isUndecided } from './alarms.ts';
 import type { Catalog } from './catalog.ts';
 import type { ExamineOptions } from './doctor/checked-sessions.ts';
+import type { Coverage } from './doctor/coverage.ts';
 import { Doctor, type Examination, needsAttention, worstFirst } from './doctor/doctor.ts';
-import { gatewayFindings } from './doctor/gateway.ts';
+import { coverageWithGateway, gatewayFindings } from './doctor/gateway.ts';
 import { coalesced, Observable } from './observable.ts';
 import { SpentToday } from './spent-today.ts';
 
@@ -110,6 +111,10 @@ export class Monitor extends Observable {
     this.aborter.abort();
     this.progress = undefined;
     this.changed();
+  }
+
+  get coverage(): Coverage | undefined {
+    return this.examination && coverageWithGateway(this.examination, this.health.gateway);
   }
 
   findingsFor({ key }: Session): readonly Finding[] {

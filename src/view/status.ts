@@ -16,7 +16,7 @@ function writesLine(access: Access): Line {
   return line(`through ${access.route}`, access.asksFirst && faint('; each asks first'));
 }
 
-export function statusLines(status: Status, access: Access, width: number): Line[] {
+export function statusLines(status: Status, access: Access, width: number, health?: Line): Line[] {
   const { inContext, fullest } = status.tokens;
   const states = Object.entries(status.states).map(
     ([state, count]) => `${grouped(count)} ${STATE_WORDS[state as SessionState][0]}`,
@@ -25,6 +25,7 @@ export function statusLines(status: Status, access: Access, width: number): Line
     ['State', joined([status.stateDir, status.storage])],
     ['Config', line(status.configFile)],
     ['Rules', rulesLine(status)],
+    ...(health ? [['Health', health] as [string, Line]] : []),
     ['Writes', writesLine(access)],
     ['Sessions', status.note ? line(status.note) : joined(states)],
     [

@@ -3,10 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { App } from '../../src/cli/app.ts';
-import { gatewayFindings, gatewayUnchecked } from '../../src/inspect/doctor/gateway.ts';
 import { Monitor } from '../../src/inspect/monitor.ts';
 import { SpentToday } from '../../src/inspect/spent-today.ts';
 import { readUsage, startOfLast } from '../../src/inspect/usage.ts';
+import { cliJson } from '../support/cli.ts';
 import { JULY, SEPTEMBER } from '../support/gateway.ts';
 import { configure, ownedState, UNHURRIED } from '../support/owned-state.ts';
 import { copyFixture, isolatedEnv, open, scratch, stateWith, write } from '../support/state.ts';
@@ -21,11 +21,10 @@ function appOn(stateDir, env) {
 }
 
 async function examined(stateDir, env) {
-  const app = appOn(stateDir, env);
-  const health = await (await app.controller()).gatewayHealth();
+  const { findings, unchecked } = await cliJson(stateDir, ['doctor'], { env });
   return {
-    findings: gatewayFindings(await app.installation(), health, Date.now()),
-    unchecked: gatewayUnchecked(health),
+    findings: findings.filter(({ code }) => code.endsWith('-down')),
+    unchecked: unchecked.filter(({ what }) => what.startsWith('whether')),
   };
 }
 
@@ -66,7 +65,10 @@ describe('no gateway', () => {
 
   test('is not said of one that rejects the token, whose channels are then unchecked', async () => {
     const { state, env } = await ownedState(SEPTEMBER, { token: 'another-token' });
-    expect(await examined(state, env)).toMatchObject({ findings: [], unchecked: [{ why: /rejected the token/ }] });
+    expect(await examined(state, env)).toMatchObject({
+      findings: [],
+      unchecked: [{ why: expect.stringMatching(/rejected the token/) }],
+    });
   });
 });
 

@@ -35,6 +35,7 @@ export const under = (parentId, message) => ({ type: 'message', parentId, messag
 export const linking = (links, dmScope = 'per-peer') => ({ ...MARCH, session: { dmScope, identityLinks: links } });
 export const WRONG_LINK = linking({ ana: ['telegram:7000000101', 'whatsapp:+12025550143'] });
 
+/** Those of the files. No gateway runs on them, which is a note of its own. */
 export const findingsIn = async (state, words = [], options) =>
-  (await cliJson(state, ['doctor', ...words], options)).findings;
+  (await cliJson(state, ['doctor', ...words], options)).findings.filter(({ code }) => code !== 'gateway-down');
 export const codesIn = async (...given) => (await findingsIn(...given)).map(({ code }) => code);

@@ -1,9 +1,10 @@
 import path from 'node:path';
-import type { Finding } from '../../model/finding.ts';
+import type { Finding, Unchecked } from '../../model/finding.ts';
 import { type ChannelHealth, channelName, type GatewayHealth, isChannelDown } from '../../model/health.ts';
 import { roughDuration } from '../../model/time.ts';
 import { enabledChannels } from '../../rules/channels.ts';
 import type { Installation } from '../../storage/installation.ts';
+import type { Coverage } from './coverage.ts';
 
 const RESTART = 'Restart it with "openclaw gateway restart".';
 
@@ -80,8 +81,16 @@ export function gatewayFindings(installation: Installation, health: GatewayHealt
   return isDown ? [gatewayDown(installation, health, now), ...channels] : channels;
 }
 
-export function gatewayUnchecked(health: GatewayHealth | undefined): { what: string; why: string }[] {
+export function gatewayUnchecked(health: GatewayHealth | undefined): Unchecked[] {
   const starting = (health?.channels ?? []).filter(({ state }) => state === 'starting').map(channelName);
   if (health?.channelDoubt) return [{ what: 'whether the channels are connected', why: health.channelDoubt.why }];
   return starting.map((name) => ({ what: `whether ${name} connects`, why: 'It is still starting.' }));
+}
+
+export function coverageWithGateway({ checked, unchecked }: Coverage, health: GatewayHealth | undefined): Coverage {
+  const asked = health?.channelDoubt ? 'the gateway' : 'the gateway and its channels';
+  return {
+    checked: health?.state === 'up' ? [...checked, asked] : checked,
+    unchecked: [...gatewayUnchecked(health), ...unchecked],
+  };
 }

@@ -2,6 +2,7 @@ import { readStatus } from '../../../inspect/status.ts';
 import { sessionRow, summariseAll } from '../../../inspect/summary.ts';
 import { EXIT } from '../../../model/errors.ts';
 import { findingLines } from '../../../view/findings.ts';
+import { healthLine } from '../../../view/health.ts';
 import type { Line } from '../../../view/line.ts';
 import { sessionTable } from '../../../view/sessions.ts';
 import { statusLines } from '../../../view/status.ts';
@@ -9,7 +10,7 @@ import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 
 export async function run(app: App, options: { sessions?: boolean; deep?: boolean }): Promise<Report> {
-  const activity = await app.activity();
+  const [activity, gateway] = await Promise.all([app.activity(), app.gatewayHealth()]);
   const [installation, access, now] = [await app.installation(), (await app.controller()).access(), app.now()];
   const status = readStatus(installation, activity, now);
   const sessions = options.sessions ? summariseAll(installation, now, activity) : undefined;
@@ -20,7 +21,7 @@ export async function run(app: App, options: { sessions?: boolean; deep?: boolea
       ? installation.sessions.map((session) => sessionRow(installation, session, now, activity))
       : [];
     const sections = [
-      statusLines(status, access, width),
+      statusLines(status, access, width, gateway && healthLine({ gateway }, now, Infinity)),
       rows.length > 0 ? sessionTable(rows, now, width) : [],
       (await doctor?.lines(width)) ?? status.problems.flatMap((problem) => findingLines(problem, width)),
     ];
@@ -30,7 +31,7 @@ export async function run(app: App, options: { sessions?: boolean; deep?: boolea
   }
   const writesDetail = access.via === 'none' ? access.reason : access.route;
   return {
-    json: { ...doctor?.json, ...status, writes: access.via, writesDetail, sessions },
+    json: { ...doctor?.json, ...status, writes: access.via, writesDetail, gateway, sessions },
     lines,
     exitCode: doctor?.exitCode ?? EXIT.done,
   };

@@ -1,4 +1,5 @@
-import { examineOnce, needsAttention } from '../../../inspect/doctor/doctor.ts';
+import { examineOnce, needsAttention, worstFirst } from '../../../inspect/doctor/doctor.ts';
+import { coverageWithGateway, gatewayFindings } from '../../../inspect/doctor/gateway.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
@@ -11,10 +12,13 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const note = whyEmpty(installation);
   if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
   const session = name === undefined ? undefined : resolveSession(installation, name);
-  const { findings, attendance, checked, unchecked } = await examineOnce(installation, app.now(), session, {
-    onProgress: app.output.progress('examining'),
-  });
-  const examined = session ? 1 : attendance.length;
+  const [examination, health] = await Promise.all([
+    examineOnce(installation, app.now(), session, { onProgress: app.output.progress('examining') }),
+    app.gatewayHealth(),
+  ]);
+  const findings = worstFirst([...gatewayFindings(installation, health, app.now()), ...examination.findings]);
+  const { checked, unchecked } = coverageWithGateway(examination, health);
+  const examined = session ? 1 : examination.attendance.length;
   return {
     json: { findings, examined, checked, unchecked, note },
     lines: (width) => doctorLines({ findings, checked, unchecked }, note, width),

@@ -10,7 +10,7 @@ import { jsonText } from '../../output.ts';
 import { Hook } from './watch-hook.ts';
 
 export async function run(app: App, { exec }: { exec?: string }): Promise<undefined> {
-  const [catalog, controller] = await Promise.all([app.catalog(), app.controller()]);
+  const catalog = await app.catalog();
   const { installation } = catalog;
   if (!installation.hasState)
     throw new NotFound('no-state', 'There is nothing to watch.', whyEmpty(installation) ?? '');
@@ -23,7 +23,7 @@ export async function run(app: App, { exec }: { exec?: string }): Promise<undefi
     void (flags.json ? output.json(event, { oneLine: true }) : output.lines(alarmLines(alarm, event.at, output.width)));
     hook?.give(`${jsonText(event)}\n`);
   }
-  const monitor = new Monitor({ catalog, now, gatewayHealth: () => controller.gatewayHealth(), onAlarm });
+  const monitor = new Monitor({ catalog, now, gatewayHealth: () => app.gatewayHealth(), onAlarm });
 
   // A gateway that is down has its finding. One that is up and will not talk would leave the watch blind in silence.
   let blindSpot: string | undefined;

@@ -197,7 +197,14 @@ export class ActivityReader {
       ...rows.map((row) => this.activityOf(row)),
     ]);
     const note = this.blindSpot(rows);
-    return { observable: note === undefined, note, sessions: withApprovals(found.flat(), approvals), lanes };
+    const waitsUnseen = !this.client.rules.listsWaiting && rows.length > 0;
+    return {
+      observable: note === undefined,
+      note,
+      waitsUnseen,
+      sessions: withApprovals(found.flat(), approvals),
+      lanes,
+    };
   }
 
   /** What the API cannot show, if anything. Messages wait only behind a running turn. */

@@ -79,7 +79,7 @@ export async function readActivity(installation: Installation, live?: ActivityRe
   }
   const runner = live ?? engine;
   // A database shows what waits. It does not make up for a gateway that was asked and told nothing.
-  const hasDatabase = stored.some(({ observable }) => observable) && !(live?.note && !live.lanes);
+  const hasDatabase = stored.some(({ observable }) => observable) && !(live?.note && (!live.lanes || live.waitsUnseen));
   const damage = stored.find(({ note }) => note)?.note;
   const observable = damage === undefined && (hasDatabase || runner.observable);
   const note = damage ?? (hasDatabase ? undefined : runner.note);

@@ -48,6 +48,8 @@ export interface ActivityReport {
   note?: string;
   sessions: Activity[];
   lanes?: Lane[];
+  /** What waits behind these turns is only in the gateway's memory, so no database has it either. */
+  waitsUnseen?: boolean;
   /** The gateway has stopped answering, and this is what it said at that time. */
   staleSince?: number;
 }

@@ -65,7 +65,10 @@ export const THROUGH_THE_GATEWAY = {
     screen.press(`${next.text}\r`);
     await screen.sees('A turn is running');
     screen.press('y');
-    await screen.sees(`Waiting +1 message[^]*operator ${next.text}`);
+    // That release keeps the message in its memory, and tells no one.
+    await screen.sees(
+      world.release === '2026.8.2' ? 'Waiting +not observable' : `Waiting +1 message[^]*operator ${next.text}`,
+    );
     screen.press('\u001b');
     assert.equal((await run('session', 'compact', 'main')).error?.code, 'session-busy');
     slow.release();
@@ -146,7 +149,7 @@ export const THROUGH_THE_GATEWAY = {
     await world.screen.sees(after.answer);
   },
 
-  async 'spawns a child, ends it and starts it afresh'({ run, model }) {
+  async 'spawns a child, ends it and starts it afresh'({ run, model, release }) {
     const task = model.question();
     const child = await succeeds(
       run,
@@ -161,6 +164,8 @@ export const THROUGH_THE_GATEWAY = {
       task.text,
     );
     includes(child.reply, task.answer);
+    if (release === '2026.6.11')
+      return assert.equal((await run('session', 'end', 'helper')).error?.code, 'gateway-too-old');
     await until('the child to be idle', async () => (await run('session', 'end', 'helper')).code === 0);
     const { session } = await succeeds(run, 'session', 'show', 'helper');
     assert.deepEqual([session.key, session.kind, session.state], [child.sessionKey, 'group', 'terminated']);

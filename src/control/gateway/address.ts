@@ -22,7 +22,9 @@ export const surroundingsOf = (
   stateDir: paths.stateDir,
   lockedPort: lock?.port,
   portProfile:
-    paths.profile === 'dev' || gatewayRules(detection.release ?? '').keepsProfilesApart ? paths.profile : undefined,
+    paths.profile === 'dev' || gatewayRules(detection.release ?? detection.profile).keepsProfilesApart
+      ? paths.profile
+      : undefined,
 });
 
 /** The gateway elsewhere that this machine's clients are set to use. */

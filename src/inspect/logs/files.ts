@@ -42,7 +42,7 @@ function openClawPlaces({ config, paths, detection }: Installation, machine: Mac
     const copied = path.join(paths.stateDir, 'logs', path.win32.basename(configured));
     return [withRotations(fs.existsSync(copied) && !fs.existsSync(file) ? copied : file)];
   }
-  const profile = gatewayRules(detection.release ?? '').keepsProfilesApart ? paths.profile : undefined;
+  const profile = gatewayRules(detection.release ?? detection.profile).keepsProfilesApart ? paths.profile : undefined;
   const stem = profile === undefined ? 'openclaw' : `openclaw-${spelledInLogName(profile)}`;
   return logDirectories(machine).map((directory) => ({
     file: path.join(directory, `${stem}-<date>.log`),

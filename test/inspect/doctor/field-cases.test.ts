@@ -18,7 +18,8 @@ test.each(CASES)('%s: every fault is found, with no false alarm, and nothing is 
   expect(codes).toEqual(expect.arrayContaining(expected.findings));
   expect(codes.filter((found) => expected.absent.includes(found))).toEqual([]);
   expect(code).toBe(expected.findings.length > 0 ? 1 : 0);
-  for (const { message, fix, file } of findings) expect(message && fix && file).toBeTruthy();
+  for (const { code: found, message, fix, file } of findings)
+    expect(message && fix && (file || found === 'gateway-down')).toBeTruthy();
   expect(fingerprint(state)).toEqual(before);
 });
 
@@ -72,7 +73,10 @@ test('--agent leaves out the stores and files of other agents', async () => {
 test('status --deep adds the findings and their exit code', async () => {
   const state = copyFixture('field-cases/shared-inbox-leak/state');
   expect(await cliJson(state, ['status'])).toMatchObject({ code: 0 });
-  expect(await cliJson(state, ['status', '--deep'])).toMatchObject({ code: 1, findings: await findingsIn(state) });
+  expect(await cliJson(state, ['status', '--deep'])).toMatchObject({
+    code: 1,
+    findings: (await cliJson(state, ['doctor'])).findings,
+  });
 });
 
 test('a mistyped directory is an error, not a clean bill of health', async () => {

@@ -109,17 +109,18 @@ export const THROUGH_THE_GATEWAY = {
     includes((await ask(world)).request(), '<summary>');
   },
 
-  async resets(world) {
-    const before = await ask(world);
-    await succeeds(world.run, 'session', 'reset', 'main');
-    lacks((await ask(world)).request(), before.answer);
-  },
-
+  // Before the reset: 2026.6.11 fails every turn of a session that is patched after one, whichever client does it.
   async 'overrides the send policy'(world) {
     await succeeds(world.run, 'session', 'send', 'main', '/send off');
     assert.equal((await world.run('session', 'send', 'main', 'hello')).error?.code, 'send-denied');
     await succeeds(world.run, 'session', 'send', 'main', '/send inherit');
     await ask(world);
+  },
+
+  async resets(world) {
+    const before = await ask(world);
+    await succeeds(world.run, 'session', 'reset', 'main');
+    lacks((await ask(world)).request(), before.answer);
   },
 
   async 'lists, reads and sends with no local files'({ openclaw, model, screen }) {

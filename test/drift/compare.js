@@ -1,6 +1,7 @@
 // Everything in a request's messages is compared, but for what docs/limits.md lists as not on disk.
 import { isDeepStrictEqual } from 'node:util';
 
+export const WINDOW = 64_000;
 const RUNTIME_CONTEXT = '<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>';
 const WAKE_LABEL = /^(\[[^\]]*\] )?\[OpenClaw [a-z ]+\]$/;
 const STAGED_COPY = /\[media attached: \S+openclaw-staged-[^\]]+\]\n/;
@@ -21,7 +22,7 @@ export function inAnthropicShape(messages) {
     const calls = tool_calls.map(({ id, function: { name, arguments: input } }) => {
       return { type: 'tool_use', id, name, input: JSON.parse(input) };
     });
-    const parts = [...(thinking ? [{ type: 'thinking', thinking }] : []), ...contentIn(message).map(fromChatPart)];
+    const parts = [...(thinking ? [{ type: 'thinking', thinking }] : []), ...blocksIn(message).map(fromChatPart)];
     if (role === 'user' || role === 'assistant') shaped.push({ role, content: [...parts, ...calls] });
     if (role !== 'tool') continue;
     if (messages[at - 1].role !== 'tool') shaped.push({ role: 'user', content: [] });
@@ -35,7 +36,7 @@ function comparableBlock({ cache_control, is_error, signature, ...block }, isCha
   // clawscope words the sentence in front of a summary itself.
   if (block.text !== undefined) block.text = block.text.replace(/^.*(?=\n\n<summary>\n)/, '');
   // Chat completions have no place for these two, and get a line of the system prompt after the first message.
-  if (isChat && block.text !== undefined) block.text = block.text.replace(/\n\nRuntime: agent=.*$/, '');
+  if (isChat && block.text !== undefined) block.text = block.text.replace(/\n\nRuntime: .*$/, '');
   return isChat ? block : { ...block, is_error, signature };
 }
 
@@ -50,6 +51,12 @@ const isRuntimeContext = (message) => message?.role === 'user' && blocksIn(messa
 /** The text that a request ends with, less its time stamp. */
 export const closingText = (messages) =>
   blocksIn(messages.findLast((message) => !isRuntimeContext(message)))[0].text?.replace(/^\[[^\]]*\] /, '');
+
+/** A result is stored cut, but its own turn cuts the whole text: twice, if that is over half the window. */
+function wasOverGuard({ content: [{ text = '' } = {}] = [] }) {
+  const removed = /\[\.\.\. (\d+) more characters truncated;[^\]]*\]$/.exec(text)?.[1];
+  return text.length + Number(removed) > WINDOW / 2;
+}
 
 /**
  * Takes out of the gateway's request what its running turn holds in memory only, and names it. Each of these is
@@ -68,6 +75,16 @@ function setAsideUnstored(real, ours, { isHeartbeat, hasAttachment }) {
   if (hasAttachment && prompt) {
     prompt.text = prompt.text.replace(STAGED_COPY, '');
     names.push("the path of an attachment's working copy");
+  }
+  const turn = ours.findLastIndex(({ role, content }) => role === 'user' && content[0].type === 'text') + 1;
+  for (const [at, { content }] of ours.entries()) {
+    for (const [index, block] of content.entries()) {
+      const theirs = real[at]?.content[index];
+      if (at < turn || !wasOverGuard(block) || theirs?.type !== 'tool_result' || isDeepStrictEqual(theirs, block))
+        continue;
+      theirs.content = block.content;
+      names.push('the middle of a long result');
+    }
   }
   return names;
 }

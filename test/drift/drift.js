@@ -1,5 +1,7 @@
+import path from 'node:path';
 import { DriftGateway } from './gateway.js';
 import { Player } from './player.js';
+import { judgeReplay, playForReplay } from './replay.js';
 import { RequestCheck } from './requests.js';
 import { storyOf } from './story.js';
 
@@ -24,14 +26,27 @@ async function checkRequests(gateway, release, options) {
   return check.differed === 0;
 }
 
-/** Whether nothing has drifted. */
-export async function drift(install, options) {
+async function withGateway(install, mode, use) {
   const gateway = new DriftGateway();
-  process.once('SIGTERM', () => gateway.stop().finally(() => process.exit(1)));
+  const kill = () => gateway.openclaw?.child?.kill('SIGKILL');
+  process.once('exit', kill);
   try {
-    await gateway.start(install, 'cache-ttl');
-    return await checkRequests(gateway, install.release, options);
+    await gateway.start({ ...install, home: path.join(install.home, mode) }, mode);
+    return await use(gateway);
   } finally {
     await gateway.stop();
   }
+}
+
+/** Whether nothing has drifted. Some releases do not take a new policy while they run, so there are two gateways. */
+export async function drift(install, options) {
+  const seeds = Array.from({ length: options.replays }, (_, at) => options.seed + at);
+  const { requestsMatch, withPruning } = await withGateway(install, 'cache-ttl', async (gateway) => {
+    const requestsMatch = options.requests === 0 || (await checkRequests(gateway, install.release, options));
+    const goesOn = seeds.length > 0 && (requestsMatch || options['keep-going']);
+    return { requestsMatch, withPruning: goesOn && (await playForReplay(gateway, seeds)) };
+  });
+  if (!withPruning) return requestsMatch;
+  const without = await withGateway(install, 'off', (gateway) => playForReplay(gateway, seeds));
+  return judgeReplay(withPruning, without) && requestsMatch;
 }

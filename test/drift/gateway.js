@@ -5,15 +5,18 @@ import { deviceProof } from '../../src/gateway/device.ts';
 import { isAtLeast } from '../../src/model/release.ts';
 import { OpenClaw, until } from '../interop/openclaw.js';
 import { Clock } from './clock.js';
+import { WINDOW } from './compare.js';
 import { ScriptedModel } from './model.js';
 import { MODELS } from './story.js';
 
 export const TTL = '5m';
+export const PRICES = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
+/** At the usual ratios, releases before 2026.8 would compact a window of this size before they pruned it. */
+const EARLY_PRUNING = { softTrimRatio: 0.1, hardClearRatio: 0.2, minPrunableToolChars: 10_000 };
 const PATIENCE_MS = 180_000;
 
 function providerOf(name, api, baseUrl) {
-  const cost = { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 };
-  const facts = { reasoning: true, input: ['text', 'image'], contextWindow: 64_000, maxTokens: 8192, cost };
+  const facts = { reasoning: true, input: ['text', 'image'], contextWindow: WINDOW, maxTokens: 8192, cost: PRICES };
   const ids = MODELS.flatMap((model) => (model.startsWith(`${name}/`) ? model.slice(name.length + 1) : []));
   const models = ids.map((id) => ({ id, name: id, ...facts }));
   return { api, baseUrl, apiKey: 'drift-key', request: { allowPrivateNetwork: true }, models };
@@ -29,7 +32,7 @@ function configure(config, release, modelUrl, mode) {
     model: { primary: MODELS[0] },
     userTimezone: 'Asia/Shanghai',
     heartbeat: { every: '500h', target: 'none' },
-    contextPruning: { mode, ttl: TTL },
+    contextPruning: { mode, ttl: TTL, ...(!isAtLeast(release, '2026.8') && EARLY_PRUNING) },
     compaction: { mode: 'default', keepRecentTokens: 6000, memoryFlush: { enabled: false } },
     ...(isAtLeast(release, '2026.8') && { utilityModel: '' }),
   };

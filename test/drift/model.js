@@ -69,9 +69,8 @@ export class ScriptedModel {
   }
 
   async start() {
-    this.server = http.createServer((request, response) => {
-      this.respond(request, response).catch((error) => response.destroy(error));
-    });
+    // A fault in here, or a preview that throws, ends the run.
+    this.server = http.createServer((request, response) => void this.respond(request, response));
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
     this.url = `http://127.0.0.1:${this.server.address().port}`;
     return this;

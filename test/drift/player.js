@@ -8,7 +8,7 @@ import { until } from '../interop/openclaw.js';
 const SETTLE_MS = 400;
 const ENDS = ['final', 'error', 'aborted'];
 
-/** Plays a story's turns in one session. `watcher` is told before each turn, and is shown each request. */
+/** Plays a story's turns in one session. A `watcher` is told before each turn, and is shown each request. */
 export class Player {
   constructor(gateway, key, watcher) {
     Object.assign(this, { gateway, key, watcher });
@@ -17,11 +17,11 @@ export class Player {
   async play(story) {
     await this.gateway.call('sessions.patch', { key: this.key, label: this.key });
     for (const [at, turn] of story.entries()) {
-      if (this.watcher.hasSeenEnough) return;
+      if (this.watcher?.hasSeenEnough) return;
       await this.gateway.clock.skip(turn.idleMinutes);
       const patches = Object.values(turn.patch).some(Boolean);
       if (patches) await this.gateway.call('sessions.patch', { key: this.key, ...turn.patch });
-      await this.watcher.beforeTurn(turn, at);
+      await this.watcher?.beforeTurn(turn, at);
       this.follow(turn.replies ?? []);
       this.running = [];
       await this[turn.kind](turn);
@@ -34,7 +34,7 @@ export class Player {
   follow(replies) {
     const left = [...replies];
     this.gateway.model.onRequest = async (request) => {
-      await this.watcher.onRequest(request);
+      await this.watcher?.onRequest(request);
       const reply = left.shift() ?? { text: 'There is nothing to add.' };
       for (const { input, content } of reply.calls ?? []) {
         if (content) fs.writeFileSync(path.join(this.gateway.workspace, input.path), content);

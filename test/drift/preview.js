@@ -22,11 +22,17 @@ export async function requestIn(installation, session, { message, now, isUnderWa
   return previewOf(installation, source, { config: installation.config, now, message }).request;
 }
 
+/** The whole transcript, with its bytes as Latin-1. */
+export async function linesOf(installation, session) {
+  let lines = '';
+  for await (const { bytes } of transcriptOf(installation, session).chunks()) lines += bytes.toString('latin1');
+  return lines;
+}
+
 /** The files of a state directory that holds this session alone, as JSONL whatever the release. Bytes are Latin-1. */
 export async function filesOf(installation, session) {
   const { stateDir, configFile } = installation.paths;
-  let transcript = '';
-  for await (const { bytes } of transcriptOf(installation, session).chunks()) transcript += bytes.toString('latin1');
+  const transcript = await linesOf(installation, session);
   const rows = JSON.stringify({ [session.key]: { ...session.row, sessionFile: undefined } });
   const media = [...transcript.matchAll(/media(?::\/)?\/(inbound\/[\w.-]+)/g)].map(([, name]) => `media/${name}`);
   const present = media.filter((name) => fs.existsSync(path.join(stateDir, name)));

@@ -59,6 +59,9 @@ export class RequestCheck {
   async onRequest({ messages, isChat }) {
     this.calls++;
     const { request, ...state } = await this.previewFor(messages);
+    // Before 2026.8 a transcript is first written with its first reply.
+    if (request.decisions.length === 0)
+      return console.log(`Not compared: the first request of seed ${this.seed}, as nothing is on disk yet.`);
     const isRetry = state.isUnderWay && state.message !== undefined;
     const isHeartbeat = this.turn.kind === 'heartbeat' && !isRetry;
     const sent = { messages, isChat, isHeartbeat, hasAttachment: Boolean(this.turn.image) };
@@ -82,9 +85,10 @@ export class RequestCheck {
 
   save(recording) {
     const name = `${this.release}-seed-${this.seed}-turn-${this.turnNumber}-call-${this.calls}.json.br`;
+    const json = JSON.stringify(recording).replaceAll(this.gateway.openclaw.env.HOME, '/home/operator');
     const params = { [constants.BROTLI_PARAM_QUALITY]: 5 };
     fs.mkdirSync(this.options.save, { recursive: true });
-    fs.writeFileSync(path.join(this.options.save, name), brotliCompressSync(JSON.stringify(recording), { params }));
+    fs.writeFileSync(path.join(this.options.save, name), brotliCompressSync(json, { params }));
     return path.join(this.options.save, name);
   }
 }

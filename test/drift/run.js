@@ -3,10 +3,12 @@ import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { ISOLATED, installAndIsolate, stop } from '../interop/isolate.js';
 
-const USAGE = 'Usage: npm run test:drift -- [RELEASE...] [--seed N] [--requests N] [--keep-going] [--save DIRECTORY]';
+const USAGE =
+  'Usage: npm run test:drift -- [RELEASE...] [--seed N] [--requests N] [--replays N] [--keep-going] [--save DIRECTORY]';
 const OPTIONS = {
   seed: { type: 'string', default: String(randomInt(1e6)) },
   requests: { type: 'string', default: '200' },
+  replays: { type: 'string', default: '4' },
   'keep-going': { type: 'boolean' },
   save: { type: 'string' },
 };
@@ -14,9 +16,12 @@ const OPTIONS = {
 function parsed(args) {
   try {
     const { values, positionals } = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-    const [seed, requests] = [values.seed, values.requests].map(Number);
-    if (![seed, requests].every(Number.isInteger)) throw new Error('--seed and --requests take whole numbers.');
-    return { releases: positionals, options: { ...values, seed, requests } };
+    const counts = [values.seed, values.requests, values.replays];
+    if (!counts.every((count) => /^\d+$/.test(count)))
+      throw new Error('--seed, --requests and --replays take whole numbers.');
+    const [seed, requests, replays] = counts.map(Number);
+    if (requests + replays === 0) throw new Error('That leaves nothing to check.');
+    return { releases: positionals, options: { ...values, seed, requests, replays } };
   } catch (error) {
     return stop(`${error.message}\n${USAGE}`);
   }
@@ -29,7 +34,8 @@ if (words[0] === ISOLATED) {
   process.exit((await drift({ release, prefix, home }, JSON.parse(options))) ? 0 : 1);
 }
 const { releases, options } = parsed(words);
-// The previews come straight from the source.
+// The replays come from the built program, and the previews straight from the source.
+if (options.replays > 0) await import('../../esbuild.config.js');
 const nodeOptions = ['--experimental-transform-types', '--disable-warning=ExperimentalWarning'];
 const more = [JSON.stringify(options)];
 installAndIsolate(import.meta.filename, releases.length > 0 ? releases : ['2026.9.6'], { more, nodeOptions });

@@ -1,9 +1,9 @@
 import { isRecord } from '../../model/lenient.ts';
 import { blocksOf, type Message, textOf, toolCallsOf } from '../../model/message.ts';
-import { HEARTBEAT_REPLY } from '../speaker.ts';
+import { HEARTBEAT_REPLY, isRuntimeContext } from '../speaker.ts';
 import { isSilentText } from './replies.ts';
 import { type Edit, isHistory, type Step } from './step.ts';
-import { isThinking } from './thinking.ts';
+import { bindsThinkingToPrompt, isThinking } from './thinking.ts';
 
 const MOST_OTHER_CHARS = 300;
 const TOKEN_AT_EDGE = new RegExp(`^${HEARTBEAT_REPLY}|${HEARTBEAT_REPLY}(?=\\W{0,4}$)`, 'g');
@@ -33,13 +33,16 @@ function isQuiet(turn: readonly Message[], overlooksThinking: boolean): boolean 
   return hasAcknowledged || !hasSpoken;
 }
 
-export const dropQuietHeartbeats: Step = (messages, { rules }) => {
+export const dropQuietHeartbeats: Step = (messages, setting) => {
+  const { rules } = setting;
+  // Runtime context that stays in the history keeps its turn there too.
+  const counts = (message: Message): boolean => !isRuntimeContext(message) || bindsThinkingToPrompt(setting);
   const history = messages.filter(isHistory).map(({ message }) => message);
   const starts = history.flatMap(({ role }, at) => (role === 'user' ? at : []));
   return starts.flatMap((start, turn) => {
     if (!rules.wakeLabel.test(textOf(history[start]?.content).trim())) return [];
     const whole = history.slice(start, starts[turn + 1]);
-    if (!isQuiet(whole.slice(1), rules.overlooksThinking)) return [];
+    if (!isQuiet(whole.slice(1).filter(counts), rules.overlooksThinking)) return [];
     return whole.map((_, at): Edit => ({ at: start + at, action: 'dropped', reason: 'part of a quiet heartbeat' }));
   });
 };

@@ -41,7 +41,9 @@ export const fillEmptyFailures: Step = (messages) => {
   const lastReal = history.findLastIndex(({ message }) => !isEmptyReply(message));
   return history.flatMap(({ message }, at): Edit | [] => {
     if (!isEmptyReply(message)) return [];
-    return at < lastReal && message.stopReason === 'error'
+    return at < lastReal &&
+      message.stopReason === 'error' &&
+      blocksOf(message.content).every(({ text }) => text?.trim())
       ? { at, action: 'edited', reason: 'the call failed', message: withText(message, NO_CONTENT) }
       : { at, action: 'dropped', reason: 'a reply with nothing in it' };
   });

@@ -37,14 +37,24 @@ export const dropOldThinking: Step = (messages) =>
     (pending) => isHistory(pending) && mapThinking(pending.message, () => []),
   );
 
+/** The reply that the history ends with, or a turn's only reply when just its results follow. Otherwise -1. */
+function closingReply(history: readonly Pending[]): number {
+  const at = history.findLastIndex(isReply);
+  const [before, after] = [history.slice(0, at), history.slice(at + 1)];
+  const previous = before.findLast((one) => isReply(one) || one.message.role === 'user');
+  const isOnlyReply = !(previous && isReply(previous)) && after.every(({ message }) => message.role === 'toolResult');
+  return after.length === 0 || isOnlyReply ? at : -1;
+}
+
 /**
- * A signature holds only for the context that it was made in, and thinking without one is dropped. The reply that
- * the history ends with keeps its own, which then goes out as text.
+ * A signature holds only for the context that it was made in, and thinking without one is dropped. The closing
+ * reply keeps its own, which then goes out as text.
  */
 export const dropStaleThinking: Step = (messages, { model }) => {
   const history = model.api === ANTHROPIC_API ? messages.filter(isHistory) : [];
+  const closing = closingReply(history);
   return rewriteEach(history, 'edited', 'its thinking has no signature that still holds', ({ message, age }, at) => {
-    if (at < history.length - 1) return withoutThinking(message, (block) => age === 'kept' || !isSigned(block));
+    if (at !== closing) return withoutThinking(message, (block) => age === 'kept' || !isSigned(block));
     return age === 'kept' && mapThinking(message, ({ thinking }) => ({ type: 'thinking', thinking }));
   });
 };

@@ -2,54 +2,34 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { brotliDecompressSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { compare } from '../../drift/compare.js';
 import { cliJson } from '../../support/cli.ts';
-import { FIXTURES, scratch, write } from '../../support/state.ts';
+import { stateFrom } from '../../support/recorded.ts';
+import { FIXTURES } from '../../support/state.ts';
 
 /** By name: the state directory before a turn, and the messages that a real gateway then sent. */
 const RECORDINGS = JSON.parse(brotliDecompressSync(fs.readFileSync(path.join(FIXTURES, 'wire.json.br'))).toString());
 
-function stateOf({ files }) {
-  const state = scratch();
-  for (const [name, bytes] of Object.entries(files)) write(path.join(state, name), Buffer.from(bytes, 'latin1'));
-  return state;
-}
-
-const partsOf = (content) => (typeof content === 'string' ? [{ type: 'text', text: content }] : content);
-
-/** Every block with its role, less what clawscope words itself: the sentence in front of a summary. */
-function comparable(messages) {
-  const bare = ({ type, text, id, name, input, thinking, tool_use_id, content = [], source }) => ({
-    ...{ type, id, name, input, thinking, tool_use_id, image: source?.data },
-    text: text?.replace(/^.*?(?=<summary>\n)/s, ''),
-    result: partsOf(content).map((part) => part.text ?? part.source.data),
-  });
-  return messages.flatMap(({ role, content }) => partsOf(content).map((block) => ({ role, ...bare(block) })));
-}
-
-/** 2026.9 adds a closing message, and a sender to the new one, that no transcript holds. */
-function onlyStored(blocks, userMessage) {
-  return blocks
-    .filter(({ text }) => !text?.startsWith('<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>'))
-    .map((block, at, all) =>
-      at === all.length - 1 ? { ...block, text: block.text.slice(-userMessage.length) } : block,
-    );
-}
-
 const contextOf = (recording, ...words) => {
   const { sessionKey, userMessage, now, release } = recording;
   const when = ['--at', now, '--rules', release];
-  return cliJson(stateOf(recording), ['context', sessionKey, `--message=${userMessage}`, ...when, ...words]);
+  return cliJson(stateFrom(recording.files), ['context', sessionKey, `--message=${userMessage}`, ...when, ...words]);
 };
 
 test.each(Object.keys(RECORDINGS))('the preview is what the gateway sent in %s', async (name) => {
-  const { historyMessages, userMessage, messages: sent } = RECORDINGS[name];
-  const preview = comparable((await contextOf(RECORDINGS[name], '--request')).messages);
-  expect(preview.at(-1).text.endsWith(userMessage)).toBe(true);
-  if (historyMessages === undefined) {
-    expect(onlyStored(preview, userMessage)).toEqual(onlyStored(comparable(sent), userMessage));
-  } else {
-    expect(preview.slice(0, -1)).toEqual(comparable(sent.slice(0, historyMessages)));
-  }
+  const { historyMessages, userMessage, messages } = RECORDINGS[name];
+  const preview = (await contextOf(RECORDINGS[name], '--request')).messages;
+  expect(preview.at(-1).content.at(-1).text.endsWith(userMessage)).toBe(true);
+  // The new message has a sender that no transcript holds yet.
+  const history = historyMessages ?? messages.findLastIndex((one) => JSON.stringify(one).includes(userMessage));
+  const sent = { messages: messages.slice(0, history), isChat: name.endsWith('openai-compatible') };
+  expect(compare(sent, preview.slice(0, -1))).toEqual({ unstored: [], difference: undefined });
+});
+
+test('2026.8 sends whole results again after a round, where 2026.9 keeps them pruned', async () => {
+  const actions = async (name) => (await contextOf(RECORDINGS[name])).messages.map(({ action }) => action);
+  expect(await actions('2026.8.2-after-pruned-turn')).not.toContain('trimmed');
+  expect(await actions('2026.9.2-after-pruned-turn')).toContain('trimmed');
 });
 
 test('a cut by a size guard is not put down to pruning', async () => {

@@ -1,4 +1,4 @@
-import { parse, type ValueNode } from '@humanwhocodes/momoa';
+import { type MemberNode, parse, type ValueNode } from '@humanwhocodes/momoa';
 import type { Place } from '../model/finding.ts';
 import { isRecord } from '../model/lenient.ts';
 
@@ -72,11 +72,13 @@ export function nodeAt(node: ConfigNode, setting: string): ConfigNode | undefine
 
 const syntaxTrees = new WeakMap<ConfigFile, ValueNode>();
 
+export const keyOfMember = ({ name }: MemberNode): string => (name.type === 'String' ? name.value : name.name);
+
 function lineOf(syntax: ValueNode, [key, ...rest]: string[]): number | undefined {
   if (key === undefined) return undefined;
   const member =
     syntax.type === 'Object'
-      ? syntax.members.findLast(({ name }) => (name.type === 'String' ? name.value : name.name) === key)
+      ? syntax.members.findLast((one) => keyOfMember(one) === key)
       : syntax.type === 'Array'
         ? syntax.elements[Number(key)]
         : undefined;
@@ -84,13 +86,18 @@ function lineOf(syntax: ValueNode, [key, ...rest]: string[]): number | undefined
 }
 
 /** json5 keeps no positions, so a file is parsed again, once, when a line is first asked for. */
-export function placeOf({ source, path }: ConfigNode): Place {
-  if (source.text === undefined) return { file: source.file };
+export function syntaxOf(source: ConfigFile): ValueNode | undefined {
+  if (source.text === undefined) return undefined;
   try {
     const syntax = syntaxTrees.get(source) ?? parse(source.text, { mode: 'json5' }).body;
     syntaxTrees.set(source, syntax);
-    return { file: source.file, line: lineOf(syntax, path) ?? syntax.loc.start.line };
+    return syntax;
   } catch {
-    return { file: source.file };
+    return undefined;
   }
+}
+
+export function placeOf({ source, path }: ConfigNode): Place {
+  const syntax = syntaxOf(source);
+  return syntax ? { file: source.file, line: lineOf(syntax, path) ?? syntax.loc.start.line } : { file: source.file };
 }

@@ -11,6 +11,7 @@ import { transcriptPath } from '../storage/jsonl/names.ts';
 import { TranscriptFile } from '../storage/jsonl/transcript-file.ts';
 import { storePath } from '../storage/layout.ts';
 import { readLock } from '../storage/locks.ts';
+import { workspaceOf } from '../storage/workspace.ts';
 import { assertInside, assertNoLink, assertStillThere, makeDirectory } from '../storage/write/files.ts';
 import { LockLost } from '../storage/write/held-locks.ts';
 import { lockedBy, withLock } from '../storage/write/lock.ts';
@@ -21,7 +22,6 @@ import { appendEntries, archiveTranscript, type Header, startTranscript } from '
 import { type Details, logEvent } from './event-log.ts';
 import { chosenFieldsOf, nextGeneration } from './generation.ts';
 import { rowDespiteDamage, withSoundStore } from './store-repair.ts';
-import { workspaceOf } from './workspace.ts';
 import type { Writer } from './writer.ts';
 
 export interface SessionRef {

@@ -1,12 +1,12 @@
 import { Refusal } from '../model/errors.ts';
 import { type PromptSection, systemText } from '../model/standing-prompt.ts';
+import { profileNamed } from '../rules/profiles/profile.ts';
 import { unlessMissing } from '../storage/files.ts';
-import { notesFor, recentNoteFiles } from './memory/notes.ts';
+import { notesFor, recentNoteFiles } from '../storage/notes.ts';
+import { readText } from '../storage/workspace.ts';
 import type { SessionFiles } from './session-files.ts';
-import { readText } from './workspace.ts';
 
-const STANDING_FILES = ['AGENTS.md', 'SOUL.md', 'IDENTITY.md', 'USER.md', 'MEMORY.md'];
-const LONGEST_FILE = 20_000;
+const { files: STANDING_FILES, maxChars: LONGEST_FILE } = profileNamed('native').memory;
 
 type Addressee = Pick<SessionFiles, 'agentId' | 'key' | 'workspace'>;
 

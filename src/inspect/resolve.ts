@@ -4,6 +4,7 @@ import type { Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
 import { mainKey, restOfKey } from '../rules/keys.ts';
 import { chosenAgent, type Installation, transcriptOf } from '../storage/installation.ts';
+import { namesOf } from './session-names.ts';
 import { everyTranscript } from './transcripts.ts';
 import { whyEmpty } from './why-empty.ts';
 
@@ -12,7 +13,11 @@ const SHOWN_CANDIDATES = 8;
 export const mainKeyOf = (installation: Installation): string =>
   mainKey(chosenAgent(installation), installation.config.settings, installation.profile);
 
-const candidateName = ({ key, agentId }: Session): string => (key === 'global' ? `global (--agent ${agentId})` : key);
+function candidateName(session: Session): string {
+  const { key, agentId } = session;
+  const [person] = namesOf(session);
+  return key === 'global' ? `global (--agent ${agentId})` : person ? `${key} (${person})` : key;
+}
 
 function ambiguous(name: string, candidates: string[]): BadInput {
   const shown = candidates.slice(0, SHOWN_CANDIDATES);
@@ -25,6 +30,15 @@ function ambiguous(name: string, candidates: string[]): BadInput {
   );
 }
 
+function theOne(name: string, found: readonly Session[]): Session | undefined {
+  const [shortest] = found.toSorted((a, b) => a.key.length - b.key.length);
+  const isAlias = ({ key }: Session): boolean => key === `${shortest?.key}:run:${shortest?.row.sessionId}`;
+  if (found.filter((session) => !isAlias(session)).length > 1) throw ambiguous(name, found.map(candidateName));
+  return shortest;
+}
+
+const isWholeKey = (name: string): boolean => /^agent:[^:]+:./i.test(name);
+
 /** An exact key, else `main`, a session id, a label, or a unique part of one. */
 export function findSession(installation: Installation, name: string): Session | undefined {
   const wanted = fold(name);
@@ -35,24 +49,28 @@ export function findSession(installation: Installation, name: string): Session |
     // Never a part of some other key: nearly all of them hold the word "main".
     return installation.sessions.find((session) => session.key === key && session.agentId === agent);
   }
-  const namesOf = ({ key, row }: Session): string[] => [key, row.sessionId, row.label, row.displayName].map(fold);
+  const labelsOf = ({ key, row }: Session): string[] => [key, row.sessionId, row.label, row.displayName].map(fold);
   const tests: ((session: Session) => boolean)[] = [
     ({ key }) => key === name,
-    (session) => namesOf(session).includes(wanted),
+    (session) => labelsOf(session).includes(wanted),
     ({ key }) => fold(restOfKey(key)) === wanted,
     // As lists write another agent's key: `ops/main`.
     ({ key }) => fold(key) === `agent:${wanted.replace('/', ':')}`,
     // A whole key that names no session is a mistake, not the start of someone else's.
-    (session) => !/^agent:[^:]+:./.test(wanted) && namesOf(session).some((known) => known.includes(wanted)),
+    (session) => !isWholeKey(wanted) && labelsOf(session).some((known) => known.includes(wanted)),
   ];
   for (const test of tests) {
-    const found = installation.sessions.filter(test);
-    const [shortest] = found.toSorted((a, b) => a.key.length - b.key.length);
-    const isAlias = ({ key }: Session): boolean => key === `${shortest?.key}:run:${shortest?.row.sessionId}`;
-    if (found.filter((session) => !isAlias(session)).length > 1) throw ambiguous(name, found.map(candidateName));
-    if (shortest) return shortest;
+    const found = theOne(name, installation.sessions.filter(test));
+    if (found) return found;
   }
   return undefined;
+}
+
+/** The session of a person with this name or id. A row names only its latest sender, so the transcripts are read. */
+export async function findByPerson(installation: Installation, name: string): Promise<Session | undefined> {
+  if (['', 'main', 'global'].includes(fold(name)) || isWholeKey(name)) return undefined;
+  const { sessionsOfPerson } = await import('./writers.ts');
+  return theOne(name, await sessionsOfPerson(installation, name));
 }
 
 export function noSuchSession(installation: Installation, name: string): NotFound {
@@ -62,8 +80,8 @@ export function noSuchSession(installation: Installation, name: string): NotFoun
   return new NotFound('session-not-found', message, hint);
 }
 
-export function resolveSession(installation: Installation, name: string): Session {
-  const session = findSession(installation, name);
+export async function resolveSession(installation: Installation, name: string): Promise<Session> {
+  const session = findSession(installation, name) ?? (await findByPerson(installation, name));
   if (!session) throw noSuchSession(installation, name);
   return session;
 }
@@ -84,6 +102,7 @@ export async function resolveTranscript(
   const ids = [...new Set(fitting.map(({ sessionId }) => sessionId))];
   if (ids.length > 1) throw ambiguous(name, ids);
   const transcript = fitting.find(({ status }) => status !== 'backup') ?? fitting[0];
-  if (!transcript) throw noSuchSession(installation, name);
-  return { transcript };
+  if (transcript) return { transcript };
+  const theirs = await resolveSession(installation, name);
+  return { session: theirs, transcript: transcriptOf(installation, theirs) };
 }

@@ -2,7 +2,7 @@ import type { Finding } from '../model/finding.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import { deliveryOf, originOf, type Session, type SessionKind, type SessionState } from '../model/session.ts';
 import { channelOfKey, kindOf } from '../rules/keys.ts';
-import { stateOf } from '../rules/lifecycle.ts';
+import { failureOfRow, stateOf } from '../rules/lifecycle.ts';
 import { decideReset, type ResetDecision } from '../rules/reset.ts';
 import type { Installation } from '../storage/installation.ts';
 import { namesOf, titleOf } from './session-names.ts';
@@ -23,6 +23,8 @@ export interface SessionSummary {
   totalTokens: number | null;
   contextTokens: number | null;
   compactionCount: number;
+  /** Set if the row records that the last turn failed. */
+  lastError?: string;
 }
 
 const tokenCount = (stored = -1): number | null => (stored < 0 ? null : stored);
@@ -48,6 +50,7 @@ export function summarise(
     totalTokens: tokenCount(row.totalTokens),
     contextTokens: tokenCount(row.contextTokens),
     compactionCount: row.compactionCount ?? 0,
+    lastError: failureOfRow(row),
   };
 }
 

@@ -1,9 +1,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Paths, withTilde } from '../config/discovery.ts';
+import type { Finding } from '../model/finding.ts';
 import { namesIn } from '../storage/files.ts';
 import type { Installation } from '../storage/installation.ts';
 import { NATIVE_MARKER } from '../storage/layout.ts';
+import { listingProblems } from './doctor/files.ts';
+
+const isUnmigrated = ({ code }: Finding): boolean => code === 'unmigrated-store';
+
+/** The list is empty because its stores cannot be read, and not because they hold nothing. */
+export const isUnreadable = (installation: Installation): boolean =>
+  installation.sessions.length === 0 &&
+  listingProblems(installation).some((problem) => problem.severity === 'error' && !isUnmigrated(problem));
 
 const noState = ({ searched, home }: Paths): string =>
   `No state found. Looked in ${searched.map((dir) => withTilde(dir, home)).join(', ')}. Pass --state-dir, or run "clawscope init".`;
@@ -17,9 +26,11 @@ export function whyDemo({ hasState, sessions, paths }: Installation): string | u
 
 /** Why there are no sessions, or undefined when there are some. */
 export function whyEmpty(installation: Installation): string | undefined {
-  const { sessions, problems, paths, options, sources, config } = installation;
+  const { sessions, paths, options, sources, config } = installation;
   if (sessions.length > 0) return undefined;
-  if (problems[0]) return `No store can be read: ${problems[0].message}`;
+  const problem = listingProblems(installation).find(({ severity }) => severity === 'error');
+  if (problem)
+    return isUnmigrated(problem) ? `${problem.message} ${problem.fix}` : `No store can be read: ${problem.message}`;
   if (!installation.hasState) return noState(paths);
   const agents = new Set(
     installation.inputs.listings.flatMap((listing) => listing.sessions.map(({ agentId }) => agentId)),

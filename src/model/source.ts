@@ -66,8 +66,8 @@ export interface StoreTables {
   /** The sessions.json whose place it took. */
   readonly replaces: string;
   holds(sessionId: string): boolean;
-  /** The bytes of the values in each table. */
-  sizes(signal?: AbortSignal): Promise<Map<string, number>>;
+  /** The bytes of the values in each table, or in `only` these. */
+  sizes(only?: readonly string[], signal?: AbortSignal): Promise<Map<string, number>>;
 }
 
 /** One store of sessions. It can only read. */

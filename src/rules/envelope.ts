@@ -59,18 +59,22 @@ function parseObject(json: string): Record<string, unknown> {
   return isRecord(value) ? value : {};
 }
 
+const ID_SHAPES: [string, RegExp][] = [
+  ['whatsapp', /^\+\d{6,15}$|@(s\.whatsapp\.net|c\.us|lid)$/],
+  ['discord', /^\d{17,20}$/],
+  ['telegram', /^\d{5,13}$/],
+  ['slack', /^[UW][A-Z0-9]{6,}$/],
+  ['feishu', /^ou_/],
+  ['matrix', /^@[^\s:]+:\S+$/],
+  ['imessage', /^[\w.+-]+@[\w-]+\.[\w.-]+$/],
+];
+
+/** Whether `channelOfId` would recognise this channel's ids. */
+export const hasKnownIds = (channel: string): boolean => ID_SHAPES.some(([name]) => name === channel);
+
 /** The transcript never names the channel, but most ids give it away. */
 export function channelOfId(id: string | undefined): string | undefined {
-  const shapes: [string, RegExp][] = [
-    ['whatsapp', /^\+\d{6,15}$|@(s\.whatsapp\.net|c\.us|lid)$/],
-    ['discord', /^\d{17,20}$/],
-    ['telegram', /^\d{5,13}$/],
-    ['slack', /^[UW][A-Z0-9]{6,}$/],
-    ['feishu', /^ou_/],
-    ['matrix', /^@[^\s:]+:\S+$/],
-    ['imessage', /^[\w.+-]+@[\w-]+\.[\w.-]+$/],
-  ];
-  return shapes.find(([, shape]) => shape.test(id ?? ''))?.[0];
+  return ID_SHAPES.find(([, shape]) => shape.test(id ?? ''))?.[0];
 }
 
 const asId = (text: string | undefined): string | undefined => (channelOfId(text) ? text : undefined);

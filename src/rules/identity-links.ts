@@ -75,23 +75,3 @@ export function identityOf(peer: Peer, members: readonly Member[]): string {
   const entries = entriesFor(peer, members);
   return entries[0] && !isAmbiguous(entries) ? `link ${fold(entries[0].name)}` : `id ${plainId(peer.id)}`;
 }
-
-const wordsOf = (name: string): string[] => fold(name.normalize('NFKC')).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [fold(name)];
-
-const unaccented = (name: string): string => name.normalize('NFD').replace(/[\u0300-\u036f]/g, '');
-
-/** Whether any name of one sender has a word in common with any name of the other. */
-export function shareAWord(these: readonly string[], those: readonly string[]): boolean {
-  const words = new Set(these.flatMap(wordsOf));
-  return those.flatMap(wordsOf).some((word) => words.has(word));
-}
-
-/** Whether a word of one name lies inside the other, as in `Ines Harrow` and `harrowgate`, or differs only in accents. */
-export function lookAlike(these: readonly string[], those: readonly string[]): boolean {
-  const isTelling = (word: string): boolean => word.length >= (/\p{Script=Han}/u.test(word) ? 2 : 5);
-  const within = (names: readonly string[], others: readonly string[]): boolean =>
-    names
-      .flatMap(wordsOf)
-      .some((word) => isTelling(word) && others.flatMap(wordsOf).some((other) => other.includes(word)));
-  return within(these, those) || within(those, these) || shareAWord(these.map(unaccented), those.map(unaccented));
-}

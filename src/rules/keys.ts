@@ -45,3 +45,7 @@ export function channelOfKey(key: string): string | undefined {
   const shape = /^(?!(?:direct|dm|group|channel|cron|hook):)([^:]+):(?:[^:]+:)?(?:direct|dm|group|channel):./;
   return shape.exec(fold(restOfKey(key)))?.[1];
 }
+
+/** Whom the key of a direct chat names: a peer's id or a link's name, in lower case and without a thread. */
+export const peerOfKey = (key: string): string | undefined =>
+  /^(?:[^:]+:){0,2}?(?:direct|dm):(.+?)(?::thread:.*)?$/.exec(fold(restOfKey(key)))?.[1];

@@ -30,5 +30,9 @@ export const statusOf = ({ status, startedAt = 0, endedAt = Infinity }: Row): st
 export function failureOfRow(row: Row): string | undefined {
   const status = statusOf(row);
   if (status !== 'failed' && status !== 'timeout') return undefined;
-  return plainError(row.lastRunError || (status === 'timeout' ? 'the run timed out' : 'the run failed'));
+  return plainError(
+    row.lastRunError ||
+      row.mainRestartRecovery?.tombstone?.reason ||
+      (status === 'timeout' ? 'the run timed out' : 'the run failed'),
+  );
 }

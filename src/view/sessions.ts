@@ -46,8 +46,12 @@ function resetCell({ reset, kind }: SessionRow, now: number): Line {
   return reset.nextAt === undefined ? line(faint('never')) : line(`in ${roughDuration(reset.nextAt - now)}`);
 }
 
-const stateCell = ({ state, waiting }: SessionRow): Line =>
-  line(waiting > 0 ? span(`${Math.min(waiting, 99)} queued`, 'warn') : span(...STATE_WORDS[state]));
+function stateCell({ state, waiting, lastError }: SessionRow): Line {
+  if (waiting > 0) return line(span(`${Math.min(waiting, 99)} queued`, 'warn'));
+  return line(lastError !== undefined && state !== 'running' ? span('✗ failed', 'bad') : span(...STATE_WORDS[state]));
+}
+
+const errorText = (error: string): Line => line(span(error.replace(/\s+/g, ' '), 'bad'));
 
 const ageCell = ({ updatedAt }: SessionRow, now: number): Line =>
   line(updatedAt === null ? '–' : roughDuration(now - updatedAt));
@@ -71,9 +75,17 @@ export function sessionColumns(room: number): SessionColumn[] {
 export function sessionTable(rows: readonly SessionRow[], now: number, width: number): Line[] {
   const columns = sessionColumns(width < 120 ? 48 : 52);
   const named = ({ key, title }: SessionRow): Line => line(key, title && !key.endsWith(title) && faint(` ${title}`));
-  return table(
+  const [heading = [], ...lines] = table(
     [{ title: 'SESSION', shrinks: true }, ...columns],
     rows.map((row) => [named(row), ...columns.map((column) => column.cell(row, now, column.width))]),
     width,
   );
+  // A pipe gets one line for each session.
+  const withError = (drawn: Line, error: string | undefined): Line[] => {
+    if (error === undefined) return [drawn];
+    return width === Infinity
+      ? [line(drawn, '  ', errorText(error))]
+      : [drawn, clip(line(faint('  └ '), errorText(error)), width)];
+  };
+  return [heading, ...lines.flatMap((drawn, index) => withError(drawn, rows[index]?.lastError))];
 }

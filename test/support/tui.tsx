@@ -35,7 +35,7 @@ export async function launch(
     controller,
     now: app.now,
     readOnly: flags.readOnly ?? false,
-    session: session && resolveSession(catalog.installation, session),
+    session: session && (await resolveSession(catalog.installation, session)),
     size: { columns, rows },
     toClipboard: (text) => driver.copied.push(text),
     exit: () => Object.assign(driver, { exited: true }),

@@ -3,10 +3,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { namesIn } from '../../storage/files.ts';
 import { archiveStamp } from '../../storage/jsonl/names.ts';
+import { NOTES_DIRECTORY, withoutNotesOf } from '../../storage/notes.ts';
 import { assertInside, assertNoLink, makeDirectory, writeAtomically } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
 import type { SessionFiles } from '../session-files.ts';
-import { NOTES_DIRECTORY, withoutNotesOf } from './notes.ts';
 
 /** Outside the workspace, which the model's `read` tool can reach. */
 const FOLDER = 'set-aside';

@@ -4,8 +4,8 @@ import { BadInput } from '../../model/errors.ts';
 import { IMAGE_BYTES, imageTypeOf } from '../../model/image.ts';
 import { inMib } from '../../model/limits.ts';
 import { textBlock } from '../../model/message.ts';
+import { readInside, readText } from '../../storage/workspace.ts';
 import { saveNote } from '../memory/notes.ts';
-import { readInside, readText } from '../workspace.ts';
 import { defineTool } from './tool.ts';
 
 const TEXT_BYTES = 128 * 1024;

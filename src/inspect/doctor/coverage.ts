@@ -15,6 +15,7 @@ interface Examined {
   records: readonly CheckedSession[];
   findings: readonly Finding[];
   queues: GatewayQueues;
+  memoryProblem?: string;
 }
 
 const UNREAD_CODES = ['corrupt-store', 'corrupt-row', 'unreadable-file', 'unmigrated-store', 'unused-store'];
@@ -46,7 +47,7 @@ function unknownSenders(records: readonly CheckedSession[]): Unchecked[] {
     : [{ what: `who shares ${counted(length, 'session')}`, why: 'No sender is recorded for some turns.' }];
 }
 
-export function coverageOf({ installation, records, findings, queues }: Examined): Coverage {
+export function coverageOf({ installation, records, findings, queues, memoryProblem }: Examined): Coverage {
   const sessions = counted(records.length, 'session');
   const config = installation.inputs.document.problems.some(({ severity }) => severity === 'error')
     ? [{ what: 'the settings', why: 'The config cannot be read, so the defaults were assumed.' }]
@@ -60,11 +61,18 @@ export function coverageOf({ installation, records, findings, queues }: Examined
     return { checked: [`the rows of ${sessions}`, ...checked], unchecked: [...unread(findings), ...config, files] };
   }
   return {
-    checked: [sessions, ...checked, 'memory files', 'disk use', ...(queues.isRead ? ["the gateway's queues"] : [])],
+    checked: [
+      sessions,
+      ...checked,
+      ...(memoryProblem ? [] : ['memory files']),
+      'disk use',
+      ...(queues.isRead ? ["the gateway's queues"] : []),
+    ],
     unchecked: [
       ...unread(findings),
       ...config,
       ...(queues.problem ? [{ what: "the gateway's queues and cron jobs", why: queues.problem }] : []),
+      ...(memoryProblem ? [{ what: 'memory files', why: memoryProblem }] : []),
       ...unknownSenders(records),
       ARCHIVES,
     ],

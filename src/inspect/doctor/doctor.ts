@@ -8,6 +8,7 @@ import type { Installation } from '../../storage/installation.ts';
 import { type ExaminedLink, judgeLinks } from '../routes/links.ts';
 import { SenderEvidence } from '../routes/sender-evidence.ts';
 import type { Attendance } from '../routes/senders.ts';
+import { BeyondTranscripts } from './beyond-transcripts.ts';
 import type { StateCheck, Survey } from './check.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
@@ -47,6 +48,7 @@ export class Doctor {
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
   private readonly queues = new QueueReader();
+  private readonly beyond = new BeyondTranscripts();
   private judged?: { inputs: string; links: ExaminedLink[] };
   private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
@@ -79,9 +81,11 @@ export class Doctor {
       await runChecks(LIVE_CHECKS, { ...this.stores, links, queues, now, signal }),
       records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
       this.stores.findings,
-    ];
-    const placed = await withRowLines(withoutRepeats(findings.flat(), installation.sessions), installation, signal);
-    const coverage = coverageOf({ installation, records, findings: placed, queues });
+    ].flat();
+    const beyond = await this.beyond.examine(installation, findings, signal);
+    findings.push(...beyond.findings);
+    const placed = await withRowLines(withoutRepeats(findings, installation.sessions), installation, signal);
+    const coverage = coverageOf({ installation, records, findings: placed, queues, memoryProblem: beyond.problem });
     return {
       ...coverage,
       findings: worstFirst(withCures(placed, installation, { attendance: records, links })),

@@ -9,7 +9,7 @@ import type { Installation } from '../../storage/installation.ts';
 const isChosen = ({ options: { agent } }: Installation, { agentId }: SessionSource): boolean =>
   agent === undefined || fold(agent) === fold(agentId);
 
-const chosenSources = (installation: Installation): SessionSource[] =>
+export const chosenSources = (installation: Installation): SessionSource[] =>
   installation.sources.filter((source) => isChosen(installation, source));
 
 /** What kept the chosen agents' stores from being listed. */

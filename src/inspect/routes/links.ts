@@ -2,20 +2,19 @@ import { groupedBy, inSlices } from '../../model/collections.ts';
 import {
   entriesFor,
   isAmbiguous,
-  lookAlike,
   type Member,
   membersOf,
   membersSpelled,
   type Peer,
   plainId,
-  shareAWord,
 } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
+import { compareNames } from '../../rules/names.ts';
 import type { Acknowledged } from '../../storage/acknowledged.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { type Attendance, originSender } from './senders.ts';
 
-/** `alike`: the names share no word, but one is part of another. `unverified`: too few of its members have a recorded name to compare. */
+/** `alike`: one name lies within a word of another. `unverified`: too few of its members have a recorded name to compare. */
 export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'alike' | 'unverified';
 
 export interface ExaminedLink {
@@ -25,22 +24,23 @@ export interface ExaminedLink {
   senders: NamedMember[];
   /** Those of them who are taken for one person. */
   trusted: Member[];
-  /** The member who fits least, if the names disagree. */
-  stranger?: Member;
+  /** The members whose names disagree with theirs, the one who fits least first. */
+  strangers: Member[];
   /** The direct chats that its members have written to. */
   sessionKeys: string[];
 }
 
 type NamedMember = Member & { names: string[] };
 
-/** The members that a chain of shared words joins to the one who best fits the link's own name. */
+/** The members whose names all agree with each other, starting from the one who best fits the link's own name. */
 function circleAmong(name: string, members: NamedMember[]): NamedMember[] {
-  const owner = members.find(({ names }) => shareAWord(names, [name])) ?? members[0];
-  const circle = new Set(owner && [owner]);
-  for (const insider of circle) {
-    for (const member of members) if (shareAWord(member.names, insider.names)) circle.add(member);
+  const owner = members.find(({ names }) => compareNames(names, [name]) === 'same') ?? members[0];
+  const circle = owner ? [owner] : [];
+  for (const member of members.filter((one) => one !== owner)) {
+    // Agreeing with one is not enough: a bare surname would join a whole family.
+    if (circle.every(({ names }) => compareNames(member.names, names) === 'same')) circle.push(member);
   }
-  return [...circle];
+  return circle;
 }
 
 /** Gives the same answer for two sender ids that the links can be trusted to join. */
@@ -83,12 +83,17 @@ export async function judgeLinks(
     const named = senders.filter(({ names }) => names.length > 0);
     const circle = circleAmong(name, named);
     const outsiders = named.filter((member) => !circle.includes(member));
-    const unlike = outsiders.find(({ names }) => !circle.some((insider) => lookAlike(names, insider.names)));
-    const stranger = unlike ?? outsiders[0];
+    const unlike = outsiders.find(({ names }) =>
+      circle.some((insider) => compareNames(names, insider.names) === 'different'),
+    );
+    const strangers = unlike ? [unlike, ...outsiders.filter((one) => one !== unlike)] : outsiders;
     const isComplete = named.length > 1 && named.length === senders.length;
-    const byNames = unlike ? 'suspect' : stranger ? 'alike' : isComplete ? 'agrees' : 'unverified';
+    const byNames = unlike ? 'suspect' : strangers[0] ? 'alike' : isComplete ? 'agrees' : 'unverified';
     const verdict = acknowledged.get(name)?.join('\n') === membersSpelled(own).join('\n') ? 'acknowledged' : byNames;
     const sessionKeys = [...new Set(own.flatMap((member) => [...(seen.get(member)?.keys ?? [])]))];
-    return { name, verdict, senders, trusted: verdict === 'acknowledged' ? own : circle, stranger, sessionKeys };
+    const found = { name, verdict, senders, sessionKeys } as const;
+    return verdict === 'acknowledged'
+      ? { ...found, trusted: own, strangers: [] }
+      : { ...found, trusted: circle, strangers };
   });
 }

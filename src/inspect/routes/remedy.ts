@@ -1,81 +1,97 @@
 import type { Config } from '../../config/config.ts';
-import type { Overlay } from '../../config/overlay.ts';
+import { applyOverlays, type Overlay } from '../../config/overlay.ts';
 import { configSnippet } from '../../config/spellings.ts';
-import type { Session } from '../../model/session.ts';
+import { toNode, toValue } from '../../config/tree.ts';
+import { listed } from '../../model/numbers.ts';
+import type { Address, Session } from '../../model/session.ts';
 import { entriesFor, isAmbiguous, type Member, membersOf, type Peer } from '../../rules/identity-links.ts';
-import { route } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { addressFor, decidingSetting } from './placement.ts';
+import { scopeChanges, unlinkChanges } from './parting.ts';
+import { addressFor } from './placement.ts';
 
-/** Why senders meet in one session, and the change that parts them. */
+/** Why senders meet in one session, and every change that it takes to part them. */
 export interface Remedy {
   cause: string;
   fix: string;
-  /** The line to change. */
+  /** The line to look at first. */
   setting?: string;
-  /** The change in a few words: `dmScope is per-channel-peer`. */
+  /** The changes in a few words: `dmScope is per-channel-peer`. */
   premise?: string;
+  changes: Overlay[];
   change?: Overlay;
   snippet?: string;
+  /** What no change of the config does. */
+  afterwards: string;
 }
 
-const THEN_RESET = 'Then reset the session: a config change does not remove its history.';
+const REVIEW_MEMORY = 'review MEMORY.md and memory/, which outlast a reset ("clawscope memory")';
 
-const changing = (change: Overlay): Pick<Remedy, 'change' | 'snippet'> => ({
-  change,
-  snippet: configSnippet(change.path, change.value),
-});
+/** As one object: pasted one after the other, two snippets would discard the first. */
+export const mergedSnippet = (changes: readonly Overlay[]): string =>
+  configSnippet([], toValue(applyOverlays(toNode({}, { file: '' }), changes)));
 
-export function scopeRemedy(config: Config, setting: string): Remedy {
-  if (setting === 'session.scope') {
-    const fix = `Set session.scope to "per-sender", and dmScope to "per-channel-peer". ${THEN_RESET}`;
-    const cause = 'session.scope "global" puts every chat in one session';
-    return {
-      cause,
-      fix,
-      setting,
-      premise: 'scope is per-sender',
-      ...changing({ path: ['session', 'scope'], value: 'per-sender' }),
-    };
-  }
+function scopeCause(config: Config, setting: string): string {
+  if (setting === 'session.scope') return 'session.scope "global" puts every chat in one session';
   const written = config.written(setting);
   const value = written === undefined ? 'is not set, which' : `${JSON.stringify(written)}`;
+  return `${setting} ${value} puts all direct chats in one session`;
+}
+
+function remedyOf(config: Config, leaving: readonly Member[], scopes: readonly Overlay[]): Remedy {
+  const changes = [...unlinkChanges(config, leaving), ...scopes];
+  const settings = scopes.map(({ path }) => path.join('.'));
+  const steps = [
+    ...leaving.map(({ written, name }) => `remove ${written} from identityLinks.${name}`),
+    ...scopes.map(({ value }, index) => `set ${settings[index]} to "${value}"`),
+  ];
+  const causes = [
+    ...leaving.map(({ name, written }) => `session.identityLinks.${name} lists ${written}`),
+    ...settings.slice(0, 1).map((setting) => scopeCause(config, setting)),
+  ];
+  const premises = [
+    ...leaving.map(({ written, name }) => `${written} leaves "${name}"`),
+    ...scopes.map(({ path, value }) => `${path.at(-1)} is ${value}`),
+  ];
+  const afterwards = `Then reset the session, which still holds its history, and ${REVIEW_MEMORY}.`;
+  const together = leaving.length > 0 && scopes.length > 0 ? ': neither is enough alone' : '';
   return {
-    cause: `${setting} ${value} puts all direct chats in one session`,
-    fix: `Set ${setting} to "per-channel-peer". ${THEN_RESET}`,
-    setting,
-    premise: 'dmScope is per-channel-peer',
-    ...changing({ path: setting.split('.'), value: 'per-channel-peer' }),
+    cause: causes.join(', and '),
+    fix: `${listed(steps).replace(/^./, (first) => first.toUpperCase())}${together}. ${afterwards}`,
+    setting: leaving[0]?.setting ?? settings[0],
+    premise: listed(premises),
+    changes,
+    change: changes[0],
+    snippet: mergedSnippet(changes),
+    afterwards,
   };
 }
 
-export function unlinkRemedy(config: Config, { name, written, setting }: Member): Remedy {
-  const others = config.settings.session?.identityLinks?.[name]?.filter((member) => member !== written);
-  return {
-    cause: `session.identityLinks.${name} lists ${written}`,
-    fix: `Remove ${written} from identityLinks.${name}. ${THEN_RESET}`,
-    setting,
-    premise: `${written} leaves "${name}"`,
-    ...changing({ path: ['session', 'identityLinks', name], value: others }),
-  };
+/** For those whom a link wrongly joins, and whoever else writes from `addresses`. The changes are tried on the router. */
+export function partingRemedy(
+  { config, profile }: Installation,
+  leaving: readonly Member[],
+  addresses: readonly Address[],
+): Remedy {
+  const unlinked = leaving.length > 0 ? config.with(unlinkChanges(config, leaving)) : config;
+  const scopes = scopeChanges(unlinked, profile, addresses) ?? [];
+  if (leaving.length + scopes.length > 0) return remedyOf(config, leaving, scopes);
+  const afterwards = `Reset the session, which still holds what each of them said, and ${REVIEW_MEMORY}.`;
+  const cause = 'the config keeps them apart now, so it changed since, or two rows point at this transcript';
+  return { cause, fix: afterwards, changes: [], afterwards };
 }
 
-/** For senders whom no sound link joins. Where a link leads them here, the last listed sender is taken out of it. */
-export function remedyFor({ config, profile }: Installation, session: Session, senders: readonly Peer[]): Remedy {
-  const members = membersOf(config.settings);
-  const arriving = senders.flatMap((sender) => {
-    const found = route(addressFor(session, sender), config.settings, profile);
-    return found.sessionKey === session.key ? { entries: entriesFor(sender, members), found } : [];
-  });
-  const [first, second] = arriving;
-  if (!first || !second) {
-    return {
-      cause: 'the config keeps them apart now, so it changed since, or two rows point at this transcript',
-      fix: 'Reset the session, which still holds what each of them said.',
-    };
-  }
-  const setting = decidingSetting(first.found);
-  const linked = arriving.filter(({ found }) => found.steps.some(({ name }) => name === 'link'));
-  const [entry] = (linked.find(({ entries }) => isAmbiguous(entries)) ?? linked.at(-1))?.entries ?? [];
-  return entry ? unlinkRemedy(config, entry) : scopeRemedy(config, setting);
+/** For the senders of one session. `strangers` do not fit their link, and nor does an id that is under two names. */
+export function remedyFor(
+  installation: Installation,
+  session: Session,
+  senders: readonly Peer[],
+  strangers: readonly Member[] = [],
+): Remedy {
+  const members = membersOf(installation.config.settings);
+  const twice = senders.map((sender) => entriesFor(sender, members)).filter(isAmbiguous);
+  const leaving = new Map(
+    [...strangers, ...twice.flatMap((entries) => entries.slice(0, 1))].map((one) => [one.setting, one]),
+  );
+  const addresses = senders.map((sender) => addressFor(session, sender));
+  return partingRemedy(installation, [...leaving.values()], addresses);
 }

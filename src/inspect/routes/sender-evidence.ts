@@ -10,6 +10,7 @@ import type { SessionFacts } from '../doctor/check.ts';
 import type { Digest, SeenSender } from '../doctor/scan/digest.ts';
 import { LogReader } from '../logs/reader.ts';
 import { coalesced } from '../observable.ts';
+import { withChannel } from './channel.ts';
 import { isSamePeer, originSender } from './senders.ts';
 import { type Pickup, readRunStarts } from './trajectory.ts';
 
@@ -107,9 +108,10 @@ export class SenderEvidence {
   async sendersOf(
     session: Session,
     transcript: Transcript,
-    { senders: recorded, unnamedTurns: turns }: Digest,
+    { senders: stored, unnamedTurns: turns }: Digest,
     signal?: AbortSignal,
   ): Promise<Pick<SessionFacts, 'senders' | 'untracedTurns'>> {
+    const recorded = stored.map((sender) => withChannel(sender, session, this.installation.config.settings));
     if (turns.length === 0 || kindOf(session.key, session.row) !== 'main' || !this.isWorthAsking(session)) {
       return { senders: recorded, untracedTurns: 0 };
     }

@@ -1,11 +1,12 @@
 import { groupedBy } from '../../model/collections.ts';
 import { deliveryOf, isSameSession, type Session, type SessionKind } from '../../model/session.ts';
-import { plainId, shareAWord } from '../../rules/identity-links.ts';
+import { plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { historyLimitOf } from '../../rules/request/turns.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { Examination } from '../doctor/doctor.ts';
+import { withChannel } from './channel.ts';
 import { type ExposedTurn, markExposure } from './exposure.ts';
 import { type ExaminedLink, judgeLinks, personsBy } from './links.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
@@ -43,15 +44,13 @@ function remedyOf(
   link: ExaminedLink | undefined,
   personOf: (senderId: string) => string,
 ): SessionRoutes['remedy'] {
-  const fitsLink = (sender: RoutedSender): number =>
-    Number(link?.stranger ? !isSamePeer(sender, link.stranger) : shareAWord(sender.names, [link?.name ?? '']));
-  const remedy = remedyFor(
-    installation,
-    session,
-    senders.toSorted((a, b) => fitsLink(b) - fitsLink(a)),
-  );
+  // Where a name is missing, the last who is not known to belong is taken for the one to leave.
+  const doubtful =
+    link?.verdict === 'unverified' ? link.senders.filter((one) => !link.trusted.some((to) => isSamePeer(one, to))) : [];
+  const leaving = link?.strangers.length ? link.strangers : doubtful.slice(-1);
+  const remedy = remedyFor(installation, session, senders, leaving);
   const { config, profile } = installation;
-  const changed = config.with(remedy.change ? [remedy.change] : []);
+  const changed = config.with(remedy.changes);
   const after = groupedBy(senders, (sender) => routeSender(sender, sender.address, changed, profile).sessionKey);
   const isShared = (group: RoutedSender[]): boolean => new Set(group.map(({ id }) => personOf(plainId(id)))).size > 1;
   return { ...remedy, sessions: after.size, stillShared: [...after.values()].filter(isShared).length };
@@ -68,7 +67,10 @@ export async function readSessionRoutes(
   const kind = kindOf(session.key, session.row);
   const evidence = examination?.evidence ?? SenderEvidence.of(installation);
   const transcript = transcriptOf(installation, session);
-  const { turns: stored, hasOlder } = await readTurns(transcript, profile, signal);
+  const { turns: read, hasOlder } = await readTurns(transcript, profile, signal);
+  const stored = read.map((turn) =>
+    turn.sender ? { ...turn, sender: withChannel(turn.sender, session, config.settings) } : turn,
+  );
   const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, evidence, signal) : stored;
   const examined = examination?.attendance.find((one) => isSameSession(one.session, session))?.senders ?? [];
   const seen = sendersOf(traced, hasOlder ? examined : []);

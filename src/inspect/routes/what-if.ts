@@ -1,7 +1,6 @@
 import { type Config, interpret } from '../../config/config.ts';
 import { readDocument } from '../../config/document.ts';
 import { OVERLAY_SOURCE, type Overlay } from '../../config/overlay.ts';
-import { configSnippet } from '../../config/spellings.ts';
 import { groupedBy, inSlices } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
 import type { Address } from '../../model/session.ts';
@@ -13,6 +12,7 @@ import type { Installation } from '../../storage/installation.ts';
 import { CheckedSessions } from '../doctor/checked-sessions.ts';
 import type { SeenSender } from '../doctor/scan/digest.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
+import { mergedSnippet } from './remedy.ts';
 import { SenderEvidence } from './sender-evidence.ts';
 import { type Attendance, originSender } from './senders.ts';
 
@@ -130,7 +130,7 @@ export function readAttendance(
   );
 }
 
-export const snippetOf = (overlays: readonly Overlay[]): string =>
-  overlays
-    .map(({ path, value }) => (value === null ? `// remove ${path.join('.')}` : configSnippet(path, value)))
-    .join('\n');
+export function snippetOf(overlays: readonly Overlay[]): string {
+  const removals = overlays.filter(({ value }) => value === null).map(({ path }) => `// remove ${path.join('.')}`);
+  return [...(removals.length < overlays.length ? [mergedSnippet(overlays)] : []), ...removals].join('\n');
+}

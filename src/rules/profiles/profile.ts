@@ -1,5 +1,6 @@
 import type { ProfileName } from '../../model/release.ts';
 import { ENGINE_RULES, type EngineRules } from './engine.ts';
+import { MEMORY_RULES, type MemoryRules } from './memory.ts';
 import { PRUNING_RULES, type PruningRules } from './pruning.ts';
 import { REQUEST_RULES, REQUEST_STEPS, type RequestRules, type StepName } from './request.ts';
 import { SENDER_RULES, type SenderRules } from './senders.ts';
@@ -9,6 +10,7 @@ import { SESSION_RULES, type SessionRules } from './sessions.ts';
 export interface Profile extends SessionRules {
   name: ProfileName;
   engine: EngineRules;
+  memory: MemoryRules;
   pruning: PruningRules;
   request: RequestRules;
   senders: SenderRules;
@@ -20,6 +22,7 @@ export const profileNamed = (name: ProfileName): Profile => ({
   name,
   ...SESSION_RULES[name],
   engine: ENGINE_RULES[name],
+  memory: MEMORY_RULES[name],
   pruning: PRUNING_RULES[name],
   request: REQUEST_RULES[name],
   senders: SENDER_RULES[name],

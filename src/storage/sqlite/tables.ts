@@ -55,10 +55,10 @@ export class DatabaseTables implements StoreTables {
     return database.all('SELECT 1 AS found FROM session_windows WHERE session_id = ?', sessionId).length > 0;
   }
 
-  async sizes(signal?: AbortSignal): Promise<Map<string, number>> {
+  async sizes(only?: readonly string[], signal?: AbortSignal): Promise<Map<string, number>> {
     const sizes = new Map<string, number>();
     const tables = this.database.exists() ? this.database.all<{ name: string }>(MEASURABLE) : [];
-    for (const { name } of tables) sizes.set(name, await this.sizeOf(name, signal));
+    for (const { name } of tables) if (!only || only.includes(name)) sizes.set(name, await this.sizeOf(name, signal));
     return sizes;
   }
 

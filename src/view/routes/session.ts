@@ -16,7 +16,7 @@ function verdictOf({ sharing, senders, link, turns, untracedTurns, kind, hasOlde
   const why = link?.verdict === 'acknowledged' ? 'you acknowledged the link' : 'their names agree';
   switch (sharing) {
     case 'shared': {
-      const doubt = link?.verdict === 'suspect' ? ', and their names share no word' : '';
+      const doubt = link?.verdict === 'suspect' ? ', and their names differ' : '';
       return [warning, `Shared by ${senders.length} senders${doubt}: ${replies} exposed.`];
     }
     case 'unverified': {
@@ -55,7 +55,7 @@ function deliveryLine({ delivery, senders }: SessionRoutes): Line {
 /** The verdict, the diagram, the evidence and where a reply would go now. */
 export function routesHeadLines(routes: SessionRoutes, config: Config, width: number, mostSenders: number): Line[] {
   const { senders, kind, sessionKey, link, sharing, remedy } = routes;
-  const blamed = link?.stranger?.setting ?? (sharing === 'shared' ? remedy?.setting : undefined);
+  const blamed = link?.strangers[0]?.setting ?? (sharing === 'shared' ? remedy?.setting : undefined);
   const [mark, verdict] = verdictOf(routes);
   const room = (): Outlet => ({ rule: kind === 'group' ? 'the room' : kind, sessionKey });
   const fans = kind === 'main' || senders.length === 0 ? diagramOf(senders, config, blamed) : [fanOf(senders, room)];
@@ -72,12 +72,12 @@ export function routesHeadLines(routes: SessionRoutes, config: Config, width: nu
 
 export function remedyLines({ remedy }: SessionRoutes, width: number): Line[] {
   if (!remedy) return [];
-  const { premise, sessions, stillShared, snippet, cause, fix } = remedy;
+  const { premise, sessions, stillShared, snippet, cause, fix, afterwards } = remedy;
   const lines = premise
     ? [
         line(`If ${premise}: ${counted(sessions, 'session')}, ${stillShared || 'none'} shared.`),
         ...textLines(snippet ?? '', 'code'),
-        line(faint('Then reset this one: a config change does not remove its history.')),
+        line(faint(afterwards)),
       ]
     : [line(`Why: ${cause}.`), line(fix)];
   return lines.flatMap((one) => wrap(one, width));

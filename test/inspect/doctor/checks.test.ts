@@ -84,7 +84,8 @@ describe('identity links', () => {
 
   test.each([
     ['ana reyes', []],
-    ['reyesruns', ['info']],
+    ['Luis Reyes', ['warning']],
+    ['anareyes99', ['info']],
     ['Banana', ['warning']],
   ])('Ana Reyes linked with %s gives %j', async (name, severities) => {
     const entries = [ana('one'), said(enveloped('+12025550101', name, 'two'))];
@@ -97,8 +98,8 @@ describe('identity links', () => {
       'agent:main:telegram:direct:ana': { entries: [ana('one')] },
       'agent:main:whatsapp:direct:ana': { entries: [ben('two')] },
     });
-    expect(await codesIn(state)).toEqual(['suspect-link', 'suspect-link']);
-    expect(await codesIn(state, ['telegram:direct:ana'])).toEqual(['suspect-link']);
+    expect(await codesIn(state)).toEqual(['suspect-link', 'suspect-link', 'link-ineffective']);
+    expect(await codesIn(state, ['whatsapp:direct:ana'])).toEqual(['suspect-link']);
   });
 
   test.each([

@@ -7,23 +7,20 @@ import { FIELD_CASES, fieldCase } from '../../support/field-cases.ts';
 import { sqliteState } from '../../support/sqlite.ts';
 import { copyFixture, fingerprint, scratch, sessionsDir } from '../../support/state.ts';
 
-const PENDING = /link-ignored|private-notes|rules-cut|trajectories/;
-const CASES = FIELD_CASES.filter((name) => !PENDING.test(name));
-
-test.each(CASES)('%s: every fault is found, with no false alarm, and nothing is changed', async (name) => {
+test.each(FIELD_CASES)('%s: every fault is found, with no false alarm, and nothing is changed', async (name) => {
   const { state, expected } = fieldCase(name);
   const before = fingerprint(state);
   const { findings, code } = await cliJson(state, ['doctor']);
   const codes = findings.map((finding) => finding.code);
   expect(codes).toEqual(expect.arrayContaining(expected.findings));
   expect(codes.filter((found) => expected.absent.includes(found))).toEqual([]);
-  expect(code).toBe(expected.findings.length > 0 ? 1 : 0);
+  expect(code).toBe(expected.findings.some((found) => found !== 'shared-memory') ? 1 : 0);
   for (const { code: found, message, fix, file } of findings)
     expect(message && fix && (file || found === 'gateway-down')).toBeTruthy();
   expect(fingerprint(state)).toEqual(before);
 });
 
-test.each(CASES)('%s: a byte order mark, CRLF and no final newline change no verdict', async (name) => {
+test.each(FIELD_CASES)('%s: a byte order mark, CRLF and no final newline change no verdict', async (name) => {
   const { state } = fieldCase(name);
   const clean = await codesIn(state);
   for (const file of fs.readdirSync(state, { recursive: true }).filter((one) => /\.jsonl?$/.test(one))) {
@@ -36,7 +33,7 @@ test.each(CASES)('%s: a byte order mark, CRLF and no final newline change no ver
 test('the wrong link in recorded state is named with its config line, and the right one is left alone', async () => {
   const state = copyFixture('states/2026.3.13');
   const [finding, ...others] = (await findingsIn(state)).filter(({ severity }) => severity !== 'info');
-  expect(others).toEqual([]);
+  expect(others).toMatchObject([{ code: 'shared-memory', severity: 'warning' }]);
   expect(finding).toMatchObject({ code: 'suspect-link', sessionKey: 'agent:main:direct:alice' });
   expect(fs.readFileSync(finding.file, 'utf8').split('\n')[finding.line - 1]).toContain('whatsapp:+15550100002');
 });
@@ -44,6 +41,7 @@ test('the wrong link in recorded state is named with its config line, and the ri
 test('sessions in SQLite are examined like those in files', async () => {
   const findings = await findingsIn(sqliteState(), ['--at', '2027-01-01']);
   expect(findings.map(({ code, sessionKey }) => `${code} ${sessionKey}`).sort()).toEqual([
+    'open-session-tools undefined',
     'stuck-run agent:main:main',
     'stuck-run agent:main:telegram:direct:444444444',
     'suspect-link agent:main:telegram:direct:alice',

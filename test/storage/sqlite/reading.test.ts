@@ -38,7 +38,7 @@ describe('a recorded 2026.9 state', () => {
       expected.map(({ key, sessionId }) => [key, sessionId]).sort(),
     );
     expect([installation.storage, installation.profile.name, installation.problems]).toEqual(['sqlite', '2026.9', []]);
-    const main = resolveSession(installation, MAIN);
+    const main = await resolveSession(installation, MAIN);
     expect(main.row.systemPromptReport).toEqual({});
     expect((await sourceOf(installation, main).fullRow(MAIN)).systemPromptReport).toHaveProperty('systemPrompt');
   });
@@ -82,7 +82,7 @@ describe('a recorded 2026.9 state', () => {
     const installation = await open(sqliteState());
     const resets = (await history(installation, '333333333')).filter(({ kind }) => kind === 'reset');
     expect(resets.map(({ entry }) => entry.reason)).toEqual(['new', 'reset']);
-    const rewound = resolveSession(installation, 'rewound');
+    const rewound = await resolveSession(installation, 'rewound');
     expect(await sourceOf(installation, rewound).earlierTranscripts(rewound)).toMatchObject([
       { sessionId: '0fa8fb33-1e66-409d-a273-3b361956cbfb', sessionKey: rewound.key, status: 'reset' },
     ]);
@@ -266,7 +266,7 @@ describe('damage', () => {
     const installation = await open(state);
     expect(installation.sessions).toHaveLength(14);
     expect(installation.problems).toMatchObject([{ code: 'corrupt-row', sessionKey: 'agent:main:rewound' }]);
-    const lines = await collect(transcriptOf(installation, resolveSession(installation, MAIN)).backward());
+    const lines = await collect(transcriptOf(installation, await resolveSession(installation, MAIN)).backward());
     expect(lines.filter(({ damage }) => damage).map(({ position }) => position)).toEqual([5]);
     expect(lines.at(-1).position).toBe(0);
   });
@@ -285,7 +285,7 @@ describe('beside a writer', () => {
     const state = sqliteState();
     const installation = await open(state);
     const [source] = installation.sources;
-    const transcript = transcriptOf(installation, resolveSession(installation, MAIN));
+    const transcript = transcriptOf(installation, await resolveSession(installation, MAIN));
     const halfRead = transcript.backward()[Symbol.asyncIterator]();
     const writer = startWriter(agentDatabase(state));
     await writer.run(relabel('one'));

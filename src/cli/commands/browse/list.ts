@@ -1,7 +1,8 @@
 import { readActivity } from '../../../inspect/activity.ts';
 import { arrangeSessions, type SortOrder } from '../../../inspect/session-order.ts';
 import { readingProblems, sessionRow, summariseAll } from '../../../inspect/summary.ts';
-import { whyEmpty } from '../../../inspect/why-empty.ts';
+import { isUnreadable, whyEmpty } from '../../../inspect/why-empty.ts';
+import { EXIT } from '../../../model/errors.ts';
 import type { Session, SessionKind } from '../../../model/session.ts';
 import { MINUTE } from '../../../model/time.ts';
 import { kindOf } from '../../../rules/keys.ts';
@@ -37,5 +38,9 @@ export async function run(app: App, { kind, active = Infinity, limit, where, sor
     const rows = sessions.map((session) => sessionRow(installation, session, now, activity));
     return sessionTable(rows, now, app.output.isTerminal ? width : Infinity);
   }
-  return { json: { sessions: summariseAll({ ...installation, sessions }, now, activity), problems, note }, lines };
+  return {
+    json: { sessions: summariseAll({ ...installation, sessions }, now, activity), problems, note },
+    lines,
+    exitCode: isUnreadable(installation) || app.missedRemote ? EXIT.failed : EXIT.done,
+  };
 }

@@ -7,7 +7,7 @@ import { hasTerminal, openTui } from './open-tui.ts';
 
 export async function run(app: App, name: string | undefined): Promise<Report> {
   const installation = await app.installation();
-  const session = name === undefined ? undefined : resolveSession(installation, name);
+  const session = name === undefined ? undefined : await resolveSession(installation, name);
   if (!hasTerminal(app)) return (await import('./list.ts')).run(app, {});
   const reason = whyDemo(installation);
   if (!reason) return openTui(app, { session });

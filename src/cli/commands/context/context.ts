@@ -57,7 +57,7 @@ export async function run(app: App, name: string | undefined, options: Options):
   const installation = await app.installation();
   const { pruning, window } = options;
   const config = supposing(installation, { mode: pruning && MODES[pruning] });
-  const session = name === undefined ? undefined : resolveSession(installation, name);
+  const session = name === undefined ? undefined : await resolveSession(installation, name);
   if (options.replay || options.recommend) {
     const { reportAdvice, reportReplay } = await import('./replay.ts');
     const sessions = session ? [session] : installation.sessions;

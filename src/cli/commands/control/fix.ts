@@ -65,7 +65,7 @@ export async function run(
     );
   const controller = await openController(app);
   if (app.flags.readOnly && !dryRun) assertWritable(controller.access());
-  const key = name === undefined ? undefined : resolveSession(catalog.installation, name).key;
+  const key = name === undefined ? undefined : (await resolveSession(catalog.installation, name)).key;
   // Every session is examined, as a link may have led its members to others than the one named.
   const look = (): Promise<Examination> =>
     examineOnce(catalog.installation, app.now(), undefined, { onProgress: app.output.progress('examining') });

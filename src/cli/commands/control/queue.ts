@@ -12,7 +12,9 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const { observable, note, lanes, sessions: busy } = await app.activity();
   // A session whose first message still waits has no row yet.
   const named =
-    name === undefined ? undefined : (busy.find(({ key }) => key === name) ?? resolveSession(installation, name));
+    name === undefined
+      ? undefined
+      : (busy.find(({ key }) => key === name) ?? (await resolveSession(installation, name)));
   const views = (named ? [named] : busy).map(({ key }) => {
     const session = installation.sessions.find((one) => one.key === key) ?? { key, row: {} };
     const activity = busy.find((one) => one.key === key);

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
 import type { Target, Write, WriteResult } from '../../../control/backend.ts';
 import type { Controller } from '../../../control/controller.ts';
-import { findSession, mainKeyOf, noSuchSession } from '../../../inspect/resolve.ts';
+import { findByPerson, findSession, mainKeyOf, noSuchSession } from '../../../inspect/resolve.ts';
 import { Refusal } from '../../../model/errors.ts';
 import { fold } from '../../../model/lenient.ts';
 import { targetFor } from '../../../model/session.ts';
@@ -51,7 +51,7 @@ export async function targetNamed(app: App, name: string, { mayCreate = false } 
   await (await openController(app)).recover();
   await (await app.catalog()).refresh();
   const installation = await app.installation();
-  const session = findSession(installation, name);
+  const session = findSession(installation, name) ?? (await findByPerson(installation, name));
   if (session) return targetFor(session);
   const key = mainKeyOf(installation);
   if (mayCreate && ['main', key].includes(fold(name))) return { key, agentId: chosenAgent(installation) };

@@ -11,7 +11,7 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const installation = await app.installation();
   const note = whyEmpty(installation);
   if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
-  const session = name === undefined ? undefined : resolveSession(installation, name);
+  const session = name === undefined ? undefined : await resolveSession(installation, name);
   const [examination, health] = await Promise.all([
     examineOnce(installation, app.now(), session, { onProgress: app.output.progress('examining') }),
     app.gatewayHealth(),

@@ -65,6 +65,13 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     load: () => import('../control/fix.ts'),
   },
   {
+    usage: 'memory [session]',
+    needsFiles: true,
+    summary: 'Memory and bootstrap files: their size, what is cut, and whose prompts get them',
+    examples: ['memory', 'memory alice --json'],
+    load: () => import('./memory.ts'),
+  },
+  {
     usage: 'logs',
     needsFiles: true,
     summary: "The engine's events and OpenClaw's log, in one shape",

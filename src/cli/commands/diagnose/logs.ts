@@ -15,12 +15,12 @@ interface Options {
 }
 
 /** The log outlives a deleted session, so a whole key need not be in the store. */
-const keyNamed = (installation: Installation, name: string): string =>
-  agentOfKey(name) ? (findSession(installation, name)?.key ?? name) : resolveSession(installation, name).key;
+const keyNamed = async (installation: Installation, name: string): Promise<string> =>
+  agentOfKey(name) ? (findSession(installation, name)?.key ?? name) : (await resolveSession(installation, name)).key;
 
 export async function run(app: App, { follow, session, limit }: Options): Promise<undefined> {
   const installation = await app.installation();
-  const sessionKey = session === undefined ? undefined : keyNamed(installation, session);
+  const sessionKey = session === undefined ? undefined : await keyNamed(installation, session);
   const reader = new LogReader(installation, { sessionKey, limit });
   const print = async (events: LogEvent[]): Promise<void> => {
     for (const event of events) {

@@ -14,7 +14,7 @@ const SHOWN_SENDERS = 20;
 export async function run(app: App, name: string): Promise<Report> {
   const installation = await app.installation();
   const { config } = installation;
-  const session = resolveSession(installation, name);
+  const session = await resolveSession(installation, name);
   const job = { onProgress: app.output.progress('reading') };
   const routes = await readSessionRoutes(
     installation,
@@ -45,7 +45,7 @@ export async function run(app: App, name: string): Promise<Report> {
     exposedReplies: turns.flatMap(({ entryId, at, senderId, exposure }) =>
       exposure ? { entryId, timestamp: at, to: senderId, exposure } : [],
     ),
-    remedy: remedy && { cause: remedy.cause, fix: remedy.fix, snippet: remedy.snippet },
+    remedy: remedy && { cause: remedy.cause, fix: remedy.fix, snippet: remedy.snippet, changes: remedy.changes },
   };
   return { json, lines };
 }

@@ -12,7 +12,7 @@ export async function run(app: App, name: string): Promise<Report> {
   const now = app.now();
   const description = await describeSession(
     installation,
-    resolveSession(installation, name),
+    await resolveSession(installation, name),
     await app.activity(),
     now,
   );

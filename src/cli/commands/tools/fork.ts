@@ -7,7 +7,7 @@ import type { Report } from '../../command.ts';
 
 export async function run(app: App, name: string, directory: string, { turn }: { turn?: string }): Promise<Report> {
   const installation = await app.installation();
-  const session = resolveSession(installation, name);
+  const session = await resolveSession(installation, name);
   const upTo = turn === undefined ? undefined : await findTurn(installation, session, turn);
   const job = { onProgress: app.output.progress('copying') };
   const fork = await forkSession(installation, { session, upTo }, directory, job);

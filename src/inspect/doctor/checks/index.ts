@@ -6,10 +6,12 @@ import { compactionLoop } from './compaction-loop.ts';
 import { contextNearlyFull } from './context-nearly-full.ts';
 import { corruptLine } from './corrupt-line.ts';
 import { crossTalk } from './cross-talk.ts';
+import { duplicateConfigKey } from './duplicate-config-key.ts';
 import { duplicateSessionId } from './duplicate-session-id.ts';
 import { foreignSessionFile } from './foreign-session-file.ts';
 import { identityLinkConflict } from './identity-link-conflict.ts';
 import { idleBurn } from './idle-burn.ts';
+import { linkIneffective } from './link-ineffective.ts';
 import { missingTranscript } from './missing-transcript.ts';
 import { notUtf8 } from './not-utf8.ts';
 import { orphanTranscript } from './orphan-transcript.ts';
@@ -23,6 +25,7 @@ import { sessionFenced } from './session-fenced.ts';
 import { sessionFileMismatch } from './session-file-mismatch.ts';
 import { sharedDmScope } from './shared-dm-scope.ts';
 import { staleLock } from './stale-lock.ts';
+import { storeOverBudget } from './store-over-budget.ts';
 import { stuckFallback } from './stuck-fallback.ts';
 import { stuckInbox } from './stuck-inbox.ts';
 import { stuckRun } from './stuck-run.ts';
@@ -73,7 +76,9 @@ export const SESSION_CHECKS: readonly SessionCheck[] = [
 
 /** Run again only when the config, a store or a directory has changed. */
 export const STORE_CHECKS: readonly StateCheck[] = [
+  duplicateConfigKey,
   identityLinkConflict,
+  linkIneffective,
   sharedDmScope,
   duplicateSessionId,
   pruningInactive,
@@ -93,4 +98,5 @@ export const LIVE_CHECKS: readonly StateCheck[] = [
   undeliveredFromQueue,
   subagentUnreported,
   jobFailed,
+  storeOverBudget,
 ];

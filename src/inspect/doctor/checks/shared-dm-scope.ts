@@ -6,7 +6,7 @@ import { identityOf, membersOf, plainId } from '../../../rules/identity-links.ts
 import { mainKey } from '../../../rules/keys.ts';
 import { route } from '../../../rules/routing.ts';
 import type { Installation } from '../../../storage/installation.ts';
-import { scopeRemedy } from '../../routes/remedy.ts';
+import { partingRemedy } from '../../routes/remedy.ts';
 import type { StateCheck } from '../check.ts';
 
 const ANYONE = '*';
@@ -67,7 +67,6 @@ export const sharedDmScope: StateCheck = ({ installation }) => {
     const open = addresses.find(({ peerId }) => peerId === ANYONE);
     const people = new Set(addresses.map(({ channel, peerId }) => identityOf({ channel, id: peerId }, members)));
     if (!open && people.size < 2) return [];
-    const { cause, fix, snippet } = scopeRemedy(config, isKeptApart ? 'session.dmScope' : setting);
     const who = open ? `Anyone on ${open.channel}` : `${people.size} unlinked ids`;
     const place =
       (!isKeptApart && config.locate(setting)) || config.locate(`channels.${(open ?? addresses[0])?.channel}`);
@@ -80,6 +79,8 @@ export const sharedDmScope: StateCheck = ({ installation }) => {
         ...place,
       };
     }
+    const strangers = open ? ['one', 'another'].map((peerId) => ({ ...open, peerId })) : [];
+    const { cause, fix, snippet } = partingRemedy(installation, [], [...strangers, ...addresses]);
     return {
       code: 'shared-dm-scope',
       severity: 'warning',

@@ -31,7 +31,7 @@ export const turnFailed: SessionCheck = ({ session: { row, store }, digest, isOl
   return {
     code: 'turn-failed',
     severity: isOlderThan(at, DAY) ? 'info' : 'warning',
-    message: `Its latest turn failed at ${utcMinute(at)}: ${quotedError(error)}.`,
+    message: `Its latest turn failed at ${utcMinute(at)}${stored || row.lastRunError ? `: ${quotedError(error)}` : `: ${error}, and no error is recorded`}.`,
     fix: adviceOnFailure(error),
     ...(stored ? spotOf(stored) : { file: store }),
   };

@@ -5,8 +5,8 @@ import { expandHome } from '../config/discovery.ts';
 import { Refusal } from '../model/errors.ts';
 import { defaultAgent, rosterOf } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
-import type { Installation } from '../storage/installation.ts';
-import { isInside } from '../storage/write/files.ts';
+import type { Installation } from './installation.ts';
+import { isInside } from './write/files.ts';
 
 /** Each agent has its own, as in OpenClaw. */
 export function workspaceOf({ paths, config, profile }: Installation, agentId: string): string {

@@ -1,0 +1,152 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { groupedBy } from '../../model/collections.ts';
+import { fold } from '../../model/lenient.ts';
+import type { InjectedFile, PromptReport } from '../../model/prompt-report.ts';
+import type { Session } from '../../model/session.ts';
+import { rosterOf } from '../../rules/agents.ts';
+import { kindOf, restOfKey } from '../../rules/keys.ts';
+import type { MemoryRules } from '../../rules/profiles/memory.ts';
+import { decode } from '../../storage/files.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { workspaceOf } from '../../storage/workspace.ts';
+
+/** A larger file is measured in bytes, and not read. */
+export const LARGEST_MEMORY_BYTES = 8 * 2 ** 20;
+
+export interface MemoryCut {
+  rawChars: number;
+  injectedChars: number;
+  /** Undefined for a limit that no setting changes. */
+  setting?: 'bootstrapMaxChars' | 'bootstrapTotalMaxChars';
+  limit?: number;
+  /** A later prompt had all of the file. */
+  isOutdated?: boolean;
+}
+
+/** A file of an agent's workspace, and whose system prompts get it. */
+export interface MemoryFile {
+  path: string;
+  /** Within the workspace. */
+  name: string;
+  agentId: string;
+  chars: number;
+  /** False for a file that only the rows name, as in a copy made without the workspace. */
+  isOnDisk: boolean;
+  cut?: MemoryCut;
+  sessions: Session[];
+  /** How many of `sessions` OpenClaw recorded. The others follow from the rules. */
+  recorded: number;
+}
+
+export type ReportOf = (session: Session) => PromptReport | undefined;
+
+export const isMemoryName = (name: string): boolean => fold(name) === 'memory.md';
+
+/** Undefined for what is not a readable file. */
+export function charsIn(file: string): number | undefined {
+  try {
+    const stats = fs.statSync(file);
+    if (!stats.isFile()) return undefined;
+    return stats.size > LARGEST_MEMORY_BYTES ? stats.size : decode(fs.readFileSync(file)).length;
+  } catch {
+    return undefined;
+  }
+}
+
+function mayGet({ key, row }: Session, name: string, rules: MemoryRules): boolean {
+  const kind = kindOf(key, row);
+  const only = kind === 'cron' ? rules.cronFiles : restOfKey(key).startsWith('subagent:') && rules.subagentFiles;
+  return only ? only.includes(name) : kind !== 'group' || rules.roomsGetMemory || !isMemoryName(name);
+}
+
+type Limits = Pick<PromptReport, 'maxChars' | 'totalMaxChars'>;
+
+function limitsOf({ config: { settings }, profile: { memory } }: Installation, agentId: string): Required<Limits> {
+  const layers = memory.hasOwnedNotes
+    ? []
+    : [rosterOf(settings).find(({ id }) => id === agentId), settings.agents?.defaults];
+  const limit = (name: string): number | undefined =>
+    layers.map((layer) => Number(layer?.[name])).find((value) => value > 0);
+  return {
+    maxChars: limit('bootstrapMaxChars') ?? memory.maxChars,
+    totalMaxChars: limit('bootstrapTotalMaxChars') ?? memory.totalMaxChars,
+  };
+}
+
+/** A cut leaves a little under its limit, for the marker. Far under the limit for one file, the total ran out. */
+function cutOf(file: InjectedFile, { maxChars, totalMaxChars }: Required<Limits>, rules: MemoryRules): MemoryCut {
+  const { name, rawChars = 0, injectedChars = 0 } = file;
+  const fixed = fold(name) === 'user.md' ? (rules.userFileMaxChars ?? Infinity) : Infinity;
+  const limit = Math.min(maxChars, fixed);
+  if (rawChars <= limit || injectedChars < limit * 0.85) {
+    return { rawChars, injectedChars, setting: 'bootstrapTotalMaxChars', limit: totalMaxChars };
+  }
+  return {
+    rawChars,
+    injectedChars,
+    setting: limit === fixed || rules.hasOwnedNotes ? undefined : 'bootstrapMaxChars',
+    limit,
+  };
+}
+
+/** The bootstrap files of one agent. `sessions` are its own, newest first. */
+export function bootstrapFilesOf(
+  installation: Installation,
+  agentId: string,
+  sessions: readonly Session[],
+  reportOf: ReportOf,
+): MemoryFile[] {
+  const [rules, workspace] = [installation.profile.memory, workspaceOf(installation, agentId)];
+  const limits = limitsOf(installation, agentId);
+  const byReport = groupedBy(sessions, reportOf);
+  const files = new Map<string, MemoryFile>();
+  const sizes = new Map<string, number | undefined>();
+  const sizeOf = (file: string): number | undefined => {
+    // A row may come from anywhere, so it cannot lead to just any file.
+    if (!sizes.has(file)) sizes.set(file, /\.md$/i.test(file) ? charsIn(file) : undefined);
+    return sizes.get(file);
+  };
+  const entryFor = (file: string, name: string, rawChars = 0): MemoryFile => {
+    const [chars, isOnDisk] = [sizeOf(file) ?? rawChars, sizeOf(file) !== undefined];
+    const entry = files.get(file) ?? { path: file, name, agentId, chars, isOnDisk, sessions: [], recorded: 0 };
+    files.set(file, entry);
+    return entry;
+  };
+
+  for (const [report, receivers] of byReport) {
+    for (const injected of report?.files ?? []) {
+      const { path: recorded = injected.name, missing, truncated, rawChars, injectedChars = 0 } = injected;
+      if (!recorded || missing) continue;
+      const name = path.win32.basename(recorded);
+      const here = path.join(workspace, name);
+      const wasMoved = !fs.existsSync(path.dirname(recorded)) && sizeOf(here) !== undefined;
+      const entry = entryFor(wasMoved ? here : recorded, name, rawChars);
+      const inForce = {
+        maxChars: report?.maxChars ?? limits.maxChars,
+        totalMaxChars: report?.totalMaxChars ?? limits.totalMaxChars,
+      };
+      if (truncated) entry.cut ??= { ...cutOf(injected, inForce, rules), isOutdated: entry.recorded > 0 };
+      if (injectedChars === 0) continue;
+      for (const session of receivers) entry.sessions.push(session);
+      entry.recorded += receivers.length;
+    }
+  }
+
+  let room = limits.totalMaxChars;
+  for (const name of rules.files) {
+    const file = path.join(workspace, name);
+    const rawChars = sizeOf(file);
+    if (rawChars === undefined) continue;
+    const isRecorded = files.has(file);
+    const entry = entryFor(file, name);
+    const fixed = name === 'USER.md' ? (rules.userFileMaxChars ?? Infinity) : Infinity;
+    const injectedChars = Math.min(rawChars, limits.maxChars, fixed, room);
+    room -= injectedChars;
+    if (!isRecorded && injectedChars < rawChars) entry.cut = cutOf({ name, rawChars, injectedChars }, limits, rules);
+    // A file that no prompt has had yet will be in the next one.
+    const unrecorded = injectedChars === 0 ? [] : isRecorded ? (byReport.get(undefined) ?? []) : sessions;
+    for (const session of unrecorded) if (mayGet(session, name, rules)) entry.sessions.push(session);
+  }
+  return [...files.values()];
+}

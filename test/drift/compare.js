@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 export const WINDOW = 64_000;
 const RUNTIME_CONTEXT = '<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>';
 const WAKE_LABEL = /^(\[[^\]]*\] )?\[OpenClaw [a-z ]+\]$/;
+const IMAGE_LABEL = /^(Attached i|I)mage\(s\) from tool result.*:$/;
 const STAGED_COPY = /\[media attached: \S+openclaw-staged-[^\]]+\]\n/;
 
 export const blocksIn = ({ content }) =>
@@ -35,16 +36,30 @@ function comparableBlock({ cache_control, is_error, signature, ...block }, isCha
   if (block.content !== undefined) block.content = blocksIn(block).map((part) => comparableBlock(part, isChat));
   // clawscope words the sentence in front of a summary itself.
   if (block.text !== undefined) block.text = block.text.replace(/^.*(?=\n\n<summary>\n)/, '');
-  // Chat completions have no place for these two, and get a line of the system prompt after the first message.
-  if (isChat && block.text !== undefined) block.text = block.text.replace(/\n\nRuntime: .*$/, '');
+  // Chat completions have no place for these two.
   return isChat ? block : { ...block, is_error, signature };
 }
 
-const comparable = (messages, isChat) =>
-  messages.map((message) => ({
+/** Chat completions get the images of results in a labelled message after them, and a line of the system prompt. */
+function asChatHasIt({ role, content }, at) {
+  const results = content.filter(({ type }) => type === 'tool_result');
+  const images = results.flatMap((result) => result.content.filter(({ type }) => type === 'image'));
+  for (const result of results) result.content = result.content.filter((part) => !images.includes(part));
+  const own = content.flatMap((block) => {
+    if (block.text === undefined) return block;
+    const text = block.text.replace(IMAGE_LABEL, '').replace(at === 0 ? /(^|\n\n)Runtime: .*$/ : '', '');
+    return text === '' ? [] : { ...block, text };
+  });
+  return [{ role, content: own }, ...(images.length > 0 ? [{ role, content: images }] : [])];
+}
+
+function comparable(messages, isChat) {
+  const plain = messages.map((message) => ({
     role: message.role,
     content: blocksIn(message).map((block) => comparableBlock(block, isChat)),
   }));
+  return isChat ? plain.flatMap(asChatHasIt) : plain;
+}
 
 const isRuntimeContext = (message) => message?.role === 'user' && blocksIn(message)[0]?.text?.includes(RUNTIME_CONTEXT);
 

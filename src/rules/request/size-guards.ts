@@ -1,10 +1,11 @@
+import type { Entry } from '../../model/entry.ts';
 import { blocksOf, type Message, textOf, withText } from '../../model/message.ts';
 import { grouped, sumOf } from '../../model/numbers.ts';
 import { rosterOf } from '../agents.ts';
 import { resultKey, storedView } from '../pruning/markers.ts';
 import { contentSize, PLAIN, type Scale, weightOf } from '../pruning/size.ts';
 import { wholeSlice } from '../pruning/trim.ts';
-import { type Edit, type Pending, rewriteEach, type Setting, type Step } from './step.ts';
+import { type Edit, isHistory, type Pending, rewriteEach, type Setting, type Step } from './step.ts';
 
 const OVER_LIMIT = '\n[truncated: output exceeded context limit]';
 const COMPACTED = '[compacted: tool output removed to free context]';
@@ -125,7 +126,7 @@ function capTogether(
   messages: readonly Pending[],
   setting: Setting,
   scale: Scale,
-  mayCut: (result: Message) => boolean,
+  mayCut: (result: Pending) => boolean,
 ): Edit[] {
   const { totalCapPerToken, totalCapSpares } = setting.rules;
   const cap = Math.max(4 * resultCap(setting), totalCapPerToken * setting.model.window);
@@ -139,9 +140,9 @@ function capTogether(
   for (const end of [...(totalCapSpares === 'sent' ? earlierRequests : []), messages.length]) {
     excess += sumOf(sizes.slice(at, end), (size) => size);
     for (; at < end; at++) {
-      const [result, size = 0] = [messages[at]?.message, sizes[at]];
+      const [result, size = 0] = [messages[at], sizes[at]];
       if (!result || excess <= 0 || size <= least || at >= sparedFrom || !mayCut(result)) continue;
-      const message = shrunk(result, size, Math.max(least, size - excess), scale);
+      const message = shrunk(result.message, size, Math.max(least, size - excess), scale);
       excess -= size - textSize(message, scale);
       edits.push({ at, action: 'cut', reason, message });
     }
@@ -151,10 +152,19 @@ function capTogether(
 
 export const capTotal: Step = (messages, setting) => capTogether(messages, setting, PLAIN, () => true);
 
-/** A result that has been sent is on record, and exempt. Only one whose id has changed since can be missing there. */
+/**
+ * A result that has been sent is on record, and exempt. The record lapses when the result's id changes, or when its
+ * own turn sent a cut of a longer text than was stored. That shows as a stored cut that cuts nothing.
+ */
 export const capUnsent: Step = (messages, setting) => {
-  const sent = new Set(storedView(setting.branch).frozenToolResults?.map((frozen) => frozen?.key));
-  const isUnsent = (result: Message): boolean => !sent.has(resultKey(result));
+  const sent = new Map(storedView(setting.branch).frozenToolResults?.map((frozen) => [frozen?.key, frozen?.texts]));
+  const isUnsent = (result: Pending): boolean => {
+    const key = resultKey(result.message);
+    const cut = isHistory(result) && sent.get(key)?.join('\n');
+    const isStoredSo = ({ message }: Entry): boolean =>
+      message?.timestamp === result.message.timestamp && textOf(message?.content) === cut;
+    return !sent.has(key) || (Boolean(cut) && setting.branch.some(isStoredSo));
+  };
   return sent.size > 0 ? capTogether(messages, setting, setting.scale, isUnsent) : [];
 };
 

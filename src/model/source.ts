@@ -19,6 +19,8 @@ export interface Listing {
   sessions: Session[];
   /** Why rows are missing: an unreadable store, a bad row, a newer schema. */
   problems: Finding[];
+  /** The release of OpenClaw that a database names as its own. */
+  release?: string;
 }
 
 /** Whole lines of JSONL, or the place of one line that is past the size limit. */

@@ -97,6 +97,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     hasNativeMarker: exists(NATIVE_MARKER),
     hasSessionDatabase,
     servedRelease: options.remote?.release,
+    databaseReleases: listings.flatMap(({ release }) => release ?? []),
     configRelease: configRelease.find((release) => typeof release === 'string'),
     hasSharedDatabase: exists('state/openclaw.sqlite'),
     hasDeviceFiles: exists('identity/device.json') || exists('devices/paired.json'),

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { discoverPaths } from '../../src/config/discovery.ts';
 import { cliJson } from '../support/cli.ts';
+import { agentDatabase, runSql, sqliteState } from '../support/sqlite.ts';
 import { open, scratch, stateWith, write } from '../support/state.ts';
 
 function homeWith(...directories) {
@@ -53,4 +54,17 @@ test.each([
   const state = stateWith(config, { 'agent:main:main': row });
   expect((await cliJson(state, ['status'])).rules.profile).toBe(expected);
   expect((await cliJson(state, ['status', '--rules', '2026.9.6'])).rules.profile).toBe('2026.9');
+});
+
+test.each([
+  ['2026.8', '2026.8.2', undefined],
+  ['2026.9', '2026.9.6', '2026.8.2'],
+  ['2026.9', '2026.8.2', '2026.9.6'],
+  ['2026.8', '2026.8.2', '2026.7.35'],
+])('the rules are %s when the database names %s and the config %s', async (expected, named, lastTouchedVersion) => {
+  const state = sqliteState();
+  write(path.join(state, 'openclaw.json'), { meta: { lastTouchedVersion } });
+  for (const agent of ['main', 'ops'])
+    await runSql(agentDatabase(state, agent), `UPDATE schema_meta SET app_version = '${named}'`);
+  expect((await cliJson(state, ['status'])).rules.profile).toBe(expected);
 });

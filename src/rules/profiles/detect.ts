@@ -6,6 +6,8 @@ export interface Traces {
   /** Sessions are in SQLite, or are served by a gateway that names its release. */
   hasSessionDatabase: boolean;
   servedRelease?: string;
+  /** What the session databases name. One that has not been opened since an upgrade lags. */
+  databaseReleases: readonly string[];
   /** `meta.lastTouchedVersion` or `wizard.lastRunVersion`. It lags after an upgrade. */
   configRelease?: string;
   hasSharedDatabase: boolean;
@@ -60,7 +62,11 @@ export function detectProfile(traces: Traces): Detection {
     }
   }
   const [footprint, evidence] = footprintIn(traces);
+  const named = traces.databaseReleases.map(nearestProfile);
+  const latest = RELEASE_PROFILES.findLast((profile) => profile === configured || named.includes(profile));
   // The config is believed unless the disk shows a later release.
+  if (latest && latest !== configured && FOOTPRINT_OF[latest] === footprint)
+    return { profile: latest, owner, evidence };
   if (configured && FOOTPRINTS.indexOf(FOOTPRINT_OF[configured]) >= FOOTPRINTS.indexOf(footprint)) {
     const why = hasSessionDatabase ? evidence : `the config was last written by ${configRelease}`;
     return { profile: configured, owner, release: configRelease, evidence: why };

@@ -95,6 +95,13 @@ export class Database {
     return this.all<{ user_version: number }>('PRAGMA user_version')[0]?.user_version ?? 0;
   }
 
+  /** The release of OpenClaw that last set it up. */
+  release(): string | undefined {
+    if (!this.has('schema_meta', 'meta_key', 'app_version')) return undefined;
+    const sql = `SELECT ${asText('app_version')} AS release FROM schema_meta WHERE meta_key = 'primary'`;
+    return this.all<{ release: string | null }>(sql)[0]?.release ?? undefined;
+  }
+
   /** Differs after every commit by another process, and when the file is replaced. */
   version(): string {
     this.checkedAt = -Infinity;

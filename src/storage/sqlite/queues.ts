@@ -102,15 +102,10 @@ export function queryQueues(file: string): GatewayQueues {
     return [];
   }
   try {
-    const versions = database.has('schema_meta', 'meta_key', 'app_version')
-      ? database.all<{ release: string | null }>(
-          `SELECT ${asText('app_version')} AS release FROM schema_meta WHERE meta_key = 'primary'`,
-        )
-      : [];
     return {
       file,
       isRead: true,
-      release: versions[0]?.release ?? undefined,
+      release: database.release(),
       deliveries: rowsOf(DELIVERIES),
       stuckLanes: rowsOf(LANES),
       unreportedRuns: rowsOf(RUNS),

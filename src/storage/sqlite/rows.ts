@@ -29,6 +29,7 @@ export class RowReader {
   private read?: Marks;
   private sweep = { after: 0, rowsLeft: 0, at: 0 };
   private hasChanged = false;
+  private release?: string;
 
   constructor(
     private readonly database: Database,
@@ -64,7 +65,7 @@ export class RowReader {
       if (problem) problems.push(problem);
     }
     const isSame = isSameItems(sessions, this.listing.sessions) && isSameJson(problems, this.listing.problems);
-    if (!isSame) this.listing = { sessions, problems };
+    if (!isSame || this.release !== this.listing.release) this.listing = { sessions, problems, release: this.release };
     this.hasChanged = false;
   }
 
@@ -96,6 +97,7 @@ export class RowReader {
 
   private async readAfresh(): Promise<void> {
     const before = this.rows;
+    this.release = this.database.release();
     this.forget();
     this.sweep.rowsLeft = 0;
     try {

@@ -1,5 +1,5 @@
 import { parseOverlay } from '../config/overlay.ts';
-import { IGNORED_LINE } from '../config/variables.ts';
+import { IGNORED_LINE, MISENCODED } from '../config/variables.ts';
 import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
@@ -127,8 +127,9 @@ export class App {
   private async open(): Promise<Installation> {
     const options = this.installationOptions();
     const local = await openInScope(options, this.scope);
-    for (const { code, file, line, message, fix } of local.config.problems)
-      if (code === IGNORED_LINE) this.output.remark(textLines(`${file}:${line ?? 1}: ${message} ${fix}`, 'faint'));
+    for (const { code, severity, file, line, message, fix } of local.config.problems)
+      if (code === IGNORED_LINE || (code === MISENCODED && severity !== 'info'))
+        this.output.remark(textLines(`${file}:${line ?? 1}: ${message} ${fix}`, 'faint'));
     const { gateway: gatewayUrl, reads } = this.flags;
     const { env, settings } = local.config;
     const mayBeElsewhere = gatewayUrl !== undefined || env.OPENCLAW_GATEWAY_URL || settings.gateway?.mode === 'remote';

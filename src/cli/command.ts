@@ -27,7 +27,7 @@ export interface CommandSpec {
   needsFiles?: boolean;
   /** Default: all. */
   rows?: RowsNeeded;
-  /** `run` gets the arguments in order, then the options. One that streams its output returns no report. */
+  /** `run` gets the arguments in order, then the options and commander's command. One that streams its output returns no report. */
   load(): Promise<{ run(app: App, ...argumentsThenOptions: never[]): Promise<Report | undefined> }>;
 }
 

@@ -31,7 +31,7 @@ function sessionSummary(): string {
 function attach(command: Command, spec: CommandSpec, run: Runner): void {
   for (const option of spec.options?.() ?? []) command.addOption(option);
   command.addHelpText('after', examplesText(spec.examples));
-  command.action((...received: unknown[]) => run(spec, received.slice(0, -1)));
+  command.action((...received: unknown[]) => run(spec, received));
 }
 
 export function buildProgram(terminal: Pick<Terminal, 'stdout' | 'stderr'>, run: Runner): Command {

@@ -44,7 +44,8 @@ interface DotEnv {
 
 function readDotEnv(file: string): DotEnv {
   try {
-    const { text, badLine } = decodeFile(fs.readFileSync(file));
+    const { text: saved, badLine } = decodeFile(fs.readFileSync(file));
+    const text = saved.replace(/\r\n?/g, '\n');
     // What is left of its secrets is masked all the same.
     if (badLine) rememberSecretsOf(parseEnv(text.replace(/[\0\ufffd]/g, '')) as Environment);
     return { file, text, badLine, values: parseEnv(text) as Environment };

@@ -4,6 +4,7 @@ import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 export const DIAGNOSE_COMMANDS: CommandSpec[] = [
   {
     usage: 'session show <session>',
+    rows: 'one',
     summary: 'Why a session is silent, why it forgot, and whether its token count is right',
     examples: ['session show main', 'session show alice --at +2h --json'],
     load: () => import('./show.ts'),

@@ -50,4 +50,17 @@ export const TOOL_COMMANDS: CommandSpec[] = [
     options: () => [flag('--turn <entry id>', 'copy up to and including this entry')],
     load: () => import('./fork.ts'),
   },
+  {
+    usage: 'completion <shell>',
+    summary: 'Print the script with which bash or zsh completes commands, flags and session keys',
+    examples: ['completion bash >> ~/.bashrc', 'completion zsh >> ~/.zshrc'],
+    load: () => import('./completion.ts'),
+  },
+  {
+    usage: 'complete <line> [tail]',
+    summary: 'Print the words that could finish a command line',
+    examples: ['complete "clawscope session history a"'],
+    hidden: true,
+    load: () => import('./complete.ts'),
+  },
 ];

@@ -16,12 +16,22 @@ export class HistoryWindow {
   hasOlder = false;
   /** The window has left the tip behind. */
   hasNewer = false;
+  private aborter = new AbortController();
 
   constructor(
     readonly transcript: Transcript,
     private readonly profile: Profile,
-    private readonly signal: AbortSignal,
   ) {}
+
+  private get signal(): AbortSignal {
+    return this.aborter.signal;
+  }
+
+  /** Ends the call that is under way. */
+  cancel(): void {
+    this.aborter.abort();
+    this.aborter = new AbortController();
+  }
 
   /** Takes in what was appended. A cut, a rewrite or a change of branch shows as a walk that meets nothing known. */
   async showTip(): Promise<void> {

@@ -1,83 +1,88 @@
 import { whyNoFiles } from '../storage/installation.ts';
-import { CONTEXT_PANE } from './context/pane.ts';
+import { PAGE_ACTIONS } from './components/text-page.tsx';
+import { MOTIONS } from './components/use-motions.ts';
+import { CONTEXT_PANE } from './context/context-pane.tsx';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
-import { DESCRIBE_ACTIONS } from './describe/actions.ts';
-import { DESCRIBE_PANE } from './describe/pane.ts';
-import { DOCTOR_PANE } from './doctor/pane.ts';
-import { HISTORY_PANE } from './history/pane.ts';
-import { LOG_PANE } from './log/pane.ts';
-import { QUEUE_PANE } from './queue/pane.ts';
-import { ALL_ROUTES_PANE } from './routes/all-routes.ts';
-import { ROUTES_PANE } from './routes/pane.ts';
-import { SEARCH_ACTIONS, SEARCH_PANE } from './search/actions.ts';
-import { INSPECT_ACTIONS } from './sessions/inspect-actions.ts';
-import { SESSIONS_PANE } from './sessions/pane.ts';
+import { DESCRIBE_KEYS, OPEN_DESCRIBE } from './describe/describe-page.tsx';
+import { DOCTOR_PANE } from './doctor/doctor-pane.tsx';
+import { HISTORY_PANE } from './history/history-pane.tsx';
+import type { Action } from './keys/keymap.ts';
+import { LOG_PANE } from './log/log-pane.tsx';
+import { QUEUE_PANE } from './queue/queue-pane.tsx';
+import { ALL_ROUTES_KEYS } from './routes/all-routes-page.tsx';
+import { ROUTES_PANE } from './routes/routes-pane.tsx';
+import { OPEN_SEARCH, SEARCH_KEYS } from './search/search-page.tsx';
+import { INSPECT_ACTIONS } from './sessions/inspect-actions.tsx';
+import { SESSIONS_PANE } from './sessions/sessions-pane.tsx';
 import { SHARE_ACTIONS } from './share/actions.ts';
-import { helpLines, type KeyGroup } from './shell/help.ts';
-import { MOTIONS, paneActions } from './shell/navigation.ts';
-import { PAGE_ACTIONS } from './shell/page.ts';
+import type { AppScope, KeyGroup, PaneDefinition } from './shell/definitions.ts';
+import { showHelp } from './shell/help.ts';
 import { openPalette } from './shell/palette.ts';
-import type { Action, PaneDefinition } from './shell/pane.ts';
-import type { Workbench } from './shell/workbench.ts';
-import { USAGE_ACTIONS, USAGE_PANE } from './usage/actions.ts';
+import { paneActions } from './shell/pane-actions.ts';
+import { OPEN_USAGE, USAGE_KEYS } from './usage/usage-page.tsx';
 
 /** In the order of their number keys. */
 export const PANES: readonly PaneDefinition[] = [
   SESSIONS_PANE,
   HISTORY_PANE,
-  { ...CONTEXT_PANE, needsFiles: true },
+  CONTEXT_PANE,
   QUEUE_PANE,
-  { ...ROUTES_PANE, needsFiles: true },
-  { ...DOCTOR_PANE, needsFiles: true },
-  { ...LOG_PANE, needsFiles: true },
+  ROUTES_PANE,
+  DOCTOR_PANE,
+  LOG_PANE,
 ];
 
-/** The focused pane's keys first, and for each action that cannot be used now, why. */
-function showHelp(workbench: Workbench): void {
-  const { focused, actions } = workbench;
-  if (focused.title === 'Help') return;
-  const explained = (group: KeyGroup): KeyGroup => ({
-    ...group,
-    actions: group.actions.map((listed) => ({
-      ...listed,
-      reason: actions.find(({ label }) => label === listed.label)?.disabledReason(),
-    })),
-  });
-  const own = focused.id === 'page' ? [] : [{ title: focused.title, actions: focused.actions }];
-  const others = PANES.filter(({ id }) => id !== focused.id);
-  const groups = [...[...own, ...GLOBAL_GROUPS].map(explained), ...others];
-  workbench.page('Help', (width) => helpLines(groups, width));
-}
-
-const PROGRAM_ACTIONS: readonly Action<Workbench>[] = [
+const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
   { id: 'palette', keys: [':'], label: 'Run a command by name', hint: 'command', run: openPalette },
-  { id: 'help', keys: ['?'], label: 'Help', hint: 'help', run: showHelp },
-  { id: 'quit', keys: ['q', 'ctrl+c'], label: 'Quit', hint: 'quit', run: quit },
+  { id: 'help', keys: ['?'], label: 'Help', hint: 'help', run: (scope) => showHelp(scope, GLOBAL_GROUPS, PANES) },
+  {
+    id: 'redraw',
+    keys: ['ctrl+l'],
+    label: 'Draw the screen again',
+    run: ({ suspendTerminal }) => suspendTerminal(() => {}),
+  },
+  {
+    id: 'suspend',
+    keys: ['ctrl+z'],
+    keyInDialogs: 'ctrl+z',
+    label: 'Go to the shell, until fg',
+    disabledReason: ({ shell }) => (shell.terminal.suspend ? undefined : 'This system has no job control.'),
+    run: ({ shell, suspendTerminal }) => shell.terminal.suspend && suspendTerminal(shell.terminal.suspend),
+  },
+  {
+    id: 'quit',
+    keys: ['q', 'ctrl+c'],
+    keyInDialogs: 'ctrl+c',
+    label: 'Quit',
+    hint: 'quit',
+    isDestructive: true,
+    run: quit,
+  },
 ];
 
-const FILE_ACTIONS = [...SEARCH_ACTIONS, ...USAGE_ACTIONS, ...SHARE_ACTIONS].map(
-  (action): Action<Workbench> => ({
+const FILE_ACTIONS = [OPEN_SEARCH, OPEN_USAGE, ...SHARE_ACTIONS].map(
+  (action): Action<AppScope> => ({
     ...action,
-    disabledReason: (workbench) => whyNoFiles(workbench.installation) ?? action.disabledReason?.(workbench),
+    disabledReason: (scope) => whyNoFiles(scope.installation) ?? action.disabledReason?.(scope),
   }),
 );
 
-export const GLOBAL_GROUPS: readonly { title: string; actions: readonly Action<Workbench>[] }[] = [
+const APP_GROUPS: readonly KeyGroup<AppScope>[] = [
   { title: 'Control', actions: CONTROL_ACTIONS },
-  {
-    title: 'Inspect',
-    actions: [...DESCRIBE_ACTIONS, ...INSPECT_ACTIONS, ...FILE_ACTIONS],
-  },
+  { title: 'Inspect', actions: [OPEN_DESCRIBE, ...INSPECT_ACTIONS, ...FILE_ACTIONS] },
   { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
-  { title: 'Move', actions: MOTIONS },
 ];
+
+export const GLOBAL_ACTIONS: readonly Action<AppScope>[] = APP_GROUPS.flatMap(({ actions }) => actions);
+
+export const GLOBAL_GROUPS: readonly KeyGroup[] = [...APP_GROUPS, { title: 'Move', actions: MOTIONS }];
 
 export const KEY_GROUPS: readonly KeyGroup[] = [
   ...GLOBAL_GROUPS,
   ...PANES,
-  SEARCH_PANE,
-  USAGE_PANE,
-  ALL_ROUTES_PANE,
-  DESCRIBE_PANE,
+  SEARCH_KEYS,
+  USAGE_KEYS,
+  ALL_ROUTES_KEYS,
+  DESCRIBE_KEYS,
   { title: 'Raw JSON and help', actions: PAGE_ACTIONS },
 ];

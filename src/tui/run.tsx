@@ -1,67 +1,87 @@
+import fs from 'node:fs';
 import { constants } from 'node:os';
-import { render } from 'ink';
-import type { ReactElement } from 'react';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Instance, render } from 'ink';
+import type { ReactNode } from 'react';
 import { paletteFor } from '../view/paint.ts';
-import { screenRows } from './screen/rows.ts';
-import { Screen } from './screen/screen.tsx';
-import { FullScreen } from './screen/terminal.ts';
-import { Tui, type TuiOptions } from './tui.ts';
+import { Tui } from './app.tsx';
+import { createStores, type StoreOptions } from './stores/stores.ts';
+import { toClipboard } from './terminal/clipboard.ts';
+import { TerminalInput } from './terminal/input.ts';
 
-export interface RunOptions extends Omit<TuiOptions, 'size' | 'exit' | 'toClipboard'> {
+export interface RunOptions extends Omit<StoreOptions, 'terminal'> {
   terminal: { stdin: NodeJS.ReadStream; stdout: NodeJS.WriteStream; env: NodeJS.ProcessEnv };
+  /** A line above everything. */
+  banner?: ReactNode;
 }
 
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** What Ink has no option for: wheel reports, and no wrapping, since terminals disagree on the width of some emoji. Ink also draws from where the cursor is, which keys typed early have moved. */
+const MODES_ON = '\r\u001b[?1000h\u001b[?1006h\u001b[?7l';
+const MODES_OFF = '\u001b[?1006l\u001b[?1000l\u001b[?7h';
+
+function setModes(modes: string): void {
+  try {
+    fs.writeSync(process.stdout.fd, modes);
+  } catch {
+    // The terminal has gone, so there is nothing to restore.
+  }
+}
+
+/** Stops the whole job, as the terminal itself would, and resolves after `fg`. */
+async function suspend(): Promise<void> {
+  setModes(MODES_OFF);
+  process.kill(0, 'SIGTSTP');
+  await sleep(20);
+  setModes(MODES_ON);
+}
 
 /** Runs until the operator quits, a signal arrives or something crashes. The terminal is restored in each case. */
-export async function runTui({ terminal: { stdin, stdout, env }, ...options }: RunOptions): Promise<number> {
-  const screen = new FullScreen(stdin, stdout);
+export async function runTui({ terminal: { stdin, stdout, env }, banner, ...options }: RunOptions): Promise<number> {
+  const input = new TerminalInput(stdin);
   const listening: [NodeJS.EventEmitter, string, (...args: never[]) => void][] = [];
-  let stop = (): void => {};
+  let ink: Instance | undefined;
   try {
     return await new Promise<number>((finish, crash) => {
-      const tui = new Tui({
-        ...options,
-        size: screen.size,
-        exit: () => finish(0),
-        toClipboard: (text) => screen.toClipboard(text),
-      });
-      const onResize = (): void => {
-        screen.forget();
-        tui.resize(screen.size);
-      };
       listening.push(
-        [stdin, 'data', (chunk: string) => tui.input(chunk)],
+        [stdin.setEncoding('utf8'), 'data', input.receive],
         [stdin, 'end', () => finish(0)],
-        [stdout, 'resize', onResize],
         [process, 'uncaughtException', crash],
+        [process, 'exit', () => setModes(MODES_OFF)],
       );
       for (const signal of ENDING_SIGNALS)
         listening.push([process, signal, () => finish(128 + constants.signals[signal])]);
-      screen.enter();
       for (const [source, event, listener] of listening) source.on(event, listener as () => void);
-      const inkOptions = {
-        stdout: screen as unknown as NodeJS.WriteStream,
-        debug: true,
+      const stores = createStores({
+        ...options,
+        terminal: {
+          palette: paletteFor(true, env),
+          toClipboard: (text) => toClipboard(text, env, stdout),
+          suspend: process.platform === 'win32' ? undefined : suspend,
+          exit: () => finish(0),
+        },
+      });
+      // Ink does this only after its first frame, and an echo would shift all that follows.
+      stdin.setRawMode(true).resume();
+      setModes(MODES_ON);
+      ink = render(<Tui stores={stores} banner={banner} />, {
+        stdin: input as unknown as NodeJS.ReadStream,
+        stdout,
+        interactive: true,
+        alternateScreen: true,
+        incrementalRendering: true,
+        // The pacer sets the frame rate.
+        maxFps: 1000,
         patchConsole: false,
         exitOnCtrlC: false,
-      };
-      const changes = (): ReactElement => (
-        <Screen rows={screen.changesTo(screenRows(tui.frame(), paletteFor(true, env)))} width={screen.columns} />
-      );
-      const ink = render(changes(), inkOptions);
-      tui.subscribe(() => ink.rerender(changes()));
+      });
       ink.waitUntilExit().catch(crash);
-      stop = () => {
-        tui.stop();
-        ink.unmount();
-      };
-      tui.start();
     });
   } finally {
-    screen.leave();
-    stop();
+    ink?.unmount();
+    setModes(MODES_OFF);
     for (const [source, event, listener] of listening) source.off(event, listener as () => void);
+    stdin.pause();
     await options.controller.close('abort');
   }
 }

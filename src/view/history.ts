@@ -2,11 +2,13 @@ import type { HistoryItem } from '../inspect/history.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
+import type { Activity } from '../model/queue.ts';
 import { redactedStart } from '../model/secrets.ts';
+import { roughDuration } from '../model/time.ts';
 import type { Utterance } from '../rules/speaker.ts';
 import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
 import { clip, fit, hanging, rule, wrap } from './layout.ts';
-import { faint, joined, type Line, line, span, type Tone, textLines } from './line.ts';
+import { faint, joined, type Line, line, span, type Tone, textLines, widthOf } from './line.ts';
 import { markdownLines } from './markdown.ts';
 
 export interface ItemStyle {
@@ -19,6 +21,8 @@ export interface ItemStyle {
 
 const TIME_WIDTH = 6;
 const NARROW = 64;
+const LEAST_OPENING = 8;
+const PENDING_CHARS = 600;
 
 /** Who speaks, in a column of its own. Narrow panes give the text more room. */
 function speech(time: number | undefined, who: Line, body: (width: number) => Line[], width: number): Line[] {
@@ -58,7 +62,29 @@ const attachments = (message: Message): Line[] =>
     type === 'text' ? [] : [line(faint(`[${mimeType ?? type}]`))],
   );
 
-function blockLines(block: Block, style: ItemStyle, width: number): Line[] {
+const outcomeOf = (result: Message): Line =>
+  line(
+    isFailedResult(result) ? span('✗ failed', 'bad') : faint('✓'),
+    faint(` ${compact(textOf(result.content).length)} chars`),
+    ...attachments(result).map((one) => line(' ', one)),
+  );
+
+/** `▸ exec npm test  ✓ 1.2k chars  12 passed`. The arguments give way to the outcome. */
+function callLines(block: Block, result: Message | undefined, style: ItemStyle, width: number): Line[] {
+  const values = isRecord(block.arguments) ? Object.values(block.arguments) : [block.arguments];
+  const summary = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join(' ');
+  const [name, full] = [line(span(block.name ?? 'tool', 'accent')), JSON.stringify(block.arguments ?? {}, null, 2)];
+  if (!result) return foldable(name, summary, full, style, width);
+  const [outcome, text] = [outcomeOf(result), textOf(result.content)];
+  if (style.unfolded) return [...foldable(name, summary, full, style, width), outcome, ...prose(text, style, 'faint')];
+  const [call] = foldable(name, summary, full, style, Math.max(8, width - widthOf(outcome) - 2));
+  const head = line(call, '  ', outcome);
+  return [
+    widthOf(head) + LEAST_OPENING > width ? clip(head, width) : clip(line(head, faint(` ${opening(text)}`)), width),
+  ];
+}
+
+function blockLines(block: Block, results: readonly Message[], style: ItemStyle, width: number): Line[] {
   if (block.type === 'text') {
     const text = block.text?.trim() ?? '';
     return text === 'NO_REPLY' ? [line(faint('(stayed silent: NO_REPLY)'))] : text ? markdown(text, style, width) : [];
@@ -66,12 +92,9 @@ function blockLines(block: Block, style: ItemStyle, width: number): Line[] {
   if (block.type === 'thinking')
     return foldable(line(faint('thinking')), block.thinking ?? '', block.thinking ?? '', style, width);
   if (block.type !== 'toolCall') return [line(faint(`[${block.mimeType ?? block.type}]`))];
-  const values = isRecord(block.arguments) ? Object.values(block.arguments) : [block.arguments];
-  const summary = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join(' ');
-  return foldable(
-    line(span(block.name ?? 'tool', 'accent')),
-    summary,
-    JSON.stringify(block.arguments ?? {}, null, 2),
+  return callLines(
+    block,
+    results.find(({ toolCallId }) => toolCallId === block.id),
     style,
     width,
   );
@@ -83,8 +106,8 @@ function failureText({ errorMessage = 'The model call failed.' }: Message, { unf
   return unfolded || !sentence ? errorMessage : status + sentence;
 }
 
-function assistantLines(message: Message, style: ItemStyle, width: number): Line[] {
-  const lines = blocksOf(message.content).flatMap((block) => blockLines(block, style, width));
+function assistantLines(message: Message, results: readonly Message[], style: ItemStyle, width: number): Line[] {
+  const lines = blocksOf(message.content).flatMap((block) => blockLines(block, results, style, width));
   if (message.stopReason === 'error') return [...lines, ...prose(`✗ ${failureText(message, style)}`, style, 'bad')];
   return message.stopReason === 'aborted' || message.openclawAbort
     ? [...lines, line(span('■ aborted', 'warn'))]
@@ -93,17 +116,16 @@ function assistantLines(message: Message, style: ItemStyle, width: number): Line
 
 function resultLines(message: Message, style: ItemStyle, width: number): Line[] {
   const text = textOf(message.content);
-  const outcome = isFailedResult(message) ? span('✗ failed', 'bad') : faint('✓');
-  const heading = line(
-    faint(`${message.toolName ?? 'result'} `),
-    outcome,
-    faint(` ${compact(text.length)} chars`),
-    ...attachments(message).map((one) => line(' ', one)),
-  );
+  const heading = line(faint(`${message.toolName ?? 'result'} `), outcomeOf(message));
   return foldable(heading, text, text, style, width);
 }
 
-function messageLines({ time, utterances }: HistoryItem, message: Message, style: ItemStyle): Line[] {
+function messageLines(
+  { time, utterances }: HistoryItem,
+  message: Message,
+  results: readonly Message[],
+  style: ItemStyle,
+): Line[] {
   const say = (who: Line, body: (width: number) => Line[], at = time): Line[] => speech(at, who, body, style.width);
   if (utterances) {
     return utterances.flatMap((utterance, index) =>
@@ -120,13 +142,34 @@ function messageLines({ time, utterances }: HistoryItem, message: Message, style
     return say(line(faint(message.role)), (width) => foldable([], text, text, style, width));
   }
   return say(line(isInjected(message) ? faint('gateway') : span('assistant', 'good')), (width) =>
-    assistantLines(message, style, width),
+    assistantLines(message, results, style, width),
   );
 }
 
 /** A reply that is still arriving. */
 export const streamingLines = (text: string, width: number): Line[] =>
   speech(undefined, line(span('assistant', 'good')), (room) => markdownLines(`${text.slice(-20_000)}▍`, room), width);
+
+/** A turn that has said nothing yet. */
+export function workingLines({ tool, approval, runningSince }: Activity, now: number, width: number): Line[] {
+  const since = tool?.since ?? runningSince;
+  const doing = approval
+    ? span(`waits for approval to run: ${approval.command}`, 'warn')
+    : span(tool ? `running ${tool.name}…` : 'thinking…', 'accent');
+  const text = line(doing, since !== undefined && faint(` ${roughDuration(now - since)}`));
+  return speech(undefined, line(span('assistant', 'good')), () => [text], width);
+}
+
+/** The operator's message, until the transcript has it. */
+export function pendingMessageLines(text: string, width: number): Line[] {
+  const lines = prose(text, { width, unfolded: false, mostChars: PENDING_CHARS });
+  return speech(
+    undefined,
+    line(span('operator', 'warn')),
+    () => [...lines.slice(0, -1), line(lines.at(-1), faint(' (pending)'))],
+    width,
+  );
+}
 
 function markerLines({ kind, entry, time, damage, position }: HistoryItem, style: ItemStyle): Line[] {
   const { width, unfolded } = style;
@@ -151,9 +194,17 @@ function markerLines({ kind, entry, time, damage, position }: HistoryItem, style
   return [rule(width, title), ...(unfolded ? [...markdown(text, style, width), rule(width)] : [])];
 }
 
-export function itemLines(item: HistoryItem, style: ItemStyle): Line[] {
+/** Each of `results` is drawn in the row of its call. */
+export function itemLines(item: HistoryItem, style: ItemStyle, results: readonly HistoryItem[] = []): Line[] {
   const message = item.kind === 'message' ? item.entry?.message : undefined;
-  const lines = message ? messageLines(item, message, style) : markerLines(item, style);
+  const lines = message
+    ? messageLines(
+        item,
+        message,
+        results.flatMap(({ entry }) => entry?.message ?? []),
+        style,
+      )
+    : markerLines(item, style);
   if (item.isGarbled)
     lines.push(...wrap(line(span(`! This line ${NOT_UTF8}; the doctor has more.`, 'warn')), style.width));
   const gap = line(span('✗ broken chain: the model is sent nothing above this line', 'bad'));

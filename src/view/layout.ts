@@ -127,6 +127,11 @@ export interface Column {
   shrinks?: boolean;
 }
 
+export interface Table {
+  columns: readonly Column[];
+  rows: readonly (readonly Line[])[];
+}
+
 /** Aligned rows under a heading. */
 export function table(columns: readonly Column[], rows: readonly (readonly Line[])[], width: number): Line[] {
   const all = [columns.map(({ title }) => [faint(title)]), ...rows];

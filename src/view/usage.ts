@@ -3,7 +3,7 @@ import { counted, dollars, grouped, percent } from '../model/numbers.ts';
 import { DAY } from '../model/time.ts';
 import { TABLE_DATE } from '../rules/models/table.ts';
 import { compact, shortKey } from './format.ts';
-import { clip, fit, wrap } from './layout.ts';
+import { clip, fit, type Table, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
 import { firstSkipped } from './search.ts';
 
@@ -71,15 +71,32 @@ export function usageTable(
   };
 }
 
-export function usageSummary({ total, days, skipped, note }: UsageReport, width: number): Line[] {
-  const { calls, totalTokens, cacheHitRate, cost, unpricedCalls, unreportedCalls, listPricedCalls } = total;
+const period = ({ days }: UsageReport): string => [...new Set([days[0], days.at(-1)])].join(' to ');
+
+/** The totals as a table of one row. */
+export function usageTotals(report: UsageReport): Table {
+  const figures = FIGURES.filter(({ from }) => from <= 60).toReversed();
+  return {
+    columns: [...figures.map(({ title }) => ({ title, align: 'right' as const })), { title: 'PERIOD' }],
+    rows: [[...figures.map((figure) => [strong(figure.of(report.total))]), line(period(report))]],
+  };
+}
+
+export function usageSummary(report: UsageReport, width: number): Line[] {
+  const { calls, totalTokens, cacheHitRate, cost } = report.total;
   const facts = [
-    cost !== null && strong(costText(total)),
+    cost !== null && strong(costText(report.total)),
     `${compact(totalTokens)} tokens`,
     `${percent(cacheHitRate)} cached`,
     counted(calls, 'call'),
-    faint([...new Set([days[0], days.at(-1)])].join(' to ')),
+    faint(period(report)),
   ];
+  return [...(calls > 0 ? wrap(joined(facts), width) : []), ...usageNotes(report, width)];
+}
+
+/** What the totals leave out or assume. */
+export function usageNotes({ total, skipped, note }: UsageReport, width: number): Line[] {
+  const { calls, unpricedCalls, unreportedCalls, listPricedCalls } = total;
   const remarks = [
     unpricedCalls > 0 && `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`,
     listPricedCalls > 0 &&
@@ -87,7 +104,7 @@ export function usageSummary({ total, days, skipped, note }: UsageReport, width:
     unreportedCalls > 0 && `The provider reported no usage for ${counted(unreportedCalls, 'call')}.`,
   ];
   return [
-    calls > 0 ? joined(facts) : line(note ?? 'No model call is recorded.'),
+    ...(calls > 0 ? [] : [line(note ?? 'No model call is recorded.')]),
     ...remarks.flatMap((remark) => (remark ? [[faint(remark)]] : [])),
     ...firstSkipped(skipped),
   ].flatMap((one) => wrap(one, width));

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { buildProgram, COMMANDS } from '../../src/cli/program.ts';
-import { keyLabel } from '../../src/tui/input/keys.ts';
+import { keyLabel } from '../../src/tui/keys/key.ts';
 import { KEY_GROUPS } from '../../src/tui/registry.ts';
 import { ROOT } from '../support/state.ts';
 

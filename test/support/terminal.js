@@ -2,9 +2,9 @@ import { spawn } from '@lydell/node-pty';
 import xterm from '@xterm/headless';
 
 /** A program in a real pty, read through a terminal emulator. */
-export function inTerminal(args, { env, columns = 80, rows = 24 }) {
+export function inTerminal(args, { env, columns = 80, rows = 24, program = process.execPath }) {
   const emulator = new xterm.Terminal({ cols: columns, rows, allowProposedApi: true });
-  const child = spawn(process.execPath, args, { cols: columns, rows, env: { TERM: 'xterm-256color', ...env } });
+  const child = spawn(program, args, { cols: columns, rows, env: { TERM: 'xterm-256color', ...env } });
   const terminal = {
     child,
     emulator,

@@ -3,9 +3,8 @@ import { render } from 'ink-testing-library';
 import { expect, onTestFinished, vi } from 'vitest';
 import { App } from '../../src/cli/app.ts';
 import { resolveSession } from '../../src/inspect/resolve.ts';
-import { screenRows } from '../../src/tui/screen/rows.ts';
-import { Screen } from '../../src/tui/screen/screen.tsx';
-import { Tui } from '../../src/tui/tui.ts';
+import { Tui } from '../../src/tui/app.tsx';
+import { createStores } from '../../src/tui/stores/stores.ts';
 import { isolatedEnv } from './state.ts';
 
 const SEQUENCES = {
@@ -25,30 +24,29 @@ const sequenceOf = (key) =>
 /** The whole TUI on a state directory, drawn through ink-testing-library. `flags` are the global flags, such as `at`, and `script` stands in for the model. */
 export async function launch(
   stateDir,
-  { columns = 80, rows = 24, session = undefined, env = {}, script = undefined, ...flags } = {},
+  { columns = 80, rows = 24, session = undefined, env = {}, script = undefined, banner = undefined, ...flags } = {},
 ) {
   const app = new App({ stateDir, ...flags }, { env: isolatedEnv(env) }, { script });
   const [catalog, controller] = [await app.catalog(), await app.controller()];
   const driver = { copied: [], exited: false };
-  const tui = new Tui({
+  const stores = createStores({
     catalog,
     controller,
     now: app.now,
     readOnly: flags.readOnly ?? false,
-    session: session && (await resolveSession(catalog.installation, session)),
-    size: { columns, rows },
-    toClipboard: (text) => driver.copied.push(text),
-    exit: () => Object.assign(driver, { exited: true }),
+    firstSession: session && (await resolveSession(catalog.installation, session)),
+    terminal: {
+      palette: 'none',
+      toClipboard: async (text) => driver.copied.push(text) > 0,
+      exit: () => Object.assign(driver, { exited: true }),
+    },
   });
-  const whole = () => <Screen rows={screenRows(tui.frame(), 'none')} width={tui.frame().size.columns} />;
-  const ink = render(whole());
-  tui.subscribe(() => ink.rerender(whole()));
+  const ink = render(<Tui stores={stores} banner={banner} />);
+  const size = { columns, rows };
   // The library's terminal is always 100 columns wide.
-  Object.defineProperty(ink.stdout, 'columns', { get: () => tui.frame().size.columns });
-  tui.resize({ columns, rows });
-  tui.start();
+  Object.defineProperties(ink.stdout, { columns: { get: () => size.columns }, rows: { get: () => size.rows } });
+  ink.stdout.emit('resize');
   onTestFinished(async () => {
-    tui.stop();
     ink.unmount();
     await controller.close('abort');
     await app.close();
@@ -56,21 +54,32 @@ export async function launch(
 
   const screen = () => ink.lastFrame();
   async function idle() {
-    do await sleep(2);
-    while (!tui.isIdle);
-    await sleep(2);
+    for (let calm = 0; calm < 3; calm = stores.pacer.isIdle ? calm + 1 : 0) await sleep(2);
+    return screen();
   }
   /** Presses each key, or types each text, and waits until the TUI is idle after it. */
   async function press(...keys) {
     for (const key of keys) {
-      tui.input(sequenceOf(key));
+      ink.stdin.write(sequenceOf(key));
+      // Ink waits to see whether an Escape starts a sequence.
+      if (key === 'esc') await sleep(25);
       await idle();
     }
     return screen();
   }
   await idle();
   return Object.assign(driver, {
-    tui,
+    stores,
+    stdin: ink.stdin,
+    wheel(direction, column) {
+      ink.stdin.emit('wheel', direction, column);
+      return idle();
+    },
+    resize(newColumns, newRows) {
+      Object.assign(size, { columns: newColumns, rows: newRows });
+      ink.stdout.emit('resize');
+      return idle();
+    },
     screen,
     idle,
     press,

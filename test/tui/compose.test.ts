@@ -50,9 +50,8 @@ test("an agent's question that comes while the operator types is asked once the 
   const released = new Promise((resolve) => (release = resolve));
   const app = await launch(state, { script: (call) => released.then(() => obedient(call)) });
   await app.press('i', tool('sessions_spawn', { task: 'look it up' }), 'enter', 'y', '/send');
-  const { dialogs } = app.tui.workbench;
   release();
-  await expect.poll(() => dialogs.length, { timeout: 30_000 }).toBe(2);
+  await app.sees(/1 question waiting/);
   await app.press('enter');
   await app.sees(/Send policy: allow/);
   await app.sees(/May agent:main:main send this/);

@@ -73,7 +73,7 @@ test('requirePermission asks, and a refusal names its setting and keeps the text
 test('a question keeps its target, and a y typed ahead does not answer it', async () => {
   const { app, state } = await chatting({}, { [MAIN]: { updatedAt: 2 }, 'agent:main:dm:ann': { updatedAt: 1 } });
   expect(await app.press('Xy')).toContain(`Reset ${MAIN}?`);
-  app.tui.workbench.select(app.tui.workbench.installation.sessions[1]);
+  expect(await app.wheel(1, 5)).toMatch(/> +dm:ann/);
   await app.press('y');
   const store = readJson(storeFile(state));
   expect(store[MAIN].sessionId).not.toBe('session-0');
@@ -83,9 +83,11 @@ test('a question keeps its target, and a y typed ahead does not answer it', asyn
 test('spawn and end from the palette', async () => {
   const { app } = await chatting({}, { [MAIN]: { updatedAt: 1 } });
   await app.run('spawn');
-  expect(await app.press('group', 'enter', 'triage', 'enter', 'enter', 'y')).toMatch(/> +local:group:triage .*created/);
+  expect(await app.press('group', 'enter', 'triage', 'enter', 'enter', 'y')).toMatch(
+    /> +└ local:group:triage .*no turns/,
+  );
   await app.run('end');
-  expect(await app.press('y')).toMatch(/> +local:group:triage .*terminated/);
+  expect(await app.press('y')).toMatch(/> +└ local:group:triage .*ended/);
 });
 
 test('with no model, a send says how to configure one', async () => {

@@ -21,7 +21,7 @@ test('the shared session is flagged, and one key later come the people, the repl
   const before = fingerprint(state);
   const app = await launch(state, { session: 'alice' });
   expect(app.screen()).toMatch(/Routes !1 .* Doctor !1/);
-  expect(app.screen()).toMatch(/> ! direct:alice/);
+  expect(app.screen()).toMatch(/> ! Alice Chen direct:alice/);
   const screen = await app.press('5');
   expect(screen).toMatch(/whatsapp:\+15550100002 Bob Li ─+┬─ identityLinks\.alice ─► direct:alice/);
   expect(screen).toContain('openclaw.json:124');
@@ -59,7 +59,7 @@ test('a second sender flags the open session as their turn is written', async ()
   const entries = [ana('hello'), reply('hi')];
   const state = stateWith(MARCH, { 'agent:main:main': { entries } });
   const app = await launch(state);
-  expect(await app.press('6')).toContain('Nothing wrong in 1 session');
+  expect(await app.press('6')).toMatch(/Examined 1 session/);
   write(transcriptFile(state, 'agent:main:main'), transcriptText([...entries, ben('the figures')]));
   await app.sees(/Doctor !1[\s\S]*cross-talk/);
 });

@@ -22,7 +22,7 @@ test('tool calls, results and thinking are folded until Enter, and errors show',
     { role: 'toolResult', toolName: 'exec', toolCallId: 'c', content: `${'ok '.repeat(60)}\nLAST LINE` },
     { role: 'assistant', content: [], stopReason: 'error', errorMessage: '529 overloaded' },
   ]);
-  expect(app.screen()).toMatch(/▸ thinking[\s\S]*▸ exec npm test[\s\S]*▸ exec ✓[\s\S]*✗ 529 overloaded/);
+  expect(app.screen()).toMatch(/▸ thinking[\s\S]*▸ exec npm test +✓ 190 chars[\s\S]*✗ 529 overloaded/);
   expect(app.screen()).not.toContain('LAST LINE');
   expect(await app.press('k', 'enter')).toContain('LAST LINE');
 });
@@ -32,7 +32,7 @@ test('a line written in two halves appears once it is whole, and is never called
   const bytes = lastLineOf([user('first'), user('新消息')]);
   const cut = bytes.indexOf('消') + 1;
   fs.appendFileSync(file, bytes.subarray(0, cut));
-  await app.tui.workbench.live.catchUp();
+  await app.stores.live.catchUp();
   expect(await app.press('G')).not.toContain('✗');
   fs.appendFileSync(file, bytes.subarray(cut));
   await app.sees(/新消息/);
@@ -53,10 +53,10 @@ test('scrolling up pauses, and G follows again', async () => {
   const { app, file } = await reading(numbered(100));
   expect(await app.press('^u', '^u', '^u')).toContain('paused');
   fs.appendFileSync(file, lastLineOf(numbered(101)));
-  await app.tui.workbench.live.catchUp();
+  await app.stores.live.catchUp();
   expect(await app.press('j')).not.toContain('message 100.');
   expect(await app.press('G')).toContain('message 100.');
-  expect(await app.press('\u001b[<64;5;5M')).not.toContain('message 100.');
+  expect(await app.wheel(-1, 5)).not.toContain('message 100.');
 });
 
 test('find and g reach past what is loaded, and the way back works', async () => {

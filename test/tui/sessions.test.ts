@@ -82,7 +82,7 @@ test('raw JSON, copy and status', async () => {
   expect(await app.press('y')).toContain('"totalTokens": 20000');
   await app.press('esc', 'c');
   expect(app.copied).toEqual(['agent:main:dm:ann']);
-  expect(await app.run('status')).toMatch(/│ main +│ jsonl +│ 3 /);
+  expect(await app.run('status')).toMatch(/│ main +│ jsonl +│ +3 /);
 });
 
 test.each([

@@ -55,3 +55,32 @@ test('escape sequences that arrive in a transcript stay text, and NO_COLOR means
   expect(terminal.written).not.toContain('\u001b]52');
   expect(terminal.written.split(CSI).filter((part) => /^[349]\dm/.test(part))).toEqual([]);
 });
+
+test('the cursor is at the caret, and Ctrl-C gets out of a paste that never ends', async () => {
+  const terminal = opened(stateWith({}, { 'agent:main:main': {} }));
+  await terminal.sees(/q quit/);
+  terminal.child.write('i你好吗\u001b[D');
+  await terminal.sees(/› 你好吗/);
+  const { active } = terminal.emulator.buffer;
+  await expect.poll(() => [active.cursorX, active.cursorY], { timeout: 30_000 }).toEqual([6, 22]);
+  terminal.child.write('\u0015\u000b\u001b[200~no end\u0003');
+  expect(await terminal.exited).toBe(0);
+  expectRestored(terminal);
+});
+
+test('Ctrl-Z gives the terminal back to the shell, and fg takes it again', async () => {
+  const line = `'${process.execPath}' '${EXECUTABLE}' --state-dir '${stateWith({}, { 'agent:main:main': {} })}'\r`;
+  const terminal = inTerminal(['--norc', '-i'], { env: isolatedEnv(), program: 'bash' });
+  onTestFinished(() => terminal.child.kill('SIGHUP'));
+  terminal.child.write(line);
+  await terminal.sees(/q quit/);
+  terminal.child.write('\u001a');
+  await terminal.sees(/Stopped/);
+  expect(terminal.emulator.buffer.active.type).toBe('normal');
+  expect(terminal.emulator.modes).toMatchObject({ mouseTrackingMode: 'none', wraparoundMode: true });
+  terminal.child.write('fg\r');
+  await terminal.sees(/^clawscope[\s\S]*q quit$/);
+  terminal.child.write('4');
+  await terminal.sees(/\[4 Queue\]/);
+  expect(terminal.emulator.modes).toMatchObject({ bracketedPasteMode: true, mouseTrackingMode: 'vt200' });
+});

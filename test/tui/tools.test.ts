@@ -28,7 +28,7 @@ test('enter jumps to the match, even in an archive, and ^f leads back to the oth
 test('esc stops a runaway pattern while the keys keep working', async () => {
   const app = await launch(sessionWith([user(`${'a'.repeat(60)}!`)]));
   await app.press('^f', '/(a+)+$/');
-  app.tui.input('\r');
+  app.stdin.write('\r');
   await app.sees(/esc stops/);
   expect(await app.press('esc')).toContain('0 matches · stopped');
 });
@@ -41,7 +41,7 @@ test("s regroups, and enter opens the costliest session's context", async () => 
     'agent:ops:main': { updatedAt: 1, entries: [call(0, 0.5), call(2, 0.5), call(2, 0.5)] },
   };
   const app = await launch(stateWith({}, rows));
-  expect(await app.press('U')).toMatch(/≥\$2\.00 · 10k tokens · 60% cached[\s\S]*> ops\/main/);
+  expect(await app.press('U')).toMatch(/│ \$2\.02 │ +60% │ +10k │[\s\S]*> ops\/main/);
   expect(await app.press('s')).toMatch(/> 2026-03-18/);
   expect(await app.press('s', 's', 'enter')).toContain('Context · ops/main');
 });

@@ -1,35 +1,50 @@
 import type { Target, Write, WriteResult } from '../../control/backend.ts';
 import type { Proposal } from '../../control/controller.ts';
 import type { Session } from '../../model/session.ts';
-import type { Workbench } from '../shell/workbench.ts';
+import type { Shell } from '../shell/contexts.ts';
+import type { AppScope } from '../shell/definitions.ts';
 
 export const targetOf = ({ key, agentId, row }: Session): Target => ({ key, agentId, sessionId: row.sessionId });
 
-export const isRunning = ({ activity }: Workbench, key: string): boolean =>
-  activity.sessions.some((session) => session.key === key && session.running);
+export const isRunning = ({ live }: Shell, key: string): boolean =>
+  live.activity.sessions.some((session) => session.key === key && session.running);
 
-export function whyNoWrites({ options }: Workbench): string | undefined {
-  const access = options.controller.access();
-  return access.via === 'none' ? `${access.reason} ${access.hint}` : undefined;
-}
+export const whyNoWrites = ({ access }: AppScope): string | undefined =>
+  access.via === 'none' ? `${access.reason} ${access.hint}` : undefined;
 
-/** Checks a write and asks about it. Its target is fixed here, whatever is selected by the time of the answer. */
+/** Opens the question at once, and fills it in when the write has passed its checks. Undefined if it is declined. */
 export async function agreeOn(
-  workbench: Workbench,
-  write: Write,
+  shell: Shell,
+  checking: Promise<Proposal>,
   question: string,
-  { alwaysAsk = true, advice }: { alwaysAsk?: boolean; advice?: string } = {},
+  advice?: string,
 ): Promise<Proposal | undefined> {
-  const proposal = await workbench.busyWith(workbench.options.controller.propose(write));
-  if (!alwaysAsk && !proposal.needsConfirmation) return proposal;
-  const details = [`Goes through ${proposal.route}.`, ...proposal.effects, ...(advice ? [advice] : [])];
-  return (await workbench.confirm(question, details)) ? proposal : undefined;
+  const details = checking.then(({ route, effects, diff }) => ({
+    points: [`Goes through ${route}.`, ...effects, ...(advice ? [advice] : [])],
+    diff,
+  }));
+  return (await shell.confirm(question, details)) ? checking : undefined;
 }
 
-export async function carryOut(workbench: Workbench, proposal: Proposal): Promise<WriteResult> {
+export async function carryOut({ controller, live }: Shell, proposal: Proposal): Promise<WriteResult> {
   try {
-    return await workbench.options.controller.perform(proposal);
+    return await controller.perform(proposal);
   } finally {
-    await workbench.live.catchUp();
+    await live.catchUp();
   }
+}
+
+export const RESET_NOW = 'Abort the running turn, then reset';
+
+/** Checks a write, asks, performs it and says what came of it. Its target is fixed now, whatever is selected later. */
+export async function askAndWrite(shell: Shell, write: Write, question: string): Promise<WriteResult | undefined> {
+  const waits =
+    (write.action === 'new' || write.action === 'reset') && !write.abortRunning && isRunning(shell, write.target.key);
+  const advice = waits ? `Not to wait, answer n and choose "${RESET_NOW}" under ":".` : undefined;
+  const proposal = await agreeOn(shell, shell.controller.propose(write), question, advice);
+  if (!proposal) return undefined;
+  shell.notify(waits ? 'Waiting for the running turn…' : 'Working…', 'faint');
+  const result = await shell.pacer.waitFor(carryOut(shell, proposal));
+  shell.notify(result.note ?? result.reply ?? `Done: ${result.sessionKey}.`, 'good');
+  return result;
 }

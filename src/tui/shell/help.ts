@@ -1,11 +1,13 @@
 import { fit, hanging } from '../../view/layout.ts';
 import { faint, type Line, line, span, strong } from '../../view/line.ts';
-import { keyLabel } from '../input/keys.ts';
-import type { Action } from './pane.ts';
+import { textPage } from '../components/text-page.tsx';
+import { keyLabel } from '../keys/key.ts';
+import type { Action } from '../keys/keymap.ts';
+import type { AppScope, KeyGroup, PaneDefinition } from './definitions.ts';
 
-export type Listed = Pick<Action<never>, 'id' | 'keys' | 'label'> & { reason?: string };
+type Listed = Pick<Action<never>, 'id' | 'keys' | 'label'> & { reason?: string };
 
-export interface KeyGroup {
+interface ListedGroup {
   title: string;
   actions: readonly Listed[];
 }
@@ -15,7 +17,7 @@ const COLUMN_WIDTH = 52;
 
 const keysOf = ({ id, keys }: Listed): string[] => (keys.length > 0 ? keys.map(keyLabel) : [`:${id}`]);
 
-function groupLines({ title, actions }: KeyGroup, width: number): Line[] {
+function groupLines({ title, actions }: ListedGroup, width: number): Line[] {
   const keysWidth = Math.max(KEYS_WIDTH, ...actions.map((action) => keysOf(action).join(' ').length + 2));
   const rows = actions.flatMap((action) => {
     const keys = fit(line(span(keysOf(action).join(' '), 'accent')), keysWidth);
@@ -25,7 +27,7 @@ function groupLines({ title, actions }: KeyGroup, width: number): Line[] {
 }
 
 /** The groups in as many columns as fit, each going to the shortest. */
-export function helpLines(groups: readonly KeyGroup[], width: number): Line[] {
+function helpLines(groups: readonly ListedGroup[], width: number): Line[] {
   const count = Math.max(1, Math.min(3, Math.floor(width / COLUMN_WIDTH)));
   const columnWidth = Math.min(2 * COLUMN_WIDTH, Math.floor(width / count));
   const columns = Array.from({ length: count }, (): Line[] => []);
@@ -34,4 +36,27 @@ export function helpLines(groups: readonly KeyGroup[], width: number): Line[] {
   }
   const height = Math.max(...columns.map(({ length }) => length));
   return Array.from({ length: height }, (_, row) => columns.flatMap((column) => fit(column[row] ?? [], columnWidth)));
+}
+
+/** The focused pane's keys first, and for each action that cannot be used now, why. */
+export function showHelp(
+  { shell, navigation }: AppScope,
+  globals: readonly KeyGroup[],
+  panes: readonly PaneDefinition[],
+): void {
+  const page = navigation.pages.at(-1);
+  if (page?.title === 'Help') return;
+  const { layers, actions: bound } = shell.keymap;
+  const own = layers
+    .flatMap(({ actions = [], isGlobal }) => (isGlobal ? [] : actions))
+    .filter(({ id }) => id !== 'back');
+  const focused = page ?? panes.find(({ id }) => id === navigation.paneId);
+  const reasonFor = ({ label }: Listed): string | undefined =>
+    bound.find((one) => one.label === label)?.disabledReason?.();
+  const usable = [{ title: focused?.title ?? '', actions: own }, ...globals].map(({ title, actions }) => ({
+    title,
+    actions: actions.map((action) => ({ ...action, reason: reasonFor(action) })),
+  }));
+  const groups = [...usable, ...panes.filter((pane) => pane !== focused)];
+  shell.open({ ...textPage('Help', (width) => helpLines(groups, width)), isGeneral: true });
 }

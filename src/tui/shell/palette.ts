@@ -1,12 +1,12 @@
-import { keyLabel } from '../input/keys.ts';
-import type { Suggestion } from '../input/prompt.ts';
-import type { BoundAction } from './actions.ts';
-import type { Workbench } from './workbench.ts';
+import type { Suggestion } from '../dialogs/types.ts';
+import { keyLabel } from '../keys/key.ts';
+import type { BoundAction } from '../keys/keymap.ts';
+import type { AppScope } from './definitions.ts';
 
 /** Lower is better. Undefined does not match. */
-function rank({ id, label, keys }: BoundAction, typed: string): number | undefined {
+function rank({ id, label, keys, isDestructive }: BoundAction, typed: string): number | undefined {
   // With nothing typed, what has no key comes first: it can be found nowhere else.
-  if (typed === '') return keys.length === 0 ? 0 : 1;
+  if (typed === '') return isDestructive ? 2 : keys.length === 0 ? 0 : 1;
   const tests = [
     id === typed || keys.includes(typed),
     id.startsWith(typed),
@@ -22,17 +22,22 @@ function suggestions(actions: BoundAction[], text: string): Suggestion[] {
     .sort((a, b) => (rank(a, typed) ?? 0) - (rank(b, typed) ?? 0))
     .map((action) => {
       const key = action.keys[0] === undefined ? '' : ` (${keyLabel(action.keys[0])})`;
-      const reason = action.disabledReason();
-      return { value: action.id, detail: `${action.label}${key}${reason ? `: ${reason}` : ''}` };
+      const reason = action.disabledReason?.();
+      const isDestructive = action.isDestructive && rank(action, typed) !== 0;
+      return { value: action.id, detail: `${action.label}${key}${reason ? `: ${reason}` : ''}`, isDestructive };
     });
 }
 
-export async function openPalette(workbench: Workbench): Promise<void> {
-  const actions = workbench.actions.filter(
-    ({ id }, index, all) => id !== 'palette' && all.findIndex((other) => other.id === id) === index,
-  );
-  const id = await workbench.prompt({ label: 'command', picks: true, suggest: (text) => suggestions(actions, text) });
-  const action = actions.find((candidate) => candidate.id === id);
-  if (action) workbench.perform(action);
-  else if (id) workbench.notify(`There is no command "${id}". ? lists them.`, 'warn');
+export async function openPalette({ shell }: AppScope): Promise<void> {
+  const offered = (): BoundAction[] =>
+    shell.keymap.actions.filter(
+      ({ id }, index, all) => id !== 'palette' && all.findIndex((other) => other.id === id) === index,
+    );
+  const typed = await shell.prompt({ label: 'command', picks: true, suggest: (text) => suggestions(offered(), text) });
+  if (!typed) return;
+  const action = offered().find(({ id }) => id === typed);
+  if (action) shell.perform(action);
+  else if (suggestions(offered(), typed).length > 0)
+    shell.notify(`Nothing was run: "${typed}" is only part of a name. Tab completes it.`, 'warn');
+  else shell.notify(`There is no command "${typed}". ? lists them.`, 'warn');
 }

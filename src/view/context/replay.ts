@@ -1,7 +1,7 @@
 import type { Replay, ScenarioResult } from '../../inspect/replay/replay.ts';
 import { counted, dollars, grouped } from '../../model/numbers.ts';
 import { compact } from '../format.ts';
-import { clip, table, wrap } from '../layout.ts';
+import { clip, type Table, table, wrap } from '../layout.ts';
 import { faint, type Line, line, type Span, span, strong } from '../line.ts';
 import { basisHeading, basisLines, checkLine, share } from './basis.ts';
 import { noteLines } from './summary.ts';
@@ -39,7 +39,7 @@ function verdicts(report: Replay): Line[] {
   ];
 }
 
-function chart({ with: tried, without, ttl, check }: Replay, width: number): Line[] {
+function chart({ with: tried, without, ttl, check }: Replay, width: number): Table {
   const all = [without, ...tried];
   const most = Math.max(...all.map(({ spent }) => spent)) || 1;
   const barWidth = Math.max(4, Math.min(40, width - 58));
@@ -59,18 +59,31 @@ function chart({ with: tried, without, ttl, check }: Replay, width: number): Lin
   });
   const figures = ['ROUNDS', 'cacheWrite', 'cacheRead', ...(hasCost ? ['COST'] : []), ''];
   const columns = [{ title: '' }, ...figures.map((title) => ({ title, align: 'right' as const })), { title: '' }];
-  return table(columns, rows, width).map((one) => clip(one, width));
+  return { columns, rows };
+}
+
+/** The text above and below the table, for a caller that draws the table itself in `tableWidth`. */
+export function replayParts(
+  report: Replay,
+  width: number,
+  tableWidth = width,
+): { above: Line[]; table?: Table; below: Line[] } {
+  const { calls, without, notes } = report;
+  const guarded = `Even with pruning off, a size guard cuts old results from ${counted(without.guarded, 'call')}.`;
+  const gap = calls > 0 ? [[]] : [];
+  return {
+    above: [
+      basisHeading('Replay', report, width),
+      ...[...verdicts(report), ...(calls > 0 ? [checkLine(report)] : [])].flatMap((one) => wrap(one, width)),
+      ...noteLines(notes, width),
+      ...gap,
+    ],
+    table: calls > 0 ? chart(report, tableWidth) : undefined,
+    below: [...gap, ...(without.guarded > 0 ? wrap([faint(guarded)], width) : []), ...basisLines(report, width)],
+  };
 }
 
 export function replayLines(report: Replay, width: number): Line[] {
-  const { calls, without, notes } = report;
-  const guarded = `Even with pruning off, a size guard cuts old results from ${counted(without.guarded, 'call')}.`;
-  return [
-    basisHeading('Replay', report, width),
-    ...[...verdicts(report), ...(calls > 0 ? [checkLine(report)] : [])].flatMap((one) => wrap(one, width)),
-    ...noteLines(notes, width),
-    ...(calls > 0 ? [[], ...chart(report, width), []] : []),
-    ...(without.guarded > 0 ? wrap([faint(guarded)], width) : []),
-    ...basisLines(report, width),
-  ];
+  const { above, table: cells, below } = replayParts(report, width);
+  return [...above, ...(cells ? table(cells.columns, cells.rows, width) : []).map((one) => clip(one, width)), ...below];
 }

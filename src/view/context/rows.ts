@@ -23,7 +23,7 @@ function explanation({ role, action, step, reason, charsBefore, charsAfter }: Co
 const exactFigure = (chars: number): string => (chars < 1e6 ? grouped(chars) : compact(chars));
 
 /** `~ read  ledger.csv    41,880 → 3,090 chars   over 4,000 chars` */
-function rowLine(row: ContextRow, width: number): Line {
+export function rowLine(row: ContextRow, width: number): Line {
   const { action, charsBefore, charsAfter } = row;
   const [figure, figureWidth] = width < EXACT_FIGURES_FROM ? [compact, 5] : [exactFigure, 8];
   const subjectWidth = Math.max(8, Math.min(60, Math.floor((width - 2 * figureWidth - 22) * 0.42)));
@@ -44,16 +44,14 @@ function rowLine(row: ContextRow, width: number): Line {
   );
 }
 
-/** A line for each row, and a rule where the part that pruning never reaches begins. */
-export function rowLines(
-  rows: readonly ContextRow[],
-  keepLastAssistants: number,
-): { line(width: number): Line; row?: ContextRow }[] {
+/** Above the first row that pruning never reaches. */
+export const protectedRule = (keepLastAssistants: number, width: number): Line =>
+  rule(width, [faint(`protected: last ${counted(keepLastAssistants, 'assistant message')}`)]);
+
+export function rowLines(rows: readonly ContextRow[], keepLastAssistants: number, width: number): Line[] {
   const firstProtected = rows.find(({ isProtected }) => isProtected);
-  const divider = (width: number): Line =>
-    rule(width, [faint(`protected: last ${counted(keepLastAssistants, 'assistant message')}`)]);
   return rows.flatMap((row) => [
-    ...(row === firstProtected ? [{ line: divider }] : []),
-    { line: (width: number) => rowLine(row, width), row },
+    ...(row === firstProtected ? [protectedRule(keepLastAssistants, width)] : []),
+    rowLine(row, width),
   ]);
 }

@@ -1,5 +1,4 @@
 import { Demo } from '../../../demo/demo.ts';
-import type { Workbench } from '../../../tui/shell/workbench.ts';
 import { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { hasTerminal, openTui } from './open-tui.ts';
@@ -22,12 +21,8 @@ export async function openDemo({ terminal, flags }: App, greeting?: string): Pro
       const { json, lines } = await (await import('./list.ts')).run(app, {});
       return { json: { demo: true, ...json }, lines };
     }
-    const onStart = (workbench: Workbench): void => {
-      if (greeting) workbench.notify(greeting, 'warn');
-      demo.playLive().catch((error) => workbench.report(error));
-    };
-    const { Tour } = await import('../../../tui/tour.ts');
-    return await openTui(app, { banner: new Tour(demo), onStart, isDisposable: true });
+    const { tourOf } = await import('../../../tui/tour.tsx');
+    return await openTui(app, { terminal, banner: tourOf(demo, greeting), isDisposable: true });
   } finally {
     demo.stop();
     await app.close();

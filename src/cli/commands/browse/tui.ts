@@ -10,7 +10,7 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const session = name === undefined ? undefined : await resolveSession(installation, name);
   if (!hasTerminal(app)) return (await import('./list.ts')).run(app, {});
   const reason = whyDemo(installation);
-  if (!reason) return openTui(app, { session });
+  if (!reason) return openTui(app, { firstSession: session });
   app.output.remark(textLines(reason));
   return (await import('./demo.ts')).openDemo(app, reason);
 }

@@ -43,10 +43,10 @@ function previewJson({ request, rows, isWhatIf, standing, ...rest }: Preview): o
 }
 
 function previewLines(preview: Preview, width: number): Line[] {
-  const rows = rowLines(preview.rows.filter(isNotable), preview.request.policy.keepLastAssistants);
+  const rows = rowLines(preview.rows.filter(isNotable), preview.request.policy.keepLastAssistants, width);
   return [
     ...summaryLines(preview, width),
-    ...(rows.length > 0 ? [[], ...rows.map((row) => row.line(width))] : []),
+    ...(rows.length > 0 ? [[], ...rows] : []),
     [],
     ...budgetLines(preview, width),
     ...breakdownLines(preview, width),

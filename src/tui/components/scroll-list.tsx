@@ -1,0 +1,66 @@
+import { Box, type BoxProps, type DOMElement, useBoxMetrics } from 'ink';
+import { type ReactElement, type ReactNode, type RefObject, useLayoutEffect, useRef } from 'react';
+import { fit } from '../../view/layout.ts';
+import { inTone, type Line, line, span } from '../../view/line.ts';
+import { usePane } from '../shell/contexts.ts';
+import { Row } from './lines.tsx';
+import type { CursorStyle } from './scroll.ts';
+import { useMotions } from './use-motions.ts';
+import { GUTTER, type ScrollListState, useScrollList, type VisibleItem } from './use-scroll-list.ts';
+
+/** A line of a list, behind the mark of its cursor. */
+export function ListRow(props: { line: Line; style: CursorStyle; isSelected: boolean }): ReactElement {
+  const { width, isFocused } = usePane();
+  const { line: text, style, isSelected } = props;
+  if (style === 'none') return <Row line={text} />;
+  if (style === 'row' && isSelected && isFocused)
+    return <Row line={inTone(line('> ', fit(text, width - GUTTER)), 'selected')} />;
+  const mark = !isSelected ? '  ' : style === 'row' ? '> ' : isFocused ? '▌ ' : '  ';
+  return <Row line={line(span(mark, isSelected ? 'accent' : 'plain'), text)} />;
+}
+
+/** Apart from the list, so that only a height that has changed renders the list again. */
+function Height({ of, onChange }: { of: RefObject<DOMElement | null>; onChange(rows: number): void }): null {
+  const { height, hasMeasured } = useBoxMetrics(of);
+  useLayoutEffect(() => void (hasMeasured && onChange(height)), [height, hasMeasured, onChange]);
+  return null;
+}
+
+interface ScrollListProps<T> extends BoxProps {
+  list: ScrollListState<T>;
+  /** For a list of one-row items that are components. */
+  row?(visible: VisibleItem<T>): ReactNode;
+}
+
+/** The rows of a list that are in view. It takes the room that is left, unless Box props say otherwise. */
+export function ScrollList<T>({ list, row, ...box }: ScrollListProps<T>): ReactElement {
+  const ref = useRef<DOMElement>(null);
+  const { style } = list;
+  useMotions(list.move);
+  // With a `row` cursor, the lines before an item's last are its heading.
+  const rows = row
+    ? list.visible().map(row)
+    : list
+        .visible()
+        .flatMap(({ lines, isSelected }) =>
+          lines.map((one, at) => ({
+            line: one,
+            isSelected: isSelected && (style !== 'row' || at === lines.length - 1),
+          })),
+        )
+        .map((props, place) => <ListRow key={place} style={style} {...props} />);
+  return (
+    <Box ref={ref} flexDirection="column" flexGrow={1} flexBasis={0} overflowY="hidden" {...box}>
+      <Height of={ref} onChange={list.setHeight} />
+      <Box flexDirection="column" flexShrink={0}>
+        {rows}
+      </Box>
+    </Box>
+  );
+}
+
+/** Lines to scroll through, with no cursor. */
+export function ScrollText({ lines, ...box }: { lines: readonly Line[] } & BoxProps): ReactElement {
+  const list = useScrollList({ items: lines, style: 'none', lines: (one) => [one], keyOf: () => undefined });
+  return <ScrollList list={list} {...box} />;
+}

@@ -1,0 +1,124 @@
+import { Box } from 'ink';
+import { type ReactElement, useMemo, useState } from 'react';
+import { knobStates } from '../../inspect/context/what-if.ts';
+import { inMib } from '../../model/limits.ts';
+import { breakdownLines, budgetLines } from '../../view/context/breakdown.ts';
+import { knobLine } from '../../view/context/policy.ts';
+import { isNotable, protectedRule, rowLine } from '../../view/context/rows.ts';
+import { summaryLines } from '../../view/context/summary.ts';
+import { shortKey } from '../../view/format.ts';
+import { rule } from '../../view/layout.ts';
+import { Lines, Paragraph } from '../components/lines.tsx';
+import { Panel } from '../components/panel.tsx';
+import { Pending } from '../components/pending.tsx';
+import { ScrollList, ScrollText } from '../components/scroll-list.tsx';
+import { useScrollList } from '../components/use-scroll-list.ts';
+import { useInstallation } from '../hooks/use-stores.ts';
+import { useActions, useBack } from '../keys/use-actions.ts';
+import { usePane, useSelection, useShell } from '../shell/contexts.ts';
+import type { PaneDefinition } from '../shell/definitions.ts';
+import { CONTEXT_ACTIONS, type Section } from './actions.ts';
+import { ReplaySection } from './replay-section.tsx';
+import { MOST_CHARS_UNFOCUSED, usePreview } from './use-preview.ts';
+import { useWhatIf } from './use-what-if.ts';
+
+const LEAST_SECTION_ROWS = 3;
+
+/** Whether pruning would run and what it would change, above one section of detail. */
+function ContextPane(): ReactElement {
+  const [shell, installation, { session, pickedTurn }, { width }] = [
+    useShell(),
+    useInstallation(),
+    useSelection(),
+    usePane(),
+  ];
+  const [section, setSection] = useState<Section>('results');
+  const whatIf = useWhatIf();
+  const loaded = usePreview(whatIf);
+  const preview = loaded.value;
+  const summary = useMemo(
+    () => preview && [...summaryLines(preview, width), ...budgetLines(preview, width), rule(width)],
+    [preview, width],
+  );
+  const breakdown = useMemo(
+    () => preview && section === 'breakdown' && breakdownLines(preview, width),
+    [preview, section, width],
+  );
+
+  const showsMessages = section === 'results' || section === 'every message';
+  const rows = useMemo(() => {
+    const all = preview?.rows ?? [];
+    return section === 'every message' || !all.some(isNotable) ? all : all.filter(isNotable);
+  }, [preview, section]);
+  const messages = useScrollList({
+    items: rows,
+    style: 'row',
+    of: session?.key,
+    // A stand-in for a missing result has no entry.
+    keyOf: ({ entry, sent }) => entry?.id ?? sent?.toolCallId,
+    lines: (row, room, index) => [
+      ...(row.isProtected && !rows[index - 1]?.isProtected
+        ? [protectedRule(whatIf.policy.keepLastAssistants, room)]
+        : []),
+      rowLine(row, room),
+    ],
+  });
+  const knobs = useScrollList({
+    items: section === 'policy' ? knobStates(installation, whatIf.policy) : [],
+    style: 'row',
+    of: section,
+    keyOf: ({ knob }) => knob,
+    lines: (knob, room) => [knobLine(knob, room)],
+  });
+
+  const toggle = (wanted: Section): void => setSection(wanted === section ? 'results' : wanted);
+  useActions(CONTEXT_ACTIONS, {
+    shell,
+    whatIf,
+    preview,
+    message: showsMessages ? messages.selected : undefined,
+    knob: knobs.selected,
+    toggle,
+  });
+  useBack(showsMessages ? pickedTurn && (() => shell.pickTurn(undefined)) : () => setSection('results'));
+
+  function instead(): ReactElement {
+    if (!session) return <Paragraph text="No session is selected." tone="faint" />;
+    if (!loaded.isTooLarge) return <Pending {...loaded} />;
+    return <Paragraph text={`This context is over ${inMib(MOST_CHARS_UNFOCUSED)}. Press 3 to see it.`} tone="faint" />;
+  }
+  return (
+    <Panel
+      subtitle={[
+        session && shortKey(session.key),
+        whatIf.clock && `clock ${whatIf.clock}`,
+        section !== 'results' && section,
+      ]}
+    >
+      {summary ? <Lines lines={summary} flexShrink={1} /> : instead()}
+      <Box
+        display={summary ? 'flex' : 'none'}
+        flexDirection="column"
+        flexGrow={1}
+        flexBasis={LEAST_SECTION_ROWS}
+        flexShrink={0}
+      >
+        {showsMessages && rows.length === 0 && <Paragraph text="No messages are in the context yet." tone="faint" />}
+        {showsMessages && <ScrollList list={messages} />}
+        {section === 'policy' && <ScrollList list={knobs} />}
+        {breakdown && <ScrollText lines={breakdown} />}
+        {section.startsWith('replay') && (
+          <ReplaySection only={section === 'replay' ? session : undefined} whatIf={whatIf} />
+        )}
+      </Box>
+    </Panel>
+  );
+}
+
+export const CONTEXT_PANE: PaneDefinition = {
+  id: 'context',
+  title: 'Context',
+  actions: CONTEXT_ACTIONS,
+  component: ContextPane,
+  needsFiles: true,
+};

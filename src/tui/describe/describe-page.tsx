@@ -1,0 +1,89 @@
+import type { ReactElement } from 'react';
+import { describeSession } from '../../inspect/describe/describe.ts';
+import { sourceOf } from '../../storage/installation.ts';
+import { describeLines } from '../../view/describe.ts';
+import { findingLines } from '../../view/findings.ts';
+import { rule } from '../../view/layout.ts';
+import { type Line, line, strong } from '../../view/line.ts';
+import { Panel } from '../components/panel.tsx';
+import { Pending } from '../components/pending.tsx';
+import { ScrollText } from '../components/scroll-list.tsx';
+import { asCopied } from '../components/text-page.tsx';
+import { useLoad } from '../hooks/use-load.ts';
+import { useActivity, useAlarmsOf, useInstallation, useNow, useTranscriptVersion } from '../hooks/use-stores.ts';
+import type { Action } from '../keys/keymap.ts';
+import { useActions } from '../keys/use-actions.ts';
+import { usePane, useSelection, useShell } from '../shell/contexts.ts';
+import { type AppScope, type KeyGroup, whyNoSession } from '../shell/definitions.ts';
+
+/** Large enough that copied text is neither wrapped nor cut. */
+const COPY_SIZE = { width: 400, height: Infinity };
+/** Of the header, the title and the footer. */
+const OTHER_ROWS = 4;
+
+export const DESCRIBE_KEYS: KeyGroup<{ hasArchive: boolean; openEarlier(): unknown; copy(): unknown }> = {
+  title: 'Describe',
+  actions: [
+    {
+      id: 'older-transcript',
+      keys: ['[', 'enter'],
+      label: 'Open the transcript from before the last reset',
+      hint: 'earlier transcript',
+      disabledReason: ({ hasArchive }) => (hasArchive ? undefined : 'This session has no earlier transcript.'),
+      run: ({ openEarlier }) => openEarlier(),
+    },
+    { id: 'copy', keys: ['c'], label: 'Copy the description', hint: 'copy', run: ({ copy }) => copy() },
+  ],
+};
+
+/** The selected session's description, kept current while it is open. */
+function DescribePage(): ReactElement {
+  const shell = useShell();
+  const [{ session }, pane] = [useSelection(), usePane()];
+  const [installation, activity, alarmsOf, now] = [useInstallation(), useActivity(), useAlarmsOf(), useNow()];
+  const loaded = useLoad({
+    of: [session?.key, session?.store],
+    version: [useTranscriptVersion(), activity],
+    work: session && (() => describeSession(installation, session, activity, now)),
+  });
+
+  function layOut(size: typeof COPY_SIZE): Line[] {
+    if (!session || !loaded.value) return [];
+    const findings = alarmsOf(session).flatMap((finding) => findingLines(finding, size.width));
+    return [
+      ...describeLines(loaded.value, installation.config, now, size),
+      ...(findings.length > 0 ? [rule(size.width, line(strong('What does the doctor say?'))), ...findings] : []),
+    ];
+  }
+
+  useActions(DESCRIBE_KEYS.actions, {
+    hasArchive: loaded.value?.timeline.some(({ archivedId }) => archivedId) ?? false,
+    async openEarlier() {
+      const [transcript] = session
+        ? await shell.pacer.waitFor(sourceOf(installation, session).earlierTranscripts(session))
+        : [];
+      shell.showInHistory({ transcript });
+    },
+    copy: () => shell.copy(asCopied(layOut(COPY_SIZE)), 'the description'),
+  });
+  return (
+    <Panel>
+      {loaded.value ? (
+        <ScrollText lines={layOut({ width: pane.width, height: pane.rows - OTHER_ROWS })} />
+      ) : (
+        <Pending {...loaded} />
+      )}
+    </Panel>
+  );
+}
+
+export const OPEN_DESCRIBE: Action<AppScope> = {
+  id: 'describe',
+  keys: ['d'],
+  label: 'Describe: why it is silent, why it forgot, its token count',
+  hint: 'describe',
+  disabledReason: (scope) =>
+    scope.navigation.pages.at(-1)?.title === DESCRIBE_KEYS.title ? 'It is open.' : whyNoSession(scope),
+  // It follows the selection, so it stays.
+  run: ({ shell }) => shell.open({ title: DESCRIBE_KEYS.title, element: <DescribePage />, isGeneral: true }),
+};

@@ -1,0 +1,98 @@
+import { type HistoryItem, itemText } from '../../inspect/history.ts';
+import type { Transcript } from '../../model/source.ts';
+import { jsonPage, whyNoFind } from '../components/text-page.tsx';
+import type { Action } from '../keys/keymap.ts';
+import type { Shell } from '../shell/contexts.ts';
+import type { TranscriptView } from './use-transcript.ts';
+
+interface Reading extends TranscriptView {
+  shell: Shell;
+  transcript: Transcript;
+  changeGeneration(step: 1 | -1): Promise<void>;
+}
+
+const whyNoItem = ({ selected }: Reading): string | undefined => (selected ? undefined : 'There are no messages.');
+
+/** A tool call comes with its results. */
+const itemsOf = ({ selected }: Reading): HistoryItem[] => (selected ? [selected.item, ...selected.results] : []);
+
+async function askAndFind({ shell, find }: Reading): Promise<void> {
+  const text = await shell.prompt({ label: 'find', help: 'searches back from the cursor' });
+  if (text) await find('older', text);
+}
+
+function showRaw(reading: Reading): void {
+  const values = itemsOf(reading).map(({ entry, text }) => (entry ? JSON.parse(text) : text));
+  reading.shell.open(
+    jsonPage(`Entry ${reading.selected?.item.entry?.id ?? ''}`, values.length > 1 ? values : values[0]),
+  );
+}
+
+function showContextThen(reading: Reading): void {
+  const { shell, transcript } = reading;
+  const entryId = itemsOf(reading)[0]?.entry?.id;
+  if (!entryId) return;
+  shell.pickTurn({ entryId, transcript });
+  shell.show('context');
+}
+
+const copyText = (reading: Reading): Promise<void> =>
+  reading.shell.copy(itemsOf(reading).map(itemText).filter(Boolean).join('\n\n'), 'the text');
+
+export const HISTORY_ACTIONS: readonly Action<Reading>[] = [
+  {
+    id: 'unfold',
+    keys: ['enter'],
+    label: 'Unfold or fold the entry',
+    hint: 'unfold',
+    disabledReason: whyNoItem,
+    run: ({ toggleFold }) => toggleFold(),
+  },
+  {
+    id: 'find',
+    keys: ['/'],
+    label: 'Find in this transcript',
+    hint: 'find',
+    disabledReason: whyNoItem,
+    run: askAndFind,
+  },
+  {
+    id: 'find-next',
+    keys: ['n'],
+    label: 'Next older match',
+    hint: 'older',
+    disabledReason: whyNoFind,
+    run: ({ find }) => find('older'),
+  },
+  {
+    id: 'find-previous',
+    keys: ['N'],
+    label: 'Next newer match',
+    hint: 'newer',
+    disabledReason: whyNoFind,
+    run: ({ find }) => find('newer'),
+  },
+  {
+    id: 'turn',
+    keys: ['t'],
+    label: 'The context the model had at this turn',
+    hint: 'context then',
+    disabledReason: whyNoItem,
+    run: showContextThen,
+  },
+  { id: 'follow', keys: ['f'], label: 'Follow new messages, or pause', run: ({ toggleFollow }) => toggleFollow() },
+  {
+    id: 'older-transcript',
+    keys: ['['],
+    label: 'The transcript before the reset',
+    run: ({ changeGeneration }) => changeGeneration(1),
+  },
+  {
+    id: 'newer-transcript',
+    keys: [']'],
+    label: 'The transcript after the reset',
+    run: ({ changeGeneration }) => changeGeneration(-1),
+  },
+  { id: 'raw-entry', keys: ['y'], label: 'The entry as raw JSON', disabledReason: whyNoItem, run: showRaw },
+  { id: 'copy', keys: ['c'], label: "Copy the entry's text", disabledReason: whyNoItem, run: copyText },
+];

@@ -1,0 +1,49 @@
+import { type ReactElement, useEffectEvent, useLayoutEffect, useState } from 'react';
+import type { Config } from '../../config/config.ts';
+import { ADDRESS_SYNTAX, parseAddress } from '../../inspect/routes/typed-address.ts';
+import { route } from '../../rules/routing.ts';
+import { routeStepLines } from '../../view/routes/steps.ts';
+import { Lines, Paragraph } from '../components/lines.tsx';
+import { Panel } from '../components/panel.tsx';
+import { useInstallation, useSessionFinder } from '../hooks/use-stores.ts';
+import type { Action } from '../keys/keymap.ts';
+import { useActions } from '../keys/use-actions.ts';
+import { usePane, useShell } from '../shell/contexts.ts';
+import type { Page } from '../shell/use-navigation.ts';
+
+const ACTIONS: readonly Action<() => unknown>[] = [
+  { id: 'simulate', keys: ['t', 'enter'], label: 'Try another', hint: 'try', run: (edit) => edit() },
+];
+
+/** Each step from a typed address to its session key, redrawn with every letter. */
+function SimulatorPage({ supposed }: { supposed?: Config }): ReactElement {
+  const [shell, installation, sessionOf, { width }] = [useShell(), useInstallation(), useSessionFinder(), usePane()];
+  const [typed, setTyped] = useState<string>();
+  const edit = (): unknown =>
+    shell.prompt({ label: 'message from', initial: typed, help: 'telegram 123456789', onChange: setTyped });
+  const onOpened = useEffectEvent(() => void (typed === undefined && edit()));
+  useLayoutEffect(() => onOpened(), []);
+  useActions(ACTIONS, edit);
+
+  const [config, address] = [supposed ?? installation.config, parseAddress(typed ?? '')];
+  const found = address && route(address, config.settings, installation.profile);
+  const outcome =
+    found?.sessionKey &&
+    (sessionOf(found.sessionKey) ? 'That session exists.' : 'The first message would create that session.');
+  return (
+    <Panel>
+      {found ? (
+        <Lines lines={routeStepLines(found, config, width)} />
+      ) : (
+        <Paragraph text={`Type ${ADDRESS_SYNTAX}`} tone="faint" />
+      )}
+      {outcome && <Paragraph text={`    ${outcome}`} tone="faint" />}
+    </Panel>
+  );
+}
+
+export const simulatorPage = (supposed?: Config): Page => ({
+  title: 'Where would it land?',
+  element: <SimulatorPage supposed={supposed} />,
+  isGeneral: true,
+});

@@ -1,0 +1,132 @@
+import { type ReactElement, useEffectEvent, useLayoutEffect, useState } from 'react';
+import { type Hit, type Query, search } from '../../inspect/search/search.ts';
+import { counted, percent } from '../../model/numbers.ts';
+import type { Job } from '../../model/time.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { wrap } from '../../view/layout.ts';
+import { firstSkipped, hitLine, transcriptTitle } from '../../view/search.ts';
+import { Lines, Paragraph } from '../components/lines.tsx';
+import { Panel } from '../components/panel.tsx';
+import { Pending } from '../components/pending.tsx';
+import { ScrollList } from '../components/scroll-list.tsx';
+import { useScrollList } from '../components/use-scroll-list.ts';
+import { useLoad } from '../hooks/use-load.ts';
+import { useInstallation, useSessionFinder } from '../hooks/use-stores.ts';
+import type { Action } from '../keys/keymap.ts';
+import { useActions, useBack } from '../keys/use-actions.ts';
+import { usePane, useShell } from '../shell/contexts.ts';
+import type { AppScope, KeyGroup } from '../shell/definitions.ts';
+import type { Page } from '../shell/use-navigation.ts';
+
+const MOST_HITS = 5000;
+
+interface Found {
+  hits: Hit[];
+  skipped: string[];
+  isComplete?: boolean;
+}
+
+export const SEARCH_KEYS: KeyGroup<{ hit?: Hit; show(hit: Hit): void; ask(): unknown }> = {
+  title: 'Search',
+  actions: [
+    {
+      id: 'open',
+      keys: ['enter'],
+      label: 'Show the match in History',
+      hint: 'show',
+      disabledReason: ({ hit }) => (hit ? undefined : 'There is no match.'),
+      run: ({ hit, show }) => hit && show(hit),
+    },
+    {
+      id: 'search',
+      keys: ['/', 'ctrl+f'],
+      label: 'Search for something else',
+      hint: 'new search',
+      run: ({ ask }) => ask(),
+    },
+  ],
+};
+
+/** Text between slashes is a regular expression. */
+async function findAll(
+  installation: Installation,
+  typed: string,
+  job: Job,
+  showSoFar: (found: Found) => void,
+): Promise<Found> {
+  const pattern = /^\/(.+)\/$/.exec(typed)?.[1];
+  const query: Query = { text: pattern ?? typed, isRegex: pattern !== undefined, limit: MOST_HITS };
+  let found: Found = { hits: [], skipped: [] };
+  for await (const batch of search(installation, query, {
+    ...job,
+    onSkipped: (message) => found.skipped.push(message),
+  })) {
+    found = { ...found, hits: [...found.hits, ...batch] };
+    showSoFar(found);
+  }
+  return { ...found, isComplete: true };
+}
+
+/** Hits as they come in. */
+function SearchPage(): ReactElement {
+  const [shell, installation, sessionOf, { width }] = [useShell(), useInstallation(), useSessionFinder(), usePane()];
+  const [searches, setSearches] = useState<readonly string[]>([]);
+  const typed = searches.at(-1);
+  const loaded = useLoad<Found>({
+    of: [searches],
+    work: typed !== undefined && ((job, showSoFar) => findAll(installation, typed, job, showSoFar)),
+  });
+  const { hits = [], skipped = [], isComplete } = loaded.value ?? {};
+  const list = useScrollList({
+    items: hits,
+    style: 'bar',
+    of: searches,
+    lines: (hit, room, index) => [
+      ...(hit.transcript === hits[index - 1]?.transcript ? [] : [transcriptTitle(hit.transcript, room)]),
+      hitLine(hit, room),
+    ],
+  });
+
+  async function ask(): Promise<void> {
+    const answer = await shell.prompt({
+      label: 'search everything',
+      help: 'any case; /pattern/ for a regex',
+      history: searches,
+    });
+    if (answer?.trim()) setSearches([...searches, answer]);
+    else if (typed === undefined) shell.closePage();
+  }
+  const onOpened = useEffectEvent(() => void (typed === undefined && ask()));
+  useLayoutEffect(() => onOpened(), []);
+
+  function show({ transcript, entryId, snippet }: Hit): void {
+    shell.select(sessionOf(transcript.sessionKey));
+    shell.showInHistory({ transcript, entryId, find: snippet.found.trim() });
+  }
+  useActions(SEARCH_KEYS.actions, { hit: list.selected, show, ask });
+  useBack(loaded.isLoading && loaded.cancel);
+
+  if (typed === undefined) return <Panel />;
+  const count = `${hits.length === MOST_HITS ? 'the first ' : ''}${counted(hits.length, 'match', 'matches')}`;
+  const state = loaded.isLoading
+    ? `${percent(loaded.progress ?? 0)}, esc stops`
+    : !isComplete && !loaded.failure && 'stopped';
+  return (
+    <Panel subtitle={[typed, count, state]}>
+      <Lines lines={firstSkipped(skipped).flatMap((one) => wrap(one, width))} />
+      {hits.length === 0 &&
+        (isComplete ? <Paragraph text="No transcript or archive holds that." tone="faint" /> : <Pending {...loaded} />)}
+      <ScrollList list={list} />
+    </Panel>
+  );
+}
+
+const SEARCH_PAGE: Page = { title: SEARCH_KEYS.title, element: <SearchPage />, isGeneral: true, isKept: true };
+
+export const OPEN_SEARCH: Action<AppScope> = {
+  id: 'search',
+  keys: ['ctrl+f'],
+  label: 'Search every transcript, or go back to the matches',
+  hint: 'search',
+  run: ({ shell }) => shell.open(SEARCH_PAGE),
+};

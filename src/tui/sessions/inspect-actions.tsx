@@ -1,0 +1,51 @@
+import { readStatus } from '../../inspect/status.ts';
+import { sourceOf } from '../../storage/installation.ts';
+import { findingLines } from '../../view/findings.ts';
+import { grouped } from '../../view/format.ts';
+import { type Column, table } from '../../view/layout.ts';
+import { type Line, line } from '../../view/line.ts';
+import { statusLines } from '../../view/status.ts';
+import { SmallTable } from '../components/small-table.tsx';
+import { jsonPage, TextPage } from '../components/text-page.tsx';
+import type { Action } from '../keys/keymap.ts';
+import { type AppScope, whyNoSession } from '../shell/definitions.ts';
+
+const STORE_COLUMNS: Column[] = [
+  { title: 'agent' },
+  { title: 'storage' },
+  { title: 'sessions', align: 'right' },
+  { title: 'store', shrinks: true },
+];
+/** More stores than this scroll with the text. */
+const MOST_IN_TABLE = 6;
+
+async function showRow({ shell, session, installation }: AppScope): Promise<void> {
+  if (!session) return;
+  const row = await shell.pacer.waitFor(sourceOf(installation, session).fullRow(session.key));
+  shell.open(jsonPage(`Row of ${session.key}`, row));
+}
+
+function showStatus({ shell, installation, activity, access }: AppScope): void {
+  const status = readStatus(installation, activity, shell.now());
+  const stores = status.stores.map(({ agentId, storage, sessions, location }) =>
+    [agentId, storage, grouped(sessions), location.replace(`${status.stateDir}/`, '')].map((cell) => line(cell)),
+  );
+  const isSmall = stores.length <= MOST_IN_TABLE;
+  const layOut = (width: number): Line[] => [
+    ...statusLines(status, access, width),
+    ...status.problems.flatMap((problem) => findingLines(problem, width)),
+    [],
+    ...(isSmall ? [] : table(STORE_COLUMNS, stores, width)),
+  ];
+  const element = (
+    <TextPage layOut={layOut}>
+      {isSmall && stores.length > 0 && <SmallTable columns={STORE_COLUMNS} rows={stores} />}
+    </TextPage>
+  );
+  shell.open({ title: 'Status', element, isGeneral: true });
+}
+
+export const INSPECT_ACTIONS: readonly Action<AppScope>[] = [
+  { id: 'raw', keys: ['y'], label: "The session's row as raw JSON", disabledReason: whyNoSession, run: showRow },
+  { id: 'status', keys: [], label: 'State, rules, stores and write route', run: showStatus },
+];

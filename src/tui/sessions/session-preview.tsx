@@ -1,0 +1,58 @@
+import { Box } from 'ink';
+import { type ReactElement, useMemo } from 'react';
+import { readHistory } from '../../inspect/history.ts';
+import { historyRows } from '../../inspect/history-rows.ts';
+import type { Session } from '../../model/session.ts';
+import { transcriptOf } from '../../storage/installation.ts';
+import { severityMark } from '../../view/findings.ts';
+import { itemLines } from '../../view/history.ts';
+import { hanging } from '../../view/layout.ts';
+import { faint, line } from '../../view/line.ts';
+import { Lines } from '../components/lines.tsx';
+import { Rule } from '../components/panel.tsx';
+import { Pending } from '../components/pending.tsx';
+import { useLoad } from '../hooks/use-load.ts';
+import { useAlarmsOf, useInstallation, useTranscriptVersion } from '../hooks/use-stores.ts';
+import { usePane } from '../shell/contexts.ts';
+
+const MOST_MESSAGES = 20;
+const LEAST_ROWS = 6;
+/** With about this many rows to itself, it shows two of each message. */
+const ROOMY = 12;
+
+/** Under the list, where no other pane is in sight: what is wrong with the selection, and its last messages. */
+export function SessionPreview({ session }: { session: Session }): ReactElement {
+  const [installation, { width, rows }] = [useInstallation(), usePane()];
+  const [worst] = useAlarmsOf()(session);
+  const loaded = useLoad({
+    of: [session.key, session.store],
+    version: [useTranscriptVersion()],
+    work: ({ signal }) =>
+      readHistory(transcriptOf(installation, session), installation.profile, MOST_MESSAGES, { signal }),
+  });
+  const rowsEach = rows - installation.sessions.length > ROOMY + LEAST_ROWS ? 2 : 1;
+  const said = useMemo(() => {
+    const style = { width, unfolded: false, mostChars: 2 * width };
+    return (
+      loaded.value &&
+      historyRows(loaded.value.items).flatMap(({ item, results }) => itemLines(item, style, results).slice(0, rowsEach))
+    );
+  }, [loaded.value, width, rowsEach]);
+  return (
+    <Box flexDirection="column" flexGrow={1} flexBasis={LEAST_ROWS} flexShrink={0}>
+      <Rule title={line(session.key)} />
+      {worst && (
+        <Lines lines={hanging(line(severityMark(worst.severity), ' '), [line(worst.message)], width).slice(0, 2)} />
+      )}
+      {said ? (
+        <Lines
+          lines={said.length > 0 ? said.slice(-rows) : [[faint('No messages yet.')]]}
+          flexShrink={1}
+          justifyContent="flex-end"
+        />
+      ) : (
+        <Pending {...loaded} />
+      )}
+    </Box>
+  );
+}

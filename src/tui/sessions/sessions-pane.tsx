@@ -1,0 +1,125 @@
+import { Box, useWindowSize } from 'ink';
+import { type ReactElement, useLayoutEffect, useMemo, useState } from 'react';
+import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/session-order.ts';
+import { listedKey, sessionTree } from '../../inspect/session-tree.ts';
+import { whyEmpty } from '../../inspect/why-empty.ts';
+import type { Session } from '../../model/session.ts';
+import { grouped } from '../../view/format.ts';
+import { Paragraph } from '../components/lines.tsx';
+import { Panel } from '../components/panel.tsx';
+import { ScrollList } from '../components/scroll-list.tsx';
+import { useScrollList } from '../components/use-scroll-list.ts';
+import { type Filter, useFilter } from '../hooks/use-filter.ts';
+import { useAlarmsOf, useInstallation, useNow, useStore } from '../hooks/use-stores.ts';
+import type { Action } from '../keys/keymap.ts';
+import { useActions } from '../keys/use-actions.ts';
+import { nameWidth } from '../shell/arrangement.ts';
+import { type Shell, usePane, useSelection, useShell } from '../shell/contexts.ts';
+import { type PaneDefinition, whyNoSession } from '../shell/definitions.ts';
+import { ReadingProblems } from './reading-problems.tsx';
+import { SessionPreview } from './session-preview.tsx';
+import { momentFor, SessionHeading, SessionListRow } from './session-row.tsx';
+
+const FLAGGED = '!';
+const PREVIEW_FROM_ROWS = 18;
+
+interface Listing {
+  shell: Shell;
+  session: Session | undefined;
+  filter: Filter;
+  cycleOrder(): void;
+}
+
+const ACTIONS: readonly Action<Listing>[] = [
+  {
+    id: 'open',
+    keys: ['enter'],
+    label: "Open the session's history",
+    hint: 'open',
+    disabledReason: whyNoSession,
+    run: ({ shell }) => shell.show('history'),
+  },
+  { id: 'filter', keys: ['/'], label: 'Filter the list', hint: 'filter', run: ({ filter }) => filter.edit() },
+  { id: 'sort', keys: ['s'], label: 'Sort by age, context, key or kind', run: ({ cycleOrder }) => cycleOrder() },
+  {
+    id: 'copy',
+    keys: ['c'],
+    label: 'Copy the session key',
+    disabledReason: whyNoSession,
+    run: ({ shell, session }) => shell.copy(session?.key ?? '', 'the session key'),
+  },
+];
+
+/** A cron run stands for its job's row. */
+const isSameRow = (a: Session, b: Session): boolean => listedKey(a.key) === listedKey(b.key) && a.store === b.store;
+
+function SessionsPane(): ReactElement {
+  const shell = useShell();
+  const { session } = useSelection();
+  const [installation, alarmsOf, now] = [useInstallation(), useAlarmsOf(), useNow()];
+  const [{ width, rows }, terminal] = [usePane(), useWindowSize()];
+  const filter = useFilter(`a name, words, kind:group, or ${FLAGGED} for flagged`);
+  const [order, setOrder] = useState<SortOrder>('age');
+  const alarms = useStore(shell.monitor, (monitor) => filter.text.startsWith(FLAGGED) && monitor.alarms);
+
+  const { sessions, depths } = useMemo(() => {
+    const flagged = alarms && new Set(alarms.map(({ sessionKey }) => sessionKey));
+    const candidates = flagged ? installation.sessions.filter(({ key }) => flagged.has(key)) : installation.sessions;
+    return sessionTree(arrangeSessions(candidates, filter.text.replace(/^!/, ''), order));
+  }, [installation.sessions, alarms, filter.text, order]);
+  const listed = useMemo(
+    () => session && sessions.find((one) => one === session || isSameRow(one, session)),
+    [sessions, session],
+  );
+  const list = useScrollList<Session>({ items: sessions, style: 'row', selectedKey: listed, onMove: shell.select });
+
+  // What is selected is never out of sight: the selection follows a filter that is typed, and otherwise ends it.
+  useLayoutEffect(() => {
+    if (listed || !sessions[0] || !filter.text) return;
+    if (filter.isEditing) shell.select(sessions[0]);
+    else filter.clear();
+  });
+
+  const cycleOrder = (): void => setOrder(SORT_ORDERS[(SORT_ORDERS.indexOf(order) + 1) % SORT_ORDERS.length] ?? 'age');
+  useActions(ACTIONS, { shell, session, filter, cycleOrder });
+
+  const total = grouped(installation.sessions.length);
+  const count = filter.text ? `${grouped(sessions.length)} of ${total} match "${filter.text}"` : total;
+  const names = nameWidth(terminal.columns);
+  return (
+    <Panel subtitle={[order === 'age' ? count : `${count} by ${order}`]}>
+      <ReadingProblems />
+      {sessions.length === 0 ? (
+        <Paragraph text={whyEmpty(installation) ?? `No session matches "${filter.text}". Esc clears the filter.`} />
+      ) : (
+        <Box flexDirection="column" flexGrow={1} flexBasis={0}>
+          <SessionHeading leastNameWidth={names} />
+          <ScrollList
+            list={list}
+            flexGrow={0}
+            flexBasis={Math.min(rows, sessions.length)}
+            row={({ item, isSelected }) => (
+              <SessionListRow
+                key={`${item.store} ${item.key}`}
+                session={item}
+                depth={depths.get(item)}
+                severity={alarmsOf(item)[0]?.severity}
+                now={momentFor(item, now)}
+                leastNameWidth={names}
+                isSelected={isSelected}
+              />
+            )}
+          />
+          {session && width === terminal.columns && rows >= PREVIEW_FROM_ROWS && <SessionPreview session={session} />}
+        </Box>
+      )}
+    </Panel>
+  );
+}
+
+export const SESSIONS_PANE: PaneDefinition = {
+  id: 'sessions',
+  title: 'Sessions',
+  actions: ACTIONS,
+  component: SessionsPane,
+};

@@ -1,0 +1,32 @@
+import type { Action } from '../keys/keymap.ts';
+import { BACK } from '../keys/use-actions.ts';
+import type { AppScope, PaneDefinition } from './definitions.ts';
+
+function back({ shell, navigation }: AppScope): void {
+  if (navigation.pages.length > 0) shell.closePage();
+  else if (navigation.isZoomed) shell.toggleZoom();
+  else shell.show('sessions');
+}
+
+/** The keys that move between panes. */
+export function paneActions(panes: readonly PaneDefinition[]): Action<AppScope>[] {
+  const ids = panes.map(({ id }) => id);
+  const cycle =
+    (direction: number) =>
+    ({ shell, navigation: { paneId } }: AppScope): void =>
+      shell.show(ids.at((ids.indexOf(paneId) + direction) % ids.length) ?? paneId);
+  return [
+    ...panes.map(
+      ({ id, title }, index): Action<AppScope> => ({
+        id,
+        keys: [`${index + 1}`],
+        label: title,
+        run: ({ shell }) => shell.show(id),
+      }),
+    ),
+    { id: 'next-pane', keys: ['tab'], label: 'Next pane', run: cycle(1) },
+    { id: 'previous-pane', keys: ['shift+tab'], label: 'Previous pane', run: cycle(-1) },
+    { ...BACK, run: back },
+    { id: 'zoom', keys: ['+'], label: 'Zoom the pane', run: ({ shell }) => shell.toggleZoom() },
+  ];
+}

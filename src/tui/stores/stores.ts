@@ -1,0 +1,49 @@
+import type { Controller } from '../../control/controller.ts';
+import type { Catalog } from '../../inspect/catalog.ts';
+import { Monitor } from '../../inspect/monitor.ts';
+import type { Session } from '../../model/session.ts';
+import type { Clock } from '../../model/time.ts';
+import type { Palette } from '../../view/paint.ts';
+import { Keymap } from '../keys/keymap.ts';
+import { Pacer } from '../terminal/pacer.ts';
+import { LiveState } from './live-state.ts';
+import { Outgoing } from './outgoing.ts';
+
+export interface StoreOptions {
+  catalog: Catalog;
+  controller: Controller;
+  now: Clock;
+  readOnly: boolean;
+  /** Selected at the start. Default: the newest. */
+  firstSession?: Session;
+  /** The state goes when the program does, so quitting loses nothing. */
+  isDisposable?: boolean;
+  terminal: {
+    palette: Palette;
+    /** Resolves to whether the text is known to have arrived. */
+    toClipboard(text: string): Promise<boolean>;
+    suspend?(): Promise<void>;
+    exit(): void;
+  };
+}
+
+/** What lives outside React. Components read it through the hooks in `hooks/use-stores.ts`. */
+export interface Stores extends StoreOptions {
+  live: LiveState;
+  monitor: Monitor;
+  outgoing: Outgoing;
+  keymap: Keymap;
+  pacer: Pacer;
+}
+
+export function createStores(options: StoreOptions): Stores {
+  const { catalog, controller, now } = options;
+  return {
+    ...options,
+    live: new LiveState(catalog, controller, now),
+    monitor: new Monitor({ catalog, now, gatewayHealth: () => controller.gatewayHealth() }),
+    outgoing: new Outgoing(),
+    keymap: new Keymap(),
+    pacer: new Pacer(),
+  };
+}

@@ -1,0 +1,86 @@
+import { type ReactElement, useEffect, useState } from 'react';
+import { KEYS } from '../demo/cast.ts';
+import type { Demo } from '../demo/demo.ts';
+import { spread } from '../view/layout.ts';
+import { inTone, line } from '../view/line.ts';
+import { Lines } from './components/lines.tsx';
+import { useSessionFinder, useStore } from './hooks/use-stores.ts';
+import type { Action } from './keys/keymap.ts';
+import { useActions } from './keys/use-actions.ts';
+import { usePane, useShell } from './shell/contexts.ts';
+
+interface Stop {
+  /** At most 57 columns, to fit the banner at 80. */
+  caption: string;
+  sessionKey: string;
+  pane: string;
+  /** The ids of the actions to run there. */
+  runs?: string[];
+  plays?(demo: Demo): Promise<void> | void;
+}
+
+const STOPS: readonly Stop[] = [
+  {
+    caption: 'Watch a session live. 1 lists them all.',
+    sessionKey: KEYS.support,
+    pane: 'history',
+    plays: (demo) => demo.playQuestion(),
+  },
+  {
+    caption: 'What pruning would cut. p compares, r prices it.',
+    sessionKey: KEYS.incident,
+    pane: 'context',
+    runs: ['undo', 'pruning'],
+  },
+  { caption: "Why did Alice get Bob's figures? One config line.", sessionKey: KEYS.mixedUp, pane: 'routes' },
+  {
+    caption: 'Messages that arrive during a turn wait here.',
+    sessionKey: KEYS.release,
+    pane: 'queue',
+    plays: (demo) => demo.playBurst(),
+  },
+  {
+    caption: 'Every write says what it keeps. Then try i, and X.',
+    sessionKey: KEYS.rightlyLinked,
+    pane: 'history',
+    runs: ['compact'],
+  },
+  { caption: 'The doctor names cause and fix. ? lists every key.', sessionKey: KEYS.mixedUp, pane: 'doctor' },
+];
+
+const ACTIONS: readonly Action<() => unknown>[] = [
+  { id: 'tour', keys: [' '], keyInDialogs: ' ', label: 'Next stop of the tour', run: (next) => next() },
+];
+
+/** The demo's permanent banner, and the walk through the product that it offers. It keeps the demo's traffic going. */
+function Tour({ demo, greeting }: { demo: Demo; greeting?: string }): ReactElement {
+  const [shell, sessionOf, { width }] = [useShell(), useSessionFinder(), usePane()];
+  const isTyping = useStore(shell.keymap, ({ dialog }) => dialog?.takesText);
+  // 0 before the first stop and after the last.
+  const [reached, setReached] = useState(0);
+  useEffect(() => {
+    if (greeting) shell.notify(greeting, 'warn');
+    demo.playLive().catch(shell.report);
+  }, [shell, demo, greeting]);
+
+  async function next(): Promise<void> {
+    const stop = STOPS[reached];
+    setReached(stop ? reached + 1 : 0);
+    shell.dismissDialogs();
+    shell.select(sessionOf(stop?.sessionKey));
+    shell.show(stop?.pane ?? 'sessions');
+    for (const id of stop?.runs ?? []) {
+      await shell.committed();
+      shell.perform(shell.keymap.actions.find((action) => action.id === id && !action.disabledReason?.()));
+    }
+    await stop?.plays?.(demo);
+  }
+  useActions(ACTIONS, next);
+
+  const stop = STOPS[reached - 1];
+  const text = stop ? `${reached}/${STOPS.length} ${stop.caption}` : 'invented people, scripted replies';
+  const hint = isTyping ? 'esc: leave ' : stop ? 'space: next ' : 'space: a one-minute tour ';
+  return <Lines lines={[inTone(spread(line(` DEMO ${text}`), line(hint), width), 'banner')]} />;
+}
+
+export const tourOf = (demo: Demo, greeting?: string): ReactElement => <Tour demo={demo} greeting={greeting} />;

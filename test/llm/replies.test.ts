@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { engineOn, eventually } from '../engine/support.ts';
-import { modelServer, sse } from '../support/model-server.ts';
+import { sse } from '../support/anthropic-events.js';
+import { modelServer } from '../support/model-server.ts';
 import { stateWith } from '../support/state.ts';
 
 async function connected(provider, answers, more) {

@@ -1,6 +1,6 @@
 import type { Item } from '../model/inbox.ts';
 import { hasHadTurn } from '../rules/lifecycle.ts';
-import { isMarkedNative } from '../storage/write/marker.ts';
+import { isMarkedNative } from '../storage/layout.ts';
 import { rowFromTranscripts } from '../storage/write/rebuild.ts';
 import { sessionIdFrom } from './lifecycle.ts';
 import type { SessionFiles } from './session-files.ts';

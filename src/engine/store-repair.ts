@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Row } from '../model/session.ts';
 import type { Installation } from '../storage/installation.ts';
 import { CorruptStore } from '../storage/jsonl/store-reader.ts';
-import { isMarkedNative } from '../storage/write/marker.ts';
+import { isMarkedNative } from '../storage/layout.ts';
 import { rebuildStore, restoreRows, rowFromTranscripts } from '../storage/write/rebuild.ts';
 import { readRow } from '../storage/write/store.ts';
 import { logEvent } from './event-log.ts';

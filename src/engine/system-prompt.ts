@@ -2,7 +2,7 @@ import { Refusal } from '../model/errors.ts';
 import { type PromptSection, systemText } from '../model/standing-prompt.ts';
 import { profileNamed } from '../rules/profiles/profile.ts';
 import { unlessMissing } from '../storage/files.ts';
-import { notesFor, recentNoteFiles } from '../storage/notes.ts';
+import { notesInPrompt } from '../storage/notes.ts';
 import { readText } from '../storage/workspace.ts';
 import type { SessionFiles } from './session-files.ts';
 
@@ -12,7 +12,8 @@ type Addressee = Pick<SessionFiles, 'agentId' | 'key' | 'workspace'>;
 
 const introduction = ({ agentId, key }: Addressee): string =>
   `You are the assistant "${agentId}", in the chat session ${key}. Answer in the language you are addressed in.
-You can read files in your workspace, keep notes that outlast this conversation, and reach other sessions. You have no shell.`;
+You can read files in your workspace, keep notes that outlast this conversation, and reach other sessions. You have no shell.
+Each message starts with the time at which it came.`;
 
 /** A file that is missing, or that leads out of the workspace, adds nothing. */
 function section(name: string, read: () => string): PromptSection | [] {
@@ -31,7 +32,7 @@ export function systemSections(files: Addressee): PromptSection[] {
   return [
     { name: 'introduction', text: introduction(files) },
     ...STANDING_FILES.flatMap((name) => section(name, () => readText(workspace, name, 0, LONGEST_FILE))),
-    ...recentNoteFiles(workspace).flatMap((name) => section(name, () => notesFor(files, name).slice(-LONGEST_FILE))),
+    ...notesInPrompt(files).flatMap(({ name, text }) => section(name, () => text)),
   ];
 }
 

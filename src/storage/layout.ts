@@ -52,3 +52,5 @@ export function agentStores(paths: Paths, settings: Settings): { agentId: string
     .filter((agentId) => /^\w[\w-]*$/.test(agentId))
     .map((agentId) => ({ agentId, store: template.replaceAll(AGENT_PLACEHOLDER, agentId) }));
 }
+
+export const isMarkedNative = (stateDir: string): boolean => fs.existsSync(path.join(stateDir, NATIVE_MARKER));

@@ -1,41 +1,32 @@
 import path from 'node:path';
-import { decode, namesIn, unlessMissing } from './files.ts';
+import { decodeFile } from '../model/encoding.ts';
+import { Refusal } from '../model/errors.ts';
+import { sumOf } from '../model/numbers.ts';
+import { fileVersion, namesIn, unlessMissing } from './files.ts';
 import { readInside } from './workspace.ts';
 
+// The files in memory/ hold notes, each marked with the session that owns it, and text that the operator adds.
+
 export const NOTES_DIRECTORY = 'memory';
+/** Facts that stay in their owner's prompt however much is noted later. */
+export const LASTING_NOTES = `${NOTES_DIRECTORY}/lasting.md`;
 const RECENT_FILES = 3;
-const SEARCHED_BYTES = 2 ** 20;
-const NOTE = /<!-- note (\S+) of (\S+) -->\r?\n(.*?)<!-- end of note -->/gs;
-/** What is left of a note when a read starts inside it. */
-const CUT_NOTE = /^(?:(?!<!-- note ).)*?<!-- end of note -->/s;
+const FILE_CHARS = 20_000;
+const OLDER_CHARS = 40_000;
+const LARGEST_FILE_BYTES = 64 * 2 ** 20;
+const CACHED_BYTES = 32 * 2 ** 20;
+/** A note that a crash tore off ends where the next begins. */
+const NOTE = /<!-- note (\S+) of (\S+) -->\r?\n(.*?)(?:<!-- end of note -->|(?=<!-- note )|$)/gs;
+/** What is left of a note when a read starts inside it, or a crash tore its opening. */
+const CUT_NOTE = /^.*<!-- end of note -->|<!-- note [^\n]*/gs;
 
 const tag = (text: string): string => text.replace(/[\s>]/g, encodeURIComponent);
 
 export const noteOpening = (id: string, key: string): string => `<!-- note ${tag(id)} of ${tag(key)} -->`;
 
-export const endOfNotes = (workspace: string, name: string): string =>
-  decode(unlessMissing(() => readInside(workspace, name, -SEARCHED_BYTES, SEARCHED_BYTES).bytes) ?? Buffer.of());
-
 /** `text` is a file's bytes, read as Latin-1. */
 export const withoutNotesOf = (text: string, key: string): string =>
   text.replace(NOTE, (note, _id, owner: string) => (Buffer.from(owner, 'latin1').toString() === tag(key) ? '' : note));
-
-/** The latest files of notes, oldest first. */
-export function recentNoteFiles(workspace: string): string[] {
-  const names = namesIn(path.join(workspace, NOTES_DIRECTORY)).filter((name) => name.endsWith('.md'));
-  const dated = names.filter((name) => /^\d{4}-\d\d-\d\d/.test(name));
-  return dated
-    .sort()
-    .slice(-RECENT_FILES)
-    .map((name) => `${NOTES_DIRECTORY}/${name}`);
-}
-
-/** A file of notes without those of other sessions, which would otherwise carry one person's chat into another's. */
-export const notesFor = ({ workspace, key }: { workspace: string; key: string }, name: string): string =>
-  endOfNotes(workspace, name)
-    .replace(CUT_NOTE, '')
-    .replace(NOTE, (_, _id, owner: string, body: string) => (owner === tag(key) ? body : ''))
-    .replace(/\n{3,}/g, '\n\n');
 
 export interface MemoryNote {
   id: string;
@@ -43,13 +34,84 @@ export interface MemoryNote {
   text: string;
 }
 
-/** The notes that the engine has written to a file, and whether it holds other text, which every session gets. */
+/** A string is the operator's text. */
+type Part = MemoryNote | string;
+
+function partsIn(stored: string): Part[] {
+  const [parts, pieces]: [Part[], string[]] = [[], stored.split(NOTE)];
+  for (let at = 0; at < pieces.length; at += 4) {
+    const [between = '', id, owner = '', text = ''] = pieces.slice(at, at + 4);
+    const other = between.replace(CUT_NOTE, '').trim();
+    if (other !== '') parts.push(other);
+    if (id !== undefined) parts.push({ id, sessionKey: owner.replace(/%(?:20|3E|0[9AD])/g, decodeURIComponent), text });
+  }
+  return parts;
+}
+
+/** Every turn looks through all the files, of which only today's changes. */
+const parsed = new Map<string, { version: string; size: number; parts: Part[] }>();
+
+function partsOf(workspace: string, name: string): Part[] {
+  const file = path.resolve(workspace, name);
+  const [version, known] = [fileVersion(file), parsed.get(file)];
+  if (known?.version === version) return known.parts;
+  const bytes =
+    unlessMissing(() => readInside(workspace, name, -LARGEST_FILE_BYTES, LARGEST_FILE_BYTES).bytes) ?? Buffer.of();
+  const parts = partsIn(decodeFile(bytes).text);
+  parsed.delete(file);
+  if (sumOf([...parsed.values()], ({ size }) => size) < CACHED_BYTES)
+    parsed.set(file, { version, size: bytes.length, parts });
+  return parts;
+}
+
+/** The files that prompts take notes from, newest first, and whether every session gets the operator's text in each. */
+export function noteFiles(workspace: string): { name: string; isRecent: boolean }[] {
+  const names = namesIn(path.join(workspace, NOTES_DIRECTORY)).map((name) => `${NOTES_DIRECTORY}/${name}`);
+  const dated = names
+    .filter((name) => /^\d{4}-\d\d-\d\d.*\.md$/.test(path.basename(name)))
+    .sort()
+    .reverse();
+  return [
+    ...dated.map((name, age) => ({ name, isRecent: age < RECENT_FILES })),
+    ...(names.includes(LASTING_NOTES) ? [{ name: LASTING_NOTES, isRecent: true }] : []),
+  ];
+}
+
+interface Owner {
+  workspace: string;
+  key: string;
+}
+
+/** A file without the notes of other sessions, which would otherwise carry one person's chat into another's. */
+export const notesFor = ({ workspace, key }: Owner, name: string, withOtherText = true): string =>
+  partsOf(workspace, name)
+    .flatMap((part) => {
+      if (typeof part === 'string') return withOtherText ? part : [];
+      return part.sessionKey === key ? part.text.trim() : [];
+    })
+    .join('\n\n');
+
+/** What a session's prompt gets, oldest first. Only its own newer notes can push a note out. */
+export function notesInPrompt(owner: Owner): { name: string; text: string }[] {
+  const found: { name: string; text: string }[] = [];
+  let room = OLDER_CHARS;
+  for (const { name, isRecent } of noteFiles(owner.workspace)) {
+    const most = isRecent ? FILE_CHARS : Math.min(FILE_CHARS, room);
+    try {
+      const text = most > 0 ? notesFor(owner, name, isRecent).slice(-most) : '';
+      if (text !== '') found.unshift({ name, text });
+      if (!isRecent) room -= text.length;
+    } catch (error) {
+      // It is no file, or leads out of the workspace.
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+  return found;
+}
+
+/** The notes that the engine has written to a file, and whether it holds other text. */
 export function readNotes(workspace: string, name: string): { notes: MemoryNote[]; hasOtherText: boolean } {
-  const stored = endOfNotes(workspace, name).replace(CUT_NOTE, '');
-  const notes = [...stored.matchAll(NOTE)].map(([, id = '', owner = '', text = '']) => ({
-    id,
-    sessionKey: owner.replace(/%(?:20|3E|0[9AD])/g, decodeURIComponent),
-    text,
-  }));
-  return { notes, hasOtherText: stored.replace(NOTE, '').trim() !== '' };
+  const parts = partsOf(workspace, name);
+  const notes = parts.filter((part) => typeof part !== 'string');
+  return { notes, hasOtherText: notes.length < parts.length };
 }

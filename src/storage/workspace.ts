@@ -47,7 +47,10 @@ export function readInside(
 
 /** Up to `length` bytes of a text file, in whole characters. If there is more, it ends by saying where to go on. */
 export function readText(workspace: string, name: string, start: number, length: number): string {
-  const { bytes, size } = readInside(workspace, name, start, length);
+  return pageText(readInside(workspace, name, start, length), start);
+}
+
+export function pageText({ bytes, size }: { bytes: Buffer; size: number }, start: number): string {
   const text = new StringDecoder().write(bytes);
   if (start + bytes.length >= size) return text;
   const next = start + Math.min(bytes.length, Buffer.byteLength(text));

@@ -142,3 +142,13 @@ test('the file forgets what is done with, survives a torn line, and counts a rep
   await addReplies(state, [reply('new', NOON + 20 * DAY)], NOON + 20 * DAY);
   expect(jsonLines(fs.readFileSync(outboxFile(state), 'utf8'))).toMatchObject([{ id: 'new' }, { acknowledged: [] }]);
 });
+
+test('the doctor warns of a late reply only once an adapter has acknowledged one', async () => {
+  const engine = await engineWith();
+  for (const text of ['one', 'two']) await engine.inbound(text);
+  const warns = async () =>
+    (await cliJson(engine.state, ['doctor'])).findings.some(({ code }) => code === 'outbox-backlog');
+  expect(await warns()).toBe(false);
+  await acknowledgeReplies(engine.state, [readOutbox(engine.state, NOON).waiting[0].id], NOON);
+  expect(await warns()).toBe(true);
+});

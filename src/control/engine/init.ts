@@ -4,8 +4,9 @@ import { type DiscoveryOptions, discoverPaths } from '../../config/discovery.ts'
 import { Refusal } from '../../model/errors.ts';
 import { namesIn } from '../../storage/files.ts';
 import { closeInstallation, openInstallation } from '../../storage/installation.ts';
+import { isMarkedNative } from '../../storage/layout.ts';
 import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
-import { assertKnownFormat, isMarkedNative, markNative } from '../../storage/write/marker.ts';
+import { assertKnownFormat, markNative } from '../../storage/write/marker.ts';
 
 const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/config.md lists every setting.
 {
@@ -20,6 +21,9 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
     // One person on several channels. A wrong id here shows someone else their conversation.
     // identityLinks: { alice: ["telegram:123456789", "discord:987654321012345678"] },
 
+    // Who in a group may use /new, /reset and /queue, such as "telegram:123456789". "*" is everyone.
+    groupAdmins: [],
+
     // The next message after 04:00 starts a new transcript. Add idleMinutes for whichever comes first.
     reset: { mode: "daily", atHour: 4 },
 
@@ -29,6 +33,9 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
     // Where you and the agents may send, and whether you are asked first.
     // sendPolicy: { allowedTargets: ["main", "group"], requirePermission: true },
   },
+
+  // A turn reaches its own chat, the sessions that it spawned and its own notes, and nobody else's.
+  tools: { sessions: { visibility: "tree" }, notes: { visibility: "self" } },
 
   // For messages that arrive during a turn: collect, followup, steer, steer-backlog or interrupt.
   messages: { queue: { mode: "collect", debounceMs: 1000, cap: 20, drop: "summarize" } },

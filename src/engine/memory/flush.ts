@@ -9,6 +9,7 @@ import { strategyOf, takeNotes } from './strategy.ts';
 
 /** Stands behind the last message that a flush has read. */
 const FLUSH_MARKER = 'clawscope.memory-flush';
+const LASTING_LINE = /^[-* ]*Lasting[:：]\** *(.+)\n?/gim;
 
 /** Notes that are taken but not yet written. They are named after the last entry they cover. */
 export interface Notes {
@@ -41,7 +42,10 @@ export async function draftNotes(
 }
 
 export async function writeNotes({ files }: ModelContext, { id, text, strategy }: Notes): Promise<Flush> {
-  return { strategy, file: text.trim() === '' ? undefined : await saveNote(files, id, text) };
+  const lasting = [...text.matchAll(LASTING_LINE)].map(([, fact]) => `- ${fact}`).join('\n');
+  const passing = text.replace(LASTING_LINE, '');
+  const lastingFile = lasting === '' ? undefined : await saveNote(files, id, lasting, true);
+  return { strategy, file: passing.trim() === '' ? lastingFile : await saveNote(files, id, passing) };
 }
 
 export async function recordFlush(context: ModelContext, item: Item, flush: Flush): Promise<void> {

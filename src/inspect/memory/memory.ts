@@ -5,7 +5,7 @@ import { isSameSession, type Session } from '../../model/session.ts';
 import { breathe } from '../../model/time.ts';
 import { namesIn } from '../../storage/files.ts';
 import { chosenAgent, type Installation, requireFiles } from '../../storage/installation.ts';
-import { NOTES_DIRECTORY, readNotes, recentNoteFiles } from '../../storage/notes.ts';
+import { NOTES_DIRECTORY, noteFiles, readNotes } from '../../storage/notes.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
 import { charsIn, type MemoryFile } from './files.ts';
 import { BootstrapReader } from './reader.ts';
@@ -18,12 +18,13 @@ export interface Memory {
   skipped: string[];
 }
 
-/** In native state, those with a note in the file, or everyone if it holds other text. */
+/** In native state, those with a note in the file, or everyone if it is recent and holds other text. */
 function receiversOf(workspace: string, name: string, sessions: Session[]): Session[] {
-  if (!recentNoteFiles(workspace).includes(name)) return [];
+  const listed = noteFiles(workspace).find((one) => one.name === name);
+  if (!listed) return [];
   const { notes, hasOtherText } = readNotes(workspace, name);
   const owners = new Set(notes.map(({ sessionKey }) => sessionKey));
-  return hasOtherText ? sessions : sessions.filter(({ key }) => owners.has(key));
+  return hasOtherText && listed.isRecent ? sessions : sessions.filter(({ key }) => owners.has(key));
 }
 
 /** Every memory and bootstrap file, or those that one session's agent has. */

@@ -6,7 +6,7 @@ import { identityOf, membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf, peerOfKey } from '../../rules/keys.ts';
 import { fileVersion } from '../../storage/files.ts';
 import { type Installation, sourceOf } from '../../storage/installation.ts';
-import { type MemoryNote, readNotes, recentNoteFiles } from '../../storage/notes.ts';
+import { type MemoryNote, noteFiles, readNotes } from '../../storage/notes.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
 import type { SeenSender } from '../doctor/scan/digest.ts';
 import { Scanner } from '../doctor/scan/scanner.ts';
@@ -50,9 +50,7 @@ export class SharedNoteFinder {
     const { profile, sessions, sources, config } = installation;
     if (!profile.memory.hasOwnedNotes) return [];
     const workspaces = new Set(sources.map(({ agentId }) => workspaceOf(installation, agentId)));
-    const files = [...workspaces].flatMap((workspace) =>
-      recentNoteFiles(workspace).map((name) => ({ workspace, name })),
-    );
+    const files = [...workspaces].flatMap((workspace) => noteFiles(workspace).map(({ name }) => ({ workspace, name })));
     const version = [
       ...files.map(({ workspace, name }) => fileVersion(path.join(workspace, name))),
       ...sharedKeys,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../model/errors.ts';
 import { unlessMissing } from '../files.ts';
-import { NATIVE_MARKER } from '../layout.ts';
+import { isMarkedNative, NATIVE_MARKER } from '../layout.ts';
 import { makeDirectory, writeAtomically } from './files.ts';
 import { withLock } from './lock.ts';
 
@@ -17,8 +17,6 @@ export function assertKnownFormat(stateDir: string): void {
     throw new Refusal('newer-format', message, 'Upgrade clawscope. Reading still works.');
   }
 }
-
-export const isMarkedNative = (stateDir: string): boolean => fs.existsSync(path.join(stateDir, NATIVE_MARKER));
 
 /** Makes the directory native for good, whatever turns up in it later. */
 export async function markNative(stateDir: string): Promise<void> {

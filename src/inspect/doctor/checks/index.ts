@@ -14,7 +14,10 @@ import { idleBurn } from './idle-burn.ts';
 import { linkIneffective } from './link-ineffective.ts';
 import { missingTranscript } from './missing-transcript.ts';
 import { notUtf8 } from './not-utf8.ts';
+import { openGroupCommands } from './open-group-commands.ts';
+import { openNotes } from './open-notes.ts';
 import { orphanTranscript } from './orphan-transcript.ts';
+import { outboxBacklog } from './outbox-backlog.ts';
 import { oversizedTranscript } from './oversized-transcript.ts';
 import { poisonedSession } from './poisoned-session.ts';
 import { pruningInactive } from './pruning-inactive.ts';
@@ -80,6 +83,8 @@ export const STORE_CHECKS: readonly StateCheck[] = [
   identityLinkConflict,
   linkIneffective,
   sharedDmScope,
+  openNotes,
+  openGroupCommands,
   duplicateSessionId,
   pruningInactive,
   orphanTranscript,
@@ -94,6 +99,7 @@ export const LIVE_CHECKS: readonly StateCheck[] = [
   unverifiedLink,
   staleLock,
   suspendedSender,
+  outboxBacklog,
   stuckInbox,
   undeliveredFromQueue,
   subagentUnreported,

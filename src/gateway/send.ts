@@ -32,8 +32,12 @@ export interface SendResult {
   reply?: string;
 }
 
-const turnFailure = (cause = 'no reason given'): Failure =>
-  new Failure('turn-failed', `The gateway's turn failed: ${cause}`, '"clawscope logs" may say more.');
+function turnFailure(cause = 'no reason given'): Failure {
+  const hint = /session initialization conflicted/.test(cause)
+    ? "The gateway's copy of the session is out of date. Leave it alone for a minute, or restart it, and send again."
+    : '"clawscope logs" may say more.';
+  return new Failure('turn-failed', `The gateway's turn failed: ${cause}`, hint);
+}
 
 /** One message on its way through a gateway. Its idempotency key is also the id of its run. */
 export class Send {

@@ -18,6 +18,7 @@ export const withTelegram = (config, { telegram }) => ({
       apiRoot: telegram.url,
       dmPolicy: 'allowlist',
       allowFrom: [`${INES.id}`],
+      execApprovals: { enabled: true, approvers: [`${INES.id}`] },
     },
   },
   session: { dmScope: 'per-channel-peer' },

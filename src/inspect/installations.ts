@@ -19,7 +19,9 @@ export interface InstallationChoice {
 }
 
 /** Variables that say where one installation is, and so are wrong for every other. */
-const PLACING = ['STATE_DIR', 'CONFIG_PATH', 'PROFILE', 'GATEWAY_URL', 'GATEWAY_PORT'].map((name) => `OPENCLAW_${name}`);
+const PLACING = ['STATE_DIR', 'CONFIG_PATH', 'PROFILE', 'GATEWAY_URL', 'GATEWAY_PORT'].map(
+  (name) => `OPENCLAW_${name}`,
+);
 
 /** A port of 0 names no place: it forbids looking for one. */
 export const environmentForAnother = (env: Environment): Environment =>

@@ -42,6 +42,7 @@ export const THROUGH_THE_GATEWAY = {
     await writesGoThrough(world, 'gateway');
     await world.screen.sees('writes: gateway');
     await ask(world);
+    assert.equal((await succeeds(world.run, 'pair')).paired, world.release === '2026.6.11');
   },
 
   async 'shows a reply while it streams, and once it is stored'(world) {

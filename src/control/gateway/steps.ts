@@ -102,7 +102,8 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
   const { key } = step.target;
   const session = { sessionKey: key, sessionId: row?.sessionId };
   const address = { key, ...ownerParams(step.target) };
-  const guard = rules.guardsSessionId ? { expectedSessionId: row?.sessionId } : {};
+  const expected = { expectedSessionId: row?.sessionId };
+  const guard = rules.guardsPatch && expected;
   switch (step.action) {
     case 'send': {
       const message = {
@@ -119,7 +120,11 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
     case 'new':
     case 'reset': {
       if (row?.archived) await callOnce(client, 'sessions.patch', { ...address, archived: false, ...guard });
-      const { entry } = await callOnce(client, 'sessions.reset', { ...address, reason: step.action, ...guard });
+      const { entry } = await callOnce(client, 'sessions.reset', {
+        ...address,
+        reason: step.action,
+        ...(rules.guardsReset && expected),
+      });
       return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: 'New session started.' };
     }
     case 'compact':

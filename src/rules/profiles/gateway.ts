@@ -2,8 +2,10 @@ import { isAtLeast } from '../../model/release.ts';
 
 /** Where gateways of one protocol version differ. A call fails on any parameter that its release does not know. */
 export interface GatewayRules {
-  /** `expectedSessionId` on a reset or a patch. */
-  guardsSessionId: boolean;
+  /** `expectedSessionId` on a patch. Archiving requires it. */
+  guardsPatch: boolean;
+  /** The same on a reset. */
+  guardsReset: boolean;
   /** `clearQueued` on an abort. */
   clearsQueue: boolean;
   /** `pendingInputs` in a session's history. */
@@ -30,8 +32,9 @@ export interface GatewayRules {
 export function gatewayRules(release: string): GatewayRules {
   const [usesDatabase, isCurrent] = [isAtLeast(release, '2026.8'), isAtLeast(release, '2026.9.6')];
   return {
-    guardsSessionId: isCurrent,
-    clearsQueue: isCurrent,
+    guardsPatch: usesDatabase,
+    guardsReset: isCurrent,
+    clearsQueue: usesDatabase,
     listsWaiting: isCurrent,
     listsActive: isCurrent,
     describesByAgent: isCurrent,

@@ -27,6 +27,7 @@ export const CAST = {
   farah: inRoom('discord', 'support', '81', 'Farah'),
   gus: inRoom('discord', 'support', '82', 'Gus'),
   digest: { source: { kind: 'cron', id: 'digest' } },
+  backup: { source: { kind: 'cron', id: 'backup-report' } },
   ci: { source: { kind: 'hook', id: 'ci' } },
   sensor: { source: { kind: 'node', id: 'rack-3' } },
 } satisfies Record<string, Voice>;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Call, Provider } from '../llm/provider.ts';
+import { type Call, ModelFailure, type Provider } from '../llm/provider.ts';
 import { type Block, textBlock, textOf, type Usage } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import { type Clock, MINUTE } from '../model/time.ts';
@@ -17,7 +17,8 @@ const UNSCRIPTED =
 /** What a turn's model does: read, if the script says so and it has not yet, or answer. */
 function turnContent({ messages }: Call): Block[] {
   const asked = textOf(messages.findLast(({ role }) => role === 'user')?.content);
-  const { reads = [], reply = UNSCRIPTED } = EXCHANGES.findLast(({ text }) => asked.includes(text)) ?? {};
+  const { reads = [], reply = UNSCRIPTED, error } = EXCHANGES.findLast(({ text }) => asked.includes(text)) ?? {};
+  if (error) throw new ModelFailure('provider-error', error, 'This failure is scripted.');
   if (reads.length === 0 || messages.at(-1)?.role === 'toolResult') return [textBlock(reply)];
   return reads.map((path) => ({ type: 'toolCall', id: randomUUID(), name: 'read', arguments: { path } }));
 }

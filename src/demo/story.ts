@@ -8,6 +8,8 @@ export interface Exchange {
   /** Workspace files that the model reads first. */
   reads?: readonly string[];
   reply?: string;
+  /** What the provider answers in place of a reply. */
+  error?: string;
 }
 
 const says = (from: Voice, text: string, reply?: string, reads?: readonly string[]): Exchange => ({
@@ -96,6 +98,14 @@ export const PAST: readonly (readonly [minutesAgo: number, exchange: Exchange])[
       'Propose a fix.',
       'Release the connection **before** calling the bank:\n```ts\nawait tx.commit();\nawait bank.charge(order);\n```',
     ),
+  ],
+  [
+    52,
+    {
+      from: CAST.backup,
+      text: "Report on last night's backups.",
+      error: '429 rate_limit_error: the monthly usage limit of this key is reached',
+    },
   ],
   [44, says(dana, 'That is deployed. Keep an eye on it.', 'The slowest requests are back under 300 ms.')],
   [

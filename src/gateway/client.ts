@@ -32,7 +32,7 @@ export class GatewayClient {
   /** Whether the latest attempt used the device key. Once it has been needed, every attempt does. */
   showsDevice = false;
   readonly looks = new Looks();
-  private release = '';
+  release = '';
   private connection?: GatewaySocket;
   private attempt?: { ended: Promise<void>; endedOrSlow: Promise<void> };
   private tried = { endpoint: '', failures: 0, againAt: 0 };

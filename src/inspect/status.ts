@@ -1,10 +1,14 @@
 import type { Finding } from '../model/finding.ts';
+import type { GatewayHealth } from '../model/health.ts';
 import { sumOf } from '../model/numbers.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { ProfileName } from '../model/release.ts';
 import type { SessionState } from '../model/session.ts';
 import type { StorageKind } from '../model/source.ts';
+import { QueueReader } from '../storage/gateway-queues.ts';
 import type { Installation } from '../storage/installation.ts';
+import { measureDisk, type StateDiskUse } from './disk-use.ts';
+import { chosenSources } from './doctor/files.ts';
 import { contextRatio, readingProblems, type SessionSummary, summariseAll } from './summary.ts';
 import { whyEmpty } from './why-empty.ts';
 
@@ -15,7 +19,14 @@ export interface StoreStatus {
   sessions: number;
 }
 
-export interface Status {
+export interface Installed {
+  /** Null for native state, and where nothing names it. */
+  openclaw: { release: string; evidence: string } | null;
+  /** Undefined where only a gateway's API is in reach. */
+  disk?: StateDiskUse;
+}
+
+export interface Status extends Partial<Installed> {
   stateDir: string;
   configFile: string;
   storage: StorageKind;
@@ -34,6 +45,29 @@ function fullestOf(sessions: SessionSummary[]): Status['tokens']['fullest'] {
     const ratio = contextRatio(session) ?? 0;
     return ratio > (fullest?.ratio ?? 0) ? { key: session.key, ratio } : fullest;
   }, null);
+}
+
+/** The gateway's own word first. The config's lags after an upgrade. */
+async function releaseOf(
+  installation: Installation,
+  gateway: GatewayHealth | undefined,
+): Promise<Installed['openclaw']> {
+  const { detection, config, can } = installation;
+  if (detection.owner === 'native') return null;
+  const served = gateway?.release ?? (can.readFiles ? undefined : detection.release);
+  if (served) return { release: served, evidence: 'as the gateway says' };
+  const { release } = await new QueueReader().read(installation);
+  if (release) return { release, evidence: 'last opened its database' };
+  const written = detection.release ?? config.written('meta.lastTouchedVersion');
+  return typeof written === 'string' ? { release: written, evidence: 'last wrote the config' } : null;
+}
+
+/** The parts that take some reading. */
+export async function readInstalled(
+  installation: Installation,
+  gateway: GatewayHealth | undefined,
+): Promise<Installed> {
+  return { openclaw: await releaseOf(installation, gateway), disk: await measureDisk(chosenSources(installation)) };
 }
 
 export function readStatus(installation: Installation, activity: ActivityReport, now: number): Status {

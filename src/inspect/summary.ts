@@ -1,6 +1,6 @@
 import type { Finding } from '../model/finding.ts';
 import type { ActivityReport } from '../model/queue.ts';
-import { deliveryOf, originOf, type Session, type SessionKind, type SessionState } from '../model/session.ts';
+import { deliveryOf, originOf, type Row, type Session, type SessionKind, type SessionState } from '../model/session.ts';
 import { channelOfKey, kindOf } from '../rules/keys.ts';
 import { failureOfRow, stateOf } from '../rules/lifecycle.ts';
 import { decideReset, type ResetDecision } from '../rules/reset.ts';
@@ -29,6 +29,17 @@ export interface SessionSummary {
 
 const tokenCount = (stored = -1): number | null => (stored < 0 ? null : stored);
 
+const runsOf = new WeakMap<readonly Session[], Map<string, Row>>();
+
+/** The row that tells how the last turn went. A cron job may leave that to the row of its latest run. */
+export function outcomeRowOf({ sessions }: Installation, { key, row }: Session): Row {
+  if (row.status !== undefined || !key.includes(':cron:')) return row;
+  if (!runsOf.has(sessions)) {
+    runsOf.set(sessions, new Map(sessions.filter((one) => one.key.includes(':run:')).map((run) => [run.key, run.row])));
+  }
+  return runsOf.get(sessions)?.get(`${key}:run:${row.sessionId}`) ?? row;
+}
+
 export function summarise(
   installation: Installation,
   session: Session,
@@ -50,13 +61,18 @@ export function summarise(
     totalTokens: tokenCount(row.totalTokens),
     contextTokens: tokenCount(row.contextTokens),
     compactionCount: row.compactionCount ?? 0,
-    lastError: failureOfRow(row),
+    lastError: failureOfRow(outcomeRowOf(installation, session)),
   };
 }
 
-export function summariseAll(installation: Installation, now: number, activity: ActivityReport): SessionSummary[] {
+export function summariseAll(
+  installation: Installation,
+  now: number,
+  activity: ActivityReport,
+  sessions: readonly Session[] = installation.sessions,
+): SessionSummary[] {
   const running = new Set(activity.sessions.flatMap(({ key, running }) => (running ? key : [])));
-  return installation.sessions.map((session) => summarise(installation, session, now, running.has(session.key)));
+  return sessions.map((session) => summarise(installation, session, now, running.has(session.key)));
 }
 
 export const contextRatio = ({ totalTokens, contextTokens }: SessionSummary): number | undefined =>

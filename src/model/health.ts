@@ -15,6 +15,8 @@ export interface GatewayHealth {
   state: 'up' | 'connecting' | 'silent' | 'absent' | 'unasked';
   /** When it started, or when it was lost. */
   since?: number;
+  /** While it is up. */
+  release?: string;
   /** Why it is not up, and what to do. */
   obstacle?: { reason: string; hint: string };
   /** The process named by a lock that was left behind. */

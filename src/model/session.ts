@@ -21,6 +21,8 @@ export const rowSchema = z.looseObject({
   sessionId: text,
   sessionFile: text,
   updatedAt: epochMs,
+  /** Of the row, which outlives resets. */
+  createdAt: epochMs,
   sessionStartedAt: epochMs,
   lastInteractionAt: epochMs,
   lastActivityAt: epochMs,
@@ -49,6 +51,7 @@ export const rowSchema = z.looseObject({
   totalTokensFresh: boolean,
   /** The size of the window, not the amount used. */
   contextTokens: number,
+  participantCount: number,
   compactionCount: number,
   memoryFlushCompactionCount: number,
   status: text,

@@ -1,7 +1,7 @@
 import type { Settings } from '../config/schema.ts';
 import { plainError } from '../model/provider-error.ts';
-import type { Row, SessionState } from '../model/session.ts';
-import { MINUTE, parseDuration } from '../model/time.ts';
+import type { Row, SessionKind, SessionState } from '../model/session.ts';
+import { MINUTE, parseDuration, SECOND } from '../model/time.ts';
 
 const DORMANT_AFTER = 30 * MINUTE;
 
@@ -14,11 +14,18 @@ export function hasHadTurn(row: Row): boolean {
   return Boolean(row.totalTokens || row.systemSent || row.systemPromptReport || row.startedAt || row.compactionCount);
 }
 
+/** A session and its row are made within this time of each other. */
+const CREATION_MS = 2 * SECOND;
+
+/** Since 2026.8 a reset zeroes the row, and the turns stay in its transcript. A gateway's list tells of their senders. */
+const wasResetInPlace = ({ createdAt = Infinity, sessionStartedAt = 0, participantCount = 0 }: Row): boolean =>
+  sessionStartedAt - createdAt > CREATION_MS || participantCount > 0;
+
 /** `isRunning` comes from a live lease or gateway: a row's own `status` outlives a crash. */
 export function stateOf(row: Row, settings: Settings, now: number, isRunning = false): SessionState {
   if (isRunning) return 'running';
   if (row.terminatedAt !== undefined || row.archivedAt !== undefined) return 'terminated';
-  if (!hasHadTurn(row)) return 'created';
+  if (!hasHadTurn(row) && !wasResetInPlace(row)) return 'created';
   return now - (row.updatedAt ?? 0) >= dormantAfter(settings) ? 'dormant' : 'active';
 }
 
@@ -36,3 +43,6 @@ export function failureOfRow(row: Row): string | undefined {
       (status === 'timeout' ? 'the run timed out' : 'the run failed'),
   );
 }
+
+/** No reset policy applies to such a session. */
+export const startsAfreshEachRun = (kind: SessionKind): boolean => kind === 'cron';

@@ -1,8 +1,11 @@
 import path from 'node:path';
 import type { Config } from '../config/config.ts';
 import type { Description } from '../inspect/describe/describe.ts';
+import type { Finding } from '../model/finding.ts';
 import { roughDuration } from '../model/time.ts';
+import { startsAfreshEachRun } from '../rules/lifecycle.ts';
 import type { TokenVerdict } from '../rules/token-count.ts';
+import { findingLines } from './findings.ts';
 import { compact, counted, dateTime, grouped, percent } from './format.ts';
 import { clip, hanging, rule } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
@@ -64,7 +67,7 @@ function silenceFacts(description: Description, config: Config, now: number, roo
   ];
 }
 
-function resetFacts({ reset, transcript, seesFiles }: Description, config: Config, now: number): Fact[] {
+function resetFacts({ reset, transcript, seesFiles, session }: Description, config: Config, now: number): Fact[] {
   const { stale, cause, nextAt, policy } = reset;
   const daily = policy.mode === 'daily' && `daily at ${policy.atHour}:00`;
   const idle = policy.mode !== 'none' && policy.idleMinutes !== undefined && `after ${policy.idleMinutes} idle minutes`;
@@ -77,9 +80,14 @@ function resetFacts({ reset, transcript, seesFiles }: Description, config: Confi
   const began = transcript.startedAt === undefined ? undefined : `began ${dateTime(transcript.startedAt)}`;
   const noSize = seesFiles ? 'not written yet' : 'size not served by the gateway';
   const size = transcript.bytes === undefined ? noSize : `${compact(transcript.bytes)}B`;
+  const schedule: Fact[] = startsAfreshEachRun(session.kind)
+    ? [['next reset', line('at each run: a cron job starts a new transcript every time')]]
+    : [
+        ['next reset', line(next), stale],
+        ['policy', joined([daily, idle, !daily && !idle && 'no automatic reset', source])],
+      ];
   return [
-    ['next reset', line(next), stale],
-    ['policy', joined([daily, idle, !daily && !idle && 'no automatic reset', source])],
+    ...schedule,
     ['transcript', transcript.problem ? line(transcript.problem) : joined([began, size]), Boolean(transcript.problem)],
   ];
 }
@@ -148,3 +156,8 @@ export function describeLines(
     ...section('Is the token count right?', tokenFacts(description, now)),
   ];
 }
+
+export const doctorSection = (findings: readonly Finding[], width: number): Line[] =>
+  findings.length === 0
+    ? []
+    : [rule(width, line(strong('What does the doctor say?'))), ...findings.flatMap((one) => findingLines(one, width))];

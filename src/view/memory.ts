@@ -1,6 +1,7 @@
 import type { MemoryFile } from '../inspect/memory/files.ts';
 import { isInPromptOf, type Memory } from '../inspect/memory/memory.ts';
 import { titleOf } from '../inspect/session-names.ts';
+import { listedKey } from '../inspect/session-tree.ts';
 import type { Session } from '../model/session.ts';
 import type { MemoryRules } from '../rules/profiles/memory.ts';
 import { counted, grouped, shortKey } from './format.ts';
@@ -20,7 +21,7 @@ const isNotes = ({ name }: MemoryFile): boolean => name.includes('/');
 
 /** Whose prompts get the file. `first` leads, if it is among them. */
 export function receiversLine(file: MemoryFile, first?: Session): Line {
-  const { sessions } = file;
+  const sessions = file.sessions.filter(({ key }) => listedKey(key) === key);
   if (sessions.length === 0) return line(faint(isNotes(file) ? 'none; read on demand' : 'none'));
   const ordered =
     first && isInPromptOf(file, first) ? [first, ...sessions.filter(({ key }) => key !== first.key)] : sessions;

@@ -1,9 +1,21 @@
-import type { Hit } from '../inspect/search/search.ts';
+import type { MemoryHit } from '../inspect/search/memory-search.ts';
+import type { Hit, Snippet } from '../inspect/search/search.ts';
 import type { Transcript } from '../model/source.ts';
 import { roleName } from './context/rows.ts';
 import { dateTime, grouped, shortKey } from './format.ts';
 import { clip, fit } from './layout.ts';
-import { faint, graphemes, graphemeWidth, joined, type Line, line, span, strong, textWidth } from './line.ts';
+import {
+  faint,
+  graphemes,
+  graphemeWidth,
+  joined,
+  type Line,
+  line,
+  type Span,
+  span,
+  strong,
+  textWidth,
+} from './line.ts';
 
 const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup: 'backup' };
 const WHEN_AND_WHO = 28;
@@ -31,14 +43,23 @@ function lastColumns(text: string, width: number): string {
 }
 
 /** When, who, and as much around the match as fits. */
-export function hitLine({ time, role, toolName, snippet }: Hit, width: number): Line {
+function matchLine(place: string, who: Span, snippet: Snippet, width: number): Line {
   const { before, found, after } = snippet;
   const spare = Math.max(0, width - WHEN_AND_WHO - textWidth(found));
   const lead = lastColumns(before, Math.max(Math.ceil(spare / 3), spare - textWidth(after)));
-  const who = toolName ? span(toolName, 'accent') : span(roleName(role), 'person');
-  const when = fit([faint(time === undefined ? '' : dateTime(time))], 17);
-  return clip(line(when, fit([who], 10), ' ', lead, span(found, 'match'), after), width);
+  return clip(line(fit([faint(place)], 17), fit([who], 10), ' ', lead, span(found, 'match'), after), width);
 }
+
+export function hitLine({ time, role, toolName, snippet }: Hit, width: number): Line {
+  const who = toolName ? span(toolName, 'accent') : span(roleName(role), 'person');
+  return matchLine(time === undefined ? '' : dateTime(time), who, snippet, width);
+}
+
+export const memoryTitle = ({ name, agentId }: MemoryHit['file'], width: number): Line =>
+  clip(joined([strong(name), faint(`workspace of ${agentId}`)]), width);
+
+export const memoryHitLine = ({ line: number, snippet }: MemoryHit, width: number): Line =>
+  matchLine(`line ${number}`, span('memory', 'accent'), snippet, width);
 
 export const skippedLine = (message: string): Line => line(span('! ', 'warn'), `Left out: ${message}`);
 

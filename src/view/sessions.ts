@@ -1,6 +1,7 @@
 import { contextRatio, type SessionRow } from '../inspect/summary.ts';
 import type { SessionState } from '../model/session.ts';
 import { roughDuration } from '../model/time.ts';
+import { startsAfreshEachRun } from '../rules/lifecycle.ts';
 import { channelTag, gauge, percent, shortKey } from './format.ts';
 import { clip, table } from './layout.ts';
 import { faint, type Line, line, span, type Tone } from './line.ts';
@@ -41,7 +42,7 @@ function contextCell(row: SessionRow, _now: number, width: number): Line {
 }
 
 function resetCell({ reset, kind }: SessionRow, now: number): Line {
-  if (kind === 'cron') return line(faint('each run'));
+  if (startsAfreshEachRun(kind)) return line(faint('each run'));
   if (reset.stale) return line(faint('next msg'));
   return reset.nextAt === undefined ? line(faint('never')) : line(`in ${roughDuration(reset.nextAt - now)}`);
 }

@@ -1,5 +1,7 @@
 import type { Access } from '../control/access.ts';
+import { DISK_KINDS, type DiskUse, type StateDiskUse, totalOf } from '../inspect/disk-use.ts';
 import type { Status } from '../inspect/status.ts';
+import { byteSize } from '../model/bytes.ts';
 import type { SessionState } from '../model/session.ts';
 import { compact, grouped, percent, shortKey } from './format.ts';
 import { hanging } from './layout.ts';
@@ -16,16 +18,27 @@ function writesLine(access: Access): Line {
   return line(`through ${access.route}`, access.asksFirst && faint('; each asks first'));
 }
 
+function diskLine(disk: StateDiskUse): Line {
+  const parts = (sizes: Partial<DiskUse>): string[] =>
+    DISK_KINDS.flatMap((kind) => (sizes[kind] ? `${kind === 'wal' ? '-wal' : kind} ${byteSize(sizes[kind])}` : []));
+  const { database, wal, inDatabase = {}, ...files } = disk;
+  const inside = parts(inDatabase).join(', ');
+  const ofDatabase = database > 0 && line(`database ${byteSize(database)}`, inside && faint(` (${inside})`));
+  return joined([strong(byteSize(totalOf(disk))), ofDatabase, ...parts({ ...files, wal })]);
+}
+
 export function statusLines(status: Status, access: Access, width: number, health?: Line): Line[] {
+  const { openclaw, disk } = status;
   const { inContext, fullest } = status.tokens;
   const states = Object.entries(status.states).map(
     ([state, count]) => `${grouped(count)} ${STATE_WORDS[state as SessionState][0]}`,
   );
-  const fields: [string, Line][] = [
+  const fields: [string, Line | null | undefined][] = [
     ['State', joined([status.stateDir, status.storage])],
     ['Config', line(status.configFile)],
+    ['OpenClaw', openclaw && line(strong(openclaw.release), faint(` (${openclaw.evidence})`))],
     ['Rules', rulesLine(status)],
-    ...(health ? [['Health', health] as [string, Line]] : []),
+    ['Health', health],
     ['Writes', writesLine(access)],
     ['Sessions', status.note ? line(status.note) : joined(states)],
     [
@@ -35,6 +48,7 @@ export function statusLines(status: Status, access: Access, width: number, healt
         fullest ? `fullest: ${shortKey(fullest.key)} at ${percent(fullest.ratio)}` : false,
       ]),
     ],
+    ['Disk', disk && diskLine(disk)],
   ];
-  return fields.flatMap(([label, value]) => hanging(line(faint(label.padEnd(10))), [value], width));
+  return fields.flatMap(([label, value]) => (value ? hanging(line(faint(label.padEnd(10))), [value], width) : []));
 }

@@ -1,12 +1,13 @@
 import { asFailure } from '../../model/errors.ts';
 import type { Activity, ActivityReport } from '../../model/queue.ts';
-import { deliveryOf, type Session } from '../../model/session.ts';
+import { deliveryOf, type Row, type Session } from '../../model/session.ts';
+import { failureOfRow, statusOf } from '../../rules/lifecycle.ts';
 import { decideReset, type ResetDecision } from '../../rules/reset.ts';
 import { decideSend, type SendDecision } from '../../rules/send-policy.ts';
 import { judgeTokens, type TokenVerdict } from '../../rules/token-count.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { type LockInfo, readLock } from '../../storage/locks.ts';
-import { type SessionSummary, summarise } from '../summary.ts';
+import { outcomeRowOf, type SessionSummary, summarise } from '../summary.ts';
 import { readArchives } from './archives.ts';
 import { type Forgetting, readTail, type Tail } from './tail.ts';
 
@@ -26,6 +27,15 @@ export interface Description extends Pick<Tail, 'unanswered' | 'lastError' | 'si
   /** Newest first. */
   timeline: Forgetting[];
   tokens: { stored?: number; lastCall?: Tail['lastCall']; verdict: TokenVerdict };
+}
+
+/** A run can fail before any call is stored, and then only the row tells. */
+function lastErrorOf(row: Row, { lastError }: Tail): Tail['lastError'] {
+  const message = failureOfRow(row);
+  const isStored = lastError?.recovered === false && (!row.lastRunError || (lastError.at ?? 0) >= (row.startedAt ?? 0));
+  return message === undefined || isStored
+    ? lastError
+    : { message, at: row.endedAt ?? row.updatedAt, recovered: false };
 }
 
 export async function describeSession(
@@ -58,13 +68,12 @@ export async function describeSession(
     lock,
     run: {
       live,
-      // A later run began, and the row kept the earlier one's outcome.
-      status: row.status !== 'running' && (row.startedAt ?? 0) > (row.endedAt ?? Infinity) ? undefined : row.status,
+      status: statusOf(row),
       since: doing?.runningSince ?? row.startedAt,
       aborted: row.abortedLastRun ?? false,
     },
     unanswered: tail.unanswered,
-    lastError: tail.lastError,
+    lastError: lastErrorOf(outcomeRowOf(installation, session), tail),
     silentReply: tail.silentReply,
     queue: { observable: activity.observable, note: activity.note, waiting: doing?.waiting ?? [] },
     sendPolicy: decideSend(session, config.settings, profile),

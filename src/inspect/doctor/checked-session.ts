@@ -29,6 +29,7 @@ const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean
 export class CheckedSession {
   findings: Finding[] = [];
   senders: SeenSender[] = [];
+  formerSenders?: SeenSender[];
   untracedTurns = 0;
   /** The findings hold until this time, unless the row or the config changes. */
   restsUntil = 0;
@@ -59,7 +60,7 @@ export class CheckedSession {
       const digest = await this.read(transcript, visit, onBytes);
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
       const facts = { installation, session, file, digest, now, senders, untracedTurns, isOlderThan };
-      this.untracedTurns = untracedTurns;
+      [this.untracedTurns, this.formerSenders] = [untracedTurns, digest.formerSenders];
       if (!isSameList(this.senders, senders)) this.senders = senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);

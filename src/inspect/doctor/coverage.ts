@@ -66,7 +66,7 @@ export function coverageOf({ installation, records, findings, queues, memoryProb
       ...checked,
       ...(memoryProblem ? [] : ['memory files']),
       'disk use',
-      ...(queues.isRead ? ["the gateway's queues"] : []),
+      ...(queues.isRead ? ['queues'] : []),
     ],
     unchecked: [
       ...unread(findings),

@@ -35,6 +35,13 @@ export const worstFirst = (findings: readonly Finding[]): Finding[] =>
 
 export const needsAttention = ({ severity }: Finding): boolean => severity !== 'info';
 
+/** These can silence a session without being about it. */
+const OUTAGE_CODES = ['gateway-down', 'channel-down', 'stuck-inbox', 'unmigrated-store'];
+
+/** Whether a description of the session should show it. */
+export const bearsOn = (finding: Finding, { key }: Session): boolean =>
+  finding.sessionKey === key || (needsAttention(finding) && OUTAGE_CODES.includes(finding.code));
+
 async function runChecks(checks: readonly StateCheck[], survey: Survey): Promise<Finding[]> {
   const findings: Finding[][] = [];
   for (const check of checks) findings.push(await check(survey));

@@ -11,12 +11,14 @@ export function withoutRepeats(findings: Finding[], sessions: readonly Session[]
   if (!findings.some(isOfCron)) return findings;
   const ids = new Map(sessions.filter(({ key }) => key.includes(':cron:')).map(({ key, row }) => [key, row.sessionId]));
   const failed = new Set<string>();
-  return findings.filter((finding) => {
+  return findings.flatMap((finding) => {
     const { code, sessionKey: key = '' } = finding;
-    if (!isOfCron(finding)) return true;
-    const job = listedKey(key);
-    const isRunOfListedJob = job !== key && ids.has(job);
-    if (code !== 'turn-failed') return !(isRunOfListedJob && finding.entryId && ids.get(job) === ids.get(key));
-    return !isRunOfListedJob && !failed.has(key) && Boolean(failed.add(key));
+    if (!isOfCron(finding)) return finding;
+    const job = ids.has(listedKey(key)) ? listedKey(key) : key;
+    const isLatestRun = ids.get(job) === ids.get(key);
+    if (code !== 'turn-failed') return job !== key && isLatestRun && finding.entryId ? [] : finding;
+    if (!isLatestRun || failed.has(job)) return [];
+    failed.add(job);
+    return { ...finding, sessionKey: job };
   });
 }

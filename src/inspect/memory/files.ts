@@ -74,20 +74,23 @@ function limitsOf({ config: { settings }, profile: { memory } }: Installation, a
   };
 }
 
-/** A cut leaves a little under its limit, for the marker. Far under the limit for one file, the total ran out. */
-function cutOf(file: InjectedFile, { maxChars, totalMaxChars }: Required<Limits>, rules: MemoryRules): MemoryCut {
-  const { name, rawChars = 0, injectedChars = 0 } = file;
-  const fixed = fold(name) === 'user.md' ? (rules.userFileMaxChars ?? Infinity) : Infinity;
-  const limit = Math.min(maxChars, fixed);
-  if (rawChars <= limit || injectedChars < limit * 0.85) {
-    return { rawChars, injectedChars, setting: 'bootstrapTotalMaxChars', limit: totalMaxChars };
-  }
-  return {
-    rawChars,
-    injectedChars,
-    setting: limit === fixed || rules.hasOwnedNotes ? undefined : 'bootstrapMaxChars',
-    limit,
-  };
+function fileLimit(
+  name: string,
+  { maxChars }: Required<Limits>,
+  rules: MemoryRules,
+): Pick<MemoryCut, 'setting'> & { limit: number } {
+  const fixed = (fold(name) === 'user.md' && rules.userFileMaxChars) || Infinity;
+  return fixed <= maxChars || rules.hasOwnedNotes
+    ? { limit: Math.min(fixed, maxChars) }
+    : { limit: maxChars, setting: 'bootstrapMaxChars' };
+}
+
+/** `room` is what the files before it have left of the total. The tighter limit is the one that cut. */
+function cutOf(file: InjectedFile, room: number, limits: Required<Limits>, rules: MemoryRules): MemoryCut {
+  const { name = '', rawChars = 0, injectedChars = 0 } = file;
+  const own = fileLimit(name, limits, rules);
+  const byTotal = { setting: 'bootstrapTotalMaxChars', limit: limits.totalMaxChars } as const;
+  return { rawChars, injectedChars, ...(rawChars > own.limit && own.limit <= room ? own : byTotal) };
 }
 
 /** The bootstrap files of one agent. `sessions` are its own, newest first. */
@@ -115,18 +118,19 @@ export function bootstrapFilesOf(
   };
 
   for (const [report, receivers] of byReport) {
+    const { maxChars = limits.maxChars, totalMaxChars = limits.totalMaxChars } = report ?? {};
+    let used = 0;
     for (const injected of report?.files ?? []) {
       const { path: recorded = injected.name, missing, truncated, rawChars, injectedChars = 0 } = injected;
+      const left = totalMaxChars - used;
+      used += injectedChars;
       if (!recorded || missing) continue;
       const name = path.win32.basename(recorded);
       const here = path.join(workspace, name);
       const wasMoved = !fs.existsSync(path.dirname(recorded)) && sizeOf(here) !== undefined;
       const entry = entryFor(wasMoved ? here : recorded, name, rawChars);
-      const inForce = {
-        maxChars: report?.maxChars ?? limits.maxChars,
-        totalMaxChars: report?.totalMaxChars ?? limits.totalMaxChars,
-      };
-      if (truncated) entry.cut ??= { ...cutOf(injected, inForce, rules), isOutdated: entry.recorded > 0 };
+      if (truncated)
+        entry.cut ??= { ...cutOf(injected, left, { maxChars, totalMaxChars }, rules), isOutdated: entry.recorded > 0 };
       if (injectedChars === 0) continue;
       for (const session of receivers) entry.sessions.push(session);
       entry.recorded += receivers.length;
@@ -140,10 +144,10 @@ export function bootstrapFilesOf(
     if (rawChars === undefined) continue;
     const isRecorded = files.has(file);
     const entry = entryFor(file, name);
-    const fixed = name === 'USER.md' ? (rules.userFileMaxChars ?? Infinity) : Infinity;
-    const injectedChars = Math.min(rawChars, limits.maxChars, fixed, room);
+    const injectedChars = Math.min(rawChars, fileLimit(name, limits, rules).limit, room);
+    if (!isRecorded && injectedChars < rawChars)
+      entry.cut = cutOf({ name, rawChars, injectedChars }, room, limits, rules);
     room -= injectedChars;
-    if (!isRecorded && injectedChars < rawChars) entry.cut = cutOf({ name, rawChars, injectedChars }, limits, rules);
     // A file that no prompt has had yet will be in the next one.
     const unrecorded = injectedChars === 0 ? [] : isRecorded ? (byReport.get(undefined) ?? []) : sessions;
     for (const session of unrecorded) if (mayGet(session, name, rules)) entry.sessions.push(session);

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { groupedBy } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
@@ -7,6 +8,7 @@ import { namesIn } from '../../storage/files.ts';
 import { chosenAgent, type Installation, requireFiles } from '../../storage/installation.ts';
 import { NOTES_DIRECTORY, noteFiles, readNotes } from '../../storage/notes.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
+import { chosenSources } from '../doctor/files.ts';
 import { charsIn, type MemoryFile } from './files.ts';
 import { BootstrapReader } from './reader.ts';
 
@@ -18,13 +20,46 @@ export interface Memory {
   skipped: string[];
 }
 
+type WorkspaceFile = Pick<MemoryFile, 'path' | 'name' | 'agentId'>;
+type OnSkipped = (message: string) => void;
+
+/** Newest first. */
+function noteFilesOf(workspace: string, agentId: string, onSkipped: OnSkipped): WorkspaceFile[] {
+  const directory = path.join(workspace, NOTES_DIRECTORY);
+  try {
+    const names = namesIn(directory).filter((name) => name.endsWith('.md'));
+    return names
+      .sort()
+      .reverse()
+      .map((name) => ({ path: path.join(directory, name), name: `${NOTES_DIRECTORY}/${name}`, agentId }));
+  } catch (error) {
+    onSkipped(asFailure(error, directory).message);
+    return [];
+  }
+}
+
+/** The memory and bootstrap files that the chosen agents have on disk, each once. It reads no row. */
+export function listWorkspaceFiles(installation: Installation, onSkipped: OnSkipped): WorkspaceFile[] {
+  const agents = new Map(
+    chosenSources(installation).map(({ agentId }) => [workspaceOf(installation, agentId), agentId]),
+  );
+  return [...agents].flatMap(([workspace, agentId]) => [
+    ...installation.profile.memory.files
+      .map((name) => ({ path: path.join(workspace, name), name, agentId }))
+      .filter((file) => fs.existsSync(file.path)),
+    ...noteFilesOf(workspace, agentId, onSkipped),
+  ]);
+}
+
 /** In native state, those with a note in the file, or everyone if it is recent and holds other text. */
-function receiversOf(workspace: string, name: string, sessions: Session[]): Session[] {
-  const listed = noteFiles(workspace).find((one) => one.name === name);
-  if (!listed) return [];
+function receiversOf(
+  workspace: string,
+  { name, isRecent }: { name: string; isRecent: boolean },
+  sessions: Session[],
+): Session[] {
   const { notes, hasOtherText } = readNotes(workspace, name);
   const owners = new Set(notes.map(({ sessionKey }) => sessionKey));
-  return hasOtherText && listed.isRecent ? sessions : sessions.filter(({ key }) => owners.has(key));
+  return hasOtherText && isRecent ? sessions : sessions.filter(({ key }) => owners.has(key));
 }
 
 /** Every memory and bootstrap file, or those that one session's agent has. */
@@ -38,20 +73,14 @@ export async function readMemory(installation: Installation, only?: Session, sig
     const workspace = workspaceOf(installation, agentId);
     memory.workspaces.push({ agentId, path: workspace });
     memory.files.push(...bootstrap.filter((file) => file.agentId === agentId));
-    const directory = path.join(workspace, NOTES_DIRECTORY);
-    try {
-      for (const base of namesIn(directory).sort().reverse()) {
-        const [file, name] = [path.join(directory, base), `${NOTES_DIRECTORY}/${base}`];
-        const chars = base.endsWith('.md') ? charsIn(file) : undefined;
-        if (chars === undefined) continue;
-        const { hasOwnedNotes } = installation.profile.memory;
-        const sessions = hasOwnedNotes ? receiversOf(workspace, name, byAgent.get(agentId) ?? []) : [];
-        memory.files.push({ path: file, name, agentId, chars, isOnDisk: true, sessions, recorded: 0 });
-        await breathe(signal);
-      }
-    } catch (error) {
-      signal?.throwIfAborted();
-      memory.skipped.push(asFailure(error, directory).message);
+    const listed = installation.profile.memory.hasOwnedNotes ? noteFiles(workspace) : [];
+    for (const file of noteFilesOf(workspace, agentId, (message) => memory.skipped.push(message))) {
+      const chars = charsIn(file.path);
+      if (chars === undefined) continue;
+      const sent = listed.find(({ name }) => name === file.name);
+      const sessions = sent ? receiversOf(workspace, sent, byAgent.get(agentId) ?? []) : [];
+      memory.files.push({ ...file, chars, isOnDisk: true, sessions, recorded: 0 });
+      await breathe(signal);
     }
   }
   return memory;

@@ -4,6 +4,7 @@ import { enabledChannels } from '../../rules/channels.ts';
 import { channelOfId, hasKnownIds } from '../../rules/envelope.ts';
 import { membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf } from '../../rules/keys.ts';
+import type { HistoryItem } from '../history.ts';
 
 /** The channels under which the config names each id: in a link, or in an allow list. */
 function listedChannels(settings: Settings): Map<string, Set<string>> {
@@ -51,4 +52,19 @@ export function withChannel<Sender extends Partial<Peer>>(
   if (sender.id === undefined || (sender.channel && !sender.channelInferred)) return sender;
   const { channel, isGuess } = channelOf(sender.id, session, settings);
   return { ...sender, channel, channelInferred: isGuess };
+}
+
+/** The same for everyone who speaks in an item of a session's history. */
+export function withChannels(item: HistoryItem, session: Session | undefined, settings: Settings): HistoryItem {
+  if (!session || !item.utterances) return item;
+  const utterances = item.utterances.map((utterance) => {
+    if (!utterance.sender) return utterance;
+    const { channel, channelInferred } = withChannel(
+      { ...utterance.sender, channelInferred: utterance.channelInferred },
+      session,
+      settings,
+    );
+    return { ...utterance, channelInferred, sender: { ...utterance.sender, channel } };
+  });
+  return { ...item, utterances };
 }

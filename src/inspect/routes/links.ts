@@ -69,10 +69,11 @@ export async function judgeLinks(
     if (key) notes.keys.add(key);
   };
   for await (const some of inSlices(members.length > 0 ? attendance : [], signal)) {
-    for (const { session, senders } of some) {
+    for (const { session, senders, formerSenders = [] } of some) {
       const key = kindOf(session.key, session.row) === 'main' ? session.key : undefined;
       // An origin's label is not always a name, so it counts only where the transcript names nobody.
       const latest = senders.every(({ inferredFrom }) => inferredFrom) ? originSender(session) : undefined;
+      for (const sender of formerSenders) note(sender, key);
       for (const sender of latest ? [...senders, latest] : senders) note(sender, key);
     }
   }

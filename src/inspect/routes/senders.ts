@@ -8,6 +8,8 @@ import type { SeenSender } from '../doctor/scan/digest.ts';
 export interface Attendance {
   session: Session;
   senders: readonly SeenSender[];
+  /** Before a reset that stays inside the transcript. */
+  formerSenders?: readonly SeenSender[];
 }
 
 const MOST_LISTED = 3;

@@ -6,6 +6,7 @@ import { historyLimitOf } from '../../rules/request/turns.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { Examination } from '../doctor/doctor.ts';
+import type { SeenSender } from '../doctor/scan/digest.ts';
 import { withChannel } from './channel.ts';
 import { type ExposedTurn, markExposure } from './exposure.ts';
 import { type ExaminedLink, judgeLinks, personsBy } from './links.ts';
@@ -13,7 +14,7 @@ import { addressFor, type RoutedSender, routeSender } from './placement.ts';
 import { type Remedy, remedyFor } from './remedy.ts';
 import { SenderEvidence } from './sender-evidence.ts';
 import { isSamePeer, originSender } from './senders.ts';
-import { sendersOf, withIds, withInferredSenders } from './tracing.ts';
+import { sendersOf, splitAtReset, withIds, withInferredSenders } from './tracing.ts';
 import { readTurns } from './turns.ts';
 
 /** `linked` is several ids of one person. `unverified` may be that too, but the names do not settle it. */
@@ -25,6 +26,8 @@ export interface SessionRoutes {
   kind: SessionKind;
   sharing: Sharing;
   senders: RoutedSender[];
+  /** Those who wrote before its last reset, where a release keeps that in the same transcript. */
+  formerSenders: SeenSender[];
   /** The link that joins some of them. */
   link?: ExaminedLink;
   /** Turns whose sender is neither recorded nor can be inferred. */
@@ -73,19 +76,24 @@ export async function readSessionRoutes(
   );
   const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, evidence, signal) : stored;
   const examined = examination?.attendance.find((one) => isSameSession(one.session, session))?.senders ?? [];
-  const seen = sendersOf(traced, hasOlder ? examined : []);
+  const [before, since] = splitAtReset(traced);
+  const [formerSenders, seen] = [sendersOf(before, []), sendersOf(since, hasOlder ? examined : [])];
   const turns = withIds(traced, seen);
-  const latest = seen.length === 0 ? originSender(session) : undefined;
+  const latest = seen.length + formerSenders.length === 0 ? originSender(session) : undefined;
   const known = latest ? [latest] : seen;
   const senders = known.map((sender) => routeSender(sender, addressFor(session, sender), config, profile));
 
   const links =
-    examination?.links ?? (await judgeLinks(installation, [{ session, senders }], readAcknowledged(installation)));
+    examination?.links ??
+    (await judgeLinks(installation, [{ session, senders, formerSenders }], readAcknowledged(installation)));
   const joins = (link: ExaminedLink): number =>
     senders.filter((one) => link.senders.some((to) => isSamePeer(one, to))).length;
-  const link = links.find((one) => one.verdict === 'suspect' && joins(one) > 0) ?? links.find((one) => joins(one) > 1);
+  const leadsHere = (one: ExaminedLink): boolean => joins(one) > 0 || one.sessionKeys.includes(session.key);
+  const link = links.find((one) => one.verdict === 'suspect' && leadsHere(one)) ?? links.find((one) => joins(one) > 1);
   const personOf = kind === 'main' ? personsBy(links) : () => 'the group';
-  const untracedTurns = turns.filter((turn) => turn.kind === 'unknown' || (turn.sender && !turn.sender.id)).length;
+  const untracedTurns = turns
+    .slice(before.length)
+    .filter((turn) => turn.kind === 'unknown' || (turn.sender && !turn.sender.id)).length;
 
   function sharing(): Sharing {
     if (kind !== 'main') return kind === 'group' ? 'group' : 'nobody';
@@ -102,6 +110,7 @@ export async function readSessionRoutes(
     kind,
     sharing: verdict,
     senders,
+    formerSenders,
     link,
     untracedTurns,
     turns: markExposure(turns, { personOf, historyLimit: historyLimitOf({ session, settings: config.settings }) }),

@@ -32,11 +32,16 @@ export function withIds(turns: Utterance[], senders: readonly SeenSender[]): Utt
   });
 }
 
-/** Those who spoke since the last full reset, and any earlier ones that the doctor has met. */
+/** The turns up to the last reset that kept nothing, and those after it. */
+export function splitAtReset(turns: readonly Utterance[]): [before: Utterance[], since: Utterance[]] {
+  const start = turns.findLastIndex(({ kind, keeps }) => kind === 'reset' && keeps === 0) + 1;
+  return [turns.slice(0, start), turns.slice(start)];
+}
+
+/** Those who spoke in these turns, and any earlier ones that the doctor has met. */
 export function sendersOf(turns: readonly Utterance[], examined: readonly SeenSender[]): SeenSender[] {
-  const since = turns.findLastIndex(({ kind, keeps }) => kind === 'reset' && keeps === 0);
   const senders = new Map<string, SeenSender>();
-  for (const { sender, inferredFrom } of turns.slice(since + 1)) {
+  for (const { sender, inferredFrom } of turns) {
     if (sender?.id === undefined) continue;
     const { id, name, channel, channelInferred } = sender;
     const known = senders.get(plainId(id)) ?? { id, channel, channelInferred, inferredFrom, names: [], turns: 0 };

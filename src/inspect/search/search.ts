@@ -3,10 +3,11 @@ import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { redact } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import { wholeSlice } from '../../rules/pruning/trim.ts';
-import { type Installation, requireFiles } from '../../storage/installation.ts';
+import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
+import { namesOf } from '../session-names.ts';
 import { everyTranscript, type Sifting, sift } from '../transcripts.ts';
-import { finderFor, type Range } from './finder.ts';
-import { textsOf } from './texts.ts';
+import { type Finder, finderFor, type Range } from './finder.ts';
+import { senderNamesOf, textsOf } from './texts.ts';
 
 export interface Query {
   text: string;
@@ -14,16 +15,18 @@ export interface Query {
   limit?: number;
 }
 
+/** On one line, with secrets masked. */
+export type Snippet = Record<'before' | 'found' | 'after', string>;
+
 /** The first match in one entry. */
 export interface Hit {
   transcript: Transcript;
   entryId?: string;
   time?: number;
-  /** A message's role, another entry's type, or `damaged`. */
+  /** A message's role, another entry's type, `damaged`, or `sender` for a person's name. */
   role: string;
   toolName?: string;
-  /** On one line, with secrets masked. */
-  snippet: { before: string; found: string; after: string };
+  snippet: Snippet;
 }
 
 const CHARS_BEFORE = 60;
@@ -40,7 +43,7 @@ function masked(text: string, [start, end]: Range): [string, Range] {
   return [safe, [mask, safe.indexOf(']', mask) + 1]];
 }
 
-function snippetOf(stored: string, range: Range): Hit['snippet'] {
+export function snippetOf(stored: string, range: Range): Snippet {
   const [text, [start, matchEnd]] = masked(stored, range);
   const end = Math.min(matchEnd, start + CHARS_FOUND);
   const part = (from: number, to: number): string => wholeSlice(text, Math.max(0, from), to).replace(/\s+/g, ' ');
@@ -63,25 +66,56 @@ function hitIn(transcript: Transcript, { entry }: StoredLine, text: string, rang
   };
 }
 
+/** A name stands on each of a person's messages, so only the first in a transcript counts. */
+const nameIn = ({ file, sessionId }: Transcript, name: string): string => `${file} ${sessionId} ${name}`;
+
+/** Some releases record a sender only in the row. */
+async function hitsInRows(
+  installation: Installation,
+  finder: Finder,
+  named: Set<string>,
+  job: Sifting,
+): Promise<Hit[]> {
+  const people = installation.sessions.flatMap((session) => namesOf(session).map((name) => ({ session, name })));
+  const ranges = await finder.find(
+    people.map(({ name }) => name),
+    job.signal,
+  );
+  return people.flatMap(({ session, name }, index) => {
+    const range = ranges[index];
+    const transcript = range && transcriptOf(installation, session);
+    if (!transcript || named.has(nameIn(transcript, name))) return [];
+    return { transcript, time: session.row.updatedAt, role: 'sender', snippet: snippetOf(name, range) };
+  });
+}
+
 /** Hits in batches, as they are found: in every transcript and archive, abandoned branches included. */
 export async function* search(installation: Installation, query: Query, job: Sifting): AsyncGenerator<Hit[]> {
   requireFiles(installation);
   const finder = await finderFor(query.text, query.isRegex);
   let wanted = query.limit ?? Infinity;
+  const named = new Set<string>();
   try {
     for await (const { transcript, lines } of sift(await everyTranscript(installation, job), finder.sieve, job)) {
-      const candidates = lines.flatMap((line) => textsOf(line).map((text) => ({ line, text })));
+      const candidates = lines.flatMap((line) => [
+        ...textsOf(line).map((text) => ({ line, text, isName: false })),
+        ...senderNamesOf(line).map((text) => ({ line, text, isName: true })),
+      ]);
       const texts = candidates.map(({ text }) => text);
       const ranges = await finder.find(texts, job.signal);
       const hits = new Map<StoredLine, Hit>();
-      for (const [index, { line, text }] of candidates.entries()) {
+      for (const [index, { line, text, isName }] of candidates.entries()) {
         const range = ranges[index];
-        if (range && !hits.has(line) && hits.size < wanted) hits.set(line, hitIn(transcript, line, text, range));
+        if (!range || (isName && named.has(nameIn(transcript, text)))) continue;
+        if (isName) named.add(nameIn(transcript, text));
+        if (hits.has(line) || hits.size >= wanted) continue;
+        hits.set(line, { ...hitIn(transcript, line, text, range), ...(isName && { role: 'sender' }) });
       }
       if (hits.size > 0) yield [...hits.values()];
       wanted -= hits.size;
       if (wanted === 0) return;
     }
+    for (const hit of (await hitsInRows(installation, finder, named, job)).slice(0, wanted)) yield [hit];
   } finally {
     finder.close();
   }

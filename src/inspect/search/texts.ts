@@ -1,6 +1,6 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { type Block, blocksOf, type Message, textOf } from '../../model/message.ts';
-import { utterancesOf } from '../../rules/speaker.ts';
+import { isRuntimeContext, utterancesOf } from '../../rules/speaker.ts';
 
 /** Names and labels that are repeated on every message of a chat, and would make each one a match. */
 const CHAT_DETAILS = /^(?:Conversation info|Sender) \(untrusted metadata\):\n```json\n(?:(?!```).*\n){0,200}```/gm;
@@ -24,6 +24,14 @@ function userTexts(message: Message): string[] {
   const rest = utterances[0]?.text === stored ? [] : [stored.replace(CHAT_DETAILS, '')];
   return [...utterances.map(({ text }) => text), ...utterances.flatMap(({ sender }) => sender?.id ?? []), ...rest];
 }
+
+/** The names of those who wrote a user message. */
+export const senderNamesOf = ({ entry }: StoredLine): string[] =>
+  entry?.message?.role === 'user' || (entry && isRuntimeContext(entry))
+    ? utterancesOf(entry.message ?? { role: 'user', content: entry.content }).flatMap(
+        ({ sender }) => sender?.name ?? [],
+      )
+    : [];
 
 /** What a person would call the line's text: no ids, no field names, no image data. A damaged line counts whole. */
 export function textsOf({ entry, text }: StoredLine): string[] {

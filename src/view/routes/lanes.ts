@@ -1,5 +1,5 @@
+import type { SeenSender } from '../../inspect/doctor/scan/digest.ts';
 import type { ExposedTurn, Exposure } from '../../inspect/routes/exposure.ts';
-import type { RoutedSender } from '../../inspect/routes/placement.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { sumOf } from '../../model/numbers.ts';
 import { redact } from '../../model/secrets.ts';
@@ -25,10 +25,10 @@ const oneLine = (text: string): string => redact(text).replace(/\s+/g, ' ');
 /** A lane for each sender, with time running down. */
 export class SenderLanes {
   private readonly ids: string[];
-  private readonly senders: Map<string, RoutedSender>;
+  private readonly senders: Map<string, SeenSender>;
 
   constructor(private readonly routes: SessionRoutes) {
-    this.senders = new Map(routes.senders.map((sender) => [plainId(sender.id), sender]));
+    this.senders = new Map([...routes.formerSenders, ...routes.senders].map((sender) => [plainId(sender.id), sender]));
     this.ids = [...this.senders.keys()].slice(0, MOST_RAILS);
   }
 

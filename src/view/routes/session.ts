@@ -9,7 +9,10 @@ import { hanging, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, span, textLines, widthOf } from '../line.ts';
 import { diagramOf, fanOf, type Outlet } from './diagram.ts';
 
-function verdictOf({ sharing, senders, link, turns, untracedTurns, kind, hasOlder }: SessionRoutes): [Line, string] {
+function verdictOf(routes: SessionRoutes): [Line, string] {
+  const { sharing, senders, formerSenders, link, turns, untracedTurns, kind, hasOlder } = routes;
+  const since = formerSenders.length > 0 ? ' since the reset' : '';
+  const doubted = link?.verdict === 'suspect' && `but the link "${link.name}" joins ${senderList(link.senders)}`;
   const exposed = turns.filter(({ exposure }) => exposure).length;
   const replies = `${hasOlder || untracedTurns > 0 ? 'at least ' : ''}${counted(exposed, 'reply', 'replies')}`;
   const [warning, unsure, sound] = [line(span('! ', 'warn')), line(span('? ', 'warn')), line(span('✓ ', 'good'))];
@@ -28,13 +31,15 @@ function verdictOf({ sharing, senders, link, turns, untracedTurns, kind, hasOlde
     case 'linked':
       return [sound, `One person with ${senders.length} ids: ${why}.`];
     case 'single':
-      return link?.verdict === 'suspect'
-        ? [warning, `One sender here, but the link "${link.name}" joins ${senderList(link.senders)}.`]
-        : [sound, 'One sender.'];
+      return doubted ? [warning, `One sender${since || ' here'}, ${doubted}.`] : [sound, `One sender${since}.`];
     case 'group':
       return [sound, 'A group: its members share the context by design.'];
     case 'nobody':
-      return [line('  '), `Nobody on a channel has written here${kind === 'main' ? '' : `: its kind is ${kind}`}.`];
+      if (doubted) return [warning, `Nobody has written${since || ' here'}, ${doubted}.`];
+      return [
+        line('  '),
+        `Nobody on a channel has written here${since}${kind === 'main' ? '' : `: its kind is ${kind}`}.`,
+      ];
   }
 }
 
@@ -67,7 +72,11 @@ export function routesHeadLines(routes: SessionRoutes, config: Config, width: nu
   ];
   const together = joined(facts, span('   '));
   const factLines = widthOf(together) <= width ? [together] : facts.flatMap((fact) => (fact ? wrap(fact, width) : []));
-  return [...hanging(mark, [line(verdict)], width), ...diagram, ...factLines];
+  const former =
+    routes.formerSenders.length > 0
+      ? wrap(line(faint('before the reset '), senderList(routes.formerSenders)), width)
+      : [];
+  return [...hanging(mark, [line(verdict)], width), ...diagram, ...former, ...factLines];
 }
 
 export function remedyLines({ remedy }: SessionRoutes, width: number): Line[] {

@@ -1,5 +1,6 @@
 import { type HistoryItem, itemJson, pageJson, readHistory } from '../../../inspect/history.ts';
 import { resolveTranscript } from '../../../inspect/resolve.ts';
+import { withChannels } from '../../../inspect/routes/channel.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { faint } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -44,7 +45,10 @@ export async function run(
   if (follow && !session) {
     throw new BadInput('cannot-follow', `${transcript.file} no longer grows.`, 'Follow a session by its key.');
   }
-  const page = await readHistory(transcript, catalog.installation.profile, limit);
+  const placed = (items: HistoryItem[]): HistoryItem[] =>
+    items.map((item) => withChannels(item, session, catalog.installation.config.settings));
+  const read = await readHistory(transcript, catalog.installation.profile, limit);
+  const page = { ...read, items: placed(read.items) };
   if (app.flags.json && !follow) return { json: pageJson(transcript, page), lines: () => [] };
 
   const print = app.flags.json ? jsonPrinter(app) : await textPrinter(app, full);
@@ -52,5 +56,7 @@ export async function run(
   if (page.hasOlder && app.output.isTerminal) app.output.remark([[faint('There is more: raise --limit.')]]);
   await print(page.items);
   if (!follow || !session) return undefined;
-  return (await import('../../../inspect/history-follower.ts')).followHistory(catalog, session, page.items, print);
+  return (await import('../../../inspect/history-follower.ts')).followHistory(catalog, session, page.items, (items) =>
+    print(placed(items)),
+  );
 }

@@ -39,7 +39,7 @@ export async function run(app: App, { kind, active = Infinity, limit, where, sor
     return sessionTable(rows, now, app.output.isTerminal ? width : Infinity);
   }
   return {
-    json: { sessions: summariseAll({ ...installation, sessions }, now, activity), problems, note },
+    json: { sessions: summariseAll(installation, now, activity, sessions), problems, note },
     lines,
     exitCode: isUnreadable(installation) || app.missedRemote ? EXIT.failed : EXIT.done,
   };

@@ -1,4 +1,4 @@
-import { readStatus } from '../../../inspect/status.ts';
+import { readInstalled, readStatus } from '../../../inspect/status.ts';
 import { sessionRow, summariseAll } from '../../../inspect/summary.ts';
 import { EXIT } from '../../../model/errors.ts';
 import { findingLines } from '../../../view/findings.ts';
@@ -12,7 +12,7 @@ import type { Report } from '../../command.ts';
 export async function run(app: App, options: { sessions?: boolean; deep?: boolean }): Promise<Report> {
   const [activity, gateway] = await Promise.all([app.activity(), app.gatewayHealth()]);
   const [installation, access, now] = [await app.installation(), (await app.controller()).access(), app.now()];
-  const status = readStatus(installation, activity, now);
+  const status = { ...readStatus(installation, activity, now), ...(await readInstalled(installation, gateway)) };
   const sessions = options.sessions ? summariseAll(installation, now, activity) : undefined;
   const doctor = options.deep ? await (await import('../diagnose/doctor.ts')).run(app, undefined) : undefined;
 

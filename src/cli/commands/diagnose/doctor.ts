@@ -1,17 +1,22 @@
+import type { Coverage } from '../../../inspect/doctor/coverage.ts';
 import { examineOnce, needsAttention, worstFirst } from '../../../inspect/doctor/doctor.ts';
 import { coverageWithGateway, gatewayFindings } from '../../../inspect/doctor/gateway.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
+import type { Finding } from '../../../model/finding.ts';
+import type { Session } from '../../../model/session.ts';
+import type { Installation } from '../../../storage/installation.ts';
 import { doctorLines } from '../../../view/doctor.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 
-export async function run(app: App, name: string | undefined): Promise<Report> {
-  const installation = await app.installation();
-  const note = whyEmpty(installation);
-  if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
-  const session = name === undefined ? undefined : await resolveSession(installation, name);
+/** The files and the gateway together. */
+export async function examine(
+  app: App,
+  installation: Installation,
+  session?: Session,
+): Promise<Coverage & { findings: Finding[]; examined: number }> {
   const [examination, health] = await Promise.all([
     examineOnce(installation, app.now(), session, { onProgress: app.output.progress('examining') }),
     app.gatewayHealth(),
@@ -19,6 +24,15 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const findings = worstFirst([...gatewayFindings(installation, health, app.now()), ...examination.findings]);
   const { checked, unchecked } = coverageWithGateway(examination, health);
   const examined = session ? 1 : examination.attendance.length;
+  return { findings, examined, checked, unchecked };
+}
+
+export async function run(app: App, name: string | undefined): Promise<Report> {
+  const installation = await app.installation();
+  const note = whyEmpty(installation);
+  if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
+  const session = name === undefined ? undefined : await resolveSession(installation, name);
+  const { findings, examined, checked, unchecked } = await examine(app, installation, session);
   return {
     json: { findings, examined, checked, unchecked, note },
     lines: (width) => doctorLines({ findings, checked, unchecked }, note, width),

@@ -39,6 +39,7 @@ export async function run(app: App, name: string): Promise<Report> {
     sessionKey,
     sharing,
     senders: routes.senders.map((sender) => senderJson(sender, config)),
+    formerSenders: routes.formerSenders.map(({ id, channel, names }) => ({ id, channel, names })),
     link: link && { name: link.name, verdict: link.verdict },
     untracedTurns,
     delivery,

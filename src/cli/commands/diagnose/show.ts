@@ -1,25 +1,38 @@
 import { describeSession } from '../../../inspect/describe/describe.ts';
+import { bearsOn } from '../../../inspect/doctor/doctor.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
-import { describeLines } from '../../../view/describe.ts';
-import { textLines } from '../../../view/line.ts';
+import { describeLines, doctorSection } from '../../../view/describe.ts';
+import { type Line, textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
+import { examine } from './doctor.ts';
 
 const MOST_ROWS = 40;
+/** The doctor reads a transcript whole, and this command should answer at once. */
+const MOST_EXAMINED_BYTES = 32 * 2 ** 20;
 
 export async function run(app: App, name: string): Promise<Report> {
   const installation = await app.installation();
   const now = app.now();
-  const description = await describeSession(
-    installation,
-    await resolveSession(installation, name),
-    await app.activity(),
-    now,
-  );
-  const archive = description.timeline.find(({ archivedId }) => archivedId)?.archivedId?.slice(0, 8);
-  const hint = archive ? textLines(`\nRead an earlier transcript: clawscope session history ${archive}`, 'faint') : [];
-  return {
-    json: description,
-    lines: (width) => [...describeLines(description, installation.config, now, { width, height: MOST_ROWS }), ...hint],
-  };
+  const session = await resolveSession(installation, name);
+  const description = await describeSession(installation, session, await app.activity(), now);
+  const isExamined = (description.transcript.bytes ?? 0) <= MOST_EXAMINED_BYTES;
+  const findings = isExamined
+    ? (await examine(app, installation, session)).findings.filter((finding) => bearsOn(finding, session))
+    : undefined;
+
+  const reset = description.timeline.find(({ kind }) => kind === 'reset');
+  const hints = [
+    reset &&
+      (reset.archivedId
+        ? `Read an earlier transcript: clawscope session history ${reset.archivedId.slice(0, 8)}`
+        : `What came before the reset is in the same transcript: clawscope session history ${session.key}`),
+    !isExamined && `The transcript is too long to examine here: clawscope doctor ${session.key}`,
+  ].filter(Boolean);
+  const lines = (width: number): Line[] => [
+    ...describeLines(description, installation.config, now, { width, height: MOST_ROWS }),
+    ...doctorSection(findings ?? [], width),
+    ...(hints.length > 0 ? textLines(`\n${hints.join('\n')}`, 'faint') : []),
+  ];
+  return { json: { ...description, findings }, lines };
 }

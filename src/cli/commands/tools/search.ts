@@ -1,5 +1,7 @@
+import { type MemoryHit, memoryHitJson, searchMemory } from '../../../inspect/search/memory-search.ts';
 import { type Hit, matchesJson, search } from '../../../inspect/search/search.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
+import { groupedBy } from '../../../model/collections.ts';
 import { counted } from '../../../model/numbers.ts';
 import { faint, line } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -10,8 +12,17 @@ interface Options {
   limit?: number;
 }
 
-async function print({ output }: App, batches: AsyncIterable<Hit[]>, skipped: string[], note?: string): Promise<void> {
-  const { hitLine, skippedLine, transcriptTitle } = await import('../../../view/search.ts');
+/** Given how many matches the transcripts have had. */
+type MemorySearch = (found: number) => Promise<MemoryHit[]>;
+
+async function print(
+  { output }: App,
+  batches: AsyncIterable<Hit[]>,
+  inMemory: MemorySearch,
+  skipped: string[],
+  note?: string,
+): Promise<void> {
+  const { hitLine, memoryHitLine, memoryTitle, skippedLine, transcriptTitle } = await import('../../../view/search.ts');
   const width = output.isTerminal ? output.width : Infinity;
   let [count, last]: [number, Hit?] = [0];
   for await (const hits of batches) {
@@ -19,6 +30,10 @@ async function print({ output }: App, batches: AsyncIterable<Hit[]>, skipped: st
     const title = first && first.transcript !== last?.transcript ? [transcriptTitle(first.transcript, width)] : [];
     await output.lines([...title, ...hits.map((hit) => line('  ', hitLine(hit, width - 2)))]);
     [count, last] = [count + hits.length, first];
+  }
+  for (const [file, hits] of groupedBy(await inMemory(count), (hit) => hit.file)) {
+    await output.lines([memoryTitle(file, width), ...hits.map((hit) => line('  ', memoryHitLine(hit, width - 2)))]);
+    count += hits.length;
   }
   const tally = count === 0 || output.isTerminal ? [[faint(`${counted(count, 'match', 'matches')}.`)]] : [];
   output.remark([...skipped.map(skippedLine), ...tally, ...(count === 0 && note ? [line(note)] : [])]);
@@ -30,6 +45,12 @@ export async function run(app: App, text: string, { regex = false, limit }: Opti
   const installation = await app.installation();
   const note = whyEmpty(installation);
   const batches = search(installation, { text, isRegex: regex, limit }, job);
-  if (!app.flags.json) return void (await print(app, batches, skipped, note));
-  return { json: { matches: await matchesJson(batches), skipped, note }, lines: () => [] };
+  const inMemory: MemorySearch = (found) =>
+    searchMemory(installation, { text, isRegex: regex, limit: limit && limit - found }, job);
+  if (!app.flags.json) return void (await print(app, batches, inMemory, skipped, note));
+  const matches = await matchesJson(batches);
+  return {
+    json: { matches: matches.concat((await inMemory(matches.length)).map(memoryHitJson)), skipped, note },
+    lines: () => [],
+  };
 }

@@ -7,7 +7,8 @@ export function bootstrapTruncated({ path: file, cut, chars, isOnDisk }: MemoryF
   if (!cut) return [];
   const { rawChars, injectedChars, setting, limit = 0 } = cut;
   const isMended = cut.isOutdated || (isOnDisk && chars <= injectedChars);
-  const needed = Math.ceil((limit + rawChars - injectedChars) / 1000) * 1000;
+  const needed =
+    Math.ceil((setting === 'bootstrapMaxChars' ? rawChars : limit + rawChars - injectedChars) / 1000) * 1000;
   return [
     {
       code: 'bootstrap-truncated',

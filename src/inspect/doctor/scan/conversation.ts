@@ -43,9 +43,12 @@ export class ConversationTracker {
 
   facts(): Facts {
     this.settle();
-    const believed = [...this.senders].filter(([id]) => !this.hasBareTurns || this.certain.has(id));
-    const senders = believed.map(([, sender]) => sender);
+    const senders = this.believedSenders();
     return Object.assign({}, this.noted, { unnamedTurns: [...this.noted.unnamedTurns], senders });
+  }
+
+  private believedSenders(): SeenSender[] {
+    return [...this.senders].filter(([id]) => !this.hasBareTurns || this.certain.has(id)).map(([, sender]) => sender);
   }
 
   private addReply(message: Message, spot: Spot): void {
@@ -75,6 +78,8 @@ export class ConversationTracker {
     this.attendedAt = undefined;
     // An idle reset keeps the last messages, so those who come after it still meet those before.
     if (firstKeptEntryId !== undefined) return;
+    const former = [...(this.noted.formerSenders ?? []), ...this.believedSenders()];
+    this.noted.formerSenders = [...new Map(former.map((sender) => [plainId(sender.id), sender])).values()];
     this.noted.unnamedTurns = [];
     this.hasBareTurns = false;
     this.senders.clear();

@@ -101,6 +101,8 @@ export interface Digest {
   /** The human turn that came after the longest silence. */
   longestPause?: Spot & { ms: number };
   senders: SeenSender[];
+  /** Those who wrote before a reset. Their names still tell whether a link is right. */
+  formerSenders?: SeenSender[];
   /** The latest human turns that name no sender. */
   unnamedTurns: Spot[];
 }

@@ -1,0 +1,60 @@
+import fs from 'node:fs';
+import { byteSize } from '../../model/bytes.ts';
+import { asFailure } from '../../model/errors.ts';
+import { breathe } from '../../model/time.ts';
+import { decode } from '../../storage/files.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { LARGEST_MEMORY_BYTES, type MemoryFile } from '../memory/files.ts';
+import { listWorkspaceFiles } from '../memory/memory.ts';
+import type { Sifting } from '../transcripts.ts';
+import { finderFor } from './finder.ts';
+import { type Query, type Snippet, snippetOf } from './search.ts';
+
+/** The first match in one line of a memory or bootstrap file. */
+export interface MemoryHit {
+  file: Pick<MemoryFile, 'path' | 'name' | 'agentId'>;
+  line: number;
+  snippet: Snippet;
+}
+
+function linesOf(file: string, { onSkipped }: Sifting): string[] {
+  try {
+    if (fs.statSync(file).size <= LARGEST_MEMORY_BYTES) return decode(fs.readFileSync(file)).split('\n');
+    onSkipped(`${file} is over ${byteSize(LARGEST_MEMORY_BYTES)}`);
+  } catch (error) {
+    onSkipped(asFailure(error, file).message);
+  }
+  return [];
+}
+
+export async function searchMemory(installation: Installation, query: Query, job: Sifting): Promise<MemoryHit[]> {
+  const { text, isRegex, limit = Infinity } = query;
+  const files = limit > 0 ? listWorkspaceFiles(installation, job.onSkipped) : [];
+  if (files.length === 0) return [];
+  const finder = await finderFor(text, isRegex);
+  const hits: MemoryHit[] = [];
+  try {
+    for (const file of files) {
+      const lines = linesOf(file.path, job);
+      for (const [index, range] of (await finder.find(lines, job.signal)).entries()) {
+        if (range) hits.push({ file, line: index + 1, snippet: snippetOf(lines[index] ?? '', range) });
+        if (hits.length >= limit) return hits;
+      }
+      await breathe(job.signal);
+    }
+    return hits;
+  } finally {
+    finder.close();
+  }
+}
+
+export function memoryHitJson({ file, line, snippet: { before, found, after } }: MemoryHit): object {
+  return {
+    sessionKey: null,
+    agentId: file.agentId,
+    file: file.path,
+    line,
+    role: 'memory',
+    snippet: before + found + after,
+  };
+}

@@ -19,6 +19,7 @@ export function quotedError(stored: string | undefined): string {
     ...redact(plainError(stored))
       .replace(/\s+/g, ' ')
       .trim()
+      .replace(/\.$/, '')
       .slice(0, 2 * QUOTED_CHARS + 1),
   ];
   return `"${characters.slice(0, QUOTED_CHARS).join('')}${characters.length > QUOTED_CHARS ? '…' : ''}"`;

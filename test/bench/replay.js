@@ -28,12 +28,19 @@ export function writeGappedState(dir, turns) {
       const result = 'a line of the log, 日志\n'.repeat(40 + ((turn * 37) % 5) * 60);
       text += chain.message('toolResult', result, time, { toolCallId: id, toolName: name });
     }
-    text += chain.message('assistant', isHeartbeat ? 'HEARTBEAT_OK' : 'Done.', time, { ...MODEL, usage, stopReason: 'stop' });
+    text += chain.message('assistant', isHeartbeat ? 'HEARTBEAT_OK' : 'Done.', time, {
+      ...MODEL,
+      usage,
+      stopReason: 'stop',
+    });
     if (turn % TURNS_PER_COMPACTION === 0)
       text += chain.line({ type: 'compaction', summary: 'So far.', firstKeptEntryId: chain.parentId }, time);
   }
   fs.writeFileSync(path.join(directory, 'main.jsonl'), text);
-  fs.writeFileSync(path.join(directory, 'sessions.json'), JSON.stringify({ [MAIN]: { sessionId: 'main', updatedAt: time } }));
+  fs.writeFileSync(
+    path.join(directory, 'sessions.json'),
+    JSON.stringify({ [MAIN]: { sessionId: 'main', updatedAt: time } }),
+  );
   return { dir };
 }
 

@@ -37,6 +37,8 @@ export interface RecordedCall {
   time: number;
   endedAt: number;
   model: CalledModel;
+  /** How many user messages came before it. */
+  turn: number;
   endsTurn: boolean;
   /** Undefined when the provider reported none. */
   usage?: Usage;
@@ -74,7 +76,7 @@ export function callsIn({ entries, start }: Stretch, setting: ReplaySetting): Re
   const replies = entries.flatMap(({ message }) => (message && isModelReply(message) ? message : []));
   const models = new Map([...groupedBy(replies, nameOf)].map(([name, same]) => [name, calledModel(same, setting)]));
   const recorded: RecordedCalls = { branch: [], calls: [] };
-  let [wasPruningOn, hadRound, viewSize] = [false, false, 0];
+  let [wasPruningOn, hadRound, viewSize, turn] = [false, false, 0, 0];
   for (const [at, entry] of entries.entries()) {
     const marker = markerIn(entry);
     if (marker) {
@@ -86,13 +88,14 @@ export function callsIn({ entries, start }: Stretch, setting: ReplaySetting): Re
     }
     const index = recorded.branch.push(entry) - 1;
     const { message } = entry;
+    if (message?.role === 'user') turn++;
     const model = message && isModelReply(message) && models.get(nameOf(message));
     const time = model ? entryTime(entry) : undefined;
     if (!model || time === undefined) continue;
     const endedAt = Math.max(time, new Date(entry.timestamp ?? time).getTime() || time);
     const usage = promptTokens(message.usage) > 0 ? message.usage : undefined;
     const endsTurn = message.stopReason !== 'toolUse';
-    const call = { index, time, endedAt, model, endsTurn, usage, wasPruningOn, hadRound };
+    const call = { index, time, endedAt, model, turn, endsTurn, usage, wasPruningOn, hadRound };
     if (at < start) recorded.previous = call;
     else recorded.calls.push(call);
     hadRound = false;

@@ -115,11 +115,10 @@ export class Prompts {
     if (!call) return;
     const request = built?.request ?? this.build(call, this.setting.config, call.time);
     const last = { call, request, length: request.parts.length };
-    if (
-      between.length === 0 ||
-      (earlier && onlyGrew(earlier, last) && calls.every(({ model }) => model === call.model))
-    ) {
-      let length = earlier?.length ?? 0;
+    const isOneTurn = calls[0]?.turn === call.turn && !request.isCutAsWhole;
+    const isReadOff = between.length === 0 || isOneTurn || (earlier && onlyGrew(earlier, last));
+    if (isReadOff && calls.every(({ model }) => model === call.model)) {
+      let length = 0;
       for (const one of between) {
         while ((request.parts[length]?.index ?? Infinity) < one.index) length++;
         yield { call: one, request, length };
@@ -127,7 +126,10 @@ export class Prompts {
       yield last;
       return;
     }
-    const half = calls.length >> 1;
+    // Parted between two turns where that can be, since a turn takes only one request.
+    const midway = calls[calls.length >> 1]?.turn ?? 0;
+    const turn = Math.max(midway, (calls[0]?.turn ?? 0) + 1);
+    const half = calls[0]?.turn === call.turn ? calls.length >> 1 : calls.findIndex((one) => one.turn >= turn);
     let middle = earlier;
     for (middle of this.after(earlier, calls.slice(0, half))) yield middle;
     yield* this.after(middle, calls.slice(half), last);
@@ -137,7 +139,15 @@ export class Prompts {
     const { profile, window } = this.setting;
     const session = asCalled(this.setting.session, this.branch[index]?.message);
     const branch = this.branch.slice(0, index);
-    const { decisions } = buildRequest({ session, branch, config, profile, now, whatIf: { window, neverRan: true } });
+    const { decisions } = buildRequest({
+      session,
+      branch,
+      config,
+      profile,
+      now,
+      whatIf: { window, neverRan: true },
+      skipsGates: true,
+    });
     const parts: Part[] = [];
     let [isCutAsWhole, lastAged] = [false, -1];
     for (const decision of decisions) {

@@ -43,6 +43,16 @@ function retentionOverlays({ models }: ReplayedHistory, retention: Retention | u
   return [...new Map(paths.map((path) => [path.join(), { path, value: retention }])).values()];
 }
 
+function caveatsOf(changes: Overlay[], { config, profile }: Installation): string[] {
+  const listsModels = changes.some(({ path }) => path[2] === 'models') && !config.written('agents.defaults.models');
+  return [
+    changes.length > 0 &&
+      profile.pruning.needsRestart &&
+      'This release takes new pruning settings only after a restart.',
+    listsModels && 'Once agents.defaults.models is written, /model offers only the models in it: add your others.',
+  ].filter((note) => typeof note === 'string');
+}
+
 /** Searches the settings that the release accepts in one pass over the history, and says which to use. */
 export async function recommend(
   installation: Installation,
@@ -82,5 +92,5 @@ export async function recommend(
     config: overlays.length > 0 ? toValue(applyOverlays(toNode({}, { file: '' }), overlays)) : undefined,
     changes: overlays.filter(isNew),
   };
-  return { ...advice, recommendation };
+  return { ...advice, notes: [...advice.notes, ...caveatsOf(recommendation.changes, installation)], recommendation };
 }

@@ -21,7 +21,7 @@ export function weightOf(text: string, { weights }: Scale): number {
   return total;
 }
 
-function blockSize(block: Block, scale: Scale): number {
+function measureBlock(block: Block, scale: Scale): number {
   const weigh = (text = ''): number => weightOf(text, scale);
   switch (block.type) {
     case 'text':
@@ -37,6 +37,20 @@ function blockSize(block: Block, scale: Scale): number {
     default:
       return 0;
   }
+}
+
+/** A block is never changed, and is measured by several steps of every request that carries it. */
+const measuredBlocks = new WeakMap<Scale, WeakMap<Block, number>>();
+
+export function blockSize(block: Block, scale: Scale): number {
+  if (block.type === 'text' && scale.weights.length === 0) return block.text?.length ?? 0;
+  const known = measuredBlocks.get(scale) ?? new WeakMap<Block, number>();
+  let size = known.get(block);
+  if (size === undefined) {
+    size = measureBlock(block, scale);
+    measuredBlocks.set(scale, known.set(block, size));
+  }
+  return size;
 }
 
 /** In characters. A quarter of it estimates the tokens. */

@@ -29,6 +29,8 @@ export interface RequestInput {
   incoming?: Message;
   /** Stand-ins for what the config says. Pruning that is only supposed has left no markers to run its TTL from. */
   whatIf?: { window?: number; neverRan?: boolean };
+  /** For a request that is only measured: with pruning off, nothing is worked out about what a round would do. */
+  skipsGates?: boolean;
 }
 
 export interface Change {
@@ -166,6 +168,8 @@ export function buildRequest(input: RequestInput): Request {
   let outcome: Pick<Request, 'gates' | 'ranRound' | 'newView'> = { gates: [], ranRound: false };
 
   const pruningEdits = (live: Sent[]): Edit[] => {
+    for (const decision of live) decision.beforePruning = decision.sent;
+    if (input.skipsGates && !policy.enabled && !storedView(branch).prunedToolResults) return [];
     const { verdicts, protectedFrom, ...rest } = prune(
       live.map(({ sent }) => sent),
       {
@@ -178,7 +182,6 @@ export function buildRequest(input: RequestInput): Request {
     outcome = rest;
     return verdicts.flatMap(({ fate, reason, message }, at) => {
       Object.assign(live[at] ?? {}, {
-        beforePruning: live[at]?.sent,
         whyKept: fate === 'kept' ? reason : undefined,
         isProtected: at >= protectedFrom,
       });

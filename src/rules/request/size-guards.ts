@@ -3,7 +3,7 @@ import { blocksOf, type Message, textOf, withText } from '../../model/message.ts
 import { grouped, sumOf } from '../../model/numbers.ts';
 import { rosterOf } from '../agents.ts';
 import { resultKey, storedView } from '../pruning/markers.ts';
-import { contentSize, PLAIN, type Scale, weightOf } from '../pruning/size.ts';
+import { blockSize, contentSize, PLAIN, type Scale, weightOf } from '../pruning/size.ts';
 import { wholeSlice } from '../pruning/trim.ts';
 import { type Edit, isHistory, type Pending, rewriteEach, type Setting, type Step } from './step.ts';
 
@@ -92,7 +92,7 @@ function capText(text: string, limit: number, scale: Scale): string {
 }
 
 const textSize = ({ content }: Message, scale: Scale): number =>
-  blocksOf(content).reduce((sum, { text = '' }) => sum + weightOf(text, scale), 0);
+  blocksOf(content).reduce((sum, block) => sum + (block.type === 'text' ? blockSize(block, scale) : 0), 0);
 
 /** Each text block keeps the same share of itself. */
 function shrunk(message: Message, size: number, limit: number, scale: Scale): Message {
@@ -110,6 +110,9 @@ function resultCap({ model: { window }, settings, session }: Setting): number {
   return Math.min(Math.floor(window * 0.3) * 4, written || usual);
 }
 
+/** Finding the cut takes long in wide text, and every later request makes the same one. */
+const cappedResults = new WeakMap<Message, { cap: number; scale: Scale; capped: Message }>();
+
 export const capResults =
   ({ weighted }: { weighted: boolean }): Step =>
   (messages, setting) => {
@@ -117,7 +120,11 @@ export const capResults =
     const scale = weighted ? setting.scale : PLAIN;
     return rewriteEach(messages, 'cut', `over the cap of ${grouped(cap)} chars a result`, ({ message }) => {
       const size = isResult(message) ? textSize(message, scale) : 0;
-      return size > cap && shrunk(message, size, cap, scale);
+      if (size <= cap) return undefined;
+      const known = cappedResults.get(message);
+      const capped = known?.cap === cap && known.scale === scale ? known.capped : shrunk(message, size, cap, scale);
+      cappedResults.set(message, { cap, scale, capped });
+      return capped;
     });
   };
 

@@ -46,12 +46,22 @@ function formatFor(timeZone: string | undefined): Intl.DateTimeFormat {
   }
 }
 
+/** Formatting is slow, and each request of a session has the stamps of the one before it. */
+const stamps = new Map<string, string>();
+const MOST_STAMPS = 10_000;
+
 function stampOf(time: number, timeZone: string | undefined): string {
+  const key = `${time} ${timeZone}`;
+  const known = stamps.get(key);
+  if (known) return known;
+  if (stamps.size >= MOST_STAMPS) stamps.clear();
   const parts = formatFor(timeZone).formatToParts(time);
   const { weekday, year, month, day, hour, minute, timeZoneName } = Object.fromEntries(
     parts.map(({ type, value }) => [type, value]),
   );
-  return `[${weekday} ${year}-${month}-${day} ${hour}:${minute} ${timeZoneName}] `;
+  const stamp = `[${weekday} ${year}-${month}-${day} ${hour}:${minute} ${timeZoneName}] `;
+  stamps.set(key, stamp);
+  return stamp;
 }
 
 const zoneOf = ({ agents }: Settings): string | undefined => agents?.defaults?.userTimezone?.trim() || undefined;

@@ -2,6 +2,7 @@ import { Box, type DOMElement, useWindowSize } from 'ink';
 import { type ReactElement, type ReactNode, useLayoutEffect, useMemo, useRef } from 'react';
 import { wrap } from '../view/layout.ts';
 import { Lines } from './components/lines.tsx';
+import { PermissionQuestions } from './control/permission-questions.tsx';
 import { Dialogs, useDialogs } from './dialogs/dialogs.tsx';
 import { useStore } from './hooks/use-stores.ts';
 import { PANES } from './registry.ts';
@@ -36,6 +37,7 @@ export function Tui({ stores, banner }: { stores: Stores; banner?: ReactNode }):
       <SelectionContext value={navigation.selection}>
         <PaneContext value={screen}>
           <Background navigation={navigation} />
+          <PermissionQuestions />
           <Box
             ref={box}
             flexDirection="column"

@@ -10,16 +10,6 @@ test('no two actions of one table share a key', () => {
   }
 });
 
-test('a question that comes up while the operator types is asked once that text is sent', async () => {
-  const app = await launch(stateWith({}, { 'agent:main:main': {} }));
-  await app.press('i', '/status');
-  const answer = app.stores.controller.ask('May the agent send?');
-  expect(await app.press(' ')).not.toContain('May the agent send?');
-  expect(await app.press('enter')).toContain('May the agent send?');
-  await app.press('y');
-  expect(await answer).toBe(true);
-});
-
 test('the palette runs actions by name, and a paste outside a prompt runs none', async () => {
   const app = await launch(stateWith({}, { 'agent:main:main': {} }));
   expect(await app.run('queue')).toContain('[4 Queue]');

@@ -45,6 +45,11 @@ async function spawn({ shell, session, installation }: AppScope): Promise<void> 
   shell.select(shell.catalog.installation.sessions.find(({ key }) => key === result?.sessionKey));
 }
 
+const whyNoDelivery = ({ access, installation }: AppScope): string | undefined =>
+  access.via === 'gateway' || installation.detection.owner === 'native'
+    ? undefined
+    : "Only OpenClaw's gateway can deliver to its chats.";
+
 function lostByQuitting({ controller, isDisposable }: Shell): string[] {
   if (isDisposable) return [];
   const [running, unsent] = [controller.runningHere(), controller.unsent()];
@@ -117,7 +122,7 @@ export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
     keys: [],
     label: "Write a message whose reply goes to the person's chat",
     isDestructive: true,
-    disabledReason: (scope) => (scope.access.via === 'gateway' ? whyNoSession(scope) : 'Only a gateway can deliver.'),
+    disabledReason: (scope) => whyNoWrites(scope) ?? whyNoSession(scope) ?? whyNoDelivery(scope),
     run: (scope) => openCompose(scope, true),
   },
 ];

@@ -11,7 +11,7 @@ import type { Navigation } from './use-navigation.ts';
 /** Draws nothing. It keeps the stores running, and listens for the keys that work everywhere. */
 export function Background({ navigation }: { navigation: Navigation }): null {
   const shell = useShell();
-  const { catalog, controller, live, monitor, pacer, report, confirm } = shell;
+  const { catalog, controller, live, monitor, pacer, report } = shell;
   const { suspendTerminal } = useApp();
   const [installation, activity, access] = [useInstallation(), useActivity(), useStore(live, (one) => one.access)];
   const { session } = navigation.selection;
@@ -23,7 +23,6 @@ export function Background({ navigation }: { navigation: Navigation }): null {
   );
 
   useEffect(() => {
-    controller.ask = (question) => confirm(question);
     catalog.start();
     const stopLive = live.start(report);
     monitor.start();
@@ -33,7 +32,7 @@ export function Background({ navigation }: { navigation: Navigation }): null {
       monitor.stop();
       catalog.stop();
     };
-  }, [catalog, controller, live, monitor, pacer, report, confirm]);
+  }, [catalog, controller, live, monitor, pacer, report]);
 
   const transcript = session && transcriptOf(installation, session);
   const watched = transcript && `${transcript.file} ${transcript.sessionId}`;

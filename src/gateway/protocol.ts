@@ -101,6 +101,8 @@ export const ANSWERS = {
     ),
   }),
   'sessions.rewind': z.unknown(),
+  'sessions.fork': z.looseObject({ sessionKey: z.string() }),
+  'sessions.delete': z.unknown(),
   'sessions.branches.switch': z.unknown(),
   'sessions.subscribe': z.unknown(),
   'sessions.messages.subscribe': z.unknown(),

@@ -90,6 +90,10 @@ export async function* walkBranch(
             wanted = parentOf(entry, tip);
           }
           if (wanted === null) return;
+        } else if (!mustFind && wanted !== TIP && entry.type === 'reset' && tip === 'tree') {
+          // OpenClaw ignores a pointer that leads back past a reset, and goes on from the tip.
+          cameFromLeaf = true;
+          break search;
         } else if (!mustFind) {
           onPassed?.(entry);
           if (wanted !== TIP && ++passed > LIMITS.parentSearchEntries) break search;

@@ -22,14 +22,19 @@ const keys = () => ({
 const PARAMETERS = {
   connect: 'minProtocol maxProtocol client role scopes caps auth device',
   'config.get': '',
+  'config.patch': 'raw baseHash replacePaths',
+  'sessions.rewind': '| sessionKey agentId entryId',
+  'sessions.fork': '| sessionKey agentId entryId',
+  'sessions.branches.switch': '| sessionKey agentId leafEntryId',
+  'sessions.delete': 'key',
   'sessions.subscribe': '',
   'sessions.messages.subscribe': 'key agentId',
   'sessions.messages.unsubscribe': 'key agentId',
   'sessions.list': 'limit offset agentId archived includeGlobal includeUnknown | sortBy activeOnly',
   'sessions.describe': 'key | agentId',
-  'sessions.create': 'key agentId label parentSessionKey message',
+  'sessions.create': 'key agentId label parentSessionKey message | fork',
   'sessions.reset': 'key agentId reason | expectedSessionId',
-  'sessions.patch': 'key agentId label archived sendPolicy | expectedSessionId',
+  'sessions.patch': 'key agentId label archived sendPolicy model | expectedSessionId',
   'sessions.compact': 'key agentId maxLines',
   'sessions.abort': 'key agentId runId | clearQueued',
   'chat.send':
@@ -39,7 +44,8 @@ const PARAMETERS = {
   'channels.status': '',
   'exec.approval.list': '',
 };
-const WRITES = /^(chat\.send|sessions\.(create|reset|patch|compact|abort))$/;
+const WRITES =
+  /^(chat\.send|config\.patch|sessions\.(create|reset|patch|compact|abort|rewind|fork|delete|branches\.switch))$/;
 
 export const refuse = (message, details) => {
   throw Object.assign(new Error(message), { body: { code: 'INVALID_REQUEST', message, details } });
@@ -212,7 +218,13 @@ export class FakeGateway {
   }
 
   listed = ({ row }) => ({ ...row, hasActiveRun: this.turns.has(row.key) });
-  'config.get' = () => ({ resolved: this.config });
+  'config.get' = () => ({ resolved: this.config, hash: JSON.stringify(this.config) });
+  'config.patch' = ({ baseHash }) =>
+    baseHash === JSON.stringify(this.config) ? { ok: true } : refuse('config changed since last load');
+  'sessions.rewind' = () => ({});
+  'sessions.branches.switch' = () => ({});
+  'sessions.fork' = () => ({ sessionKey: 'agent:main:dashboard:spare' });
+  'sessions.delete' = () => ({ ok: true });
   'sessions.subscribe' = () => ({ subscribed: true });
   'sessions.messages.subscribe' = ({ key }) => ({ subscribed: true, key });
   'sessions.messages.unsubscribe' = ({ key }) => ({ subscribed: false, key });

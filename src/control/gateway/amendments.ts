@@ -1,5 +1,4 @@
 import type { GatewayClient } from '../../gateway/client.ts';
-import type { Method } from '../../gateway/protocol.ts';
 import { fetchSessionRow, ownerParams } from '../../gateway/session.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { entryTime } from '../../model/entry.ts';
@@ -36,6 +35,8 @@ interface Subject {
 }
 
 const ONLY_WHOLE_TURNS = "A gateway can go back only to just before a person's message";
+const PAST_A_RESET =
+  "It goes back past a reset, which undo cannot take back. History's earlier generations and search keep all of it.";
 
 function cannot(what: string, { can }: Installation, otherwise: string): Refusal {
   const hint = can.takeEngineWrites
@@ -46,15 +47,14 @@ function cannot(what: string, { can }: Installation, otherwise: string): Refusal
 
 function calling(
   { client, target }: Subject,
-  method: Method,
-  params: object,
+  calls: () => Promise<unknown>,
   effects: string[],
   note: string,
 ): Prepared {
   return {
     effects,
     async perform() {
-      await callOnce(client, method, { sessionKey: target.key, ...ownerParams(target), ...params });
+      await calls();
       return {
         sessionKey: target.key,
         sessionId: (await fetchSessionRow(client, target))?.sessionId,
@@ -63,6 +63,27 @@ function calling(
       };
     },
   };
+}
+
+/**
+ * `sessions.rewind` answers that it went back past a reset, and the gateway then ignores that. So the history is
+ * forked into a spare session, and from there onto the session's own key. Only the second call changes the session.
+ */
+async function goBack({ client, target }: Subject, { first, leaving }: Cut): Promise<unknown> {
+  const params = { sessionKey: target.key, ...ownerParams(target), entryId: first?.entry.id };
+  if (!leaving.hasReset) return callOnce(client, 'sessions.rewind', params);
+  const { sessionKey: spare } = await callOnce(client, 'sessions.fork', params);
+  try {
+    return await callOnce(client, 'sessions.create', {
+      key: target.key,
+      agentId: target.agentId,
+      parentSessionKey: spare,
+      fork: true,
+    });
+  } finally {
+    // A spare that stays does no harm, and must not make the rest look failed.
+    await callOnce(client, 'sessions.delete', { key: spare }).catch(() => {});
+  }
 }
 
 /** The nearest cut at or before `position` that `sessions.rewind` can make. */
@@ -91,9 +112,11 @@ async function rewind(subject: Subject, write: Amendment & { action: 'rewind' })
     ? `A gateway cannot edit a message, so this goes back to before the poison, which costs ${counted(cut.leaving.turns - wanted.leaving.turns, 'good turn')}.`
     : !startsTurn(wanted.first.entry) && `${ONLY_WHOLE_TURNS}, so this costs the turn that the entry is in.`;
   const verdict = poison && (poison.seen.size > 0 ? `The poison goes too: ${poisonsNamed(poison)}.` : UNVERIFIED);
-  const effects = [whatLeaves(cut), verdict, cost, STAYS_ON_DISK].filter((effect) => typeof effect === 'string');
+  const effects = [whatLeaves(cut), verdict, cost, cut.leaving.hasReset ? PAST_A_RESET : STAYS_ON_DISK].filter(
+    (effect) => typeof effect === 'string',
+  );
   const note = ['Rewound.', cost, poison?.seen.size === 0 && UNVERIFIED].filter(Boolean).join(' ');
-  return calling(subject, 'sessions.rewind', { entryId: cut.first?.entry.id }, effects, note);
+  return calling(subject, () => goBack(subject, cut), effects, note);
 }
 
 async function undo(subject: Subject): Promise<Prepared> {
@@ -106,18 +129,22 @@ async function undo(subject: Subject): Promise<Prepared> {
   const since = await cutAt(transcript, profile, latest.position);
   const effects = [takesBack(what, entryTime(latest.entry), Date.now()), whatWasSaidSince(since), SINCE_STAYS_ON_DISK];
   if (jump)
-    return calling(subject, 'sessions.branches.switch', { leafEntryId: jump.fromId }, effects, 'The rewind is undone.');
-  const { first } = await reachableCut(subject, latest.position);
+    return calling(
+      subject,
+      () =>
+        callOnce(subject.client, 'sessions.branches.switch', {
+          sessionKey: target.key,
+          ...ownerParams(target),
+          leafEntryId: jump.fromId,
+        }),
+      effects,
+      'The rewind is undone.',
+    );
+  const cut = await reachableCut(subject, latest.position);
   const lastTurn = new Leaving(profile);
-  if (first) lastTurn.add(first.entry);
+  if (cut.first) lastTurn.add(cut.first.entry);
   const cost = `${ONLY_WHOLE_TURNS}, so this costs the last turn before the ${what}: ${lastTurn.quotes()}.`;
-  return calling(
-    subject,
-    'sessions.rewind',
-    { entryId: first?.entry.id },
-    [...effects, cost],
-    `The ${what} is undone. ${cost}`,
-  );
+  return calling(subject, () => goBack(subject, cut), [...effects, cost], `The ${what} is undone. ${cost}`);
 }
 
 async function revise(

@@ -29,11 +29,13 @@ export interface Cut {
 export class Leaving {
   messages = 0;
   turns = 0;
+  hasReset = false;
   private readonly latest: string[] = [];
 
   constructor(private readonly profile: Profile) {}
 
-  add({ message }: Entry): void {
+  add({ type, message }: Entry): void {
+    this.hasReset ||= type === 'reset';
     if (message) this.messages++;
     if (message?.role !== 'user' || ++this.turns > QUOTED.messages) return;
     const said =

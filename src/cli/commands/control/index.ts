@@ -1,8 +1,11 @@
 import { CHAT_TYPES } from '../../../model/session.ts';
 import { SPAWN_KINDS } from '../../../rules/spawn.ts';
-import { type CommandSpec, flag } from '../../command.ts';
+import { type CommandSpec, flag, whereFlag } from '../../command.ts';
 
-const abortFirst: CommandSpec['options'] = () => [flag('--abort', 'stop a running turn instead of waiting for it')];
+const abortFirst: CommandSpec['options'] = () => [
+  flag('--abort', 'stop a running turn instead of waiting for it'),
+  whereFlag(),
+];
 
 export const CONTROL_COMMANDS: CommandSpec[] = [
   {
@@ -97,36 +100,42 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
     load: () => import('./send.ts'),
   },
   {
-    usage: 'session new <session>',
+    usage: 'session new [session]',
     summary: 'Start a new transcript under the same key, as /new does',
     examples: ['session new main'],
     options: abortFirst,
     load: () => import('./new.ts'),
   },
   {
-    usage: 'session reset <session>',
+    usage: 'session reset [session]',
     summary: 'Archive the transcript and start afresh, as /reset does',
-    examples: ['session reset alice', 'session reset alice --abort --yes'],
+    examples: ['session reset alice', 'session reset alice --abort --yes', 'session reset --where failed'],
     options: abortFirst,
     load: () => import('./reset.ts'),
   },
   {
-    usage: 'session compact <session> [instructions]',
+    usage: 'session compact [session] [instructions]',
     summary: 'Summarise the older turns, as /compact does',
-    examples: ['session compact main', 'session compact main "Keep the open questions"'],
-    options: () => [flag('--extractive', 'quote key lines instead of asking a model')],
+    examples: [
+      'session compact main',
+      'session compact main "Keep the open questions"',
+      'session compact --where "context>80"',
+    ],
+    options: () => [flag('--extractive', 'quote key lines instead of asking a model'), whereFlag()],
     load: () => import('./compact.ts'),
   },
   {
-    usage: 'session abort <session>',
+    usage: 'session abort [session]',
     summary: 'Stop the running turn and clear the queue, as /stop does',
     examples: ['session abort main'],
+    options: () => [whereFlag()],
     load: () => import('./abort.ts'),
   },
   {
-    usage: 'session end <session>',
+    usage: 'session end [session]',
     summary: 'Terminate a session, keeping its history',
-    examples: ['session end nightly'],
+    examples: ['session end nightly', 'session end --where "kind:hook idle>30d"'],
+    options: () => [whereFlag()],
     load: () => import('./end.ts'),
   },
   {

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Config } from '../../config/config.ts';
 import type { Cure, CureStep } from '../../model/cure.ts';
 import type { Finding } from '../../model/finding.ts';
@@ -6,6 +7,7 @@ import { entriesFor, identityOf, isAmbiguous, type Member, membersOf, plainId } 
 import { kindOf } from '../../rules/keys.ts';
 import { route } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { workspaceOf } from '../../storage/workspace.ts';
 import type { ExaminedLink } from '../routes/links.ts';
 import { membersMeant, scopeChanges, unlinkChanges } from '../routes/parting.ts';
 import { addressFor } from '../routes/placement.ts';
@@ -95,9 +97,9 @@ export class CrossTalkCures {
   /** The embedded engine writes only notes, each marked with its session. OpenClaw's model writes anywhere. */
   private filesToReview(shared: readonly Session[]): string | undefined {
     if (this.installation.detection.owner === 'native' || shared.length === 0) return undefined;
-    const workspaces = new Set(shared.map(({ agentId }) => `the workspace of ${agentId}`));
+    const workspaces = new Set(shared.map(({ agentId }) => workspaceOf(this.installation, agentId)));
     const files = [...workspaces].flatMap((workspace) =>
-      ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => `${name} in ${workspace}`),
+      ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => path.join(workspace, name)),
     );
     return `Review by hand what the shared chat may have left in ${files.join(', ')}.`;
   }

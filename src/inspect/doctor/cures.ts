@@ -33,6 +33,10 @@ const rebuild: Prescription = ({ finding: { code, file = '' }, installation: { s
 
 const parting: Prescription = ({ finding, crossTalk }) => crossTalk().parting(finding);
 
+/** While the session is still shared, its notes are part of that cure. */
+const notesAside: Prescription = (one) =>
+  one.target() && (parting(one) ?? onSession((target) => ({ action: 'set-notes-aside', target }))(one));
+
 /** By code, the findings that have a cure which loses nothing. The others say what to do by hand. */
 const PRESCRIPTIONS: Record<string, Prescription> = {
   'poisoned-session': onSession((target) => ({ action: 'rewind', target, to: LAST_GOOD, removePoison: true })),
@@ -49,6 +53,7 @@ const PRESCRIPTIONS: Record<string, Prescription> = {
   'cross-talk': parting,
   'suspect-link': (one) => (one.finding.severity === 'info' ? undefined : parting(one)),
   'identity-link-conflict': ({ crossTalk }) => crossTalk().conflict(),
+  'shared-memory': notesAside,
   'shared-dm-scope': ({ finding, crossTalk }) => (finding.severity === 'info' ? undefined : crossTalk().scope()),
 };
 

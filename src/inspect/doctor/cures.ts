@@ -49,7 +49,6 @@ const PRESCRIPTIONS: Record<string, Prescription> = {
   'orphan-transcript': rebuild,
   'stuck-fallback': onSession((target) => ({ action: 'unpin-model', target })),
   'session-fenced': onSession((target) => ({ action: 'reset', target })),
-  'shared-memory': onSession((target) => ({ action: 'set-notes-aside', target })),
   'cross-talk': parting,
   'suspect-link': (one) => (one.finding.severity === 'info' ? undefined : parting(one)),
   'identity-link-conflict': ({ crossTalk }) => crossTalk().conflict(),

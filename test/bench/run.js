@@ -3,12 +3,18 @@ import os from 'node:os';
 import { COMMAND_MEASUREMENTS } from './commands.js';
 import { ENGINE_MEASUREMENTS } from './engine.js';
 import { SCREEN_MEASUREMENTS } from './screen.js';
+import { SQLITE_MEASUREMENTS } from './sqlite.js';
 
 const wanted = new RegExp(process.argv[2] ?? '', 'i');
 
 console.log(`Node ${process.version}, ${os.availableParallelism()} cores of ${os.cpus()[0].model}\n`);
 console.log('| Measurement | Result | From | Target |\n| --- | --- | --- | --- |');
-for (const [name, target, measure] of [...COMMAND_MEASUREMENTS, ...ENGINE_MEASUREMENTS, ...SCREEN_MEASUREMENTS]) {
+for (const [name, target, measure] of [
+  ...COMMAND_MEASUREMENTS,
+  ...ENGINE_MEASUREMENTS,
+  ...SCREEN_MEASUREMENTS,
+  ...SQLITE_MEASUREMENTS,
+]) {
   if (!wanted.test(name)) continue;
   try {
     const { value, unit, detail } = await measure();

@@ -44,26 +44,30 @@ export class EntryChain {
   }
 }
 
-const header = (id, time) => `${JSON.stringify({ type: 'session', version: 3, id, timestamp: new Date(time) })}\n`;
+export const header = (id, time) =>
+  `${JSON.stringify({ type: 'session', version: 3, id, timestamp: new Date(time) })}\n`;
 
 /** The part after the last compaction has the same size, however long the transcript is. */
-function writeLongTranscript(file, megabytes, now) {
-  const fd = fs.openSync(file, 'w');
-  const chain = new EntryChain();
+export function* longTranscript(megabytes, now, chain) {
   const stretches = (megabytes * 2 ** 20) / COMPACTION_EVERY_BYTES;
-  fs.writeSync(fd, header('main', now) + chain.turn(now, 10, NEEDLE));
+  yield header('main', now) + chain.turn(now, 10, NEEDLE);
   for (let stretch = 0; stretch < stretches; stretch++) {
     let text = chain.line({ type: 'compaction', summary: prose(stretch, 200), firstKeptEntryId: chain.parentId }, now);
     while (text.length < COMPACTION_EVERY_BYTES * 0.87) text += chain.turn(now, 1000);
-    fs.writeSync(fd, text);
+    yield text;
   }
+}
+
+function writeLongTranscript(file, megabytes, now) {
+  const [fd, chain] = [fs.openSync(file, 'w'), new EntryChain()];
+  for (const text of longTranscript(megabytes, now, chain)) fs.writeSync(fd, text);
   fs.closeSync(fd);
   return chain.parentId;
 }
 
 // As in real rows, these two fields are nine tenths of the bytes.
 const named = (count, fields) => Array.from({ length: count }, (_, index) => ({ name: `item-${index}`, ...fields }));
-const BULK = {
+export const BULK = {
   skillsSnapshot: { prompt: '<skill>\n<name>notes</name>\n</skill>\n'.repeat(90), skills: named(12) },
   systemPromptReport: {
     systemPrompt: { chars: 28_000 },

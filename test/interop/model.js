@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
 
+/** Every request that holds this word is refused. */
+export const POISON = 'indigestible';
 export const SUMMARY_MARK = 'The operator asked numbered questions';
 const SECTIONS = ['Decisions', 'Open TODOs', 'Constraints/Rules', 'Pending user asks', 'Exact identifiers'];
 export const SUMMARY = [`## Goal\n${SUMMARY_MARK}.`, ...SECTIONS.map((title) => `## ${title}\n- None.`)].join('\n\n');
@@ -40,13 +42,14 @@ export class MockModel {
 
   async respond(request, response) {
     const { model, messages, tools = [] } = await json(request);
-    if (this.isFailing) {
-      const error = { type: 'authentication_error', message: 'invalid x-api-key' };
-      return response
-        .writeHead(401, { 'content-type': 'application/json' })
-        .end(JSON.stringify({ type: 'error', error }));
-    }
     const sent = JSON.stringify(messages);
+    const refuse = (status, type, message) =>
+      response
+        .writeHead(status, { 'content-type': 'application/json' })
+        .end(JSON.stringify({ type: 'error', error: { type, message } }));
+    if (this.isFailing) return refuse(401, 'authentication_error', 'invalid x-api-key');
+    if (sent.includes(POISON))
+      return refuse(400, 'invalid_request_error', 'messages.2.content.0: this cannot be processed');
     // A call without tools is no turn: it asks for a summary or a title.
     const numbers = tools.length > 0 ? [...sent.matchAll(/question-(\d+)/g)].map(([, digits]) => Number(digits)) : [];
     const number = Math.max(0, ...numbers);

@@ -8,7 +8,7 @@ import { until } from './openclaw.js';
 const includes = (text, part) => assert.ok(text?.includes(part), `expected "${part}" in ${text?.slice(-2000)}`);
 const lacks = (text, part) => assert.ok(!text.includes(part), `did not expect "${part}" in ${text.slice(-2000)}`);
 
-async function succeeds(run, ...words) {
+export async function succeeds(run, ...words) {
   const result = await run(...words);
   assert.equal(result.code, 0, JSON.stringify(result));
   return result;
@@ -28,7 +28,7 @@ async function startSlowTurn({ run, model }) {
   return { ...question, result };
 }
 
-const writesGoThrough = ({ run }, via) =>
+export const writesGoThrough = ({ run }, via) =>
   until(`writes through the ${via}`, async () => (await run('status')).writes === via);
 
 async function restart(world) {

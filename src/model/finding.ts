@@ -16,6 +16,8 @@ export interface Finding extends Partial<Place> {
   sessionKey?: string;
   /** What it is about, where neither a session nor a file tells it from others with its code. */
   subject?: string;
+  /** Why the session is not answering, in the words of the provider or the gateway. */
+  error?: string;
   /** The transcript entry to jump to. */
   entryId?: string;
   /** Config text that would put it right. */

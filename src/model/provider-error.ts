@@ -13,8 +13,8 @@ export function plainError(stored = 'no message recorded'): string {
 
 const QUOTED_CHARS = 300;
 
-/** On one line and in quotes, for a sentence. Secrets are masked before the cut, which could hide one from the mask. */
-export function quotedError(stored: string | undefined): string {
+/** On one line. Secrets are masked before the cut, which could hide one from the mask. */
+export function briefError(stored: string | undefined): string {
   const characters = [
     ...redact(plainError(stored))
       .replace(/\s+/g, ' ')
@@ -22,8 +22,10 @@ export function quotedError(stored: string | undefined): string {
       .replace(/\.$/, '')
       .slice(0, 2 * QUOTED_CHARS + 1),
   ];
-  return `"${characters.slice(0, QUOTED_CHARS).join('')}${characters.length > QUOTED_CHARS ? '…' : ''}"`;
+  return `${characters.slice(0, QUOTED_CHARS).join('')}${characters.length > QUOTED_CHARS ? '…' : ''}`;
 }
+
+export const quotedError = (stored: string | undefined): string => `"${briefError(stored)}"`;
 
 const ABOUT_THE_REQUEST = /\b(400|413|422)\b|invalid_request_error/i;
 export const ABOUT_THE_ACCOUNT = /credit|billing|quota|rate limit|usage limit/i;

@@ -8,6 +8,7 @@ import { DOCTOR_PANE } from './doctor/doctor-pane.tsx';
 import { HISTORY_PANE } from './history/history-pane.tsx';
 import type { Action } from './keys/keymap.ts';
 import { LOG_PANE } from './log/log-pane.tsx';
+import { MEMORY_KEYS, OPEN_MEMORY } from './memory/memory-page.tsx';
 import { QUEUE_PANE } from './queue/queue-pane.tsx';
 import { ALL_ROUTES_KEYS } from './routes/all-routes-page.tsx';
 import { ROUTES_PANE } from './routes/routes-pane.tsx';
@@ -60,7 +61,7 @@ const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
   },
 ];
 
-const FILE_ACTIONS = [OPEN_SEARCH, OPEN_USAGE, ...SHARE_ACTIONS].map(
+const FILE_ACTIONS = [OPEN_SEARCH, OPEN_USAGE, OPEN_MEMORY, ...SHARE_ACTIONS].map(
   (action): Action<AppScope> => ({
     ...action,
     disabledReason: (scope) => whyNoFiles(scope.installation) ?? action.disabledReason?.(scope),
@@ -82,6 +83,7 @@ export const KEY_GROUPS: readonly KeyGroup[] = [
   ...PANES,
   SEARCH_KEYS,
   USAGE_KEYS,
+  MEMORY_KEYS,
   ALL_ROUTES_KEYS,
   DESCRIBE_KEYS,
   { title: 'Raw JSON and help', actions: PAGE_ACTIONS },

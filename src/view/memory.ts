@@ -2,37 +2,36 @@ import type { MemoryFile } from '../inspect/memory/files.ts';
 import { isInPromptOf, type Memory } from '../inspect/memory/memory.ts';
 import { titleOf } from '../inspect/session-names.ts';
 import { listedKey } from '../inspect/session-tree.ts';
+import { redactedStart } from '../model/secrets.ts';
 import type { Session } from '../model/session.ts';
 import type { MemoryRules } from '../rules/profiles/memory.ts';
 import { counted, grouped, shortKey } from './format.ts';
-import { table, wrap } from './layout.ts';
-import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { type Column, hanging, table, wrap } from './layout.ts';
+import { faint, joined, type Line, line, span, strong, textLines } from './line.ts';
 import { skippedLine } from './search.ts';
 
 const MOST_NAMED = 6;
+const MOST_NAMED_IN_DETAIL = 30;
+const MOST_SHOWN_CHARS = 200_000;
 const MOST_UNSENT_NOTES = 10;
 
-export function cutLine({ cut }: MemoryFile): Line {
+function cutLine({ cut }: MemoryFile): Line {
   if (!cut || cut.isOutdated) return line(faint('–'));
   return line(span(grouped(cut.rawChars - cut.injectedChars), 'warn'));
 }
 
 const isNotes = ({ name }: MemoryFile): boolean => name.includes('/');
 
-/** Whose prompts get the file. `first` leads, if it is among them. */
-export function receiversLine(file: MemoryFile, first?: Session): Line {
+function receiversLine(file: MemoryFile, most: number): Line {
   const sessions = file.sessions.filter(({ key }) => listedKey(key) === key);
   if (sessions.length === 0) return line(faint(isNotes(file) ? 'none; read on demand' : 'none'));
-  const ordered =
-    first && isInPromptOf(file, first) ? [first, ...sessions.filter(({ key }) => key !== first.key)] : sessions;
-  const names = ordered
-    .slice(0, MOST_NAMED)
+  const names = sessions
+    .slice(0, most)
     .map((one) => (one.key.endsWith(':main') ? undefined : titleOf(one)) ?? shortKey(one.key));
-  return line(`${grouped(sessions.length)}: `, faint(names.join(', ') + (sessions.length > MOST_NAMED ? ', …' : '')));
+  return line(`${grouped(sessions.length)}: `, faint(names.join(', ') + (sessions.length > most ? ', …' : '')));
 }
 
-/** Why a file is cut, and how it is known who gets it. */
-export function memoryRemarks({ name, cut, isOnDisk }: MemoryFile): string[] {
+function memoryRemarks({ name, cut, isOnDisk }: MemoryFile): string[] {
   const limit = cut && `${cut.setting ?? 'a fixed limit'} (${grouped(cut.limit ?? 0)})`;
   return [
     ...(cut && !cut.isOutdated
@@ -43,7 +42,8 @@ export function memoryRemarks({ name, cut, isOnDisk }: MemoryFile): string[] {
 }
 
 export function memoryEvidence({ files }: Memory, { hasOwnedNotes }: MemoryRules): string {
-  if (hasOwnedNotes) return "A session's prompt gets only its own notes, from the latest three files in memory/.";
+  if (hasOwnedNotes)
+    return "A session's prompt gets only its own notes from memory/, and what was written by hand in the latest files there.";
   const isRecorded = files.every(({ recorded, sessions }) => recorded === sessions.length);
   return `Prompts are as OpenClaw last recorded them${isRecorded ? '' : ", or by the release's rules where it has not"}. Any session of the agent can search memory/, and the latest notes open the first turn after /new.`;
 }
@@ -51,28 +51,54 @@ export function memoryEvidence({ files }: Memory, { hasOwnedNotes }: MemoryRules
 export const noMemory = ({ workspaces }: Memory): string =>
   `No memory or bootstrap files in ${workspaces.map(({ path }) => path).join(', ')}.`;
 
-function fileTable(files: readonly MemoryFile[], session: Session | undefined, width: number): Line[] {
-  const unsent = files.filter((file) => isNotes(file) && file.sessions.length === 0).slice(MOST_UNSENT_NOTES);
-  const shown = files.filter((file) => !unsent.includes(file));
+/** A heading, then a row for each file. With a `session`, also whether its prompt gets the file. */
+export function memoryTable(files: readonly MemoryFile[], session: Session | undefined, width: number): Line[] {
   const here = (file: MemoryFile): Line[] => (session ? [line(isInPromptOf(file, session) ? 'yes' : faint('no'))] : []);
-  const columns = [
-    { title: 'FILE', shrinks: false },
-    { title: 'CHARS', align: 'right' as const },
-    { title: 'CUT', align: 'right' as const },
+  const columns: Column[] = [
+    { title: 'FILE' },
+    { title: 'CHARS', align: 'right' },
+    { title: 'CUT', align: 'right' },
     ...(session ? [{ title: 'HERE' }] : []),
     { title: 'IN THE PROMPTS OF', shrinks: true },
   ];
-  const rows = shown.map((file) => [
+  const rows = files.map((file) => [
     line(file.name),
     line(grouped(file.chars)),
     cutLine(file),
     ...here(file),
-    receiversLine(file, session),
+    receiversLine(file, MOST_NAMED),
   ]);
+  return table(columns, rows, width);
+}
+
+export const memoryDetail = (file: MemoryFile, width: number): Line[] => [
+  ...wrap(line(strong(file.path)), width),
+  ...memoryRemarks(file).flatMap((remark) => wrap(line(remark), width)),
+  ...hanging(line(faint('prompts ')), [receiversLine(file, MOST_NAMED_IN_DETAIL)], width),
+];
+
+export function memoryText(text: string, firstLine: number, width: number): Line[] {
+  const rest = text
+    .split('\n')
+    .slice(firstLine - 1)
+    .join('\n');
+  const shown = textLines(redactedStart(rest, MOST_SHOWN_CHARS)).flatMap((one) => wrap(one, width));
   return [
-    ...table(columns, rows, width),
-    ...(unsent.length > 0
-      ? [line(faint(`… and ${counted(unsent.length, 'older file')} in memory/; --json lists them all`))]
+    ...(firstLine > 1 ? [line(faint(`… from line ${firstLine}`))] : []),
+    ...shown,
+    ...(rest.length > MOST_SHOWN_CHARS
+      ? [line(faint(`… ${counted(rest.length - MOST_SHOWN_CHARS, 'more character')}`))]
+      : []),
+  ];
+}
+
+function fileTable(files: readonly MemoryFile[], session: Session | undefined, width: number): Line[] {
+  const unsent = new Set(files.filter((file) => isNotes(file) && file.sessions.length === 0).slice(MOST_UNSENT_NOTES));
+  const shown = files.filter((file) => !unsent.has(file));
+  return [
+    ...memoryTable(shown, session, width),
+    ...(unsent.size > 0
+      ? [line(faint(`… and ${counted(unsent.size, 'older file')} in memory/; --json lists them all`))]
       : []),
     ...shown.flatMap(memoryRemarks).flatMap((remark) => wrap(line(remark), width)),
   ];

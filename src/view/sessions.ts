@@ -1,4 +1,5 @@
 import { contextRatio, type SessionRow } from '../inspect/summary.ts';
+import { sumOf } from '../model/numbers.ts';
 import type { SessionState } from '../model/session.ts';
 import { roughDuration } from '../model/time.ts';
 import { startsAfreshEachRun } from '../rules/lifecycle.ts';
@@ -7,6 +8,7 @@ import { clip, table } from './layout.ts';
 import { faint, type Line, line, span, type Tone } from './line.ts';
 
 const TITLE_WIDTH = 24;
+const LEAST_ERROR_WIDTH = 20;
 const MOST_INDENTS = 4;
 
 export interface SessionColumn {
@@ -70,6 +72,15 @@ export function sessionColumns(room: number): SessionColumn[] {
     room >= 5 && { title: 'AGE', width: 4, align: 'right', cell: ageCell },
   ];
   return columns.filter((column) => column !== false);
+}
+
+/** What a failing session shows in place of the columns before its age. */
+export function failureColumns(room: number, error: string): SessionColumn[] {
+  const columns = sessionColumns(room);
+  const width = sumOf(columns.slice(0, -1), (column) => column.width + 1) - 1;
+  return width < LEAST_ERROR_WIDTH
+    ? columns
+    : [{ title: '', width, cell: () => errorText(`✗ ${error}`) }, ...columns.slice(-1)];
 }
 
 /** For the command line, with whole keys that can be copied. */

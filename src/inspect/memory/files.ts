@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { byteSize } from '../../model/bytes.ts';
 import { groupedBy } from '../../model/collections.ts';
+import { BadInput } from '../../model/errors.ts';
 import { fold } from '../../model/lenient.ts';
 import type { InjectedFile, PromptReport } from '../../model/prompt-report.ts';
 import type { Session } from '../../model/session.ts';
@@ -12,7 +14,7 @@ import type { Installation } from '../../storage/installation.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
 
 /** A larger file is measured in bytes, and not read. */
-export const LARGEST_MEMORY_BYTES = 8 * 2 ** 20;
+const LARGEST_MEMORY_BYTES = 8 * 2 ** 20;
 
 export interface MemoryCut {
   rawChars: number;
@@ -52,6 +54,14 @@ export function charsIn(file: string): number | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function readMemoryText(file: string): string {
+  if (charsIn(file) === undefined || fs.statSync(file).size > LARGEST_MEMORY_BYTES) {
+    const message = `${file} is not a readable file of up to ${byteSize(LARGEST_MEMORY_BYTES)}.`;
+    throw new BadInput('unreadable-file', message, 'Look at it with another program.');
+  }
+  return decode(fs.readFileSync(file));
 }
 
 function mayGet({ key, row }: Session, name: string, rules: MemoryRules): boolean {

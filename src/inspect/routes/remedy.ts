@@ -18,7 +18,6 @@ export interface Remedy {
   /** The changes in a few words: `dmScope is per-channel-peer`. */
   premise?: string;
   changes: Overlay[];
-  change?: Overlay;
   snippet?: string;
   /** What no change of the config does. */
   afterwards: string;
@@ -60,7 +59,6 @@ function remedyOf(config: Config, leaving: readonly Member[], scopes: readonly O
     setting: leaving[0]?.setting ?? settings[0],
     premise: listed(premises),
     changes,
-    change: changes[0],
     snippet: mergedSnippet(changes),
     afterwards,
   };

@@ -5,8 +5,8 @@ import { DM_SCOPES } from '../../config/schema.ts';
 
 const assignment = ({ path, value }: Overlay): string => `${path.join('.')}=${JSON5.stringify(value, { quote: '"' })}`;
 
-/** What-if changes worth trying, as `SETTING=VALUE`: the proposed one, each other scope, each link without a member. */
-export function suggestedChanges({ settings }: Config, proposed: Overlay | undefined): string[] {
+/** What-if changes worth trying, by how they are typed: the advised ones together, each other scope, each link without a member. */
+export function suggestedChanges({ settings }: Config, advised: readonly Overlay[]): Map<string, readonly Overlay[]> {
   const { dmScope = 'main', identityLinks = {} } = settings.session ?? {};
   const scopes = DM_SCOPES.filter((scope) => scope !== dmScope).map((value) => ({
     path: ['session', 'dmScope'],
@@ -18,5 +18,6 @@ export function suggestedChanges({ settings }: Config, proposed: Overlay | undef
       value: members.filter((other) => other !== member),
     })),
   );
-  return [...new Set([...(proposed ? [proposed] : []), ...scopes, ...unlinked].map(assignment))];
+  const choices = [...(advised.length > 0 ? [advised] : []), ...[...scopes, ...unlinked].map((change) => [change])];
+  return new Map(choices.map((changes) => [changes.map(assignment).join(' and '), changes]));
 }

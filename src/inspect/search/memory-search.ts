@@ -1,10 +1,7 @@
-import fs from 'node:fs';
-import { byteSize } from '../../model/bytes.ts';
 import { asFailure } from '../../model/errors.ts';
 import { breathe } from '../../model/time.ts';
-import { decode } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { LARGEST_MEMORY_BYTES, type MemoryFile } from '../memory/files.ts';
+import { type MemoryFile, readMemoryText } from '../memory/files.ts';
 import { listWorkspaceFiles } from '../memory/memory.ts';
 import type { Sifting } from '../transcripts.ts';
 import { finderFor } from './finder.ts';
@@ -19,12 +16,11 @@ export interface MemoryHit {
 
 function linesOf(file: string, { onSkipped }: Sifting): string[] {
   try {
-    if (fs.statSync(file).size <= LARGEST_MEMORY_BYTES) return decode(fs.readFileSync(file)).split('\n');
-    onSkipped(`${file} is over ${byteSize(LARGEST_MEMORY_BYTES)}`);
+    return readMemoryText(file).split('\n');
   } catch (error) {
     onSkipped(asFailure(error, file).message);
+    return [];
   }
-  return [];
 }
 
 export async function searchMemory(installation: Installation, query: Query, job: Sifting): Promise<MemoryHit[]> {

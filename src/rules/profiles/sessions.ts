@@ -26,6 +26,8 @@ export interface ResetRules {
   clocks: 'updatedAt' | 'interaction';
   /** After a skipped hour, yesterday's reset is at `atHour` or at the wall time that today's resolved to. */
   yesterday: 'atHour' | 'wallTime';
+  /** A reset adds an entry to the transcript, and starts no new one. */
+  staysInTranscript?: boolean;
 }
 
 export interface SendRules {
@@ -73,7 +75,7 @@ const july: SessionRules = {
 
 const september: SessionRules = {
   routing: { ...july.routing, roster: 'entries' },
-  reset: { dailyByDefault: false, clocks: 'interaction', yesterday: 'atHour' },
+  reset: { dailyByDefault: false, clocks: 'interaction', yesterday: 'atHour', staysInTranscript: true },
   send: { parsesKeyShapes: true, rowChannel: 'delivery' },
   tip: 'tree',
 };

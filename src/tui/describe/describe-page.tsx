@@ -1,16 +1,15 @@
 import type { ReactElement } from 'react';
 import { describeSession } from '../../inspect/describe/describe.ts';
+import { bearsOn } from '../../inspect/doctor/doctor.ts';
 import { sourceOf } from '../../storage/installation.ts';
-import { describeLines } from '../../view/describe.ts';
-import { findingLines } from '../../view/findings.ts';
-import { rule } from '../../view/layout.ts';
-import { type Line, line, strong } from '../../view/line.ts';
+import { describeLines, doctorSection } from '../../view/describe.ts';
+import type { Line } from '../../view/line.ts';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
 import { ScrollText } from '../components/scroll-list.tsx';
 import { asCopied } from '../components/text-page.tsx';
 import { useLoad } from '../hooks/use-load.ts';
-import { useActivity, useAlarmsOf, useInstallation, useNow, useTranscriptVersion } from '../hooks/use-stores.ts';
+import { useActivity, useFindings, useInstallation, useNow, useTranscriptVersion } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
 import { usePane, useSelection, useShell } from '../shell/contexts.ts';
@@ -27,9 +26,9 @@ export const DESCRIBE_KEYS: KeyGroup<{ hasArchive: boolean; openEarlier(): unkno
     {
       id: 'older-transcript',
       keys: ['[', 'enter'],
-      label: 'Open the transcript from before the last reset',
+      label: 'Read what came before the last reset',
       hint: 'earlier transcript',
-      disabledReason: ({ hasArchive }) => (hasArchive ? undefined : 'This session has no earlier transcript.'),
+      disabledReason: ({ hasArchive }) => (hasArchive ? undefined : 'This session has not been reset.'),
       run: ({ openEarlier }) => openEarlier(),
     },
     { id: 'copy', keys: ['c'], label: 'Copy the description', hint: 'copy', run: ({ copy }) => copy() },
@@ -40,7 +39,7 @@ export const DESCRIBE_KEYS: KeyGroup<{ hasArchive: boolean; openEarlier(): unkno
 function DescribePage(): ReactElement {
   const shell = useShell();
   const [{ session }, pane] = [useSelection(), usePane()];
-  const [installation, activity, alarmsOf, now] = [useInstallation(), useActivity(), useAlarmsOf(), useNow()];
+  const [installation, activity, findings, now] = [useInstallation(), useActivity(), useFindings(), useNow()];
   const loaded = useLoad({
     of: [session?.key, session?.store],
     version: [useTranscriptVersion(), activity],
@@ -49,16 +48,16 @@ function DescribePage(): ReactElement {
 
   function layOut(size: typeof COPY_SIZE): Line[] {
     if (!session || !loaded.value) return [];
-    const findings = alarmsOf(session).flatMap((finding) => findingLines(finding, size.width));
-    return [
-      ...describeLines(loaded.value, installation.config, now, size),
-      ...(findings.length > 0 ? [rule(size.width, line(strong('What does the doctor say?'))), ...findings] : []),
-    ];
+    const own = findings.filter((finding) => bearsOn(finding, session));
+    return [...describeLines(loaded.value, installation.config, now, size), ...doctorSection(own, size.width)];
   }
 
+  const reset = loaded.value?.timeline.find(({ kind }) => kind === 'reset');
   useActions(DESCRIBE_KEYS.actions, {
-    hasArchive: loaded.value?.timeline.some(({ archivedId }) => archivedId) ?? false,
+    hasArchive: reset !== undefined,
     async openEarlier() {
+      // Since 2026.8 a reset is an entry, and what came before it stands above it.
+      if (reset?.entryId) return shell.showInHistory({ entryId: reset.entryId });
       const [transcript] = session
         ? await shell.pacer.waitFor(sourceOf(installation, session).earlierTranscripts(session))
         : [];

@@ -75,17 +75,14 @@ function detailLines(finding: Finding, home: string, width: number): Line[] {
 /** How far the examination is, or what an all-clear rests on. */
 function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFiltered: boolean }): ReactElement | false {
   const { monitor } = useShell();
-  const [progress, examination] = [
-    useStore(monitor, (one) => one.progress),
-    useStore(monitor, (one) => one.examination),
-  ];
+  const [progress, coverage] = [useStore(monitor, (one) => one.progress), useStore(monitor, (one) => one.coverage)];
   const [findings, alarms, { width }] = [useFindings(), useStore(monitor, (one) => one.alarms), usePane()];
   useBack(progress !== undefined && !isFiltered && (() => monitor.cancel()));
   if (progress !== undefined)
     return <Lines lines={[line(gauge(progress, 20), faint(` ${percent(progress)} examined · esc stops`))]} />;
-  if (!examination) return <Paragraph text="Stopped before the end. r starts again." tone="faint" />;
+  if (!coverage) return <Paragraph text="Stopped before the end. r starts again." tone="faint" />;
   if (isEmpty && isFiltered) return <Paragraph text="No finding matches. Esc clears the filter." tone="faint" />;
-  return !isFiltered && alarms.length === 0 && <Lines lines={coverageLines(examination, findings, width)} />;
+  return !isFiltered && alarms.length === 0 && <Lines lines={coverageLines(coverage, findings, width)} />;
 }
 
 /** Every finding in a row of its own, and the one under the cursor in full. */

@@ -35,10 +35,15 @@ function TranscriptPanel({ transcript, isLive }: { transcript: Transcript; isLiv
   const earlier = useLoad({ of: [session?.key, session?.row.sessionId], work: isFocused && readEarlier }).value;
 
   async function changeGeneration(step: 1 | -1): Promise<void> {
+    if (isLive && installation.profile.reset.staysInTranscript) {
+      if (await view.findReset(step > 0 ? 'older' : 'newer'))
+        return shell.notify('What came before this reset is above it.');
+      if (step < 0) return view.list.setFollowing(true);
+    }
     const all = earlier ?? (await shell.pacer.waitFor(readEarlier()));
     const index = (isLive ? -1 : all.findIndex((one) => isSameTranscript(one, transcript))) + step;
     if (index < all.length) shell.showInHistory({ transcript: all[index] });
-    else shell.notify('No earlier transcript is known for this session.', 'warn');
+    else shell.notify('No earlier transcript or reset is known for this session.', 'warn');
   }
   useActions(HISTORY_ACTIONS, { ...view, shell, transcript, changeGeneration });
   useBack(view.stepOut ?? (!isLive && (() => shell.showInHistory({}))));

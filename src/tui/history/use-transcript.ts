@@ -2,6 +2,7 @@ import { useEffectEvent, useLayoutEffect, useMemo, useRef } from 'react';
 import type { HistoryItem } from '../../inspect/history.ts';
 import { HistoryReader, type ReaderState } from '../../inspect/history-reader.ts';
 import { type HistoryRow, historyRows, holdsText } from '../../inspect/history-rows.ts';
+import { withChannels } from '../../inspect/routes/channel.ts';
 import type { Transcript } from '../../model/source.ts';
 import { highlight } from '../../view/highlight.ts';
 import { dayLines, itemLines } from '../../view/history.ts';
@@ -27,6 +28,8 @@ export interface TranscriptView extends ReaderState {
   sought: string;
   /** The nearest match that is older or newer than the cursor. A new text may match at the cursor too. */
   find(direction: 'older' | 'newer', text?: string): Promise<void>;
+  /** Moves the cursor to the nearest reset inside the transcript. False if there is none. */
+  findReset(direction: 'older' | 'newer'): Promise<boolean>;
   toggleFold(): void;
   toggleFollow(): void;
   /** What Esc would undo. */
@@ -36,7 +39,7 @@ export interface TranscriptView extends ReaderState {
 /** One transcript on screen: the loaded stretch, the cursor, what is unfolded and what is sought. */
 export function useTranscript(current: Transcript, isLive: boolean): TranscriptView {
   const { pacer, notify, report } = useShell();
-  const [{ session, historyTarget }, { profile }] = [useSelection(), useInstallation()];
+  const [{ session, historyTarget }, { profile, config }] = [useSelection(), useInstallation()];
   const [transcript] = useStateFor([current.file, current.sessionId], current);
   const reader = useMemo(() => new HistoryReader(transcript, profile), [transcript, profile]);
   const state = useStore(reader, (one) => one.state);
@@ -59,7 +62,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
     const cached = drawn.get(item);
     if (cached?.style === style) return cached.lines;
     const body = itemLines(
-      item,
+      withChannels(item, session, config.settings),
       { width, unfolded: isUnfolded, mostChars: isUnfolded ? UNFOLDED_CHARS : FOLDED_CHARS },
       results,
     );
@@ -136,6 +139,14 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
         text,
         `No ${direction} match for "${text}".`,
       );
+    },
+    async findReset(direction) {
+      const from = selected?.item.position ?? 0;
+      const isAhead = (position: number): boolean =>
+        direction === 'newer' ? position > from : position < from || (list.isFollowing && position === from);
+      const seeking = reader.seekMatch(direction, ({ kind, position }) => kind === 'reset' && isAhead(position));
+      await arrive(seeking);
+      return (await seeking) !== undefined;
     },
     toggleFold() {
       if (!selected) return;

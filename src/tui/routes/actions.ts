@@ -30,7 +30,7 @@ async function toggleAcknowledged({ shell, routes }: Routing): Promise<void> {
 }
 
 async function whatIf({ shell, routes }: Routing): Promise<void> {
-  const overlays = await askForChange(shell, [], routes?.remedy?.change);
+  const overlays = await askForChange(shell, [], routes?.remedy?.changes);
   if (overlays.length > 0) shell.open(allRoutesPage(overlays));
 }
 

@@ -31,14 +31,15 @@ interface Supposing {
 }
 
 /** Asks for one more change, and gives all of them. A second one to the same setting replaces the first. */
-export async function askForChange(shell: Shell, overlays: Overlay[], proposed?: Overlay): Promise<Overlay[]> {
+export async function askForChange(shell: Shell, overlays: Overlay[], advised: Overlay[] = []): Promise<Overlay[]> {
   const { config } = shell.catalog.installation;
-  const suggestions = suggestedChanges(config.with(overlays), proposed).map((value) => ({ value }));
+  const choices = suggestedChanges(config.with(overlays), advised);
+  const suggestions = [...choices.keys()].map((value) => ({ value }));
   const suggest = (text: string): typeof suggestions => suggestions.filter(({ value }) => value.includes(text.trim()));
   const typed = await shell.prompt({ label: 'what if', help: 'SETTING=VALUE', suggest, picks: true });
   if (!typed?.trim()) return overlays;
-  const added = parseOverlay(typed);
-  const all = [...overlays.filter(({ path }) => path.join('.') !== added.path.join('.')), added];
+  const added = choices.get(typed) ?? [parseOverlay(typed)];
+  const all = [...new Map([...overlays, ...added].map((change) => [change.path.join('.'), change])).values()];
   assertAccepted(config.with(all));
   return all;
 }

@@ -1,10 +1,11 @@
 import { type ReactElement, useEffectEvent, useLayoutEffect, useState } from 'react';
+import { type MemoryHit, searchMemory } from '../../inspect/search/memory-search.ts';
 import { type Hit, type Query, search } from '../../inspect/search/search.ts';
 import { counted, percent } from '../../model/numbers.ts';
 import type { Job } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { wrap } from '../../view/layout.ts';
-import { firstSkipped, hitLine, transcriptTitle } from '../../view/search.ts';
+import { firstSkipped, hitLine, memoryHitLine, memoryTitle, transcriptTitle } from '../../view/search.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
@@ -14,25 +15,30 @@ import { useLoad } from '../hooks/use-load.ts';
 import { useInstallation, useSessionFinder } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions, useBack } from '../keys/use-actions.ts';
+import { memoryFilePage } from '../memory/memory-page.tsx';
 import { usePane, useShell } from '../shell/contexts.ts';
 import type { AppScope, KeyGroup } from '../shell/definitions.ts';
 import type { Page } from '../shell/use-navigation.ts';
 
 const MOST_HITS = 5000;
 
+type Match = Hit | MemoryHit;
+
+const placeOf = (hit: Match | undefined): unknown => hit && ('file' in hit ? hit.file : hit.transcript);
+
 interface Found {
-  hits: Hit[];
+  hits: Match[];
   skipped: string[];
   isComplete?: boolean;
 }
 
-export const SEARCH_KEYS: KeyGroup<{ hit?: Hit; show(hit: Hit): void; ask(): unknown }> = {
+export const SEARCH_KEYS: KeyGroup<{ hit?: Match; show(hit: Match): void; ask(): unknown }> = {
   title: 'Search',
   actions: [
     {
       id: 'open',
       keys: ['enter'],
-      label: 'Show the match in History',
+      label: 'Show the match in History, or in its memory file',
       hint: 'show',
       disabledReason: ({ hit }) => (hit ? undefined : 'There is no match.'),
       run: ({ hit, show }) => hit && show(hit),
@@ -57,14 +63,13 @@ async function findAll(
   const pattern = /^\/(.+)\/$/.exec(typed)?.[1];
   const query: Query = { text: pattern ?? typed, isRegex: pattern !== undefined, limit: MOST_HITS };
   let found: Found = { hits: [], skipped: [] };
-  for await (const batch of search(installation, query, {
-    ...job,
-    onSkipped: (message) => found.skipped.push(message),
-  })) {
+  const sifting = { ...job, onSkipped: (message: string) => found.skipped.push(message) };
+  for await (const batch of search(installation, query, sifting)) {
     found = { ...found, hits: [...found.hits, ...batch] };
     showSoFar(found);
   }
-  return { ...found, isComplete: true };
+  const inMemory = await searchMemory(installation, { ...query, limit: MOST_HITS - found.hits.length }, sifting);
+  return { ...found, hits: [...found.hits, ...inMemory], isComplete: true };
 }
 
 /** Hits as they come in. */
@@ -81,10 +86,13 @@ function SearchPage(): ReactElement {
     items: hits,
     style: 'bar',
     of: searches,
-    lines: (hit, room, index) => [
-      ...(hit.transcript === hits[index - 1]?.transcript ? [] : [transcriptTitle(hit.transcript, room)]),
-      hitLine(hit, room),
-    ],
+    lines(hit, room, index) {
+      const [title, match] =
+        'file' in hit
+          ? [memoryTitle(hit.file, room), memoryHitLine(hit, room)]
+          : [transcriptTitle(hit.transcript, room), hitLine(hit, room)];
+      return placeOf(hit) === placeOf(hits[index - 1]) ? [match] : [title, match];
+    },
   });
 
   async function ask(): Promise<void> {
@@ -99,7 +107,9 @@ function SearchPage(): ReactElement {
   const onOpened = useEffectEvent(() => void (typed === undefined && ask()));
   useLayoutEffect(() => onOpened(), []);
 
-  function show({ transcript, entryId, snippet }: Hit): void {
+  function show(hit: Match): void {
+    if ('file' in hit) return void shell.open(memoryFilePage(hit.file, hit.line));
+    const { transcript, entryId, snippet } = hit;
     shell.select(sessionOf(transcript.sessionKey));
     shell.showInHistory({ transcript, entryId, find: snippet.found.trim() });
   }
@@ -115,7 +125,11 @@ function SearchPage(): ReactElement {
     <Panel subtitle={[typed, count, state]}>
       <Lines lines={firstSkipped(skipped).flatMap((one) => wrap(one, width))} />
       {hits.length === 0 &&
-        (isComplete ? <Paragraph text="No transcript or archive holds that." tone="faint" /> : <Pending {...loaded} />)}
+        (isComplete ? (
+          <Paragraph text="No transcript, archive or memory file holds that." tone="faint" />
+        ) : (
+          <Pending {...loaded} />
+        ))}
       <ScrollList list={list} />
     </Panel>
   );
@@ -126,7 +140,7 @@ const SEARCH_PAGE: Page = { title: SEARCH_KEYS.title, element: <SearchPage />, i
 export const OPEN_SEARCH: Action<AppScope> = {
   id: 'search',
   keys: ['ctrl+f'],
-  label: 'Search every transcript, or go back to the matches',
+  label: 'Search every transcript and memory file, or go back to the matches',
   hint: 'search',
   run: ({ shell }) => shell.open(SEARCH_PAGE),
 };

@@ -1,4 +1,4 @@
-import { readStatus } from '../../inspect/status.ts';
+import { readInstalled, readStatus } from '../../inspect/status.ts';
 import { sourceOf } from '../../storage/installation.ts';
 import { findingLines } from '../../view/findings.ts';
 import { grouped } from '../../view/format.ts';
@@ -25,8 +25,9 @@ async function showRow({ shell, session, installation }: AppScope): Promise<void
   shell.open(jsonPage(`Row of ${session.key}`, row));
 }
 
-function showStatus({ shell, installation, activity, access }: AppScope): void {
-  const status = readStatus(installation, activity, shell.now());
+async function showStatus({ shell, installation, activity, access }: AppScope): Promise<void> {
+  const installed = await shell.pacer.waitFor(readInstalled(installation, shell.monitor.health.gateway));
+  const status = { ...readStatus(installation, activity, shell.now()), ...installed };
   const stores = status.stores.map(({ agentId, storage, sessions, location }) =>
     [agentId, storage, grouped(sessions), location.replace(`${status.stateDir}/`, '')].map((cell) => line(cell)),
   );
@@ -47,5 +48,5 @@ function showStatus({ shell, installation, activity, access }: AppScope): void {
 
 export const INSPECT_ACTIONS: readonly Action<AppScope>[] = [
   { id: 'raw', keys: ['y'], label: "The session's row as raw JSON", disabledReason: whyNoSession, run: showRow },
-  { id: 'status', keys: [], label: 'State, rules, stores and write route', run: showStatus },
+  { id: 'status', keys: [], label: 'State, release, rules, disk use and write route', run: showStatus },
 ];

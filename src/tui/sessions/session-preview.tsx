@@ -2,6 +2,7 @@ import { Box } from 'ink';
 import { type ReactElement, useMemo } from 'react';
 import { readHistory } from '../../inspect/history.ts';
 import { historyRows } from '../../inspect/history-rows.ts';
+import { withChannels } from '../../inspect/routes/channel.ts';
 import type { Session } from '../../model/session.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 import { severityMark } from '../../view/findings.ts';
@@ -35,9 +36,11 @@ export function SessionPreview({ session }: { session: Session }): ReactElement 
     const style = { width, unfolded: false, mostChars: 2 * width };
     return (
       loaded.value &&
-      historyRows(loaded.value.items).flatMap(({ item, results }) => itemLines(item, style, results).slice(0, rowsEach))
+      historyRows(loaded.value.items).flatMap(({ item, results }) =>
+        itemLines(withChannels(item, session, installation.config.settings), style, results).slice(0, rowsEach),
+      )
     );
-  }, [loaded.value, width, rowsEach]);
+  }, [loaded.value, width, rowsEach, session, installation.config]);
   return (
     <Box flexDirection="column" flexGrow={1} flexBasis={LEAST_ROWS} flexShrink={0}>
       <Rule title={line(session.key)} />

@@ -1,4 +1,5 @@
 import { memo, type ReactElement } from 'react';
+import { needsAttention } from '../../inspect/doctor/doctor.ts';
 import { sessionRow } from '../../inspect/summary.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
@@ -6,11 +7,11 @@ import { MINUTE, SECOND } from '../../model/time.ts';
 import { severityMark } from '../../view/findings.ts';
 import { fit } from '../../view/layout.ts';
 import { faint, type Line, line } from '../../view/line.ts';
-import { type SessionColumn, sessionColumns, sessionName } from '../../view/sessions.ts';
+import { failureColumns, type SessionColumn, sessionColumns, sessionName } from '../../view/sessions.ts';
 import { Lines } from '../components/lines.tsx';
 import { ListRow } from '../components/scroll-list.tsx';
-import { useActivity, useInstallation } from '../hooks/use-stores.ts';
-import { usePane } from '../shell/contexts.ts';
+import { useActivity, useInstallation, useStore } from '../hooks/use-stores.ts';
+import { usePane, useShell } from '../shell/contexts.ts';
 
 /** The cursor and the flag. */
 const MARGIN = 4;
@@ -22,8 +23,15 @@ export function momentFor({ row }: Session, now: number): number {
 }
 
 /** The name's width does not depend on the other columns: see `nameWidth`. Only a zoomed list gives it all that is left. */
-function cells(name: Line, leastNameWidth: number, width: number, cell: (column: SessionColumn) => Line): Line {
-  const columns = sessionColumns(width - MARGIN - leastNameWidth);
+function cells(
+  name: Line,
+  leastNameWidth: number,
+  width: number,
+  cell: (column: SessionColumn) => Line,
+  error?: string,
+): Line {
+  const space = width - MARGIN - leastNameWidth;
+  const columns = error === undefined ? sessionColumns(space) : failureColumns(space, error);
   const left = columns.reduce((room, column) => room - column.width - 1, width - MARGIN);
   return line(
     fit(fit(name, width >= 120 ? left : leastNameWidth), left),
@@ -52,9 +60,13 @@ interface RowProps {
 export const SessionListRow = memo(function SessionListRow(props: RowProps): ReactElement {
   const { session, depth, severity, now, leastNameWidth, isSelected } = props;
   const row = sessionRow(useInstallation(), session, now, useActivity());
-  const text = cells(sessionName(row, depth), leastNameWidth, usePane().width, (column) =>
-    column.cell(row, now, column.width),
+  const failure = useStore(
+    useShell().monitor,
+    (monitor) => monitor.findingsFor(session).find((one) => one.error && needsAttention(one))?.error,
   );
+  const cell = (column: SessionColumn): Line => column.cell(row, now, column.width);
+  const error = row.state === 'running' ? undefined : failure;
+  const text = cells(sessionName(row, depth), leastNameWidth, usePane().width, cell, error);
   return (
     <ListRow line={line(severity ? severityMark(severity) : ' ', ' ', text)} style="row" isSelected={isSelected} />
   );

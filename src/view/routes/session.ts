@@ -6,7 +6,7 @@ import { plainId } from '../../rules/identity-links.ts';
 import { deliveryText } from '../describe.ts';
 import { counted } from '../format.ts';
 import { hanging, wrap } from '../layout.ts';
-import { faint, joined, type Line, line, span, textLines, widthOf } from '../line.ts';
+import { faint, joined, type Line, line, span, widthOf } from '../line.ts';
 import { diagramOf, fanOf, type Outlet } from './diagram.ts';
 
 function verdictOf(routes: SessionRoutes): [Line, string] {
@@ -85,7 +85,8 @@ export function remedyLines({ remedy }: SessionRoutes, width: number): Line[] {
   const lines = premise
     ? [
         line(`If ${premise}: ${counted(sessions, 'session')}, ${stillShared || 'none'} shared.`),
-        ...textLines(snippet ?? '', 'code'),
+        // On one line, as the pane has few rows to spare.
+        line(span(snippet?.replace(/,?\n *\}/g, ' }').replace(/\n */g, ' ') ?? '', 'code')),
         line(faint(afterwards)),
       ]
     : [line(`Why: ${cause}.`), line(fix)];

@@ -1,4 +1,4 @@
-import { quotedError } from '../../../model/provider-error.ts';
+import { briefError, quotedError } from '../../../model/provider-error.ts';
 import { type SessionCheck, spotOf } from '../check.ts';
 
 export const poisonedSession: SessionCheck = ({ digest: { history } }) => {
@@ -14,6 +14,7 @@ export const poisonedSession: SessionCheck = ({ digest: { history } }) => {
     severity: 'error',
     message: `${model} has refused ${count} turns since it last answered: ${quotedError(error)}. A retry or a restart sends the same history again.`,
     fix: `Start afresh with /new; the history is kept.${earlier}`,
+    error: briefError(error),
     ...spotOf(first),
   };
 };

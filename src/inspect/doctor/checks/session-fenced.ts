@@ -9,6 +9,7 @@ export const sessionFenced: SessionCheck = ({ session: { row, store } }) => {
     severity: 'error',
     message: `Restarts kept interrupting a turn, and the gateway gave up on it${tombstone.reason ? ` (${tombstone.reason})` : ''}. It refuses every message until /new or /reset.`,
     fix: 'Send /new or /reset in that chat, or reset the session here. The history is kept.',
+    error: 'refuses every message until /new',
     file: store,
   };
 };

@@ -1,4 +1,4 @@
-import { ABOUT_THE_ACCOUNT, isRefusedRequest, quotedError } from '../../../model/provider-error.ts';
+import { ABOUT_THE_ACCOUNT, briefError, isRefusedRequest, quotedError } from '../../../model/provider-error.ts';
 import { DAY } from '../../../model/time.ts';
 import { defaultAgent } from '../../../rules/agents.ts';
 import { DEFAULT_AGENT } from '../../../rules/keys.ts';
@@ -33,6 +33,7 @@ export const turnFailed: SessionCheck = ({ session: { row, store }, digest, isOl
     severity: isOlderThan(at, DAY) ? 'info' : 'warning',
     message: `Its latest turn failed at ${utcMinute(at)}${stored || row.lastRunError ? `: ${quotedError(error)}` : `: ${error}, and no error is recorded`}.`,
     fix: adviceOnFailure(error),
+    error: briefError(error),
     ...(stored ? spotOf(stored) : { file: store }),
   };
 };
@@ -44,6 +45,7 @@ export const jobFailed: StateCheck = ({ installation, queues: { file, failedJobs
     severity: now - ranAt > DAY ? 'info' : 'warning',
     message: `The cron job "${name}" failed at ${utcMinute(ranAt)}${failures > 1 ? `, ${failures} times in a row` : ''}: ${quotedError(error)}.`,
     fix: `"openclaw cron runs --id ${id}" shows its runs. ${adviceOnFailure(error)}`,
+    error: briefError(error),
     sessionKey: `agent:${agentId ?? defaultAgent(installation.config.settings, installation.profile) ?? DEFAULT_AGENT}:cron:${id}`,
     file,
   }));

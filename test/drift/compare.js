@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 export const WINDOW = 64_000;
 const RUNTIME_CONTEXT = '<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>';
 const WAKE_LABEL = /^(\[[^\]]*\] )?\[OpenClaw [a-z ]+\]$/;
+const CLIENT_BLOCK = /Sender \(untrusted metadata\):\n```json\n[^`]*```\n\n/;
 const IMAGE_LABEL = /^(Attached i|I)mage\(s\) from tool result.*:$/;
 const STAGED_COPY = /\[media attached: \S+openclaw-staged-[^\]]+\]\n/;
 
@@ -92,6 +93,11 @@ function setAsideUnstored(real, ours, { isHeartbeat, hasAttachment }) {
     names.push("the path of an attachment's working copy");
   }
   const turn = ours.findLastIndex(({ role, content }) => role === 'user' && content[0].type === 'text') + 1;
+  const newest = real[turn - 1]?.content[0];
+  if (CLIENT_BLOCK.test(newest?.text)) {
+    newest.text = newest.text.replace(CLIENT_BLOCK, '');
+    names.push('the name of the client that sent the message');
+  }
   for (const [at, { content }] of ours.entries()) {
     for (const [index, block] of content.entries()) {
       const theirs = real[at]?.content[index];

@@ -52,7 +52,8 @@ async function streamCompletion(response, { model, usage, thinking, text, calls,
     chunk({ tool_calls: [call] });
   }
   const prompt_tokens = usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
-  const counts = { prompt_tokens, completion_tokens: usage.output_tokens };
+  const prompt_tokens_details = { cached_tokens: usage.cache_read_input_tokens };
+  const counts = { prompt_tokens, prompt_tokens_details, completion_tokens: usage.output_tokens };
   chunk({}, calls.length > 0 ? 'tool_calls' : 'stop', { usage: counts });
   response.write('data: [DONE]\n\n');
 }
@@ -80,9 +81,12 @@ export class ScriptedModel {
     this.server.close().closeAllConnections();
   }
 
-  /** A token is four bytes. A read is the longest prefix that an earlier request marked, if it is still alive. */
-  usageOf({ model, system, tools, messages }) {
-    const blocks = [{ model, system, tools, cache_control: true }, ...messages.flatMap(blocksIn)];
+  /** A token is four bytes. A read is the longest prefix that an earlier request marked, if it is still alive. Chat completions need no marks. */
+  usageOf({ model, system, tools, messages }, cachesAll) {
+    const blocks = [
+      { model, system, tools, cache_control: true },
+      ...(cachesAll ? messages : messages.flatMap(blocksIn)),
+    ];
     const [hash, now] = [createHash('sha1'), this.clock.now()];
     let [tokens, read, cached] = [0, 0, 0];
     for (const block of blocks) {
@@ -91,7 +95,7 @@ export class ScriptedModel {
       const isHit = now - (this.cache.get(prefix) ?? 0) < CACHE_MS;
       tokens += Math.ceil(Buffer.byteLength(text) / 4);
       if (isHit) read = tokens;
-      if (!isHit && !block.cache_control) continue;
+      if (!isHit && !block.cache_control && !cachesAll) continue;
       cached = tokens;
       this.cache.set(prefix, now);
     }
@@ -102,8 +106,8 @@ export class ScriptedModel {
   async respond(request, response) {
     const body = await json(request);
     const isChat = request.url.endsWith('/completions');
-    const usage = this.usageOf(body);
     const messages = isChat ? inAnthropicShape(body.messages) : body.messages;
+    const usage = this.usageOf(body, isChat);
     // A call without tools is no turn: it asks for a summary or a title.
     const reply = body.tools?.length > 0 ? await this.onRequest({ messages, usage, isChat }) : { text: SUMMARY };
     if (reply.mishap === 'refused') {

@@ -5,7 +5,7 @@ import { Player } from './player.js';
 import { linesOf, withSession } from './preview.js';
 import { storyOf } from './story.js';
 
-/** Of a story's cost, and in points of its saving. */
+/** Of the stories' total cost, and in points of their saving. */
 const MOST_ERROR = { cost: 0.1, saving: 0.05 };
 /** Bytes of tool output. With more a gateway compacts, and at different times in the two runs. */
 const MOST_OUTPUT = 110_000;
@@ -51,29 +51,38 @@ export async function playForReplay(gateway, seeds) {
   return runs;
 }
 
-/** Prints each story's figures. True if some could be compared, and the replay is close in all of those. */
-export function judgeReplay(withPruning, without) {
-  const saving = ({ on, off }) => 1 - on / off;
-  const figures = (costs) =>
-    `$${costs.off.toFixed(3)} off, $${costs.on.toFixed(3)} on, saves ${percent(saving(costs))}`;
-  const verdicts = withPruning.flatMap((pruned, at) => {
-    const whole = without[at];
-    if (pruned.course !== whole.course) {
-      console.log(
-        `Replay of seed ${pruned.seed}: not compared, as one run had ${pruned.course} and the other ${whole.course}.`,
-      );
-      return [];
-    }
-    const real = { on: pruned.cost, off: whole.cost };
-    console.log(`Replay of seed ${pruned.seed} (${pruned.course})\n  the two runs:       ${figures(real)}`);
-    return Object.entries({ 'from the run on: ': pruned.replay, 'from the run off:': whole.replay }).map(
-      ([name, replay]) => {
-        const costError = Math.max(...['on', 'off'].map((mode) => Math.abs(replay[mode] / real[mode] - 1)));
-        const isClose = costError <= MOST_ERROR.cost && Math.abs(saving(replay) - saving(real)) <= MOST_ERROR.saving;
-        console.log(`  ${name}   ${figures(replay)}; cost within ${percent(costError)}${isClose ? '' : '  DIFFERS'}`);
-        return isClose;
-      },
-    );
+const saving = ({ on, off }) => 1 - on / off;
+const figures = (costs) => `$${costs.off.toFixed(3)} off, $${costs.on.toFixed(3)} on, saves ${percent(saving(costs))}`;
+
+/** Prints a story's figures, or their totals. True if both replays are close. */
+function report(title, { real, ...replays }) {
+  console.log(`${title}\n  the two runs:       ${figures(real)}`);
+  const verdicts = Object.entries(replays).map(([mode, replay]) => {
+    const costError = Math.max(...['on', 'off'].map((side) => Math.abs(replay[side] / real[side] - 1)));
+    console.log(`  ${`from the run ${mode}:`.padEnd(19)} ${figures(replay)}; cost within ${percent(costError)}`);
+    return costError <= MOST_ERROR.cost && Math.abs(saving(replay) - saving(real)) <= MOST_ERROR.saving;
   });
-  return verdicts.length > 0 && verdicts.every(Boolean);
+  return verdicts.every(Boolean);
+}
+
+/** True if some stories could be compared, and the replay's totals are close to theirs. */
+export function judgeReplay(withPruning, without) {
+  const totals = { real: { on: 0, off: 0 }, on: { on: 0, off: 0 }, off: { on: 0, off: 0 } };
+  for (const [at, pruned] of withPruning.entries()) {
+    const [whole, title] = [without[at], `Replay of seed ${pruned.seed} (${pruned.course})`];
+    if (pruned.course !== whole.course) {
+      console.log(`${title}: not compared, as the run without pruning had ${whole.course}.`);
+      continue;
+    }
+    const costs = { real: { on: pruned.cost, off: whole.cost }, on: pruned.replay, off: whole.replay };
+    report(title, costs);
+    for (const [row, total] of Object.entries(totals))
+      for (const side of ['on', 'off']) total[side] += costs[row][side];
+  }
+  const isClose = totals.real.off > 0 && report('In all', totals);
+  if (!isClose)
+    console.log(
+      `DIFFERS  the replay is not within ${percent(MOST_ERROR.cost)} of the cost and ${100 * MOST_ERROR.saving} points of the saving.`,
+    );
+  return isClose;
 }

@@ -13,7 +13,8 @@ const QUOTED_CHATS = new RegExp(QUOTED_CHAT, 'gm');
 
 /** `rewrite` is told whether it has the message's first text. */
 function mapTexts(message: Message, rewrite: (text: string, isFirst: boolean) => string): Message {
-  if (message.role !== 'user') return message;
+  // OpenClaw's note about an aborted turn goes out as if a person had written it.
+  if (message.role !== 'user' && message.customType !== 'openclaw:turn-aborted') return message;
   const blocks = blocksOf(message.content);
   const first = blocks.findIndex(({ type }) => type === 'text');
   const content = blocks.map((block, at) =>

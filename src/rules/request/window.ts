@@ -33,7 +33,7 @@ export function messageOf(entry: Entry): Message | undefined {
     case 'custom_message':
       return isRuntimeContext(entry)
         ? undefined
-        : { role: 'custom', content: entry.content, timestamp: entryTime(entry) };
+        : { role: 'custom', customType: entry.customType, content: entry.content, timestamp: entryTime(entry) };
     default:
       return undefined;
   }

@@ -41,25 +41,31 @@ function comparableBlock({ cache_control, is_error, signature, ...block }, isCha
   return isChat ? block : { ...block, is_error, signature };
 }
 
-/** Chat completions get the images of results in a labelled message after them, and a line of the system prompt. */
-function asChatHasIt({ role, content }, at) {
+/**
+ * Chat completions get the images of results in a labelled message after them, a reply's texts as one with `joint`
+ * between them, and a line of the system prompt.
+ */
+function asChatHasIt({ role, content }, at, joint) {
   const results = content.filter(({ type }) => type === 'tool_result');
   const images = results.flatMap((result) => result.content.filter(({ type }) => type === 'image'));
   for (const result of results) result.content = result.content.filter((part) => !images.includes(part));
+  const texts = content.filter(({ type }) => type === 'text');
   const own = content.flatMap((block) => {
     if (block.text === undefined) return block;
+    if (role === 'assistant')
+      return block === texts[0] ? { ...block, text: texts.map(({ text }) => text).join(joint) } : [];
     const text = block.text.replace(IMAGE_LABEL, '').replace(at === 0 ? /(^|\n\n)Runtime: .*$/ : '', '');
     return text === '' ? [] : { ...block, text };
   });
   return [{ role, content: own }, ...(images.length > 0 ? [{ role, content: images }] : [])];
 }
 
-function comparable(messages, isChat) {
+function comparable(messages, { isChat, joint = '\n' }) {
   const plain = messages.map((message) => ({
     role: message.role,
     content: blocksIn(message).map((block) => comparableBlock(block, isChat)),
   }));
-  return isChat ? plain.flatMap(asChatHasIt) : plain;
+  return isChat ? plain.flatMap((message, at) => asChatHasIt(message, at, joint)) : plain;
 }
 
 const isRuntimeContext = (message) => message?.role === 'user' && blocksIn(message)[0]?.text?.includes(RUNTIME_CONTEXT);
@@ -132,7 +138,7 @@ function firstDifference(real, ours) {
 
 /** `difference` is undefined if the gateway sent just what was previewed, `unstored` apart. */
 export function compare(sent, previewed) {
-  const [real, ours] = [comparable(sent.messages, sent.isChat), comparable(previewed, sent.isChat)];
+  const [real, ours] = [comparable(sent.messages, sent), comparable(previewed, sent)];
   const unstored = setAsideUnstored(real, ours, sent);
   return { unstored, difference: firstDifference(real, ours) };
 }

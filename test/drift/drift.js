@@ -21,6 +21,7 @@ async function checkRequests(gateway, release, options) {
       .join(', ') || 'none';
   const matched = check.compared - check.differed;
   console.log(`${release}  seeds ${options.seed} to ${seed - 1}: ${matched} of ${check.compared} requests matched.`);
+  console.log(`  ${check.foretold} were previewed before their message was sent, the others while their turn ran.`);
   console.log(`  ${matched - check.whole} of those held text that is not on disk: ${listed(check.unstored)}.`);
   console.log(`  Steps at work in them: ${listed(check.exercised)}.`);
   return check.differed === 0;

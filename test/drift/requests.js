@@ -1,10 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
+import { isAtLeast } from '../../src/model/release.ts';
 import { closingText, compare } from './compare.js';
 import { filesOf, requestIn, withSession } from './preview.js';
 
-const summaryIn = ({ request }) => request.decisions.find(({ entry }) => entry?.type === 'compaction')?.entry.id;
+/** Between a message and its request a gateway may compact, shorten stored results, or make a false start. */
+function isStillTrue(ahead, current) {
+  const ids = ({ request }) => request.decisions.flatMap(({ entry }) => entry?.id ?? []).join();
+  return ids(current).startsWith(ids(ahead)) && ahead.request.cacheTouchedAt === current.request.cacheTouchedAt;
+}
+
 const lastSpoken = ({ request }) => request.decisions.findLast(({ stored }) => stored && stored.role !== 'custom');
 
 function count(tally, names) {
@@ -15,6 +21,8 @@ function count(tally, names) {
 export class RequestCheck {
   compared = 0;
   differed = 0;
+  /** Previewed before their message was sent. */
+  foretold = 0;
   /** Of the requests that matched: in how many each step did something, and in how many something was not on disk. */
   exercised = new Map();
   unstored = new Map();
@@ -49,8 +57,7 @@ export class RequestCheck {
 
   async previewFor(messages) {
     const current = await this.look(undefined, true);
-    // A gateway may compact between the message and the request.
-    if (this.calls === 1 && this.ahead && summaryIn(this.ahead) === summaryIn(current)) return this.ahead;
+    if (this.calls === 1 && this.ahead && isStillTrue(this.ahead, current)) return this.ahead;
     // When it tries a turn again, it prompts the model with a message that it does not store.
     const isRetry = lastSpoken(current)?.stored.role === 'assistant' && closingText(messages) !== undefined;
     return isRetry ? this.look(closingText(messages), true) : current;
@@ -64,9 +71,11 @@ export class RequestCheck {
       return console.log(`Not compared: the first request of seed ${this.seed}, as nothing is on disk yet.`);
     const isRetry = state.isUnderWay && state.message !== undefined;
     const isHeartbeat = this.turn.kind === 'heartbeat' && !isRetry;
-    const sent = { messages, isChat, isHeartbeat, hasAttachment: Boolean(this.turn.image) };
+    const joint = isAtLeast(this.release, '2026.8') ? '\n' : '';
+    const sent = { messages, isChat, joint, isHeartbeat, hasAttachment: Boolean(this.turn.image) };
     const { difference, unstored } = compare(sent, request.anthropic());
     this.compared++;
+    if (!state.isUnderWay) this.foretold++;
     if (!difference) return this.note(request, isRetry ? [...unstored, 'the prompt of a second attempt'] : unstored);
     this.differed++;
     console.log(`DIFFERS  seed ${this.seed}, turn ${this.turnNumber}, call ${this.calls}: ${difference}`);

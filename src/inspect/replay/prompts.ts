@@ -1,9 +1,9 @@
 import type { Config } from '../../config/config.ts';
 import type { Entry } from '../../model/entry.ts';
-import type { Message } from '../../model/message.ts';
+import { type Message, textOf } from '../../model/message.ts';
 import { DAY } from '../../model/time.ts';
 import { asCalled } from '../../rules/model.ts';
-import type { StepName } from '../../rules/profiles/request.ts';
+import type { RequestRules, StepName } from '../../rules/profiles/request.ts';
 import { contentSize } from '../../rules/pruning/size.ts';
 import { buildRequest, type Decision } from '../../rules/request/request.ts';
 import type { RecordedCall, ReplaySetting } from './calls.ts';
@@ -15,6 +15,8 @@ export interface Part {
   /** As sent, in weighted characters. */
   size: number;
   beforePruning?: Message;
+  /** Its image has aged out, and a stored view no longer holds for it. */
+  hasLostImage?: boolean;
 }
 
 /** Running totals over a request's parts. Two requests begin alike as far as their hashes agree. */
@@ -63,6 +65,15 @@ const TIMELESS: readonly StepName[] = [
 ];
 
 const ANY_TTL_MS = 3650 * DAY;
+/** About what a heartbeat's prompt or the line about an attachment adds. */
+const UNSTORED_PROMPT_CHARS = 300;
+
+/** Its own turn sends it with text that is not stored, so no later turn can read what that one cached. */
+const isSentOtherwise = (
+  { role, content, __openclaw }: Message,
+  { wakeLabel, namesAttachments }: RequestRules,
+): boolean =>
+  role === 'user' && (wakeLabel.test(textOf(content)) || (namesAttachments && __openclaw?.media !== undefined));
 
 export function outlineOf(parts: readonly Part[], sizeOf: (part: Part) => number): Outline {
   const outline: Outline = { ends: [0], hashes: [0] };
@@ -153,10 +164,14 @@ export class Prompts {
     for (const decision of decisions) {
       const { entry, sent, beforePruning, changes } = decision;
       const place = this.places.get(entry) ?? -1;
-      if (sent || beforePruning)
-        parts.push({ index: place, size: sent ? contentSize(sent, profile.pruning) : 0, beforePruning });
+      const hasOtherPrompt = decision.stored !== undefined && isSentOtherwise(decision.stored, profile.request);
+      const size =
+        (sent ? contentSize(sent, profile.pruning) : 0) +
+        (hasOtherPrompt && decision.age === 'prompt' ? UNSTORED_PROMPT_CHARS : 0);
+      const hasLostImage = profile.pruning.viewLasts === 'forever' && changes.some(({ step }) => step === 'old-images');
+      if (sent || beforePruning) parts.push({ index: place, size, beforePruning, hasLostImage });
       isCutAsWhole ||= changes.some(({ step }) => ON_THE_WHOLE.includes(step));
-      if (hasAged(decision)) lastAged = Math.max(lastAged, place);
+      if (hasAged(decision) || (hasOtherPrompt && decision.age !== 'prompt')) lastAged = Math.max(lastAged, place);
     }
     return { parts, isCutAsWhole, lastAged, ...outlineOf(parts, ({ size }) => size) };
   }

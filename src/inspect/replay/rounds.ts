@@ -78,8 +78,8 @@ export class Rounds {
   outline({ request }: Prompt, view: PrunedView): Outline {
     if (view.results.size === 0) return request;
     if (view.drawn?.request !== request) {
-      const outline = outlineOf(request.parts, ({ index, size }) =>
-        Math.min(size, view.results.get(index)?.size ?? size),
+      const outline = outlineOf(request.parts, ({ index, size, hasLostImage }) =>
+        hasLostImage ? size : Math.min(size, view.results.get(index)?.size ?? size),
       );
       view.drawn = { request, outline };
     }

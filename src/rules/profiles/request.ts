@@ -43,6 +43,7 @@ export const REQUEST_STEPS = {
     'hard-history-limit',
     'runtime-context',
     'earlier-thinking',
+    'prompt-images',
     'pruning',
     ...GUARDS,
     'prompt-stamp',
@@ -58,6 +59,7 @@ export const REQUEST_STEPS = {
     'hard-history-limit',
     'runtime-context',
     'earlier-thinking',
+    'prompt-images',
     'pruning',
     ...GUARDS,
     'time-stamps',
@@ -148,6 +150,8 @@ export interface RequestRules {
   wakeLabel: RegExp;
   /** Thinking beside a silent reply or an acknowledgement does not make it a real one. */
   overlooksThinking: boolean;
+  /** The running turn's prompt has a line that names its attachment. */
+  namesAttachments: boolean;
   /** The running turn counts among those whose images are sent, once it has a reply. */
   countsRunningTurn: boolean;
   /** All results together may take this many characters for each token of the window, whatever the cap for one. */
@@ -171,6 +175,7 @@ const may: RequestRules = {
   ],
   wakeLabel: /^\[OpenClaw heartbeat poll\]$/,
   overlooksThinking: false,
+  namesAttachments: false,
   countsRunningTurn: true,
   totalCapPerToken: 0,
   unstoredChars: 0,
@@ -207,6 +212,7 @@ const september: RequestRules = {
   bindsThinkingToPrompt: /claude-(opus-5-5|fable-5-1)\b/,
   alwaysThinks: /claude-(fable-5|mythos-(5|preview)|opus-5-5)\b/,
   wakeLabel: /^\[OpenClaw (heartbeat poll|cron wake|session event)\]$|^\[OpenClaw exec completion\](\nDisable .*)?$/,
+  namesAttachments: true,
   countsRunningTurn: false,
   unstoredChars: 256,
 };

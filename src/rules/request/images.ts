@@ -48,15 +48,18 @@ export const removeOldImages: Step = (messages, { rules }) =>
   );
 
 /** An image that has not been read from the media folder still weighs what one does. */
-export const addAttachedImages: Step = (messages, { rules }) => {
-  const first = firstWithImages(messages, rules.countsRunningTurn);
-  return rewriteEach(messages, 'edited', 'gets its attached image back', ({ message }, at) => {
-    const attached = at >= first && message.role === 'user' ? message.__openclaw?.media : undefined;
-    const images = (attached ?? []).flatMap((file): Block | [] =>
-      file?.contentType?.startsWith('image/') ? { type: 'image', mimeType: file.contentType, data: file.data } : [],
-    );
-    return (
-      images.length > 0 && !hasImage(message) && { ...message, content: [...blocksOf(message.content), ...images] }
-    );
-  });
-};
+export const addAttachedImages =
+  ({ ofHistory }: { ofHistory: boolean }): Step =>
+  (messages, { rules }) => {
+    const first = firstWithImages(messages, rules.countsRunningTurn);
+    return rewriteEach(messages, 'edited', 'gets its attached image back', (pending, at) => {
+      const { message } = pending;
+      const attached = at >= first && (ofHistory || !isHistory(pending)) ? message.__openclaw?.media : undefined;
+      const images = (attached ?? []).flatMap((file): Block | [] =>
+        file?.contentType?.startsWith('image/') ? { type: 'image', mimeType: file.contentType, data: file.data } : [],
+      );
+      return (
+        images.length > 0 && !hasImage(message) && { ...message, content: [...blocksOf(message.content), ...images] }
+      );
+    });
+  };

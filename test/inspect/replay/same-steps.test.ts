@@ -1,13 +1,20 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { textOf, withText } from '../../../src/model/message.ts';
 import { MINUTE } from '../../../src/model/time.ts';
 import { profileNamed } from '../../../src/rules/profiles/profile.ts';
 import { isModelReply } from '../../../src/rules/pruning/markers.ts';
-import { contentSize } from '../../../src/rules/pruning/size.ts';
+import { contentSize, tokensIn } from '../../../src/rules/pruning/size.ts';
 import { buildRequest, markerAfter } from '../../../src/rules/request/request.ts';
 import { cliJson } from '../../support/cli.ts';
 import { KEY, MODEL, minute, reply, sessionWith, toolRound, user } from '../../support/history.ts';
 import { configFor } from '../../support/rules.ts';
+
+/** A heartbeat's own turn is sent a longer prompt than the label that is stored. */
+function asSent({ age, sent }) {
+  const text = textOf(sent?.content);
+  return age === 'prompt' && text.endsWith('heartbeat poll]') ? withText(sent, text + '.'.repeat(300)) : (sent ?? []);
+}
 
 /** Plays the story as a gateway does, with a request and a marker for each reply, against a cache of whole texts. */
 function played(story, settings, release) {
@@ -20,12 +27,13 @@ function played(story, settings, release) {
     const request = isModelReply(item) && buildRequest({ ...input, config, branch, now });
     branch.push({ id: `e${index}`, ...(item.role ? { type: 'message', message: item } : item) });
     if (!request) continue;
-    const sent = request.messages.filter((message) => contentSize(message, input.profile.pruning) > 0);
+    const sent = request.decisions.flatMap(asSent).filter((message) => contentSize(message, input.profile.pruning) > 0);
+    const tokens = tokensIn(sent.reduce((sum, message) => sum + contentSize(message, input.profile.pruning), 0));
     const text = sent.map(({ content }) => JSON.stringify(content)).join();
     const hit = cache.findLast((earlier) => now - earlier.usedAt < 5 * MINUTE && text.startsWith(earlier.text));
-    cache.push(...(hit ? [{ ...hit, usedAt: now }] : []), { text, tokens: request.tokens, usedAt: now });
+    cache.push(...(hit ? [{ ...hit, usedAt: now }] : []), { text, tokens, usedAt: now });
     totals.cacheRead += hit?.tokens ?? 0;
-    totals.cacheWrite += request.tokens - (hit?.tokens ?? 0);
+    totals.cacheWrite += tokens - (hit?.tokens ?? 0);
     totals.rounds += Number(request.ranRound);
     branch.push(...[markerAfter(request, now, item.stopReason === 'stop') ?? []].flat());
   }

@@ -90,7 +90,7 @@ const SEGMENTED_AT_ONCE = 256;
 
 /** User-perceived characters. */
 export function graphemes(text: string): string[] {
-  if (SIMPLE.test(text)) return text.split('');
+  if (text.length <= 1 || SIMPLE.test(text)) return text.split('');
   segmenter ??= new Intl.Segmenter();
   const found: string[] = [];
   // Segmenting takes quadratic time on Node 20, so long text goes in pieces; a piece's last two may be cut short.

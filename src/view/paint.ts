@@ -24,11 +24,31 @@ export function paletteFor(isTerminal: boolean, env: Readonly<Record<string, str
   return env.NO_COLOR ? 'mono' : 'colour';
 }
 
+const ENDS: Record<string, number> = { 1: 22, 2: 22, 3: 23, 7: 27, 43: 49 };
+const END_OF_COLOUR = 39;
+
+const sequences = (codes: (string | number)[]): string => codes.map((code) => `\u001b[${code}m`).join('');
+
+/** For each tone, in each palette, what starts it and what ends it. */
+const PAINTS = new Map(
+  Object.entries(SGR).map(([tone, palettes]) => [
+    tone,
+    palettes.map((joined) => {
+      const codes = joined.split(';').filter(Boolean);
+      return [sequences(codes), sequences(codes.map((code) => ENDS[code] ?? END_OF_COLOUR).reverse())] as const;
+    }),
+  ]),
+);
+
+/** The codes are those that Ink would write itself, which spares it reading the line a second time. */
 export function paint(spans: Line, palette: Palette): string {
-  let painted = '';
+  let [painted, started, end] = ['', '', ''];
   for (const { text, tone } of spans) {
-    const codes = palette === 'none' ? '' : SGR[tone][palette === 'colour' ? 0 : 1];
-    painted += codes && text ? `${codes.replace(/(\d+);?/g, '\u001b[$1m')}${text}\u001b[0m` : text;
+    if (text === '') continue;
+    const [start = '', itsEnd = ''] =
+      palette === 'none' ? [] : (PAINTS.get(tone)?.[palette === 'colour' ? 0 : 1] ?? []);
+    painted += start === started ? text : end + start + text;
+    [started, end] = [start, itsEnd];
   }
-  return painted;
+  return painted + end;
 }

@@ -1,4 +1,4 @@
-import { Observable } from '../../inspect/observable.ts';
+import { coalesced, Observable } from '../../inspect/observable.ts';
 import type { Key } from './key.ts';
 
 /** One row of the table behind keys, footer, help, palette and docs/keys.md. */
@@ -35,6 +35,7 @@ export interface KeyLayer {
 /** Who is listening for keys now. Components come and go through `useKeyLayer`. */
 export class Keymap extends Observable {
   private readonly byOwner = new Map<string, KeyLayer>();
+  private readonly announce = coalesced(async () => this.changed());
 
   get layers(): KeyLayer[] {
     return [...this.byOwner.values()].sort((a, b) => Number(a.isGlobal ?? false) - Number(b.isGlobal ?? false));
@@ -51,6 +52,7 @@ export class Keymap extends Observable {
   set(owner: string, layer: KeyLayer | undefined): void {
     if (layer) this.byOwner.set(owner, layer);
     else this.byOwner.delete(owner);
-    this.changed();
+    // A commit sets many layers.
+    void this.announce();
   }
 }

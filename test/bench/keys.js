@@ -1,0 +1,180 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { build } from 'esbuild';
+import { inkText } from '../../ink-text.config.js';
+import { quantile, ratio, SCRATCH, state } from './measure.js';
+import { writeState } from './state.js';
+import { inTui, keyTimes, quiet, timeFrames, using } from './terminal.js';
+
+const ROOT = path.resolve(import.meta.dirname, '../..');
+/** It painted its rows itself, and gave Ink only those that had changed. */
+const FIRST_RELEASE = '101bb1f';
+const [TOP_ROWS, BOTTOM_ROWS] = [2, 1];
+
+const median = (times, frame = 'last') =>
+  quantile(
+    times.map((one) => one[frame]),
+    0.5,
+  );
+
+/** BENCH_FIRST_RELEASE names a checkout of it that is already built. */
+function firstRelease() {
+  const directory = process.env.BENCH_FIRST_RELEASE ?? path.join(SCRATCH, FIRST_RELEASE);
+  if (!fs.existsSync(path.join(directory, 'dist'))) {
+    fs.mkdirSync(directory, { recursive: true });
+    execFileSync('tar', ['-xC', directory], {
+      input: execFileSync('git', ['archive', FIRST_RELEASE], { cwd: ROOT, maxBuffer: 2 ** 28 }),
+    });
+    execFileSync('npm', ['run', 'build'], { cwd: directory, stdio: 'ignore' });
+  }
+  return path.join(directory, 'bin/clawscope.js');
+}
+
+/** A stretch of a row on the emulator, with its colours. */
+function painted(row, from, to) {
+  let [text, open] = ['', []];
+  const codes = (list) => list.map((code) => `\u001b[${code}m`).join('');
+  for (let column = from; column <= to; column++) {
+    const cell = column < to ? row.getCell(column) : undefined;
+    const styles = [
+      cell?.isBold() && [1, 22],
+      cell?.isDim() && [2, 22],
+      cell?.isInverse() && [7, 27],
+      cell?.isFgPalette() && [30 + cell.getFgColor(), 39],
+    ].filter(Boolean);
+    if (`${styles}` !== `${open}`)
+      text += codes(open.map(([, end]) => end).reverse()) + codes(styles.map(([start]) => start));
+    open = styles;
+    text += cell?.getWidth() ? cell.getChars() || ' ' : '';
+  }
+  return text.trimEnd();
+}
+
+/** The screen cut into the header, the columns between their dividers, and the footer. */
+function parts({ emulator }) {
+  const rows = Array.from({ length: emulator.rows }, (_, at) => emulator.buffer.active.getLine(at));
+  const body = rows.slice(TOP_ROWS, -BOTTOM_ROWS);
+  const dividers = [...Array(emulator.cols).keys()].filter((at) =>
+    body.every((row) => row.getCell(at).getChars() === '│'),
+  );
+  const columns = [-2, ...dividers].map((divider, index) => {
+    const [from, to] = [divider + 2, (dividers[index] ?? emulator.cols + 1) - 1];
+    return { width: to - from, rows: body.map((row) => painted(row, from, to)) };
+  });
+  const whole = (some) => some.map((row) => painted(row, 0, emulator.cols));
+  return { top: whole(rows.slice(0, TOP_ROWS)), columns, bottom: whole(rows.slice(-BOTTOM_ROWS)) };
+}
+
+/** Bundled as clawscope is, so that both have the same Ink. */
+async function staticTree(screens) {
+  const [program, data] = ['static-tree.mjs', 'screens.json'].map((name) => path.join(SCRATCH, name));
+  fs.writeFileSync(data, JSON.stringify(screens));
+  await build({
+    entryPoints: [path.join(import.meta.dirname, 'static-tree.jsx')],
+    outfile: program,
+    ...{
+      bundle: true,
+      splitting: false,
+      minify: true,
+      platform: 'node',
+      format: 'esm',
+      jsx: 'automatic',
+      plugins: [inkText],
+    },
+    alias: { 'react-devtools-core': 'node:util' },
+    define: { 'process.env.NODE_ENV': '"production"' },
+    banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
+  });
+  return [program, data];
+}
+
+async function raceKeys(language) {
+  const on = writeState(path.join(SCRATCH, language), { sessions: 50, megabytes: 2, language, turns: 12 });
+  const screens = [];
+  await inTui(on, (terminal) => quiet(terminal).then(() => keyTimes([terminal], () => screens.push(parts(terminal)))));
+  const [tree, executable] = [await staticTree(screens), firstRelease()];
+  const race = async (...terminals) => {
+    for (const terminal of terminals) await quiet(terminal);
+    const [ours, still, first] = await keyTimes(terminals);
+    return { ours, still, first };
+  };
+  return inTui(on, (ours) =>
+    using(tree, /direct:1/, (still) => inTui(on, (first) => race(ours, still, first), { executable })),
+  );
+}
+
+function keyMeasurements(language) {
+  let raced;
+  const against = (rival, frame) => async () => {
+    raced ??= raceKeys(language);
+    const times = await raced;
+    return ratio(median(times.ours, frame), median(times[rival], frame));
+  };
+  return [
+    [`key to frame, ${language} / the same tree from static data`, 1.2, against('still', 'last')],
+    [`key to frame, ${language} / commit ${FIRST_RELEASE}`, 2, against('first', 'last')],
+    [`key to its first frame, ${language} / commit ${FIRST_RELEASE}`, undefined, against('first', 'first')],
+  ];
+}
+
+const keysByStoreSize = () =>
+  inTui(state(50_000, 2), (large) =>
+    inTui(state(50, 2), async (small) => {
+      await quiet(large);
+      return ratio(...(await keyTimes([large, small])).map((times) => median(times)));
+    }),
+  );
+
+/** The doctor's first scan is running too. */
+function keysUnderLoad() {
+  const on = state(50_000, 2);
+  const slow = ([times]) =>
+    quantile(
+      times.map(({ first }) => first),
+      0.95,
+    );
+  return inTui(on, async (terminal) => {
+    const loaded = await keyTimes(
+      [terminal],
+      (press) => press % 10 === 0 && fs.utimesSync(on.store, new Date(), new Date()),
+    );
+    await quiet(terminal);
+    return ratio(slow(loaded), slow(await keyTimes([terminal])));
+  });
+}
+
+/** 60 keys a second, which is twice a usual repeat rate. A backlog would make the longer hold take longer to end. */
+const heldKey = () =>
+  inTui(state(5000, 2), async (terminal) => {
+    async function lagAfter(keys) {
+      for (let press = 0; press < keys; press++, await sleep(1000 / 60)) terminal.child.write('j');
+      return (await timeFrames(terminal, () => terminal.child.write('j'))).last;
+    }
+    await quiet(terminal);
+    const [long, short] = [[], []];
+    for (let round = 0; round < 5; round++) {
+      long.push(await lagAfter(300));
+      short.push(await lagAfter(30));
+    }
+    return ratio(quantile(long, 0.5), quantile(short, 0.5));
+  });
+
+const pasteTime = (kilobytes) =>
+  inTui(writeState(path.join(SCRATCH, 'paste'), { sessions: 2, megabytes: 1 }), async (terminal) => {
+    await quiet(terminal);
+    terminal.child.write('i');
+    await terminal.sees(/enter send/);
+    const paste = `\u001b[200~${'a pasted line of text\r'.repeat((kilobytes * 1024) / 22)}Ω\u001b[201~`;
+    return (await timeFrames(terminal, () => terminal.child.write(paste), 'Ω')).first;
+  });
+
+export const KEY_MEASUREMENTS = [
+  ...keyMeasurements('ASCII'),
+  ...keyMeasurements('Chinese'),
+  ['key to frame at 50,000 sessions / at 50', 1.2, keysByStoreSize],
+  ['slow keys during store rewrites and a scan / at rest', undefined, keysUnderLoad],
+  ['last key to frame, held for 5 s / for 0.5 s', 1.5, heldKey],
+  ['paste of 5 MB / of 500 KB', 10, async () => ratio(await pasteTime(5000), await pasteTime(500))],
+];

@@ -4,18 +4,24 @@ import path from 'node:path';
 export const MAIN = 'agent:main:main';
 export const NEEDLE = 'needle-in-the-archive';
 const COMPACTION_EVERY_BYTES = 2 ** 19;
-const WORDS =
-  'deploy the ledger 发布 service failed retry 数据库 budget review ticket cache "quoted" 👍 path/to/file'.split(' ');
+const VOCABULARIES = {
+  mixed: 'deploy the ledger 发布 service failed retry 数据库 budget review ticket cache "quoted" 👍 path/to/file',
+  ASCII: 'deploy the ledger release service failed retry database budget review ticket cache "quoted" ok path/to/file',
+  Chinese: '部署 这个 账本 发布 服务 失败了， 重试 数据库 预算 审核 工单 缓存。 「引用」 好的 文件路径',
+};
 
-const prose = (seed, words) =>
-  Array.from({ length: words }, (_, index) => WORDS[(seed * 31 + index * (index + 7)) % WORDS.length]).join(' ');
+function proseIn(language) {
+  const [words, gap] = [VOCABULARIES[language].split(' '), language === 'Chinese' ? '' : ' '];
+  return (seed, length) =>
+    Array.from({ length }, (_, index) => words[(seed * 31 + index * (index + 7)) % words.length]).join(gap);
+}
 
 /** Writes entries that each follow the one before. */
 export class EntryChain {
   count = 0;
 
-  constructor(parentId = null, prefix = 'e') {
-    Object.assign(this, { parentId, prefix });
+  constructor(parentId = null, prefix = 'e', language = 'mixed') {
+    Object.assign(this, { parentId, prefix, prose: proseIn(language) });
   }
 
   line(fields, time) {
@@ -30,7 +36,7 @@ export class EntryChain {
   }
 
   /** A question, a tool call with its result, and an answer. */
-  turn(time, resultWords, question = prose(this.count, 20)) {
+  turn(time, resultWords, question = this.prose(this.count, 20)) {
     const id = `call${this.count}`;
     const usage = { input: 40, output: 120, cacheRead: 9000, cacheWrite: 700 };
     const model = { api: 'anthropic-messages', provider: 'anthropic', model: 'claude-opus-4-6', usage };
@@ -38,8 +44,8 @@ export class EntryChain {
     return [
       this.message('user', question, time),
       this.message('assistant', [call], time, { ...model, stopReason: 'toolUse' }),
-      this.message('toolResult', prose(this.count, resultWords), time, { toolCallId: id, toolName: 'read' }),
-      this.message('assistant', prose(this.count, 60), time, { ...model, stopReason: 'stop' }),
+      this.message('toolResult', this.prose(this.count, resultWords), time, { toolCallId: id, toolName: 'read' }),
+      this.message('assistant', this.prose(this.count, 60), time, { ...model, stopReason: 'stop' }),
     ].join('');
   }
 }
@@ -52,14 +58,17 @@ export function* longTranscript(megabytes, now, chain) {
   const stretches = (megabytes * 2 ** 20) / COMPACTION_EVERY_BYTES;
   yield header('main', now) + chain.turn(now, 10, NEEDLE);
   for (let stretch = 0; stretch < stretches; stretch++) {
-    let text = chain.line({ type: 'compaction', summary: prose(stretch, 200), firstKeptEntryId: chain.parentId }, now);
+    let text = chain.line(
+      { type: 'compaction', summary: chain.prose(stretch, 200), firstKeptEntryId: chain.parentId },
+      now,
+    );
     while (text.length < COMPACTION_EVERY_BYTES * 0.87) text += chain.turn(now, 1000);
     yield text;
   }
 }
 
-function writeLongTranscript(file, megabytes, now) {
-  const [fd, chain] = [fs.openSync(file, 'w'), new EntryChain()];
+function writeLongTranscript(file, megabytes, now, language) {
+  const [fd, chain] = [fs.openSync(file, 'w'), new EntryChain(null, 'e', language)];
   for (const text of longTranscript(megabytes, now, chain)) fs.writeSync(fd, text);
   fs.closeSync(fd);
   return chain.parentId;
@@ -77,8 +86,8 @@ export const BULK = {
 };
 
 /** A JSONL state directory whose newest session, the main one, has a transcript of `megabytes`. */
-export function writeState(dir, { sessions, megabytes, config = {} }) {
-  const now = Date.now();
+export function writeState(dir, { sessions, megabytes, config = {}, language = 'mixed', turns = 3 }) {
+  const [now, prose] = [Date.now(), proseIn(language)];
   const directory = path.join(dir, 'agents/main/sessions');
   fs.mkdirSync(directory, { recursive: true });
   const rows = {};
@@ -89,12 +98,12 @@ export function writeState(dir, { sessions, megabytes, config = {} }) {
     const delivery = { deliveryContext: { channel: 'telegram', to: peer }, lastChannel: 'telegram', lastTo: peer };
     const key = index ? `agent:main:telegram:direct:${peer}` : MAIN;
     rows[key] = { sessionId, updatedAt, chatType: 'direct', origin, ...delivery, ...tokens, ...BULK };
-    const chain = new EntryChain();
-    const turns = [0, 1, 2].map(() => chain.turn(updatedAt, 40, prose(index + chain.count, 20)));
-    fs.writeFileSync(path.join(directory, `${sessionId}.jsonl`), header(sessionId, updatedAt) + turns.join(''));
+    const chain = new EntryChain(null, 'e', language);
+    const said = Array.from({ length: turns }, () => chain.turn(updatedAt, 40, prose(index + chain.count, 20)));
+    fs.writeFileSync(path.join(directory, `${sessionId}.jsonl`), header(sessionId, updatedAt) + said.join(''));
   }
   const [store, transcript] = ['sessions.json', 'main.jsonl'].map((name) => path.join(directory, name));
-  const tip = writeLongTranscript(transcript, megabytes, now);
+  const tip = writeLongTranscript(transcript, megabytes, now, language);
   fs.writeFileSync(store, JSON.stringify(rows, null, 2));
   const session = { dmScope: 'per-channel-peer', reset: { mode: 'idle', idleMinutes: 1e6 } };
   fs.writeFileSync(path.join(dir, 'openclaw.json'), JSON.stringify({ session, ...config }));

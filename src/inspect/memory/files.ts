@@ -137,7 +137,10 @@ export function bootstrapFilesOf(
       if (!recorded || missing) continue;
       const name = path.win32.basename(recorded);
       const here = path.join(workspace, name);
-      const wasMoved = !fs.existsSync(path.dirname(recorded)) && sizeOf(here) !== undefined;
+      // In a copy, the rows still name the workspace that it was made from.
+      const from = path.dirname(recorded);
+      const wasMoved =
+        sizeOf(here) !== undefined && (path.basename(from) === path.basename(workspace) || !fs.existsSync(from));
       const entry = entryFor(wasMoved ? here : recorded, name, rawChars);
       if (truncated)
         entry.cut ??= { ...cutOf(injected, left, { maxChars, totalMaxChars }, rules), isOutdated: entry.recorded > 0 };

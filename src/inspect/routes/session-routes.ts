@@ -104,7 +104,14 @@ export async function readSessionRoutes(
     return senders.length > 1 ? 'linked' : senders.length > 0 ? 'single' : 'nobody';
   }
   const verdict = sharing();
-  const needsRemedy = verdict === 'shared' || verdict === 'unverified';
+  const needsRemedy =
+    verdict === 'shared' || verdict === 'unverified' || (kind === 'main' && link?.verdict === 'suspect');
+  // A wrong link leads its other members here again, whoever has written since a reset.
+  const absent =
+    link?.verdict === 'suspect' ? link.senders.filter((one) => !senders.some((to) => isSamePeer(one, to))) : [];
+  const expected = absent.map(({ id, channel, names }) =>
+    routeSender({ id, channel, names, turns: 0 }, addressFor(session, { id, channel }), config, profile),
+  );
   return {
     sessionKey: session.key,
     kind,
@@ -116,6 +123,6 @@ export async function readSessionRoutes(
     turns: markExposure(turns, { personOf, historyLimit: historyLimitOf({ session, settings: config.settings }) }),
     hasOlder,
     delivery: deliveryOf(session.row),
-    remedy: needsRemedy ? remedyOf(installation, session, senders, link, personOf) : undefined,
+    remedy: needsRemedy ? remedyOf(installation, session, [...senders, ...expected], link, personOf) : undefined,
   };
 }

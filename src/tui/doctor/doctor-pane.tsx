@@ -75,7 +75,11 @@ function detailLines(finding: Finding, home: string, width: number): Line[] {
 /** How far the examination is, or what an all-clear rests on. */
 function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFiltered: boolean }): ReactElement | false {
   const { monitor } = useShell();
-  const [progress, coverage] = [useStore(monitor, (one) => one.progress), useStore(monitor, (one) => one.coverage)];
+  const progress = useStore(monitor, (one) => one.progress);
+  // The coverage is made afresh from these two.
+  useStore(monitor, (one) => one.examination);
+  useStore(monitor, (one) => one.health);
+  const { coverage } = monitor;
   const [findings, alarms, { width }] = [useFindings(), useStore(monitor, (one) => one.alarms), usePane()];
   useBack(progress !== undefined && !isFiltered && (() => monitor.cancel()));
   if (progress !== undefined)

@@ -117,11 +117,13 @@ export class App {
     return (await this.controller()).gatewayHealth();
   }
 
+  /** What is asked for afterwards is opened afresh. */
   async close(): Promise<void> {
     const [catalog, controller] = await Promise.all([this.openedCatalog, this.openedController]).catch(() => []);
     await controller?.close('finish');
     catalog?.stop();
     if (catalog) closeInstallation(catalog.installation);
+    this.openedCatalog = this.openedController = undefined;
   }
 
   private async open(): Promise<Installation> {
@@ -136,8 +138,9 @@ export class App {
     if (!mayBeElsewhere || reads === 'files') return local;
     const { openRemote } = await import('../control/gateway/remote.ts');
     const { remote, missed } = await openRemote(local, { gatewayUrl, insists: reads === 'gateway' });
+    const isNews = missed?.message !== this.missedRemote?.message;
     this.missedRemote = missed;
-    if (missed)
+    if (missed && isNews)
       this.output.remark(textLines(`${missed.message} ${missed.hint} Showing the local files instead.`, 'warn'));
     return remote ? openInstallation({ ...options, remote }, local) : local;
   }

@@ -2,9 +2,9 @@ import { asFailure } from '../model/errors.ts';
 import { textOf } from '../model/message.ts';
 import type { Activity, ActivityReport, Lane } from '../model/queue.ts';
 import { deliveryOf } from '../model/session.ts';
-import { SECOND } from '../model/time.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
 import { Cached } from './cached.ts';
-import type { GatewayClient } from './client.ts';
+import { type GatewayClient, LOOK_MS } from './client.ts';
 import { Unreachable, unlessUnknown } from './errors.ts';
 import { type GatewayEvent, isTurnEnding } from './events.ts';
 import type { Answer, ListedRow } from './protocol.ts';
@@ -87,7 +87,9 @@ export class ActivityReader {
     const optional = async <M extends 'diagnostics.lanes' | 'exec.approval.list'>(
       method: M,
     ): Promise<Answer<M> | undefined> =>
-      client.hello?.features?.methods.includes(method) ? client.look(method).catch(unlessRefused) : undefined;
+      client.hello?.features?.methods.includes(method)
+        ? client.look(method, {}, MINUTE).catch(unlessRefused)
+        : undefined;
     this.listed = new Cached(
       client,
       () => this.list(),
@@ -105,7 +107,7 @@ export class ActivityReader {
   /** When the gateway cannot be asked, its last report stands, marked as stale. */
   async read(): Promise<ActivityReport> {
     try {
-      this.last = { report: await this.report(), readAt: Date.now() };
+      this.last = { report: await this.client.looks.meanwhile(this.report(), LOOK_MS), readAt: Date.now() };
       return this.last.report;
     } catch (error) {
       const { sessions = [] } = this.last?.report ?? {};
@@ -145,18 +147,22 @@ export class ActivityReader {
     else this.followed.delete(key);
     const method = isWanted ? 'sessions.messages.subscribe' : 'sessions.messages.unsubscribe';
     // Without it the turn still shows as running.
-    this.client.look(method, { key, ...ownerParams({ key, agentId }) }).catch(() => {});
+    this.client.look(method, { key, ...ownerParams({ key, agentId }) }, MINUTE).catch(() => {});
   }
 
   private async list(): Promise<void> {
     const filter = this.client.rules.listsActive ? { activeOnly: true } : {};
     this.isListing = true;
     try {
-      const { sessions } = await this.client.look('sessions.list', {
-        limit: NEWEST_ROWS,
-        includeGlobal: true,
-        ...filter,
-      });
+      const { sessions } = await this.client.look(
+        'sessions.list',
+        {
+          limit: NEWEST_ROWS,
+          includeGlobal: true,
+          ...filter,
+        },
+        MINUTE,
+      );
       const running = new Map(sessions.flatMap((row) => (row.hasActiveRun ? [[row.key, row] as const] : [])));
       for (const [key, row] of this.busy) if (!running.has(key)) this.note({ ...row, hasActiveRun: false });
       for (const row of running.values()) this.note(row);
@@ -167,7 +173,7 @@ export class ActivityReader {
 
   private turnOf({ key, agentId }: ListedRow): Promise<Turn> {
     const params = { sessionKey: key, ...ownerParams({ key, agentId }), ...HISTORY };
-    const ask = (): Promise<Turn> => this.client.look('chat.history', params).catch(unlessUnknown).then(turnIn);
+    const ask = (): Promise<Turn> => this.client.look('chat.history', params, MINUTE).catch(unlessUnknown).then(turnIn);
     const turn = this.turns.get(key) ?? new Cached(this.client, ask, () => AGE_MS.busy);
     this.turns.set(key, turn);
     return turn.read();

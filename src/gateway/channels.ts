@@ -2,10 +2,10 @@ import type { Settings } from '../config/schema.ts';
 import { asFailure } from '../model/errors.ts';
 import { type ChannelHealth, channelName, type GatewayHealth, isChannelDown } from '../model/health.ts';
 import { own } from '../model/lenient.ts';
-import { SECOND } from '../model/time.ts';
+import { MINUTE, SECOND } from '../model/time.ts';
 import { enabledChannels } from '../rules/channels.ts';
 import { Cached } from './cached.ts';
-import type { GatewayClient } from './client.ts';
+import { type GatewayClient, LOOK_MS } from './client.ts';
 import type { Answer, ChannelAccount } from './protocol.ts';
 
 /** No event says that a channel has stopped. */
@@ -54,18 +54,18 @@ export class ChannelReader {
   private last?: { told: Told; readAt: number; channels: ChannelHealth[] };
 
   constructor(
-    client: GatewayClient,
+    private readonly client: GatewayClient,
     private readonly settings: () => Settings,
   ) {
     const isStarting = (told: Told): boolean => channelsIn(told, settings()).some(({ state }) => state === 'starting');
-    const ask = (): Promise<Told> => client.look('channels.status');
+    const ask = (): Promise<Told> => client.look('channels.status', {}, MINUTE);
     this.told = new Cached(client, ask, (told) => (isStarting(told) ? AGE_MS.starting : AGE_MS.steady));
     client.subscribe(({ type }) => type === 'channels' && this.told.expire());
   }
 
   async read(): Promise<Pick<GatewayHealth, 'channels' | 'channelDoubt'>> {
     try {
-      const told = await this.told.read();
+      const told = await this.client.looks.meanwhile(this.told.read(), LOOK_MS);
       if (told !== this.last?.told) this.last = { told, readAt: Date.now(), channels: this.following(told) };
       const why = `The gateway could not ask every channel: ${told.warnings?.join('; ') ?? 'no reason given'}.`;
       return { channels: this.last.channels, channelDoubt: told.partial ? { why } : undefined };

@@ -35,6 +35,8 @@ export interface Health {
   gateway?: GatewayHealth;
   /** Sessions whose turns fail. Unknown until the doctor has looked. */
   failing?: number;
+  /** Turns that wait for someone to approve a command. */
+  approvals?: number;
   /** Absent when no call of today has a price. `isPartial` when some have none. */
   spentToday?: { dollars: number; isPartial: boolean };
 }

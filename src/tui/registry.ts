@@ -20,6 +20,7 @@ import type { AppScope, KeyGroup, PaneDefinition } from './shell/definitions.ts'
 import { showHelp } from './shell/help.ts';
 import { openPalette } from './shell/palette.ts';
 import { paneActions } from './shell/pane-actions.ts';
+import { SWITCH_INSTALLATION } from './switcher/actions.ts';
 import { OPEN_USAGE, USAGE_KEYS } from './usage/usage-page.tsx';
 
 /** In the order of their number keys. */
@@ -42,6 +43,7 @@ const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
     label: 'Draw the screen again',
     run: ({ suspendTerminal }) => suspendTerminal(() => {}),
   },
+  SWITCH_INSTALLATION,
   {
     id: 'suspend',
     keys: ['ctrl+z'],

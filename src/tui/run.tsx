@@ -4,17 +4,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Instance, render } from 'ink';
 import type { ReactNode } from 'react';
 import { paletteFor } from '../view/paint.ts';
-import { Tui } from './app.tsx';
-import { createStores, type StoreOptions } from './stores/stores.ts';
+import type { StoreOptions } from './stores/stores.ts';
+import { type Installations, Stage } from './switcher/stage.ts';
+import { StagedTui } from './switcher/staged-tui.tsx';
 import { toClipboard } from './terminal/clipboard.ts';
 import { TerminalInput } from './terminal/input.ts';
 
-export interface RunOptions extends Omit<StoreOptions, 'terminal'> {
+export interface RunOptions extends Omit<StoreOptions, 'terminal' | 'switcher'> {
   terminal: { stdin: NodeJS.ReadStream; stdout: NodeJS.WriteStream; env: NodeJS.ProcessEnv };
   /** A line above everything. */
   banner?: ReactNode;
+  installations?: Installations;
 }
 
+const BELL = '\u0007';
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** What Ink has no option for: wheel reports, and no wrapping, since terminals disagree on the width of some emoji. Ink also draws from where the cursor is, which keys typed early have moved. */
 const MODES_ON = '\r\u001b[?1000h\u001b[?1006h\u001b[?7l';
@@ -37,10 +40,16 @@ async function suspend(): Promise<void> {
 }
 
 /** Runs until the operator quits, a signal arrives or something crashes. The terminal is restored in each case. */
-export async function runTui({ terminal: { stdin, stdout, env }, banner, ...options }: RunOptions): Promise<number> {
+export async function runTui({
+  terminal: { stdin, stdout, env },
+  banner,
+  installations,
+  ...options
+}: RunOptions): Promise<number> {
   const input = new TerminalInput(stdin);
   const listening: [NodeJS.EventEmitter, string, (...args: never[]) => void][] = [];
   let ink: Instance | undefined;
+  let stage: Stage | undefined;
   try {
     return await new Promise<number>((finish, crash) => {
       listening.push(
@@ -52,19 +61,23 @@ export async function runTui({ terminal: { stdin, stdout, env }, banner, ...opti
       for (const signal of ENDING_SIGNALS)
         listening.push([process, signal, () => finish(128 + constants.signals[signal])]);
       for (const [source, event, listener] of listening) source.on(event, listener as () => void);
-      const stores = createStores({
-        ...options,
-        terminal: {
-          palette: paletteFor(true, env),
-          toClipboard: (text) => toClipboard(text, env, stdout),
-          suspend: process.platform === 'win32' ? undefined : suspend,
-          exit: () => finish(0),
+      stage = new Stage(
+        {
+          ...options,
+          terminal: {
+            palette: paletteFor(true, env),
+            toClipboard: (text) => toClipboard(text, env, stdout),
+            suspend: process.platform === 'win32' ? undefined : suspend,
+            ring: () => stdout.write(BELL),
+            exit: () => finish(0),
+          },
         },
-      });
+        installations,
+      );
       // Ink does this only after its first frame, and an echo would shift all that follows.
       stdin.setRawMode(true).resume();
       setModes(MODES_ON);
-      ink = render(<Tui stores={stores} banner={banner} />, {
+      ink = render(<StagedTui stage={stage} banner={banner} />, {
         stdin: input as unknown as NodeJS.ReadStream,
         stdout,
         interactive: true,
@@ -82,6 +95,6 @@ export async function runTui({ terminal: { stdin, stdout, env }, banner, ...opti
     setModes(MODES_OFF);
     for (const [source, event, listener] of listening) source.off(event, listener as () => void);
     stdin.pause();
-    await options.controller.close('abort');
+    await stage?.close();
   }
 }

@@ -2,10 +2,12 @@ import { type ChannelHealth, channelName, type GatewayHealth, type Health, isCha
 import { counted, dollars } from '../model/numbers.ts';
 import { roughDuration } from '../model/time.ts';
 import { clip } from './layout.ts';
-import { faint, inTone, joined, type Line, line, span, widthOf } from './line.ts';
+import { faint, inTone, joined, type Line, line, type Span, span, widthOf } from './line.ts';
 
 const age = (since: number | undefined, now: number): string =>
   since === undefined ? '' : ` ${roughDuration(now - since)}`;
+
+export const staleMark = (readAt: number, now: number): Span => span(`(stale${age(readAt, now)})`, 'warn');
 
 function gatewayPart({ state, since, wasUp, deadPid }: GatewayHealth, now: number, isBrief: boolean): Line {
   const time = isBrief ? '' : age(since, now);
@@ -28,27 +30,35 @@ function channelParts({ channels, channelDoubt, state }: GatewayHealth, now: num
   if (!channels) return state === 'up' ? [line(span('channels ?', 'warn'))] : [[]];
   const down = channels.filter(isChannelDown);
   const named = (some: ChannelHealth[]): Line => joined(some.map((one) => channelPart(one, now)));
-  const count = down.length > 0 ? line(span(`${counted(down.length, 'channel')} ✗`, 'bad')) : [];
+  const which = down.length > 1 ? counted(down.length, 'channel') : down.map(channelName).join();
+  const count = which ? line(span(`${which} ✗`, 'bad')) : [];
   const ways = [named([...down, ...channels.filter((one) => !isChannelDown(one))]), named(down), count];
   if (channelDoubt?.readAt === undefined) return ways;
-  const stale = faint(` (stale${age(channelDoubt.readAt, now)})`);
+  const stale = line(' ', staleMark(channelDoubt.readAt, now));
   return ways.map((way) => (way.length > 0 ? line(inTone(way, 'faint'), stale) : way));
 }
 
-/** `gateway ● 3h · telegram ✗ stopped 4m · 2 failing · today $3.10`, shortened to fit with the good news going first. */
-export function healthLine({ gateway, failing, spentToday }: Health, now: number, width: number): Line {
+/** `gateway ● 3h · telegram ✗ stopped 4m · 2 failing · today $3.10`, then ever shorter, with the good news going first. */
+export function healthLines({ gateway, failing, approvals, spentToday }: Health, now: number): Line[] {
   const [all = [], down = all, count = down] = gateway ? channelParts(gateway, now) : [];
   const [full, brief] = [false, true].map((isBrief) => (gateway ? gatewayPart(gateway, now, isBrief) : []));
-  const failed = failing ? line(span(`${failing} failing`, 'bad')) : [];
+  const failed = joined([
+    !!failing && span(`${failing} failing`, 'bad'),
+    !!approvals && span(`${approvals} to approve`, 'warn'),
+  ]);
   const spent = spentToday
     ? line(faint('today '), `${spentToday.isPartial ? '≥' : ''}${dollars(spentToday.dollars)}`)
     : [];
-  const ways = [
+  return [
     [full, all, failed, spent],
     [full, down, failed, spent],
     [full, down, failed],
     [brief, down, failed],
     [brief, count, failed],
   ].map((parts) => joined(parts.filter((part) => part !== undefined && part.length > 0)));
+}
+
+export function healthLine(health: Health, now: number, width: number): Line {
+  const ways = healthLines(health, now);
   return ways.find((way) => widthOf(way) <= width) ?? clip(ways.at(-1) ?? [], width);
 }

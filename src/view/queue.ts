@@ -2,6 +2,7 @@ import type { Activity, QueueMode, WaitingMessage } from '../model/queue.ts';
 import { roughDuration, SECOND } from '../model/time.ts';
 import type { QueuePolicy } from '../rules/queue.ts';
 import { counted } from './format.ts';
+import { staleMark } from './health.ts';
 import { clip, hanging } from './layout.ts';
 import { faint, joined, type Line, line, span, strong, textLines } from './line.ts';
 
@@ -20,13 +21,16 @@ export interface QueueView {
   observable: boolean;
   /** What cannot be seen, and why. */
   note?: string;
+  /** When a gateway that no longer answers said this. */
+  staleSince?: number;
 }
 
 const seconds = (ms: number): string => `${(ms / SECOND).toFixed(1)}s`;
 
-function turnLine({ activity, observable }: QueueView, now: number): Line {
+function turnLine({ activity, observable, staleSince }: QueueView, now: number): Line {
   if (!activity?.running) return [faint(observable ? 'none' : 'not observable')];
   const { runningSince, runningText, tool, suspendedPid } = activity;
+  if (staleSince !== undefined) return joined([line(faint('was running '), staleMark(staleSince, now)), runningText]);
   if (suspendedPid) return joined([span(`held by process ${suspendedPid}, which is suspended`, 'warn'), runningText]);
   return joined([
     span(runningSince === undefined ? '● running' : `● running for ${roughDuration(now - runningSince)}`, 'good'),

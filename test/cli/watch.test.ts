@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Hook } from '../../src/cli/commands/diagnose/watch-hook.ts';
 import { cliJson, spawnCli } from '../support/cli.ts';
+import { fakeGateway, SEPTEMBER, TOKEN } from '../support/gateway.ts';
 import { UNHURRIED } from '../support/owned-state.ts';
 import { scratch, stateWith, write } from '../support/state.ts';
 
@@ -47,3 +48,19 @@ test('a command that hangs is ended, and only so many events wait for it', async
 test('with no state there is nothing to watch', async () => {
   expect(await cliJson(undefined, ['watch'])).toMatchObject({ code: 4, error: { code: 'no-state' } });
 });
+
+test('a gateway elsewhere that is down at the start is reported, and watched once it is up', async () => {
+  const gateway = await fakeGateway(SEPTEMBER, { channelAccounts: { telegram: [{ running: false }] } });
+  await gateway.stop();
+  const watch = spawnCli(undefined, ['watch', '--json', '--gateway', gateway.url], {
+    env: { OPENCLAW_GATEWAY_TOKEN: TOKEN },
+  });
+  onTestFinished(() => watch.child.kill());
+  const told = [];
+  watch.child.stdout.on('data', (text) =>
+    told.push(...eventsIn(text).map(({ event, finding }) => `${event} ${finding.code}`)),
+  );
+  await vi.waitFor(() => expect(told).toEqual(['raised gateway-down']), UNHURRIED);
+  await gateway.start();
+  await vi.waitFor(() => expect(told.slice(1)).toEqual(['cleared gateway-down', 'raised channel-down']), UNHURRIED);
+}, 60_000);

@@ -122,3 +122,14 @@ test.each([JULY, SEPTEMBER])('%s is told whose session "global" is meant', async
   const about = gateway.calls.filter(({ params }) => (params.key ?? params.sessionKey) === 'global');
   expect(new Set(about.map(({ params }) => params.agentId))).toEqual(new Set(['ops']));
 });
+
+test('an answer that comes too late for one read serves the next', async () => {
+  const { client } = await connected();
+  const answer = new Cached(
+    client,
+    vi.fn().mockImplementationOnce(() => sleep(100, 'late')),
+    () => 60_000,
+  );
+  await expect(client.looks.meanwhile(answer.read(), 1)).rejects.toThrow(/did not answer/);
+  expect(await client.looks.meanwhile(answer.read(), 30_000)).toBe('late');
+});

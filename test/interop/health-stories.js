@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Watch } from './clawscope.js';
 import { until } from './openclaw.js';
 import { Operator } from './operator.js';
 
 const INES = { id: 555_000_222, first_name: 'Ines' };
 const CHAT = `agent:main:telegram:direct:${INES.id}`;
+const KEY_COOLDOWN_MS = 65_000;
 const OUTAGES = ['gateway-down', 'channel-down', 'turn-failed'];
 
 /** A bot on Telegram, whose every command needs an approval. */
@@ -94,11 +96,13 @@ export const WHEN_THINGS_BREAK = {
     world.telegram.write(INES, world.model.question().text);
     await breaksAndRecovers(world, {
       code: 'turn-failed',
-      says: /./,
+      says: /invalid x-api-key/,
       shows: '1 failing',
-      mend() {
+      async mend() {
         world.model.isFailing = false;
-        return isAnswered(world);
+        // OpenClaw does not use a key again so soon after it was refused.
+        await sleep(KEY_COOLDOWN_MS);
+        await isAnswered(world);
       },
     });
   },

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { render } from 'ink-testing-library';
 import { expect, onTestFinished, vi } from 'vitest';
 import { App } from '../../src/cli/app.ts';
+import { installationsAround } from '../../src/cli/switching.ts';
 import { resolveSession } from '../../src/inspect/resolve.ts';
-import { Tui } from '../../src/tui/app.tsx';
-import { createStores } from '../../src/tui/stores/stores.ts';
+import { Stage } from '../../src/tui/switcher/stage.ts';
+import { StagedTui } from '../../src/tui/switcher/staged-tui.tsx';
 import { isolatedEnv } from './state.ts';
 
 const SEQUENCES = {
@@ -28,33 +29,37 @@ export async function launch(
 ) {
   const app = new App({ stateDir, ...flags }, { env: isolatedEnv(env) }, { script });
   const [catalog, controller] = [await app.catalog(), await app.controller()];
-  const driver = { copied: [], exited: false };
-  const stores = createStores({
-    catalog,
-    controller,
-    now: app.now,
-    readOnly: flags.readOnly ?? false,
-    firstSession: session && (await resolveSession(catalog.installation, session)),
-    terminal: {
-      palette: 'none',
-      toClipboard: async (text) => driver.copied.push(text) > 0,
-      exit: () => Object.assign(driver, { exited: true }),
+  const driver = { copied: [], exited: false, bells: 0 };
+  const stage = new Stage(
+    {
+      catalog,
+      controller,
+      now: app.now,
+      readOnly: flags.readOnly ?? false,
+      firstSession: session && (await resolveSession(catalog.installation, session)),
+      terminal: {
+        palette: 'none',
+        toClipboard: async (text) => driver.copied.push(text) > 0,
+        ring: () => driver.bells++,
+        exit: () => Object.assign(driver, { exited: true }),
+      },
     },
-  });
-  const ink = render(<Tui stores={stores} banner={banner} />);
+    installationsAround(app, catalog.installation),
+  );
+  const ink = render(<StagedTui stage={stage} banner={banner} />);
   const size = { columns, rows };
   // The library's terminal is always 100 columns wide.
   Object.defineProperties(ink.stdout, { columns: { get: () => size.columns }, rows: { get: () => size.rows } });
   ink.stdout.emit('resize');
   onTestFinished(async () => {
     ink.unmount();
-    await controller.close('abort');
+    await stage.close();
     await app.close();
   });
 
   const screen = () => ink.lastFrame();
   async function idle() {
-    for (let calm = 0; calm < 3; calm = stores.pacer.isIdle ? calm + 1 : 0) await sleep(2);
+    for (let calm = 0; calm < 3; calm = stage.stores.pacer.isIdle ? calm + 1 : 0) await sleep(2);
     return screen();
   }
   /** Presses each key, or types each text, and waits until the TUI is idle after it. */
@@ -69,7 +74,7 @@ export async function launch(
   }
   await idle();
   return Object.assign(driver, {
-    stores,
+    stores: stage.stores,
     stdin: ink.stdin,
     wheel(direction, column) {
       ink.stdin.emit('wheel', direction, column);

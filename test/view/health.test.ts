@@ -20,7 +20,7 @@ test('the good news goes first when there is no room', () => {
     'gateway ● 3h · telegram ✗ stopped 4m · slack ● · 2 failing · today $3.10',
     'gateway ● 3h · telegram ✗ stopped 4m · 2 failing · today $3.10',
     'gateway ● 3h · telegram ✗ stopped 4m · 2 failing',
-    'gateway ● · 1 channel ✗ · 2 failing',
+    'gateway ● · telegram ✗ · 2 failing',
   ]);
 });
 

@@ -30,14 +30,15 @@ const isBusy = ({ running, waiting }: Activity): boolean => running || waiting.l
 const laneText = ({ name, active, queued, limit }: Lane): string =>
   `${name} ${active}${limit ? ` of ${limit}` : ''} running${queued ? `, ${queued} queued` : ''}`;
 
-function summary({ sessions, observable }: ActivityReport): string {
+function summary({ sessions, observable, staleSince }: ActivityReport): string {
+  if (staleSince !== undefined) return 'stale';
   const waiting = sessions.flatMap((session) => session.waiting).length;
   const running = sessions.filter((session) => session.running).length;
   if (!observable) return running > 0 ? `${running} running · waiting not observable` : 'not observable';
   return `${running} running · ${counted(waiting, 'message')} waiting`;
 }
 
-/** The selected session's queue, then that of every other session with something to do. */
+/** The selected session's queue, then those that wait for an approval, then every other with something to do. */
 function QueuePane(): ReactElement {
   const shell = useShell();
   const { session } = useSelection();
@@ -47,9 +48,8 @@ function QueuePane(): ReactElement {
     useNow(),
     useSessionFinder(),
   ];
-  const keys = [
-    ...new Set([...(session ? [session.key] : []), ...activity.sessions.filter(isBusy).map(({ key }) => key)]),
-  ];
+  const shown = [...activity.sessions.filter(({ approval }) => approval), ...activity.sessions.filter(isBusy)];
+  const keys = [...new Set([...(session ? [session.key] : []), ...shown.map(({ key }) => key)])];
 
   function lines(key: string, width: number): Line[] {
     const isSelected = key === session?.key;

@@ -85,12 +85,15 @@ export class LiveState extends Observable {
   }
 
   private get isBusy(): boolean {
-    return this.activity.sessions.some(({ running, drainsAt }) => running || drainsAt !== undefined);
+    const { sessions, staleSince } = this.activity;
+    return staleSince === undefined && sessions.some(({ running, drainsAt }) => running || drainsAt !== undefined);
   }
 
   private get countsSeconds(): boolean {
     return (
-      this.isBusy || this.now() - (this.catalog.installation.sessions[0]?.row.updatedAt ?? 0) < MINUTE + 2 * SECOND
+      this.isBusy ||
+      this.now() - (this.activity.staleSince ?? -Infinity) < MINUTE + 2 * SECOND ||
+      this.now() - (this.catalog.installation.sessions[0]?.row.updatedAt ?? 0) < MINUTE + 2 * SECOND
     );
   }
 

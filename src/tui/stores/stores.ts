@@ -1,5 +1,7 @@
 import type { Controller } from '../../control/controller.ts';
+import { isUrgent } from '../../inspect/alarms.ts';
 import type { Catalog } from '../../inspect/catalog.ts';
+import type { InstallationChoice } from '../../inspect/installations.ts';
 import { Monitor } from '../../inspect/monitor.ts';
 import type { Session } from '../../model/session.ts';
 import type { Clock } from '../../model/time.ts';
@@ -18,11 +20,14 @@ export interface StoreOptions {
   firstSession?: Session;
   /** The state goes when the program does, so quitting loses nothing. */
   isDisposable?: boolean;
+  /** Absent where there is nothing else to show. */
+  switcher?: { choices(): InstallationChoice[]; switchTo(choice: InstallationChoice): Promise<void> };
   terminal: {
     palette: Palette;
     /** Resolves to whether the text is known to have arrived. */
     toClipboard(text: string): Promise<boolean>;
     suspend?(): Promise<void>;
+    ring(): void;
     exit(): void;
   };
 }
@@ -37,11 +42,16 @@ export interface Stores extends StoreOptions {
 }
 
 export function createStores(options: StoreOptions): Stores {
-  const { catalog, controller, now } = options;
+  const { catalog, controller, now, terminal } = options;
   return {
     ...options,
     live: new LiveState(catalog, controller, now),
-    monitor: new Monitor({ catalog, now, gatewayHealth: () => controller.gatewayHealth() }),
+    monitor: new Monitor({
+      catalog,
+      now,
+      gatewayHealth: () => controller.gatewayHealth(),
+      onAlarm: (alarm) => isUrgent(alarm) && terminal.ring(),
+    }),
     outgoing: new Outgoing(),
     keymap: new Keymap(),
     pacer: new Pacer(),

@@ -3,6 +3,7 @@ import { whyDemo } from '../../../inspect/why-empty.ts';
 import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
+import { installationsAround } from '../../switching.ts';
 import { hasTerminal, openTui } from './open-tui.ts';
 
 export async function run(app: App, name: string | undefined): Promise<Report> {
@@ -10,7 +11,7 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const session = name === undefined ? undefined : await resolveSession(installation, name);
   if (!hasTerminal(app)) return (await import('./list.ts')).run(app, {});
   const reason = whyDemo(installation);
-  if (!reason) return openTui(app, { firstSession: session });
+  if (!reason) return openTui(app, { firstSession: session, installations: installationsAround(app, installation) });
   app.output.remark(textLines(reason));
   return (await import('./demo.ts')).openDemo(app, reason);
 }

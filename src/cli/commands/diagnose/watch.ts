@@ -1,19 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Unreachable } from '../../../gateway/errors.ts';
 import type { Alarm } from '../../../inspect/alarms.ts';
 import { gatewayUnchecked } from '../../../inspect/doctor/gateway.ts';
 import { Monitor } from '../../../inspect/monitor.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
-import { NotFound } from '../../../model/errors.ts';
+import { asFailure, NotFound } from '../../../model/errors.ts';
+import type { Finding } from '../../../model/finding.ts';
+import { SECOND } from '../../../model/time.ts';
 import { alarmLines, alarmText } from '../../../view/alarms.ts';
 import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import { jsonText } from '../../output.ts';
 import { Hook } from './watch-hook.ts';
 
+const RETRY_MS = 5 * SECOND;
+
+/** A gateway elsewhere that is down when the watch starts is the first thing to report, not a reason to give up. */
+async function waitForRemote(app: App, onAlarm: (alarm: Alarm) => void): Promise<void> {
+  let finding: Finding | undefined;
+  for (;;) {
+    const failure = await app.catalog().then(() => app.missedRemote, asFailure);
+    if (!(failure instanceof Unreachable)) break;
+    if (!finding) {
+      finding = { code: 'gateway-down', severity: 'warning', message: failure.message, fix: failure.hint };
+      onAlarm({ event: 'raised', finding, atStart: true });
+    }
+    await app.close();
+    await sleep(RETRY_MS);
+  }
+  if (finding) onAlarm({ event: 'cleared', finding });
+}
+
 export async function run(app: App, { exec }: { exec?: string }): Promise<undefined> {
-  const catalog = await app.catalog();
-  const { installation } = catalog;
-  if (!installation.hasState)
-    throw new NotFound('no-state', 'There is nothing to watch.', whyEmpty(installation) ?? '');
   const { output, flags, now } = app;
   const warn = (text: string): void => output.remark(textLines(text, 'warn'));
   const hook = exec === undefined ? undefined : new Hook(exec, app.terminal.env, warn);
@@ -23,6 +41,11 @@ export async function run(app: App, { exec }: { exec?: string }): Promise<undefi
     void (flags.json ? output.json(event, { oneLine: true }) : output.lines(alarmLines(alarm, event.at, output.width)));
     hook?.give(`${jsonText(event)}\n`);
   }
+  await waitForRemote(app, onAlarm);
+  const catalog = await app.catalog();
+  const { installation } = catalog;
+  if (!installation.hasState)
+    throw new NotFound('no-state', 'There is nothing to watch.', whyEmpty(installation) ?? '');
   const monitor = new Monitor({ catalog, now, gatewayHealth: () => app.gatewayHealth(), onAlarm });
 
   // A gateway that is down has its finding. One that is up and will not talk would leave the watch blind in silence.

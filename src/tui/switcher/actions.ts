@@ -1,0 +1,35 @@
+import { type InstallationChoice, placeOfInstallation } from '../../inspect/installations.ts';
+import type { Suggestion } from '../dialogs/types.ts';
+import type { Action } from '../keys/keymap.ts';
+import type { AppScope } from '../shell/definitions.ts';
+
+async function switchInstallation({ shell, installation }: AppScope): Promise<void> {
+  const here = placeOfInstallation(installation);
+  const choices = shell.switcher?.choices() ?? [];
+  const suggestionOf = ({ name, place, hasGateway }: InstallationChoice): Suggestion => ({
+    value: name,
+    detail: [place, hasGateway && 'gateway running', place === here && 'on screen'].filter(Boolean).join(' · '),
+  });
+  const suggest = (typed: string): Suggestion[] =>
+    choices
+      .filter(({ name, place }) => `${name} ${place}`.toLowerCase().includes(typed.trim().toLowerCase()))
+      .sort(
+        (a, b) =>
+          Number(b.name === typed) - Number(a.name === typed) || Number(a.place === here) - Number(b.place === here),
+      )
+      .map(suggestionOf);
+  const name = await shell.prompt({ label: 'switch to', picks: true, suggest });
+  const choice = choices.find((one) => one.name === name);
+  if (name && !choice) shell.notify(`There is no installation "${name}".`, 'warn');
+  if (!choice || choice.place === here) return;
+  shell.notify(`Opening ${choice.place}…`);
+  await shell.pacer.waitFor(shell.switcher?.switchTo(choice) ?? Promise.resolve());
+}
+
+export const SWITCH_INSTALLATION: Action<AppScope> = {
+  id: 'switch',
+  keys: ['@'],
+  label: 'Switch to another profile or gateway',
+  disabledReason: ({ shell }) => (shell.switcher ? undefined : 'The demo has no other.'),
+  run: switchInstallation,
+};

@@ -76,9 +76,13 @@ export class Demo {
     return sleep(ms, undefined, { signal: this.stopping.signal });
   }
 
-  private async deliver({ from, text }: Exchange, wait: boolean): Promise<void> {
+  private async deliver({ from, text, error }: Exchange, wait: boolean): Promise<void> {
     const proposal = await this.controller?.propose({ action: 'inbound', message: { ...from, text }, wait });
     this.stopping.signal.throwIfAborted();
-    if (proposal) await this.controller?.perform(proposal);
+    if (!proposal) return;
+    await this.controller?.perform(proposal).catch((failure) => {
+      // A turn that is scripted to fail is part of the story.
+      if (!error) throw failure;
+    });
   }
 }

@@ -12,4 +12,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// A short command is over before its heap matters.
+setTimeout(async () => (await import('./heap.ts')).restrainHeap(), 250).unref();
+
 process.exitCode = await runProgram(process.argv.slice(2), process);

@@ -81,7 +81,7 @@ export interface Session {
   agentId: string;
   /** The location of the source that lists it. With `key`, it identifies the session. */
   store: string;
-  /** `skillsSnapshot`, `systemPromptReport` and other bulky fields may be emptied here: see `SessionSource.fullRow`. */
+  /** `skillsSnapshot`, `systemPromptReport` and other bulky fields may be emptied or left out here: see `SessionSource.fullRow`. */
   row: Row;
 }
 

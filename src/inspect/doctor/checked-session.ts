@@ -15,6 +15,8 @@ const RESUMABLE_BYTES = 256 * 1024;
 /** A turn may be under way in a session this recent, and its transcript grow without the row changing. */
 const RECENT_MS = 2 * MINUTE;
 
+const NONE: readonly Finding[] = [];
+
 export interface Examination {
   installation: Installation;
   evidence: SenderEvidence;
@@ -27,7 +29,7 @@ const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean
 
 /** What the doctor knows of one session, kept from one examination to the next. */
 export class CheckedSession {
-  findings: Finding[] = [];
+  findings: readonly Finding[] = NONE;
   senders: SeenSender[] = [];
   formerSenders?: SeenSender[];
   untracedTurns = 0;
@@ -40,9 +42,15 @@ export class CheckedSession {
   constructor(public session: Session) {}
 
   /** Takes a later look at the row. It reads nothing. */
-  follow(session: Session, isSameConfig: boolean): void {
-    if (!isSameConfig || (session !== this.session && !isSameRow(session, this.session))) this.restsUntil = 0;
+  follow(session: Session): void {
+    if (!isSameRow(session, this.session)) this.restsUntil = 0;
     this.session = session;
+  }
+
+  forgetDigest(): void {
+    if (this.scanner) return;
+    this.digest = undefined;
+    this.source = '';
   }
 
   async update(visit: Examination, onBytes: (bytes: number) => void): Promise<void> {
@@ -73,7 +81,8 @@ export class CheckedSession {
         !digest.orphaned;
       const found = SESSION_CHECKS.map((check) => check(facts)).filter((finding) => finding !== undefined);
       if (isAtRest) this.restsUntil = answersChangeAt;
-      this.findings = found.map((finding) => ({ sessionKey: session.key, file, ...finding }));
+      this.findings =
+        found.length === 0 ? NONE : found.map((finding) => ({ sessionKey: session.key, file, ...finding }));
     } catch (error) {
       this.scanner = this.digest = undefined;
       signal?.throwIfAborted();

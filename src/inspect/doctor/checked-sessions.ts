@@ -1,7 +1,8 @@
-import { inSlices } from '../../model/collections.ts';
+import { differences, groupedBy } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
+import { isSameJson } from '../../model/lenient.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
-import { breathe, type Job } from '../../model/time.ts';
+import { breathe, type Job, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { CheckedSession, type Examination } from './checked-session.ts';
 
@@ -17,31 +18,51 @@ export interface ExamineOptions extends Job {
 /** For progress, a session counts as this many bytes more than its transcript, whose size is not asked in advance. */
 const SESSION_WEIGHT = 20_000;
 
-/** What is known of every session, kept between examinations. */
+/** Older sessions give up their digests, which are most of the memory. They are read again if the config changes. */
+const KEPT_DIGESTS = 5000;
+/** Past this many changed rows, the order is taken afresh. */
+const MOST_MOVES = 200;
+
+/** What the checks of the whole state go by. A commit that changes none of it is routine. */
+const BEARING_FIELDS = `sessionId sessionFile sessionStartedAt chatType origin delivery deliveryContext lastChannel
+  model modelProvider modelOverride providerOverride`.split(/\s+/);
+/** Routine commits do move the rows' times, so those checks run again this long after one. */
+const ROUTINE_FOR_MS = 30 * SECOND;
+
+const isRoutine = (before: Session, after: Session): boolean =>
+  BEARING_FIELDS.every((field) => isSameJson(before.row[field], after.row[field]));
+
+const whoWrote = ({ senders }: CheckedSession): unknown[] =>
+  senders.map(({ id, channel, names, inferredFrom }) => [id, channel, names, inferredFrom]);
+
+/** What is known of every session, kept between examinations. A commit costs what it changed. */
 export class CheckedSessions {
-  /** Grows whenever the sessions, the config or anyone's senders may have changed. */
+  /** Grows whenever the checks of the whole state may answer differently. */
   version = 0;
-  private byName = new Map<string, CheckedSession>();
+  private readonly bySession = new Map<Session, CheckedSession>();
   private records: CheckedSession[] = [];
-  private installation?: Installation;
+  private tracked?: Pick<Installation, 'config' | 'problems'> & { sessions: readonly Session[] };
+  private firstRoutineAt?: number;
 
   /** Brings the records up to date, newest session first. */
   async visit(visit: Examination, options: ExamineOptions): Promise<readonly CheckedSession[]> {
-    const { installation, signal } = visit;
+    const { installation, now, signal } = visit;
     const { sessions = installation.sessions, selected, onProgress, onFindings } = options;
-    if (installation !== this.installation) await this.track(sessions, visit);
-    const due = this.records.filter(
-      (record) => record.restsUntil <= visit.now || isSameSession(record.session, selected),
-    );
+    this.track(sessions, visit);
+    if (Math.abs(now - (this.firstRoutineAt ?? now)) >= ROUTINE_FOR_MS) this.outdate();
+    const chosen =
+      selected && (this.bySession.get(selected) ?? this.records.find((one) => isSameSession(one.session, selected)));
+    const due = this.records.filter((record) => record.restsUntil <= now || record === chosen);
     let [visited, bytesBefore, bytesNow] = [0, 0, 0];
     const onBytes = (bytes: number): void => {
       bytesNow = bytes;
       onProgress?.(bytesBefore + bytes + visited * SESSION_WEIGHT, bytesBefore + bytes + due.length * SESSION_WEIGHT);
     };
     for (const record of due) {
-      const { senders } = record;
+      const writers = whoWrote(record);
       await record.update(visit, onBytes);
-      if (record.senders !== senders) this.version++;
+      if (visited >= KEPT_DIGESTS) record.forgetDigest();
+      if (!isSameJson(writers, whoWrote(record))) this.outdate();
       if (record.findings.length > 0) onFindings?.(record.findings);
       [visited, bytesBefore, bytesNow] = [visited + 1, bytesBefore + bytesNow, 0];
       await breathe(signal);
@@ -49,19 +70,43 @@ export class CheckedSessions {
     return this.records;
   }
 
-  private async track(sessions: readonly Session[], { installation, signal }: Examination): Promise<void> {
-    const isSameConfig = installation.config === this.installation?.config;
-    const byName = new Map<string, CheckedSession>();
-    for await (const some of inSlices(sessions, signal)) {
-      for (const session of some) {
-        // Only keys such as `global` can be in several stores.
-        const name = byName.has(session.key) ? `${session.store} ${session.key}` : session.key;
-        const record = this.byName.get(name) ?? new CheckedSession(session);
-        record.follow(session, isSameConfig);
-        byName.set(name, record);
-      }
-    }
-    [this.byName, this.records, this.installation] = [byName, [...byName.values()], installation];
+  private outdate(): void {
     this.version++;
+    this.firstRoutineAt = undefined;
+  }
+
+  private track(sessions: readonly Session[], { installation: { config, problems }, now }: Examination): void {
+    const { tracked, bySession } = this;
+    this.tracked = { sessions, config, problems };
+    if (config !== tracked?.config) for (const record of this.records) record.restsUntil = 0;
+    if (config !== tracked?.config || !isSameJson(problems, tracked.problems)) this.outdate();
+    if (sessions === tracked?.sessions) return;
+
+    const { removed, added } = differences(tracked?.sessions ?? [], sessions);
+    const gone = [...removed].flatMap((session) => bySession.get(session) ?? []);
+    // Only keys such as `global` can be in several stores.
+    const goneByKey = groupedBy(gone, ({ session }) => session.key);
+    for (const session of removed) bySession.delete(session);
+    let areRoutine = added.size === removed.size;
+    for (const session of added) {
+      const known = goneByKey.get(session.key)?.find((record) => isSameSession(record.session, session));
+      areRoutine &&= known !== undefined && isRoutine(known.session, session);
+      known?.follow(session);
+      bySession.set(session, known ?? new CheckedSession(session));
+    }
+    this.reorder(sessions, gone, added);
+    if (areRoutine) this.firstRoutineAt ??= now;
+    else this.outdate();
+  }
+
+  private reorder(sessions: readonly Session[], gone: CheckedSession[], added: Set<Session>): void {
+    const recordOf = (session: Session): CheckedSession => this.bySession.get(session) as CheckedSession;
+    if (gone.length + added.size > MOST_MOVES) this.records = sessions.map(recordOf);
+    else {
+      const records = this.records.slice();
+      for (const record of gone) records.splice(records.indexOf(record), 1);
+      for (const session of added) records.splice(sessions.indexOf(session), 0, recordOf(session));
+      this.records = records;
+    }
   }
 }

@@ -1,5 +1,5 @@
 import type { Finding, Severity } from '../../model/finding.ts';
-import { fold } from '../../model/lenient.ts';
+import { fold, isSameJson } from '../../model/lenient.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
@@ -57,7 +57,9 @@ export class Doctor {
   private readonly queues = new QueueReader();
   private readonly beyond = new BeyondTranscripts();
   private judged?: { inputs: string; links: ExaminedLink[] };
-  private stores?: Pick<Survey, 'installation' | 'directories' | 'strays'> & { version: string; findings: Finding[] };
+  /** `links` are new whenever the sessions have changed in more than a routine way. */
+  private cured?: { links: ExaminedLink[]; placed: Finding[]; findings: Finding[] };
+  private stores?: Pick<Survey, 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
   async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
     const { signal } = options;
@@ -73,19 +75,19 @@ export class Doctor {
     const { links } = this.judged;
 
     const queues = await this.queues.read(installation);
-    const version = directoriesVersion(installation);
-    if (this.stores?.installation !== installation || this.stores.version !== version) {
+    const version = `${this.checked.version} ${directoriesVersion(installation)}`;
+    if (this.stores?.version !== version) {
       const directories = await listDirectories(installation);
       const spoilt = await verifyStores(installation, this.soundStores);
       const strays = options.sessions ? [] : await findStrays(installation, directories, signal);
       const survey = { installation, directories, strays, links, queues, now, signal };
       const found = [spoilt, await runChecks(STORE_CHECKS, survey), await examineStrays(survey, this.examinedStrays)];
-      this.stores = { installation, version, directories, strays, findings: found.flat() };
+      this.stores = { version, directories, strays, findings: found.flat() };
     }
     const findings = [
       listingProblems(installation),
       installation.config.problems,
-      await runChecks(LIVE_CHECKS, { ...this.stores, links, queues, now, signal }),
+      await runChecks(LIVE_CHECKS, { ...this.stores, installation, links, queues, now, signal }),
       records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
       this.stores.findings,
     ].flat();
@@ -93,9 +95,16 @@ export class Doctor {
     findings.push(...beyond.findings);
     const placed = await withRowLines(withoutRepeats(findings, installation.sessions), installation, signal);
     const coverage = coverageOf({ installation, records, findings: placed, queues, memoryProblem: beyond.problem });
+    if (this.cured?.links !== links || !isSameJson(this.cured.placed, placed)) {
+      this.cured = {
+        links,
+        placed,
+        findings: worstFirst(withCures(placed, installation, { attendance: records, links })),
+      };
+    }
     return {
       ...coverage,
-      findings: worstFirst(withCures(placed, installation, { attendance: records, links })),
+      findings: this.cured.findings,
       attendance: records,
       links,
       evidence,

@@ -7,15 +7,13 @@ import { asText, type Parameter } from './driver.ts';
 
 /** `entry_valid` of a node that only keeps old transcripts together. */
 const NOT_AN_ENTRY = -1;
-/** Nine tenths of a row. `SessionSource.fullRow` has them. */
-const BULKY_FIELDS = [
-  'skillsSnapshot',
-  'systemPromptReport',
-  'contextBudgetStatus',
-  'activitySummary',
-  'sessionDiffBaselineCapture',
-];
-const WITHOUT_BULK = `json_replace(entry_json, ${BULKY_FIELDS.map((name) => `'$.${name}', json('{}')`)})`;
+/** The bulk of a row, and the gateway's own bookkeeping. `SessionSource.fullRow` has them. */
+const LEFT_OUT =
+  `skillsSnapshot contextBudgetStatus activitySummary sessionDiffBaselineCapture createdActor delivery.route
+  lifecycleRevision activeWriterRunId lastRunId restartRecoveryTerminalRunIds usageFamilyKey`.split(/\s+/);
+// That there is a report says that a turn has run.
+const WITHOUT_BULK = `json_remove(jsonb_replace(entry_json, '$.systemPromptReport', jsonb('{}')),
+  ${LEFT_OUT.map((name) => `'$.${name}'`)})`;
 
 /** A row of `session_nodes`. One that is no entry has neither a session nor a problem. */
 export interface NodeRow {

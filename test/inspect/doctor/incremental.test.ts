@@ -7,6 +7,7 @@ import { profileNamed } from '../../../src/rules/profiles/profile.ts';
 import { openInstallation } from '../../../src/storage/installation.ts';
 import { TranscriptFile } from '../../../src/storage/jsonl/transcript-file.ts';
 import { ana, ben, call, MARCH, reply, result, START, under } from '../../support/doctor.ts';
+import { agentDatabase, sqliteState, startWriter } from '../../support/sqlite.ts';
 import {
   open,
   readJson,
@@ -103,4 +104,28 @@ test('wherever a writer is interrupted, reading on gives what reading from the s
     expect(whole.bytes - digest.bytes).toBeLessThanOrEqual(1);
   });
   await fc.assert(property, { seed: 7, numRuns: 150 });
+});
+
+test('a routine commit leaves the whole state unchecked for a while, and any other does not', async () => {
+  const state = sqliteState();
+  const writer = startWriter(agentDatabase(state));
+  const set = (field, value) => `UPDATE session_nodes SET entry_json = json_set(entry_json, '$.${field}', ${value})
+    WHERE session_key = 'agent:main:rewound'`;
+  await writer.run(set('updatedAt', 1));
+  let installation = await open(state);
+  const doctor = new Doctor();
+  async function after(sql, now) {
+    await writer.run(sql);
+    installation = await openInstallation(installation.options, installation);
+    const examination = await doctor.examine(installation, now);
+    const fresh = await new Doctor().examine(installation, now);
+    expect(examination.findings).toEqual(fresh.findings);
+    expect(examination.attendance.map(({ session }) => session)).toEqual(installation.sessions);
+    return examination;
+  }
+  const first = await after(set('updatedAt', 2), NOW);
+  expect((await after(set('updatedAt', 3e12), NOW)).links).toBe(first.links);
+  expect((await after('SELECT 1', NOW + 30_000)).links).not.toBe(first.links);
+  const mainId = "(SELECT current_session_id FROM session_nodes WHERE session_key = 'agent:main:main')";
+  expect(codesOf(await after(set('sessionId', mainId), NOW + 30_000))).toContain('duplicate-session-id');
 });

@@ -10,7 +10,7 @@ import { errorOf, failedOutcome } from './outcome.ts';
 import { channelOf, claimNext, finishTurn, itemsOf } from './queueing.ts';
 import { type Lane, Run } from './run.ts';
 import { SessionFiles } from './session-files.ts';
-import { POLL_MS, Sleepers } from './sleepers.ts';
+import { POLL_MS, QUEUED_POLL_MS, Sleepers } from './sleepers.ts';
 import { Slots } from './slots.ts';
 import type { Writer } from './writer.ts';
 
@@ -29,7 +29,7 @@ export class Lanes {
   private readonly waits = new Map<IsOver, string>();
   private readonly sleepers = new Sleepers();
   private readonly slots: Slots;
-  private readonly stops = new Set<AbortController>();
+  private readonly runs = new Map<string, Run>();
   private isClosing = false;
 
   constructor(
@@ -50,7 +50,8 @@ export class Lanes {
   }
 
   async update<T>(inbox: InboxFile, change: (state: Inbox) => T): Promise<T> {
-    const result = await inbox.update(change);
+    const [result, isStopped] = await inbox.update((state) => [change(state), state.turn?.stop] as const);
+    if (isStopped) this.runs.get(inbox.file)?.stop.abort();
     this.changed(inbox);
     return result;
   }
@@ -84,13 +85,17 @@ export class Lanes {
     this.waits.set(isOver, inbox.file);
     try {
       for (;;) {
+        const version = inbox.version();
         const failure = this.failures.get(inbox.file);
         if (failure) throw errorOf(failedOutcome(failure, STILL_ACCEPTED).error);
         if (isOver(inbox.read())) return true;
         if (signal?.aborted || (this.isClosing && this.held.size === 0)) return false;
         this.drain(inbox);
         // The process that runs the session wakes itself.
-        await this.sleepers.pause(inbox.file, this.held.has(inbox.file) && !signal ? 10 * POLL_MS : POLL_MS);
+        const isRunHere = (): boolean => this.held.has(inbox.file) && !signal;
+        let wasWoken: boolean;
+        do wasWoken = await this.sleepers.pause(inbox.file, isRunHere() ? QUEUED_POLL_MS : POLL_MS);
+        while (!wasWoken && isRunHere() && inbox.version() === version);
       }
     } finally {
       this.waits.delete(isOver);
@@ -117,7 +122,7 @@ export class Lanes {
   /** With `abort`, running turns stop and the rest stays in the inbox. */
   async close(mode: 'finish' | 'abort'): Promise<void> {
     this.isClosing ||= mode === 'abort';
-    if (this.isClosing) for (const stop of this.stops) stop.abort();
+    if (this.isClosing) for (const { stop } of this.runs.values()) stop.abort();
     while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ draining }) => draining));
   }
 
@@ -164,9 +169,8 @@ export class Lanes {
   }
 
   private async runOne(lane: Lane, turn: Turn): Promise<void> {
-    const stop = new AbortController();
-    this.stops.add(stop);
-    const run = new Run(lane, turn, stop, this.slots);
+    const run = new Run(lane, turn, this.slots);
+    this.runs.set(lane.inbox.file, run);
     try {
       await run.enter();
       if (this.isClosing) return;
@@ -177,7 +181,7 @@ export class Lanes {
       if (asFailure(error).code === LOCKED) await run.takeBackStart();
       throw error;
     } finally {
-      this.stops.delete(stop);
+      this.runs.delete(lane.inbox.file);
       run.leave();
     }
   }

@@ -7,7 +7,7 @@ import type { InboxFile } from '../storage/write/inbox-file.ts';
 import type { Release } from '../storage/write/lock.ts';
 import { steering, takeSteering } from './queueing.ts';
 import type { SessionFiles } from './session-files.ts';
-import { POLL_MS } from './sleepers.ts';
+import { POLL_MS, QUEUED_POLL_MS } from './sleepers.ts';
 import type { Slots } from './slots.ts';
 
 /** A session whose lease this process holds. Once the lease is lost, every write through here throws. */
@@ -20,21 +20,19 @@ export interface Lane {
 
 /** One turn in its lane: its place under the global cap, its record in the inbox, and its signal to stop. */
 export class Run {
-  readonly signal: AbortSignal;
+  readonly stop = new AbortController();
+  readonly signal: AbortSignal = this.stop.signal;
   private openedFiles?: SessionFiles;
   private releaseSlot?: Release;
   private seenVersion?: string;
-  private readonly watcher: NodeJS.Timeout;
+  private watcher?: NodeJS.Timeout;
 
   constructor(
     private readonly lane: Lane,
     readonly turn: Turn,
-    stop: AbortController,
     private readonly slots: Slots,
   ) {
-    this.signal = stop.signal;
-    this.watcher = setInterval(() => this.isStopped() && stop.abort(), POLL_MS);
-    if (turn.stop) stop.abort();
+    if (turn.stop) this.stop.abort();
   }
 
   /** Under the config as it is when the turn starts, however long it waited. */
@@ -46,9 +44,11 @@ export class Run {
   /** Waits for a place, if the turn may call a model. */
   async enter(): Promise<void> {
     const { items } = this.turn;
+    this.watchEvery(QUEUED_POLL_MS);
     const isOperators = items.some(({ origin }) => origin.kind === 'operator');
     if (['message', 'compact'].includes(items[0].kind))
       this.releaseSlot = await this.slots.take(this.signal, isOperators);
+    this.watchEvery(POLL_MS);
   }
 
   start(): Promise<void> {
@@ -100,6 +100,11 @@ export class Run {
     } finally {
       await this.enter();
     }
+  }
+
+  private watchEvery(ms: number): void {
+    clearInterval(this.watcher);
+    this.watcher = setInterval(() => this.isStopped() && this.stop.abort(), ms);
   }
 
   private record(fields: Partial<Turn>): Promise<void> {

@@ -11,11 +11,13 @@ function fromProc<T>(read: () => T): T | undefined {
   }
 }
 
+/** A PID namespace that has mounted no /proc of its own sees other processes under its numbers. */
+let isOurProc: boolean | undefined;
+
 /** The fields of /proc/<pid>/stat from the third on. The second is a name that may hold spaces. */
 function statFields(pid: number): string[] | undefined {
-  // A PID namespace that has mounted no /proc of its own sees other processes under its numbers.
-  const isOurProc = (): boolean => fs.readlinkSync('/proc/self') === `${process.pid}`;
-  const stat = fromProc(() => (isOurProc() ? fs.readFileSync(`/proc/${pid}/stat`, 'utf8') : undefined));
+  isOurProc ??= fromProc(() => fs.readlinkSync('/proc/self')) === `${process.pid}`;
+  const stat = fromProc(() => (isOurProc ? fs.readFileSync(`/proc/${pid}/stat`, 'utf8') : undefined));
   return stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
@@ -27,6 +29,7 @@ export function startTimeOf(pid: number): number | undefined {
 
 export function isAlive(pid: number, startTime?: number): boolean {
   if (!Number.isInteger(pid) || pid <= 0) return false;
+  if (pid === process.pid && startTime === undefined) return true;
   try {
     process.kill(pid, 0);
   } catch (error) {

@@ -62,7 +62,7 @@ export function hold(lock: string, text: string): HeldLock {
   return Object.assign(release, { isHeld: () => isStill(lock, text) });
 }
 
-export const isHeldHere = (lock: string, text: string): boolean => held.get(lock) === text;
+export const isHeldHere = (lock: string): boolean => held.has(lock);
 
 /** The last step before a file is changed under its lock. */
 export function assertStillLocked(file: string): void {

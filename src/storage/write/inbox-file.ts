@@ -48,8 +48,9 @@ export class InboxFile {
   async update<T>(change: (inbox: Inbox) => T): Promise<T> {
     assertStillThere(this.stateDir);
     return withLock(this.file, () => {
-      if (readInbox(this.file) === 'damaged') setAside(this.file);
-      const inbox = this.read();
+      const stored = readInbox(this.file);
+      if (stored === 'damaged') setAside(this.file);
+      const inbox = typeof stored === 'object' ? stored : this.read();
       const result = change(inbox);
       inbox.outcomes = inbox.outcomes.filter(
         ({ pid, pidSpace, at = Date.now() }) => Date.now() - at < OUTCOME_KEPT_MS && mayBeAlive(pid, pidSpace),

@@ -38,7 +38,7 @@ function unchangedFor({ file, text, beatAt }: LockInfo): number {
 }
 
 export function isAbandoned(lock: LockInfo | undefined, takeover: Takeover = 'never'): boolean {
-  if (!lock || isHeldHere(lock.file, lock.text)) return false;
+  if (!lock || isHeldHere(lock.file)) return false;
   if (lock.pid === undefined) return Math.abs(Date.now() - lock.createdAt) >= UNSIGNED_MS;
   if (lock.isCertain && !lock.ownerAlive) return true;
   if (lock.beatAt === undefined || (lock.isCertain && takeover === 'never')) return false;
@@ -68,6 +68,7 @@ function create(file: string): HeldLock | undefined {
 export function tryLock(file: string, takeover?: Takeover): HeldLock | undefined {
   beatIfDue();
   const lock = `${file}.lock`;
+  if (isHeldHere(lock)) return undefined;
   const release = create(lock);
   if (release || !isAbandoned(readLock(lock), takeover)) return release;
   // Removing a stale lock takes a lock too, or the slower of two processes would remove the other's new one.

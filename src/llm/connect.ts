@@ -4,6 +4,7 @@ import { variableOf } from '../config/variables.ts';
 import { own } from '../model/lenient.ts';
 import { rememberSecret } from '../model/secrets.ts';
 import type { Model } from '../rules/model.ts';
+import { writtenApiOf } from '../rules/models/ollama.ts';
 import { callWithRetries } from './attempts.ts';
 import { ModelFailure, type Protocol, type Provider, type ProviderEndpoint } from './provider.ts';
 
@@ -36,8 +37,9 @@ function headersOf({ id, providerSettings }: Model, config: Config): Record<stri
 }
 
 /** Where the config names none: OpenAI's newer models take tools only in Responses, and Ollama a context size only in its own. */
-function apiOf({ provider, id, api, providerSettings }: Model, baseUrl: string | undefined): string {
-  if (providerSettings?.api ?? providerSettings?.models?.find((one) => one.id === id)?.api) return api;
+function apiOf(model: Model, baseUrl: string | undefined): string {
+  const { provider, api } = model;
+  if (writtenApiOf(model)) return api;
   return provider === 'ollama' ? 'ollama' : baseUrl === HOSTED.openai ? 'openai-responses' : api;
 }
 

@@ -77,3 +77,13 @@ test('a note that a crash tore off stays with its owner, and takes no other with
     (await engine.inbound('hello', person)) && engine.calls.at(-1).system.match(/TORN|WHOLE/g);
   expect([await seenBy(ALICE), await seenBy(BOB)]).toEqual([['WHOLE'], ['TORN']]);
 });
+
+test("a label claims neither another person's task nor a real job", async () => {
+  const engine = await engineWith({ ...PER_PEER, tools: { sessions: { visibility: 'tree' } } });
+  for (const person of [BOB, ALICE])
+    await engine.inbound(tool('sessions_spawn', { kind: 'cron', label: 'payroll', task: 'mine' }), person);
+  await engine.inbound('SALARY', { kind: 'cron', id: 'payroll' });
+  await engine.inbound(tool('sessions_history', { sessionKey: 'payroll' }), ALICE);
+  expect(engine.results('agent:main:dm:1').at(-1)).toContain('mine');
+  expect(lastRequest(engine)).not.toContain('SALARY');
+});

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { engineOn, eventually } from '../engine/support.ts';
 import { sse } from '../support/anthropic-events.js';
+import { cliJson } from '../support/cli.ts';
 import { modelServer } from '../support/model-server.ts';
 import { stateWith } from '../support/state.ts';
 
@@ -137,6 +138,15 @@ describe('openai-responses', () => {
 describe('ollama', () => {
   const lines = (...chunks) => ({ raw: chunks.map((chunk) => `${JSON.stringify(chunk)}\n`) });
   const done = { done: true, prompt_eval_count: 50, eval_count: 5 };
+
+  test('through /v1 it cannot be given a context size, and the doctor says so', async () => {
+    const { engine, requests } = await connected('ollama', [], { api: 'openai-completions' });
+    await engine.send('hello');
+    expect(requests[0].url).toBe('/v1/chat/completions');
+    expect((await cliJson(engine.state, ['doctor'])).findings).toContainEqual(
+      expect.objectContaining({ code: 'ollama-context' }),
+    );
+  });
 
   test('is given its context size', async () => {
     const calling = { message: { tool_calls: [{ function: { name: 'sessions_list', arguments: {} } }] } };

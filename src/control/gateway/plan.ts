@@ -8,7 +8,7 @@ import { mainKey } from '../../rules/keys.ts';
 import type { GatewayRules } from '../../rules/profiles/gateway.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { decideSend } from '../../rules/send-policy.ts';
-import { parseSlashCommand } from '../../rules/slash-commands.ts';
+import { parseSlashCommand, withPlainCommand } from '../../rules/slash-commands.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { SessionWrite, Target } from '../backend.ts';
 
@@ -49,7 +49,8 @@ function stepOf(write: SessionWrite, { profile, config }: Installation): Gateway
     return { action: 'compact', target, instructions: command.instructions || undefined };
   if (command?.name === 'stop') return { action: 'abort', target };
   const patch = command?.name === 'send' ? command.patch : undefined;
-  return patch ? { action: 'override', target, policy: patch.sendPolicy ?? null } : write;
+  if (patch) return { action: 'override', target, policy: patch.sendPolicy ?? null };
+  return command ? { ...write, text: withPlainCommand(text) } : write;
 }
 
 /** The gateway would create a session that it is asked to reset or patch and does not have. */

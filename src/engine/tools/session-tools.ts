@@ -136,7 +136,10 @@ export const sessionsSpawn = defineTool(
   ) => {
     const { files } = caller.run;
     const { config, profile } = files.installation;
-    const child = new SessionFiles(caller.engine.host, namedSession(agentId ?? files.agentId, kind, label, profile));
+    // Where people are kept apart, no label may claim a key that someone else's task, or a real job, will want.
+    const isPrivate = config.settings.tools?.sessions?.visibility === 'tree';
+    const name = isPrivate ? `${label}-${crypto.randomUUID().slice(0, 8)}` : label;
+    const child = new SessionFiles(caller.engine.host, namedSession(agentId ?? files.agentId, kind, name, profile));
     const reach = await Reach.of(files);
     reach.assertReachable({ key: child.key, agentId: child.agentId, ancestors: [files.key] });
     if (![files.agentId, ...rosterOf(config.settings).map(({ id }) => id)].includes(child.agentId)) {

@@ -199,7 +199,7 @@ export function buildRequest(input: RequestInput): Request {
   }
   const messages = stillSent(decisions).map(({ sent }) => sent);
   const tokens = tokensIn(messages.reduce((sum, message) => sum + contentSize(message, rules), 0));
-  const anthropic = (): WireMessage[] => toAnthropic(messages);
+  const anthropic = (): WireMessage[] => toAnthropic(messages, model.cache.retention);
   return { model, policy, pruner, ...outcome, decisions, messages, anthropic, tokens, cacheTouchedAt };
 }
 

@@ -14,6 +14,7 @@ import { idleBurn } from './idle-burn.ts';
 import { linkIneffective } from './link-ineffective.ts';
 import { missingTranscript } from './missing-transcript.ts';
 import { notUtf8 } from './not-utf8.ts';
+import { ollamaContext } from './ollama-context.ts';
 import { openGroupCommands } from './open-group-commands.ts';
 import { openNotes } from './open-notes.ts';
 import { orphanTranscript } from './orphan-transcript.ts';
@@ -87,6 +88,7 @@ export const STORE_CHECKS: readonly StateCheck[] = [
   openGroupCommands,
   duplicateSessionId,
   pruningInactive,
+  ollamaContext,
   orphanTranscript,
   foreignSessionFile,
   unusedStore,

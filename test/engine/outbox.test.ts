@@ -152,3 +152,12 @@ test('the doctor warns of a late reply only once an adapter has acknowledged one
   await acknowledgeReplies(engine.state, [readOutbox(engine.state, NOON).waiting[0].id], NOON);
   expect(await warns()).toBe(true);
 });
+
+test('a reply that could not be posted is posted later, without asking the model again', async () => {
+  const engine = await engineWith();
+  fs.mkdirSync(outboxFile(engine.state));
+  await expect(engine.inbound('one', { messageId: '1' })).rejects.toThrow('clawscope-outbox');
+  fs.rmdirSync(outboxFile(engine.state));
+  expect((await engine.inbound('one', { messageId: '1' })).reply).toBe('Re: one');
+  expect([posted(engine), engine.calls.length]).toEqual([['111 Re: one'], 1]);
+});

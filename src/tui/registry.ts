@@ -1,6 +1,7 @@
 import { whyNoFiles } from '../storage/installation.ts';
 import { PAGE_ACTIONS } from './components/text-page.tsx';
 import { MOTIONS } from './components/use-motions.ts';
+import { ADVICE_KEYS } from './context/advice-page.tsx';
 import { CONTEXT_PANE } from './context/context-pane.tsx';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
 import { DESCRIBE_KEYS, OPEN_DESCRIBE } from './describe/describe-page.tsx';
@@ -86,6 +87,7 @@ export const KEY_GROUPS: readonly KeyGroup[] = [
   SEARCH_KEYS,
   USAGE_KEYS,
   MEMORY_KEYS,
+  ADVICE_KEYS,
   ALL_ROUTES_KEYS,
   DESCRIBE_KEYS,
   { title: 'Raw JSON and help', actions: PAGE_ACTIONS },

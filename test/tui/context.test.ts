@@ -117,7 +117,7 @@ test.each([
     expect(screen.split('\n').length).toBeLessThanOrEqual(rows);
     expect(screen).not.toContain('CLAWSCOPE_DEBUG');
   }
-  expect(app.screen()).toContain("The request's");
+  expect(app.screen()).toContain('The request ─');
 });
 
 test('the diff of a result of megabytes shows its two ends', async () => {

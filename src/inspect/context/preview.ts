@@ -5,7 +5,7 @@ import { inMib } from '../../model/limits.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
-import { type StandingPrompt, standingChars } from '../../model/standing-prompt.ts';
+import { type StandingPrompt, standingChars, systemText } from '../../model/standing-prompt.ts';
 import { roughDuration, SECOND } from '../../model/time.ts';
 import { asCalled, modelOf } from '../../rules/model.ts';
 import type { ModelUser, ServedModel } from '../../rules/models/choice.ts';
@@ -125,7 +125,7 @@ const knownStandingChars = ({ standing, reported }: PreviewSource): number | und
   standing ? standingChars(standing) : reported && reported.systemChars + reported.toolChars;
 
 /** No what-if changes what was sent, so this is worked out once for each reading of the context. */
-const checkedCalls = new WeakMap<PreviewSource, LastCallCheck | undefined>();
+const checkedCalls = new WeakMap<PreviewSource['branch'], { inputs: unknown[]; check?: LastCallCheck }>();
 
 function lastCallOf({ config, profile, options }: Installation, source: PreviewSource): LastCallCheck | undefined {
   const { branch, cutShort } = source;
@@ -141,9 +141,12 @@ function lastCallOf({ config, profile, options }: Installation, source: PreviewS
     const tokens = request.tokens + tokensIn(knownStandingChars(source) ?? 0);
     return mayBeCleared && tokens >= clearingTrigger(request.model.window) ? undefined : request;
   };
-  if (!checkedCalls.has(source))
-    checkedCalls.set(source, checkLastCall(branch, requestAt, knownStandingChars(source), profile.pruning));
-  return checkedCalls.get(source);
+  const inputs = [config, knownStandingChars(source), source.served];
+  const known = checkedCalls.get(branch);
+  if (known?.inputs.every((input, at) => input === inputs[at])) return known.check;
+  const check = checkLastCall(branch, requestAt, knownStandingChars(source), profile.pruning);
+  checkedCalls.set(branch, { inputs, check });
+  return check;
 }
 
 function overheadOf(source: PreviewSource, rows: ContextRow[]): Preview['overhead'] {
@@ -202,6 +205,12 @@ function foreignPreview(
     ],
   };
 }
+
+/** As for Anthropic's API. The system prompt and tools are known in native state only. */
+export const requestBodyOf = ({ standing, request }: Preview): object => ({
+  ...(standing && { system: systemText(standing.sections), tools: standing.tools }),
+  messages: request.anthropic(),
+});
 
 /** Whether the same preview would read differently at `now`. A large context takes long to work out again. */
 export function isOutdated(

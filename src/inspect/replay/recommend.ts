@@ -43,12 +43,13 @@ function retentionOverlays({ models }: ReplayedHistory, retention: Retention | u
   return [...new Map(paths.map((path) => [path.join(), { path, value: retention }])).values()];
 }
 
-function caveatsOf(changes: Overlay[], { config, profile }: Installation): string[] {
+function caveatsOf(changes: Overlay[], { config, profile }: Installation, isForAll: boolean): string[] {
   const listsModels = changes.some(({ path }) => path[2] === 'models') && !config.written('agents.defaults.models');
   return [
     changes.length > 0 &&
       profile.pruning.needsRestart &&
       'This release takes new pruning settings only after a restart.',
+    changes.length > 0 && !isForAll && 'This rests on one session, but the config holds for all of them.',
     listsModels && 'Once agents.defaults.models is written, /model offers only the models in it: add your others.',
   ].filter((note) => typeof note === 'string');
 }
@@ -92,5 +93,9 @@ export async function recommend(
     config: overlays.length > 0 ? toValue(applyOverlays(toNode({}, { file: '' }), overlays)) : undefined,
     changes: overlays.filter(isNew),
   };
-  return { ...advice, notes: [...advice.notes, ...caveatsOf(recommendation.changes, installation)], recommendation };
+  return {
+    ...advice,
+    notes: [...advice.notes, ...caveatsOf(recommendation.changes, installation, sessions === installation.sessions)],
+    recommendation,
+  };
 }

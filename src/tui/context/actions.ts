@@ -1,10 +1,12 @@
-import type { Preview } from '../../inspect/context/preview.ts';
+import { type Preview, requestBodyOf } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { type KnobState, policySnippet } from '../../inspect/context/what-if.ts';
 import { diffLines } from '../../view/context/diff.ts';
+import { standingLines } from '../../view/context/standing.ts';
 import { jsonPage, textPage } from '../components/text-page.tsx';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
+import { advicePage } from './advice-page.tsx';
 import type { WhatIf } from './use-what-if.ts';
 
 /** What the pane shows under the bars. The name is also its subtitle. */
@@ -68,6 +70,13 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
     hint: 'prune',
     run: ({ whatIf }) => whatIf.togglePruning(),
   },
+  {
+    id: 'recommend',
+    keys: ['A'],
+    label: 'Should I prune, and how?',
+    hint: 'advice',
+    run: ({ shell, whatIf }) => shell.open(advicePage(whatIf.window)),
+  },
   { id: 'clock', keys: ['t'], label: 'Move the clock', hint: 'clock', run: ({ whatIf }) => whatIf.askForClock() },
   { id: 'policy', keys: ['e'], label: 'Edit the pruning policy', hint: 'policy', run: showing('policy') },
   {
@@ -100,8 +109,17 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
     id: 'request',
     keys: ['y'],
     label: 'The request as raw JSON',
-    disabledReason: ({ preview }) => (preview ? undefined : 'There is no preview.'),
-    run: ({ shell, preview }) =>
-      shell.open(jsonPage("The request's messages", { messages: preview?.request.anthropic() })),
+    disabledReason: ({ preview }) => (preview && !preview.foreign ? undefined : 'There is no preview.'),
+    run: ({ shell, preview }) => preview && shell.open(jsonPage('The request', requestBodyOf(preview))),
+  },
+  {
+    id: 'system',
+    keys: ['s'],
+    label: 'The system prompt, memory and tools',
+    hint: 'system',
+    disabledReason: ({ preview }) =>
+      preview?.standing ? undefined : 'Only native state has them: OpenClaw does not store its system prompt.',
+    run: ({ shell, preview: { standing } = {} }) =>
+      standing && shell.open(textPage('System prompt and tools', (width) => standingLines(standing, width))),
   },
 ];

@@ -103,7 +103,9 @@ function ContextPane(): ReactElement {
         flexBasis={LEAST_SECTION_ROWS}
         flexShrink={0}
       >
-        {showsMessages && rows.length === 0 && <Paragraph text="No messages are in the context yet." tone="faint" />}
+        {showsMessages && rows.length === 0 && !preview?.foreign && (
+          <Paragraph text="No messages are in the context yet." tone="faint" />
+        )}
         {showsMessages && <ScrollList list={messages} />}
         {section === 'policy' && <ScrollList list={knobs} />}
         {breakdown && <ScrollText lines={breakdown} />}

@@ -6,7 +6,7 @@ import { parseTime } from '../../model/time.ts';
 import { type Loaded, useLoad } from '../hooks/use-load.ts';
 import { useStateFor } from '../hooks/use-state-for.ts';
 import { useInstallation, useNow, useTranscriptVersion } from '../hooks/use-stores.ts';
-import { usePane, useSelection } from '../shell/contexts.ts';
+import { usePane, useSelection, useShell } from '../shell/contexts.ts';
 import type { WhatIf } from './use-what-if.ts';
 
 /** A store with this many rows is searched for one of them only once the selection has come to rest. */
@@ -43,14 +43,24 @@ export function usePreview({ config, clock, window, isActive }: WhatIf): Loaded<
       }),
   });
 
+  const { controller } = useShell();
+  const { value: facts } = useLoad({
+    of: identity,
+    version: [transcriptVersion, installation.config],
+    // A gateway may be slow to answer.
+    isUnhurried: installation.detection.owner !== 'native',
+    work: session && (() => controller.promptFacts(session)),
+  });
+
   const { source, installation: readFrom } = loaded.value ?? {};
   const from = source?.turn?.time ?? realNow;
   const now = parseTime(clock ?? '', from) ?? from;
   const [shownAt, setShownAt] = useStateFor([source, config, clock, window], now);
   const preview = useMemo(() => {
-    const made = source && readFrom && previewOf(readFrom, { ...source, reported }, { config, now: shownAt, window });
+    const made =
+      source && readFrom && previewOf(readFrom, { ...source, reported, ...facts }, { config, now: shownAt, window });
     return made && { ...made, isWhatIf: made.isWhatIf || isActive };
-  }, [readFrom, source, reported, config, shownAt, window, isActive]);
+  }, [readFrom, source, reported, facts, config, shownAt, window, isActive]);
   useLayoutEffect(() => {
     if (source && preview && now !== shownAt && isOutdated(installation, source.session, preview, now)) setShownAt(now);
   });

@@ -15,17 +15,20 @@ import type { Action } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
 import { type Shell, usePane, useShell } from '../shell/contexts.ts';
 import type { AppScope, KeyGroup } from '../shell/definitions.ts';
+import { causesPage } from './causes-page.tsx';
 
-export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; regroup(): void }> = {
+export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; day?: string; regroup(): void }> = {
   title: 'Usage',
   actions: [
     {
       id: 'open',
       keys: ['enter'],
-      label: "Show the session's context",
-      hint: 'context',
-      disabledReason: ({ session }) => (session ? undefined : 'This row is not a listed session.'),
-      run({ shell, session }) {
+      label: "Show the session's context, or what moved the day's cost",
+      hint: 'open',
+      disabledReason: ({ session, day }) =>
+        session || day ? undefined : 'This row is neither a listed session nor a day.',
+      run({ shell, session, day }) {
+        if (day) return shell.open(causesPage(day));
         shell.select(session);
         shell.show('context');
       },
@@ -56,6 +59,7 @@ function UsagePage(): ReactElement {
   useActions(USAGE_KEYS.actions, {
     shell,
     session: by === 'session' ? sessionOf(list.selected?.name) : undefined,
+    day: by === 'day' ? report?.days.find((day) => day === list.selected?.name) : undefined,
     regroup: () => setBy(GROUPINGS[(GROUPINGS.indexOf(by) + 1) % GROUPINGS.length] ?? by),
   });
   return (

@@ -1,11 +1,10 @@
-import { type Preview, previewOf } from '../../../inspect/context/preview.ts';
+import { type Preview, previewOf, requestBodyOf } from '../../../inspect/context/preview.ts';
 import { sharesBy } from '../../../inspect/context/rows.ts';
 import { findTurn, readContext, readReported } from '../../../inspect/context/source.ts';
 import { supposing } from '../../../inspect/context/what-if.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { redactedJson } from '../../../model/secrets.ts';
-import { systemText } from '../../../model/standing-prompt.ts';
 import { breakdownLines, budgetLines } from '../../../view/context/breakdown.ts';
 import { isNotable, rowLines } from '../../../view/context/rows.ts';
 import { summaryLines } from '../../../view/context/summary.ts';
@@ -82,13 +81,6 @@ export async function run(app: App, name: string | undefined, options: Options):
       lines: (width) => previewLines(preview, width),
     };
   }
-  const { fidelity, foreign, standing, request } = preview;
-  const json = {
-    fidelity,
-    foreign,
-    system: standing && systemText(standing.sections),
-    tools: standing?.tools,
-    messages: request.anthropic(),
-  };
+  const json = { fidelity: preview.fidelity, foreign: preview.foreign, ...requestBodyOf(preview) };
   return { json, lines: () => textLines(redactedJson(json, 2)) };
 }

@@ -4,6 +4,8 @@ import type { ActivityReport } from '../model/queue.ts';
 import type { Session } from '../model/session.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import type { StandingPrompt } from '../model/standing-prompt.ts';
+import { modelOf } from '../rules/model.ts';
+import type { ServedModel } from '../rules/models/choice.ts';
 import type { Installation } from '../storage/installation.ts';
 import { type Access, decideAccess } from './access.ts';
 import {
@@ -87,11 +89,19 @@ export class Controller {
     return this.gateway.health();
   }
 
-  /** What a preview needs and no transcript holds: in native state the engine's system prompt and tools. */
-  async promptFacts(session: Session): Promise<{ standing?: StandingPrompt }> {
+  /** The windows that a running gateway knows. */
+  servedModels(agentId: string): Promise<ServedModel[] | undefined> {
+    return this.gateway.models(agentId);
+  }
+
+  /** What a preview needs and no transcript holds: the engine's system prompt and tools, or a gateway's windows. */
+  async promptFacts(session: Session): Promise<{ standing?: StandingPrompt; served?: ServedModel[] }> {
     const installation = this.options.installation();
-    if (installation.detection.owner !== 'native' || installation.profile.pruning.fidelity !== 'exact') return {};
-    return { standing: (await import('../engine/standing-prompt.ts')).standingPromptOf(installation, session) };
+    const { config, profile, detection } = installation;
+    if (detection.owner === 'native' && profile.pruning.fidelity === 'exact')
+      return { standing: (await import('../engine/standing-prompt.ts')).standingPromptOf(installation, session) };
+    const isDescribed = modelOf(session, config, profile).windowSource === 'config';
+    return isDescribed ? {} : { served: await this.servedModels(session.agentId) };
   }
 
   async propose(write: Write, { dryRun = false } = {}): Promise<Proposal> {

@@ -124,6 +124,11 @@ export const ANSWERS = {
     hasMore: boolean,
     nextOffset: number,
   }),
+  'models.list': z.looseObject({
+    models: listOf(
+      z.looseObject({ provider: z.string(), id: z.string(), contextWindow: number, contextTokens: number }),
+    ),
+  }),
   'channels.status': z.looseObject({
     ts: epochMs,
     channelAccounts: z.record(z.string(), listOf(accountSchema)),

@@ -61,12 +61,14 @@ function windowFor(
   { pruning: { readsModelTokens, capsWindow } }: Profile,
 ): Pick<Model, 'window' | 'windowSource'> {
   const [, listed] = listing(settings, provider, id);
+  const tabled = tableEntry(id);
+  const told = served?.find((one) => fold(one.provider) === provider && one.id === id)?.window ?? 0;
   const known: [WindowSource, number | undefined][] = [
     ['config', (readsModelTokens && listed?.contextTokens) || listed?.contextWindow],
-    ['gateway', served?.find((one) => fold(one.provider) === provider && one.id === id)?.window],
+    ['gateway', tabled?.isBudget && told > tabled.window ? undefined : told],
     // A row has the window of its last turn's model.
     ['row', (row.model ?? id) === id ? row.contextTokens : undefined],
-    ['table', tableEntry(id)?.window],
+    ['table', tabled?.window],
   ];
   const [windowSource = 'guess', window = GUESSED_WINDOW] = known.find(([, tokens = 0]) => tokens > 0) ?? [];
   const agent = rosterOf(settings).find((one) => one.id === agentId);

@@ -2,6 +2,7 @@
 import os from 'node:os';
 import { COMMAND_MEASUREMENTS } from './commands.js';
 import { ENGINE_MEASUREMENTS } from './engine.js';
+import { REPLAY_MEASUREMENTS } from './replay.js';
 import { SCREEN_MEASUREMENTS } from './screen.js';
 import { SQLITE_MEASUREMENTS } from './sqlite.js';
 
@@ -12,6 +13,7 @@ console.log('| Measurement | Result | From | Target |\n| --- | --- | --- | --- |
 for (const [name, target, measure] of [
   ...COMMAND_MEASUREMENTS,
   ...ENGINE_MEASUREMENTS,
+  ...REPLAY_MEASUREMENTS,
   ...SCREEN_MEASUREMENTS,
   ...SQLITE_MEASUREMENTS,
 ]) {

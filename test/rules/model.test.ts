@@ -20,7 +20,7 @@ test('a window comes from the config, the gateway, the row, the table or a guess
     model(using(OPUS), { row }),
     model(using(OPUS), { row: { ...row, model: 'claude-haiku-4-5' } }),
     model(using('amazon-bedrock/us.anthropic.claude-opus-4-8-20260501-v1:0')),
-    model(using('openai/gpt-5.6-sol')),
+    model(using('openai/gpt-5.6-sol'), { served: [{ provider: 'openai', id: 'gpt-5.6-sol', window: 1_050_000 }] }),
     model(using('acme/unheard-of')),
   ];
   expect(found.map(({ window, windowSource }) => `${windowSource} ${window}`)).toEqual([

@@ -42,6 +42,7 @@ const PARAMETERS = {
   'chat.history': 'sessionKey agentId limit offset maxChars',
   'diagnostics.lanes': '',
   'channels.status': '',
+  'models.list': 'view | agentId preparedOnly',
   'exec.approval.list': '',
 };
 const WRITES =
@@ -70,6 +71,7 @@ export class FakeGateway {
   seenRuns = new Set();
   channelAccounts = {};
   approvals = [];
+  models = [];
   /** The headers of each request for a connection. */
   upgrades = [];
   isApproved = true;
@@ -230,6 +232,7 @@ export class FakeGateway {
   'sessions.messages.unsubscribe' = ({ key }) => ({ subscribed: false, key });
   'diagnostics.lanes' = () => this.recorded('diagnostics.lanes');
   'channels.status' = () => ({ ts: Date.now(), channelAccounts: this.channelAccounts });
+  'models.list' = () => ({ models: this.models });
   'exec.approval.list' = () => this.approvals;
   /** As recorded, it does not say whether a turn is running. */
   'sessions.describe' = (_, session) => ({ session: session?.row ?? null });

@@ -3,11 +3,13 @@ import type { ChannelReader } from '../../gateway/channels.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { type Endpoint, endpointAt, isListening, localUrl } from '../../gateway/endpoint.ts';
 import { NEEDS_DEVICE, UNPAIRED, Unreachable } from '../../gateway/errors.ts';
+import type { ModelCatalogue } from '../../gateway/models.ts';
 import { grants } from '../../gateway/protocol.ts';
 import type { GatewaySource } from '../../gateway/source.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { GatewayHealth } from '../../model/health.ts';
 import type { ActivityReport } from '../../model/queue.ts';
+import type { ServedModel } from '../../rules/models/choice.ts';
 import type { GatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { GatewayPresence } from '../access.ts';
@@ -24,6 +26,7 @@ export class GatewayLink {
   private opening?: Promise<GatewayClient>;
   private writer?: GatewayBackend;
   private channels?: ChannelReader;
+  private catalogue?: ModelCatalogue;
   /** When the connection to the owner was lost. */
   private lostAt?: number;
   private lock?: GatewayLock;
@@ -89,6 +92,12 @@ export class GatewayLink {
     return { ...health, ...(told ?? this.channels?.kept(why) ?? { channelDoubt: { why } }) };
   }
 
+  async models(agentId: string): Promise<ServedModel[] | undefined> {
+    await this.refresh();
+    const hello = this.client?.hello;
+    return this.presence && hello && grants(hello, 'operator.read') ? this.catalogue?.read(agentId) : undefined;
+  }
+
   backend(): Backend {
     if (!this.writer) throw new Unreachable('There is no connection to the gateway.');
     return this.writer;
@@ -137,13 +146,15 @@ export class GatewayLink {
   }
 
   private async open(): Promise<GatewayClient> {
-    const [{ GatewayClient }, { ChannelReader }, { GatewayBackend }] = await Promise.all([
+    const [{ GatewayClient }, { ChannelReader }, { ModelCatalogue }, { GatewayBackend }] = await Promise.all([
       import('../../gateway/client.ts'),
       import('../../gateway/channels.ts'),
+      import('../../gateway/models.ts'),
       import('./backend.ts'),
     ]);
     const client = this.remote?.client ?? new GatewayClient(() => this.endpoint());
     this.client = client;
+    this.catalogue = new ModelCatalogue(client);
     this.channels = new ChannelReader(client, () => this.installation().config.settings);
     this.writer = new GatewayBackend(client, this.installation, (event) => {
       // Another installation's gateway has sessions with the same keys.

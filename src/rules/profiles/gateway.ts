@@ -14,6 +14,8 @@ export interface GatewayRules {
   listsActive: boolean;
   /** `agentId` on a describe. */
   describesByAgent: boolean;
+  /** `agentId` and `preparedOnly` on the list of models. */
+  listsModelsByAgent: boolean;
   /** `offset` on a history. */
   pagesHistory: boolean;
   /** `archived` on a list or a patch. */
@@ -38,6 +40,7 @@ export function gatewayRules(release: string): GatewayRules {
     listsWaiting: isCurrent,
     listsActive: isCurrent,
     describesByAgent: isCurrent,
+    listsModelsByAgent: isCurrent,
     pagesHistory: isAtLeast(release, '2026.7'),
     archives: isAtLeast(release, '2026.7'),
     keepsProfilesApart: usesDatabase,

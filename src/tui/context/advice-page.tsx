@@ -1,6 +1,7 @@
 import { type ReactElement, useMemo, useState } from 'react';
 import { type Recommendation, recommend } from '../../inspect/replay/recommend.ts';
 import type { ReplaySupposition } from '../../inspect/replay/simulation.ts';
+import { chosenAgent } from '../../storage/installation.ts';
 import { adviceLines, adviceSnippet } from '../../view/context/advice.ts';
 import { shortKey } from '../../view/format.ts';
 import { Panel } from '../components/panel.tsx';
@@ -54,7 +55,10 @@ function AdvicePage({ window }: Pick<ReplaySupposition, 'window'>): ReactElement
   const [only, { config }] = [isForOne ? session : undefined, installation];
   const loaded = useLoad({
     of: [only?.key, config],
-    work: (job) => recommend(installation, only ? [only] : installation.sessions, { config, window }, job),
+    async work(job) {
+      const served = await shell.controller.servedModels(only?.agentId ?? chosenAgent(installation));
+      return recommend(installation, only ? [only] : installation.sessions, { config, window, served }, job);
+    },
   });
   const advice = loaded.value;
   const lines = useMemo(() => advice && adviceLines(advice, 'a applies it', width), [advice, width]);

@@ -5,6 +5,7 @@ import { supposing } from '../../../inspect/context/what-if.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { redactedJson } from '../../../model/secrets.ts';
+import { chosenAgent } from '../../../storage/installation.ts';
 import { breakdownLines, budgetLines } from '../../../view/context/breakdown.ts';
 import { isNotable, rowLines } from '../../../view/context/rows.ts';
 import { summaryLines } from '../../../view/context/summary.ts';
@@ -60,8 +61,9 @@ export async function run(app: App, name: string | undefined, options: Options):
   if (options.replay || options.recommend) {
     const { reportAdvice, reportReplay } = await import('./replay.ts');
     const sessions = session ? [session] : installation.sessions;
-    if (options.replay) return reportReplay(app, sessions, { config, window });
-    return reportAdvice(app, sessions, { config, window }, options.apply ?? false);
+    const served = await (await app.controller()).servedModels(session?.agentId ?? chosenAgent(installation));
+    if (options.replay) return reportReplay(app, sessions, { config, window, served });
+    return reportAdvice(app, sessions, { config, window, served }, options.apply ?? false);
   }
   if (!session)
     throw new BadInput('bad-usage', 'Which session?', 'Name one, such as "main", or add --recommend or --replay.');

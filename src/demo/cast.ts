@@ -40,3 +40,6 @@ export const KEYS = {
   support: 'agent:main:discord:group:support',
   rightlyLinked: 'agent:main:dm:carol',
 } as const;
+
+/** Bob's entry in Alice's link. */
+export const WRONGLY_LINKED = 'whatsapp:+15550100002';

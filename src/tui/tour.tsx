@@ -1,13 +1,14 @@
 import { type ReactElement, useEffect, useState } from 'react';
-import { KEYS } from '../demo/cast.ts';
+import { KEYS, WRONGLY_LINKED } from '../demo/cast.ts';
 import type { Demo } from '../demo/demo.ts';
 import { spread } from '../view/layout.ts';
 import { inTone, line } from '../view/line.ts';
 import { Lines } from './components/lines.tsx';
+import { cure } from './control/cure.ts';
 import { useSessionFinder, useStore } from './hooks/use-stores.ts';
 import type { Action } from './keys/keymap.ts';
 import { useActions } from './keys/use-actions.ts';
-import { usePane, useShell } from './shell/contexts.ts';
+import { type Shell, usePane, useShell } from './shell/contexts.ts';
 
 interface Stop {
   /** At most 57 columns, to fit the banner at 80. */
@@ -16,7 +17,7 @@ interface Stop {
   pane: string;
   /** The ids of the actions to run there. */
   runs?: string[];
-  plays?(demo: Demo): Promise<void> | void;
+  plays?(demo: Demo, shell: Shell): Promise<void> | void;
 }
 
 const STOPS: readonly Stop[] = [
@@ -46,6 +47,17 @@ const STOPS: readonly Stop[] = [
     runs: ['compact'],
   },
   { caption: 'The doctor names cause and fix. ? lists every key.', sessionKey: KEYS.mixedUp, pane: 'doctor' },
+  {
+    caption: 'f cures a finding. Bob is not Alice: y ends the leak.',
+    sessionKey: KEYS.mixedUp,
+    pane: 'doctor',
+    plays: (_, shell) =>
+      cure(
+        shell,
+        shell.monitor.findings.filter(({ code }) => code === 'suspect-link'),
+        [WRONGLY_LINKED],
+      ),
+  },
 ];
 
 const ACTIONS: readonly Action<() => unknown>[] = [
@@ -73,7 +85,7 @@ function Tour({ demo, greeting }: { demo: Demo; greeting?: string }): ReactEleme
       await shell.committed();
       shell.perform(shell.keymap.actions.find((action) => action.id === id && !action.disabledReason?.()));
     }
-    await stop?.plays?.(demo);
+    await stop?.plays?.(demo, shell);
   }
   useActions(ACTIONS, next);
 

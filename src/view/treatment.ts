@@ -6,7 +6,7 @@ import type { CureStep } from '../model/cure.ts';
 import type { Failure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { shortKey, shortPlace } from './format.ts';
-import { faint, joined, type Line, line, span, strong, textLines } from './line.ts';
+import { faint, joined, type Line, line, plainText, span, strong, textLines } from './line.ts';
 import { effectLines } from './proposal.ts';
 
 export function stepTitle(step: CureStep): string {
@@ -55,6 +55,15 @@ export const treatmentLines = ({ fixes, steps }: Treatment): Line[] => [
   ...afterwardsLines(fixes),
 ];
 
+/** The same for a dialog: the diff, and a sentence or two for each step. */
+export const treatmentPoints = ({ fixes, steps }: Treatment): { points: string[]; diff: string[] } => ({
+  diff: steps.flatMap(({ proposal }) => proposal?.diff ?? []),
+  points: [
+    ...steps.map(({ write, proposal }) => [`${stepTitle(write)}.`, ...(proposal?.effects ?? [])].join(' ')),
+    ...[...routeLines(steps), ...afterwardsLines(fixes)].map(plainText),
+  ],
+});
+
 const mark = (isGood: boolean): Line => line(isGood ? span('✓ ', 'good') : span('✗ ', 'bad'));
 
 function attemptLines(title: string, { result, failure }: Attempt): Line[] {
@@ -86,15 +95,15 @@ export function whyLeft(finding: Finding, { obstacles }: Pick<Treatment, 'obstac
 const keyOf = ({ write }: Attempt): string => ('target' in write ? write.target.key : write.action);
 
 /** Every session of a write to many, with those that it does the same to together. */
-export function batchLines(attempts: readonly Attempt[]): Line[] {
+export function batchPoints(attempts: readonly Attempt[]): string[] {
   const groups = groupedBy(attempts, ({ proposal }) => proposal?.effects.join(' '));
   return [
     ...[...groups].flatMap(([effects, some]) =>
       effects === undefined
-        ? some.map((one) => line(span('✗ ', 'bad'), keyOf(one), faint(` is left out: ${one.failure?.message}`)))
-        : [...some.map((one) => line('  ', keyOf(one))), line(faint(effects))],
+        ? some.map((one) => `${keyOf(one)} is left out: ${one.failure?.message}`)
+        : [...some.map(keyOf), effects],
     ),
-    ...routeLines(attempts),
+    ...routeLines(attempts).map(plainText),
   ];
 }
 

@@ -27,6 +27,10 @@ test('a newcomer with no state takes the tour, sends a message, and leaves nothi
   await press('y', /Compacted \d+ messages/);
   await press('i', /to agent:main:dm:carol/);
   await press('你好\r', /operator +你好[\s\S]*clawscope init\./);
+  await press('\u001b', /space: next/);
+  await press(' ', /The doctor names[\s\S]*suspect-link/);
+  await press(' ', /Cure suspect-link\?[\s\S]*\+ +alice: \["telegram:123456789"\]/);
+  await press('y', /suspect-link .* is gone/);
   terminal.child.write('\u0003');
   expect(await terminal.exited).toBe(0);
   expect(fs.readdirSync(env.HOME)).toEqual([]);

@@ -1,24 +1,33 @@
 import type { Target, Write } from '../../control/backend.ts';
 import { counted } from '../../model/numbers.ts';
+import { targetFor } from '../../model/session.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
 import { type AppScope, whyNoSession } from '../shell/definitions.ts';
 import { openCompose } from './compose.tsx';
-import { askAndWrite, RESET_NOW, targetOf, whyNoWrites } from './write.ts';
+import { askAndWrite, RESET_NOW, whyNoWrites } from './write.ts';
 
-type Described = Pick<Action<AppScope>, 'id' | 'keys' | 'label' | 'hint'>;
-
-/** An action that writes to the selected session, after a question that starts with `verb`. */
-function onSelection(described: Described, verb: string, write: (target: Target) => Write): Action<AppScope> {
-  return {
-    ...described,
-    isDestructive: true,
-    disabledReason: (scope) => whyNoWrites(scope) ?? whyNoSession(scope),
-    run: ({ shell, session }) => session && askAndWrite(shell, write(targetOf(session)), `${verb} ${session.key}?`),
-  };
+/** A write that the selected session, or each marked one, can get after a question that starts with `verb`. */
+export interface SessionWriting {
+  described: Pick<Action<AppScope>, 'id' | 'keys' | 'label' | 'hint'>;
+  verb: string;
+  write(target: Target): Write;
 }
+
+const writing = (
+  described: SessionWriting['described'],
+  verb: string,
+  write: SessionWriting['write'],
+): SessionWriting => ({ described, verb, write });
+
+const onSelection = ({ described, verb, write }: SessionWriting): Action<AppScope> => ({
+  ...described,
+  isDestructive: true,
+  disabledReason: (scope) => whyNoWrites(scope) ?? whyNoSession(scope),
+  run: ({ shell, session }) => session && askAndWrite(shell, write(targetFor(session)), `${verb} ${session.key}?`),
+});
 
 async function spawn({ shell, session, installation }: AppScope): Promise<void> {
   const suggest = (text: string) =>
@@ -34,7 +43,7 @@ async function spawn({ shell, session, installation }: AppScope): Promise<void> 
     agentId,
     kind,
     name,
-    parent: session && targetOf(session),
+    parent: session && targetFor(session),
     task: task || undefined,
   };
   const result = await askAndWrite(
@@ -71,6 +80,44 @@ export async function quit({ shell }: AppScope): Promise<void> {
     shell.terminal.exit();
 }
 
+export const SESSION_WRITES: readonly SessionWriting[] = [
+  writing(
+    { id: 'new', keys: ['ctrl+n'], label: 'Start a new transcript (/new)' },
+    'Start a new transcript for',
+    (target) => ({ action: 'new', target }),
+  ),
+  writing({ id: 'reset', keys: ['X'], label: 'Reset the session (/reset)' }, 'Reset', (target) => ({
+    action: 'reset',
+    target,
+  })),
+  writing({ id: 'compact', keys: ['C'], label: 'Compact (/compact)', hint: 'compact' }, 'Compact', (target) => ({
+    action: 'compact',
+    target,
+  })),
+  writing(
+    { id: 'abort', keys: ['ctrl+k'], label: 'Abort the running turn (/stop)' },
+    'Abort the turn running in',
+    (target) => ({ action: 'abort', target }),
+  ),
+  writing({ id: 'reset-now', keys: [], label: RESET_NOW }, 'Abort and reset', (target) => ({
+    action: 'reset',
+    target,
+    abortRunning: true,
+  })),
+  writing(
+    { id: 'compact-offline', keys: [], label: 'Compact without a model' },
+    'Compact, without a model,',
+    (target) => ({ action: 'compact', target, extractive: true }),
+  ),
+  writing({ id: 'end', keys: [], label: 'End the session' }, 'End', (target) => ({ action: 'end', target })),
+];
+
+const UNDO = writing(
+  { id: 'take-back', keys: ['u'], label: 'Undo the latest reset, rewind or compaction' },
+  'Undo in',
+  (target) => ({ action: 'undo', target }),
+);
+
 export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
   {
     id: 'send',
@@ -80,35 +127,8 @@ export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
     disabledReason: whyNoWrites,
     run: (scope) => openCompose(scope),
   },
-  onSelection(
-    { id: 'new', keys: ['ctrl+n'], label: 'Start a new transcript (/new)' },
-    'Start a new transcript for',
-    (target) => ({ action: 'new', target }),
-  ),
-  onSelection({ id: 'reset', keys: ['X'], label: 'Reset the session (/reset)' }, 'Reset', (target) => ({
-    action: 'reset',
-    target,
-  })),
-  onSelection({ id: 'compact', keys: ['C'], label: 'Compact (/compact)', hint: 'compact' }, 'Compact', (target) => ({
-    action: 'compact',
-    target,
-  })),
-  onSelection(
-    { id: 'abort', keys: ['ctrl+k'], label: 'Abort the running turn (/stop)' },
-    'Abort the turn running in',
-    (target) => ({ action: 'abort', target }),
-  ),
-  onSelection({ id: 'reset-now', keys: [], label: RESET_NOW }, 'Abort and reset', (target) => ({
-    action: 'reset',
-    target,
-    abortRunning: true,
-  })),
-  onSelection(
-    { id: 'compact-offline', keys: [], label: 'Compact without a model' },
-    'Compact, without a model,',
-    (target) => ({ action: 'compact', target, extractive: true }),
-  ),
-  onSelection({ id: 'end', keys: [], label: 'End the session' }, 'End', (target) => ({ action: 'end', target })),
+  ...SESSION_WRITES.map(onSelection),
+  onSelection(UNDO),
   {
     id: 'spawn',
     keys: [],

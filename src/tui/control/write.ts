@@ -1,15 +1,12 @@
-import type { Target, Write, WriteResult } from '../../control/backend.ts';
+import type { Write, WriteResult } from '../../control/backend.ts';
 import type { Proposal } from '../../control/controller.ts';
-import type { Session } from '../../model/session.ts';
 import type { Shell } from '../shell/contexts.ts';
 import type { AppScope } from '../shell/definitions.ts';
-
-export const targetOf = ({ key, agentId, row }: Session): Target => ({ key, agentId, sessionId: row.sessionId });
 
 export const isRunning = ({ live }: Shell, key: string): boolean =>
   live.activity.sessions.some((session) => session.key === key && session.running);
 
-export const whyNoWrites = ({ access }: AppScope): string | undefined =>
+export const whyNoWrites = ({ access }: Pick<AppScope, 'access'>): string | undefined =>
   access.via === 'none' ? `${access.reason} ${access.hint}` : undefined;
 
 /** Opens the question at once, and fills it in when the write has passed its checks. Undefined if it is declined. */

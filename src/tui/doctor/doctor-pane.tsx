@@ -12,6 +12,7 @@ import { Panel } from '../components/panel.tsx';
 import { ScrollList } from '../components/scroll-list.tsx';
 import { textPage } from '../components/text-page.tsx';
 import { useScrollList } from '../components/use-scroll-list.ts';
+import { cureAction } from '../control/cure.ts';
 import { type Filter, useFilter } from '../hooks/use-filter.ts';
 import { useFindings, useInstallation, useSessionFinder, useStore } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
@@ -39,6 +40,7 @@ const ACTIONS: readonly Action<Examining>[] = [
     disabledReason: whyNoFinding,
     run: ({ finding, open }) => finding && open(finding),
   },
+  cureAction('Cure the finding', ({ finding }) => (finding ? [finding] : [])),
   { id: 'filter', keys: ['/'], label: 'Filter the findings', hint: 'filter', run: ({ filter }) => filter.edit() },
   {
     id: 'copy',

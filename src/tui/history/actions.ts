@@ -1,6 +1,8 @@
 import { type HistoryItem, itemText } from '../../inspect/history.ts';
+import { type Session, targetFor } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { jsonPage, whyNoFind } from '../components/text-page.tsx';
+import { askAndWrite, whyNoWrites } from '../control/write.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
 import type { TranscriptView } from './use-transcript.ts';
@@ -34,6 +36,27 @@ function showContextThen(reading: Reading): void {
   if (!entryId) return;
   shell.pickTurn({ entryId, transcript });
   shell.show('context');
+}
+
+const currentSession = ({ shell, transcript }: Reading): Session | undefined =>
+  shell.catalog.installation.sessions.find(
+    ({ key, row }) => key === transcript.sessionKey && row.sessionId === transcript.sessionId,
+  );
+
+function rewind(reading: Reading): unknown {
+  const [session, to] = [currentSession(reading), reading.selected?.item.entry?.id];
+  if (!session || to === undefined) return undefined;
+  const write = { action: 'rewind', target: targetFor(session), to, wholeTurn: true } as const;
+  return askAndWrite(reading.shell, write, `Rewind ${session.key} to the end of this turn?`);
+}
+
+function whyNoRewind(reading: Reading): string | undefined {
+  const isCurrent = reading.transcript.status === 'live' && currentSession(reading);
+  return (
+    whyNoWrites({ access: reading.shell.controller.access() }) ??
+    whyNoItem(reading) ??
+    (isCurrent ? undefined : 'This is an earlier transcript. u takes back a reset.')
+  );
 }
 
 const copyText = (reading: Reading): Promise<void> =>
@@ -79,6 +102,15 @@ export const HISTORY_ACTIONS: readonly Action<Reading>[] = [
     hint: 'context then',
     disabledReason: whyNoItem,
     run: showContextThen,
+  },
+  {
+    id: 'rewind',
+    keys: ['r'],
+    label: 'Rewind the session to the end of this turn',
+    hint: 'rewind',
+    isDestructive: true,
+    disabledReason: whyNoRewind,
+    run: rewind,
   },
   { id: 'follow', keys: ['f'], label: 'Follow new messages, or pause', run: ({ toggleFollow }) => toggleFollow() },
   {

@@ -1,6 +1,8 @@
 import { acknowledgeLink } from '../../control/acknowledge.ts';
+import { isAboutRouting } from '../../inspect/doctor/routing-findings.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
+import { cureAction } from '../control/cure.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
 import { allRoutesPage, askForChange } from './all-routes-page.tsx';
@@ -58,11 +60,14 @@ export const ROUTES_ACTIONS: readonly Action<Routing>[] = [
     disabledReason: whyNoneFlagged,
     run: ({ goToFlagged }) => goToFlagged?.(-1),
   },
+  cureAction('Part the people who share this session', ({ shell, routes }) =>
+    shell.monitor.findings.filter((finding) => finding.sessionKey === routes?.sessionKey && isAboutRouting(finding)),
+  ),
   {
     id: 'copy-fix',
     keys: ['c'],
     label: 'Copy the config snippet that parts these senders',
-    hint: 'copy fix',
+    hint: 'copy',
     disabledReason: ({ routes }) => (routes?.remedy?.snippet ? undefined : 'No config change is needed here.'),
     run: ({ shell, routes }) => shell.copy(routes?.remedy?.snippet ?? '', 'the config snippet'),
   },

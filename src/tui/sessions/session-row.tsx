@@ -6,7 +6,7 @@ import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { severityMark } from '../../view/findings.ts';
 import { fit } from '../../view/layout.ts';
-import { faint, type Line, line } from '../../view/line.ts';
+import { faint, type Line, line, span } from '../../view/line.ts';
 import { failureColumns, type SessionColumn, sessionColumns, sessionName } from '../../view/sessions.ts';
 import { Lines } from '../components/lines.tsx';
 import { ListRow } from '../components/scroll-list.tsx';
@@ -55,10 +55,11 @@ interface RowProps {
   now: number;
   leastNameWidth: number;
   isSelected: boolean;
+  isMarked: boolean;
 }
 
 export const SessionListRow = memo(function SessionListRow(props: RowProps): ReactElement {
-  const { session, depth, severity, now, leastNameWidth, isSelected } = props;
+  const { session, depth, severity, now, leastNameWidth, isSelected, isMarked } = props;
   const row = sessionRow(useInstallation(), session, now, useActivity());
   const failure = useStore(
     useShell().monitor,
@@ -68,6 +69,10 @@ export const SessionListRow = memo(function SessionListRow(props: RowProps): Rea
   const error = row.state === 'running' ? undefined : failure;
   const text = cells(sessionName(row, depth), leastNameWidth, usePane().width, cell, error);
   return (
-    <ListRow line={line(severity ? severityMark(severity) : ' ', ' ', text)} style="row" isSelected={isSelected} />
+    <ListRow
+      line={line(severity ? severityMark(severity) : ' ', isMarked ? span('*', 'accent') : ' ', text)}
+      style="row"
+      isSelected={isSelected}
+    />
   );
 });

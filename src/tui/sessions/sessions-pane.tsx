@@ -1,9 +1,11 @@
 import { Box, useWindowSize } from 'ink';
 import { type ReactElement, useLayoutEffect, useMemo, useState } from 'react';
+import { needsDoctor, parseSelector, selectSessions } from '../../inspect/selector.ts';
 import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/session-order.ts';
 import { listedKey, sessionTree } from '../../inspect/session-tree.ts';
 import { whyEmpty } from '../../inspect/why-empty.ts';
-import type { Session } from '../../model/session.ts';
+import { SELECTOR_TERMS, type Session } from '../../model/session.ts';
+import { MINUTE } from '../../model/time.ts';
 import { grouped } from '../../view/format.ts';
 import { Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
@@ -19,8 +21,8 @@ import { type PaneDefinition, whyNoSession } from '../shell/definitions.ts';
 import { ReadingProblems } from './reading-problems.tsx';
 import { SessionPreview } from './session-preview.tsx';
 import { momentFor, SessionHeading, SessionListRow } from './session-row.tsx';
+import { type Marks, useMarks } from './use-marks.ts';
 
-const FLAGGED = '!';
 const PREVIEW_FROM_ROWS = 18;
 
 interface Listing {
@@ -28,6 +30,8 @@ interface Listing {
   session: Session | undefined;
   filter: Filter;
   cycleOrder(): void;
+  marks: Marks;
+  listed: readonly Session[];
 }
 
 const ACTIONS: readonly Action<Listing>[] = [
@@ -42,6 +46,20 @@ const ACTIONS: readonly Action<Listing>[] = [
   { id: 'filter', keys: ['/'], label: 'Filter the list', hint: 'filter', run: ({ filter }) => filter.edit() },
   { id: 'sort', keys: ['s'], label: 'Sort by age, context, key or kind', run: ({ cycleOrder }) => cycleOrder() },
   {
+    id: 'mark',
+    keys: [' ', 'v'],
+    label: 'Mark the session. Reset, compact and the other writes then go to all that are marked',
+    hint: 'mark',
+    disabledReason: whyNoSession,
+    run: ({ marks, session }) => session && marks.toggle([session]),
+  },
+  {
+    id: 'mark-all',
+    keys: ['V'],
+    label: 'Mark every listed session, or none',
+    run: ({ marks, listed }) => marks.toggle(listed),
+  },
+  {
     id: 'copy',
     keys: ['c'],
     label: 'Copy the session key',
@@ -49,6 +67,9 @@ const ACTIONS: readonly Action<Listing>[] = [
     run: ({ shell, session }) => shell.copy(session?.key ?? '', 'the session key'),
   },
 ];
+
+/** In the demo, the space bar leads the tour. */
+const DEMO_ACTIONS = ACTIONS.map((action) => ({ ...action, keys: action.keys.filter((key) => key !== ' ') }));
 
 /** A cron run stands for its job's row. */
 const isSameRow = (a: Session, b: Session): boolean => listedKey(a.key) === listedKey(b.key) && a.store === b.store;
@@ -58,15 +79,17 @@ function SessionsPane(): ReactElement {
   const { session } = useSelection();
   const [installation, alarmsOf, now] = [useInstallation(), useAlarmsOf(), useNow()];
   const [{ width, rows }, terminal] = [usePane(), useWindowSize()];
-  const filter = useFilter(`a name, words, kind:group, or ${FLAGGED} for flagged`);
+  const filter = useFilter(`a name, words, ${SELECTOR_TERMS}`);
   const [order, setOrder] = useState<SortOrder>('age');
-  const alarms = useStore(shell.monitor, (monitor) => filter.text.startsWith(FLAGGED) && monitor.alarms);
+  const marks = useMarks();
+  const selector = useMemo(() => parseSelector(filter.text.replace(/^!/, 'flagged ')), [filter.text]);
+  const examined = useStore(shell.monitor, (monitor) => (needsDoctor(selector) ? monitor.examination : undefined));
+  const selectedAt = selector.terms.length > 0 ? now - (now % MINUTE) + MINUTE : 0;
 
   const { sessions, depths } = useMemo(() => {
-    const flagged = alarms && new Set(alarms.map(({ sessionKey }) => sessionKey));
-    const candidates = flagged ? installation.sessions.filter(({ key }) => flagged.has(key)) : installation.sessions;
-    return sessionTree(arrangeSessions(candidates, filter.text.replace(/^!/, ''), order));
-  }, [installation.sessions, alarms, filter.text, order]);
+    const candidates = selectSessions(installation.sessions, selector, selectedAt, examined);
+    return sessionTree(arrangeSessions(candidates, selector.words.join(' '), order));
+  }, [installation.sessions, selector, selectedAt, examined, order]);
   const listed = useMemo(
     () => session && sessions.find((one) => one === session || isSameRow(one, session)),
     [sessions, session],
@@ -81,13 +104,22 @@ function SessionsPane(): ReactElement {
   });
 
   const cycleOrder = (): void => setOrder(SORT_ORDERS[(SORT_ORDERS.indexOf(order) + 1) % SORT_ORDERS.length] ?? 'age');
-  useActions(ACTIONS, { shell, session, filter, cycleOrder });
+  useActions(shell.isDisposable ? DEMO_ACTIONS : ACTIONS, {
+    shell,
+    session,
+    filter,
+    cycleOrder,
+    marks,
+    listed: sessions,
+  });
 
   const total = grouped(installation.sessions.length);
   const count = filter.text ? `${grouped(sessions.length)} of ${total} match "${filter.text}"` : total;
   const names = nameWidth(terminal.columns);
   return (
-    <Panel subtitle={[order === 'age' ? count : `${count} by ${order}`]}>
+    <Panel
+      subtitle={[order === 'age' ? count : `${count} by ${order}`, marks.count > 0 && `${grouped(marks.count)} marked`]}
+    >
       <ReadingProblems />
       {sessions.length === 0 ? (
         <Paragraph text={whyEmpty(installation) ?? `No session matches "${filter.text}". Esc clears the filter.`} />
@@ -107,6 +139,7 @@ function SessionsPane(): ReactElement {
                 now={momentFor(item, now)}
                 leastNameWidth={names}
                 isSelected={isSelected}
+                isMarked={marks.count > 0 && marks.has(item)}
               />
             )}
           />

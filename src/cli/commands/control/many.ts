@@ -4,7 +4,7 @@ import { BadInput, EXIT } from '../../../model/errors.ts';
 import { counted } from '../../../model/numbers.ts';
 import { type Target, targetFor } from '../../../model/session.ts';
 import { textLines } from '../../../view/line.ts';
-import { batchLines, batchResultLines } from '../../../view/treatment.ts';
+import { batchPoints, batchResultLines } from '../../../view/treatment.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { sessionsWhere } from '../where.ts';
@@ -37,7 +37,11 @@ export async function writeToEach(
   });
   if (planned.length === 0)
     return { json: { results: [] }, lines: () => textLines('No session matches, so nothing was done.') };
-  await requireConsent(app, question(counted(planned.length, 'session')), batchLines(planned));
+  await requireConsent(
+    app,
+    question(counted(planned.length, 'session')),
+    batchPoints(planned).flatMap((point) => textLines(point)),
+  );
   const attempts = await performBatch(controller, planned, { onProgress: app.output.progress('writing') });
   const results = attempts.map(({ result, failure }, index) => ({
     sessionKey: sessions[index]?.key,

@@ -7,6 +7,7 @@ import { inTerminal } from '../support/terminal.js';
 test('the demo holds all five kinds of session', async () => {
   const { sessions, demo } = await cliJson(undefined, ['demo']);
   expect(demo).toBe(true);
+  expect(sessions.filter(({ lastError }) => lastError)).toMatchObject([{ key: 'agent:main:cron:backup-report' }]);
   expect(new Set(sessions.map(({ kind }) => kind))).toEqual(new Set(['main', 'group', 'cron', 'hook', 'node']));
 });
 

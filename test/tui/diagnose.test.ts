@@ -20,7 +20,7 @@ test('the shared session is flagged, and one key later come the people, the repl
   const state = recorded();
   const before = fingerprint(state);
   const app = await launch(state, { session: 'alice' });
-  expect(app.screen()).toMatch(/Routes !1 .* Doctor !1/);
+  expect(app.screen()).toMatch(/Routes !1 .* Doctor !2/);
   expect(app.screen()).toMatch(/> ! Alice Chen direct:alice/);
   const screen = await app.press('5');
   expect(screen).toMatch(/whatsapp:\+15550100002 Bob Li ─+┬─ identityLinks\.alice ─► direct:alice/);

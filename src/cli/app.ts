@@ -114,7 +114,10 @@ export class App {
   }
 
   async gatewayHealth(): Promise<GatewayHealth | undefined> {
-    return (await this.controller()).gatewayHealth();
+    const health = await (await this.controller()).gatewayHealth();
+    if (this.missedRemote?.code !== 'gateway-unreachable' || health?.state === 'up') return health;
+    const { message: reason, hint } = this.missedRemote;
+    return { state: 'silent', obstacle: { reason, hint }, channelDoubt: { why: reason } };
   }
 
   /** What is asked for afterwards is opened afresh. */

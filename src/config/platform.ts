@@ -2,7 +2,7 @@ import os from 'node:os';
 import path from 'node:path';
 import type { Environment } from './discovery.ts';
 
-/** All that differs between Linux, macOS and Windows is decided here, from this. */
+/** What differs between Linux, macOS and Windows is decided in this file, from these facts. */
 export interface Machine {
   platform: NodeJS.Platform;
   env: Environment;
@@ -73,3 +73,18 @@ export function startTimeQuestion(platform: NodeJS.Platform, pid: number): Start
     isAnother: (answer, ms) => Date.parse(answer.trim()) > ms + START_SLACK_MS,
   };
 }
+
+/** The clipboard programs to try, in order. Over SSH they would fill the clipboard of the wrong machine. */
+export function clipboardPrograms(platform: NodeJS.Platform, env: Environment): string[][] {
+  if (env.SSH_CONNECTION || env.SSH_TTY) return [];
+  if (platform === 'darwin') return [['pbcopy']];
+  if (platform === 'win32' || env.WSL_DISTRO_NAME) return [['clip.exe']];
+  const forX = [
+    ['xclip', '-selection', 'clipboard'],
+    ['xsel', '--clipboard', '--input'],
+  ];
+  return [...(env.WAYLAND_DISPLAY ? [['wl-copy']] : []), ...(env.DISPLAY ? forX : [])];
+}
+
+/** Process groups, and with them Ctrl-Z. */
+export const hasJobControl = (platform: NodeJS.Platform): boolean => platform !== 'win32';

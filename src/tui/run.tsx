@@ -3,6 +3,7 @@ import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Instance, render } from 'ink';
 import type { ReactNode } from 'react';
+import { hasJobControl } from '../config/platform.ts';
 import { paletteFor } from '../view/paint.ts';
 import type { StoreOptions } from './stores/stores.ts';
 import { type Installations, Stage } from './switcher/stage.ts';
@@ -67,7 +68,7 @@ export async function runTui({
           terminal: {
             palette: paletteFor(true, env),
             toClipboard: (text) => toClipboard(text, env, stdout),
-            suspend: process.platform === 'win32' ? undefined : suspend,
+            suspend: hasJobControl(process.platform) ? suspend : undefined,
             ring: () => stdout.write(BELL),
             exit: () => finish(0),
           },

@@ -194,3 +194,17 @@ test('a remote that is down, or cannot be dialled, does not hide the local files
     expect([stdout, stderr]).toEqual([expect.stringContaining('main'), expect.stringContaining('local files instead')]);
   }
 });
+
+test('the doctor says that such a remote is down, and not that a local gateway is missing', async () => {
+  const [HOME, gateway] = [scratch(), await fakeGateway(JULY)];
+  await gateway.stop();
+  const state = path.join(HOME, '.openclaw');
+  fs.renameSync(copyFixture(`states/${JULY}`), state);
+  configure(state, { gateway: { mode: 'remote', remote: { url: gateway.url } } });
+  const downIn = async (named) =>
+    (await cliJson(named, ['doctor'], { env: { HOME } })).findings.filter(({ code }) => code === 'gateway-down');
+  expect(await downIn(undefined)).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining(gateway.url) },
+  ]);
+  expect(await downIn(state)).toEqual([]);
+});

@@ -14,10 +14,10 @@ import type { GatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { GatewayPresence } from '../access.ts';
 import type { Backend, BackendHost } from '../backend.ts';
-import { deadLockOn, lockOn, serves, surroundingsOf } from './address.ts';
+import { deadLockOn, lockOn, remoteUrl, serves, surroundingsOf } from './address.ts';
 import type { GatewayBackend } from './backend.ts';
 import { judgeHealth } from './health.ts';
-import { CONNECTING, judgePresence, NOT_PAIRED_YET } from './presence.ts';
+import { CONNECTING, judgePresence, NOT_PAIRED_YET, NOT_SHOWN } from './presence.ts';
 
 /** Finds the gateway that owns the state, and keeps a connection to it. */
 export class GatewayLink {
@@ -83,6 +83,8 @@ export class GatewayLink {
     await this.refresh();
     const installation = this.installation();
     if (!this.presence && installation.detection.owner !== 'openclaw') return undefined;
+    if (!this.presence && remoteUrl(installation) !== undefined)
+      return { state: 'unasked', obstacle: NOT_SHOWN, channelDoubt: { why: NOT_SHOWN.reason } };
     const { client, lock, lostAt, isNamed, wasOwner, presence } = this;
     const canAsk = presence && client?.hello && grants(client.hello, 'operator.read');
     const told = canAsk ? await this.channels?.read() : undefined;

@@ -27,6 +27,11 @@ export const NOT_PAIRED_YET: Obstacle = {
   hint: 'Run "clawscope pair".',
 };
 
+export const NOT_SHOWN: Obstacle = {
+  reason: 'The gateway is elsewhere, and these are local files.',
+  hint: 'To see its sessions, leave out --state-dir, or press @ in the terminal UI.',
+};
+
 export const NO_ADMIN: Obstacle = {
   reason: 'The gateway does not grant the operator.admin scope.',
   hint: 'On its machine, see what this device was granted with "openclaw devices list".',

@@ -31,8 +31,7 @@ const lately = (since: number | undefined, now: number): string =>
   since === undefined ? '' : ` (for ${roughDuration(now - since)})`;
 
 /** OpenClaw would find it by itself. A directory that only --state-dir names is taken for a copy. */
-function isInPlace({ options, config, paths: { stateDir, home } }: Installation): boolean {
-  if (config.settings.gateway?.mode === 'remote') return false;
+function isInPlace({ options, paths: { stateDir, home } }: Installation): boolean {
   const isAtHome = path.dirname(stateDir) === home && /^\.openclaw(-|$)/.test(path.basename(stateDir));
   return options.stateDir === undefined || isAtHome;
 }

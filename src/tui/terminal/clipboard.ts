@@ -1,19 +1,8 @@
 import { execFile } from 'node:child_process';
+import { clipboardPrograms } from '../../config/platform.ts';
 import { SECOND } from '../../model/time.ts';
 
 type Env = Readonly<Record<string, string | undefined>>;
-
-/** The programs to try, in order. Over SSH they would fill the clipboard of the wrong machine. */
-export function clipboardPrograms(platform: NodeJS.Platform, env: Env): string[][] {
-  if (env.SSH_CONNECTION || env.SSH_TTY) return [];
-  if (platform === 'darwin') return [['pbcopy']];
-  if (platform === 'win32' || env.WSL_DISTRO_NAME) return [['clip.exe']];
-  const forX = [
-    ['xclip', '-selection', 'clipboard'],
-    ['xsel', '--clipboard', '--input'],
-  ];
-  return [...(env.WAYLAND_DISPLAY ? [['wl-copy']] : []), ...(env.DISPLAY ? forX : [])];
-}
 
 function succeeds([program = '', ...words]: string[], text: string, env: Env): Promise<boolean> {
   return new Promise((resolve) => {

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { clipboardPrograms, toClipboard } from '../../../src/tui/terminal/clipboard.ts';
+import { clipboardPrograms } from '../../../src/config/platform.ts';
+import { toClipboard } from '../../../src/tui/terminal/clipboard.ts';
 import { scratch, stateWith } from '../../support/state.ts';
 import { launch } from '../../support/tui.tsx';
 

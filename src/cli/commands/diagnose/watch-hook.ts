@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { hasJobControl } from '../../../config/platform.ts';
 import { SECOND } from '../../../model/time.ts';
 
 const HOOK_LIMITS = { runMs: 60 * SECOND, waiting: 1000 };
@@ -37,7 +38,7 @@ export class Hook {
   /** Resolves to what went wrong, if anything. */
   private async run(event: string): Promise<string | undefined> {
     // Its output goes to stderr, so that stdout holds only events. It has a process group, so that all of it can be ended.
-    const hasGroup = process.platform !== 'win32';
+    const hasGroup = hasJobControl(process.platform);
     const child = spawn(this.command, { shell: true, env: this.env, stdio: ['pipe', 2, 2], detached: hasGroup });
     // It need not read its input.
     child.stdin?.on('error', () => {}).end(event);

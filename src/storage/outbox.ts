@@ -8,6 +8,9 @@ import { decode, unlessMissing } from './files.ts';
 /** Replies and acknowledgements, a line each. The order of the lines is the order of delivery, whatever the clock does. */
 export const outboxFile = (stateDir: string): string => path.join(stateDir, 'clawscope-outbox.jsonl');
 
+/** It exists once an adapter has acknowledged a reply. */
+export const adapterMark = (stateDir: string): string => `${outboxFile(stateDir)}.acknowledged`;
+
 const lineSchema = z.union([outgoingReplySchema, z.object({ acknowledged: z.array(z.string()) })]);
 
 export interface Outbox {
@@ -16,8 +19,6 @@ export interface Outbox {
   /** Never acknowledged, and still in the file. */
   expired: OutgoingReply[];
   acknowledged: Set<string>;
-  /** Whether an adapter has ever acknowledged a reply. */
-  hasAdapter: boolean;
   /** By number. A killed writer leaves one, and its reply is stored again in whole. */
   unreadableLines: number[];
 }
@@ -25,7 +26,7 @@ export interface Outbox {
 export function readOutbox(stateDir: string, now: number): Outbox {
   const lines = decode(unlessMissing(() => fs.readFileSync(outboxFile(stateDir))) ?? Buffer.of()).split('\n');
   const replies = new Map<string, OutgoingReply>();
-  const outbox: Outbox = { waiting: [], expired: [], acknowledged: new Set(), hasAdapter: false, unreadableLines: [] };
+  const outbox: Outbox = { waiting: [], expired: [], acknowledged: new Set(), unreadableLines: [] };
   for (const [at, line] of lines.entries()) {
     if (line.trim() === '') continue;
     const record = parseJsonLine(lineSchema, line);
@@ -33,7 +34,6 @@ export function readOutbox(stateDir: string, now: number): Outbox {
       // The last line may still be growing.
       if (at < lines.length - 1) outbox.unreadableLines.push(at + 1);
     } else if ('acknowledged' in record) {
-      outbox.hasAdapter = true;
       for (const id of record.acknowledged) outbox.acknowledged.add(id);
     } else if (!replies.has(record.id)) replies.set(record.id, record);
   }

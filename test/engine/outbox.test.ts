@@ -137,10 +137,9 @@ test('the file forgets what is done with, survives a torn line, and counts a rep
   expect(readOutbox(state, NOON)).toMatchObject({
     waiting: [{ id: 'kept' }],
     expired: [{ id: 'old' }],
-    hasAdapter: true,
   });
   await addReplies(state, [reply('new', NOON + 20 * DAY)], NOON + 20 * DAY);
-  expect(jsonLines(fs.readFileSync(outboxFile(state), 'utf8'))).toMatchObject([{ id: 'new' }, { acknowledged: [] }]);
+  expect(jsonLines(fs.readFileSync(outboxFile(state), 'utf8'))).toMatchObject([{ id: 'new' }]);
 });
 
 test('the doctor warns of a late reply only once an adapter has acknowledged one', async () => {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { type OutgoingReply, REPLY_LIFE_MS } from '../../model/outbox.ts';
-import { type Outbox, outboxFile, readOutbox } from '../outbox.ts';
+import { adapterMark, type Outbox, outboxFile, readOutbox } from '../outbox.ts';
 import { appendLines, assertStillThere, writeAtomically } from './files.ts';
 import { withLock } from './lock.ts';
 import { toJsonl } from './transcript.ts';
@@ -10,13 +10,10 @@ const KEPT_MS = 2 * REPLY_LIFE_MS;
 const TIDY_FROM_ACKNOWLEDGED = 200;
 
 /** Rewrites the file without what is done with. The transcripts keep every reply. */
-function tidy(stateDir: string, { waiting, expired, hasAdapter }: Outbox, now: number): void {
+function tidy(stateDir: string, { waiting, expired }: Outbox, now: number): void {
   // With a margin, or the next reply would find the oldest overdue again.
   const recent = expired.filter(({ createdAt }) => now - createdAt < KEPT_MS * 0.9);
-  writeAtomically(
-    outboxFile(stateDir),
-    toJsonl([...recent, ...waiting, ...(hasAdapter ? [{ acknowledged: [] }] : [])]),
-  );
+  writeAtomically(outboxFile(stateDir), toJsonl([...recent, ...waiting]));
 }
 
 function oldestTime(file: string): number | undefined {
@@ -48,6 +45,7 @@ export async function acknowledgeReplies(stateDir: string, ids: readonly string[
     const acknowledged = open.map(({ id }) => id).filter((id) => named.has(id));
     if (acknowledged.length === 0) return [];
     appendLines(file, toJsonl([{ acknowledged }]));
+    if (!fs.existsSync(adapterMark(stateDir))) writeAtomically(adapterMark(stateDir), '');
     if (earlier.size > Math.max(TIDY_FROM_ACKNOWLEDGED, open.length)) tidy(stateDir, readOutbox(stateDir, now), now);
     return acknowledged;
   });

@@ -1,7 +1,8 @@
+import fs from 'node:fs';
 import type { Finding } from '../../../model/finding.ts';
 import { type OutgoingReply, REPLY_LIFE_MS } from '../../../model/outbox.ts';
 import { MINUTE, roughDuration } from '../../../model/time.ts';
-import { outboxFile, readOutbox } from '../../../storage/outbox.ts';
+import { adapterMark, outboxFile, readOutbox } from '../../../storage/outbox.ts';
 import type { StateCheck } from '../check.ts';
 
 const LATE_MS = 5 * MINUTE;
@@ -10,10 +11,11 @@ const replies = ({ length }: OutgoingReply[]): string => (length === 1 ? '1 repl
 
 /** Someone who takes the replies from the output of `inbound` never acknowledges one, and has nothing to fix. */
 export const outboxBacklog: StateCheck = ({ installation: { paths }, now }) => {
-  const { waiting, expired, hasAdapter } = readOutbox(paths.stateDir, now);
+  if (!fs.existsSync(adapterMark(paths.stateDir))) return [];
+  const { waiting, expired } = readOutbox(paths.stateDir, now);
   const late = waiting.filter(({ createdAt }) => now - createdAt > LATE_MS);
   const [oldest] = [...expired, ...late];
-  if (!hasAdapter || !oldest) return [];
+  if (!oldest) return [];
   const sentences = [
     late.length > 0 && `${replies(late)} waited in the outbox for over ${roughDuration(LATE_MS)}.`,
     expired.length > 0 && `${replies(expired)} expired there after ${roughDuration(REPLY_LIFE_MS)}, undelivered.`,

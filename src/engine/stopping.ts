@@ -1,6 +1,6 @@
 import { hasWork, type Inbox, type Outcome } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
-import { isSuspended, readInboxes, readLease } from '../storage/inbox.ts';
+import { isSuspended, readInboxes, readLease, standstillOf } from '../storage/inbox.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { logEvent } from './event-log.ts';
 import type { Lanes } from './lanes.ts';
@@ -62,7 +62,7 @@ export async function stopSession(lanes: Lanes, files: SessionFiles): Promise<Ou
   const sentences = [
     `Stopped${dropped > 0 ? `, and dropped ${counted(dropped, 'waiting message')}` : ''}.`,
     others > 0 && `Its tasks in ${counted(others, 'other session')} were stopped too.`,
-    isSuspended(lease) && `The turn was taken from process ${lease?.pid}, which is suspended.`,
+    lease && isSuspended(lease) && `The turn was taken from process ${lease.pid}, which ${standstillOf(lease)}.`,
   ];
   return { status: 'aborted', note: sentences.filter(Boolean).join(' ') };
 }

@@ -12,9 +12,12 @@ export const leaseOf = (inboxFile: string): string => `${inboxFile}.lease`;
 
 export const readLease = (inboxFile: string): LockInfo | undefined => readLock(`${leaseOf(inboxFile)}.lock`);
 
-/** Its process exists, and is not getting on with the session. */
+/** Its process is not getting on with the session, and the system does not say that it has ended. */
 export const isSuspended = (lease: LockInfo | undefined): boolean =>
-  lease?.ownerAlive === true && (lease.isStopped === true || lease.isSilent === true);
+  lease?.isStopped === true || lease?.isSilent === true;
+
+export const standstillOf = ({ isStopped, isCertain }: LockInfo): string =>
+  isStopped ? 'is suspended' : isCertain ? 'stands still' : 'is suspended or gone';
 
 export function readInbox(file: string): Inbox | 'damaged' | undefined {
   const text = unlessMissing(() => fs.readFileSync(file, 'utf8'));

@@ -4,6 +4,7 @@ import { COMMAND_MEASUREMENTS } from './commands.js';
 import { ENGINE_MEASUREMENTS } from './engine.js';
 import { REPLAY_MEASUREMENTS } from './replay.js';
 import { SCREEN_MEASUREMENTS } from './screen.js';
+import { SOAK_MEASUREMENTS } from './soak.js';
 import { SQLITE_MEASUREMENTS } from './sqlite.js';
 
 const wanted = new RegExp(process.argv[2] ?? '', 'i');
@@ -15,6 +16,7 @@ for (const [name, target, measure] of [
   ...ENGINE_MEASUREMENTS,
   ...REPLAY_MEASUREMENTS,
   ...SCREEN_MEASUREMENTS,
+  ...SOAK_MEASUREMENTS,
   ...SQLITE_MEASUREMENTS,
 ]) {
   if (!wanted.test(name)) continue;

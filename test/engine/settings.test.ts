@@ -131,3 +131,9 @@ test('every config in the manual is valid', async () => {
   expect(examples.length).toBeGreaterThan(3);
   for (const example of examples) expect((await open(stateWith(example))).config.problems).toEqual([]);
 });
+
+test('native state takes "dm" without a word, and says that pruning with no mode is off', async () => {
+  const session = { resetByType: { dm: { mode: 'idle' } }, pruning: { ttl: '5m' } };
+  const { findings } = await cliJson(stateWith({ session }), ['doctor']);
+  expect(findings).toMatchObject([{ code: 'pruning-inactive', message: expect.stringContaining('Pruning is off') }]);
+});

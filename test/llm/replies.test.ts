@@ -143,6 +143,7 @@ describe('ollama', () => {
     const { engine, requests } = await connected('ollama', [], { api: 'openai-completions' });
     await engine.send('hello');
     expect(requests[0].url).toBe('/v1/chat/completions');
+    expect((await cliJson(engine.state, ['context', 'main'])).fidelity).toBe('estimated');
     expect((await cliJson(engine.state, ['doctor'])).findings).toContainEqual(
       expect.objectContaining({ code: 'ollama-context' }),
     );

@@ -9,6 +9,7 @@ import { type StandingPrompt, standingChars, systemText } from '../../model/stan
 import { roughDuration, SECOND } from '../../model/time.ts';
 import { asCalled, modelOf } from '../../rules/model.ts';
 import type { ModelUser, ServedModel } from '../../rules/models/choice.ts';
+import { mayCutSilently } from '../../rules/models/ollama.ts';
 import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
 import { isModelReply } from '../../rules/pruning/markers.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
@@ -255,7 +256,8 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
     const chars = sumOf(rows, (row) => row[`chars${side}`]);
     return { chars, tokens: tokensIn(weighted), ratio: weighted / (window * CHARS_PER_TOKEN) };
   };
-  const fidelity = installation.detection.owner === 'native' ? rules.fidelity : 'reconstructed';
+  const native = mayCutSilently(request.model) ? 'estimated' : rules.fidelity;
+  const fidelity = installation.detection.owner === 'native' ? native : 'reconstructed';
   const hasOverlays = supposed.config !== installation.config || (installation.options.overlays ?? []).length > 0;
   return {
     fidelity: isLeftToProvider || source.cutShort === 'limit' ? 'estimated' : fidelity,

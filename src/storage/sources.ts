@@ -5,11 +5,14 @@ import type { Settings } from '../config/schema.ts';
 import { fold, isRecord } from '../model/lenient.ts';
 import { isAtLeast } from '../model/release.ts';
 import type { ListScope, SessionSource } from '../model/source.ts';
+import { fileVersion } from './files.ts';
 import { JsonlSource } from './jsonl/source.ts';
 import { agentStores } from './layout.ts';
 import { archivesOf, databaseFor, databaseVersion } from './sqlite/places.ts';
 
 const FIRST_DATABASE_RELEASE = '2026.8';
+/** Of the shared database, in that release. */
+const FIRST_SHARED_SCHEMA = 15;
 
 /** How the database looked when a source was chosen. One that is just being created looks damaged, or not in use. */
 const chosenAt = new WeakMap<SessionSource, string>();
@@ -28,6 +31,21 @@ function withKeys(scope: ListScope | undefined, paths: Paths, settings: Settings
   return { about };
 }
 
+const sharedDatabaseIn = (stateDir: string): string => path.join(stateDir, 'state', 'openclaw.sqlite');
+
+/** Whether the release that wrote the shared database keeps sessions in SQLite. A new gateway leaves no other sign. */
+async function isOfDatabaseRelease(shared: string): Promise<boolean> {
+  if (!fs.existsSync(shared)) return false;
+  const database = new (await import('./sqlite/database.ts')).Database(shared);
+  try {
+    return database.schema() >= FIRST_SHARED_SCHEMA;
+  } catch {
+    return false;
+  } finally {
+    database.close();
+  }
+}
+
 /** The source for a database, unless the sessions are in the JSON store after all. */
 async function openDatabase(
   agentId: string,
@@ -40,10 +58,11 @@ async function openDatabase(
   const hasJsonStore = store !== database && fs.existsSync(store);
   const isExpected =
     store === database || (isRecord(meta) && isAtLeast(String(meta.lastTouchedVersion), FIRST_DATABASE_RELEASE));
-  if (!fs.existsSync(database) && (hasJsonStore || !isExpected)) return undefined;
+  const shared = sharedDatabaseIn(stateDir);
+  if (!fs.existsSync(database) && (hasJsonStore || !(isExpected || (await isOfDatabaseRelease(shared)))))
+    return undefined;
 
   const { SqliteSource } = await import('./sqlite/source.ts');
-  const shared = path.join(stateDir, 'state', 'openclaw.sqlite');
   const source = new SqliteSource(agentId, { database, shared, archives: archivesOf(database) }, scope);
   const isTheStore = {
     present: true,
@@ -71,8 +90,9 @@ export async function openSources(
     const database = databaseFor(store, agentId);
     if (sources.has(database)) continue;
     const known = open.find(({ location }) => location === database || location === store);
-    const version = databaseVersion(database);
-    const isSettled = known && (confirmed.has(known) || chosenAt.get(known) === version);
+    const isConfirmed = known && confirmed.has(known);
+    const version = isConfirmed ? '' : `${databaseVersion(database)} ${fileVersion(sharedDatabaseIn(paths.stateDir))}`;
+    const isSettled = known && (isConfirmed || chosenAt.get(known) === version);
     const found = isSettled
       ? known
       : await openDatabase(agentId, store, paths, settings, withKeys(scope, paths, settings));

@@ -2,7 +2,7 @@ import { Box, useWindowSize } from 'ink';
 import { type ReactElement, useLayoutEffect, useMemo, useState } from 'react';
 import { needsDoctor, parseSelector, selectSessions } from '../../inspect/selector.ts';
 import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/session-order.ts';
-import { listedKey, sessionTree } from '../../inspect/session-tree.ts';
+import { followingSessionTree, listedKey } from '../../inspect/session-tree.ts';
 import { whyEmpty } from '../../inspect/why-empty.ts';
 import { SELECTOR_TERMS, type Session } from '../../model/session.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -86,12 +86,13 @@ function SessionsPane(): ReactElement {
   const examined = useStore(shell.monitor, (monitor) => (needsDoctor(selector) ? monitor.examination : undefined));
   const selectedAt = selector.terms.length > 0 ? now - (now % MINUTE) + MINUTE : 0;
 
+  const [sessionTree] = useState(followingSessionTree);
   const { sessions, depths } = useMemo(() => {
     const candidates = selectSessions(installation.sessions, selector, selectedAt, examined);
     return sessionTree(arrangeSessions(candidates, selector.words.join(' '), order));
-  }, [installation.sessions, selector, selectedAt, examined, order]);
+  }, [installation.sessions, selector, selectedAt, examined, order, sessionTree]);
   const listed = useMemo(
-    () => session && sessions.find((one) => one === session || isSameRow(one, session)),
+    () => session && (sessions.includes(session) ? session : sessions.find((one) => isSameRow(one, session))),
     [sessions, session],
   );
   const list = useScrollList<Session>({ items: sessions, style: 'row', selectedKey: listed, onMove: shell.select });

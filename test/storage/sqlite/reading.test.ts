@@ -201,6 +201,15 @@ describe('other schemas', () => {
     expect(await open(state)).toMatchObject({ storage: 'jsonl', sessions: [{ key: MAIN }] });
   });
 
+  test.each([
+    [18, 'sqlite', '2026.9'],
+    [1, 'jsonl', '2026.7'],
+  ])('with no session yet, a shared database of schema %i means %s', async (schema, storage, name) => {
+    const state = stateWith({});
+    await runSql(write(path.join(state, 'state/openclaw.sqlite'), ''), `PRAGMA user_version = ${schema}`);
+    expect(await open(state)).toMatchObject({ storage, profile: { name }, problems: [] });
+  });
+
   test('a leftover JSON store is ignored', async () => {
     const state = sqliteState();
     write(storeFile(state), { 'agent:main:leftover': {} });

@@ -87,6 +87,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session send <session> <text>',
+    rows: 'one',
     summary: 'Send a message or a slash command as the operator; "-" reads stdin',
     examples: [
       'session send main "How do I deploy?"',
@@ -101,6 +102,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session new [session]',
+    rows: 'one',
     summary: 'Start a new transcript under the same key, as /new does',
     examples: ['session new main'],
     options: abortFirst,
@@ -108,6 +110,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session reset [session]',
+    rows: 'one',
     summary: 'Archive the transcript and start afresh, as /reset does',
     examples: ['session reset alice', 'session reset alice --abort --yes', 'session reset --where failed'],
     options: abortFirst,
@@ -126,6 +129,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session abort [session]',
+    rows: 'one',
     summary: 'Stop the running turn and clear the queue, as /stop does',
     examples: ['session abort main'],
     options: () => [whereFlag()],
@@ -133,6 +137,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'session end [session]',
+    rows: 'one',
     summary: 'Terminate a session, keeping its history',
     examples: ['session end nightly', 'session end --where "kind:hook idle>30d"'],
     options: () => [whereFlag()],

@@ -119,7 +119,8 @@ export class ActivityReader {
     if (event.type === 'connection') for (const known of [this.tools, this.followed]) known.clear();
     else if (event.type === 'approvals') this.approvals.expire();
     else if (event.type === 'tool') {
-      this.tools.set(event.key, event.name === undefined ? undefined : { name: event.name, since: Date.now() });
+      if (event.name === undefined) this.tools.delete(event.key);
+      else this.tools.set(event.key, { name: event.name, since: Date.now() });
       // Only clients that can decide are told of an approval, and one that said it could would make turns wait for it.
       if (event.name === 'exec') this.approvals.expire(SECOND);
     } else if (event.type === 'sessions') {

@@ -10,6 +10,9 @@ export class Unreachable extends Failure {
   }
 }
 
+/** It takes the connection and says nothing, as one does that hangs, or is only very busy. */
+export class Unanswered extends Unreachable {}
+
 /** The gateway did not take the call, and says that it may later. */
 export class NotNow extends Unreachable {
   constructor(
@@ -33,7 +36,7 @@ const sentence = (text: string): string => text.replace(/[.\s]*$/, '.');
 const withoutSecrets = (text: string, { credentials }: Endpoint): string =>
   Object.values(credentials).reduce((masked, secret) => (secret ? masked.replaceAll(secret, MASK) : masked), text);
 
-export const unanswered = ({ url }: Endpoint): Failure => new Unreachable(`The gateway at ${url} does not answer.`);
+export const unanswered = ({ url }: Endpoint): Failure => new Unanswered(`The gateway at ${url} does not answer.`);
 
 export const unpaired = (): Failure =>
   new Refusal(UNPAIRED, 'The gateway takes the token only from a paired device.', 'Run "clawscope pair".');

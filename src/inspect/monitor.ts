@@ -1,7 +1,7 @@
 import { groupedBy } from '../model/collections.ts';
 import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
-import type { GatewayHealth, Health } from '../model/health.ts';
+import { type GatewayHealth, type Health, STALLED_MS } from '../model/health.ts';
 import type { Session } from '../model/session.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { type Clock, SECOND } from '../model/time.ts';
@@ -58,6 +58,7 @@ export class Monitor extends Observable {
   private pulseTimer?: NodeJS.Timeout;
   private unsubscribe?: Unsubscribe;
   private isOutdated = false;
+  private busySince?: number;
   private restsUntil = 0;
   private ofGateway = { findings: [] as Finding[], seen: '' };
 
@@ -124,7 +125,7 @@ export class Monitor extends Observable {
   /** Takes the gateway's pulse now. It does so by itself every few seconds. */
   readonly pulse = coalesced(async () => {
     const { catalog, now, gatewayHealth } = this.options;
-    const gateway = this.unsubscribe && (await gatewayHealth().catch(() => this.health.gateway));
+    const gateway = this.unsubscribe && this.patiently(await gatewayHealth().catch(() => this.health.gateway));
     if (!this.unsubscribe) return;
     const findings = gatewayFindings(catalog.installation, gateway, now());
     const seen = JSON.stringify([gateway, findings]);
@@ -135,6 +136,14 @@ export class Monitor extends Observable {
     ];
     this.publish();
   });
+
+  /** A gateway that was not down before gets time to answer. */
+  private patiently(gateway: GatewayHealth | undefined): GatewayHealth | undefined {
+    this.busySince = gateway?.mayBeBusy ? (this.busySince ?? performance.now()) : undefined;
+    const isPatient = this.busySince !== undefined && performance.now() - this.busySince < STALLED_MS;
+    const wasDown = ['absent', 'silent'].includes(this.health.gateway?.state ?? '');
+    return gateway && isPatient && !wasDown ? { ...gateway, state: 'connecting' } : gateway;
+  }
 
   private schedule(): void {
     const wait = this.isOutdated ? Math.max(0, this.restsUntil - performance.now()) : IDLE_RECHECK_MS;

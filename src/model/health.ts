@@ -1,3 +1,5 @@
+import { SECOND } from './time.ts';
+
 /** One account of a channel that should be running. */
 export interface ChannelHealth {
   channel: string;
@@ -19,6 +21,8 @@ export interface GatewayHealth {
   release?: string;
   /** Why it is not up, and what to do. */
   obstacle?: { reason: string; hint: string };
+  /** It is `silent`, but may only be busy. Whoever can wait should, before calling it down. */
+  mayBeBusy?: boolean;
   /** The process named by a lock that was left behind. */
   deadPid?: number;
   /** This process has seen it up. */
@@ -40,6 +44,9 @@ export interface Health {
   /** Absent when no call of today has a price. `isPartial` when some have none. */
   spentToday?: { dollars: number; isPartial: boolean };
 }
+
+/** A gateway is deaf for several seconds during its first turn, or a large write. */
+export const STALLED_MS = 20 * SECOND;
 
 export const isChannelDown = ({ state }: ChannelHealth): boolean => state !== 'up' && state !== 'starting';
 

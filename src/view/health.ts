@@ -12,7 +12,7 @@ export const staleMark = (readAt: number, now: number): Span => span(`(stale${ag
 function gatewayPart({ state, since, wasUp, deadPid }: GatewayHealth, now: number, isBrief: boolean): Line {
   const time = isBrief ? '' : age(since, now);
   if (state === 'up') return line('gateway ', span('●', 'good'), faint(time));
-  if (state === 'connecting') return line(span('gateway ◌ reconnecting', 'warn'));
+  if (state === 'connecting') return line(span('gateway ◌ connecting', 'warn'));
   if (state === 'unasked') return line(span('gateway ? no access', 'warn'));
   if (state === 'silent') return line(span(`gateway ✗ silent${time}`, 'bad'));
   return line(wasUp || deadPid ? span(`gateway ✗ down${time}`, 'bad') : span('gateway ✗ not running', 'warn'));

@@ -144,3 +144,20 @@ test("today's cost is the usage report's, as a transcript grows and with an arch
   expect((await readUsage(later, midnight)).total.cost).toBe(7);
   expect(await spent.update(later, now + 2 * 86_400_000)).toBeUndefined();
 });
+
+test('a gateway that is slow to shake hands is not called down until it has been so for a while', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => vi.useRealTimers());
+  const catalog = await appOn(copyFixture(`states/${JULY}`)).catalog();
+  const monitor = new Monitor({
+    catalog,
+    now: Date.now,
+    gatewayHealth: async () => ({ state: 'silent', mayBeBusy: true }),
+  });
+  monitor.start();
+  onTestFinished(() => monitor.stop());
+  const isDown = () => monitor.pulse().then(() => monitor.alarms.some(({ code }) => code === 'gateway-down'));
+  expect([await isDown(), monitor.health.gateway.state]).toEqual([false, 'connecting']);
+  vi.advanceTimersByTime(21_000);
+  expect(await isDown()).toBe(true);
+});

@@ -16,7 +16,8 @@ import { takeStep } from './steps.ts';
 /** Writes through a gateway's API. Turns run in the gateway, and outlive this process. */
 export class GatewayBackend implements Backend {
   private readonly held: HeldWrites;
-  private readonly reader: ActivityReader;
+  /** Made when it is first read. It gathers events until the next read, so one that nobody reads would only grow. */
+  private reader?: ActivityReader;
   /** Whom the operator was told that a reply would reach. */
   private readonly promised = new WeakMap<SessionWrite, string | undefined>();
 
@@ -26,7 +27,6 @@ export class GatewayBackend implements Backend {
     emit: (event: ControlEvent) => void,
   ) {
     this.held = new HeldWrites(client, () => emit({ type: 'activity' }));
-    this.reader = new ActivityReader(client);
     streamReplies(client, (sessionKey, text) => emit({ type: 'reply', sessionKey, text }));
     client.subscribe(({ type }) => ['sessions', 'tool', 'approvals'].includes(type) && emit({ type: 'activity' }));
   }
@@ -67,6 +67,7 @@ export class GatewayBackend implements Backend {
 
   /** What the gateway reports, with what is held back here. */
   async activity(): Promise<ActivityReport> {
+    this.reader ??= new ActivityReader(this.client);
     const report = await this.reader.read();
     return { ...report, sessions: this.held.addTo(report.sessions) };
   }

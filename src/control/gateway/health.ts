@@ -1,12 +1,10 @@
 import type { GatewayClient } from '../../gateway/client.ts';
-import { NOT_A_GATEWAY, Unreachable } from '../../gateway/errors.ts';
-import type { GatewayHealth } from '../../model/health.ts';
+import { NOT_A_GATEWAY, Unanswered, Unreachable } from '../../gateway/errors.ts';
+import { type GatewayHealth, STALLED_MS } from '../../model/health.ts';
 import { SECOND } from '../../model/time.ts';
 import type { GatewayPresence } from '../access.ts';
 import { NOT_PAIRED_YET, type Sighting } from './presence.ts';
 
-/** A gateway is deaf for several seconds during its first turn, or a large write. */
-const STALLED_MS = 20 * SECOND;
 /** A connection that is back within this time was only dropped. */
 const BLIP_MS = 3 * SECOND;
 
@@ -39,7 +37,7 @@ function stateIn({ presence, client, canAsk, lock, lostAt, isNamed, deadPid }: S
   if (lostAt !== undefined && Date.now() - lostAt < BLIP_MS) return { state: 'connecting', since: lostAt };
   // Without a lock, something that takes the connection may be a gateway in a container.
   const isGone = !lock && !isNamed && (lostAt !== undefined || deadPid !== undefined);
-  return isGone ? absent : { state: 'silent', since: lostAt, obstacle };
+  return isGone ? absent : { state: 'silent', since: lostAt, obstacle, mayBeBusy: failure instanceof Unanswered };
 }
 
 /** Whether the gateway is there and answers. Its channels are another question. */

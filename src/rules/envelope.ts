@@ -26,9 +26,12 @@ const BATCH_ITEM = /(?:^|\n)---\r?\nQueued #(\d+)(?: \(from ([^\r\n]*)\))?\r?\n/
 
 const BLOCK_HEADING = String.raw`((?:Conversation|Sender|Thread|Replied|Reply|Forwarded|Chat|Location)[a-z ]{0,40}?)(?: \(untrusted[^\n)]{0,60}\):|: ⟦openclaw:ctx⟧)`;
 const BLOCK = new RegExp(String.raw`^${BLOCK_HEADING}\r?\n\`\`\`json\r?\n([^]*?)\r?\n\`\`\`(?:\r?\n)*`);
+const QUOTE_HEADING = String.raw`(?:(?:Conversation context|Chat history since last reply) \([^\n)]{0,100}\)|[^\n(]{1,80} \((?:untrusted, )?chronological[^\n)]{0,100}\)):(?: ⟦openclaw:ctx⟧)?`;
 /** Earlier lines of the chat, which OpenClaw quotes in front of a message. An empty line ends them. */
-export const QUOTED_CHAT =
-  /^[^\n(]{1,80} \((?:untrusted, chronological[^\n)]{0,100}\):|chronological[^\n)]{0,100}\): ⟦openclaw:ctx⟧)\r?\n(?:[^\r\n]+\r?\n){1,2000}(?:\r?\n)+/;
+export const QUOTED_CHAT = new RegExp(String.raw`^${QUOTE_HEADING}(?:\r?\n[^\r\n]+){1,2000}(?:\r?\n)*`);
+/** The same in releases that give each quoted line a bracket header of its own. */
+const QUOTED_BRACKETS =
+  /^\[Chat messages since your last reply - for context\]\r?\n.*?\n\[Current message - respond to this\]\r?\n/s;
 const STAMP = String.raw`\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,20}\] `;
 const TIME_STAMP = new RegExp(`^${STAMP}`);
 const SYSTEM_LINES = /^System(?: \(untrusted\))?: \[[^\n]*\n\s*(?:System(?: \(untrusted\))?:[^\n]*\n\s*)*/;
@@ -149,7 +152,11 @@ function announcedSender(systemLines: string): Sender | undefined {
 function fromEnvelope(text: string, placement: Placement): string | undefined {
   // Every envelope holds one of these, and most texts neither.
   if (!text.includes('[') && !text.includes('```json')) return undefined;
-  const rest = text.replace(SYSTEM_LINES, '').replace(FENCED_TEXT, '').replace(SYSTEM_LINES, '');
+  const rest = text
+    .replace(SYSTEM_LINES, '')
+    .replace(FENCED_TEXT, '')
+    .replace(SYSTEM_LINES, '')
+    .replace(QUOTED_BRACKETS, '');
   const start = ENVELOPE_START.exec(rest)?.index;
   // A time stamp opens what the operator typed, so no plugin's text comes after it.
   const mayFollowText = placement === 'anywhere' && !TIME_STAMP.test(rest);

@@ -19,8 +19,7 @@ export class Player {
     for (const [at, turn] of story.entries()) {
       if (this.watcher?.hasSeenEnough) return;
       await this.gateway.clock.skip(turn.idleMinutes);
-      const patches = Object.values(turn.patch).some(Boolean);
-      if (patches) await this.gateway.call('sessions.patch', { key: this.key, ...turn.patch });
+      await this.patch(turn.patch);
       await this.watcher?.beforeTurn(turn, at);
       this.follow(turn.replies ?? []);
       this.running = [];
@@ -28,6 +27,15 @@ export class Player {
       for (const run of this.running) await run;
       await sleep(SETTLE_MS);
     }
+  }
+
+  async patch({ model, thinkingLevel }) {
+    if (model) await this.gateway.call('sessions.patch', { key: this.key, model });
+    if (!thinkingLevel) return;
+    await this.gateway.call('sessions.patch', { key: this.key, thinkingLevel }).catch((error) => {
+      // Some models cannot stop thinking.
+      if (!error.message.includes('not supported')) throw error;
+    });
   }
 
   /** A gateway may ask more often than the story expects, as when it tries again. */

@@ -100,3 +100,21 @@ test.each([
 ])('%s', (stored, sender) => {
   expect(unwrap(stored)).toMatchObject([{ text: 'hi', sender }]);
 });
+
+const INFO = 'Conversation info (untrusted metadata):\n```json\n{ "sender_id": "7000000101" }\n```\n\n';
+const OLDER = '#7 Mon 2026-03-16 09:10 UTC Ines: older\n#8 Mon 2026-03-16 09:11 UTC Bot: old\n\n';
+
+test.each([
+  `${INFO}Conversation context (untrusted, chronological, selected for current message):\n${OLDER}hello`,
+  `${INFO}Conversation context (untrusted):\n${OLDER}hello`.replaceAll('\n', '\r\n'),
+  `${INFO}Current local chat window (chronological): ⟦openclaw:ctx⟧\n${OLDER}hello`,
+  `${INFO}Nearby window (untrusted, chronological):\n${OLDER}Chat history since last reply (untrusted, for context):\n${OLDER}hello`,
+  [
+    '[Chat messages since your last reply - for context]',
+    '[Telegram Ines id:7000000999 2026-02-10 10:58 UTC] older\n',
+    '[Current message - respond to this]',
+    '[Telegram Omar id:7000000101 2026-02-10 11:00 UTC] hello',
+  ].join('\n'),
+])('chat that is quoted in front of a message is not part of it: %#', (stored) => {
+  expect(unwrap(stored)).toMatchObject([{ text: 'hello', sender: { id: '7000000101' } }]);
+});

@@ -57,7 +57,7 @@ export const plainForeignIds =
 export const rewordMissingResults: Step = (messages, { model }) =>
   rewriteEach(messages, 'edited', 'the stand-in for a missing result is reworded', ({ message }) => {
     const { role, isError, details, content } = message;
-    if (role !== 'toolResult' || !isError) return undefined;
+    if (role !== 'toolResult' || !isError || model.api === 'openai-completions') return undefined;
     const isStandIn = details?.openclawSyntheticMissingToolResult === true || textOf(content) === MISSING_RESULT;
     return isStandIn && withText(message, model.api.endsWith('-responses') ? 'aborted' : 'No result provided');
   });

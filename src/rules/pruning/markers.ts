@@ -8,7 +8,7 @@ import type { PruningRules } from '../profiles/pruning.ts';
 export const CACHE_MARKER = 'openclaw.cache-ttl';
 
 const markSchema = z.object({ key: z.string(), mode: z.enum(['soft', 'hard']), placeholder: text });
-const frozenSchema = z.object({ key: z.string(), texts: lenient(z.array(z.string())) });
+const frozenSchema = z.object({ key: z.string(), sourceHash: text, texts: lenient(z.array(z.string())) });
 const markerSchema = z
   .object({
     timestamp: epochMs,

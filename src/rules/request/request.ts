@@ -6,10 +6,11 @@ import type { Profile } from '../profiles/profile.ts';
 import type { StepName } from '../profiles/request.ts';
 import { CACHE_MARKER, lastCacheTouch, type Mark, storedView } from '../pruning/markers.ts';
 import { type Policy, type Pruner, policyOf, prunerOf } from '../pruning/policy.ts';
-import { type Circumstances, prune } from '../pruning/prune.ts';
+import { prune } from '../pruning/prune.ts';
 import type { Gate } from '../pruning/round.ts';
 import { contentSize, tokensIn } from '../pruning/size.ts';
 import { toAnthropic, type WireMessage } from './anthropic.ts';
+import { earlierRounds } from './earlier-rounds.ts';
 import type { Edit, EditKind, Pending, Setting } from './step.ts';
 import { STEPS } from './steps.ts';
 import { opensTurn, type Stored, windowOf } from './window.ts';
@@ -136,16 +137,6 @@ function touchedAt(
   return touches.length > 0 ? Math.max(...touches) : undefined;
 }
 
-/** What the steps before pruning have done to results, as far as it matters there. */
-function earlierEdits(live: Sent[]): Pick<Circumstances, 'uncut' | 'changed'> {
-  const [uncut, changed] = [new Map<number, Message>(), new Set<number>()];
-  for (const [at, { stored, sent, changes }] of live.entries()) {
-    if (changes.some(({ step }) => step === 'old-images')) changed.add(at);
-    else if (changes.some(({ step }) => step === 'stored-cuts')) uncut.set(at, { ...sent, content: stored?.content });
-  }
-  return { uncut, changed };
-}
-
 /** From a transcript to what the model is sent. The preview draws this and the engine sends it. */
 export function buildRequest(input: RequestInput): Request {
   const { session, branch, config, profile, now, whatIf = {} } = input;
@@ -173,10 +164,10 @@ export function buildRequest(input: RequestInput): Request {
     const { verdicts, protectedFrom, ...rest } = prune(
       live.map(({ sent }) => sent),
       {
-        ...{ policy, rules, pruner, window: model.window, provider: model.provider, ...earlierEdits(live) },
+        ...{ policy, rules, pruner, window: model.window, provider: model.provider },
         unstoredChars: profile.request.unstoredChars,
         idleMs: cacheTouchedAt === undefined ? undefined : now - cacheTouchedAt,
-        marks: storedView(branch).prunedToolResults?.filter((mark) => mark !== undefined),
+        ...earlierRounds(live, branch, input.incoming !== undefined),
       },
     );
     outcome = rest;

@@ -3,8 +3,6 @@ import { Refusal } from '../model/errors.ts';
 import type { Image } from '../model/image.ts';
 import type { Address, SessionKind, Target } from '../model/session.ts';
 
-export type { Target };
-
 export interface InboundMessage {
   text: string;
   /** A chat, or the user's own scheduler, webhook or node. */

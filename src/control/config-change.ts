@@ -14,7 +14,7 @@ export const byHandOnly = (changes: readonly SettingChange[]): Refusal =>
   );
 
 /** Throws if the release would reject the config with these changes. */
-export function assertAccepted({ config }: Installation, changes: readonly SettingChange[]): void {
+export function assertValidChanges({ config }: Installation, changes: readonly SettingChange[]): void {
   const known = new Set(config.problems.map(({ message }) => message));
   const fault = config
     .with(changes)

@@ -21,7 +21,7 @@ import {
   type WriteResult,
 } from './backend.ts';
 import { GatewayLink } from './gateway/link.ts';
-import { recordWrite, subjectOf } from './record.ts';
+import { aimOf, recordWrite } from './record.ts';
 
 export interface ControllerOptions {
   /** The latest look at the state. */
@@ -114,7 +114,7 @@ export class Controller {
 
   /** With `ifUnchanged`, a session that has changed since the proposal is refused. An amendment's always is. */
   async perform({ write, via, basis }: Proposal, { ifUnchanged = false } = {}): Promise<WriteResult> {
-    const record = { ...subjectOf(write), action: write.action, route: via };
+    const record = { ...aimOf(write), action: write.action, route: via };
     const now = await this.writableAccess();
     if (now.via !== via) {
       throw new Refusal('route-changed', `Nothing was done: writes now go through ${now.route}.`, 'Ask for it again.');

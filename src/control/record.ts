@@ -21,7 +21,7 @@ export interface WriteRecord {
   error?: string;
 }
 
-export function subjectOf(write: Write): Pick<WriteRecord, 'sessionKey' | 'target' | 'unlinked'> {
+export function aimOf(write: Write): Pick<WriteRecord, 'sessionKey' | 'target' | 'unlinked'> {
   if ('target' in write) return { sessionKey: write.target.key };
   if (write.action === 'configure')
     return { target: write.changes.map((change) => change.path.join('.')).join(', '), unlinked: write.unlinked };

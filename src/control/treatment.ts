@@ -1,6 +1,6 @@
 import type { CureStep } from '../model/cure.ts';
 import type { Failure } from '../model/errors.ts';
-import type { Finding } from '../model/finding.ts';
+import { type Finding, faultOf } from '../model/finding.ts';
 import { breathe, type Job } from '../model/time.ts';
 import { type Attempt, performOne, proposeOne } from './batch.ts';
 import type { Controller } from './controller.ts';
@@ -20,12 +20,12 @@ const ORDER: readonly CureStep['action'][] = [
 /** Each of these replaces the transcript, and does all that the ones after it would. */
 const REPLACING: readonly CureStep['action'][] = ['reset', 'rewind', 'repair'];
 
-export type Step = Attempt<CureStep>;
+export type PlannedStep = Attempt<CureStep>;
 
 export interface Fix {
   finding: Finding;
   /** Shared with other fixes that need the same. */
-  steps: Step[];
+  steps: PlannedStep[];
   /** Its steps worked, and a second look no longer finds the fault. */
   done: boolean;
 }
@@ -33,7 +33,7 @@ export interface Fix {
 export interface Treatment {
   fixes: Fix[];
   /** Each once, in the order in which they are taken. */
-  steps: Step[];
+  steps: PlannedStep[];
   /** Why a finding's cure cannot be taken now. */
   obstacles: Map<Finding, Failure>;
 }
@@ -63,8 +63,8 @@ export async function planTreatment(
   findings: readonly Finding[],
   job: Job & { dryRun?: boolean } = {},
 ): Promise<Treatment> {
-  const proposed = new Map<string, Step>();
-  async function propose(step: CureStep): Promise<Step> {
+  const proposed = new Map<string, PlannedStep>();
+  async function propose(step: CureStep): Promise<PlannedStep> {
     const name = JSON.stringify(step);
     const attempt = proposed.get(name) ?? (await proposeOne(controller, step, job.dryRun));
     proposed.set(name, attempt);
@@ -81,10 +81,11 @@ export async function planTreatment(
     job.onProgress?.(index + 1, curable.length);
     await breathe(job.signal);
   }
-  const steps = new Map<string, Step>();
+  const steps = new Map<string, PlannedStep>();
   for (const [place, step] of [...wanted].sort(([, a], [, b]) => ORDER.indexOf(a.action) - ORDER.indexOf(b.action)))
     steps.set(place, await propose(step));
-  const stepsOf = ({ cure }: Finding): Step[] => cure?.steps.flatMap((step) => steps.get(placeOf(step)) ?? []) ?? [];
+  const stepsOf = ({ cure }: Finding): PlannedStep[] =>
+    cure?.steps.flatMap((step) => steps.get(placeOf(step)) ?? []) ?? [];
   const fixes = curable
     .filter((finding) => !obstacles.has(finding))
     .map((finding) => ({ finding, steps: stepsOf(finding), done: false }));
@@ -98,10 +99,6 @@ export interface Examiner extends Job {
   examine(): Promise<Finding[]>;
 }
 
-/** A finding about a session stays the same one when its transcript is replaced. */
-export const faultOf = ({ code, subject, sessionKey, file }: Finding): string =>
-  JSON.stringify([code, subject, code === 'stale-lock' ? file : (sessionKey ?? file)]);
-
 export interface Treated extends Treatment {
   remaining: Finding[];
 }
@@ -112,8 +109,8 @@ export async function performTreatment(
   treatment: Treatment,
   examiner: Examiner,
 ): Promise<Treated> {
-  const taken = new Map<Step, Step>();
-  const now = (step: Step): Step => taken.get(step) ?? step;
+  const taken = new Map<PlannedStep, PlannedStep>();
+  const now = (step: PlannedStep): PlannedStep => taken.get(step) ?? step;
   for (const [index, step] of treatment.steps.entries()) {
     const isWanted = treatment.fixes.some(
       ({ steps }) => steps.includes(step) && !steps.some((one) => now(one).failure),

@@ -1,4 +1,4 @@
-import type { Finding } from '../model/finding.ts';
+import { type Finding, faultOf } from '../model/finding.ts';
 import type { GatewayHealth } from '../model/health.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import type { Installation } from '../storage/installation.ts';
@@ -24,15 +24,11 @@ interface Tracked {
   clearedAt?: number;
 }
 
-/** What stays the same while a fault lasts. Messages hold ages and counts, and lines and transcripts move. */
-const identityOf = ({ code, sessionKey, subject, file }: Finding): string =>
-  JSON.stringify([code, subject, sessionKey ?? file]);
-
 /** Several faults of one kind in one place, such as two bad settings, differ only in their words. */
 function byIdentity(findings: readonly Finding[]): Map<string, Finding> {
   const named = findings.map((finding) => {
     const words = finding.sessionKey === undefined && finding.subject === undefined && finding.file !== undefined;
-    return [identityOf(finding) + (words ? finding.message.replace(/[\d.,]*\d ?\w*/g, '') : ''), finding] as const;
+    return [faultOf(finding) + (words ? finding.message.replace(/[\d.,]*\d ?\w*/g, '') : ''), finding] as const;
   });
   return new Map(named);
 }

@@ -30,3 +30,7 @@ export interface Unchecked {
   what: string;
   why: string;
 }
+
+/** The same for a fault at every look, even once its session's transcript has been replaced. */
+export const faultOf = ({ code, subject, sessionKey, file }: Finding): string =>
+  JSON.stringify([code, subject, sessionKey ?? file]);

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import type { Attempt } from '../control/batch.ts';
-import { type Fix, faultOf, type Treatment } from '../control/treatment.ts';
+import type { Fix, Treatment } from '../control/treatment.ts';
 import { groupedBy } from '../model/collections.ts';
 import type { CureStep } from '../model/cure.ts';
 import type { Failure } from '../model/errors.ts';
-import type { Finding } from '../model/finding.ts';
+import { type Finding, faultOf } from '../model/finding.ts';
 import { shortKey, shortPlace } from './format.ts';
 import { faint, joined, type Line, line, plainText, span, strong, textLines } from './line.ts';
 import { effectLines } from './proposal.ts';

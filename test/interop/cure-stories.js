@@ -103,6 +103,24 @@ export const CURES = {
 };
 
 export const GATEWAY_REWINDS = {
+  async 'is left with no spare session'(world) {
+    const { sessions } = await succeeds(world.run, 'session', 'list');
+    assert.deepEqual(
+      sessions.filter(({ key }) => key.includes(':dashboard:')),
+      [],
+    );
+  },
+
+  async 'gets the summarised turns back after an undone compaction'(world) {
+    const first = await ask(world);
+    for (let turn = 0; turn < 2; turn++) await ask(world);
+    assert.equal((await succeeds(world.run, 'session', 'compact', 'main')).status, 'done');
+    assert.ok((await ask(world)).sent.includes('<summary>'));
+    await succeeds(world.run, 'session', 'undo', 'main');
+    const next = await ask(world);
+    assert.deepEqual([holds(next, first), next.sent.includes('<summary>')], [true, false]);
+  },
+
   async 'gets the dropped turns back after an undone rewind'(world) {
     const [kept, dropped] = [await ask(world), await ask(world)];
     const { messages } = await succeeds(world.run, 'session', 'history', 'main');

@@ -16,7 +16,7 @@ import { assertKnownFormat } from '../../storage/write/marker.ts';
 import { isSoundStore, lostRows, rebuildStore, restoreRows } from '../../storage/write/rebuild.ts';
 import { changedMeanwhile, nothingToDo, type Prepared } from '../backend.ts';
 import { prepareConfigEdit } from './configure.ts';
-import { prepareRevision, sessionOf } from './revisions.ts';
+import { amendedSession, prepareRevision } from './revisions.ts';
 
 /** A lock names its owner right after it is made. */
 const UNSIGNED_MS = MINUTE;
@@ -75,7 +75,7 @@ async function rebuild({ host }: Engine, store: string): Promise<Prepared> {
 }
 
 async function unpinModel(engine: Engine, target: Target): Promise<Prepared> {
-  const { files, row } = await sessionOf(engine, target);
+  const { files, row } = await amendedSession(engine, target);
   const session = { sessionKey: files.key, sessionId: row.sessionId };
   if (!row.modelOverride) return nothingToDo('The session has no model of its own.', session);
   return {

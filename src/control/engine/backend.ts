@@ -17,7 +17,7 @@ import type { Backend, BackendHost, Prepared, SessionWrite, WritePlan, WriteResu
 import { prepareAmendment } from './amendments.ts';
 import { type Intent, intentOf } from './intent.ts';
 import { planOf } from './plan.ts';
-import { versionOf } from './revisions.ts';
+import { transcriptVersionOf } from './revisions.ts';
 
 export interface EngineOptions {
   /** Answers in place of the configured model, in native state only. */
@@ -66,7 +66,7 @@ class EngineBackend implements Backend {
     const isIdle = !hasWork(this.engine.inboxOf(intent.files).read());
     return {
       ...(await planOf(intent, this.engine)),
-      basis: isIdle ? versionOf(intent.files, intent.row) : intent.row.sessionId,
+      basis: isIdle ? transcriptVersionOf(intent.files, intent.row) : intent.row.sessionId,
     };
   }
 

@@ -11,7 +11,7 @@ import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
 import { assertKnownFormat } from '../../storage/write/marker.ts';
 import { changedMeanwhile, nothingToDo, type Prepared } from '../backend.ts';
-import { assertAccepted, byHandOnly } from '../config-change.ts';
+import { assertValidChanges, byHandOnly } from '../config-change.ts';
 
 const BOM = '\uFEFF';
 
@@ -44,7 +44,7 @@ export function prepareConfigEdit(installation: Installation, changes: readonly 
   const { paths, options, detection } = installation;
   if (detection.owner !== 'native') throw byHandOnly(changes);
   assertKnownFormat(paths.stateDir);
-  assertAccepted(installation, changes);
+  assertValidChanges(installation, changes);
   const { root, problems } = readDocument(paths, options.env);
   const broken = problems.find(({ code }) => code === 'invalid-config');
   if (broken) throw new Refusal('invalid-config', `${broken.file} is not changed. ${broken.message}`, broken.fix);

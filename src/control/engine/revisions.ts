@@ -13,15 +13,7 @@ import { NEWLINE } from '../../storage/files.ts';
 import { TranscriptFile } from '../../storage/jsonl/transcript-file.ts';
 import { firstEntry } from '../../storage/lines.ts';
 import { changedMeanwhile, isBusy, nothingToDo, type Prepared } from '../backend.ts';
-import {
-  cutAfter,
-  cutAt,
-  entriesOf,
-  SINCE_STAYS_ON_DISK,
-  STAYS_ON_DISK,
-  whatLeaves,
-  whatWasSaidSince,
-} from '../history/cut.ts';
+import { cutAfter, cutBefore, entriesOf, STAYS_ON_DISK, whatLeaves, whatWasSaidSince } from '../history/cut.ts';
 import { poisonsNamed, searchPoison, UNVERIFIED } from '../history/poison-search.ts';
 import { RepairedCopy } from '../history/repair.ts';
 import { latestBoundary, nothingToUndo, type Replacement, replacementBy, takesBack } from '../history/undo.ts';
@@ -95,7 +87,7 @@ async function repair(subject: Subject): Promise<Draft | string> {
     effects: [`A repaired copy takes its place: ${trial.mends().join(', ')}.`, 'The original is archived as it is.'],
     note: 'Repaired.',
     lines: () => new RepairedCopy(transcript, profile).lines(),
-    replaced: replacing(subject, 'repair', (await cutAt(transcript, profile)).kept?.entry.id),
+    replaced: replacing(subject, 'repair', (await cutBefore(transcript, profile)).kept?.entry.id),
   };
 }
 
@@ -117,7 +109,7 @@ async function saidSince({ files, transcript }: Subject, lastId: string | undefi
     position = placed.position;
     break;
   }
-  return whatWasSaidSince(await cutAt(transcript, profile, position + 1));
+  return whatWasSaidSince(await cutBefore(transcript, profile, position + 1));
 }
 
 /** The result keeps the origin of what it brings back, so that a second undo goes one step further. */
@@ -129,10 +121,10 @@ async function undo(subject: Subject, row: Row): Promise<Draft> {
   const replaced = await replacementBy(transcript, earlier);
   const boundary = await latestBoundary(transcript, installation.profile, replaced);
   if (boundary) {
-    const cut = await cutAt(transcript, installation.profile, boundary.position);
+    const cut = await cutBefore(transcript, installation.profile, boundary.position);
     const { type } = boundary.entry;
     return {
-      effects: [takesBack(type, entryTime(boundary.entry), files.now()), whatWasSaidSince(cut), SINCE_STAYS_ON_DISK],
+      effects: [takesBack(type, entryTime(boundary.entry), files.now()), whatWasSaidSince(cut)],
       note: `The ${type} is undone.`,
       lines: () => storedBytes(transcript, cut.kept?.position ?? -1),
       replaced,
@@ -141,21 +133,18 @@ async function undo(subject: Subject, row: Row): Promise<Draft> {
   const restored = replaced && replacedTranscript(subject, earlier, replaced);
   if (!restored) throw nothingToUndo(key);
   return {
-    effects: [
-      takesBack(replaced.by, replaced.at, files.now()),
-      await saidSince(subject, replaced.lastId),
-      SINCE_STAYS_ON_DISK,
-    ],
+    effects: [takesBack(replaced.by, replaced.at, files.now()), await saidSince(subject, replaced.lastId)],
     note: `The ${replaced.by} is undone.`,
     lines: () => storedBytes(restored),
     replaced: await replacementBy(restored, earlier),
   };
 }
 
-export const versionOf = (files: SessionFiles, row: Row): string => `${row.sessionId} ${files.transcript(row).size()}`;
+export const transcriptVersionOf = (files: SessionFiles, row: Row): string =>
+  `${row.sessionId} ${files.transcript(row).size()}`;
 
 /** The session, if it is still the one that the operator named. */
-export async function sessionOf(engine: Engine, target: Target): Promise<{ files: SessionFiles; row: Row }> {
+export async function amendedSession(engine: Engine, target: Target): Promise<{ files: SessionFiles; row: Row }> {
   const files = new SessionFiles(engine.host, target);
   const row = await files.row();
   if (row.sessionId === undefined)
@@ -167,10 +156,10 @@ export async function sessionOf(engine: Engine, target: Target): Promise<{ files
 
 /** A rewind, an undo or a repair of a JSONL transcript. */
 export async function prepareRevision(engine: Engine, write: Revising): Promise<Prepared> {
-  const { files, row } = await sessionOf(engine, write.target);
+  const { files, row } = await amendedSession(engine, write.target);
   const inbox = engine.inboxOf(files);
   if (hasWork(inbox.read())) throw isBusy(files.key);
-  const basis = versionOf(files, row);
+  const basis = transcriptVersionOf(files, row);
   const subject = { files, transcript: files.transcript(row) };
   const draft = await (write.action === 'rewind'
     ? rewind(subject, write)
@@ -179,7 +168,7 @@ export async function prepareRevision(engine: Engine, write: Revising): Promise<
       : repair(subject));
   if (typeof draft === 'string') return nothingToDo(draft, { sessionKey: files.key, sessionId: row.sessionId });
   async function assertUnchanged(): Promise<void> {
-    if (versionOf(files, await files.row()) !== basis) throw changedMeanwhile(files.key);
+    if (transcriptVersionOf(files, await files.row()) !== basis) throw changedMeanwhile(files.key);
   }
   return {
     effects: draft.effects,

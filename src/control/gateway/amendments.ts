@@ -12,10 +12,9 @@ import { changedMeanwhile, isBusy, nothingToDo, type Prepared } from '../backend
 import {
   type Cut,
   cutAfter,
-  cutAt,
   cutAtTurn,
+  cutBefore,
   Leaving,
-  SINCE_STAYS_ON_DISK,
   STAYS_ON_DISK,
   startsTurn,
   whatLeaves,
@@ -126,8 +125,8 @@ async function undo(subject: Subject): Promise<Prepared> {
   const latest = jump ?? boundary;
   if (!latest) throw nothingToUndo(target.key);
   const what = jump ? 'rewind' : latest.entry.type;
-  const since = await cutAt(transcript, profile, latest.position);
-  const effects = [takesBack(what, entryTime(latest.entry), Date.now()), whatWasSaidSince(since), SINCE_STAYS_ON_DISK];
+  const since = await cutBefore(transcript, profile, latest.position);
+  const effects = [takesBack(what, entryTime(latest.entry), Date.now()), whatWasSaidSince(since)];
   if (jump)
     return calling(
       subject,
@@ -167,7 +166,7 @@ async function revise(
   const session = sessions.find(({ key, agentId }) => key === target.key && agentId === target.agentId);
   if (!session || session.row.sessionId !== row?.sessionId) throw changedMeanwhile(target.key);
   const subject = { client, target, profile, transcript: transcriptOf(installation, session) };
-  const basis = `${row?.sessionId} ${(await cutAt(subject.transcript, profile)).kept?.entry.id}`;
+  const basis = `${row?.sessionId} ${(await cutBefore(subject.transcript, profile)).kept?.entry.id}`;
   return { ...(await (write.action === 'rewind' ? rewind(subject, write) : undo(subject))), basis };
 }
 

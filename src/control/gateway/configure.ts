@@ -8,7 +8,7 @@ import type { SettingChange } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { nothingToDo, type Prepared } from '../backend.ts';
-import { assertAccepted } from '../config-change.ts';
+import { assertValidChanges } from '../config-change.ts';
 import { callOnce } from './steps.ts';
 
 const SOURCE = { file: 'the gateway' };
@@ -33,7 +33,7 @@ export async function prepareConfigPatch(
   installation: Installation,
   changes: readonly SettingChange[],
 ): Promise<Prepared> {
-  assertAccepted(installation, changes);
+  assertValidChanges(installation, changes);
   const { resolved = {}, hash: baseHash } = await client.call('config.get');
   if (!baseHash) throw new Refusal('no-config-hash', 'The gateway gave no hash of its config.', 'Change it by hand.');
   const before = toNode(resolved, SOURCE);

@@ -2,7 +2,7 @@ import type { GatewayClient } from '../../gateway/client.ts';
 import { historyHead, showsTurn } from '../../gateway/session.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { Activity, WaitingMessage } from '../../model/queue.ts';
-import type { Target } from '../backend.ts';
+import type { Target } from '../../model/session.ts';
 
 const LOOK_EVERY_MS = 250;
 

@@ -4,13 +4,14 @@ import { recipientOf } from '../../gateway/delivery.ts';
 import type { ListedRow } from '../../gateway/protocol.ts';
 import { fetchSessionRow } from '../../gateway/session.ts';
 import { BadInput, NotFound, Refusal } from '../../model/errors.ts';
+import type { Target } from '../../model/session.ts';
 import { mainKey } from '../../rules/keys.ts';
 import type { GatewayRules } from '../../rules/profiles/gateway.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { decideSend } from '../../rules/send-policy.ts';
 import { parseSlashCommand, withPlainCommand } from '../../rules/slash-commands.ts';
 import type { Installation } from '../../storage/installation.ts';
-import type { SessionWrite, Target } from '../backend.ts';
+import type { SessionWrite } from '../backend.ts';
 
 /** A write as a gateway takes it. */
 export type GatewayStep =

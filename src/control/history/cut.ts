@@ -78,7 +78,7 @@ export async function* entriesOf(transcript: Transcript, profile: Profile, from?
 }
 
 /** Parts the branch in front of the entry at `position`, or behind its end. */
-export async function cutAt(transcript: Transcript, profile: Profile, position = Infinity): Promise<Cut> {
+export async function cutBefore(transcript: Transcript, profile: Profile, position = Infinity): Promise<Cut> {
   const cut: Cut = { leaving: new Leaving(profile) };
   for await (const placed of entriesOf(transcript, profile)) {
     if (placed.position < position) return { ...cut, kept: placed };
@@ -105,10 +105,10 @@ export async function cutAfter(
     const { entry } = placed;
     // What lies before a reset is no part of this conversation.
     if (isLastGood ? endsGoodTurn(entry) || entry.type === 'reset' : entry.id === to)
-      return cutAt(transcript, profile, position);
+      return cutBefore(transcript, profile, position);
     if (mayLeaveFirst(entry)) position = placed.position;
   }
-  if (isLastGood) return cutAt(transcript, profile, position);
+  if (isLastGood) return cutBefore(transcript, profile, position);
   const hint = `"clawscope session history SESSION --json" shows the ids. Or pass --to ${LAST_GOOD}.`;
   throw new NotFound('entry-not-found', `The conversation has no entry "${to}".`, hint);
 }
@@ -116,7 +116,7 @@ export async function cutAfter(
 /** The cut in front of the message that starts the turn at or before `position`. */
 export async function cutAtTurn(transcript: Transcript, profile: Profile, position: number): Promise<Cut | undefined> {
   for await (const placed of entriesOf(transcript, profile)) {
-    if (placed.position <= position && startsTurn(placed.entry)) return cutAt(transcript, profile, placed.position);
+    if (placed.position <= position && startsTurn(placed.entry)) return cutBefore(transcript, profile, placed.position);
   }
   return undefined;
 }
@@ -124,8 +124,9 @@ export async function cutAtTurn(transcript: Transcript, profile: Profile, positi
 export const whatLeaves = ({ leaving }: Pick<Cut, 'leaving'>): string => `These leave the conversation: ${leaving}.`;
 
 export const whatWasSaidSince = ({ leaving }: Pick<Cut, 'leaving'>): string =>
-  leaving.messages > 0 ? `Said since, and leaving the conversation: ${leaving}.` : 'Nothing was said since.';
+  leaving.messages > 0
+    ? `Said since: ${leaving}. That leaves the conversation, and stays in History's earlier generations and in search.`
+    : 'Nothing was said since.';
 
 export const STAYS_ON_DISK =
   "Nothing is deleted: History's earlier generations and search keep it, and undo brings it back.";
-export const SINCE_STAYS_ON_DISK = "What was said since stays in History's earlier generations, and in search.";

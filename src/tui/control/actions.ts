@@ -1,6 +1,6 @@
-import type { Target, Write } from '../../control/backend.ts';
+import type { Write } from '../../control/backend.ts';
 import { counted } from '../../model/numbers.ts';
-import { targetFor } from '../../model/session.ts';
+import { type Target, targetFor } from '../../model/session.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import type { Action } from '../keys/keymap.ts';

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
-import type { Target, Write } from '../../control/backend.ts';
+import type { Write } from '../../control/backend.ts';
 import { mainKeyOf } from '../../inspect/resolve.ts';
+import type { Target } from '../../model/session.ts';
 import {
   changesHistory,
   isAnsweredAside,

@@ -1,6 +1,6 @@
-import { faultOf, performTreatment, planTreatment } from '../../control/treatment.ts';
+import { performTreatment, planTreatment } from '../../control/treatment.ts';
 import { findingsToCure } from '../../inspect/doctor/cures.ts';
-import type { Finding } from '../../model/finding.ts';
+import { type Finding, faultOf } from '../../model/finding.ts';
 import { wrap } from '../../view/layout.ts';
 import { treatedLines, treatmentPoints } from '../../view/treatment.ts';
 import { textPage } from '../components/text-page.tsx';

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
-import type { Target, Write, WriteResult } from '../../../control/backend.ts';
+import type { Write, WriteResult } from '../../../control/backend.ts';
 import type { Controller } from '../../../control/controller.ts';
 import { findByPerson, findSession, mainKeyOf, noSuchSession } from '../../../inspect/resolve.ts';
 import { Refusal } from '../../../model/errors.ts';
 import { fold } from '../../../model/lenient.ts';
-import { targetFor } from '../../../model/session.ts';
+import { type Target, targetFor } from '../../../model/session.ts';
 import { chosenAgent } from '../../../storage/installation.ts';
 import { faint, joined, type Line, line, plainText, strong, textLines } from '../../../view/line.ts';
 import { proposalLines } from '../../../view/proposal.ts';

@@ -4,6 +4,7 @@ import type { Finding } from '../../model/finding.ts';
 import { agentOfKey } from '../../rules/keys.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
 import { audienceOf } from '../memory/audience.ts';
+import type { MemoryFile } from '../memory/files.ts';
 import { type BootstrapFiles, BootstrapReader } from '../memory/reader.ts';
 import { SharedNoteFinder } from '../memory/shared-notes.ts';
 import { bootstrapTruncated } from './checks/bootstrap-truncated.ts';
@@ -13,12 +14,24 @@ import { sharedMemory, sharedNotes } from './checks/shared-memory.ts';
 const isLeak = ({ code, severity }: Finding): boolean =>
   severity !== 'info' && ['cross-talk', 'suspect-link'].includes(code);
 
+/** OpenClaw records what a prompt had, so there a finding does not rest on what the rules only predict. */
+const asRecorded = (file: MemoryFile): MemoryFile => ({
+  ...file,
+  sessions: file.sessions.slice(0, file.recorded),
+  cut: file.cut?.isPredicted ? undefined : file.cut,
+});
+
 function checkAgents(
   installation: Installation,
   { files }: BootstrapFiles,
   leakingAgents: ReadonlySet<string>,
 ): Finding[] {
-  const byPath = [...groupedBy(files, ({ path }) => path).values()];
+  const byPath = [
+    ...groupedBy(
+      installation.detection.owner === 'native' ? files : files.map(asRecorded),
+      ({ path }) => path,
+    ).values(),
+  ];
   const byAgent = [...groupedBy(installation.sessions, ({ agentId }) => agentId)];
   return [
     ...byPath.flatMap((same) => same.flatMap(bootstrapTruncated).slice(0, 1)),

@@ -24,6 +24,8 @@ export interface MemoryCut {
   limit?: number;
   /** A later prompt had all of the file. */
   isOutdated?: boolean;
+  /** No row records it: it follows from the file's size. */
+  isPredicted?: boolean;
 }
 
 /** A file of an agent's workspace, and whose system prompts get it. */
@@ -37,7 +39,7 @@ export interface MemoryFile {
   isOnDisk: boolean;
   cut?: MemoryCut;
   sessions: Session[];
-  /** How many of `sessions` OpenClaw recorded. The others follow from the rules. */
+  /** How many of the first `sessions` OpenClaw recorded. The others follow from the rules. */
   recorded: number;
 }
 
@@ -159,7 +161,7 @@ export function bootstrapFilesOf(
     const entry = entryFor(file, name);
     const injectedChars = Math.min(rawChars, fileLimit(name, limits, rules).limit, room);
     if (!isRecorded && injectedChars < rawChars)
-      entry.cut = cutOf({ name, rawChars, injectedChars }, room, limits, rules);
+      entry.cut = { ...cutOf({ name, rawChars, injectedChars }, room, limits, rules), isPredicted: true };
     room -= injectedChars;
     // A file that no prompt has had yet will be in the next one.
     const unrecorded = injectedChars === 0 ? [] : isRecorded ? (byReport.get(undefined) ?? []) : sessions;

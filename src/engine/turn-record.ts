@@ -5,6 +5,7 @@ import type { Item, Outcome } from '../model/inbox.ts';
 import { isSuccessfulCall, type Message, promptTokens, textOf, toolCallsOf } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import type { Row } from '../model/session.ts';
+import { isModelReply } from '../rules/pruning/markers.ts';
 import type { ModelContext } from './context.ts';
 import { failedOutcome } from './outcome.ts';
 
@@ -43,6 +44,8 @@ export async function recordTurn(
     contextTokens: model.window,
     inputTokens,
     outputTokens,
+    // The provider answered without saying how large the context was.
+    ...(!usage && replies.some(isModelReply) && { totalTokensFresh: false }),
     ...(usage && {
       totalTokens: promptTokens(usage),
       totalTokensFresh: true,

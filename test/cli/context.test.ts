@@ -55,7 +55,7 @@ test('a past turn is shown as it was sent, at its own time, beside what it reall
     ['kept', 'kept'],
     ['trimmed', 'trimmed'],
   ]);
-  expect((await cli(state, ['context', 'main', '--turn', 'e11'])).stdout).toContain('that call 3.5k real');
+  expect((await cli(state, ['context', 'main', '--turn', 'e11'])).stdout).toContain('that call 3.5k tokens');
   expect(await turn('nowhere')).toMatchObject({ code: 4, error: { code: 'turn-not-found' } });
 });
 
@@ -82,7 +82,7 @@ test("the system prompt is sized from OpenClaw's report, and the room left count
     ['exec', 5000],
   ]);
   expect((await cli(state, ['context', 'main'])).stdout).toContain(
-    'estimate 12k with system · last call 12k real, 12k previewed · flush in 14k · compaction in 18k',
+    'estimate 12k tokens with system · last call 12k tokens, 12k previewed · flush in 14k tokens · compaction in 18k tokens',
   );
 });
 

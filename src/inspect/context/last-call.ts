@@ -23,7 +23,8 @@ export interface LastCallCheck {
 }
 
 const TOLERATED_ERROR = 0.2;
-/** The estimate for a system prompt and tools alone can be this far off. */
+/** OpenClaw's report leaves out the tools' descriptions, so the real fixed part can be this much larger. */
+const TOLERATED_OF_ESTIMATE = 0.6;
 const TOLERATED_TOKENS = 2000;
 
 /** `requestAt` previews the call whose reply is at that place. `standingChars` is for system prompt and tools. */
@@ -43,18 +44,18 @@ export function checkLastCall(
   // A call from before a compaction carried messages that are no longer here.
   const boundary = branch.findLastIndex(isBoundary);
   const first = branch.findIndex((one, at) => at > boundary && isCall(one));
-  const request = first >= 0 && (standingChars !== undefined || first < last) && requestAt(last);
+  const request = first >= 0 && (Boolean(standingChars) || first < last) && requestAt(last);
   if (!request) return { ...counted, differs: false };
 
   const perChar = tokensPerChar(branch, scale);
   const tokensOf = (one: Request | undefined): number =>
     sumOf(one?.messages ?? [], (message) => contentSize(message, scale)) * perChar;
-  const standing =
-    standingChars === undefined
-      ? Math.max(0, promptTokens(branch[first]?.message?.usage) - tokensOf(requestAt(first)))
-      : standingChars * perChar;
+  // An earlier call's count shows the fixed part better than any estimate.
+  const estimated = first < last ? 0 : (standingChars ?? 0) * perChar;
+  const standing = estimated || Math.max(0, promptTokens(branch[first]?.message?.usage) - tokensOf(requestAt(first)));
   const previewed = Math.round(standing + tokensOf(request));
   const error = previewed / counted.tokens - 1;
-  const differs = Math.abs(error) > TOLERATED_ERROR && Math.abs(previewed - counted.tokens) > TOLERATED_TOKENS;
+  const tolerated = Math.max(TOLERATED_TOKENS, counted.tokens * TOLERATED_ERROR, estimated * TOLERATED_OF_ESTIMATE);
+  const differs = Math.abs(previewed - counted.tokens) > tolerated;
   return { ...counted, previewed, error, differs };
 }

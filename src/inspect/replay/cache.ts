@@ -52,9 +52,17 @@ export class PromptCache {
   }
 
   /** A request reads the latest living prompt that it begins with, or else the fixed part, and writes the rest. */
-  charge(bill: Bill, { time, model }: RecordedCall, outline: Outline, length: number, retention: Retention): void {
-    const oldest = time - cacheLifeOf(model, retention);
-    let read = 0;
+  charge(
+    bill: Bill,
+    { time, model, usage }: RecordedCall,
+    outline: Outline,
+    length: number,
+    retention: Retention,
+  ): void {
+    const life = model.isUncached ? 0 : cacheLifeOf(model, retention);
+    const oldest = time - life;
+    // Other sessions may have kept the fixed part cached, under any policy. Only the record can tell.
+    let read = life > 0 ? Math.min(usage?.cacheRead ?? 0, this.scale.overhead) : 0;
     for (let at = this.prompts.length - 1; at >= 0; at--) {
       const earlier = this.prompts[at];
       if (!earlier || earlier.usedAt <= oldest) break;

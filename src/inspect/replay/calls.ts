@@ -5,6 +5,7 @@ import { type Message, promptTokens, type Usage } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { asCalled, type Model, modelOf } from '../../rules/model.ts';
+import { cachesLikeAnthropic } from '../../rules/models/cache.ts';
 import type { ModelUser } from '../../rules/models/choice.ts';
 import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -27,6 +28,8 @@ export interface CalledModel extends Model, SourcedPrices {
   name: string;
   prices: SourcedPrices['prices'];
   pruner: Pruner;
+  /** Its provider caches only if it chooses to, and never did. */
+  isUncached: boolean;
   /** The program that built the requests in OpenClaw's place. */
   foreign?: string;
 }
@@ -67,6 +70,7 @@ function calledModel(replies: Message[], { session, config, profile, window }: R
     ...pricesOf(model, usages),
     name: `${model.provider}/${model.id}`,
     ...(window && { window, windowSource: 'config' }),
+    isUncached: !cachesLikeAnthropic(model) && usages.length > 1 && !usages.some((usage) => usage?.cacheRead),
     pruner: prunerOf(model, config, profile),
     foreign: foreignRuntimeOf(user, model, config.settings),
   };

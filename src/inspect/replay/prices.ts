@@ -19,7 +19,7 @@ function chargedRate(usages: readonly (Usage | undefined)[], kind: keyof Prices)
 }
 
 /** The config's, else what these calls were charged, else the table's. */
-export function pricesOf(model: Model, usages: readonly (Usage | undefined)[]): SourcedPrices {
+function findPrices(model: Model, usages: readonly (Usage | undefined)[]): SourcedPrices {
   if (model.prices) return { prices: model.prices, priceSource: 'config' };
   const [input, read, write] = (['input', 'cacheRead', 'cacheWrite'] as const).map((kind) => chargedRate(usages, kind));
   const listed = tableEntry(model.id)?.prices;
@@ -31,4 +31,11 @@ export function pricesOf(model: Model, usages: readonly (Usage | undefined)[]): 
     prices: { input: base, output: chargedRate(usages, 'output') ?? 0, cacheRead, cacheWrite: write ?? base * premium },
     priceSource: input || write ? 'recorded' : 'guess',
   };
+}
+
+/** Most providers charge nothing extra for writing to their cache. Their calls then report no written tokens. */
+export function pricesOf(model: Model, usages: readonly (Usage | undefined)[]): SourcedPrices {
+  const found = findPrices(model, usages);
+  if (cachesLikeAnthropic(model) || usages.some((usage) => usage?.cacheWrite)) return found;
+  return { ...found, prices: { ...found.prices, cacheWrite: found.prices.input } };
 }

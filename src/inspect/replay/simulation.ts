@@ -3,6 +3,7 @@ import { readDocument } from '../../config/document.ts';
 import { asFailure } from '../../model/errors.ts';
 import { promptTokens } from '../../model/message.ts';
 import type { Session } from '../../model/session.ts';
+import type { Transcript } from '../../model/source.ts';
 import { breathe, type Job } from '../../model/time.ts';
 import type { ServedModel } from '../../rules/models/choice.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
@@ -10,6 +11,7 @@ import { type Installation, requireFiles, transcriptOf } from '../../storage/ins
 import type { Tuning } from '../context/knobs.ts';
 import { tokensPerChar } from '../context/token-rate.ts';
 import { ignoredSettings, supposing } from '../context/what-if.ts';
+import { everyTranscript } from '../transcripts.ts';
 import { whyEmpty } from '../why-empty.ts';
 import { tokensOn } from './cache.ts';
 import { type CalledModel, callsIn, type RecordedCall, type ReplaySetting } from './calls.ts';
@@ -103,6 +105,23 @@ async function play(
   history.leftOut.overflowing += calls.length - played + stretch.unreadCalls;
 }
 
+/** Each session's transcript, and those that its resets archived: with a daily reset, they are most of its history. */
+async function transcriptsOf(
+  installation: Installation,
+  sessions: readonly Session[],
+  skipped: string[],
+): Promise<{ session: Session; transcript: Transcript }[]> {
+  // A cron run is listed under two keys.
+  const distinct = [...new Map(sessions.map((one) => [`${one.store} ${one.row.sessionId}`, one])).values()];
+  const byKey = new Map(distinct.map((session) => [session.key, session]));
+  const stored = await everyTranscript(installation, { onSkipped: (message) => skipped.push(message) });
+  const archived = stored.flatMap((transcript) => {
+    const session = transcript.status === 'reset' && byKey.get(transcript.sessionKey ?? '');
+    return session && session.row.sessionId !== transcript.sessionId ? { session, transcript } : [];
+  });
+  return [...distinct.map((session) => ({ session, transcript: transcriptOf(installation, session) })), ...archived];
+}
+
 async function playAll(
   installation: Installation,
   sessions: readonly Session[],
@@ -120,13 +139,11 @@ async function playAll(
   const { ttl, ttlMs } = policyOf(installation.config, profile);
   const inForce = trialOf(roundSettingsOf(installation), ttl, ttlMs);
   const unpruned = supposing({ config, profile }, { mode: 'off' });
-  // A cron run is listed under two keys.
-  const distinct = [...new Map(sessions.map((one) => [`${one.store} ${one.row.sessionId}`, one])).values()];
-  for (const session of distinct) {
-    const transcript = transcriptOf(installation, session);
+  const transcripts = await transcriptsOf(installation, sessions, history.skipped);
+  for (const [index, { session, transcript }] of transcripts.entries()) {
     const setting = { session: { ...session, served }, config: unpruned, profile, window };
     const onProgress = (done: number, total: number): void =>
-      job.onProgress?.(history.sessions + done / (total || 1), distinct.length);
+      job.onProgress?.(index + done / (total || 1), transcripts.length);
     try {
       for await (const stretch of readStretches(transcript, profile, { ...job, onProgress })) {
         await play(stretch, setting, [inForce, ...trialsFor(stretch)], history, job.signal);
@@ -135,8 +152,8 @@ async function playAll(
       job.signal?.throwIfAborted();
       history.skipped.push(asFailure(error, transcript.file).message);
     }
-    history.sessions++;
   }
+  history.sessions = new Set(transcripts.map(({ session }) => session)).size;
   return history;
 }
 

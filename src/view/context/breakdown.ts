@@ -16,11 +16,13 @@ const totalOf = ({ after, overhead }: Preview): number => after.tokens + (overhe
 /** The estimate beside what the provider last counted, and the room left before a flush and a compaction. */
 export function budgetLines(preview: Preview, width: number): Line[] {
   const { overhead, lastCall, thresholds, turn } = preview;
-  if (preview.foreign) return lastCall ? [line(`last call ${compact(lastCall.tokens)} real`)] : [];
+  if (preview.foreign) return lastCall ? [line(`last call ${compact(lastCall.tokens)} tokens`)] : [];
   const total = totalOf(preview);
   const distance = (name: string, at: number | undefined): Line => {
     if (at === undefined) return [faint(`${name} off`)];
-    return at > total ? line(`${name} in ${compact(at - total)}`) : [span(`${name} due (${compact(at)})`, 'warn')];
+    return at > total
+      ? line(`${name} in ${compact(at - total)} tokens`)
+      : [span(`${name} due (${compact(at)} tokens)`, 'warn')];
   };
   const [which, real] = turn?.tokens
     ? ['that', turn.tokens]
@@ -28,8 +30,8 @@ export function budgetLines(preview: Preview, width: number): Line[] {
   const previewed = !turn?.tokens && lastCall?.previewed !== undefined && `, ${compact(lastCall.previewed)} previewed`;
   const call =
     real &&
-    line(`${which} call ${compact(real)} real`, previewed && span(previewed, lastCall?.differs ? 'warn' : 'plain'));
-  const estimate = line('estimate ', strong(compact(total)), faint(overhead ? ' with system' : ' without system'));
+    line(`${which} call ${compact(real)} tokens`, previewed && span(previewed, lastCall?.differs ? 'warn' : 'plain'));
+  const estimate = line('estimate ', strong(compact(total)), faint(` tokens ${overhead ? 'with' : 'without'} system`));
   const flush = preview.hasFlushed ? [faint('flush done')] : distance('flush', thresholds.flushAt);
   const distances = [flush, distance('compaction', thresholds.compactAt)];
   return flow([estimate, ...(call ? [line(call)] : []), ...distances], width, faint(' · '));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { cli, cliJson } from '../../support/cli.ts';
 import { KEY, MODEL, minute, reply, sessionWith, toolRound, user } from '../../support/history.ts';
-import { stateWith, transcriptFile, write } from '../../support/state.ts';
+import { sessionsDir, stateWith, transcriptFile, transcriptText, write } from '../../support/state.ts';
 
 /** With a time of its own, so that no release adds one. */
 const SAID = '[Mon 2026-03-16 09:00 UTC] '.padEnd(40, 'u');
@@ -167,6 +167,32 @@ test('calls that an unpruned context would not have fitted are left out, and so 
   ]);
   const state = sessionWith([HISTORY[0], ...rounds], configWith({}, [{ ...PRICED, contextWindow: 10_000 }]));
   expect(await replayed(state)).toMatchObject({ calls: 5, leftOut: { overflowing: 3 } });
+});
+
+test("the transcripts that a session's resets archived are replayed too", async () => {
+  const state = sessionWith(HISTORY, configWith({}), { usageFamilySessionIds: ['older'] });
+  write(`${sessionsDir(state)}/older.jsonl.reset.2026-03-15T04-00-00.000Z`, transcriptText(HISTORY));
+  expect(await replayed(state)).toMatchObject({ sessions: 1, calls: 8, own: { rounds: 2 } });
+});
+
+test.each([
+  [
+    'a provider that never caches',
+    { provider: 'local', api: 'openai-completions', model: 'qwen' },
+    [{ input: 5010 }, { input: 5030 }],
+  ],
+  [
+    'a fixed part that another session kept cached',
+    {},
+    [
+      { cacheRead: 5000, cacheWrite: 10 },
+      { cacheRead: 5010, cacheWrite: 20 },
+    ],
+  ],
+])('%s is no error of the replay', async (_, model, usages) => {
+  const entries = usages.flatMap((usage, at) => turn(at, { ...model, usage }));
+  const config = { models: { providers: { local: { models: [{ ...PRICED, id: 'qwen' }] } } } };
+  expect((await replayed(sessionWith(entries, config))).check.error).toBeCloseTo(0, 6);
 });
 
 test('after a compaction only the summary and what it kept are sent', async () => {

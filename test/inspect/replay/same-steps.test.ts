@@ -71,28 +71,25 @@ function storyOf(turns) {
   });
 }
 
-const configWith = (mode, contextWindow) => ({
+const configWith = (mode) => ({
   agents: { defaults: { contextPruning: { mode, ttl: '5m' } } },
-  models: { providers: { anthropic: { models: [{ id: MODEL.model, contextWindow, reasoning: true }] } } },
+  models: { providers: { anthropic: { models: [{ id: MODEL.model, contextWindow: 50_000, reasoning: true }] } } },
 });
 
-test.each([
-  ['native', 50_000],
-  ['2026.3', 50_000],
-  ['2026.7', 50_000],
-  ['2026.8', 50_000],
-  ['2026.9', 50_000],
-])('under %s a replay has the rounds, reads and writes of a request built for every call', async (release, window) => {
-  let rounds = 0;
-  const property = fc.asyncProperty(fc.array(turn, { minLength: 14, maxLength: 16 }), async (turns) => {
-    const story = storyOf(turns);
-    const state = sessionWith(story, configWith('off', window));
-    const report = await cliJson(state, ['context', '--replay', '--rules', release]);
-    const pruned = report.with.find(({ ttl }) => ttl === '5m');
-    expect(report.without).toMatchObject(played(story, configWith('off', window), release));
-    expect(pruned).toMatchObject(played(story, configWith('cache-ttl', window), release));
-    rounds += pruned.rounds;
-  });
-  await fc.assert(property, { seed: 20260316, numRuns: 5, endOnFailure: true });
-  expect(rounds).toBeGreaterThan(0);
-});
+test.each(['native', '2026.3', '2026.7', '2026.8', '2026.9'])(
+  'under %s a replay has the rounds, reads and writes of a request built for every call',
+  async (release) => {
+    let rounds = 0;
+    const property = fc.asyncProperty(fc.array(turn, { minLength: 14, maxLength: 16 }), async (turns) => {
+      const story = storyOf(turns);
+      const state = sessionWith(story, configWith('off'));
+      const report = await cliJson(state, ['context', '--replay', '--rules', release]);
+      const pruned = report.with.find(({ ttl }) => ttl === '5m');
+      expect(report.without).toMatchObject(played(story, configWith('off'), release));
+      expect(pruned).toMatchObject(played(story, configWith('cache-ttl'), release));
+      rounds += pruned.rounds;
+    });
+    await fc.assert(property, { seed: 20260316, numRuns: 5, endOnFailure: true });
+    expect(rounds).toBeGreaterThan(0);
+  },
+);

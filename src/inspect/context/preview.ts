@@ -116,7 +116,7 @@ function requestFor({ profile }: Installation, source: PreviewSource, supposed: 
             role: 'user',
             content: message,
             timestamp: now,
-            localTime: localTimeOf(now, input.config.settings),
+            localTime: message ? localTimeOf(now, input.config.settings) : undefined,
           },
         },
   );

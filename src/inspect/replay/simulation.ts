@@ -9,6 +9,7 @@ import type { ServedModel } from '../../rules/models/choice.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import type { Tuning } from '../context/knobs.ts';
+import { clearingTrigger } from '../context/provider-clearing.ts';
 import { tokensPerChar } from '../context/token-rate.ts';
 import { ignoredSettings, supposing } from '../context/what-if.ts';
 import { everyTranscript } from '../transcripts.ts';
@@ -34,7 +35,8 @@ export interface ReplayedHistory {
   sessions: number;
   turns: number;
   calls: number;
-  models: { model: CalledModel; calls: number }[];
+  /** `clearable` counts the calls that were large enough for the provider's own clearing. */
+  models: { model: CalledModel; calls: number; clearable: number }[];
   /** Calls that another program made, and calls that an unpruned context would not have fitted. */
   leftOut: { foreign: number; overflowing: number };
   check: ReplayCheck;
@@ -52,7 +54,7 @@ export function roundSettingsOf(rules: Pick<Installation, 'config' | 'profile'>,
   return { policy: policyOf(config, rules.profile), config };
 }
 
-function count({ model, endsTurn }: RecordedCall, history: ReplayedHistory): void {
+function count({ model, endsTurn }: RecordedCall, tokens: number, history: ReplayedHistory): void {
   history.calls++;
   if (endsTurn) history.turns++;
   const isSame = ({ model: known }: { model: CalledModel }): boolean =>
@@ -62,8 +64,9 @@ function count({ model, endsTurn }: RecordedCall, history: ReplayedHistory): voi
     known.cache.retention === model.cache.retention &&
     !known.cache.changeAt === !model.cache.changeAt;
   const tally = history.models.find(isSame);
-  if (tally) tally.calls++;
-  else history.models.push({ model, calls: 1 });
+  const clearable = model.pruner === 'provider' && tokens >= clearingTrigger(model.window) ? 1 : 0;
+  if (tally) Object.assign(tally, { calls: tally.calls + 1, clearable: tally.clearable + clearable });
+  else history.models.push({ model, calls: 1, clearable });
 }
 
 async function play(
@@ -92,10 +95,11 @@ async function play(
     const { call, request, length } = prompt;
     // Without pruning the session would have been compacted by now, so there is nothing to compare with.
     const room = Math.max(call.model.window, promptTokens(call.usage) * SIZE_TOLERANCE);
-    if (tokensOn(scale, request.ends[length]) > room) break;
+    const tokens = tokensOn(scale, request.ends[length]);
+    if (tokens > room) break;
     checked.answer(prompt);
     for (const scenario of scenarios) scenario.answer(prompt);
-    count(call, history);
+    count(call, tokens, history);
     played++;
     await breathe(signal);
   }

@@ -72,11 +72,10 @@ function whyNoAdvice({ calls, check, leftOut }: ReplayBasis): string | undefined
 
 /** Why what pruning would do is not known. */
 function whyUnknown({ models, calls }: ReplayedHistory): string | undefined {
-  const cleared = models.filter(({ model }) => model.pruner === 'provider');
-  const guessed = models.filter(({ model }) => model.pruner === 'local' && model.windowSource === 'guess');
-  const matters = (some: typeof models): boolean => sumOf(some, (one) => one.calls) > calls * MOST_UNKNOWN;
-  if (matters(cleared)) return 'With an API key Anthropic clears old results itself, which cannot be replayed.';
-  if (!matters(guessed)) return undefined;
+  const guessed = models.filter(({ model }) => model.pruner !== 'nobody' && model.windowSource === 'guess');
+  if (sumOf(models, ({ clearable }) => clearable) > calls * MOST_UNKNOWN)
+    return 'With an API key Anthropic clears old results itself, which cannot be replayed.';
+  if (sumOf(guessed, (one) => one.calls) <= calls * MOST_UNKNOWN) return undefined;
   return `Rounds depend on the window of ${guessed[0]?.model.name}, which is a guess. Give it with --window.`;
 }
 
@@ -103,8 +102,11 @@ export function decide(candidates: Candidates, history: ReplayedHistory, basis: 
     const life = longestCacheLife(history);
     const soonest = candidates.plain.find(({ ttlMs }) => ttlMs >= life);
     const why = soonest ? whyNever(soonest, basis) : 'the cache outlives every TTL that was tried';
-    const reason = `Pruning would never have fired: ${why}.`;
-    const isSettled = isLongEnough || basis.ineligible.calls === basis.calls;
+    const isLeftToProvider = history.models.some(({ model }) => model.pruner === 'provider');
+    const reason = isLeftToProvider
+      ? "Few prompts or none were large enough for Anthropic's own clearing, and no round would have run."
+      : `Pruning would never have fired: ${why}.`;
+    const isSettled = isLongEnough || history.models.every(({ model }) => model.pruner === 'nobody');
     return isSettled ? { pruning: 'off', reason, choice: off } : undecided(`${reason} The history is short, though.`);
   }
   const { rounds, shortened } = on.candidate.tally;

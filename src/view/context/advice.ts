@@ -35,7 +35,7 @@ function savingLines({ saving, configuredSaving = 0, cost, changes }: Recommenda
       'Saving: ',
       strong(share(saving)),
       ' of the prompt cost',
-      cost && ` (${dollars(cost.with)} for ${dollars(cost.without)})`,
+      cost && ` (${dollars(cost.with)} instead of ${dollars(cost.without)})`,
       '.',
     );
   return [saves, changes.length > 0 && configuredSaving !== 0 && line(today)].filter((one) => one !== false);

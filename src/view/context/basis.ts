@@ -40,7 +40,7 @@ export function checkLine({ check, unpricedCalls }: ReplayBasis): Line {
     'Check: the policy in force replays ',
     span(`${share(size)} ${error < 0 ? 'under' : 'over'}`, size < 0.05 ? 'good' : size < 0.15 ? 'warn' : 'bad'),
     ' the recorded usage',
-    unpricedCalls === 0 && ` (${dollars(predicted)} for ${dollars(recorded)})`,
+    unpricedCalls === 0 && ` (${dollars(predicted)} against ${dollars(recorded)})`,
     spread - size >= 0.01 && `, and ${share(spread)} off if no error cancels another`,
     '.',
   );

@@ -81,6 +81,15 @@ test.each([
   expect(recommendation.config).toBeUndefined();
 });
 
+test("Anthropic's own clearing leaves it undecided only where prompts were large enough for that", async () => {
+  const config = pricedConfig();
+  config.models.providers.anthropic.apiKey = 'key';
+  const verdict = async (chars) =>
+    (await advice(sessionWith(pricedTurns({ chars, gap: 10 }), config), '--rules', '2026.9')).recommendation;
+  expect(await verdict(20_000)).toMatchObject({ pruning: 'undecided', reason: expect.stringContaining('clears') });
+  expect(await verdict(2000)).toMatchObject({ pruning: 'off', cacheRetention: 'long' });
+});
+
 test('a gain that is smaller than the error is no advice', async () => {
   // Every prompt is a fifth larger than the transcript explains, and pruning comes too late to save that much.
   const inflated = pricedTurns({ count: 17, chars: 9000 }).map((message, at) =>

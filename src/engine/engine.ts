@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure } from '../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage, type Outcome } from '../model/inbox.ts';
 import { queuePolicy } from '../rules/queue.ts';
-import { inboxFiles, readInbox } from '../storage/inbox.ts';
+import { inboxFiles, isAttended, readInbox, readLease } from '../storage/inbox.ts';
 import { ownPidSpace } from '../storage/processes.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { compactOnRequest } from './compaction/on-request.ts';
@@ -118,7 +118,7 @@ export class Engine implements Dispatcher {
 
   private unattended(): InboxFile[] {
     return inboxFiles(this.host.installation().paths.stateDir).flatMap((file) => {
-      const inbox = this.lanes.isOpenTo(file) ? readInbox(file) : undefined;
+      const inbox = this.lanes.isOpenTo(file) && !isAttended(readLease(file)) ? readInbox(file) : undefined;
       return typeof inbox === 'object' ? this.inboxOf(inbox) : [];
     });
   }

@@ -16,6 +16,7 @@ import type { Writer } from './writer.ts';
 
 const STILL_ACCEPTED = 'What was accepted stays in the inbox, and runs at the next send.';
 const LOCKED_RETRY_MS = 5 * SECOND;
+const MOST_POLLS_A_SECOND = 100;
 
 type IsOver = (state: Inbox) => boolean;
 
@@ -94,7 +95,7 @@ export class Lanes {
         // The process that runs the session wakes itself.
         const isRunHere = (): boolean => this.held.has(inbox.file) && !signal;
         let wasWoken: boolean;
-        do wasWoken = await this.sleepers.pause(inbox.file, isRunHere() ? QUEUED_POLL_MS : POLL_MS);
+        do wasWoken = await this.sleepers.pause(inbox.file, isRunHere() ? QUEUED_POLL_MS : this.pollMs());
         while (!wasWoken && isRunHere() && inbox.version() === version);
       }
     } finally {
@@ -124,6 +125,11 @@ export class Lanes {
     this.isClosing ||= mode === 'abort';
     if (this.isClosing) for (const { stop } of this.runs.values()) stop.abort();
     while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ draining }) => draining));
+  }
+
+  /** A restarted adapter may wait on hundreds of sessions that its last engine is still finishing. */
+  private pollMs(): number {
+    return Math.max(POLL_MS, (this.waits.size / MOST_POLLS_A_SECOND) * SECOND);
   }
 
   private isToRun({ file }: InboxFile, state: Inbox): boolean {

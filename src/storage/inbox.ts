@@ -16,6 +16,8 @@ export const readLease = (inboxFile: string): LockInfo | undefined => readLock(`
 export const isSuspended = (lease: LockInfo | undefined): boolean =>
   lease?.isStopped === true || lease?.isSilent === true;
 
+export const isAttended = (lease: LockInfo | undefined): boolean => lease?.ownerAlive === true && !isSuspended(lease);
+
 export const standstillOf = ({ isStopped, isCertain }: LockInfo): string =>
   isStopped ? 'is suspended' : isCertain ? 'stands still' : 'is suspended or gone';
 

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { lenient, number, text } from '../model/lenient.ts';
 import { SECOND } from '../model/time.ts';
 import { unlessMissing } from './files.ts';
-import { isStopped, mayBeAlive, ownPidSpace, startTimeOf } from './processes.ts';
+import { ownPidSpace, processState } from './processes.ts';
 
 /** clawscope touches each lock that it holds this often, so that even a process that cannot see it knows that it runs. */
 export const BEAT_MS = SECOND;
@@ -50,18 +50,19 @@ export function readLock(file: string): LockInfo | undefined {
     const { mtimeMs } = fs.statSync(file);
     const lock = { file, text, pid, createdAt: new Date(createdAt ?? '').getTime() || mtimeMs };
     if (pid === undefined) return lock;
-    if (!mayBeAlive(pid, pidSpace, starttime)) return { ...lock, ownerAlive: false, isCertain: true };
     const isHere = (pidSpace ?? ownPidSpace()) === ownPidSpace();
+    const owner = isHere ? processState(pid, starttime) : undefined;
+    if (isHere && !owner) return { ...lock, ownerAlive: false, isCertain: true };
     const beatAt = pidSpace === undefined ? undefined : mtimeMs;
     const isSilent = beatAt !== undefined && Math.abs(Date.now() - beatAt) > SILENT_MS;
-    const isCertain = beatAt === undefined || (isHere && starttime !== undefined && startTimeOf(pid) === starttime);
+    const isCertain = beatAt === undefined || (starttime !== undefined && owner?.startTime === starttime);
     return {
       ...lock,
       ownerAlive: isCertain || !isSilent,
       isCertain,
       beatAt,
       isSilent,
-      isStopped: isHere && isStopped(pid),
+      isStopped: owner?.isStopped,
     };
   });
 }

@@ -21,26 +21,29 @@ function statFields(pid: number): string[] | undefined {
   return stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
-/** Tells a process from a later one with the same pid. Linux only. */
-export function startTimeOf(pid: number): number | undefined {
-  const field = statFields(pid)?.[19];
-  return field === undefined ? undefined : Number(field);
+export interface ProcessState {
+  /** Tells a process from a later one with the same pid. Known on Linux only, as is `isStopped`. */
+  startTime?: number;
+  /** By Ctrl-Z, SIGSTOP or a debugger. */
+  isStopped: boolean;
 }
 
-export function isAlive(pid: number, startTime?: number): boolean {
-  if (!Number.isInteger(pid) || pid <= 0) return false;
-  if (pid === process.pid && startTime === undefined) return true;
+/** Undefined if there is no such process, or the pid is now that of one with another start time. */
+export function processState(pid: number, startTime?: number): ProcessState | undefined {
+  if (!Number.isInteger(pid) || pid <= 0) return undefined;
   try {
     process.kill(pid, 0);
   } catch (error) {
-    if (systemCode(error) !== 'EPERM') return false;
+    if (systemCode(error) !== 'EPERM') return undefined;
   }
-  const isZombie = statFields(pid)?.[0] === 'Z';
-  return !isZombie && (startTime === undefined || (startTimeOf(pid) ?? startTime) === startTime);
+  const fields = statFields(pid);
+  const [state, started] = [fields?.[0]?.toUpperCase(), fields && Number(fields[19])];
+  if (state === 'Z' || (startTime ?? started) !== (started ?? startTime)) return undefined;
+  return { startTime: started, isStopped: state === 'T' };
 }
 
-/** By Ctrl-Z, SIGSTOP or a debugger. Linux only. */
-export const isStopped = (pid: number): boolean => statFields(pid)?.[0]?.toUpperCase() === 'T';
+export const isAlive = (pid: number, startTime?: number): boolean =>
+  (pid === process.pid && startTime === undefined) || processState(pid, startTime) !== undefined;
 
 function findPidSpace(): string {
   if (process.platform !== 'linux') return os.hostname();
@@ -59,5 +62,5 @@ export function ownPidSpace(): string {
 }
 
 /** False only if the process is certainly gone. A record without a `space` counts as being from here. */
-export const mayBeAlive = (pid: number, space: string = ownPidSpace(), startTime?: number): boolean =>
-  space !== ownPidSpace() || isAlive(pid, startTime);
+export const mayBeAlive = (pid: number, space: string = ownPidSpace()): boolean =>
+  space !== ownPidSpace() || isAlive(pid);

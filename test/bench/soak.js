@@ -106,7 +106,7 @@ async function soak(senders = 200, total = 5000, seed = 1) {
       if (performance.now() - since > STUCK_MS) throw new Error(`stuck after ${answered} messages`);
     }
   };
-  process.once('SIGINT', () => process.exit(1)).once('exit', adapter.close);
+  process.once('SIGINT', () => process.exit(1)).prependOnceListener('exit', adapter.close);
   try {
     adapter.start();
     const talking = scripts.map(async (words, sender) => {

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, Refusal, systemCode } from '../../model/errors.ts';
 import { SECOND } from '../../model/time.ts';
 import { BEAT_MS, type LockInfo, readLock, SILENT_MS } from '../locks.ts';
-import { ownPidSpace, startTimeOf } from '../processes.ts';
+import { ownPidSpace, processState } from '../processes.ts';
 import { handOver, PRIVATE_FILE } from './files.ts';
 import { beatIfDue, type HeldLock, hold, isHeldHere } from './held-locks.ts';
 
@@ -49,7 +49,7 @@ export function isAbandoned(lock: LockInfo | undefined, takeover: Takeover = 'ne
 let identity: object | undefined;
 
 function create(file: string): HeldLock | undefined {
-  identity ??= { starttime: startTimeOf(process.pid), pidSpace: ownPidSpace() };
+  identity ??= { starttime: processState(process.pid)?.startTime, pidSpace: ownPidSpace() };
   const payload = { pid: process.pid, createdAt: new Date().toISOString(), ...identity, id: randomUUID() };
   const text = JSON.stringify(payload, undefined, 2);
   try {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { readLock } from '../../../src/storage/locks.ts';
-import { ownPidSpace, startTimeOf } from '../../../src/storage/processes.ts';
+import { ownPidSpace, processState } from '../../../src/storage/processes.ts';
 import { writeAtomically } from '../../../src/storage/write/files.ts';
 import { tryLock, withLock } from '../../../src/storage/write/lock.ts';
 import { scratch, write } from '../../support/state.ts';
@@ -45,7 +45,7 @@ test.runIf(process.platform === 'linux')(
   () => {
     const [clock, owner] = [steadyClock(), { pid: process.ppid, pidSpace: ownPidSpace() }];
     tryLock(lockedBy({ ...owner, starttime: 1 }).file)();
-    const { file } = lockedBy({ ...owner, starttime: startTimeOf(process.ppid) });
+    const { file } = lockedBy({ ...owner, starttime: processState(process.ppid).startTime });
     expect(tryLock(file, 'once-silent')).toBeUndefined();
     clock.now += 11_000;
     expect(tryLock(file)).toBeUndefined();

@@ -1,7 +1,7 @@
 import type { Settings } from '../config/schema.ts';
 
-/** Sections of `channels` that name no channel. */
-const SHARED_SECTIONS = ['defaults', 'modelByChannel'];
+/** Sections of `channels` that name no channel that is started. */
+const SHARED_SECTIONS = ['defaults', 'modelByChannel', 'webchat'];
 
 /** The channels that the config sets up, and does not switch off. */
 export function enabledChannels({ channels = {} }: Settings): string[] {

@@ -37,13 +37,13 @@ function isInPlace({ options, paths: { stateDir, home } }: Installation): boolea
 }
 
 function gatewayDown(installation: Installation, health: GatewayHealth, now: number): Finding {
-  const { state, since, deadPid, wasUp, obstacle } = health;
+  const { state, since, deadPid, wasUp, obstacle, mayBeBusy } = health;
   const channels = enabledChannels(installation.config.settings);
   const isOriginal = deadPid !== undefined || isInPlace(installation);
   const isAlarming = wasUp || state === 'silent' || (isOriginal && channels.length > 0);
   const cause = deadPid === undefined ? '' : ` The last one (pid ${deadPid}) crashed or was killed: it left its lock.`;
   const what = state === 'silent' ? 'The gateway is not answering' : 'No gateway is serving this state';
-  const effect = channels.length > 0 ? `, so nobody is answered on ${channels.join(', ')}` : '';
+  const effect = channels.length > 0 && !mayBeBusy ? `, so nobody is answered on ${channels.join(', ')}` : '';
   const start = 'Start it with "openclaw gateway start". "clawscope logs" may say why it stopped.';
   const copy = 'Nothing, if this is a copy. Otherwise start it with "openclaw gateway start".';
   return {
@@ -52,7 +52,7 @@ function gatewayDown(installation: Installation, health: GatewayHealth, now: num
     message: `${what}${lately(since, now)}${isAlarming ? effect : ''}.${cause}${obstacle ? ` ${obstacle.reason}` : ''}`,
     fix:
       state === 'silent'
-        ? 'It may still be starting. If not, see "clawscope logs", and run "openclaw gateway restart".'
+        ? 'It may be starting, or only busy. If it stays so, see "clawscope logs", and run "openclaw gateway restart".'
         : (obstacle?.hint ?? (isAlarming || isOriginal ? start : copy)),
   };
 }

@@ -267,7 +267,7 @@ test('the terminal UI streams a reply, shows the queue, and says when the gatewa
   busy(gateway);
   await app.sees(/Thinking it over/);
   await app.press('4');
-  await app.sees(/Lanes +main 1\/8[\s\S]*running.*a slow one/);
+  await app.sees(/Lanes +main 1 of 8[\s\S]*running.*a slow one/);
   await gateway.stop();
   await app.sees(/writes: none[\s\S]*Reconnecting/);
   await gateway.start();

@@ -44,9 +44,10 @@ export function eventLine(event: LogEvent, now: number, { showsSession = true, w
   ];
   const said = details(event);
   const isNarrow = width < ALIGNED_FROM;
+  const name = isNarrow ? event.event.replace(/^(.{20}).{2,}/, '$1…') : event.event.padEnd(EVENT_COLUMNS);
   return line(
     faint(`${isNarrow ? day.slice('2026-'.length) : day}${clockTime(time)}:${seconds}`),
-    span(` ${mark} ${event.event.padEnd(isNarrow ? 0 : EVENT_COLUMNS)} `, tone),
+    span(` ${mark} ${name} `, tone),
     joined(isNarrow ? [said, ...who] : [...who, said && faint(said)], span('  ')),
   );
 }

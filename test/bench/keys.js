@@ -90,32 +90,44 @@ async function staticTree(screens) {
   return [program, data];
 }
 
-async function raceKeys(language) {
+/** In the list each key reads another session and builds its preview. In History it reads nothing. */
+const WALKS = { list: { opens: '', keys: 'jk' }, History: { opens: 'j2', keys: 'kj' } };
+
+async function raceKeys(language, { opens, keys }) {
   const on = writeState(path.join(SCRATCH, language), { sessions: 50, megabytes: 2, language, turns: 12 });
+  const opened = (story, options) =>
+    inTui(
+      on,
+      async (terminal) => {
+        terminal.child.write(opens);
+        await quiet(terminal);
+        return story(terminal);
+      },
+      options,
+    );
   const screens = [];
-  await inTui(on, (terminal) => quiet(terminal).then(() => keyTimes([terminal], () => screens.push(parts(terminal)))));
+  await opened((terminal) => keyTimes([terminal], () => screens.push(parts(terminal)), keys));
   const [tree, executable] = [await staticTree(screens), firstRelease()];
-  const race = async (...terminals) => {
-    for (const terminal of terminals) await quiet(terminal);
-    const [ours, still, first] = await keyTimes(terminals);
-    return { ours, still, first };
-  };
-  return inTui(on, (ours) =>
-    using(tree, /direct:1/, (still) => inTui(on, (first) => race(ours, still, first), { executable })),
+  const [ours, still, first] = await opened((ours) =>
+    using(tree, /direct:1/, (still) =>
+      opened((first) => keyTimes([ours, still, first], undefined, keys), { executable }),
+    ),
   );
+  return { ours, still, first };
 }
 
-function keyMeasurements(language) {
+function keyMeasurements(language, walk) {
   let raced;
   const against = (rival, frame) => async () => {
-    raced ??= raceKeys(language);
+    raced ??= raceKeys(language, WALKS[walk]);
     const times = await raced;
     return ratio(median(times.ours, frame), median(times[rival], frame));
   };
+  const name = `key in ${walk === 'list' ? 'the list' : walk}, ${language}`;
   return [
-    [`key to frame, ${language} / the same tree from static data`, 1.2, against('still', 'last')],
-    [`key to frame, ${language} / commit ${FIRST_RELEASE}`, 2, against('first', 'last')],
-    [`key to its first frame, ${language} / commit ${FIRST_RELEASE}`, undefined, against('first', 'first')],
+    [`${name} / the same tree from static data`, 1.2, against('still', 'last')],
+    [`${name} / commit ${FIRST_RELEASE}`, 2, against('first', 'last')],
+    [`${name}, first frame only / commit ${FIRST_RELEASE}`, 2, against('first', 'first')],
   ];
 }
 
@@ -171,8 +183,7 @@ const pasteTime = (kilobytes) =>
   });
 
 export const KEY_MEASUREMENTS = [
-  ...keyMeasurements('ASCII'),
-  ...keyMeasurements('Chinese'),
+  ...Object.keys(WALKS).flatMap((walk) => ['ASCII', 'Chinese'].flatMap((language) => keyMeasurements(language, walk))),
   ['key to frame at 50,000 sessions / at 50', 1.2, keysByStoreSize],
   ['slow keys during store rewrites and a scan / at rest', undefined, keysUnderLoad],
   ['last key to frame, held for 5 s / for 0.5 s', 1.5, heldKey],

@@ -9,6 +9,7 @@ const TICKS_A_SECOND = 100;
 const KEYS = 60;
 /** A key's frames are over when none has come for this long. */
 const CALM_MS = 150;
+const PATIENCE_MS = 60_000;
 
 export async function using(args, ready, story) {
   const terminal = inTerminal(args, { ...SIZE, env: { ...ENV, NODE_ENV: 'production' } });
@@ -45,18 +46,20 @@ export async function timeFrames({ child }, cause, marker = '') {
   });
   const start = performance.now();
   cause();
-  while (ends.length === 0 || performance.now() - start - ends.at(-1) < CALM_MS) await sleep(50);
+  const isOver = (waited) => (ends.length > 0 ? waited - ends.at(-1) >= CALM_MS : waited >= PATIENCE_MS);
+  while (!isOver(performance.now() - start)) await sleep(50);
   listener.dispose();
+  if (ends.length === 0) throw new Error('No frame was drawn.');
   return { first: ends[0], last: ends.at(-1) };
 }
 
 /** Walks down the list and up again. Several terminals take each key in turn, so that they share the machine's moods. */
-export async function keyTimes(terminals, beforeKey = () => {}) {
+export async function keyTimes(terminals, beforeKey = () => {}, [away, back] = 'jk') {
   const times = terminals.map(() => []);
   for (let press = 0; press < KEYS; press++) {
     beforeKey(press);
     for (const [index, terminal] of terminals.entries())
-      times[index].push(await timeFrames(terminal, () => terminal.child.write(press < KEYS / 2 ? 'j' : 'k')));
+      times[index].push(await timeFrames(terminal, () => terminal.child.write(press < KEYS / 2 ? away : back)));
   }
   return times;
 }

@@ -47,3 +47,16 @@ test('a message shows at once as pending, and a silent turn as thinking', async 
   await app.sees(/operator +first\n.*assistant +thinking…/);
   expect(await app.press('second', 'enter')).toMatch(/thinking….*\n.*operator +second \(pending\)/);
 });
+
+test.each([
+  ['one key', 'j'],
+  ['keys that take turns', 'jkj'],
+])('a flood of %s ends on the right row', async (_, keys) => {
+  const rows = Array.from({ length: 40 }, (_, at) => [
+    `agent:main:dm:p${at}`,
+    { updatedAt: 100 - at, entries: [{ role: 'user', content: `said ${at}.` }] },
+  ]);
+  const app = await launch(stateWith({}, Object.fromEntries(rows)), { columns: 200, rows: 12 });
+  await app.press(keys.repeat(30));
+  expect(await app.press('2')).toMatch(/History · dm:p30[\s\S]*said 30\./);
+});

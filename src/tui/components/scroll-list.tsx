@@ -1,10 +1,11 @@
-import { Box, type BoxProps, type DOMElement, useBoxMetrics } from 'ink';
-import { type ReactElement, type ReactNode, type RefObject, useLayoutEffect, useRef } from 'react';
+import { Box, type BoxProps } from 'ink';
+import type { ReactElement, ReactNode } from 'react';
 import { fit } from '../../view/layout.ts';
 import { inTone, type Line, line, span } from '../../view/line.ts';
 import { usePane } from '../shell/contexts.ts';
 import { Row } from './lines.tsx';
 import type { CursorStyle } from './scroll.ts';
+import { useHeight } from './use-height.ts';
 import { useMotions } from './use-motions.ts';
 import { GUTTER, type ScrollListState, useScrollList, type VisibleItem } from './use-scroll-list.ts';
 
@@ -19,13 +20,6 @@ export function ListRow(props: { line: Line; style: CursorStyle; isSelected: boo
   return <Row line={line(span(mark, isSelected ? 'accent' : 'plain'), text)} />;
 }
 
-/** Apart from the list, so that only a height that has changed renders the list again. */
-function Height({ of, onChange }: { of: RefObject<DOMElement | null>; onChange(rows: number): void }): null {
-  const { height, hasMeasured } = useBoxMetrics(of);
-  useLayoutEffect(() => void (hasMeasured && onChange(height)), [height, hasMeasured, onChange]);
-  return null;
-}
-
 interface ScrollListProps<T> extends BoxProps {
   list: ScrollListState<T>;
   /** For a list of one-row items that are components. */
@@ -34,7 +28,7 @@ interface ScrollListProps<T> extends BoxProps {
 
 /** The rows of a list that are in view. It takes the room that is left, unless Box props say otherwise. */
 export function ScrollList<T>({ list, row, ...box }: ScrollListProps<T>): ReactElement {
-  const ref = useRef<DOMElement>(null);
+  const ref = useHeight(list.setHeight);
   const { style } = list;
   useMotions(list.move);
   // With a `row` cursor, the lines before an item's last are its heading.
@@ -51,7 +45,6 @@ export function ScrollList<T>({ list, row, ...box }: ScrollListProps<T>): ReactE
         .map((props, place) => <ListRow key={place} style={style} {...props} />);
   return (
     <Box ref={ref} flexDirection="column" flexGrow={1} flexBasis={0} overflowY="hidden" {...box}>
-      <Height of={ref} onChange={list.setHeight} />
       <Box flexDirection="column" flexShrink={0}>
         {rows}
       </Box>

@@ -89,8 +89,16 @@ function changeBy(motion: Motion, state: ScrollState, geometry: Geometry): Parti
 }
 
 /** Moves a settled state. Where `mayFollow`, going on past the end starts following. */
-export function move(state: ScrollState, motion: Motion, geometry: Geometry, mayFollow: boolean): ScrollState {
-  const moved = settle({ ...state, ...changeBy(motion, state, geometry), isFollowing: false }, geometry);
+export function move(
+  state: ScrollState,
+  motion: Motion,
+  times: number,
+  geometry: Geometry,
+  mayFollow: boolean,
+): ScrollState {
+  let moved = state;
+  for (let left = times; left > 0; left--)
+    moved = settle({ ...moved, ...changeBy(motion, moved, geometry), isFollowing: false }, geometry);
   const isForward = Object.values(motion).some((value) => value === 'end' || value > 0);
   const showsEnd = moved.cursor >= geometry.count - 1 && !isBefore(moved.top, lastTop(geometry));
   return { ...moved, isFollowing: mayFollow && isForward && showsEnd };

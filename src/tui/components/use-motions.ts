@@ -3,7 +3,7 @@ import { useActions, useKeyLayer } from '../keys/use-actions.ts';
 import { usePane } from '../shell/contexts.ts';
 import type { Motion } from './scroll.ts';
 
-type Move = (motion: Motion) => void;
+type Move = (motion: Motion, times?: number) => void;
 
 const WHEEL_LINES = 3;
 
@@ -12,6 +12,7 @@ const motion = (id: string, keys: string[], label: string, how: Motion): Action<
   keys,
   label,
   run: (move) => move(how),
+  repeat: (move, times) => move(how, times),
 });
 
 export const MOTIONS: readonly Action<Move>[] = [
@@ -30,7 +31,6 @@ export function useMotions(move: Move): void {
   const { left, width } = usePane();
   useActions(MOTIONS, move, { isGlobal: true });
   useKeyLayer({
-    onWheel: (direction, column) =>
-      column >= left && column < left + width && move({ scroll: direction * WHEEL_LINES }),
+    onWheel: (notches, column) => column >= left && column < left + width && move({ scroll: notches * WHEEL_LINES }),
   });
 }

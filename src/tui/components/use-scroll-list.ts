@@ -41,7 +41,7 @@ export interface ScrollListState<T> extends Pick<ScrollState, 'cursor' | 'isFoll
   /** Puts the cursor on an item, which need not be in the list until the next render. In a tall one, shows `text`. */
   select(item: T, text?: string): void;
   setFollowing(isFollowing: boolean): void;
-  move(motion: Motion): void;
+  move(motion: Motion, times?: number): void;
   setHeight(rows: number): void;
 }
 
@@ -97,8 +97,8 @@ export function useScrollList<T>(options: ListOptions<T>): ScrollListState<T> {
     },
     select: (item, text) => store({ ...state, isFollowing: false, revealsLine: 0, key: keyOf(item), text }),
     setFollowing: (isFollowing) => keep({ ...state, isFollowing }),
-    move(motion) {
-      const next = move(state, motion, geometry, follows && !options.hasMore);
+    move(motion, times = 1) {
+      const next = move(state, motion, times, geometry, follows && !options.hasMore);
       keep(next);
       if (next.cursor < items.length) options.onMove?.(items[next.cursor] as T, next.cursor, motion);
     },

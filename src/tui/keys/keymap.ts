@@ -17,6 +17,8 @@ export interface Action<Subject> {
   disabledReason?(subject: Subject): string | undefined;
   /** A failure is shown to the operator. */
   run(subject: Subject): unknown;
+  /** Runs in place of `run` for presses that are waiting together, so that a held key builds no backlog. */
+  repeat?(subject: Subject, times: number): void;
 }
 
 /** An action together with what it acts on. */
@@ -27,7 +29,7 @@ export interface KeyLayer {
   actions?: readonly BoundAction[];
   /** A pane's actions win a key that is also a global one. */
   isGlobal?: boolean;
-  onWheel?(direction: number, column: number): void;
+  onWheel?(notches: number, column: number): void;
   /** A dialog takes every key. `press` returns false for one that it has no use for. */
   dialog?: { takesText?: boolean; press(key: Key): boolean };
 }

@@ -20,6 +20,7 @@ export function useActions<Subject>(
     ...action,
     disabledReason: () => action.disabledReason?.(subject),
     run: () => action.run(subject),
+    repeat: action.repeat && ((_: unknown, times: number) => action.repeat?.(subject, times)),
   }));
   useKeyLayer(usePane().isFocused ? { actions, isGlobal } : undefined);
 }

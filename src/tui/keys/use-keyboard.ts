@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { useInput, usePaste, useStdin } from 'ink';
 import { useEffect, useEffectEvent, useRef } from 'react';
+import { sumOf } from '../../model/numbers.ts';
 import { useShell } from '../shell/contexts.ts';
 import { commandName, type Key, keysOf } from './key.ts';
 
@@ -10,21 +12,36 @@ export function useKeyboard(): void {
   const { stdin } = useStdin();
   const waiting = useRef<Key[]>([]);
 
-  function press(key: Key): void {
+  /** Takes the first key, and with it those after it that can be handled at once. */
+  function pressNext(keys: Key[], key: Key): void {
     const { dialog, actions, layers } = keymap;
     const name = commandName(key);
+    const action = dialog
+      ? actions.find(({ keyInDialogs }) => keyInDialogs === name)
+      : actions.find((one) => one.keys.includes(name));
+    const takeWhile = (isAlike: (other: Key) => boolean): Key[] => {
+      const end = keys.findIndex((other) => !isAlike(other));
+      return keys.splice(0, end < 0 ? keys.length : end);
+    };
     shell.dismissNotice();
-    if (key.wheel) for (const { onWheel } of layers) onWheel?.(key.wheel.direction, key.wheel.column);
-    else if (!dialog) shell.perform(actions.find(({ keys }) => keys.includes(name)));
-    else if (!dialog.press(key)) shell.perform(actions.find(({ keyInDialogs }) => keyInDialogs === name));
-  }
-
-  /** A text box takes a run of characters at once. */
-  function nextKey(keys: Key[]): Key | undefined {
-    const untyped = keymap.dialog?.takesText ? keys.findIndex(({ text }) => text === undefined) : 0;
-    if (untyped === 0 || keys.length === 0) return keys.shift();
-    const run = keys.splice(0, untyped < 0 ? keys.length : untyped);
-    return { name: 'text', text: run.map(({ text }) => text).join('') };
+    if (key.wheel) {
+      const notches = sumOf(
+        takeWhile(({ wheel }) => wheel?.column === key.wheel?.column),
+        ({ wheel }) => wheel?.direction ?? 0,
+      );
+      for (const { onWheel } of layers) onWheel?.(notches, key.wheel.column);
+    } else if (dialog?.takesText && key.text !== undefined) {
+      dialog.press({
+        name: 'text',
+        text: takeWhile(({ text }) => text !== undefined)
+          .map(({ text }) => text)
+          .join(''),
+      });
+    } else if (action?.repeat) action.repeat(undefined, takeWhile((other) => other.name === key.name).length);
+    else {
+      keys.shift();
+      if (!dialog?.press(key)) shell.perform(action);
+    }
   }
 
   /** A key may change who gets the next one, so each waits for React's commit. Only the last is painted. */
@@ -32,10 +49,12 @@ export function useKeyboard(): void {
     for (const key of keys) waiting.current.push(key);
     if (pacer.hasKeysWaiting) return;
     pacer.hasKeysWaiting = true;
-    for (let key = nextKey(waiting.current); key; key = nextKey(waiting.current)) {
+    for (let [key] = waiting.current; key; [key] = waiting.current) {
       pacer.hurry();
-      press(key);
+      pressNext(waiting.current, key);
       await shell.committed();
+      // What the commit's effects set gets a commit of its own. React counts those that follow without a pause.
+      await nextTurn();
     }
     pacer.hasKeysWaiting = false;
   }

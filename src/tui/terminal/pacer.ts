@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { DOMElement } from 'ink';
+import { Observable } from '../../inspect/observable.ts';
 import { startSlice } from '../../model/time.ts';
 
 /** How long a frame waits for what it loads. That is cheaper than drawing "Reading…" first, and calmer. */
@@ -12,8 +13,9 @@ const BATCH_MS = 30;
 /**
  * Decides when Ink paints. Ink would paint at every commit, and a paint costs many times a commit. One key can take
  * several (its state, the measured sizes, the loaded data), so the frame waits until they have stopped coming.
+ * Subscribers are told after each layout.
  */
-export class Pacer {
+export class Pacer extends Observable {
   /** How many have been painted. */
   frames = 0;
   hasKeysWaiting = false;
@@ -33,6 +35,7 @@ export class Pacer {
     const paint = root.onRender;
     root.onRender = () => {
       this.hasCommitted = true;
+      queueMicrotask(() => this.changed());
       if (!this.isPacing) void this.whenSettled(() => paint?.());
     };
     return () => {

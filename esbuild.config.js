@@ -1,5 +1,6 @@
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
+import { builtIns } from './built-ins.config.js';
 import { coreChunk } from './core-chunk.config.js';
 import { INK_TABLE_FILE, inkTableAsModule } from './ink-table.config.js';
 import { inkText } from './ink-text.config.js';
@@ -38,7 +39,7 @@ const { metafile } = await build({
   define: { 'process.env.NODE_ENV': '"production"' },
   external: ['react-devtools-core', 'libsql', 'bufferutil', 'utf-8-validate'],
   banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
-  plugins: [coreChunk, inkTable, inkText],
+  plugins: [builtIns, coreChunk, inkTable, inkText],
   metafile: true,
   logLevel: 'warning',
 });

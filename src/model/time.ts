@@ -35,17 +35,20 @@ export function roughDuration(ms: number): string {
   return length < 2 * DAY ? `${Math.floor(length / HOUR)}h` : `${Math.floor(length / DAY)}d`;
 }
 
+/** `performance.now()`, without the dozen modules that Node loads for that. */
+export const elapsedMs = (): number => process.uptime() * SECOND;
+
 const SLICE_MS = 6;
 let sliceStarted = 0;
 
 /** Lets short work that is about to start finish before long work gets its next turn. */
 export function startSlice(): void {
-  sliceStarted = performance.now();
+  sliceStarted = elapsedMs();
 }
 
 /** Awaited between the steps of long work, so that keys and frames get their turn every few milliseconds. */
 export async function breathe(signal?: AbortSignal): Promise<void> {
-  if (performance.now() - sliceStarted >= SLICE_MS) {
+  if (elapsedMs() - sliceStarted >= SLICE_MS) {
     await nextTurn();
     startSlice();
   }

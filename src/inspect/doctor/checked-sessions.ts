@@ -32,7 +32,7 @@ const ROUTINE_FOR_MS = 30 * SECOND;
 const isRoutine = (before: Session, after: Session): boolean =>
   BEARING_FIELDS.every((field) => isSameJson(before.row[field], after.row[field]));
 
-const whoWrote = ({ senders }: CheckedSession): unknown[] =>
+const whoWrote = (senders: CheckedSession['senders']): unknown[] =>
   senders.map(({ id, channel, names, inferredFrom }) => [id, channel, names, inferredFrom]);
 
 /** What is known of every session, kept between examinations. A commit costs what it changed. */
@@ -59,10 +59,11 @@ export class CheckedSessions {
       onProgress?.(bytesBefore + bytes + visited * SESSION_WEIGHT, bytesBefore + bytes + due.length * SESSION_WEIGHT);
     };
     for (const record of due) {
-      const writers = whoWrote(record);
+      const { senders } = record;
       await record.update(visit, onBytes);
       if (visited >= KEPT_DIGESTS) record.forgetDigest();
-      if (!isSameJson(writers, whoWrote(record))) this.outdate();
+      if (senders.length !== record.senders.length || !isSameJson(whoWrote(senders), whoWrote(record.senders)))
+        this.outdate();
       if (record.findings.length > 0) onFindings?.(record.findings);
       [visited, bytesBefore, bytesNow] = [visited + 1, bytesBefore + bytesNow, 0];
       await breathe(signal);

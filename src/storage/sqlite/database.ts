@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { asFailure } from '../../model/errors.ts';
 import type { Unsubscribe } from '../../model/source.ts';
+import { elapsedMs } from '../../model/time.ts';
 import { decode, fileVersion } from '../files.ts';
 import { type Approach, approachTo, connect } from './connect.ts';
 import { asBuffer, asText, type Bytes, type Parameter, type SqliteHandle, type Statement } from './driver.ts';
@@ -9,8 +10,8 @@ import { databaseVersion } from './places.ts';
 
 /** A commit on a network disk can take this long. A lock that outlasts it is not waited for again. */
 const LOCK_WAIT_MS = { first: 1500, later: 10 };
-/** A scan makes thousands of queries, and looking at the files costs more than one of them. */
-const RECHECK_MS = 2;
+/** A scan makes thousands of queries, and looking at the files costs more than one of them. `version` always looks. */
+const RECHECK_MS = 100;
 const POLL_MS = 100;
 
 interface Opened extends Approach {
@@ -134,9 +135,9 @@ export class Database {
   }
 
   private open(): Opened {
-    if (this.opened && performance.now() - this.checkedAt < RECHECK_MS) return this.opened;
+    if (this.opened && elapsedMs() - this.checkedAt < RECHECK_MS) return this.opened;
     const approach = approachTo(this.file);
-    this.checkedAt = performance.now();
+    this.checkedAt = elapsedMs();
     if (this.opened?.identity === approach.identity) return this.opened;
     this.close();
     const filesAtOpening = databaseVersion(this.file);

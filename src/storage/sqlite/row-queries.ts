@@ -25,7 +25,7 @@ export interface NodeRow {
   problem?: Finding;
 }
 
-type Selected = { id: number; bytes: number; key: string; validity: number | null; json: string | null };
+type Selected = [id: number, bytes: number, key: string, validity: number, entry?: unknown];
 
 export const sessionIn = (store: string, agentId: string, key: string, row: Session['row']): Session => ({
   key,
@@ -40,14 +40,18 @@ export function selectRows(
   condition: string,
   ...parameters: Parameter[]
 ): NodeRow[] {
-  const sql = `SELECT rowid AS id, octet_length(entry_json) AS bytes, ${asText('session_key')} AS key,
-      ${database.columnOrNull('session_nodes', 'entry_valid')} AS validity,
-      CASE WHEN json_valid(entry_json) THEN ${asText(WITHOUT_BULK)} END AS json
-    FROM session_nodes WHERE ${condition}`;
+  const validity = database.columnOrNull('session_nodes', 'entry_valid');
+  // Put together as text, since json_array would parse each entry once more.
+  const tuple = `concat('[', rowid, ',', octet_length(entry_json), ',', json_quote(session_key), ',',
+    ifnull(${validity}, 0), iif(json_valid(entry_json), ',' || ${WITHOUT_BULK}, ''), ']')`;
+  const sql = `SELECT ${asText('group_concat(tuple)')} AS json
+    FROM (SELECT ${tuple} AS tuple FROM session_nodes WHERE ${condition})`;
+  const selected: Selected[] = JSON.parse(
+    `[${database.all<{ json: string | null }>(sql, ...parameters)[0]?.json ?? ''}]`,
+  );
   const { file } = database;
-  return database.all<Selected>(sql, ...parameters).map(({ id, bytes, key, validity, json }) => {
-    if (json && validity === NOT_AN_ENTRY) return { id, bytes, key };
-    const stored = json && JSON.parse(json);
+  return selected.map(([id, bytes, key, validity, stored]) => {
+    if (stored !== undefined && validity === NOT_AN_ENTRY) return { id, bytes, key };
     const row = parseRow(stored);
     const session = row && sessionIn(file, agentId, key, row);
     if (session) return { id, bytes, key, session, problem: mistypedFields(stored, session) };

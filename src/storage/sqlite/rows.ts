@@ -4,13 +4,13 @@ import type { Finding } from '../../model/finding.ts';
 import { isSameJson } from '../../model/lenient.ts';
 import { isSameRow, type Session } from '../../model/session.ts';
 import type { Listing, ListScope } from '../../model/source.ts';
-import { breathe } from '../../model/time.ts';
+import { breathe, elapsedMs } from '../../model/time.ts';
 import type { Database } from './database.ts';
 import { DATABASE_BUSY } from './failures.ts';
 import { type NodeRow, selectOutlines, selectRows, selectRowsAbout } from './row-queries.ts';
 
 const NEWEST_KNOWN_SCHEMA = 23;
-const PAGE_ROWS = 100;
+const PAGE_ROWS = 80;
 /** Commits need not come in the order of their times, and one may change a row without moving its time. */
 const ALWAYS_REREAD = 20;
 /** The pace of the sweep, which takes well under one part in a hundred of a core. */
@@ -143,7 +143,7 @@ export class RowReader {
 
   private async sweepOn(): Promise<void> {
     const { after, rowsLeft, at } = this.sweep;
-    const now = performance.now();
+    const now = elapsedMs();
     const count = Math.round(Math.max(SWEEP.fewest, Math.min(SWEEP.most, (now - at) * SWEEP.rowsPerMs)));
     const lengths = this.database.tuples<[id: number, bytes: number, key: string]>(
       'rowid, octet_length(entry_json), session_key',

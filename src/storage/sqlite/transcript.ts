@@ -14,7 +14,6 @@ const PAGE_ROWS = 32;
 const RUN_ROWS = 64;
 const BATCH_BYTES = 256 * 1024;
 const LINE_END = Buffer.from([NEWLINE]);
-const UNDECODABLE = Buffer.from('(a compressed entry that cannot be decoded)');
 
 type EventRow = { seq: number; size: number | null; json: Bytes | null; zstd: Bytes | null };
 /** `bytes` is absent when the entry is past the size limit. */
@@ -23,17 +22,9 @@ type Event = { seq: number; bytes?: Buffer };
 /** `stored` holds the entries, each on a line. `lengths` gives the bytes of each, and for a frame those of its text too. */
 type Run = { stored: Bytes | null; lengths: string | null; largest: number | null; next: number | null };
 
-function unpacked(frame: Buffer, size: number): Buffer {
-  try {
-    return frame.length > 0 ? decompressEntry(frame, size) : UNDECODABLE;
-  } catch {
-    return UNDECODABLE;
-  }
-}
-
 function eventOf({ seq, size, json, zstd }: EventRow): Event {
   if ((size ?? 0) > LIMITS.transcriptLineBytes) return { seq };
-  return { seq, bytes: json ? asBuffer(json) : unpacked(zstd ? asBuffer(zstd) : Buffer.alloc(0), size ?? 0) };
+  return { seq, bytes: json ? asBuffer(json) : decompressEntry(zstd ? asBuffer(zstd) : Buffer.alloc(0), size ?? 0) };
 }
 
 /** The run as JSONL, with its frames decoded. */
@@ -44,7 +35,7 @@ function linesOf(stored: Buffer, lengths: (number | [frame: number, text: number
     if (typeof length === 'number') at += length + 1;
     else {
       const end = at + length[0];
-      parts.push(stored.subarray(copied, at), unpacked(stored.subarray(at, end), length[1]));
+      parts.push(stored.subarray(copied, at), decompressEntry(stored.subarray(at, end), length[1]));
       [copied, at] = [end, end + 1];
     }
   }

@@ -1,16 +1,39 @@
-import zlib from 'node:zlib';
 import { decompress } from 'fzstd';
-import { asBuffer } from './driver.ts';
 
-/** From Node 22.15. */
-const builtIn = (zlib as { zstdDecompressSync?: (bytes: Buffer, options: zlib.ZlibOptions) => Buffer })
-  .zstdDecompressSync;
-/** More room than the text needs, so that it comes in one piece. */
-const SPARE_BYTES = 64;
+/** What stands behind Node's zstd streams. It is not documented, so nothing here counts on it being there. */
+interface Engine {
+  _handle?: { writeSync?(flush: 0, ...inputThenOutput: [Buffer, number, number, Buffer, number, number]): void };
+  _writeState?: [outputLeft: number, inputLeft: number];
+  on(event: 'error', listener: () => void): Engine;
+  destroy(): void;
+}
 
-/** An entry whose text is recorded as `size` bytes long. Throws if it cannot be decoded. */
-export function decompressEntry(packed: Buffer, size: number): Buffer {
-  const plain = builtIn?.(packed, { chunkSize: size + SPARE_BYTES });
-  // Node's decoder stops, without a word, after the first frame and at a cut.
-  return plain?.length === size ? plain : asBuffer(decompress(packed));
+let engine: Engine | undefined;
+
+/**
+ * From Node 22.15. `zstdDecompressSync` would make a decoder for each entry, which costs more than decoding it, and
+ * stops without a word after the first frame. So one decoder is kept, and believed only where the lengths come out.
+ */
+function decodeNatively(frame: Buffer, size: number, target: Buffer): boolean {
+  const zlib = process.getBuiltinModule('node:zlib') as { createZstdDecompress?(): Engine };
+  engine ??= zlib.createZstdDecompress?.().on('error', () => {});
+  engine?._writeState?.fill(0);
+  engine?._handle?.writeSync?.(0, frame, 0, frame.length, target, 0, size + 1);
+  if (engine?._writeState?.[0] === 1 && engine._writeState[1] === 0) return true;
+  engine?.destroy();
+  engine = undefined;
+  return false;
+}
+
+const UNDECODABLE = '(a compressed entry that cannot be decoded)';
+
+/** The text of an entry, which is recorded as `size` bytes long, or a note that is no JSON. */
+export function decompressEntry(frame: Buffer, size: number): Buffer {
+  const text = Buffer.allocUnsafe(Math.max(0, size) + 1);
+  try {
+    if (size > 0 && decodeNatively(frame, size, text)) return text.subarray(0, size);
+    return frame.length > 0 ? Buffer.from(decompress(frame)) : Buffer.from(UNDECODABLE);
+  } catch {
+    return Buffer.from(UNDECODABLE);
+  }
 }

@@ -25,7 +25,7 @@ async function crowded(rows) {
 function countRowsRead() {
   const all = vi.spyOn(Database.prototype, 'all');
   onTestFinished(() => all.mockRestore());
-  return () => all.mock.results.flatMap(({ value }) => value).filter((row) => 'validity' in row).length;
+  return () => JSON.stringify(all.mock.results).split('updatedAt').length - 1;
 }
 
 test('a commit reads a few rows of thousands, and only its own session is a new object', async () => {
@@ -37,6 +37,7 @@ test('a commit reads a few rows of thousands, and only its own session is a new 
   expect(after.sessions[0].key).toBe('agent:main:s7');
   expect([...differences(before.sessions, after.sessions).added]).toEqual([after.sessions[0]]);
   expect(rowsRead()).toBeLessThan(50);
+  expect(rowsRead()).toBeGreaterThan(0);
 });
 
 test('a change that no index shows is found by the sweep, with no further commit', async () => {

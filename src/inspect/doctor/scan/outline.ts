@@ -1,5 +1,5 @@
 import { type Entry, parseLine } from '../../../model/entry.ts';
-import { isRecord, parseJson } from '../../../model/lenient.ts';
+import { bulkParser, isRecord, parseJson } from '../../../model/lenient.ts';
 import { type Block, type Message, messageSchema, textBlock } from '../../../model/message.ts';
 import { savedNumber, savedTime } from '../../../model/saved-numbers.ts';
 
@@ -9,6 +9,8 @@ export interface Damage {
   damage: string;
   isJson: boolean;
 }
+
+const parseMessage = bulkParser(messageSchema);
 
 const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
@@ -37,7 +39,7 @@ function textsIn(content: unknown): string | undefined {
 function outlineMessage(message: Record<string, unknown>): Message | undefined {
   const { role, content, usage } = message;
   if (typeof role !== 'string' || message.provenance || (role === 'user' && message.__openclaw)) {
-    return messageSchema.safeParse(message).data;
+    return parseMessage(message);
   }
   const timestamp = savedTime(message.timestamp);
   if (role === 'user') return { role, timestamp, content: textsIn(content), idempotencyKey: message.idempotencyKey };

@@ -84,7 +84,6 @@ export class Controller {
     return this.gateway.activity();
   }
 
-  /** Changes nothing. A `dryRun` is planned under `--read-only` too, and does not pair with a gateway. */
   gatewayHealth(): Promise<GatewayHealth | undefined> {
     return this.gateway.health();
   }
@@ -104,6 +103,7 @@ export class Controller {
     return isDescribed ? {} : { served: await this.servedModels(session.agentId) };
   }
 
+  /** Changes nothing. A `dryRun` is planned under `--read-only` too, and does not pair with a gateway. */
   async propose(write: Write, { dryRun = false } = {}): Promise<Proposal> {
     const { via, route, asksFirst } = await this.writableAccess(dryRun);
     const { effects, askBecause, diff, basis, isNeedless } = await this.prepare(via, write);

@@ -20,7 +20,10 @@ export interface RunOptions extends Omit<StoreOptions, 'terminal' | 'switcher'> 
 
 const BELL = '\u0007';
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-/** What Ink has no option for: wheel reports, and no wrapping, since terminals disagree on the width of some emoji. Ink also draws from where the cursor is, which keys typed early have moved. */
+/**
+ * What Ink has no option for: wheel reports, and no wrapping, since terminals disagree on the width of some emoji.
+ * Ink also draws from where the cursor is, which keys typed early have moved.
+ */
 const MODES_ON = '\r\u001b[?1000h\u001b[?1006h\u001b[?7l';
 const MODES_OFF = '\u001b[?1006l\u001b[?1000l\u001b[?7h';
 

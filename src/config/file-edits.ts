@@ -10,15 +10,9 @@ export interface FileEdit {
   /** Absent if the file is not there yet. */
   before?: string;
   after: string;
-  /** The lines that each change replaces, in order. */
-  hunks: Hunk[];
 }
 
-interface Hunk {
-  line: number;
-  removed: string[];
-  added: string[];
-}
+const EMPTY = '{}\n';
 
 type Edit = SettingChange & Pick<ConfigNode, 'source'>;
 
@@ -44,18 +38,6 @@ function editsAt(node: ConfigNode, path: readonly string[], value: unknown): Edi
   return surplus?.map(removalOf) ?? [{ source: node.source, path: [...node.path, ...path], value }];
 }
 
-/** One edit changes one run of lines. A second edit of the same lines shows as one change. */
-function withHunk(hunks: readonly Hunk[], before: string, after: string): Hunk[] {
-  const [removed, added] = [before.split('\n'), after.split('\n')];
-  let line = 1;
-  for (; removed.length > 0 && removed[0] === added[0]; line++) for (const lines of [removed, added]) lines.shift();
-  while (removed.length > 0 && removed.at(-1) === added.at(-1)) for (const lines of [removed, added]) lines.pop();
-  const last = hunks.at(-1);
-  if (last?.line === line && removed.length > 0 && isDeepStrictEqual(last.added, removed))
-    return [...hunks.slice(0, -1), { ...last, added }];
-  return before === after ? [...hunks] : [...hunks, { line, removed, added }];
-}
-
 /** The new text of each file that the changes touch, through `$include`. */
 export function fileEdits(root: ConfigNode, changes: readonly SettingChange[]): FileEdit[] {
   const files = new Map<string, FileEdit>();
@@ -65,9 +47,7 @@ export function fileEdits(root: ConfigNode, changes: readonly SettingChange[]): 
       const cause = file === OVERLAY_SOURCE ? 'comes from --set, which is never saved' : `is the whole of ${file}`;
       throw new Refusal('not-editable', `That setting ${cause}.`, 'Change it by hand, or run again without --set.');
     }
-    const { after: text, hunks } = files.get(file) ?? { after: before ?? '{}\n', hunks: [] };
-    const after = withValueAt(text, path, value);
-    files.set(file, { file, before, after, hunks: withHunk(hunks, text, after) });
+    files.set(file, { file, before, after: withValueAt(files.get(file)?.after ?? before ?? EMPTY, path, value) });
   }
-  return [...files.values()].filter(({ hunks }) => hunks.length > 0);
+  return [...files.values()].filter(({ before = EMPTY, after }) => before !== after);
 }

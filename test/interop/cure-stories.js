@@ -125,7 +125,7 @@ export const GATEWAY_REWINDS = {
     const [kept, dropped] = [await ask(world), await ask(world)];
     const { messages } = await succeeds(world.run, 'session', 'history', 'main');
     await succeeds(
-      world,
+      world.run,
       'session',
       'rewind',
       'main',

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { structuredPatch } from 'diff';
 import { readDocument } from '../../config/document.ts';
 import { type FileEdit, fileEdits } from '../../config/file-edits.ts';
 import type { SettingChange } from '../../model/cure.ts';
@@ -15,11 +16,10 @@ import { assertValidChanges, byHandOnly } from '../config-change.ts';
 
 const BOM = '\uFEFF';
 
-const diffOf = ({ file, hunks }: FileEdit): string[] =>
-  hunks.flatMap(({ line, removed, added }) => [
-    `@ ${file}:${line}`,
-    ...removed.map((text) => `-${text.trimEnd()}`),
-    ...added.map((text) => `+${text.trimEnd()}`),
+const diffOf = ({ file, before = '', after }: FileEdit): string[] =>
+  structuredPatch(file, file, before, after, '', '', { context: 0 }).hunks.flatMap(({ newStart, lines }) => [
+    `@ ${file}:${newStart}`,
+    ...lines.filter((line) => /^[+-]/.test(line)).map((line) => line.trimEnd()),
   ]);
 
 /** Returns the name of the backup. A config that is a link stays one. */

@@ -1,7 +1,7 @@
 import { type ReactNode, use, useLayoutEffect, useRef } from 'react';
 import { own } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
-import { hanging } from '../../view/layout.ts';
+import { hanging, wrap } from '../../view/layout.ts';
 import { faint, line, span, strong } from '../../view/line.ts';
 import { effectLines } from '../../view/proposal.ts';
 import { KeyHints } from '../components/key-hints.tsx';
@@ -40,7 +40,7 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
 
   const text = [
     ...hanging([], [line(strong(question))], width),
-    ...effectLines({ effects: [], diff: shown?.diff }),
+    ...effectLines({ effects: [], diff: shown?.diff }).flatMap((one) => wrap(one, width)),
     ...(shown?.points.flatMap((point) => hanging(line(faint('• ')), [line(point)], width)) ?? [
       line(faint('checking…')),
     ]),

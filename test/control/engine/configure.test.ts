@@ -41,6 +41,12 @@ test('a setting changes in the file that it is included from, after a diff, with
   expect((await propose(change)).isNeedless).toBe(true);
 });
 
+test('several settings in a new section show as one change', async () => {
+  const { propose } = await controlOn(stateWith('{\n  agents: {},\n}\n'));
+  const { diff } = await propose(configure(setting('session.dmScope', 'per-peer'), setting('session.mainKey', 'home')));
+  expect(diff.slice(1)).toEqual(['+  session: { dmScope: "per-peer", mainKey: "home" },']);
+});
+
 test('a config that was edited between question and answer is left alone', async () => {
   const state = stateWith({});
   const { controller, propose } = await controlOn(state);

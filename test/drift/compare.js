@@ -100,7 +100,7 @@ function setAsideUnstored(real, ours, { isHeartbeat, hasAttachment }) {
   }
   const turn = ours.findLastIndex(({ role, content }) => role === 'user' && content[0].type === 'text') + 1;
   const newest = real[turn - 1]?.content[0];
-  if (CLIENT_BLOCK.test(newest?.text)) {
+  if (CLIENT_BLOCK.test(newest?.text) && !CLIENT_BLOCK.test(ours[turn - 1].content[0].text)) {
     newest.text = newest.text.replace(CLIENT_BLOCK, '');
     names.push('the name of the client that sent the message');
   }

@@ -142,6 +142,8 @@ export interface RequestRules {
   bindsThinkingToPrompt?: RegExp;
   /** Models whose thinking cannot be turned off. */
   alwaysThinks?: RegExp;
+  /** A compaction takes the signatures off what it keeps, and not only for Anthropic's API. */
+  unsignsForEveryApi: boolean;
   /** In front of an unanswered message that is folded into the new one. */
   foldMarker: string;
   /** To fold it, the history is read again, and loses what these steps had done. */
@@ -174,6 +176,7 @@ const may: RequestRules = {
     'hard-history-limit',
   ],
   wakeLabel: /^\[OpenClaw heartbeat poll\]$/,
+  unsignsForEveryApi: false,
   overlooksThinking: false,
   namesAttachments: false,
   countsRunningTurn: true,
@@ -203,6 +206,7 @@ const august: RequestRules = {
   foldMarker:
     '[Queued user message from a previous active turn; preserved as context only. Continue with the active prompt below.]',
   skippedAfterFold: [],
+  unsignsForEveryApi: true,
   overlooksThinking: true,
 };
 

@@ -50,11 +50,13 @@ function closingReply(history: readonly Pending[]): number {
  * A signature holds only for the context that it was made in, and thinking without one is dropped. The closing
  * reply keeps its own, which then goes out as text.
  */
-export const dropStaleThinking: Step = (messages, { model }) => {
-  const history = model.api === ANTHROPIC_API ? messages.filter(isHistory) : [];
+export const dropStaleThinking: Step = (messages, { model, rules }) => {
+  const needsSignatures = model.api === ANTHROPIC_API;
+  const history = needsSignatures || rules.unsignsForEveryApi ? messages.filter(isHistory) : [];
   const closing = closingReply(history);
   return rewriteEach(history, 'edited', 'its thinking has no signature that still holds', ({ message, age }, at) => {
-    if (at !== closing) return withoutThinking(message, (block) => age === 'kept' || !isSigned(block));
+    if (needsSignatures && at !== closing)
+      return withoutThinking(message, (block) => age === 'kept' || !isSigned(block));
     return age === 'kept' && mapThinking(message, ({ thinking }) => ({ type: 'thinking', thinking }));
   });
 };
@@ -101,11 +103,21 @@ export const convertOtherThinking: Step = (messages, setting) => {
     },
   );
   if (setting.model.api !== 'openai-completions') return edits;
+  const unsigned = rewriteEach(
+    messages,
+    'edited',
+    'chat completions take no thinking without a signature',
+    ({ message }) => {
+      return (
+        fateOfThinking(message, setting) === 'kept' && mapThinking(message, (block) => (isSigned(block) ? block : []))
+      );
+    },
+  );
   const lone = dropWhere('chat completions take no reply that is only thinking', (message) => {
     const blocks = blocksOf(message.content);
     return blocks.length > 0 && blocks.every(isThinking) && fateOfThinking(message, setting) === 'kept';
   });
-  return [...edits, ...lone(messages, setting)];
+  return [...edits, ...unsigned, ...lone(messages, setting)];
 };
 
 /** The reply whose tool calls the request answers keeps its thinking even so. */

@@ -15,8 +15,8 @@ function facadeOf(name) {
 export const builtIns = {
   name: 'built-ins',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^node:(fs|util|buffer)$/ }, ({ path, kind }) =>
-      kind === 'import-statement' ? { path, namespace: NAMESPACE } : undefined,
+    onResolve({ filter: /^node:(fs|util|buffer)$/ }, ({ path, kind, importer }) =>
+      kind === 'import-statement' && !importer.includes('node_modules') ? { path, namespace: NAMESPACE } : undefined,
     );
     onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
       /node_modules[\\/]commander[\\/]/.test(importer) ? { path, namespace: 'deferred' } : undefined,

@@ -9,6 +9,8 @@ import { startOfLast } from './usage.ts';
 
 /** A message bears the time at which it was sent or begun, so a few from before midnight can follow today's first. */
 const OLD_ENTRIES_TO_STOP = 8;
+/** Finding today's archives means listing every transcript, which past this takes seconds and tens of megabytes. */
+const MOST_SESSIONS_FOR_ARCHIVES = 10_000;
 
 /** The cost of the calls since local midnight, kept current by reading only the ends of the transcripts that grew. */
 export class SpentToday {
@@ -30,7 +32,9 @@ export class SpentToday {
     for (const session of end < 0 ? installation.sessions : installation.sessions.slice(0, end)) {
       if (!this.isRead(session)) await this.add(installation, transcriptOf(installation, session), session, signal);
     }
-    for (const source of isNewDay ? installation.sources : []) {
+    const findsArchives = installation.sessions.length <= MOST_SESSIONS_FOR_ARCHIVES;
+    this.isPartial ||= !findsArchives;
+    for (const source of isNewDay && findsArchives ? installation.sources : []) {
       const archives = (await source.allTranscripts().catch(() => [])).filter(
         ({ archivedAt = 0 }) => archivedAt >= midnight,
       );

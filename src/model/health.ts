@@ -41,7 +41,7 @@ export interface Health {
   failing?: number;
   /** Turns that wait for someone to approve a command. */
   approvals?: number;
-  /** Absent when no call of today has a price. `isPartial` when some have none. */
+  /** Absent when no call of today has a price. `isPartial` when some have none, or were not read. */
   spentToday?: { dollars: number; isPartial: boolean };
 }
 

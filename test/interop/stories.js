@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { command } from './clawscope.js';
 import { SUMMARY_MARK } from './model.js';
 import { until } from './openclaw.js';
@@ -110,7 +111,6 @@ export const THROUGH_THE_GATEWAY = {
     includes((await ask(world)).request(), '<summary>');
   },
 
-  // Before the reset: 2026.6.11 fails every turn of a session that is patched after one, whichever client does it.
   async 'overrides the send policy'(world) {
     await succeeds(world.run, 'session', 'send', 'main', '/send off');
     assert.equal((await world.run('session', 'send', 'main', 'hello')).error?.code, 'send-denied');
@@ -122,6 +122,8 @@ export const THROUGH_THE_GATEWAY = {
     const before = await ask(world);
     await succeeds(world.run, 'session', 'reset', 'main');
     lacks((await ask(world)).request(), before.answer);
+    // That release fails the next turns, whichever client sends them, until its copy of the store has expired.
+    if (world.release === '2026.6.11') await sleep(50_000);
   },
 
   async 'lists, reads and sends with no local files'({ openclaw, model, screen }) {

@@ -83,6 +83,8 @@ export interface SessionSource {
   readonly location: string;
   /** Returns the same object for as long as the store has not changed. */
   list(): Promise<Listing>;
+  /** Whether another thread of this process may open the store as well, as things stand. */
+  allowsThreads?(): boolean;
   /** The row as stored, bulky fields included. */
   fullRow(key: string): Promise<unknown>;
   /** By key, for at least the rows that were updated at or after `since`. */

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import { systemCode } from '../model/errors.ts';
@@ -50,7 +49,7 @@ function findPidSpace(): string {
   const boot = fromProc(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim());
   // A time namespace shifts start times.
   const [pids, times] = ['pid', 'time'].map((kind) => fromProc(() => fs.readlinkSync(`/proc/self/ns/${kind}`)));
-  return boot && pids ? [boot, pids, times].join(' ').trim() : randomUUID();
+  return boot && pids ? [boot, pids, times].join(' ').trim() : crypto.randomUUID();
 }
 
 let pidSpace: string | undefined;

@@ -22,6 +22,8 @@ export interface Examination {
   evidence: SenderEvidence;
   now: number;
   signal?: AbortSignal;
+  /** A digest that was made elsewhere. */
+  digestOf?(session: Session): Digest | undefined;
 }
 
 const isSameList = (a: readonly SeenSender[], b: readonly SeenSender[]): boolean =>
@@ -65,7 +67,7 @@ export class CheckedSession {
       return now > time + ms;
     };
     try {
-      const digest = await this.read(transcript, visit, onBytes);
+      const digest = visit.digestOf?.(session) ?? (await this.read(transcript, visit, onBytes));
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
       const facts = { installation, session, file, digest, now, senders, untracedTurns, isOlderThan };
       [this.untracedTurns, this.formerSenders] = [untracedTurns, digest.formerSenders];

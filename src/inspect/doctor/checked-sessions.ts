@@ -6,7 +6,7 @@ import { breathe, type Job, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { CheckedSession, type Examination } from './checked-session.ts';
 
-export interface ExamineOptions extends Job {
+export interface ExamineOptions extends Job, Pick<Examination, 'digestOf'> {
   /** The sessions whose transcripts are read. Default: all. */
   sessions?: readonly Session[];
   /** Looked at even if its row is old and unchanged. */

@@ -28,6 +28,9 @@ export interface Examination extends Coverage {
   evidence: SenderEvidence;
 }
 
+/** In sessions. Below, a thread costs more time than it saves, and above, too much memory. */
+const SECOND_THREAD = { from: 1500, upTo: 20_000 };
+
 const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 
 export const worstFirst = (findings: readonly Finding[]): Finding[] =>
@@ -62,10 +65,10 @@ export class Doctor {
   private stores?: Pick<Survey, 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
   async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
-    const { signal } = options;
+    const { signal, digestOf } = options;
     const evidence = SenderEvidence.of(installation, this.evidence);
     this.evidence = evidence;
-    const records = await this.checked.visit({ installation, evidence, now, signal }, options);
+    const records = await this.checked.visit({ installation, evidence, now, signal, digestOf }, options);
 
     const acknowledged = readAcknowledged(installation);
     const inputs = JSON.stringify([this.checked.version, ...acknowledged]);
@@ -127,7 +130,12 @@ export async function examineOnce(
   job: Job,
 ): Promise<Examination> {
   const sessions = session && withLinkedSessions(installation, session);
-  const examination = await new Doctor().examine(installation, now, { ...job, sessions });
+  const { length } = sessions ?? installation.sessions;
+  const isShared = length >= SECOND_THREAD.from && length <= SECOND_THREAD.upTo;
+  const thread = isShared ? (await import('./second-thread.ts')).startSecondThread(installation) : undefined;
+  const examination = await new Doctor()
+    .examine(installation, now, { ...job, sessions, digestOf: thread?.digestOf })
+    .finally(thread?.stop);
   const concerns = ({ sessionKey }: Finding): boolean =>
     !session || sessionKey === undefined || sessionKey === session.key;
   const checked = session ? [session.key, ...examination.checked.slice(1)] : examination.checked;

@@ -1,4 +1,4 @@
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import type { Finding } from '../../model/finding.ts';
 import { fold } from '../../model/lenient.ts';
 import type { SessionSource } from '../../model/source.ts';
@@ -30,7 +30,7 @@ const NAMES_AT_ONCE = 500;
 
 /** In parts, since taking 50,000 names at once holds up a key. */
 async function listDirectory(directory: string): Promise<string[]> {
-  const listing = await fs.opendir(directory, { bufferSize: NAMES_AT_ONCE });
+  const listing = await fs.promises.opendir(directory, { bufferSize: NAMES_AT_ONCE });
   const names: string[] = [];
   try {
     for (let entry = listing.readSync(); entry; entry = listing.readSync()) {

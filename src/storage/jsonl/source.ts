@@ -71,6 +71,10 @@ export class JsonlSource implements SessionSource {
     return { sessions: [...sessions.values()], problems };
   }
 
+  allowsThreads(): boolean {
+    return true;
+  }
+
   fullRow(key: string): Promise<unknown> {
     return readFullRow(this.location, key);
   }

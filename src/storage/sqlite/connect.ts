@@ -8,8 +8,8 @@ import { databaseVersion, linkTarget } from './places.ts';
 
 export interface Approach {
   file: string;
-  /** `locking` follows a writer through SQLite's own locks. The other two are for a database that nobody has open. */
-  mode: 'locking' | 'immutable' | 'copy';
+  /** `log` and `journal` follow a writer through SQLite's own locks. The other two are for a database that nobody has open. */
+  mode: 'log' | 'journal' | 'immutable' | 'copy';
   /** While this stays the same, an open connection stays right. */
   identity: string;
 }
@@ -34,8 +34,8 @@ export function approachTo(named: string): Approach {
   const file = linkTarget(named);
   const { ino } = fs.statSync(file);
   const [log, index] = ['-wal', '-shm'].map((end) => fs.statSync(file + end, { throwIfNoEntry: false }));
-  if (log && index) return { file, mode: 'locking', identity: `${ino}:${log.ino}:${index.ino}` };
-  if (!log?.size && hasRollbackJournal(file)) return { file, mode: 'locking', identity: `${ino}` };
+  if (log && index) return { file, mode: 'log', identity: `${ino}:${log.ino}:${index.ino}` };
+  if (!log?.size && hasRollbackJournal(file)) return { file, mode: 'journal', identity: `${ino}` };
   return { file, mode: log?.size ? 'copy' : 'immutable', identity: databaseVersion(file) };
 }
 
@@ -92,5 +92,5 @@ export function connect({ file, mode }: Approach): SqliteHandle {
   if (mode === 'copy') return uninterrupted(() => connectToCopy(file));
   // SQLite would take it for a new database.
   if (mode === 'immutable' && fs.statSync(file).size === 0) throw new Error('the file is empty');
-  return openSqlite(uriOf(file, mode === 'locking' ? '&readonly_shm=1' : '&immutable=1'));
+  return openSqlite(uriOf(file, mode === 'immutable' ? '&immutable=1' : '&readonly_shm=1'));
 }

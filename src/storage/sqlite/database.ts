@@ -4,7 +4,15 @@ import type { Unsubscribe } from '../../model/source.ts';
 import { elapsedMs } from '../../model/time.ts';
 import { decode, fileVersion } from '../files.ts';
 import { type Approach, approachTo, connect } from './connect.ts';
-import { asBuffer, asText, type Bytes, type Parameter, type SqliteHandle, type Statement } from './driver.ts';
+import {
+  asBuffer,
+  asText,
+  type Bytes,
+  hasBuiltInDriver,
+  type Parameter,
+  type SqliteHandle,
+  type Statement,
+} from './driver.ts';
 import { DATABASE_BUSY, databaseFailure } from './failures.ts';
 import { databaseVersion } from './places.ts';
 
@@ -71,7 +79,7 @@ export class Database {
       }
       // A writer that started meanwhile makes a snapshot look damaged.
       const wasOvertaken =
-        this.opened && this.opened.mode !== 'locking' && this.opened.identity !== databaseVersion(this.file);
+        this.opened && this.opened.mode === 'immutable' && this.opened.identity !== databaseVersion(this.file);
       this.close();
       if (wasOvertaken) return this.undecoded(sql, ...parameters);
       throw failure;
@@ -122,6 +130,15 @@ export class Database {
   epoch(): string {
     const [row] = this.all<{ schema_version: number }>('PRAGMA schema_version');
     return `${this.opened?.filesAtOpening} ${row?.schema_version}`;
+  }
+
+  /**
+   * A second thread would make a second copy, and its look at a header would drop this one's locks on a rollback
+   * journal. libsql is not known to survive the end of a thread.
+   */
+  allowsThreads(): boolean {
+    const { mode } = this.opened ?? {};
+    return !this.exists() || (hasBuiltInDriver() && (mode === 'immutable' || mode === 'log'));
   }
 
   close(): void {

@@ -41,6 +41,8 @@ function optionalDriver(): Driver {
   }
 }
 
+export const hasBuiltInDriver = (): boolean => builtInDriver() !== undefined;
+
 let driver: Driver | undefined;
 
 /** libsql ignores the option, so the URI has to say `mode=ro` as well. */

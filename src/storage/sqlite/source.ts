@@ -76,6 +76,10 @@ export class SqliteSource implements SessionSource {
     return this.listed;
   }
 
+  allowsThreads(): boolean {
+    return this.database.allowsThreads();
+  }
+
   async fullRow(key: string): Promise<unknown> {
     const sql = `SELECT ${asText('entry_json')} AS json FROM session_nodes WHERE session_key = ? AND json_valid(entry_json)`;
     const [row] = this.database.all<{ json: string }>(sql, key);

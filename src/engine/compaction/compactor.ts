@@ -6,7 +6,8 @@ import { isRecord } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { tokensIn } from '../../rules/pruning/size.ts';
 import type { Request } from '../../rules/request/request.ts';
-import { isBoundary, type Stored, windowOf } from '../../rules/request/window.ts';
+import type { Pending } from '../../rules/request/step.ts';
+import { isBoundary, windowOf } from '../../rules/request/window.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
 import { type ModelContext, sizeOf, tokensOf } from '../context.ts';
 import { draftNotes, type Flush, recordFlush, writeNotes } from '../memory/flush.ts';
@@ -23,7 +24,7 @@ export interface Draft {
   summarised: number;
 }
 
-const messagesIn = (stored: Stored[]): Stored['message'][] => stored.map(({ message }) => message);
+const messagesIn = (stored: Pending[]): Pending['message'][] => stored.map(({ message }) => message);
 
 /** Flushes memory and compacts one session. Whatever can fail is drafted first, so a failure changes nothing. */
 export class Compactor {

@@ -83,6 +83,7 @@ export const REQUEST_STEPS = {
     'thinking-off',
   ],
   '2026.8': [
+    'read-limit',
     ...OPENING,
     'empty-failures',
     'stale-thinking',
@@ -102,6 +103,7 @@ export const REQUEST_STEPS = {
     'thinking-off',
   ],
   '2026.9': [
+    'read-limit',
     'excluded',
     'injected',
     'silent-replies',

@@ -13,7 +13,7 @@ import { toAnthropic, type WireMessage } from './anthropic.ts';
 import { earlierRounds } from './earlier-rounds.ts';
 import type { Edit, EditKind, Pending, Setting } from './step.ts';
 import { STEPS } from './steps.ts';
-import { opensTurn, type Stored, windowOf } from './window.ts';
+import { opensTurn, windowOf } from './window.ts';
 
 export interface RequestInput {
   session: Setting['session'];
@@ -83,7 +83,7 @@ function unansweredIn({ branch, incoming, displaced, profile }: RequestInput): E
 
 function startingPoint({ branch, incoming, profile }: RequestInput, unanswered: Entry | undefined): Decision[] {
   const window = windowOf(branch, { withRuntimeContext: profile.steps.includes('runtime-context') });
-  const stored: Stored[] = [...window, ...(incoming ? [{ message: incoming, age: 'history' as const }] : [])];
+  const stored: Pending[] = [...window, ...(incoming ? [{ message: incoming, age: 'history' as const }] : [])];
   let prompt = stored.findLastIndex(({ message }) => opensTurn(message));
   if (!incoming && unanswered?.message && prompt >= 0) {
     stored.splice(prompt++, 0, { entry: unanswered, message: unanswered.message, age: 'history' });
@@ -185,7 +185,7 @@ export function buildRequest(input: RequestInput): Request {
   for (const step of profile.steps) {
     if (skipped.includes(step)) continue;
     const live = stillSent(decisions);
-    const pending = live.map(({ sent, age }) => ({ message: sent, age }));
+    const pending = live.map(({ sent, entry, age }) => ({ message: sent, entry, age }));
     decisions = apply(decisions, live, step === 'pruning' ? pruningEdits(live) : STEPS[step](pending, setting), step);
   }
   const messages = stillSent(decisions).map(({ sent }) => sent);

@@ -10,6 +10,7 @@ import type { Scale } from '../pruning/size.ts';
 /** A message on its way from the transcript to the wire. */
 export interface Pending {
   message: Message;
+  entry?: Entry;
   /** `kept`: from before the last compaction. `prompt`: what this turn answers. `turn`: what has followed it. */
   age: 'kept' | 'history' | 'prompt' | 'turn';
 }

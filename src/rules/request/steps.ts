@@ -2,6 +2,7 @@ import { isFailedCall, isInjected } from '../../model/message.ts';
 import type { StepName } from '../profiles/request.ts';
 import { dropQuietHeartbeats } from './heartbeats.ts';
 import { addAttachedImages, removeOldImages, removeSeenImages } from './images.ts';
+import { limitReading } from './read-limit.ts';
 import { dropEmptyReplies, dropSilentReplies, fillEmptyFailures, noteFailures } from './replies.ts';
 import { settleRuntimeContext } from './runtime-context.ts';
 import {
@@ -28,6 +29,7 @@ import { addLocalTimes, addSenderBlocks, nameSpeakers, stampTimes } from './user
 
 /** Pruning is the one step not listed here: it has gates to report as well, so `buildRequest` runs it itself. */
 export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
+  'read-limit': limitReading,
   excluded: dropWhere('marked as not for the model', (message) => message.excludeFromContext === true),
   injected: dropWhere('not written by a model', (message) => message.role === 'assistant' && isInjected(message)),
   'drop-unanswered': dropUnanswered,

@@ -3,8 +3,6 @@ import { type Message, messageSchema, textBlock } from '../../model/message.ts';
 import { isRuntimeContext } from '../speaker.ts';
 import type { Pending } from './step.ts';
 
-export type Stored = Pending & { entry?: Entry };
-
 export const isBoundary = ({ type }: Entry): boolean => type === 'compaction' || type === 'reset';
 
 /** A message that was steered into a running turn starts none. */
@@ -50,12 +48,12 @@ const runtimeContextIn = (entry: Entry): Message | undefined =>
     : undefined;
 
 /** Only the last compaction or reset counts: its summary, the entries that it kept, and all that follow it. */
-export function windowOf(branch: readonly Entry[], { withRuntimeContext = false } = {}): Stored[] {
+export function windowOf(branch: readonly Entry[], { withRuntimeContext = false } = {}): Pending[] {
   const at = branch.findLastIndex(isBoundary);
   const boundary = branch[at];
   const firstKept = branch.findIndex(({ id }) => id !== undefined && id === boundary?.firstKeptEntryId);
   const kept = firstKept < 0 ? [] : branch.slice(firstKept, at).filter((entry) => !isBoundary(entry));
-  const aged = (entries: Entry[], age: Pending['age']): Stored[] =>
+  const aged = (entries: Entry[], age: Pending['age']): Pending[] =>
     entries.flatMap((entry) => {
       const message = messageOf(entry) ?? (withRuntimeContext && runtimeContextIn(entry));
       return message ? { entry, message, age } : [];

@@ -33,6 +33,10 @@ export function sharedLockDirectories(machine: Machine, stateOwner: number | und
   return [...new Set(parents.flatMap((parent) => users.map((uid) => usersDirectory(machine, parent, uid))))];
 }
 
+/** What clawscope keeps for its user. It is the same on every platform. */
+export const userStateDirectory = (env: Environment, home: string): string =>
+  path.join(env.XDG_STATE_HOME || path.join(home, '.local', 'state'), 'clawscope');
+
 /** Where OpenClaw logs when its config names no file. */
 export function logDirectories(machine: Machine): string[] {
   const fallback = usersDirectory(machine, temporaryDirectory(machine), machine.uid);

@@ -1,6 +1,7 @@
 import net from 'node:net';
 import path from 'node:path';
 import type { Environment } from '../config/discovery.ts';
+import { userStateDirectory } from '../config/platform.ts';
 import { BadInput } from '../model/errors.ts';
 import { type NamedAs, type Secrets, type Trust, trustIn } from './credentials.ts';
 
@@ -108,11 +109,10 @@ export function endpointAt(address: string, around: Surroundings): Endpoint {
   const access = trustIn(namesOf(url, around), url.protocol === 'wss:', around);
   const hasSecret = Object.values(access.credentials).some(Boolean);
   const needsDevice = !isLoopback(url) || !hasSecret || around.settings.gateway?.auth?.mode === 'none';
-  const stateHome = around.processEnv.XDG_STATE_HOME || path.join(around.home, '.local', 'state');
   return {
     url: url.href.replace(/\/$/, ''),
     ...access,
-    deviceKeyFile: path.join(stateHome, 'clawscope', 'device.pem'),
+    deviceKeyFile: path.join(userStateDirectory(around.processEnv, around.home), 'device.pem'),
     needsDevice,
   };
 }

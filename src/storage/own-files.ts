@@ -1,16 +1,15 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { userStateDirectory } from '../config/platform.ts';
 import type { Installation } from './installation.ts';
 import { NATIVE_MARKER } from './layout.ts';
 
 /** Nothing of clawscope's belongs in OpenClaw's directory, so what it keeps about one is among the user's own state. */
 export function userStateFile({ paths, options }: Installation, name: string, subject: string): string {
-  const userState = options.env.XDG_STATE_HOME || path.join(paths.home, '.local', 'state');
   const { name: stem, ext } = path.parse(name);
   return path.join(
-    userState,
-    'clawscope',
+    userStateDirectory(options.env, paths.home),
     `${stem}-${createHash('sha256').update(subject).digest('hex').slice(0, 16)}${ext}`,
   );
 }

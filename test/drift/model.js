@@ -72,6 +72,8 @@ export class ScriptedModel {
   async start() {
     // A fault in here, or a preview that throws, ends the run.
     this.server = http.createServer((request, response) => void this.respond(request, response));
+    // Closing an idle connection just as the gateway reuses it would make it try again, with a prompt of its own.
+    this.server.keepAliveTimeout = 0;
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
     this.url = `http://127.0.0.1:${this.server.address().port}`;
     return this;

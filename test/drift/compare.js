@@ -84,10 +84,13 @@ function wasOverGuard({ content: [{ text = '' } = {}] = [] }) {
  * Takes out of the gateway's request what its running turn holds in memory only, and names it. Each of these is
  * compared in full once it is history.
  */
-function setAsideUnstored(real, ours, { isHeartbeat, hasAttachment }) {
+function setAsideUnstored(real, ours, { isHeartbeat, hasAttachment, isRetry }) {
   const closing = real.findLastIndex(isRuntimeContext);
   if (closing >= 0 && !isRuntimeContext(ours[closing])) real.splice(closing, 1);
-  const names = [];
+  const names = isRetry ? ['the prompt of a second attempt'] : [];
+  // The preview is given that prompt's text, but cannot be given the attachment that comes with it again.
+  const retried = isRetry && hasAttachment && real.findLast((message) => !isRuntimeContext(message));
+  if (retried) retried.content = retried.content.filter(({ type }) => type !== 'image');
   const label = ours.findLastIndex(({ role, content }) => role === 'user' && WAKE_LABEL.test(content[0].text));
   if (isHeartbeat && real[label]?.role === 'user') {
     real[label] = ours[label];

@@ -72,11 +72,11 @@ export class RequestCheck {
     const isRetry = state.isUnderWay && state.message !== undefined;
     const isHeartbeat = this.turn.kind === 'heartbeat' && !isRetry;
     const joint = isAtLeast(this.release, '2026.8') ? '\n' : '';
-    const sent = { messages, isChat, joint, isHeartbeat, hasAttachment: Boolean(this.turn.image) };
+    const sent = { messages, isChat, joint, isHeartbeat, isRetry, hasAttachment: Boolean(this.turn.image) };
     const { difference, unstored } = compare(sent, request.anthropic());
     this.compared++;
     if (!state.isUnderWay) this.foretold++;
-    if (!difference) return this.note(request, isRetry ? [...unstored, 'the prompt of a second attempt'] : unstored);
+    if (!difference) return this.note(request, unstored);
     this.differed++;
     console.log(`DIFFERS  seed ${this.seed}, turn ${this.turnNumber}, call ${this.calls}: ${difference}`);
     if (this.options.save) console.log(`  saved as ${this.save({ key: this.key, ...state, sent })}`);

@@ -71,6 +71,7 @@ export function blocksOf(content: Content): Block[] {
 
 export function textOf(content: Content): string {
   if (typeof content === 'string') return content;
+  if (content?.length === 1 && content[0]?.type === 'text') return content[0].text ?? '';
   return (content ?? []).flatMap((block) => (block.type === 'text' ? (block.text ?? '') : [])).join('\n');
 }
 

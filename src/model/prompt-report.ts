@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { boolean, number, parseJson, text } from './lenient.ts';
+import { boolean, bulkParser, number, parseJson, text } from './lenient.ts';
 
 const fileSchema = z.object({
   name: text,
@@ -22,15 +22,21 @@ export interface PromptReport {
 /** The parts of a row's `systemPromptReport` that are read. */
 export const REPORT_FIELDS = ['injectedWorkspaceFiles', 'bootstrapMaxChars', 'bootstrapTotalMaxChars'];
 
-const fieldsSchema = z.tuple([z.array(fileSchema.catch({})), number, number]);
+const parseFile = bulkParser(fileSchema);
+
+function parseFields(value: unknown): [InjectedFile[]?, number?, number?] {
+  const [files, ...limits] = Array.isArray(value) ? value : [];
+  const [maxChars, totalMaxChars] = limits.map((limit) => (typeof limit === 'number' ? limit : undefined));
+  return Array.isArray(files) ? [files.flatMap((file) => parseFile(file) ?? []), maxChars, totalMaxChars] : [];
+}
 
 /** Reads the values of `REPORT_FIELDS` as a JSON array. Most rows have the same, so equal text gives one object. */
 export function promptReportParser(): (json: string) => PromptReport | undefined {
   const known = new Map<string, PromptReport | undefined>();
   return (json) => {
     if (!known.has(json)) {
-      const [files, maxChars, totalMaxChars] = fieldsSchema.safeParse(parseJson(json)).data ?? [];
-      known.set(json, files && { files, maxChars, totalMaxChars });
+      const [files, maxChars, totalMaxChars] = parseFields(parseJson(json));
+      known.set(json, files ? { files, maxChars, totalMaxChars } : undefined);
     }
     return known.get(json);
   };

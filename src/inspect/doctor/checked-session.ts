@@ -6,6 +6,7 @@ import type { Transcript } from '../../model/source.ts';
 import { MINUTE } from '../../model/time.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { SenderEvidence } from '../routes/sender-evidence.ts';
+import { archivedSenders, isOfLink } from './archived-senders.ts';
 import { SESSION_CHECKS } from './checks/index.ts';
 import type { Digest, SeenSender } from './scan/digest.ts';
 import { Scanner } from './scan/scanner.ts';
@@ -40,6 +41,7 @@ export class CheckedSession {
   private digest?: Digest;
   private scanner?: Scanner;
   private source = '';
+  private archived?: { sessionId?: string; senders: SeenSender[] };
 
   constructor(public session: Session) {}
 
@@ -70,7 +72,10 @@ export class CheckedSession {
       const digest = visit.digestOf?.(session) ?? (await this.read(transcript, visit, onBytes));
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
       const facts = { installation, session, file, digest, now, senders, untracedTurns, isOlderThan };
-      [this.untracedTurns, this.formerSenders] = [untracedTurns, digest.formerSenders];
+      [this.untracedTurns, this.formerSenders] = [
+        untracedTurns,
+        digest.formerSenders ?? (await this.fromArchives(visit)),
+      ];
       if (!isSameList(this.senders, senders)) this.senders = senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);
@@ -91,6 +96,16 @@ export class CheckedSession {
       const { message, hint: fix } = asFailure(error, file);
       this.findings = [{ code: 'unreadable-file', severity: 'error', message, fix, sessionKey: session.key, file }];
     }
+  }
+
+  private async fromArchives({ installation, signal }: Examination): Promise<SeenSender[] | undefined> {
+    const { session } = this;
+    if (!isOfLink(installation, session)) return undefined;
+    const { sessionId } = session.row;
+    if (!this.archived || this.archived.sessionId !== sessionId) {
+      this.archived = { sessionId, senders: await archivedSenders(installation, session, signal) };
+    }
+    return this.archived.senders;
   }
 
   private async read(

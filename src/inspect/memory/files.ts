@@ -129,6 +129,18 @@ export function bootstrapFilesOf(
     return entry;
   };
 
+  const byRecordedPath = new Map<string, MemoryFile>();
+  function entryNamed(recorded: string, rawChars: number | undefined): MemoryFile {
+    const [from, name] = [path.dirname(recorded), path.win32.basename(recorded)];
+    const here = path.join(workspace, name);
+    // In a copy, the rows still name the workspace that it was made from.
+    const wasMoved =
+      sizeOf(here) !== undefined && (path.basename(from) === path.basename(workspace) || !fs.existsSync(from));
+    const entry = entryFor(wasMoved ? here : recorded, name, rawChars);
+    byRecordedPath.set(recorded, entry);
+    return entry;
+  }
+
   for (const [report, receivers] of byReport) {
     const { maxChars = limits.maxChars, totalMaxChars = limits.totalMaxChars } = report ?? {};
     let used = 0;
@@ -137,13 +149,7 @@ export function bootstrapFilesOf(
       const left = totalMaxChars - used;
       used += injectedChars;
       if (!recorded || missing) continue;
-      const name = path.win32.basename(recorded);
-      const here = path.join(workspace, name);
-      // In a copy, the rows still name the workspace that it was made from.
-      const from = path.dirname(recorded);
-      const wasMoved =
-        sizeOf(here) !== undefined && (path.basename(from) === path.basename(workspace) || !fs.existsSync(from));
-      const entry = entryFor(wasMoved ? here : recorded, name, rawChars);
+      const entry = byRecordedPath.get(recorded) ?? entryNamed(recorded, rawChars);
       if (truncated)
         entry.cut ??= { ...cutOf(injected, left, { maxChars, totalMaxChars }, rules), isOutdated: entry.recorded > 0 };
       if (injectedChars === 0) continue;

@@ -8,7 +8,7 @@ import type { SeenSender } from '../doctor/scan/digest.ts';
 export interface Attendance {
   session: Session;
   senders: readonly SeenSender[];
-  /** Before a reset that stays inside the transcript. */
+  /** Before a reset. */
   formerSenders?: readonly SeenSender[];
 }
 

@@ -31,6 +31,16 @@ describe('poisoned-session', () => {
     ['a reset since', [...REFUSED, ...REFUSED, { type: 'reset' }], 0],
     ['a rewind by a leaf', [...GOOD, ...REFUSED, ...REFUSED, { type: 'leaf', targetId: 'e1' }], 0],
     ['one of them on an abandoned branch', [...GOOD, ...REFUSED, under('e1', user('other')), failure('400 x')], 0],
+    [
+      'a long rewind back to them',
+      [...REFUSED, ...REFUSED, ...Array(20).fill(GOOD).flat(), { type: 'leaf', targetId: 'e3' }],
+      1,
+    ],
+    [
+      'a very long branch beside them',
+      [...REFUSED, ...Array(600).fill(GOOD).flat(), under('e1', user('other')), failure('400 x')],
+      1,
+    ],
     ['an answer that was abandoned', [...REFUSED, ...GOOD, under('e1', user('other')), failure('400 x')], 1],
   ])('%s', async (_, entries, count) => {
     expect(await found('poisoned-session', mainWith(entries))).toHaveLength(count);

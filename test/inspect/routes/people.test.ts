@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { compareNames } from '../../../src/rules/names.ts';
 import { cli, cliJson } from '../../support/cli.ts';
 import { ana, ben, enveloped, findingsIn, JULY, linking, MARCH, WRONG_LINK } from '../../support/doctor.ts';
-import { stateWith } from '../../support/state.ts';
+import { sessionsDir, stateWith, transcriptText, write } from '../../support/state.ts';
 
 const MAIN = 'agent:main:main';
 const from = (id, name) => ({ role: 'user', content: enveloped(id, name, 'hello') });
@@ -47,6 +47,17 @@ describe('the advice on a wrong link', () => {
     expect(remedy.fix).toContain('MEMORY.md');
     expect(remedy.snippet.match(/session:/g)).toHaveLength(1);
     expect((await findingsIn(state)).find(({ code }) => code === 'suspect-link').snippet).toBe(remedy.snippet);
+  });
+
+  test('still stands after a reset that archives the transcript', async () => {
+    const key = 'agent:main:direct:ana';
+    const state = stateWith(WRONG_LINK, { [key]: { entries: [] } });
+    const archived = transcriptText([ana('one'), ben('two')]).replace(
+      '"id":"header"',
+      `"id":"old","sessionKey":"${key}"`,
+    );
+    write(`${sessionsDir(state)}/old.jsonl.reset.2026-03-16T08-00-00.000Z`, archived);
+    expect((await findingsIn(state)).map(({ code }) => code)).toContain('suspect-link');
   });
 
   test('still stands after a reset that stays in the transcript', async () => {

@@ -6,7 +6,7 @@ export const toolLoop: SessionCheck = ({ installation: { detection }, digest, is
   const { toolLoop: loop, personTurns } = digest.history;
   if (!loop) return undefined;
   const { count, tool, tokens, first, lastAt = 0 } = loop;
-  const isPast = (personTurns?.at(-1)?.spot.line ?? 0) > first.line && isOlderThan(lastAt, DAY);
+  const isPast = (personTurns?.at(-1)?.spot.at ?? 0) > lastAt && isOlderThan(lastAt, DAY);
   const canDetect = detection.owner === 'openclaw';
   return {
     code: 'tool-loop',

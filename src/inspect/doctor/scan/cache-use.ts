@@ -1,6 +1,6 @@
 import { type Message, promptTokens } from '../../../model/message.ts';
 import { MINUTE } from '../../../model/time.ts';
-import type { CacheMisses, Spot } from './digest.ts';
+import type { BranchSpot, CacheMisses } from './digest.ts';
 
 /** A call is warm when it follows one to the same model this closely, whose prompt was at least this large. */
 const WARM = { withinMs: 5 * MINUTE, leastTokens: 10_000 };
@@ -17,12 +17,12 @@ export interface CacheUse {
   cachingProviders: readonly (string | undefined)[];
   /** The latest warm calls, oldest first: `h` for a hit and `m` for a miss. */
   outcomes: string;
-  misses?: { first: Spot; provider?: string; model?: string; prompt: number };
+  misses?: { first: BranchSpot; provider?: string; model?: string; prompt: number };
 }
 
 export const COLD_CACHE: CacheUse = { lastCalls: [], cachingProviders: [], outcomes: '', misses: undefined };
 
-export function afterCacheUse(use: CacheUse, { provider, model, usage }: Message, spot: Spot): CacheUse {
+export function afterCacheUse(use: CacheUse, { provider, model, usage }: Message, spot: BranchSpot): CacheUse {
   const [prompt, { at }] = [promptTokens(usage), spot];
   if (prompt === 0 || at === undefined) return use;
   const before = use.lastCalls.find((call) => call.provider === provider && call.model === model);

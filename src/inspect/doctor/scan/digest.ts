@@ -33,8 +33,16 @@ export interface ToolFault extends Spot {
   lacks: 'result' | 'call';
 }
 
+/** An entry of the active branch. Its line is not known where the branch was read from its end. */
+export type BranchSpot = Partial<Spot>;
+
+interface Run {
+  first: BranchSpot;
+  count: number;
+}
+
 export interface FinishedTurn {
-  spot: Spot;
+  spot: BranchSpot;
   /** `provider/id`, if its last call succeeded. */
   model?: string;
   /** It ended in text that is not silent, and sent nothing through the message tool. */
@@ -42,21 +50,21 @@ export interface FinishedTurn {
 }
 
 /** Scheduled turns in a row that each said nothing or failed. */
-export interface IdleRun extends Tally<unknown> {
+export interface IdleRun extends Run {
   by: 'heartbeat' | 'cron';
   provider?: string;
   model: string;
   usage: Usage;
 }
 
-export interface ToolLoop extends Tally<unknown> {
+export interface ToolLoop extends Run {
   tool: string;
   lastAt?: number;
   /** Of the whole turn. */
   tokens: number;
 }
 
-export interface CacheMisses extends Tally<unknown> {
+export interface CacheMisses extends Run {
   /** How many warm calls were judged. */
   of: number;
   provider?: string;
@@ -69,9 +77,9 @@ export interface HistoryFacts {
   /** The last three, oldest first. */
   personTurns?: readonly FinishedTurn[];
   /** The latest call, if it ended in an error or a time-out. */
-  failure?: Spot & { error?: string };
+  failure?: BranchSpot & { error?: string };
   /** The turns whose request was refused since the last successful call and the last compaction. */
-  refusals?: Tally<unknown> & { error?: string; model: string };
+  refusals?: Run & { error?: string; model: string };
   lastGoodModel?: string;
   idleBurn?: IdleRun;
   toolLoop?: ToolLoop;

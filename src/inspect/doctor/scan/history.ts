@@ -11,7 +11,7 @@ import {
 import { isRefusedRequest } from '../../../model/provider-error.ts';
 import { HEARTBEAT_REPLY, isSilent } from '../../../rules/speaker.ts';
 import { afterCacheUse, type CacheUse, COLD_CACHE, missedCalls } from './cache-use.ts';
-import type { FinishedTurn, HistoryFacts, IdleRun, Spot, ToolLoop } from './digest.ts';
+import type { BranchSpot, FinishedTurn, HistoryFacts, IdleRun, ToolLoop } from './digest.ts';
 import { ToolRepeats } from './tool-repeats.ts';
 
 const IDLE_BURN = { turns: 24, tokens: 2_000_000 };
@@ -21,7 +21,7 @@ const SCHEDULED_TEXT = /^\s*(?:\[(cron):|\[OpenClaw heartbeat poll\]|Read HEARTB
 
 /** A user message and everything after it, so far. */
 interface OpenTurn {
-  spot: Spot;
+  spot: BranchSpot;
   by: 'person' | 'heartbeat' | 'cron' | 'other';
   tokens: number;
   /** Only of a scheduled turn. */
@@ -89,23 +89,33 @@ function finished({ spot, lastCall, usedMessageTool }: OpenTurn): FinishedTurn {
   return { spot, model, isPlainAnswer: answer?.isFinal === true && !answer.isSilent && !usedMessageTool };
 }
 
+function withTurn(turns: readonly FinishedTurn[] = [], turn: FinishedTurn): FinishedTurn[] {
+  const kept = turns.slice(1 - KEPT_PERSON_TURNS);
+  kept.push(turn);
+  return kept;
+}
+
+// Here and in `afterCall`, the fields are written out in one order: spreading them slows a whole scan by a tenth.
 function closed(history: BranchHistory, next?: OpenTurn): BranchHistory {
-  const { turn, personTurns } = history;
+  const { turn, personTurns, failure, refusals, lastGoodModel, cache } = history;
   if (!turn) return { ...history, turn: next };
   const idleRun = idleRunAfter(history.idleRun, turn);
   const isBurn = idleRun && idleRun.count >= IDLE_BURN.turns && promptTokens(idleRun.usage) >= IDLE_BURN.tokens;
   const isPerson = turn.by === 'person';
   return {
-    ...history,
     turn: next,
+    personTurns: isPerson ? withTurn(personTurns, finished(turn)) : personTurns,
     idleRun,
     idleBurn: isPerson ? undefined : isBurn ? idleRun : history.idleBurn,
-    personTurns: isPerson ? [...(personTurns?.slice(1 - KEPT_PERSON_TURNS) ?? []), finished(turn)] : personTurns,
     toolLoop: loopIn(turn) ?? history.toolLoop,
+    failure,
+    refusals,
+    lastGoodModel,
+    cache,
   };
 }
 
-const openedBy = (by: OpenTurn['by'], spot: Spot): OpenTurn => ({
+const openedBy = (by: OpenTurn['by'], spot: BranchSpot): OpenTurn => ({
   spot,
   by,
   tokens: 0,
@@ -116,7 +126,7 @@ const openedBy = (by: OpenTurn['by'], spot: Spot): OpenTurn => ({
   repeats: new ToolRepeats(),
 });
 
-function turnAfterCall(turn: OpenTurn, message: Message, spot: Spot): OpenTurn {
+function turnAfterCall(turn: OpenTurn, message: Message, spot: BranchSpot): OpenTurn {
   const { provider, model = '', usage, errorMessage } = message;
   const [calls, text, hasFailed] = [toolCallsOf(message), textOf(message.content), isFailedCall(message)];
   const isFinal = calls.length === 0;
@@ -137,14 +147,25 @@ function turnAfterCall(turn: OpenTurn, message: Message, spot: Spot): OpenTurn {
   };
 }
 
-function afterCall(history: BranchHistory, message: Message, spot: Spot): BranchHistory {
+function afterCall(history: BranchHistory, message: Message, spot: BranchSpot): BranchHistory {
   const before = history.turn ?? openedBy('other', spot);
   const turn = turnAfterCall(before, message, spot);
   const { stopReason, errorMessage: error } = message;
   const model = `${message.provider}/${message.model}`;
   if (!isFailedCall(message)) {
     const cache = afterCacheUse(history.cache, message, spot);
-    return { ...history, turn, cache, failure: undefined, refusals: undefined, lastGoodModel: model };
+    const { personTurns, idleRun, idleBurn, toolLoop } = history;
+    return {
+      turn,
+      personTurns,
+      idleRun,
+      idleBurn,
+      toolLoop,
+      failure: undefined,
+      refusals: undefined,
+      lastGoodModel: model,
+      cache,
+    };
   }
   const isFailure = stopReason === 'error' || TIMED_OUT.test(error ?? '');
   const { first = before.spot, count = 0 } = history.refusals ?? {};
@@ -158,7 +179,7 @@ function afterCall(history: BranchHistory, message: Message, spot: Spot): Branch
   };
 }
 
-export function historyAfter(history: BranchHistory, { type, message }: Entry, spot: Spot): BranchHistory {
+export function historyAfter(history: BranchHistory, { type, message }: Entry, spot: BranchSpot): BranchHistory {
   if (type === 'reset') return NO_HISTORY;
   if (type === 'compaction') return { ...history, refusals: undefined, cache: { ...history.cache, lastCalls: [] } };
   if (message?.role === 'user') return closed(history, openedBy(authorOf(message), spot));

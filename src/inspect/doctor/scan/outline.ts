@@ -91,3 +91,22 @@ export function outlineOf(line: string): Entry | Damage {
 }
 
 export const isDamage = (outline: Entry | Damage): outline is Damage => outline.type === undefined;
+
+const TOOL_RESULT = '"message":{"role":"toolResult"';
+const HEAD_CHARS = 200;
+const PAST_ASCII = /[\x80-\xff]/;
+
+/**
+ * The same for a line of `bytes`, and undefined for a blank one. Most bytes are tool output, which a scan only compares,
+ * and decoding it costs a tenth of the scan. So such a line is parsed byte for byte, if its names and ids are ASCII.
+ */
+export function outlineAt(bytes: Buffer, start: number, end: number): Entry | Damage | undefined {
+  if (bytes.toString('latin1', start, Math.min(end, start + HEAD_CHARS)).includes(TOOL_RESULT)) {
+    const entry = outlineValue(parseJson(bytes.toString('latin1', start, end)));
+    const { role, toolCallId, toolName } = entry?.message ?? {};
+    if (role === 'toolResult' && !PAST_ASCII.test(`${entry?.id}${entry?.parentId}${toolCallId}${toolName}`))
+      return entry;
+  }
+  const line = bytes.toString('utf8', start, end).trim();
+  return line === '' ? undefined : outlineOf(line);
+}

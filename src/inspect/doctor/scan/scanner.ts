@@ -5,9 +5,10 @@ import { breathe } from '../../../model/time.ts';
 import type { Profile } from '../../../rules/profiles/profile.ts';
 import { NEWLINE } from '../../../storage/files.ts';
 import { oversizedLine } from '../../../storage/lines.ts';
+import { readBranchHistory } from './branch-history.ts';
 import { ConversationTracker } from './conversation.ts';
 import { type Digest, tallied } from './digest.ts';
-import { type Damage, isDamage, outlineOf } from './outline.ts';
+import { type Damage, isDamage, outlineAt, outlineOf } from './outline.ts';
 import { TreeTracker } from './tree.ts';
 
 /** Past this, reading from the start is no slower than holding what was added. */
@@ -29,7 +30,7 @@ export class Scanner {
 
   constructor(
     private readonly transcript: Transcript,
-    profile: Profile,
+    private readonly profile: Profile,
   ) {
     this.conversation = new ConversationTracker(profile);
   }
@@ -79,15 +80,19 @@ export class Scanner {
 
   private addChunk(bytes: Buffer): void {
     const isSound = isUtf8(bytes);
+    let [lastStart, lastEnd] = [0, 0];
     for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
       const newline = bytes.indexOf(NEWLINE, start);
       end = newline < 0 ? bytes.length : newline;
-      const text = bytes.toString('utf8', start, end).trim();
+      const outline = outlineAt(bytes, start, end);
       this.lineNumber++;
-      if (text === '') continue;
-      this.last = { text, line: this.lineNumber };
-      this.add(outlineOf(text), newline < 0, !isSound && !isUtf8(bytes.subarray(start, end)));
+      if (!outline) continue;
+      lastStart = start;
+      lastEnd = end;
+      this.last.line = this.lineNumber;
+      this.add(outline, newline < 0, !isSound && !isUtf8(bytes.subarray(start, end)));
     }
+    if (lastEnd > 0) this.last.text = bytes.toString('utf8', lastStart, lastEnd).trim();
   }
 
   private add(outline: Entry | Damage, isUnfinished: boolean, isGarbled = false): void {
@@ -114,6 +119,9 @@ export class Scanner {
     const { tree } = this;
     if (!tree.remembersAll && tree.unmet.size > this.missingParents) await this.findFarParents(signal);
     this.missingParents = tree.unmet.size;
+    // Behind a parent that is really missing, the model has no history either.
+    if (tree.lacksHistory && this.missingParents === 0)
+      tree.restoreHistory(await readBranchHistory(this.transcript, this.profile, signal));
     const bytes = this.bytes || this.transcript.size();
     return Object.assign(this.conversation.facts(), tree.faults(), {
       bytes,

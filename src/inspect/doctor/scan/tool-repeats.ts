@@ -1,23 +1,23 @@
 import { hash } from 'node:crypto';
 import { isRecord } from '../../../model/lenient.ts';
-import { type Block, type Message, textOf } from '../../../model/message.ts';
-import type { Spot, ToolLoop } from './digest.ts';
+import { type Block, type Content, type Message, textOf } from '../../../model/message.ts';
+import type { BranchSpot, ToolLoop } from './digest.ts';
 
 const LEAST_REPEATS = 10;
 const MOST_COUNTED = 10_000;
 
 interface Call {
   block: Block;
-  spot: Spot;
-  result?: string;
+  spot: BranchSpot;
+  result?: Content;
 }
 
 const withSortedKeys = (_key: string, value: unknown): unknown =>
   isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
-function fingerprintOf({ block, result = '' }: Call): string | undefined {
+function fingerprintOf({ block, result }: Call): string | undefined {
   try {
-    return hash('sha1', JSON.stringify([block.name, block.arguments], withSortedKeys) + result, 'base64');
+    return hash('sha1', JSON.stringify([block.name, block.arguments], withSortedKeys) + textOf(result), 'base64');
   } catch {
     // Arguments that nest too deeply to be written out.
     return undefined;
@@ -30,10 +30,10 @@ export class ToolRepeats {
   private open?: Call[];
   /** Few turns have enough calls to hold a loop, so nothing is hashed before one has. */
   private uncounted?: Call[];
-  private counts?: Map<string | undefined, { first: Spot; count: number }>;
+  private counts?: Map<string | undefined, { first: BranchSpot; count: number }>;
 
   /** A reply without calls ends the turn. */
-  addCalls(blocks: readonly Block[], spot: Spot): void {
+  addCalls(blocks: readonly Block[], spot: BranchSpot): void {
     if (blocks.length === 0) this.uncounted = undefined;
     this.open = blocks.length === 0 ? undefined : blocks.map((block) => ({ block, spot }));
   }
@@ -42,7 +42,7 @@ export class ToolRepeats {
     const index = this.open?.findIndex(({ block }) => block.id === toolCallId) ?? -1;
     const [call] = index < 0 ? [] : (this.open?.splice(index, 1) ?? []);
     if (!call) return;
-    call.result = textOf(content);
+    call.result = content;
     this.uncounted ??= [];
     if (this.uncounted.push(call) < LEAST_REPEATS && !this.counts) return;
     for (const one of this.uncounted.splice(0)) this.count(one);

@@ -5,6 +5,8 @@ import { type BranchHistory, historyAfter, historyFacts, NO_HISTORY } from './hi
 
 /** Nearly every parent is the entry before, so few ids are kept, and a parent further back is looked up afterwards. */
 const RECENT_ENTRIES = 500;
+/** Histories that are kept longer outlive a garbage collection, which makes a scan half as slow again. */
+const KEPT_HISTORIES = 32;
 const MOST_OPEN_QUESTIONS = 1000;
 
 interface Call {
@@ -23,10 +25,12 @@ const NO_CALLS: Round = [];
 interface Tip {
   round: Round;
   history: BranchHistory;
+  /** The history lacks its earlier part. */
+  isPartial: boolean;
 }
 
-const ROOT: Tip = { round: NO_CALLS, history: NO_HISTORY };
-const BEHIND_GAP: Tip = { round: undefined, history: NO_HISTORY };
+const ROOT: Tip = { round: NO_CALLS, history: NO_HISTORY, isPartial: false };
+const BEHIND_GAP: Tip = { round: undefined, history: NO_HISTORY, isPartial: true };
 
 /** Follows parent links, pairs tool calls with results and keeps the history of every branch, in constant memory. */
 export class TreeTracker {
@@ -35,6 +39,7 @@ export class TreeTracker {
   private recent = new Map<string, Tip>();
   private older = new Map<string, Tip>();
   private previous = ROOT;
+  private readonly latest: Tip[] = [];
   private isFirst = true;
   private readonly passed = new Set<Call>();
   private strays?: Tally<ToolFault>;
@@ -44,11 +49,21 @@ export class TreeTracker {
     return this.older.size === 0;
   }
 
+  /** Whether the active branch starts from an entry whose history was no longer at hand. */
+  get lacksHistory(): boolean {
+    return this.previous.isPartial;
+  }
+
+  restoreHistory(history: BranchHistory): void {
+    Object.assign(this.previous, { history, isPartial: false });
+  }
+
   add(entry: Entry, spot: Spot): void {
     const { type, id, appendMode, appendParentId } = entry;
     const tip = this.tipAfter(entry, spot);
     if (appendMode !== 'side' || type === 'leaf') this.previous = tip;
-    else tip.history = this.previous.history;
+    else Object.assign(tip, { history: this.previous.history, isPartial: this.previous.isPartial });
+    if (type !== 'leaf' && this.latest.push(tip) > KEPT_HISTORIES) this.forgetOldest();
     this.isFirst &&= type === 'session';
     if (id === undefined) return;
     if (this.unmet.size > 0) this.unmet.delete(id);
@@ -72,9 +87,21 @@ export class TreeTracker {
     const { type, parentId, targetId, message } = entry;
     const parent = parentId === undefined ? this.previous : parentId ? this.parentOf(parentId, spot) : ROOT;
     // What follows a leaf continues from its target, and what follows a reset from nothing.
-    if (type === 'leaf') return targetId ? (this.tipOf(targetId) ?? BEHIND_GAP) : targetId === null ? ROOT : parent;
+    if (type === 'leaf')
+      return targetId ? (this.tipOf(targetId) ?? { ...BEHIND_GAP }) : targetId === null ? ROOT : { ...parent };
     const round = message ? this.afterMessage(message, parent.round, spot) : type === 'reset' ? NO_CALLS : parent.round;
-    return { round, history: historyAfter(parent.history, entry, spot) };
+    return {
+      round,
+      history: historyAfter(parent.history, entry, spot),
+      isPartial: parent.isPartial && type !== 'reset',
+    };
+  }
+
+  private forgetOldest(): void {
+    const tip = this.latest.shift();
+    if (!tip || tip === this.previous) return;
+    tip.history = NO_HISTORY;
+    tip.isPartial = true;
   }
 
   private tipOf(id: string): Tip | undefined {

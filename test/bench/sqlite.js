@@ -70,8 +70,8 @@ async function underTraffic(sessions) {
       for (let count = 0; count < COMMITS.count; count++) [last] = [writer.commit(), await sleep(COMMITS.everyMs)];
       await terminal.sees(new RegExp(last));
     });
-    // The sweep that follows a commit has to end first.
-    await sleep(sessions / 2);
+    // For a minute after a commit the list counts seconds.
+    if (sessions > 5000) await sleep(65_000);
     const idleMs = sessions > 5000 ? await cpuDuring(terminal, () => sleep(IDLE_SECONDS * 1000)) : undefined;
     return { commitsMs, idleMs, peakMb: usageOf(terminal).peakMb };
   } finally {

@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import { asFailure } from '../../model/errors.ts';
-import type { Unsubscribe } from '../../model/source.ts';
 import { elapsedMs } from '../../model/time.ts';
 import { decode, fileVersion } from '../files.ts';
 import { type Approach, approachTo, connect } from './connect.ts';
@@ -19,8 +18,7 @@ import { databaseVersion } from './places.ts';
 /** A commit on a network disk can take this long. A lock that outlasts it is not waited for again. */
 const LOCK_WAIT_MS = { first: 1500, later: 10 };
 /** A scan makes thousands of queries, and looking at the files costs more than one of them. `version` always looks. */
-const RECHECK_MS = 100;
-const POLL_MS = 100;
+const RECHECK_MS = 500;
 
 interface Opened extends Approach {
   connection: SqliteHandle;
@@ -114,6 +112,11 @@ export class Database {
   /** Differs after every commit by another process, and when the file is replaced. */
   version(): string {
     this.checkedAt = -Infinity;
+    return this.polledVersion();
+  }
+
+  /** The same at a fraction of the cost, but half a second late for a writer that starts or a file that is replaced. */
+  polledVersion(): string {
     try {
       const [row] = this.all<{ data_version: number }>('PRAGMA data_version');
       const opened = this.opened as Opened;
@@ -163,15 +166,4 @@ export class Database {
     this.noteLocked(this.isLocked);
     return this.opened;
   }
-}
-
-/** Calls `onChange` whenever `read` gives something new, and at the first look, to catch up. */
-export function poll(read: () => string, onChange: () => void): Unsubscribe {
-  let seen: string | undefined;
-  const timer = setInterval(() => {
-    const before = seen;
-    seen = read();
-    if (seen !== before) onChange();
-  }, POLL_MS);
-  return () => clearInterval(timer);
 }

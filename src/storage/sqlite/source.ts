@@ -8,8 +8,9 @@ import { breathe } from '../../model/time.ts';
 import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
 import { archivedTranscript } from './archive.ts';
-import { Database, poll } from './database.ts';
+import { Database } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
+import { poll } from './poll.ts';
 import { selectOutlines } from './row-queries.ts';
 import { RowReader } from './rows.ts';
 import { DatabaseTables, readPromptReports } from './tables.ts';
@@ -128,7 +129,7 @@ export class SqliteSource implements SessionSource {
   }
 
   watch(onChange: () => void): Unsubscribe {
-    return poll(() => this.database.version(), onChange);
+    return poll(() => this.database.polledVersion(), onChange);
   }
 
   close(): void {

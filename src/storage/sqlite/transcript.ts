@@ -6,8 +6,9 @@ import { NEWLINE } from '../files.ts';
 import { oversizedLine, storedLine } from '../lines.ts';
 import { backwardThrough } from './archive.ts';
 import { type ColdTranscript, coldTranscript } from './cold.ts';
-import { type Database, poll } from './database.ts';
+import type { Database } from './database.ts';
 import { asBuffer, type Bytes } from './driver.ts';
+import { poll } from './poll.ts';
 import { decompressEntry } from './zstd.ts';
 
 const PAGE_ROWS = 32;
@@ -84,7 +85,7 @@ export class DatabaseTranscript implements Transcript {
   watch(onChange: () => void): Unsubscribe {
     let [version, tip] = ['', ''];
     return poll(() => {
-      const now = this.database.version();
+      const now = this.database.polledVersion();
       if (now !== version) [version, tip] = [now, this.tip()];
       return tip;
     }, onChange);

@@ -18,7 +18,7 @@ const RECENT_MS = 2 * MINUTE;
 
 const NONE: readonly Finding[] = [];
 
-export interface Examination {
+export interface Visit {
   installation: Installation;
   evidence: SenderEvidence;
   now: number;
@@ -57,7 +57,7 @@ export class CheckedSession {
     this.source = '';
   }
 
-  async update(visit: Examination, onBytes: (bytes: number) => void): Promise<void> {
+  async update(visit: Visit, onBytes: (bytes: number) => void): Promise<void> {
     const { session } = this;
     const { installation, evidence, now, signal } = visit;
     const transcript = transcriptOf(installation, session);
@@ -98,7 +98,7 @@ export class CheckedSession {
     }
   }
 
-  private async fromArchives({ installation, signal }: Examination): Promise<SeenSender[] | undefined> {
+  private async fromArchives({ installation, signal }: Visit): Promise<SeenSender[] | undefined> {
     const { session } = this;
     if (!isOfLink(installation, session)) return undefined;
     const { sessionId } = session.row;
@@ -110,7 +110,7 @@ export class CheckedSession {
 
   private async read(
     transcript: Transcript,
-    { installation, signal }: Examination,
+    { installation, signal }: Visit,
     onBytes: (bytes: number) => void,
   ): Promise<Digest> {
     const { profile, can } = installation;

@@ -4,9 +4,9 @@ import { isSameJson } from '../../model/lenient.ts';
 import { isSameSession, type Session } from '../../model/session.ts';
 import { breathe, type Job, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { CheckedSession, type Examination } from './checked-session.ts';
+import { CheckedSession, type Visit } from './checked-session.ts';
 
-export interface ExamineOptions extends Job, Pick<Examination, 'digestOf'> {
+export interface ExamineOptions extends Job, Pick<Visit, 'digestOf'> {
   /** The sessions whose transcripts are read. Default: all. */
   sessions?: readonly Session[];
   /** Looked at even if its row is old and unchanged. */
@@ -45,7 +45,7 @@ export class CheckedSessions {
   private firstRoutineAt?: number;
 
   /** Brings the records up to date, newest session first. */
-  async visit(visit: Examination, options: ExamineOptions): Promise<readonly CheckedSession[]> {
+  async visit(visit: Visit, options: ExamineOptions): Promise<readonly CheckedSession[]> {
     const { installation, now, signal } = visit;
     const { sessions = installation.sessions, selected, onProgress, onFindings } = options;
     this.track(sessions, visit);
@@ -76,7 +76,7 @@ export class CheckedSessions {
     this.firstRoutineAt = undefined;
   }
 
-  private track(sessions: readonly Session[], { installation: { config, problems }, now }: Examination): void {
+  private track(sessions: readonly Session[], { installation: { config, problems }, now }: Visit): void {
     const { tracked, bySession } = this;
     this.tracked = { sessions, config, problems };
     if (config !== tracked?.config) for (const record of this.records) record.restsUntil = 0;

@@ -5,7 +5,7 @@ import { type MemoryFile, readMemoryText } from '../memory/files.ts';
 import { listWorkspaceFiles } from '../memory/memory.ts';
 import type { Sifting } from '../transcripts.ts';
 import { finderFor } from './finder.ts';
-import { type Query, type Snippet, snippetOf } from './search.ts';
+import { type Query, type Snippet, snippetAround } from './search.ts';
 
 /** The first match in one line of a memory or bootstrap file. */
 export interface MemoryHit {
@@ -33,7 +33,7 @@ export async function searchMemory(installation: Installation, query: Query, job
     for (const file of files) {
       const lines = linesOf(file.path, job);
       for (const [index, range] of (await finder.find(lines, job.signal)).entries()) {
-        if (range) hits.push({ file, line: index + 1, snippet: snippetOf(lines[index] ?? '', range) });
+        if (range) hits.push({ file, line: index + 1, snippet: snippetAround(lines[index] ?? '', range) });
         if (hits.length >= limit) return hits;
       }
       await breathe(job.signal);

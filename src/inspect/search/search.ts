@@ -43,7 +43,7 @@ function masked(text: string, [start, end]: Range): [string, Range] {
   return [safe, [mask, safe.indexOf(']', mask) + 1]];
 }
 
-export function snippetOf(stored: string, range: Range): Snippet {
+export function snippetAround(stored: string, range: Range): Snippet {
   const [text, [start, matchEnd]] = masked(stored, range);
   const end = Math.min(matchEnd, start + CHARS_FOUND);
   const part = (from: number, to: number): string => wholeSlice(text, Math.max(0, from), to).replace(/\s+/g, ' ');
@@ -62,7 +62,7 @@ function hitIn(transcript: Transcript, { entry }: StoredLine, text: string, rang
     time: entry && entryTime(entry),
     role: entry?.message?.role ?? entry?.type ?? 'damaged',
     toolName: entry?.message?.toolName,
-    snippet: snippetOf(text, range),
+    snippet: snippetAround(text, range),
   };
 }
 
@@ -85,7 +85,7 @@ async function hitsInRows(
     const range = ranges[index];
     const transcript = range && transcriptOf(installation, session);
     if (!transcript || named.has(nameIn(transcript, name))) return [];
-    return { transcript, time: session.row.updatedAt, role: 'sender', snippet: snippetOf(name, range) };
+    return { transcript, time: session.row.updatedAt, role: 'sender', snippet: snippetAround(name, range) };
   });
 }
 

@@ -13,7 +13,7 @@ import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
 import { poll } from './poll.ts';
 import { selectOutlines } from './row-queries.ts';
 import { RowReader } from './rows.ts';
-import { DatabaseTables, readPromptReports } from './tables.ts';
+import { DatabaseTables, queryPromptReports } from './tables.ts';
 import { DatabaseTranscript } from './transcript.ts';
 import { WaitingReader } from './waiting.ts';
 
@@ -88,7 +88,7 @@ export class SqliteSource implements SessionSource {
   }
 
   promptReports(since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
-    return readPromptReports(this.database, since, signal);
+    return queryPromptReports(this.database, since, signal);
   }
 
   transcript({ key, row }: Session): Transcript {

@@ -20,7 +20,7 @@ const REPORTS = `SELECT ${asText('session_key')} AS key,
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
-export async function readPromptReports(
+export async function queryPromptReports(
   database: Database,
   since: number,
   signal?: AbortSignal,

@@ -82,7 +82,7 @@ function outlineValue(value: unknown): Entry | undefined {
 }
 
 /** An entry with only the fields that a scan reads, or what is wrong with the line. */
-export function outlineOf(line: string): Entry | Damage {
+export function outlineOfLine(line: string): Entry | Damage {
   const value = parseJson(line);
   const outline = outlineValue(value);
   if (outline) return outline;
@@ -108,5 +108,5 @@ export function outlineAt(bytes: Buffer, start: number, end: number): Entry | Da
       return entry;
   }
   const line = bytes.toString('utf8', start, end).trim();
-  return line === '' ? undefined : outlineOf(line);
+  return line === '' ? undefined : outlineOfLine(line);
 }

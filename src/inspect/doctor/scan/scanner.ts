@@ -8,7 +8,7 @@ import { oversizedLine } from '../../../storage/lines.ts';
 import { readBranchHistory } from './branch-history.ts';
 import { ConversationTracker } from './conversation.ts';
 import { type Digest, tallied } from './digest.ts';
-import { type Damage, isDamage, outlineAt, outlineOf } from './outline.ts';
+import { type Damage, isDamage, outlineAt, outlineOfLine } from './outline.ts';
 import { TreeTracker } from './tree.ts';
 
 /** Past this, reading from the start is no slower than holding what was added. */
@@ -54,7 +54,7 @@ export class Scanner {
     this.lineNumber = this.last.line;
     for (const { text, isGarbled } of added) {
       this.last = { text, line: ++this.lineNumber };
-      this.add(outlineOf(text), false, isGarbled);
+      this.add(outlineOfLine(text), false, isGarbled);
       this.bytes += Buffer.byteLength(text) + 1;
       await breathe();
     }
@@ -139,7 +139,7 @@ export class Scanner {
     for await (const { bytes } of this.transcript.chunks()) {
       const lines = bytes && holdsWanted(bytes.toString('latin1')) ? bytes.toString().split('\n') : [];
       for (const line of lines.filter(holdsWanted)) {
-        const entry = outlineOf(line.trim());
+        const entry = outlineOfLine(line.trim());
         if (!isDamage(entry)) unmet.delete(entry.id ?? '');
       }
       if (unmet.size === 0) return;

@@ -19,6 +19,7 @@ import { isInside, makeDirectory, writeAtomically } from '../storage/write/files
 import { markNative } from '../storage/write/marker.ts';
 import { writeStore } from '../storage/write/store.ts';
 import { headerEntry, toJsonl } from '../storage/write/transcript.ts';
+import { recordWrite } from './record.ts';
 import { keyVariableOf, sandboxConfig } from './sandbox-config.ts';
 import { saveNew } from './save.ts';
 
@@ -108,6 +109,8 @@ async function fill(installation: Installation, source: ForkSource, stateDir: st
   writeStore(store, { [sessionKey]: { sessionId, label, displayName, chatType, ...clocks, ...used, ...counts } });
   writeAtomically(path.join(stateDir, 'openclaw.json'), sandboxConfig(installation, agentId, model));
   await markNative(stateDir);
+  const sandbox = { ...installation, paths: { ...installation.paths, stateDir } };
+  recordWrite(sandbox, { action: 'fork', route: 'file', sessionKey, target: stateDir, outcome: 'done' });
   return { stateDir, sessionKey, sessionId, keyVariable: keyVariableOf(model), messages, skipped: [...skipped] };
 }
 

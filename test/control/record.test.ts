@@ -1,8 +1,10 @@
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { LogReader } from '../../src/inspect/logs/reader.ts';
 import { MAIN, target } from '../engine/support.ts';
+import { cliJson } from '../support/cli.ts';
 import { controlWithServer } from '../support/control.ts';
-import { fingerprint } from '../support/state.ts';
+import { fingerprint, readJsonLines, scratch, stateWith } from '../support/state.ts';
 
 test.each([
   ['native state', {}, true],
@@ -22,4 +24,14 @@ test.each([
   ]);
   expect(JSON.stringify(events)).not.toContain('private');
   expect('logs/writes.log' in fingerprint(control.state)).toBe(isInside);
+});
+
+test('a new state directory and a sandbox each start their record with how they came to be', async () => {
+  const [state, sandbox] = ['state', 'sandbox'].map((name) => path.join(scratch(), name));
+  const events = (directory) => readJsonLines(path.join(directory, 'logs/writes.log')).map(({ event }) => event);
+  await cliJson(state, ['init']);
+  expect(events(state)).toEqual(['write.init']);
+  const original = stateWith({}, { 'agent:main:main': { entries: [{ role: 'user', content: 'hello' }] } });
+  await cliJson(original, ['session', 'fork', 'main', sandbox]);
+  expect(events(sandbox)).toEqual(['write.fork']);
 });

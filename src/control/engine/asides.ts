@@ -15,9 +15,16 @@ function assertMayAnswer({ paths }: Installation, access: Access): void {
 }
 
 /** Takes replies out of the outbox, and returns the ids of those that were in it. */
-export function markDelivered(installation: Installation, access: Access, ids: readonly string[]): Promise<string[]> {
+export async function markDelivered(
+  installation: Installation,
+  access: Access,
+  ids: readonly string[],
+): Promise<string[]> {
   assertMayAnswer(installation, access);
-  return acknowledgeReplies(installation.paths.stateDir, ids, Date.now());
+  const taken = await acknowledgeReplies(installation.paths.stateDir, ids, Date.now());
+  if (taken.length > 0)
+    recordWrite(installation, { action: 'ack', route: 'file', target: taken.join(', '), outcome: 'done' });
+  return taken;
 }
 
 /** Answers the question of a turn in any process, and returns that turn's session key. */

@@ -7,6 +7,7 @@ import { closeInstallation, openInstallation } from '../../storage/installation.
 import { isMarkedNative } from '../../storage/layout.ts';
 import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
 import { assertKnownFormat, markNative } from '../../storage/write/marker.ts';
+import { recordWrite } from '../record.ts';
 
 const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/config.md lists every setting.
 {
@@ -73,5 +74,6 @@ export async function initialise(
   makeDirectory(path.join(stateDir, 'workspace', 'memory'));
   const created = !fs.existsSync(paths.configFile);
   if (created) writeAtomically(paths.configFile, STARTER_CONFIG);
+  if (created) recordWrite(installation, { action: 'init', route: 'file', target: stateDir, outcome: 'done' });
   return { stateDir, configFile: paths.configFile, created, isDefault: discoverPaths({ env }).stateDir === stateDir };
 }

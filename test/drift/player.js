@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../interop/openclaw.js';
+import { blocksIn } from './compare.js';
 
 /** For what a gateway still writes after it has said that a turn is over. */
 const SETTLE_MS = 400;
@@ -42,6 +43,8 @@ export class Player {
   follow(replies) {
     const left = [...replies];
     this.gateway.model.onRequest = async (request) => {
+      // The skipping clock sets off the gateway's own scheduled jobs, which have sessions of their own.
+      if (blocksIn(request.messages[0])[0]?.text?.startsWith('[cron:')) return { text: 'There is nothing to do.' };
       await this.watcher?.onRequest(request);
       const reply = left.shift() ?? { text: 'There is nothing to add.' };
       for (const { input, content } of reply.calls ?? []) {

@@ -44,7 +44,7 @@ test('every example in the help is a command line that parses', async () => {
   const ran = [];
   const examples = COMMANDS.flatMap((spec) => spec.examples.map((example) => ({ spec, example })));
   for (const { example } of examples) {
-    const words = example.split(/ [|<>] /)[0].match(/(?:"[^"]*"|'[^']*'|\S)+/g);
+    const words = example.split(/ [|<>]+ /)[0].match(/(?:"[^"]*"|'[^']*'|\S)+/g);
     const program = buildProgram(process, async (spec) => void ran.push(spec));
     await program.parseAsync(
       words.map((word) => word.replace(/^(["'])(.*)\1$/, '$2')),

@@ -29,7 +29,7 @@ test('the first message creates the main session, its reply streams in, and the 
   const { app, model } = await chatting();
   await app.press('i', '你好', '^j', '\u001b[200~pasted\r\nlines\u001b[201~', 'enter');
   await app.sees(/Thinking about▍/);
-  expect(model.asked).toEqual(['你好\npasted\nlines']);
+  expect(model.asked).toEqual([expect.stringMatching(/^\[.+ UTC\] 你好\npasted\nlines$/)]);
   await app.press('second', 'enter', 'third', 'enter', 'esc', '4');
   await app.sees(/running[\s\S]*Waiting +2 messages[\s\S]*second[\s\S]*third/);
   model.finish();

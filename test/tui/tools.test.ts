@@ -22,7 +22,7 @@ test('enter jumps to the match, even in an archive, and ^f leads back to the oth
   expect(await app.press('enter')).toMatch(/History · zoo[\s\S]*▌.*the zebra escaped/);
   expect(await app.press('^f', 'j', 'enter')).toMatch(/Archive[\s\S]*▌.*an old zebra/);
   expect(await app.press('^f', '/', '/zebra es+/', 'enter')).toContain('1 match');
-  expect(await app.press('/', 'okapi', 'enter')).toContain('No transcript or archive holds that.');
+  expect(await app.press('/', 'okapi', 'enter')).toContain('No transcript, archive or memory file holds that.');
 });
 
 test('esc stops a runaway pattern while the keys keep working', async () => {

@@ -118,7 +118,9 @@ async function transcriptsOf(
   // A cron run is listed under two keys.
   const distinct = [...new Map(sessions.map((one) => [`${one.store} ${one.row.sessionId}`, one])).values()];
   const byKey = new Map(distinct.map((session) => [session.key, session]));
-  const stored = await everyTranscript(installation, { onSkipped: (message) => skipped.push(message) });
+  const sources = installation.sources.filter(({ location }) => distinct.some(({ store }) => store === location));
+  const onSkipped = (message: string): void => void skipped.push(message);
+  const stored = await everyTranscript({ ...installation, sources }, { onSkipped });
   const archived = stored.flatMap((transcript) => {
     const session = transcript.status === 'reset' && byKey.get(transcript.sessionKey ?? '');
     return session && session.row.sessionId !== transcript.sessionId ? { session, transcript } : [];

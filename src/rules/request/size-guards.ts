@@ -162,11 +162,14 @@ export const capTotal: Step = (messages, setting) => capTogether(messages, setti
 /**
  * A result that has been sent is on record, and exempt. The record lapses when the result's id changes, or when its
  * own turn sent a cut of a longer text than was stored. That shows as a stored cut that cuts nothing.
+ * The stand-in for a missing result is stamped anew for each turn, so its record lasts for that turn only.
  */
 export const capUnsent: Step = (messages, setting) => {
   const sent = new Map(storedView(setting.branch).frozenToolResults?.map((frozen) => [frozen?.key, frozen?.texts]));
+  const hasTurnAsked = messages.some(({ age, message }) => age === 'turn' && message.role === 'assistant');
   const isUnsent = (result: Pending): boolean => {
     const key = resultKey(result.message);
+    if (!result.entry) return !(hasTurnAsked && [...sent].some(([one, cut]) => one?.startsWith(`${key}:`) && !cut));
     const cut = isHistory(result) && sent.get(key)?.join('\n');
     const isStoredSo = ({ message }: Entry): boolean =>
       message?.timestamp === result.message.timestamp && textOf(message?.content) === cut;

@@ -86,6 +86,13 @@ test("the system prompt is sized from OpenClaw's report, and the room left count
   );
 });
 
+test('a real count outweighs a report that leaves part of the system prompt out', async () => {
+  const systemPromptReport = { systemPrompt: { chars: 600 }, tools: { schemaChars: 200 } };
+  const state = sessionWith([user('Hi'), reply('Hello', { usage: { input: 9001 } })], {}, { systemPromptReport });
+  const { overhead } = await context(state, 1);
+  expect(overhead).toEqual({ tokens: expect.closeTo(9000, -2), source: 'lastCall' });
+});
+
 test('2026.7 compacts where the flush is due, and a flush happens once between compactions', async () => {
   const state = sessionWith(
     TWO_LOGS,

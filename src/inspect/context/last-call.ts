@@ -16,6 +16,8 @@ export interface LastCallCheck {
   isOutdated: boolean;
   /** In tokens, with system prompt and tools. Undefined when nothing but this call says how large those are. */
   previewed?: number;
+  /** What the first call since the last compaction counted beyond its messages: system prompt and tools. */
+  unexplained?: number;
   /** `previewed / tokens - 1` */
   error?: number;
   /** The two are further apart than the counting of tokens explains. */
@@ -52,10 +54,11 @@ export function checkLastCall(
     sumOf(one?.messages ?? [], (message) => contentSize(message, scale)) * perChar;
   // An earlier call's count shows the fixed part better than any estimate.
   const estimated = first < last ? 0 : (standingChars ?? 0) * perChar;
-  const standing = estimated || Math.max(0, promptTokens(branch[first]?.message?.usage) - tokensOf(requestAt(first)));
-  const previewed = Math.round(standing + tokensOf(request));
+  const firstRequest = first < last ? requestAt(first) : request;
+  const unexplained = Math.max(0, promptTokens(branch[first]?.message?.usage) - tokensOf(firstRequest));
+  const previewed = Math.round((estimated || unexplained) + tokensOf(request));
   const error = previewed / counted.tokens - 1;
   const tolerated = Math.max(TOLERATED_TOKENS, counted.tokens * TOLERATED_ERROR, estimated * TOLERATED_OF_ESTIMATE);
   const differs = Math.abs(previewed - counted.tokens) > tolerated;
-  return { ...counted, previewed, error, differs };
+  return { ...counted, previewed, unexplained: Math.round(unexplained), error, differs };
 }

@@ -65,7 +65,7 @@ export interface Preview {
   before: ContextSize;
   after: ContextSize;
   standing?: StandingPrompt;
-  /** System prompt and tool schemas, in tokens: the engine's, as OpenClaw reported them, or what the last call leaves unexplained. */
+  /** System prompt and tool schemas, in tokens: the engine's, as OpenClaw reported them, or what a call's count leaves unexplained. */
   overhead?: { tokens: number; source: 'engine' | 'systemPromptReport' | 'lastCall' };
   lastCall?: LastCallCheck;
   thresholds: Thresholds;
@@ -150,10 +150,16 @@ function lastCallOf({ config, profile, options }: Installation, source: PreviewS
   return check;
 }
 
-function overheadOf(source: PreviewSource, rows: ContextRow[]): Preview['overhead'] {
+function overheadOf(source: PreviewSource, rows: ContextRow[], check?: LastCallCheck): Preview['overhead'] {
   const chars = knownStandingChars(source);
-  if (chars !== undefined)
-    return { tokens: tokensIn(chars), source: source.standing ? 'engine' : 'systemPromptReport' };
+  if (chars !== undefined) {
+    const [tokens, unexplained] = [tokensIn(chars), check?.unexplained ?? 0];
+    if (source.standing) return { tokens, source: 'engine' };
+    // OpenClaw's report leaves out the tools' descriptions, and a real count does not.
+    return unexplained > tokens
+      ? { tokens: unexplained, source: 'lastCall' }
+      : { tokens, source: 'systemPromptReport' };
+  }
   const lastCall = rows.findLastIndex(({ stored }) => stored && isSuccessfulCall(stored));
   const call = rows[lastCall];
   // A call from before a compaction carried messages that are no longer here.
@@ -246,7 +252,8 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
   const [{ window }, { row }] = [request.model, source.session];
   // With no message given, the prompt is an empty stand-in.
   const local = rowsOf(request.decisions, rules).filter((row) => row.entry || row.charsAfter > 0);
-  const [lastCall, overhead] = [lastCallOf(installation, source), overheadOf(source, local)];
+  const lastCall = lastCallOf(installation, source);
+  const overhead = overheadOf(source, local, lastCall);
   const isLeftToProvider = request.policy.enabled && request.pruner === 'provider';
   const { rows, gates } = isLeftToProvider
     ? withProviderClearing(local, request, request.tokens + (overhead?.tokens ?? 0))

@@ -82,7 +82,7 @@ export function breakdownLines(preview: Preview, width: number): Line[] {
       : [];
   const source = {
     systemPromptReport: "sized from the row's systemPromptReport",
-    lastCall: 'sized from what the last call leaves unexplained',
+    lastCall: 'sized from what the counted tokens leave unexplained',
   };
   const remarks = [
     overhead?.source !== 'engine' &&

@@ -33,6 +33,8 @@ export interface Status extends Partial<Installed> {
   rules: { profile: ProfileName; detected: ProfileName; release: string | null; evidence: string; overridden: boolean };
   stores: StoreStatus[];
   states: Partial<Record<SessionState, number>>;
+  /** Sessions whose latest turn failed, as far as their rows record it. They count in `states` too. */
+  failed: number;
   /** `inContext` adds up the size of every session's latest context. */
   tokens: { inContext: number; fullest: { key: string; ratio: number } | null };
   problems: Finding[];
@@ -93,6 +95,7 @@ export function readStatus(installation: Installation, activity: ActivityReport,
       sessions: sumOf(installation.sessions, ({ store }) => Number(store === location)),
     })),
     states,
+    failed: sumOf(sessions, ({ lastError }) => Number(lastError !== undefined)),
     tokens: { inContext: sumOf(sessions, ({ totalTokens }) => totalTokens ?? 0), fullest: fullestOf(sessions) },
     problems: readingProblems(installation),
     note: whyEmpty(installation),

@@ -33,6 +33,7 @@ export function statusLines(status: Status, access: Access, width: number, healt
   const states = Object.entries(status.states).map(
     ([state, count]) => `${grouped(count)} ${STATE_WORDS[state as SessionState][0]}`,
   );
+  const failed = status.failed > 0 && line(span(`✗ ${grouped(status.failed)} failed in the latest turn`, 'bad'));
   const fields: [string, Line | null | undefined][] = [
     ['State', joined([status.stateDir, status.storage])],
     ['Config', line(status.configFile)],
@@ -40,7 +41,7 @@ export function statusLines(status: Status, access: Access, width: number, healt
     ['Rules', rulesLine(status)],
     ['Health', health],
     ['Writes', writesLine(access)],
-    ['Sessions', status.note ? line(status.note) : joined(states)],
+    ['Sessions', status.note ? line(status.note) : joined([...states, failed])],
     [
       'Tokens',
       joined([

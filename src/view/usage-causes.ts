@@ -15,13 +15,13 @@ function factorWords(factor: Factor): string {
   const either = (up: string, down: string): string => (factor.change > 0 ? up : down);
   switch (factor.kind) {
     case 'calls':
-      return `${either('more', 'fewer')} calls, ${mean(factor.now)} for the usual ${mean(factor.usual)}`;
+      return `${either('more', 'fewer')} calls, ${mean(factor.now)} against the usual ${mean(factor.usual)}`;
     case 'context':
-      return `a ${either('larger', 'smaller')} context, ${compact(factor.now)} tokens for the usual ${compact(factor.usual)}`;
+      return `a ${either('larger', 'smaller')} context, ${compact(factor.now)} tokens against the usual ${compact(factor.usual)}`;
     case 'cache':
-      return `${either('lost', 'more')} cache hits, ${percent(factor.now)} for the usual ${percent(factor.usual)}`;
+      return `${either('lost', 'more')} cache hits, ${percent(factor.now)} against the usual ${percent(factor.usual)}`;
     case 'output':
-      return `${either('longer', 'shorter')} replies, ${compact(factor.now)} tokens for the usual ${compact(factor.usual)}`;
+      return `${either('longer', 'shorter')} replies, ${compact(factor.now)} tokens against the usual ${compact(factor.usual)}`;
     case 'model':
       return factor.now === factor.usual
         ? `a ${either('higher', 'lower')} price a token, ${factor.priceRatio.toFixed(1)} times the usual`

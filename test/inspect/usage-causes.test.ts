@@ -14,10 +14,10 @@ test.each([
     /^a dearer model, anthropic\/claude-opus-5 in place of anthropic\/claude-sonnet/,
     [day(3, { model: 'claude-opus-5', priceFactor: 5 })],
   ],
-  [/^more calls, 32 for the usual 16/, [day(3), day(3.1)]],
-  [/^lost cache hits, 0% for the usual 9\d%/, [day(3, { isCached: false })]],
+  [/^more calls, 32 against the usual 16/, [day(3), day(3.1)]],
+  [/^lost cache hits, 0% against the usual 9\d%/, [day(3, { isCached: false })]],
   [/^a larger context/, [day(3, { chars: 40_000 })]],
-  [/^heartbeats: more calls, 16 for the usual 0/, [day(3), day(3.1, { said: '[OpenClaw heartbeat poll]' })]],
+  [/^heartbeats: more calls, 16 against the usual 0/, [day(3), day(3.1, { said: '[OpenClaw heartbeat poll]' })]],
   [/^fewer calls/, [day(3, { count: 1 })]],
 ])('the session that moved the cost comes first, with the reason %s', async (reason, last) => {
   const state = stateWith({}, { [KEY]: { entries: week(day(3)) }, 'agent:main:direct:bo': { entries: week(...last) } });
@@ -31,7 +31,7 @@ test('the runs of a cron job are one cause', async () => {
   const runs = [3, 3.1].map((at) => [`agent:main:cron:digest:run:${at}`, { entries: day(at) }]);
   const state = stateWith({}, { [KEY]: { entries: week(day(3)) }, ...Object.fromEntries(runs) });
   const { stdout } = await cli(state, ['usage', '--why', '2026-03-19']);
-  expect(stdout).toMatch(/\+\$\S+ +cron:digest .*\n +cron: more calls, 32 for the usual 0\n/);
+  expect(stdout).toMatch(/\+\$\S+ +cron:digest .*\n +cron: more calls, 32 against the usual 0\n/);
 });
 
 test('a first day, an empty state and a day that is none each say so', async () => {

@@ -38,6 +38,6 @@ test('a session that another program runs says so, and has no request to show', 
 test('enter on a day says what moved its cost, and esc goes back to the days', async () => {
   const day = (index, count) => pricedTurns({ count, gap: 2, chars: 40, from: START + index * DAY });
   const app = await launch(sessionWith([...day(0, 2), ...day(1, 20)]));
-  expect(await app.press('U', 's', 'enter')).toContain('more calls, 40 for the usual 4');
+  expect(await app.press('U', 's', 'enter')).toContain('more calls, 40 against the usual 4');
   expect(await app.press('esc')).toMatch(/by day[\s\S]*> 2026-03-17/);
 });

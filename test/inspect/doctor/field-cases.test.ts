@@ -5,7 +5,7 @@ import { cli, cliJson } from '../../support/cli.ts';
 import { codesIn, findingsIn } from '../../support/doctor.ts';
 import { FIELD_CASES, fieldCase } from '../../support/field-cases.ts';
 import { sqliteState } from '../../support/sqlite.ts';
-import { copyFixture, fingerprint, scratch, sessionsDir } from '../../support/state.ts';
+import { copyFixture, fingerprint, scratch, sessionsDir, stateWith } from '../../support/state.ts';
 
 test.each(FIELD_CASES)('%s: every fault is found, with no false alarm, and nothing is changed', async (name) => {
   const { state, expected } = fieldCase(name);
@@ -75,6 +75,14 @@ test('status --deep adds the findings and their exit code', async () => {
     code: 1,
     findings: (await cliJson(state, ['doctor'])).findings,
   });
+});
+
+test('status counts the sessions that the list shows as failed', async () => {
+  const row = { updatedAt: Date.now(), sessionId: 'a' };
+  const rows = { 'agent:main:a': { ...row, status: 'failed' }, 'agent:main:b': { ...row, sessionId: 'b' } };
+  const state = stateWith({}, rows);
+  expect(await cliJson(state, ['status'])).toMatchObject({ failed: 1 });
+  expect((await cli(state, ['status'])).stdout).toMatch(/Sessions .*✗ 1 failed/);
 });
 
 test('a mistyped directory is an error, not a clean bill of health', async () => {

@@ -37,7 +37,7 @@ export function sharedMemory(
     {
       code: 'shared-memory',
       severity: hasLeaked ? 'warning' : 'info',
-      message: `${first.path} ${reach}, so what it says of one person can reach another.`,
+      message: `${first.name} ${reach}, so what it says of one person can reach another.`,
       fix: 'Take what is private out of it. For memory that stays private, give each person an agent and a workspace of their own, with a binding. "clawscope memory" shows who gets what.',
       file: first.path,
     },

@@ -9,23 +9,10 @@ const [ALICE, BOB] = [
 ];
 
 /** Both people are linked as Alice, under the default scope. */
-export function withWrongLink(config, { telegram }) {
-  const ids = [ALICE, BOB].map(({ id }) => `${id}`);
-  return {
-    ...config,
-    plugins: { ...config.plugins, allow: [...config.plugins.allow, 'telegram'] },
-    channels: {
-      telegram: {
-        enabled: true,
-        botToken: telegram.token,
-        apiRoot: telegram.url,
-        dmPolicy: 'allowlist',
-        allowFrom: ids,
-      },
-    },
-    session: { identityLinks: { alice: ids.map((id) => `telegram:${id}`) } },
-  };
-}
+export const withWrongLink = (config, { telegram }) => ({
+  ...telegram.joining(config, [ALICE, BOB]),
+  session: { identityLinks: { alice: [ALICE, BOB].map(({ id }) => `telegram:${id}`) } },
+});
 
 /** Asks a question as the operator, and gives what the model was sent. */
 async function ask(world) {

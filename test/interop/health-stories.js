@@ -11,18 +11,7 @@ const OUTAGES = ['gateway-down', 'channel-down', 'turn-failed'];
 
 /** A bot on Telegram, whose every command needs an approval. */
 export const withTelegram = (config, { telegram }) => ({
-  ...config,
-  plugins: { ...config.plugins, allow: [...config.plugins.allow, 'telegram'] },
-  channels: {
-    telegram: {
-      enabled: true,
-      botToken: telegram.token,
-      apiRoot: telegram.url,
-      dmPolicy: 'allowlist',
-      allowFrom: [`${INES.id}`],
-      execApprovals: { enabled: true, approvers: [`${INES.id}`] },
-    },
-  },
+  ...telegram.joining(config, [INES], { execApprovals: { enabled: true, approvers: [`${INES.id}`] } }),
   session: { dmScope: 'per-channel-peer' },
   tools: { exec: { host: 'gateway', security: 'allowlist', ask: 'always' } },
 });

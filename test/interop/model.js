@@ -1,6 +1,5 @@
-import { once } from 'node:events';
-import http from 'node:http';
 import { json } from 'node:stream/consumers';
+import { MockServer } from './mock-server.js';
 
 /** Every request that holds this word is refused. */
 export const POISON = 'indigestible';
@@ -9,7 +8,7 @@ const SECTIONS = ['Decisions', 'Open TODOs', 'Constraints/Rules', 'Pending user 
 export const SUMMARY = [`## Goal\n${SUMMARY_MARK}.`, ...SECTIONS.map((title) => `## ${title}\n- None.`)].join('\n\n');
 
 /** The Anthropic Messages API on loopback. A turn answers the highest-numbered `question-N` in it with `answer-N`. */
-export class MockModel {
+export class MockModel extends MockServer {
   asked = 0;
   /** The messages of each question's first turn, as JSON. */
   turns = new Map();
@@ -17,19 +16,6 @@ export class MockModel {
   commands = new Map();
   /** While set, every call is refused, as with a key that has been revoked. */
   isFailing = false;
-
-  async start() {
-    this.server = http.createServer((request, response) =>
-      this.respond(request, response).catch(() => response.destroy()),
-    );
-    await once(this.server.listen(0, '127.0.0.1'), 'listening');
-    this.url = `http://127.0.0.1:${this.server.address().port}`;
-    return this;
-  }
-
-  stop() {
-    this.server.close().closeAllConnections();
-  }
 
   /** A `slow` question's reply stops after its first words, until `release` is called. One that `runs` a command calls `exec` first. */
   question({ slow = false, runs } = {}) {

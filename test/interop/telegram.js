@@ -1,29 +1,23 @@
-import { once } from 'node:events';
-import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MockServer } from './mock-server.js';
 
 const BOT = { id: 7_000_000_001, is_bot: true, first_name: 'Interop', username: 'interop_example_bot' };
 const POLL_MS = 500;
 
 /** The Telegram Bot API on loopback, as far as a polling bot needs it. */
-export class MockTelegram {
+export class MockTelegram extends MockServer {
   token = `${BOT.id}:interop`;
   /** The texts that the bot has sent or edited. */
   sent = [];
   updates = [];
 
-  async start() {
-    this.server = http.createServer((request, response) =>
-      this.respond(request, response).catch(() => response.destroy()),
-    );
-    await once(this.server.listen(0, '127.0.0.1'), 'listening');
-    this.url = `http://127.0.0.1:${this.server.address().port}`;
-    return this;
-  }
-
-  stop() {
-    this.server.close().closeAllConnections();
+  /** That config with a bot on this server, to which only `people` may write. */
+  joining(config, people, more) {
+    const allowFrom = people.map(({ id }) => `${id}`);
+    const bot = { enabled: true, botToken: this.token, apiRoot: this.url, dmPolicy: 'allowlist', allowFrom, ...more };
+    const plugins = { ...config.plugins, allow: [...config.plugins.allow, 'telegram'] };
+    return { ...config, plugins, channels: { telegram: bot } };
   }
 
   /** A direct message to the bot. */

@@ -3,7 +3,7 @@ import { command } from '../interop/clawscope.js';
 import { PRICES, TTL } from './gateway.js';
 import { Player } from './player.js';
 import { linesOf, withSession } from './preview.js';
-import { storyOf } from './story.js';
+import { longReading, MODELS, storyOf } from './story.js';
 
 /** Of the stories' total cost, and in points of their saving. */
 const MOST_ERROR = { cost: 0.1, saving: 0.05 };
@@ -12,15 +12,20 @@ const MOST_OUTPUT = 110_000;
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
-/** The story up to the turn that would take it over that size, and then a few questions after a pause. */
+/**
+ * The story up to the turn that would take it over that size, and then a few questions after a pause.
+ * Left to chance, few stories this short prune anything. So every second one is made to.
+ */
 function shortStory(seed) {
+  const prunes = seed % 2 === 0;
   let output = 0;
   const sizeOf = ({ content = '', input }) => Math.min(Buffer.byteLength(content) + (input.command ? 8000 : 0), 16_000);
-  const turns = storyOf(seed).filter(({ kind, replies = [] }) => {
+  const turns = [...(prunes ? [longReading(seed)] : []), ...storyOf(seed)].filter(({ kind, replies = [] }) => {
     for (const call of replies.flatMap(({ calls = [] }) => calls)) output += sizeOf(call);
     return kind !== 'compact' && output <= MOST_OUTPUT;
   });
-  const question = (idleMinutes, at) => ({ kind: 'chat', idleMinutes, patch: {}, text: `Anything else? (${at})` });
+  const patch = prunes ? { model: MODELS[0] } : {};
+  const question = (idleMinutes, at) => ({ kind: 'chat', idleMinutes, patch, text: `Anything else? (${at})` });
   return [...turns, ...[2, 6, 2, 20].map(question)];
 }
 

@@ -132,3 +132,11 @@ export function storyOf(seed) {
   const author = new Author(seed);
   return author.several(8, 12, (_, at) => author.turn(at));
 }
+
+/** A turn that reads enough to open the gate for trimming by itself. */
+export function longReading(seed) {
+  const author = new Author(`logs ${seed}`);
+  const readLog = () => ({ calls: [author.read('txt.log', author.lines(LATIN, author.between(14_000, 15_000)))] });
+  const replies = [...author.several(6, 6, readLog), author.answer()];
+  return { kind: 'chat', idleMinutes: 2, patch: {}, text: author.sentence(), replies };
+}

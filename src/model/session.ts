@@ -52,6 +52,8 @@ export const rowSchema = z.looseObject({
   /** The size of the window, not the amount used. */
   contextTokens: number,
   participantCount: number,
+  previousSessionId: text,
+  forkSource: lenient(z.looseObject({})),
   compactionCount: number,
   memoryFlushCompactionCount: number,
   status: text,

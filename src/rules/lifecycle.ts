@@ -21,11 +21,14 @@ const CREATION_MS = 2 * SECOND;
 const wasResetInPlace = ({ createdAt = Infinity, sessionStartedAt = 0, participantCount = 0 }: Row): boolean =>
   sessionStartedAt - createdAt > CREATION_MS || participantCount > 0;
 
+/** A gateway's rewind or fork gives the row a new session id with no counts, and a copy of the turns. */
+const holdsCopiedTurns = (row: Row): boolean => Boolean(row.previousSessionId || row.forkSource);
+
 /** `isRunning` comes from a live lease or gateway: a row's own `status` outlives a crash. */
 export function stateOf(row: Row, settings: Settings, now: number, isRunning = false): SessionState {
   if (isRunning) return 'running';
   if (row.terminatedAt !== undefined || row.archivedAt !== undefined) return 'terminated';
-  if (!hasHadTurn(row) && !wasResetInPlace(row)) return 'created';
+  if (!hasHadTurn(row) && !wasResetInPlace(row) && !holdsCopiedTurns(row)) return 'created';
   return now - (row.updatedAt ?? 0) >= dormantAfter(settings) ? 'dormant' : 'active';
 }
 

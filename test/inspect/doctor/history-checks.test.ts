@@ -226,3 +226,11 @@ test('a row that a reset in place has zeroed is not listed as new', async () => 
   const { sessions } = await cliJson(state, ['session', 'list']);
   expect(sessions.map((session) => session.state)).toEqual(['dormant', 'created']);
 });
+
+test.each([{ previousSessionId: 'earlier' }, { forkSource: { sessionKey: 'agent:main:main' } }])(
+  'a row that a rewind or a fork has left without counts is not listed as new: %j',
+  async (row) => {
+    const { sessions } = await cliJson(stateWith(JULY, { 'agent:main:a': row }), ['session', 'list']);
+    expect(sessions).toMatchObject([{ state: expect.stringMatching(/dormant|active/) }]);
+  },
+);

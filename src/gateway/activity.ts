@@ -183,7 +183,8 @@ export class ActivityReader {
   private async activityOf(row: ListedRow): Promise<Activity | []> {
     const { key, hasActiveRun: running = false } = row;
     const { runningText, waiting } = await this.turnOf(row);
-    const runningSince = row.status === 'running' ? row.startedAt : undefined;
+    // A turn that is just starting still has the times of the one before.
+    const runningSince = isTurnEnding(row) ? undefined : row.startedAt;
     if (running) return { key, running, runningSince, runningText, tool: this.tools.get(key), waiting };
     this.tools.delete(key);
     if (waiting.length > 0) return { key, running, waiting };

@@ -44,6 +44,14 @@ test('a question that fails is asked less and less often, whatever the events sa
   expect(ask).toHaveBeenCalledTimes(6);
 });
 
+test('a turn that is just starting is not timed from the start of the one before', async () => {
+  const { gateway, client, row } = await connected();
+  Object.assign(row, { status: 'running', startedAt: 1000, endedAt: 2000 });
+  gateway.startTurn({ sessionKey: MAIN, runId: 'next', text: 'a slow one' });
+  const [turn] = (await new ActivityReader(client).read()).sessions;
+  expect([turn.running, turn.runningSince]).toEqual([true, undefined]);
+});
+
 test("a channel's turn is followed by its events, with its tool and the approval that it waits for", async () => {
   const { gateway, client, row, callsOf, delivered } = await connected();
   const reader = new ActivityReader(client);

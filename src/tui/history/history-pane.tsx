@@ -21,7 +21,9 @@ const isSameTranscript = (a: Transcript | undefined, b: Transcript | undefined):
   a?.file === b?.file && a?.sessionId === b?.sessionId;
 
 function ArchiveNote({ transcript: { status, archivedAt, sessionId } }: { transcript: Transcript }): ReactElement {
-  const what = status === 'live' ? 'Not current' : `Archive (${status}${archivedAt ? ` ${dateTime(archivedAt)}` : ''})`;
+  // A rewind and a cron run leave such a transcript too.
+  const fate = status === 'reset' ? 'ended' : status;
+  const what = status === 'live' ? 'Not current' : `Archive (${fate}${archivedAt ? ` ${dateTime(archivedAt)}` : ''})`;
   const text = line(span(`${what} ${sessionId.slice(0, 8)}`, 'warn'), faint(' · [ older  ] newer  esc current'));
   return <Lines lines={wrap(text, usePane().width)} />;
 }

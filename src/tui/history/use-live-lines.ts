@@ -27,8 +27,10 @@ export function useLiveLines(sessionKey: string | undefined, items: readonly His
   const now = useNow();
   const turn = streaming || (activity ? workingLines(activity, now, width) : []);
   // The message that the turn answers comes before it, and those that wait come after.
-  const answered = pending.filter(
-    ({ text, sentAt }) => text === activity?.runningText || sentAt <= (activity?.runningSince ?? 0),
+  const { runningText, runningSince } = activity ?? {};
+  const isJustStarting = runningText === undefined && runningSince === undefined;
+  const answered = pending.filter(({ text, sentAt }, at) =>
+    isJustStarting ? at === 0 : text === runningText || sentAt <= (runningSince ?? 0),
   );
   const linesOf = (messages: PendingMessage[]): Line[] =>
     messages.flatMap(({ text }) => pendingMessageLines(text, width));

@@ -259,6 +259,20 @@ test('an idle gateway is not asked again and again', async () => {
   expect(gateway.calls).toHaveLength(calls);
 });
 
+test('what a turn said before a tool call does not stream again after it', async () => {
+  const { state, env, gateway } = await ownedState(SEPTEMBER);
+  const app = await launch(state, { env, session: 'main' });
+  await app.sees(/writes: gateway/);
+  await app.press('2');
+  busy(gateway);
+  await app.sees(/Thinking it over▍/);
+  const turn = gateway.turns.get(MAIN);
+  gateway.emit('agent', { sessionKey: MAIN, stream: 'tool', data: { phase: 'start', name: 'read' } });
+  await app.sees(/running read…/);
+  gateway.chat('delta', turn, 'Thinking it over\n\nIt is done');
+  await app.sees(/assistant +It is done▍/);
+});
+
 test('the terminal UI streams a reply, shows the queue, and says when the gateway is lost', async () => {
   const { state, env, gateway } = await ownedState(SEPTEMBER);
   const app = await launch(state, { env, session: 'main' });

@@ -146,6 +146,8 @@ export interface RequestRules {
   alwaysThinks?: RegExp;
   /** A compaction takes the signatures off what it keeps, and not only for Anthropic's API. */
   unsignsForEveryApi: boolean;
+  /** A message counts as unanswered also with entries behind it that the model is never sent. */
+  looksPastBookkeeping: boolean;
   /** In front of an unanswered message that is folded into the new one. */
   foldMarker: string;
   /** To fold it, the history is read again, and loses what these steps had done. */
@@ -168,6 +170,7 @@ export interface RequestRules {
 
 const may: RequestRules = {
   takesEarlierThinking: /(opus|sonnet|haiku)-4|claude-([5-9]|\d\d)/,
+  looksPastBookkeeping: false,
   foldMarker: '[Queued user message that arrived while the previous turn was still active]',
   skippedAfterFold: [
     'stale-thinking',
@@ -208,6 +211,7 @@ const august: RequestRules = {
   foldMarker:
     '[Queued user message from a previous active turn; preserved as context only. Continue with the active prompt below.]',
   skippedAfterFold: [],
+  looksPastBookkeeping: true,
   unsignsForEveryApi: true,
   overlooksThinking: true,
 };

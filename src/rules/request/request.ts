@@ -13,6 +13,7 @@ import { toAnthropic, type WireMessage } from './anthropic.ts';
 import { earlierRounds } from './earlier-rounds.ts';
 import type { Edit, EditKind, Pending, Setting } from './step.ts';
 import { STEPS } from './steps.ts';
+import { unansweredAtEnd } from './unanswered.ts';
 import { opensTurn, windowOf } from './window.ts';
 
 export interface RequestInput {
@@ -76,9 +77,9 @@ export interface Request {
 
 type Sent = Decision & { sent: Message };
 
-function unansweredIn({ branch, incoming, displaced, profile }: RequestInput): Entry | undefined {
-  const entry = incoming ? branch.at(-1) : displaced;
-  return entry?.message?.role === 'user' && (incoming || profile.steps.includes('fold-unanswered')) ? entry : undefined;
+function unansweredIn({ branch, incoming, displaced, profile }: RequestInput, model: Model): Entry | undefined {
+  if (incoming) return unansweredAtEnd(branch, model, profile.request);
+  return profile.steps.includes('fold-unanswered') ? displaced : undefined;
 }
 
 function startingPoint({ branch, incoming, profile }: RequestInput, unanswered: Entry | undefined): Decision[] {
@@ -146,7 +147,7 @@ export function buildRequest(input: RequestInput): Request {
   const policy = policyOf(config, profile);
   const pruner = prunerOf(model, config, profile);
   const cacheTouchedAt = touchedAt(input, model);
-  const unanswered = unansweredIn(input);
+  const unanswered = unansweredIn(input, model);
   const setting = {
     session,
     branch,

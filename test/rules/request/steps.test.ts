@@ -111,3 +111,18 @@ test('an attachment is read only from a plain file in the media folder', async (
   const { messages } = await cliJson(state, ['context', KEY, '--request', '--rules', '2026.9']);
   expect(messages[0].content.slice(1).map(({ source }) => atob(source.data))).toEqual(['picture']);
 });
+
+const noted = (modelId) => ({ type: 'custom', customType: 'model-snapshot', data: { provider: 'anthropic', modelId } });
+const SAME = 'claude-sonnet-4-5';
+
+test.each([
+  ['2026.7', 'as the last entry', [noted(SAME), user('Hello?')], true],
+  ['2026.7', 'with a note behind it', [user('Hello?'), noted(SAME)], false],
+  ['2026.7', 'before a change of model', [noted('another'), user('Hello?')], false],
+  ['2026.8', 'with a note behind it', [user('Hello?'), noted(SAME)], true],
+  ['2026.8', 'before a change of model', [noted('another'), user('Hello?')], true],
+])('under %s, whether an unanswered message is folded into the next, %s', (release, _, items, isFolded) => {
+  const settings = { agents: { defaults: { model: `anthropic/${SAME}` } } };
+  const { messages } = requestOf(release, items, { settings });
+  expect(textOf(messages.at(-1).content).includes('[Queued user message')).toBe(isFolded);
+});

@@ -22,6 +22,9 @@ async function ask({ run, model }) {
   return question;
 }
 
+/** After a reset or a spawn, that release can fail a turn until its copy of the store has expired. */
+const outlastStaleStore = (release) => release === '2026.6.11' && sleep(50_000);
+
 async function startSlowTurn({ run, model }) {
   const question = model.question({ slow: true });
   const result = run('session', 'send', 'main', question.text);
@@ -122,8 +125,7 @@ export const THROUGH_THE_GATEWAY = {
     const before = await ask(world);
     await succeeds(world.run, 'session', 'reset', 'main');
     lacks((await ask(world)).request(), before.answer);
-    // That release fails the next turns, whichever client sends them, until its copy of the store has expired.
-    if (world.release === '2026.6.11') await sleep(50_000);
+    await outlastStaleStore(world.release);
   },
 
   async 'lists, reads and sends with no local files'({ openclaw, model, screen }) {
@@ -168,8 +170,10 @@ export const THROUGH_THE_GATEWAY = {
       task.text,
     );
     includes(child.reply, task.answer);
-    if (release === '2026.6.11')
-      return assert.equal((await run('session', 'end', 'helper')).error?.code, 'gateway-too-old');
+    if (release === '2026.6.11') {
+      assert.equal((await run('session', 'end', 'helper')).error?.code, 'gateway-too-old');
+      return outlastStaleStore(release);
+    }
     await until('the child to be idle', async () => (await run('session', 'end', 'helper')).code === 0);
     const { session } = await succeeds(run, 'session', 'show', 'helper');
     assert.deepEqual([session.key, session.kind, session.state], [child.sessionKey, 'group', 'terminated']);

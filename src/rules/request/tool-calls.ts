@@ -55,10 +55,13 @@ export const plainForeignIds =
   };
 
 export const rewordMissingResults: Step = (messages, { model }) =>
-  rewriteEach(messages, 'edited', 'the stand-in for a missing result is reworded', ({ message }) => {
+  rewriteEach(messages, 'edited', 'the stand-in for a missing result is reworded', ({ message, entry }) => {
     const { role, isError, details, content } = message;
     if (role !== 'toolResult' || !isError || model.api === 'openai-completions') return undefined;
-    const isStandIn = details?.openclawSyntheticMissingToolResult === true || textOf(content) === MISSING_RESULT;
+    // One that pruning has cleared has lost its flag.
+    const isFlagged =
+      details?.openclawSyntheticMissingToolResult && textOf(content) === textOf(entry?.message?.content);
+    const isStandIn = Boolean(isFlagged) || textOf(content) === MISSING_RESULT;
     return isStandIn && withText(message, model.api.endsWith('-responses') ? 'aborted' : 'No result provided');
   });
 

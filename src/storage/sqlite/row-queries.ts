@@ -4,6 +4,7 @@ import { agentOfKey } from '../../rules/keys.ts';
 import { mistypedFields } from '../mistyped-fields.ts';
 import type { Database } from './database.ts';
 import { asText, type Parameter } from './driver.ts';
+import { LISTED, lookUp } from './lookup.ts';
 
 /** `entry_valid` of a node that only keeps old transcripts together. */
 const NOT_AN_ENTRY = -1;
@@ -34,18 +35,13 @@ export const sessionIn = (store: string, agentId: string, key: string, row: Sess
   row,
 });
 
-export function selectRows(
-  database: Database,
-  agentId: string,
-  condition: string,
-  ...parameters: Parameter[]
-): NodeRow[] {
+export function selectRows(database: Database, agentId: string, from: string, ...parameters: Parameter[]): NodeRow[] {
   const validity = database.columnOrNull('session_nodes', 'entry_valid');
   // Put together as text, since json_array would parse each entry once more.
-  const tuple = `concat('[', rowid, ',', octet_length(entry_json), ',', json_quote(session_key), ',',
+  const tuple = `concat('[', session_nodes.rowid, ',', octet_length(entry_json), ',', json_quote(session_key), ',',
     ifnull(${validity}, 0), iif(json_valid(entry_json), ',' || ${WITHOUT_BULK}, ''), ']')`;
   const sql = `SELECT ${asText('group_concat(tuple)')} AS json
-    FROM (SELECT ${tuple} AS tuple FROM session_nodes WHERE ${condition})`;
+    FROM (SELECT ${tuple} AS tuple FROM ${from})`;
   const selected: Selected[] = JSON.parse(
     `[${database.all<{ json: string | null }>(sql, ...parameters)[0]?.json ?? ''}]`,
   );
@@ -62,14 +58,15 @@ export function selectRows(
 
 /** The rows with one of these keys or session ids, those that share a session id with them, and their children. */
 export function selectRowsAbout(database: Database, agentId: string, names: readonly string[]): NodeRow[] {
-  const children = database.has('session_nodes', 'spawned_by')
-    ? 'UNION SELECT rowid FROM session_nodes WHERE spawned_by IN (SELECT session_key FROM named)'
-    : '';
-  const ids = `WITH names AS (SELECT value FROM json_each(?)),
-      named AS (SELECT session_key, current_session_id FROM session_nodes
-        WHERE session_key IN names OR current_session_id IN names)
-    SELECT rowid FROM session_nodes WHERE current_session_id IN (SELECT current_session_id FROM named) ${children}`;
-  return selectRows(database, agentId, `rowid IN (${ids})`, JSON.stringify(names));
+  const namedBy = (column: string): string =>
+    `SELECT session_key, current_session_id FROM ${lookUp('session_nodes', column, 'SELECT value FROM names')}`;
+  const idsWhere = (column: string, ofNamed: string): string =>
+    `SELECT DISTINCT session_nodes.rowid AS value
+      FROM ${lookUp('session_nodes', column, `SELECT ${ofNamed} AS value FROM named`)}`;
+  const children = database.has('session_nodes', 'spawned_by') ? `UNION ${idsWhere('spawned_by', 'session_key')}` : '';
+  const ids = `WITH names AS (${LISTED}), named AS (${namedBy('session_key')} UNION ${namedBy('current_session_id')})
+    ${idsWhere('current_session_id', 'current_session_id')} ${children}`;
+  return selectRows(database, agentId, lookUp('session_nodes', 'rowid', ids), JSON.stringify(names));
 }
 
 /** Every session with only its id and time. They stand in front of a row's bulk and in an index, so it is not read. */

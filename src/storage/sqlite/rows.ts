@@ -7,6 +7,7 @@ import type { Listing, ListScope } from '../../model/source.ts';
 import { breathe, elapsedMs } from '../../model/time.ts';
 import type { Database } from './database.ts';
 import { DATABASE_BUSY } from './failures.ts';
+import { lookUp } from './lookup.ts';
 import { type NodeRow, selectOutlines, selectRows, selectRowsAbout } from './row-queries.ts';
 
 const NEWEST_KNOWN_SCHEMA = 23;
@@ -116,7 +117,12 @@ export class RowReader {
       yield selectOutlines(database, agentId).map((session, id) => ({ id, bytes: 0, key: session.key, session }));
     else if (scope) yield selectRowsAbout(database, agentId, scope.about);
     for (let after: number | undefined = 0; !scope && after !== undefined; await breathe()) {
-      const page = selectRows(database, agentId, `rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`, after);
+      const page = selectRows(
+        database,
+        agentId,
+        `session_nodes WHERE rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`,
+        after,
+      );
       yield page;
       after = page.at(-1)?.id;
     }
@@ -163,7 +169,7 @@ export class RowReader {
     const ids = [...new Set(wanted)];
     for (let start = 0; start < ids.length; start += PAGE_ROWS) {
       const page = `[${ids.slice(start, start + PAGE_ROWS)}]`;
-      const rows = selectRows(this.database, this.agentId, 'rowid IN (SELECT value FROM json_each(?))', page);
+      const rows = selectRows(this.database, this.agentId, lookUp('session_nodes', 'rowid'), page);
       for (const row of rows) this.keep(row, this.rows.get(row.id));
       await breathe();
     }

@@ -10,6 +10,7 @@ import { parseTranscriptName } from '../jsonl/names.ts';
 import { archivedTranscript } from './archive.ts';
 import { Database } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
+import { lookUp } from './lookup.ts';
 import { poll } from './poll.ts';
 import { selectOutlines } from './row-queries.ts';
 import { RowReader } from './rows.ts';
@@ -21,7 +22,7 @@ const FIRST_SCHEMA_WITH_SESSIONS = 19;
 const ARCHIVES = 'session_transcript_archives';
 const ARCHIVE_COLUMNS = 'session_id session_key archive_name archive_blob reason encoding created_at'.split(' ');
 const WINDOWS = `SELECT ${asText('session_id')} AS sessionId, ${asText('session_key')} AS key,
-  updated_at AS updatedAt FROM session_windows`;
+  updated_at AS updatedAt`;
 /** What follows the usual name of an archive: its generation, and `.zst`. */
 const ARCHIVE_ENDING = /(\.[0-9a-f]{32})?(\.zst)?$/;
 
@@ -97,7 +98,7 @@ export class SqliteSource implements SessionSource {
 
   /** A reset stays inside its transcript. Earlier ones come from cron runs, rewinds and deletions. */
   async earlierTranscripts({ key, row }: Session): Promise<Transcript[]> {
-    const windows = this.windows('session_key = ? AND session_id <> ?', key, row.sessionId ?? '');
+    const windows = this.windows('session_windows WHERE session_key = ? AND session_id <> ?', key, row.sessionId ?? '');
     const archives = this.archivedInDatabase().filter(({ sessionKey }) => sessionKey === key);
     return [...windows.map((window) => this.earlier(window)), ...archives].sort(
       (a, b) => (b.archivedAt ?? 0) - (a.archivedAt ?? 0),
@@ -117,7 +118,7 @@ export class SqliteSource implements SessionSource {
     const ids = isKnown ? this.database.tuples<[number, string]>('rowid, session_id', 'session_windows') : [];
     const others = ids.filter(([, sessionId]) => !current.has(sessionId)).map(([id]) => id);
     for await (const some of inSlices(others)) {
-      const windows = this.windows('rowid IN (SELECT value FROM json_each(?))', `[${some}]`);
+      const windows = this.windows(lookUp('session_windows', 'rowid'), `[${some}]`);
       transcripts.push(...windows.map((window) => this.earlier(window)));
     }
     const archives = this.archivedInDatabase();
@@ -137,9 +138,9 @@ export class SqliteSource implements SessionSource {
     this.shared.close();
   }
 
-  private windows(condition: string, ...parameters: Parameter[]): Window[] {
+  private windows(from: string, ...parameters: Parameter[]): Window[] {
     const isKnown = this.database.has('session_windows', 'session_id', 'session_key', 'updated_at');
-    return isKnown ? this.database.all<Window>(`${WINDOWS} WHERE ${condition}`, ...parameters) : [];
+    return isKnown ? this.database.all<Window>(`${WINDOWS} FROM ${from}`, ...parameters) : [];
   }
 
   private earlier({ sessionId, key, updatedAt }: Window): Transcript {

@@ -4,6 +4,7 @@ import type { StoreTables } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import type { Database } from './database.ts';
 import { asText } from './driver.ts';
+import { lookUp } from './lookup.ts';
 
 const MEASURED_ROWS = 2000;
 const REPORTED_ROWS = 200;
@@ -16,7 +17,7 @@ const REPORT_PATHS = REPORT_FIELDS.map((field) => `'$.systemPromptReport.${field
 const UPDATED = 'SELECT rowid AS id FROM session_nodes WHERE updated_at >= ?';
 const REPORTS = `SELECT ${asText('session_key')} AS key,
     CASE WHEN json_valid(entry_json) THEN ${asText(`json_extract(entry_json, ${REPORT_PATHS})`)} END AS json
-  FROM session_nodes WHERE rowid IN (SELECT value FROM json_each(?))`;
+  FROM ${lookUp('session_nodes', 'rowid')}`;
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 

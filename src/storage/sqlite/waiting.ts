@@ -2,6 +2,7 @@ import { contentSchema, textOf } from '../../model/message.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import type { Database } from './database.ts';
 import { asText } from './driver.ts';
+import { lookUp } from './lookup.ts';
 
 type Waiting = WaitingMessage & { key: string };
 
@@ -35,9 +36,10 @@ const INGRESS = `SELECT ${asText('channel_id')} AS channel, ${asText('account_id
 const CHATS_OF_LANE = `conversations
   WHERE channel = ? AND account_id = ? AND ? IN (delivery_target, channel || ':' || delivery_target)`;
 
-const SESSION_OF_CHATS = `SELECT ${asText('w.session_key')} AS key, ${asText('c.peer_id')} AS peer
-  FROM conversations c JOIN session_conversations s USING (conversation_id) JOIN session_windows w USING (session_id)
-  WHERE c.conversation_id IN (SELECT value ->> 0 FROM json_each(?)) ORDER BY s.last_seen_at DESC LIMIT 1`;
+const SESSION_OF_CHATS = `SELECT ${asText('w.session_key')} AS key, ${asText('conversations.peer_id')} AS peer
+  FROM ${lookUp('conversations', 'conversation_id', 'SELECT value ->> 0 AS value FROM json_each(?)')}
+  CROSS JOIN session_conversations s USING (conversation_id) CROSS JOIN session_windows w USING (session_id)
+  ORDER BY s.last_seen_at DESC LIMIT 1`;
 
 type Ingress = Record<'channel' | 'account' | 'lane', string> &
   Record<'text' | 'sender', string | null> & { acceptedAt: number };

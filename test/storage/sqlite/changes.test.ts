@@ -40,6 +40,27 @@ test('a commit reads a few rows of thousands, and only its own session is a new 
   expect(rowsRead()).toBeGreaterThan(0);
 });
 
+test('no row is found by reading all, though the statistics are of a small table', async () => {
+  const state = sqliteState();
+  const writer = startWriter(agentDatabase(state));
+  for (const sql of ['ANALYZE', insert(1, 3000), CHECKED]) await writer.run(sql);
+  const before = await open(state);
+  const queries = vi.spyOn(Database.prototype, 'undecoded');
+  onTestFinished(() => queries.mockRestore());
+  for (const sql of [touch(7, Date.now()), CHECKED]) await writer.run(sql);
+  const [source] = (await openInstallation(before.options, before)).sources;
+  await source.promptReports(Date.now() - 60_000);
+  await source.waitingInput();
+  closeInstallation(await openInstallation({ ...before.options, scope: { about: ['agent:main:s7'] } }));
+  const steps = [...queries.mock.calls].flatMap(([sql, ...parameters], index) =>
+    queries.mock.contexts[index].all(`EXPLAIN QUERY PLAN ${sql}`, ...parameters).map(({ detail }) => detail),
+  );
+  expect(steps).toContainEqual(expect.stringMatching(/^SEARCH session_nodes USING INTEGER PRIMARY KEY/));
+  expect(
+    steps.filter((step) => /^SCAN (session_nodes|session_windows|session_conversations|[csw])$/.test(step)),
+  ).toEqual([]);
+});
+
 test('a change that no index shows is found by the sweep, with no further commit', async () => {
   const { state, writer } = await crowded(3000);
   let installation = await open(state);

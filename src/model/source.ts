@@ -86,7 +86,7 @@ export interface SessionSource {
   /** Whether another thread of this process may open the store as well, as things stand. */
   allowsThreads?(): boolean;
   /** The row as stored, bulky fields included. */
-  fullRow(key: string): Promise<unknown>;
+  fullRow(key: string, signal?: AbortSignal): Promise<unknown>;
   /** By key, for at least the rows that were updated at or after `since`. */
   promptReports?(since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>>;
   transcript(session: Session): Transcript;

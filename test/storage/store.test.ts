@@ -20,6 +20,14 @@ test.each(['2026.3.13', '2026.7.35'])(
   },
 );
 
+test('the search for a full row stops once nobody waits for it', async () => {
+  const row = (index) => [`agent:main:direct:${index}`, { sessionId: `s${index}`, label: 'x'.repeat(1000) }];
+  const state = stateWith({}, Object.fromEntries(Array.from({ length: 300 }, (_, index) => row(index))));
+  const [source] = (await open(state)).sources;
+  expect(await source.fullRow(row(299)[0])).toEqual(row(299)[1]);
+  await expect(source.fullRow(row(299)[0], AbortSignal.abort())).rejects.toMatchObject({ name: 'AbortError' });
+});
+
 test('a store of many blocks reads the same however it is saved, and bulky fields stay whole in the full row', async () => {
   const bulk = { prompt: `${'skill '.repeat(500)}\n  },\n    }`, skills: [{ name: 'a' }] };
   const rows = Object.fromEntries(

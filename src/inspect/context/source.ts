@@ -33,8 +33,12 @@ const reportSchema = z.object({
 });
 
 /** Apart from `readContext`, because it may have to go through the whole store. */
-export async function readReported(installation: Installation, session: Session): Promise<ContextSource['reported']> {
-  const row = await sourceOf(installation, session).fullRow(session.key);
+export async function readReported(
+  installation: Installation,
+  session: Session,
+  signal?: AbortSignal,
+): Promise<ContextSource['reported']> {
+  const row = await sourceOf(installation, session).fullRow(session.key, signal);
   const report = reportSchema.safeParse(row).data?.systemPromptReport;
   return report && { systemChars: report.systemPrompt.chars, toolChars: report.tools?.schemaChars ?? 0 };
 }

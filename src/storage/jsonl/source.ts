@@ -75,8 +75,8 @@ export class JsonlSource implements SessionSource {
     return true;
   }
 
-  fullRow(key: string): Promise<unknown> {
-    return readFullRow(this.location, key);
+  fullRow(key: string, signal?: AbortSignal): Promise<unknown> {
+    return readFullRow(this.location, key, signal);
   }
 
   promptReports(_since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {

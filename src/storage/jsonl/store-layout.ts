@@ -124,9 +124,9 @@ export interface LocatedRow {
 }
 
 /** Finds one row without parsing the others. Throws a SyntaxError where the layout misleads. */
-export async function locateRow(file: string, wanted: string): Promise<LocatedRow> {
+export async function locateRow(file: string, wanted: string, signal?: AbortSignal): Promise<LocatedRow> {
   const located: LocatedRow = { endOfRows: 0 };
-  for await (const run of rowRuns(file)) {
+  for await (const run of rowRuns(file, signal)) {
     // Of two rows with one key, a parser keeps the last.
     for (const { key, at } of keysIn(run.bytes, wanted)) if (key === wanted) located.row = rowAt(run, at);
     const end = run.bytes.lastIndexOf('}') + 1;

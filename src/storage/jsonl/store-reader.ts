@@ -161,8 +161,11 @@ export const verifyStore = (file: string): Promise<void> =>
     },
   });
 
-export const readFullRow = (file: string, key: string): Promise<unknown> =>
-  read(file, { byRuns: async () => (await locateRow(file, key)).row?.value, fromWhole: (rows) => own(rows, key) });
+export const readFullRow = (file: string, key: string, signal?: AbortSignal): Promise<unknown> =>
+  read(file, {
+    byRuns: async () => (await locateRow(file, key, signal)).row?.value,
+    fromWhole: (rows) => own(rows, key),
+  });
 
 export function readPromptReports(file: string, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
   const parse = promptReportParser();

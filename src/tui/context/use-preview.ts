@@ -39,7 +39,7 @@ export function usePreview({ config, clock, window, isActive }: WhatIf): Loaded<
       session &&
       (async ({ signal }) => {
         if (isLargeStore) await sleep(REST_MS, undefined, { signal });
-        return readReported(installation, session);
+        return readReported(installation, session, signal);
       }),
   });
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Entry } from '../../model/entry.ts';
 import type { Model } from '../model.ts';
 import type { RequestRules } from '../profiles/request.ts';

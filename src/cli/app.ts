@@ -154,6 +154,7 @@ export class App {
     return new Controller({
       installation,
       readOnly: this.flags.readOnly ?? false,
+      supposesTime: this.flags.at !== undefined,
       gatewayUrl: this.flags.gateway,
       openEngine: async (host) =>
         (await import('../control/engine/backend.ts')).openEngineBackend(installation, host, this.engineOptions),

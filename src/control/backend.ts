@@ -29,7 +29,7 @@ interface Waiting {
 export type SessionWrite =
   | ({ action: 'send'; target: Target; text: string; deliver?: boolean } & Waiting)
   | ({ action: 'inbound'; message: InboundMessage } & Waiting)
-  | { action: 'new' | 'reset'; target: Target; abortRunning?: boolean }
+  | { action: 'new' | 'reset'; target: Target; abortRunning?: boolean; partsPeople?: boolean }
   | { action: 'compact'; target: Target; instructions?: string; extractive?: boolean }
   | { action: 'abort' | 'end'; target: Target }
   | {
@@ -67,6 +67,8 @@ export interface WriteResult {
   traceId?: string;
   /** One sentence for the operator: what happened, or that a reply was stored but not delivered. */
   note?: string;
+  /** The write was made, but this keeps it from counting as a cure. */
+  doubt?: string;
 }
 
 /** What a write would do, known before anyone is asked. */

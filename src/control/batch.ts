@@ -1,4 +1,4 @@
-import { asFailure, type Failure, Refusal } from '../model/errors.ts';
+import { asFailure, type Failure } from '../model/errors.ts';
 import { breathe, type Job } from '../model/time.ts';
 import { assertWritable } from './access.ts';
 import type { Write, WriteResult } from './backend.ts';
@@ -51,20 +51,19 @@ export async function proposeBatch<W extends Write>(
   return attempts;
 }
 
-/** One failure stops no other. Once `signal` aborts, the rest are left as they are. */
-export async function performBatch<W extends Write>(
+/** One failure stops no other, and nothing cancels it: what was confirmed is done. */
+export function performBatch<W extends Write>(
   controller: Controller,
   planned: readonly Attempt<W>[],
-  job: Job = {},
+  { onProgress }: Pick<Job, 'onProgress'> = {},
 ): Promise<Attempt<W>[]> {
-  const attempts: Attempt<W>[] = [];
-  for (const attempt of planned) {
-    const failure = job.signal?.aborted
-      ? new Refusal('cancelled', 'Cancelled before its turn.', 'Ask again.')
-      : undefined;
-    attempts.push(failure ? { failure, ...attempt } : await performOne(controller, attempt));
-    job.onProgress?.(attempts.length, planned.length);
-    await breathe();
-  }
-  return attempts;
+  return controller.toTheEnd(async () => {
+    const attempts: Attempt<W>[] = [];
+    for (const attempt of planned) {
+      attempts.push(await performOne(controller, attempt));
+      onProgress?.(attempts.length, planned.length);
+      await breathe();
+    }
+    return attempts;
+  });
 }

@@ -1,4 +1,5 @@
-import { asFailure, Refusal } from '../model/errors.ts';
+import fs from 'node:fs';
+import { asFailure, BadInput, Refusal } from '../model/errors.ts';
 import type { GatewayHealth } from '../model/health.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { Session } from '../model/session.ts';
@@ -7,6 +8,7 @@ import type { StandingPrompt } from '../model/standing-prompt.ts';
 import { modelOf } from '../rules/model.ts';
 import type { ServedModel } from '../rules/models/choice.ts';
 import type { Installation } from '../storage/installation.ts';
+import { assertStillThere } from '../storage/write/files.ts';
 import { type Access, decideAccess } from './access.ts';
 import {
   type Backend,
@@ -27,6 +29,8 @@ export interface ControllerOptions {
   /** The latest look at the state. */
   installation(): Installation;
   readOnly: boolean;
+  /** Whether what is shown is of another time than now. */
+  supposesTime?: boolean;
   gatewayUrl?: string;
   /** Makes the embedded engine, when the first write needs it. */
   openEngine(host: BackendHost): Promise<Backend>;
@@ -39,6 +43,14 @@ export interface Proposal extends Omit<WritePlan, 'askBecause'> {
   /** The way it takes, for the question. */
   route: string;
   needsConfirmation: boolean;
+  /** Which directory it was planned in, if there was one. */
+  directory?: string;
+}
+
+/** Differs once another directory has taken the name. */
+function identityOf({ paths }: Installation): string | undefined {
+  const stats = fs.statSync(paths.stateDir, { bigint: true, throwIfNoEntry: false });
+  return stats && `${stats.dev}:${stats.ino}`;
 }
 
 /** The one door for writes: `propose`, ask if need be, `perform`. */
@@ -47,6 +59,7 @@ export class Controller {
   ask: BackendHost['ask'] = async () => undefined;
   private readonly listeners = new Set<(event: ControlEvent) => void>();
   private readonly gateway: GatewayLink;
+  private readonly confirmed = new Set<Promise<unknown>>();
   private engine?: Backend;
   private opening?: Promise<Backend>;
 
@@ -106,15 +119,47 @@ export class Controller {
   /** Changes nothing. A `dryRun` is planned under `--read-only` too, and does not pair with a gateway. */
   async propose(write: Write, { dryRun = false } = {}): Promise<Proposal> {
     const { via, route, asksFirst } = await this.writableAccess(dryRun);
+    // Whether an undo would mix people is judged by the routes.
+    if (write.action === 'undo' && !dryRun) this.assertNothingSupposed();
+    const directory = identityOf(this.options.installation());
     const { effects, askBecause, diff, basis, isNeedless } = await this.prepare(via, write);
     const reasons = askBecause ? [`${askBecause} asks for your permission.`] : [];
     const needsConfirmation = !isNeedless && (asksFirst || askBecause !== undefined || isAmendment(write));
-    return { write, via, route, effects: [...effects, ...reasons], diff, basis, isNeedless, needsConfirmation };
+    return {
+      write,
+      via,
+      route,
+      effects: [...effects, ...reasons],
+      diff,
+      basis,
+      isNeedless,
+      needsConfirmation,
+      directory,
+    };
+  }
+
+  /** A write that rests on a finding must rest on a real one. */
+  assertNothingSupposed(): void {
+    if (!this.options.supposesTime && !this.options.installation().options.overlays?.length) return;
+    const message = 'What is found under --set or --at may not be real, so nothing is written on the strength of it.';
+    throw new BadInput('bad-usage', message, 'Leave them out. "clawscope fix --dry-run" shows the plan under them.');
+  }
+
+  /** For several writes that one answer confirmed. `close` waits for them. */
+  toTheEnd<T>(writes: () => Promise<T>): Promise<T> {
+    const running = writes().finally(() => this.confirmed.delete(running));
+    this.confirmed.add(running);
+    return running;
   }
 
   /** With `ifUnchanged`, a session that has changed since the proposal is refused. An amendment's always is. */
-  async perform({ write, via, basis }: Proposal, { ifUnchanged = false } = {}): Promise<WriteResult> {
+  async perform({ write, via, basis, directory }: Proposal, { ifUnchanged = false } = {}): Promise<WriteResult> {
     const record = { ...aimOf(write), action: write.action, route: via };
+    const installation = this.options.installation();
+    if (directory !== undefined && directory !== identityOf(installation)) {
+      assertStillThere(installation.paths.stateDir);
+      throw changedMeanwhile(installation.paths.stateDir);
+    }
     const now = await this.writableAccess();
     if (now.via !== via) {
       throw new Refusal('route-changed', `Nothing was done: writes now go through ${now.route}.`, 'Ask for it again.');
@@ -149,6 +194,7 @@ export class Controller {
   }
 
   async close(mode: 'finish' | 'abort'): Promise<void> {
+    await Promise.allSettled(this.confirmed);
     await this.gateway.close();
     await this.engine?.close(mode);
   }

@@ -26,7 +26,7 @@ export interface Fix {
   finding: Finding;
   /** Shared with other fixes that need the same. */
   steps: PlannedStep[];
-  /** Its steps worked, and a second look no longer finds the fault. */
+  /** Its steps worked and left no doubt, and a second look no longer finds the fault. */
   done: boolean;
 }
 
@@ -54,6 +54,7 @@ function joined(one: CureStep | undefined, other: CureStep): CureStep {
     const changes = new Map([...one.changes, ...other.changes].map((change) => [change.path.join('\n'), change]));
     return { action: 'configure', changes: [...changes.values()], unlinked: one.unlinked ?? other.unlinked };
   }
+  if (other.action === 'reset' && other.partsPeople) return other;
   return one && ORDER.indexOf(one.action) <= ORDER.indexOf(other.action) ? one : other;
 }
 
@@ -70,6 +71,7 @@ export async function planTreatment(
     proposed.set(name, attempt);
     return attempt;
   }
+  if (!job.dryRun) controller.assertNothingSupposed();
   const curable = findings.filter(({ cure }) => cure && cure.steps.length > 0);
   const [obstacles, wanted] = [new Map<Finding, Failure>(), new Map<string, CureStep>()];
   for (const [index, finding] of curable.entries()) {
@@ -92,8 +94,8 @@ export async function planTreatment(
   return { fixes, steps: [...steps.values()], obstacles };
 }
 
-/** The read side, which the write side cannot import. */
-export interface Examiner extends Job {
+/** The second look. */
+export interface Examiner extends Pick<Job, 'onProgress'> {
   /** Takes a new look at the state. */
   refresh(): Promise<unknown>;
   examine(): Promise<Finding[]>;
@@ -111,20 +113,22 @@ export async function performTreatment(
 ): Promise<Treated> {
   const taken = new Map<PlannedStep, PlannedStep>();
   const now = (step: PlannedStep): PlannedStep => taken.get(step) ?? step;
-  for (const [index, step] of treatment.steps.entries()) {
-    const isWanted = treatment.fixes.some(
-      ({ steps }) => steps.includes(step) && !steps.some((one) => now(one).failure),
-    );
-    if (isWanted) taken.set(step, await performOne(controller, step));
-    await examiner.refresh();
-    examiner.onProgress?.(index + 1, treatment.steps.length);
-  }
+  await controller.toTheEnd(async () => {
+    for (const [index, step] of treatment.steps.entries()) {
+      const isWanted = treatment.fixes.some(
+        ({ steps }) => steps.includes(step) && !steps.some((one) => now(one).failure),
+      );
+      if (isWanted) taken.set(step, await performOne(controller, step));
+      await examiner.refresh();
+      examiner.onProgress?.(index + 1, treatment.steps.length);
+    }
+  });
   const remaining = await examiner.examine();
   const left = new Set(remaining.map(faultOf));
   const fixes = treatment.fixes.map(({ finding, steps }) => ({
     finding,
     steps: steps.map(now),
-    done: steps.every((step) => now(step).result) && !left.has(faultOf(finding)),
+    done: steps.map(now).every(({ result }) => result && !result.doubt) && !left.has(faultOf(finding)),
   }));
   return { ...treatment, fixes, steps: treatment.steps.map(now), remaining };
 }

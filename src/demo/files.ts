@@ -2,7 +2,6 @@ const CONFIG = `// The demo's config. It is removed with the rest when you quit.
 {
   session: {
     dmScope: "per-peer",
-    groupAdmins: [],
     identityLinks: {
       alice: ["telegram:123456789", "whatsapp:+15550100002"],
       carol: ["telegram:555000333", "discord:740000000000000042"],
@@ -11,7 +10,6 @@ const CONFIG = `// The demo's config. It is removed with the rest when you quit.
     resetByType: { group: { mode: "idle", idleMinutes: 480 } },
     pruning: { mode: "off", ttl: "5m" },
   },
-  tools: { sessions: { visibility: "tree" }, notes: { visibility: "self" } },
   messages: { queue: { mode: "collect", debounceMs: 2000, cap: 3, drop: "summarize" } },
   agents: {
     defaults: {
@@ -22,6 +20,7 @@ const CONFIG = `// The demo's config. It is removed with the rest when you quit.
   models: {
     providers: {
       anthropic: {
+        apiKey: "none", // A script answers in the model's place.
         models: [
           { id: "scripted", contextWindow: 48000, cost: { input: 3, output: 15, cacheRead: 0.3, cacheWrite: 3.75 } },
         ],

@@ -1,19 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure } from '../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage, type Outcome } from '../model/inbox.ts';
+import { chatOfRow } from '../model/outbox.ts';
 import { queuePolicy } from '../rules/queue.ts';
+import { isAnothers } from '../rules/twins.ts';
 import { inboxFiles, isAttended, readInbox, readLease } from '../storage/inbox.ts';
 import { ownPidSpace } from '../storage/processes.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { compactOnRequest } from './compaction/on-request.ts';
 import type { Dispatcher, Submission } from './dispatcher.ts';
+import { KeyTaken } from './dispatcher.ts';
 import type { Host } from './host.ts';
 import { Lanes } from './lanes.ts';
 import { createSession, endSession, resetSession } from './lifecycle.ts';
 import { findLostTranscript } from './lost-transcript.ts';
 import { failedOutcome } from './outcome.ts';
-import { admit, channelOf, cutIn, isRepeat, itemsOf } from './queueing.ts';
-import { postReply } from './replies.ts';
+import { admit, channelOf, chatsIn, cutIn, isRepeat, itemsOf } from './queueing.ts';
+import { postReply, toldToChat } from './replies.ts';
 import type { Run } from './run.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 import { POLL_MS } from './sleepers.ts';
@@ -42,7 +45,7 @@ export class Engine implements Dispatcher {
 
   /** Once the inbox is written, the items run exactly once, whatever becomes of this process. */
   async submit(files: SessionFiles, submission: Submission): Promise<Outcome> {
-    const { cutsIn, mode, signal } = submission;
+    const { cutsIn, soleChat, mode, signal } = submission;
     const { config, profile } = files.installation;
     const row = await files.row();
     const last = submission.items.length - 1;
@@ -53,6 +56,7 @@ export class Engine implements Dispatcher {
     const policy = queuePolicy({ key: files.key, row, channel: channelOf(items[last]) }, config.settings, profile);
     const inbox = await this.prepare(files);
     const taken = await this.lanes.update(inbox, (state) => {
+      if (soleChat && isAnothers(files.key, chatOfRow(row) ?? chatsIn(state)[0], soleChat)) throw new KeyTaken();
       if (messageId !== undefined && isRepeat(state, messageId)) return undefined;
       const wasBusy = hasWork(state);
       if (cutsIn) cutIn(state, items);
@@ -63,7 +67,9 @@ export class Engine implements Dispatcher {
       files.log('message.duplicate', items[last]);
       this.lanes.retry(inbox);
       const isAnswered = (state: Inbox): boolean => !itemsOf(state).some((item) => item.messageId === messageId);
-      if (mode === 'wait') await this.lanes.until(inbox, isAnswered, signal);
+      const isOver = mode === 'wait' && (await this.lanes.until(inbox, isAnswered, signal));
+      // The turn that it waited for has failed.
+      if (isOver && !inbox.read().seen.includes(messageId ?? '')) return this.submit(files, submission);
       return repeatOf(inbox, messageId ?? '');
     }
     for (const item of items.filter(isMessage)) {
@@ -91,7 +97,7 @@ export class Engine implements Dispatcher {
     const inbox = item.origin.kind === 'chat' ? await this.prepare(files) : this.inboxOf(files);
     if (messageId !== undefined && (await inbox.update((state) => isRepeat(state, messageId))))
       return repeatOf(inbox, messageId);
-    const outcome = await obey();
+    const outcome = toldToChat(item, await obey());
     await postReply(files, inbox, [item], outcome);
     return outcome;
   }
@@ -141,9 +147,16 @@ export class Engine implements Dispatcher {
   private async carryOut(run: Run): Promise<Outcome> {
     const [item] = run.turn.items;
     if (item.kind === 'message') return answer(run, this);
-    if (item.kind === 'compact') return compactOnRequest(run, this.host);
+    const outcome = toldToChat(item, await this.takeStep(run, item.kind));
+    await postReply(run.files, this.inboxOf(run.files), [item], outcome);
+    return outcome;
+  }
+
+  private async takeStep(run: Run, kind: Exclude<Item['kind'], 'message'>): Promise<Outcome> {
+    if (kind === 'compact') return compactOnRequest(run, this.host);
+    const [item] = run.turn.items;
     try {
-      return await STEPS[item.kind](run.files, item);
+      return await STEPS[kind](run.files, item);
     } catch (error) {
       // Nothing has changed. Someone who hears of the failure would not expect it to happen later after all.
       if (item.awaitedBy === undefined) throw error;

@@ -9,7 +9,8 @@ const GENERATION_FIELDS = `sessionFile terminatedAt status startedAt endedAt run
   estimatedCostUsd contextBudgetStatus systemPromptReport compactionCheckpoints memoryFlushAt memoryFlushFailureCount
   memoryFlushCompactionCount cliSessionIds cliSessionBindings claudeCliSessionId mainRestartRecovery`.split(/\s+/);
 
-const FRESH_GENERATION: RowPatch = {
+/** A row without what was true only of the conversation as it stood. */
+export const FRESH_GENERATION: RowPatch = {
   ...Object.fromEntries(GENERATION_FIELDS.map((field) => [field, undefined])),
   abortedLastRun: false,
   compactionCount: 0,
@@ -40,6 +41,6 @@ export function nextGeneration(
     ...(hasOpenClawFields && { sessionFile, systemSent: false }),
     ...(hasFamily && { usageFamilyKey: key }),
     // OpenClaw's own transcripts name no key, so this list is what ties an archive to its session.
-    ...(hasOpenClawFields && { usageFamilySessionIds: [...family, sessionId] }),
+    ...(hasOpenClawFields && { usageFamilySessionIds: [...new Set([...family, sessionId])] }),
   };
 }

@@ -182,7 +182,7 @@ export class Lanes {
       if (this.isClosing) return;
       await run.start();
       const outcome = await this.runTurn(run);
-      await lane.update((state) => finishTurn(state, outcome));
+      await lane.update((state) => finishTurn(state, outcome, outcome.status === 'aborted' && !state.turn?.stop));
     } catch (error) {
       if (asFailure(error).code === LOCKED) await run.takeBackStart();
       throw error;

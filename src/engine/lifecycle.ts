@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { PARTED } from '../model/cure.ts';
 import { entryTime } from '../model/entry.ts';
 import type { Item, Outcome, Turn } from '../model/inbox.ts';
 import type { Row } from '../model/session.ts';
@@ -20,7 +21,9 @@ export function sessionIdFrom(seed: string): string {
 async function startAfresh(files: SessionFiles, old: Row, item: Item, reason?: string): Promise<Row> {
   const isNew = old.sessionId === undefined;
   const { origin } = item;
-  const fields = isNew ? (item.row ?? (origin.kind === 'operator' ? { chatType: 'direct' } : routeFields(origin))) : {};
+  const first = item.row ?? (origin.kind === 'operator' ? { chatType: 'direct' } : routeFields(origin));
+  // Its parent's tools would otherwise still reach it.
+  const fields = isNew ? first : reason === PARTED ? { spawnedBy: undefined } : {};
   const row = await files.restart(old, sessionIdFrom(item.id), isNew ? undefined : reason, fields);
   if (row === old) return row;
   const details = { sessionId: row.sessionId, ...(!isNew && { previous: old.sessionId, reason }) };

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Dropped } from '../model/inbox.ts';
 import { hasWork, type Inbox, type Item, isMessage, type Origin, type Outcome } from '../model/inbox.ts';
 import { type Chat, chatAt, chatKey } from '../model/outbox.ts';
 import type { QueueMode } from '../model/queue.ts';
@@ -35,15 +36,16 @@ function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
   }
 }
 
-export interface Dropped {
-  item: Item;
-  note: string;
-}
+/** The chats whose messages are in it. */
+export const chatsIn = (inbox: Inbox): Chat[] =>
+  itemsOf(inbox).flatMap(({ origin }) => (origin.kind === 'chat' ? chatAt(origin.address) : []));
 
 function drop(inbox: Inbox, items: Item[], note: string): Dropped[] {
   inbox.waiting = inbox.waiting.filter((item) => !items.includes(item));
   settle(inbox, items, { status: 'dropped', note });
-  return items.map((item) => ({ item, note }));
+  const dropped = items.map((item) => ({ item, note }));
+  inbox.justDropped = [...(inbox.justDropped ?? []), ...dropped];
+  return dropped;
 }
 
 /** Whether this id came before. It is remembered either way. */
@@ -171,7 +173,10 @@ export function takeSteering(inbox: Inbox, answered?: Outcome): Item[] {
   return joining;
 }
 
-export function finishTurn(inbox: Inbox, outcome: Outcome): void {
+/** A message that got no answer through no one's choice may be posted again, and then runs again. */
+export function finishTurn(inbox: Inbox, outcome: Outcome, wasCutShort = false): void {
+  const unanswered = outcome.error || wasCutShort ? (inbox.turn?.items.slice(inbox.turn.answered) ?? []) : [];
+  inbox.seen = inbox.seen.filter((id) => !unanswered.some(({ messageId }) => messageId === id));
   settle(inbox, inbox.turn?.items ?? [], outcome);
   inbox.turn = undefined;
 }

@@ -12,7 +12,7 @@ import { TranscriptFile } from '../storage/jsonl/transcript-file.ts';
 import { storePath } from '../storage/layout.ts';
 import { readLock } from '../storage/locks.ts';
 import { workspaceOf } from '../storage/workspace.ts';
-import { assertInside, assertNoLink, assertStillThere, makeDirectory } from '../storage/write/files.ts';
+import { assertNoLink, assertStillThere, makeDirectory } from '../storage/write/files.ts';
 import { LockLost } from '../storage/write/held-locks.ts';
 import { lockedBy, withLock } from '../storage/write/lock.ts';
 import { assertKnownFormat, markNative } from '../storage/write/marker.ts';
@@ -90,7 +90,6 @@ export class SessionFiles implements SessionRef {
     const { paths } = this.installation;
     const { file } = this.transcript(row);
     assertKnownFormat(paths.stateDir);
-    assertInside(this.root(), path.dirname(this.store));
     assertNoLink(file);
     // OpenClaw holds this lock for a whole turn, and the engine only for a moment.
     const lock = this.isNative ? undefined : readLock(`${file}.lock`);
@@ -101,7 +100,7 @@ export class SessionFiles implements SessionRef {
   async prepare(): Promise<void> {
     this.writer.assertNoGateway();
     if (this.isNative) await markNative(this.installation.paths.stateDir);
-    makeDirectory(this.root(), path.dirname(this.store));
+    makeDirectory(path.dirname(this.store));
     await withSoundStore(this.writer, this.store, () => ensureStore(this.store));
     if (!this.isNative) await withLock(this.store, () => {}, OPENCLAW_PATIENCE_MS);
   }
@@ -147,10 +146,13 @@ export class SessionFiles implements SessionRef {
     this.assertWritable(old);
     const [now, oldFile, { file }] = [this.now(), this.transcript(old).file, this.transcript({ sessionId })];
     const next = { key: this.key, sessionId, sessionFile: file };
-    const header = { ...this.header({ ...old, ...fields, sessionId }), reason };
+    const previous = old.sessionId === undefined ? undefined : path.basename(oldFile);
+    const header = { ...this.header({ ...old, ...fields, sessionId }), reason, previous };
     return withLock(old.sessionId === undefined ? file : oldFile, async () => {
       this.fence();
-      startTranscript(file, header, now);
+      // After a restored backup, a file of this name can hold a conversation.
+      const isThere = Boolean(this.transcript({ sessionId }).size());
+      if (!isThere) startTranscript(file, header, now);
       let putBack: (() => void) | undefined;
       try {
         if (!this.isShared(old)) putBack = archiveTranscript(oldFile, now);
@@ -159,7 +161,7 @@ export class SessionFiles implements SessionRef {
         // The process that took over finishes this same restart.
         if (error instanceof LockLost) throw error;
         putBack?.();
-        fs.rmSync(file, { force: true });
+        if (!isThere) fs.rmSync(file, { force: true });
         throw error;
       }
     });
@@ -176,14 +178,17 @@ export class SessionFiles implements SessionRef {
 
   /** A transcript that another row also names stays where that row looks for it. */
   isShared(old: Row): boolean {
-    const { file } = this.transcript(old);
+    return this.sharers(old).length > 0;
+  }
+
+  /** The other keys whose rows name the same transcript. */
+  sharers(row: Row): string[] {
+    const { file } = this.transcript(row);
     const stem = path.basename(file, '.jsonl');
-    return this.installation.sessions.some(
-      ({ key, store, row }) =>
-        (row.sessionId === old.sessionId || row.sessionFile?.includes(stem)) &&
-        key !== this.key &&
-        transcriptPath(store, key, row) === file,
-    );
+    return this.installation.sessions
+      .filter((other) => other.row.sessionId === row.sessionId || other.row.sessionFile?.includes(stem))
+      .filter((other) => other.key !== this.key && transcriptPath(other.store, other.key, other.row) === file)
+      .map(({ key }) => key);
   }
 
   header(row: Row): Header {
@@ -193,15 +198,5 @@ export class SessionFiles implements SessionRef {
       cwd: this.workspace,
       row: this.isNative ? chosenFieldsOf(row) : undefined,
     };
-  }
-
-  /** The state directory, or the part of `session.store` that does not depend on the agent. */
-  private root(): string {
-    const { paths, config } = this.installation;
-    if (!config.settings.session?.store?.trim()) return paths.stateDir;
-    const storeOf = (agentId: string): string => path.dirname(storePath(paths, config.settings, agentId));
-    let [one, other] = [storeOf('a'), storeOf('b')];
-    while (one !== other) [one, other] = [path.dirname(one), path.dirname(other)];
-    return one;
   }
 }

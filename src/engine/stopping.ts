@@ -1,10 +1,11 @@
+import type { Dropped } from '../model/inbox.ts';
 import { hasWork, type Inbox, type Outcome } from '../model/inbox.ts';
 import { counted } from '../model/numbers.ts';
 import { isSuspended, readInboxes, readLease, standstillOf } from '../storage/inbox.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { logEvent } from './event-log.ts';
 import type { Lanes } from './lanes.ts';
-import { type Dropped, isHandedOnBy, itemsOf, stopAll, stopHandedOn } from './queueing.ts';
+import { isHandedOnBy, itemsOf, stopAll, stopHandedOn } from './queueing.ts';
 import type { SessionFiles, SessionRef } from './session-files.ts';
 import { Reach } from './tools/reach.ts';
 

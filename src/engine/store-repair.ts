@@ -1,5 +1,7 @@
 import fs from 'node:fs';
+import { own } from '../model/lenient.ts';
 import type { Row } from '../model/session.ts';
+import { parseRow } from '../model/session.ts';
 import type { Installation } from '../storage/installation.ts';
 import { CorruptStore } from '../storage/jsonl/store-reader.ts';
 import { isMarkedNative } from '../storage/layout.ts';
@@ -36,6 +38,8 @@ export async function rowDespiteDamage(writer: Writer, store: string, key: strin
     if (!willBeMended || fs.existsSync(store)) return await readRow(store, key);
   } catch (error) {
     if (!(willBeMended && error instanceof CorruptStore)) throw error;
+    const kept = parseRow(own(error.rows, key));
+    if (kept || error.isWhole) return kept;
   }
   return rowFromTranscripts(store, key);
 }

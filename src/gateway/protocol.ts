@@ -93,7 +93,19 @@ export const ANSWERS = {
     snapshot: lenient(z.looseObject({ stateDir: text, uptimeMs: number })),
     policy: lenient(z.looseObject({ tickIntervalMs: lenient(z.number().positive()) })),
   }),
-  'config.get': z.looseObject({ resolved: lenient(z.looseObject({})), hash: text }),
+  'config.get': z.looseObject({
+    resolved: lenient(z.looseObject({})),
+    hash: text,
+    configRevisionHash: text,
+    appliedConfigHash: text,
+  }),
+  'cron.list': z.looseObject({
+    jobs: listOf(
+      z.looseObject({ id: z.string(), name: text, enabled: boolean, sessionTarget: text, sessionKey: text }),
+    ),
+    hasMore: boolean,
+    nextOffset: number,
+  }),
   'config.patch': z.looseObject({
     restart: z.unknown().optional(),
     sentinel: lenient(
@@ -101,8 +113,6 @@ export const ANSWERS = {
     ),
   }),
   'sessions.rewind': z.unknown(),
-  'sessions.fork': z.looseObject({ sessionKey: z.string() }),
-  'sessions.delete': z.unknown(),
   'sessions.branches.switch': z.unknown(),
   'sessions.subscribe': z.unknown(),
   'sessions.messages.subscribe': z.unknown(),

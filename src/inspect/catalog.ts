@@ -1,4 +1,5 @@
-import { asFailure, type Failure } from '../model/errors.ts';
+import fs from 'node:fs';
+import { asFailure, Failure } from '../model/errors.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { SECOND } from '../model/time.ts';
 import { type Installation, openInstallation } from '../storage/installation.ts';
@@ -12,17 +13,23 @@ const RECHECK_MS = 2 * SECOND;
 export class Catalog extends Observable {
   /** Why the latest look failed. `installation` is then the last one that worked. */
   failure?: Failure;
+  private wasThere: boolean;
   private watched = '';
   private watchers: Unsubscribe[] = [];
   private timer?: NodeJS.Timeout;
 
   constructor(public installation: Installation) {
     super();
+    this.wasThere = fs.existsSync(installation.paths.stateDir);
   }
 
   readonly refresh = coalesced(async () => {
     const { installation, failure } = this;
     try {
+      const { stateDir } = installation.paths;
+      if (this.wasThere && !installation.options.remote && !fs.existsSync(stateDir))
+        throw new Failure('state-gone', `${stateDir} has been removed or unmounted.`, 'Put it back.');
+      this.wasThere = fs.existsSync(stateDir);
       this.installation = await openInstallation(installation.options, installation);
       this.failure = undefined;
     } catch (error) {

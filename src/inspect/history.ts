@@ -1,7 +1,9 @@
 import { NOT_UTF8 } from '../model/encoding.ts';
 import { type Entry, entryTime } from '../model/entry.ts';
+import { isJump, jumpIn } from '../model/jump.ts';
 import { LIMITS, tooMuchAtOnce } from '../model/limits.ts';
 import { textOf, toolCallsOf } from '../model/message.ts';
+import { counted } from '../model/numbers.ts';
 import type { Transcript } from '../model/source.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
 import { isRuntimeContext, type Utterance, utterancesOf } from '../rules/speaker.ts';
@@ -18,6 +20,8 @@ export type HistoryItem = BranchLine & {
 function kindOf(entry: Entry): HistoryItem['kind'] | undefined {
   if (entry.type === 'message') return entry.message ? 'message' : undefined;
   if (entry.type === 'compaction' || entry.type === 'reset') return entry.type;
+  const jump = jumpIn(entry);
+  if (jump) return jump.undoes === undefined ? 'note' : undefined;
   const isShown = entry.type === 'branch_summary' || (entry.type === 'custom_message' && !isRuntimeContext(entry));
   return isShown ? 'note' : undefined;
 }
@@ -79,6 +83,7 @@ export async function readHistory(
 export function itemText({ entry, utterances, damage }: HistoryItem): string {
   if (utterances) return utterances.map(({ text }) => text).join('\n\n');
   if (!entry) return `This line ${damage}.`;
+  if (isJump(entry)) return `Rewound: ${counted(jumpIn(entry)?.messages ?? 0, 'message')} left the conversation`;
   return entry.summary ?? textOf(entry.message?.content ?? entry.content);
 }
 
@@ -110,6 +115,6 @@ export function pageJson({ sessionKey, sessionId, file }: Transcript, { items, h
   const damaged = items.flatMap(({ position, damage, isGarbled }) =>
     damage || isGarbled ? { file, position, cause: damage ?? NOT_UTF8 } : [],
   );
-  const messages = items.filter(({ damage }) => !damage).map(itemJson);
+  const messages = items.filter(({ entry }) => entry && !isJump(entry)).map(itemJson);
   return { sessionKey: sessionKey ?? null, sessionId, messages, hasOlder, damaged };
 }

@@ -10,6 +10,7 @@ import { configuredPrices, listedPrices } from '../rules/model.ts';
 import { CACHE_PRICE_FACTORS } from '../rules/models/cache.ts';
 import { type Speaker, utterancesOf } from '../rules/speaker.ts';
 import { type Installation, requireFiles } from '../storage/installation.ts';
+import { Originals, ownerOf } from './copies.ts';
 import { everyTranscript, type Sifting, sift } from './transcripts.ts';
 
 export const TOKEN_KINDS = ['input', 'output', 'cacheRead', 'cacheWrite'] as const;
@@ -62,42 +63,34 @@ export function paidCallIn(entry: Entry): Message | undefined {
   return totalTokensOf(call) > 0 || (call.usage && !isFailedCall(call)) ? call : undefined;
 }
 
-const ownerOf = ({ sessionKey, sessionId }: Transcript): string => sessionKey ?? sessionId;
-
-/** Backups, rewinds and forked threads repeat calls that were paid for once. */
-function copyDetector(): (entry: Entry, transcript: Transcript) => boolean {
-  const seen = new Set<string>();
-  const forkedAt = new Map<Transcript, number | undefined>();
-  return (entry, transcript) => {
-    const time = entryTime(entry);
-    if (entry.type === 'session' && entry.parentSession) forkedAt.set(transcript, time);
-    if ((time ?? Infinity) < (forkedAt.get(transcript) ?? -Infinity)) return true;
-    return entry.id !== undefined && seen.size === seen.add(`${ownerOf(transcript)} ${entry.id} ${time}`).size;
-  };
-}
-
-/** Every recorded model call, in archives and on abandoned branches too. Speakers take longer to read. */
+/** Every recorded model call once, in archives and on abandoned branches too. Speakers take longer to read. */
 export async function forEachPaidCall(
   installation: Installation,
   { withSpeakers = false, ...sifting }: Sifting & { withSpeakers?: boolean },
   take: (call: PaidCall) => void,
 ): Promise<void> {
   requireFiles(installation);
-  const sieve = withSpeakers ? /"(?:usage|parentSession)" ?:|"role" ?: ?"user"/g : /"(?:usage|parentSession)" ?:/g;
-  const isCopy = copyDetector();
+  const sieve = withSpeakers
+    ? /"usage" ?:|"type" ?: ?"session"|"role" ?: ?"user"/g
+    : /"usage" ?:|"type" ?: ?"session"/g;
+  const originals = new Originals<PaidCall>();
   const speakers = new Map<Transcript, Speaker | undefined>();
   for await (const { transcript, lines } of sift(await everyTranscript(installation, sifting), sieve, sifting)) {
     for (const { entry, damage } of lines) {
       if (!entry) sifting.onSkipped(`${transcript.file}: a line ${damage}`);
       if (withSpeakers && entry?.message?.role === 'user')
         speakers.set(transcript, utterancesOf(entry.message, undefined, installation.profile).at(-1)?.speaker);
-      const message = entry && !isCopy(entry, transcript) && paidCallIn(entry);
+      originals.noteHeader(transcript, entry);
+      const message = entry && paidCallIn(entry);
       if (!message) continue;
       const time = entryTime(entry);
       const { cost, isListPriced } = costOf(message, installation.config.settings);
       const model = [message.provider, message.model].filter(Boolean).join('/') || 'unknown';
       const [owner, day, speaker] = [ownerOf(transcript), localDay(time), speakers.get(transcript)];
-      take({ message, owner, time, day, model, tokens: totalTokensOf(message), cost, isListPriced, speaker });
+      const paid = { message, owner, time, day, model, tokens: totalTokensOf(message), cost, isListPriced, speaker };
+      const call = originals.admit(entry, transcript, paid);
+      if (call) take(call);
     }
   }
+  originals.rest().forEach(take);
 }

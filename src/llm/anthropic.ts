@@ -5,6 +5,7 @@ import { sumOf } from '../model/numbers.ts';
 import { isOnOwnEndpoint, type Model } from '../rules/model.ts';
 import { CACHE_MARKS, toAnthropic } from '../rules/request/anthropic.ts';
 import type { Cutoff, Protocol } from './provider.ts';
+import { withoutHeadersIn } from './provider.ts';
 
 /** Thinking counts against the limit, and can take most of it. */
 const THINKING_MAX_TOKENS = 32_000;
@@ -41,7 +42,11 @@ export const callAnthropic: Protocol = async ({ baseUrl, apiKey = 'none', header
   const client = new Anthropic({
     ...{ baseURL: baseUrl, apiKey, authToken: null, fetch, logLevel: 'off', maxRetries: 0, streamIdleTimeout: null },
     // The SDK sends a bearer token only, which compatible servers may not read.
-    defaultHeaders: { ...(!isOnOwnEndpoint(model) && { 'x-api-key': apiKey }), ...headers },
+    defaultHeaders: {
+      ...(model.provider !== 'anthropic' && withoutHeadersIn('ANTHROPIC_CUSTOM_HEADERS', apiKey)),
+      ...(!isOnOwnEndpoint(model) && { 'x-api-key': apiKey }),
+      ...headers,
+    },
   });
   const offered = tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters }));
   // With the mark that `toAnthropic` puts on the newest block, the whole request is cached.

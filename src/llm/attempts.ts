@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blocksOf, type Message } from '../model/message.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
+import type { ProviderEndpoint } from '../rules/models/endpoint.ts';
 import { explainFailure, isPassing, refusesThinking, retryAfterMs } from './failures.ts';
-import { type Call, ModelFailure, type Protocol, type ProviderEndpoint, type Reply } from './provider.ts';
+import { type Call, ModelFailure, type Protocol, type Reply } from './provider.ts';
 
 // Retries are made here and not by the SDKs, which retry nothing inside a stream, and of which one cannot be stopped
 // while it waits.

@@ -1,9 +1,11 @@
 import OpenAI from 'openai';
 import { own } from '../model/lenient.ts';
 import { type Message, textBlock, textOf, toolCallsOf } from '../model/message.ts';
+import type { Model } from '../rules/model.ts';
 import { isOnOwnEndpoint } from '../rules/model.ts';
 import { dataUrlOf, ENDED_EARLY, imagesOf, parsedArguments, resultText, toolCallBlock } from './blocks.ts';
 import type { Cutoff, Protocol } from './provider.ts';
+import { withoutHeadersIn } from './provider.ts';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
 
@@ -36,11 +38,20 @@ function wireMessage(message: Message): WireMessage | [] {
   return { role: 'user', content: images.length > 0 ? [{ type: 'text', text }, ...images] : text };
 }
 
-export const openAiClient = ({ baseUrl, apiKey = 'none', headers, fetch }: Parameters<Protocol>[0]): OpenAI =>
-  new OpenAI({ baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch, maxRetries: 0, logLevel: 'off' });
+export function openAiClient(
+  { baseUrl, apiKey = 'none', headers, fetch }: Parameters<Protocol>[0],
+  { provider }: Model,
+): OpenAI {
+  const isOpenAi = provider === 'openai';
+  return new OpenAI({
+    ...{ baseURL: baseUrl, apiKey, fetch, maxRetries: 0, logLevel: 'off' },
+    ...(!isOpenAi && { organization: null, project: null, adminAPIKey: null }),
+    defaultHeaders: { ...(!isOpenAi && withoutHeadersIn('OPENAI_CUSTOM_HEADERS', apiKey)), ...headers },
+  });
+}
 
 export const callOpenAi: Protocol = async (endpoint, { model, system, messages, tools, signal, onText }) => {
-  const stream = await openAiClient(endpoint).chat.completions.create(
+  const stream = await openAiClient(endpoint, model).chat.completions.create(
     {
       model: model.id,
       messages: [{ role: 'system', content: system }, ...messages.flatMap(wireMessage)],

@@ -1,6 +1,8 @@
 import { Failure } from '../model/errors.ts';
+import { fold } from '../model/lenient.ts';
 import type { Block, Message, Usage } from '../model/message.ts';
 import type { Model } from '../rules/model.ts';
+import type { ProviderEndpoint } from '../rules/models/endpoint.ts';
 
 export interface ToolSpec {
   name: string;
@@ -40,12 +42,6 @@ export interface Reply {
 /** One streamed call to a model. It rejects once `call.signal` is aborted. */
 export type Provider = (call: Call) => Promise<Reply>;
 
-export interface ProviderEndpoint {
-  baseUrl: string;
-  apiKey?: string;
-  headers: Record<string, string>;
-}
-
 /** One attempt in one API, through the given `fetch`. Retries and timeouts are the caller's. */
 export type Protocol = (endpoint: ProviderEndpoint & { fetch: typeof fetch }, call: Call) => Promise<Reply>;
 
@@ -53,3 +49,9 @@ export type Protocol = (endpoint: ProviderEndpoint & { fetch: typeof fetch }, ca
 export class ModelFailure extends Failure {}
 
 export const OVERFLOW = 'context-overflow';
+
+/** An SDK adds its maker's headers from this variable to a request for any server. A null takes one out again. */
+export function withoutHeadersIn(variable: string, apiKey: string): Record<string, string | null> {
+  const names = [...(process.env[variable] ?? '').matchAll(/^([^:\n]+):/gm)].map(([, name = '']) => name.trim());
+  return Object.fromEntries(names.map((name) => [name, fold(name) === 'authorization' ? `Bearer ${apiKey}` : null]));
+}

@@ -53,7 +53,7 @@ function cutoffOf({ incomplete_details: incomplete }: OpenAI.Responses.Response,
 }
 
 export const callResponses: Protocol = async (endpoint, { model, system, messages, tools, signal, onText }) => {
-  const stream = await openAiClient(endpoint).responses.create(
+  const stream = await openAiClient(endpoint, model).responses.create(
     {
       model: model.id,
       instructions: system,

@@ -22,7 +22,11 @@ export type Amendment =
   /** `unlinked` has the `NAME=ENTRY` of those who leave an identity link, for the record. */
   | { action: 'configure'; changes: readonly SettingChange[]; unlinked?: string[] };
 
-export type CureStep = Amendment | { action: 'reset'; target: Target };
+/** Why a transcript ended, when a cure parted the people in it. */
+export const PARTED = 'cross-talk';
+
+/** A reset that `partsPeople` leaves no way back to the history: no memory note, no parent session, no undo. */
+export type CureStep = Amendment | { action: 'reset'; target: Target; partsPeople?: boolean; abortRunning?: boolean };
 
 /** What puts a finding right. */
 export interface Cure {

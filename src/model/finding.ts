@@ -18,6 +18,8 @@ export interface Finding extends Partial<Place> {
   subject?: string;
   /** Why the session is not answering, in the words of the provider or the gateway. */
   error?: string;
+  /** It rests on an error alone: the history shows no cause. */
+  unverified?: boolean;
   /** The transcript entry to jump to. */
   entryId?: string;
   /** Config text that would put it right. */

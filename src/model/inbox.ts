@@ -51,6 +51,8 @@ const itemSchema = z.object({
   /** It may join the running turn. */
   steers: z.enum(['steer', 'steer-backlog']).optional(),
   extractive: z.boolean().optional(),
+  /** A reset with a message behind it, whose reply is the only one. */
+  isPrelude: z.boolean().optional(),
   /** What a created row starts with. */
   row: z.object({ label: optionalText, chatType: optionalText, spawnedBy: optionalText }).optional(),
 });
@@ -120,7 +122,12 @@ export type Origin = z.infer<typeof originSchema>;
 export type Item = z.infer<typeof itemSchema>;
 export type Turn = z.infer<typeof turnSchema>;
 export type Outcome = z.infer<typeof outcomeSchema>;
-export type Inbox = z.infer<typeof inboxSchema>;
+export interface Dropped {
+  item: Item;
+  note: string;
+}
+/** `justDropped` is what a change took out of the queue, until the inbox's file has put it away. */
+export type Inbox = z.infer<typeof inboxSchema> & { justDropped?: Dropped[] };
 
 export const hasWork = ({ turn, waiting }: Inbox): boolean => turn !== undefined || waiting.length > 0;
 

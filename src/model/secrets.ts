@@ -57,7 +57,9 @@ const SECRET_NAME = new RegExp(String.raw`(?:${SECRET_WORDS.source})(?:_\d+)?$`,
 const NOT_SECRET_NAME = /(main|session|public)_?key$/i;
 
 const known = new Set<string>();
-let pattern = new RegExp(SHAPES.join('|'), 'g');
+const shapes = new RegExp(SHAPES.join('|'), 'g');
+/** Finds a known secret at every place where one starts, so also two that overlap. */
+let literals: RegExp | undefined;
 let hint = new RegExp(HINTS.join('|'));
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name) && !NOT_SECRET_NAME.test(name);
@@ -80,21 +82,39 @@ export function rememberSecret(value: string): void {
   if (value.length < SHORTEST_SECRET || known.has(value)) return;
   for (const spelling of spellingsOf(value)) known.add(spelling);
   const longestFirst = [...known].sort((a, b) => b.length - a.length);
-  const literals = longestFirst.map((secret) => secret.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
-  pattern = new RegExp([...SHAPES, ...literals].join('|'), 'g');
-  hint = new RegExp([...HINTS, ...literals].join('|'));
+  const escaped = longestFirst.map((secret) => secret.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+  literals = new RegExp(`(?=(${escaped.join('|')}))`, 'g');
+  hint = new RegExp([...HINTS, ...escaped].join('|'));
+}
+
+/** Whatever any pattern matches is replaced, in one piece where matches overlap: a shape may end inside a known secret. */
+function replaceSecrets(text: string, replacement: (secret: string) => string): string {
+  if (!hint.test(text)) return text;
+  const found = [...text.matchAll(shapes), ...(literals ? text.matchAll(literals) : [])];
+  const ranges: { start: number; end: number }[] = [];
+  for (const { index: start, 0: shape, 1: literal = shape } of found.sort((a, b) => a.index - b.index)) {
+    const last = ranges.at(-1);
+    if (last && start < last.end) last.end = Math.max(last.end, start + literal.length);
+    else ranges.push({ start, end: start + literal.length });
+  }
+  const parts = ranges.map(
+    ({ start, end }, at) => text.slice(ranges[at - 1]?.end, start) + replacement(text.slice(start, end)),
+  );
+  return parts.join('') + text.slice(ranges.at(-1)?.end);
 }
 
 /** Masks the config's own secrets and anything shaped like a credential. */
-export const redact = (text: string): string => (hint.test(text) ? text.replace(pattern, MASK) : text);
+export const redact = (text: string): string => replaceSecrets(text, () => MASK);
 
 /** For text that is about to be cut. Secrets keep their length, and `redact` still knows any part of one. */
-export const veil = (text: string): string =>
-  hint.test(text) ? text.replace(pattern, (secret) => secret.replace(/[^\n]/g, VEIL)) : text;
+export const veil = (text: string): string => replaceSecrets(text, (secret) => secret.replace(/[^\n]/g, VEIL));
 
 /** The first `length` characters. A plain cut could leave half a secret, which no pattern knows. */
 export const redactedStart = (text: string, length: number): string =>
   redact(veil(text.slice(0, length + LONGEST_SECRET)).slice(0, length));
+
+export const redactedEnd = (text: string, length: number): string =>
+  redact(veil(text.slice(-length - LONGEST_SECRET)).slice(-length));
 
 /** A replacer for `JSON.stringify`. Field names are text too. */
 export const masking =
@@ -108,6 +128,6 @@ export const masking =
 
 export function redactedJson(value: unknown, indent?: number): string {
   const json = JSON.stringify(value, undefined, indent);
-  if (!hint.test(json) || json.search(pattern) < 0) return json;
+  if (redact(json) === json) return json;
   return JSON.stringify(value, masking(redact), indent);
 }

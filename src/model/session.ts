@@ -115,6 +115,8 @@ export const originOf = (row: Row): Row['origin'] => row.delivery?.origin ?? row
 
 /** A message as a channel hands it over. `peerId` is the sender in a direct chat, otherwise the room. */
 export interface Address {
+  /** What ends the key of a chat whose usual key is taken by an id that differs only in case. */
+  twin?: string;
   channel: string;
   peerId: string;
   chatType: ChatType;

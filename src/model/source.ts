@@ -34,6 +34,8 @@ export interface Transcript {
   readonly file: string;
   readonly status: 'live' | 'reset' | 'deleted' | 'backup';
   readonly archivedAt?: number;
+  /** Nothing on record ties it to `sessionKey`: that was guessed from when it was archived. No write may rest on it. */
+  readonly isInferred?: boolean;
   /** Stored bytes, or undefined when nothing is stored. */
   size(): number | undefined;
   /** Newest first, in small batches, starting in front of the line at position `before`. */

@@ -1,4 +1,5 @@
 import { type Block, blocksOf, type Message, textBlock } from '../model/message.ts';
+import { faultBesideHistory } from '../model/provider-error.ts';
 
 // What in a stored message makes a provider refuse every request that replays it.
 
@@ -25,10 +26,13 @@ export interface Blame {
   thinking: boolean;
 }
 
-export const blameIn = (error: string): Blame => ({
-  images: /image/i.test(error),
-  thinking: /signature|thinking|different conversation/i.test(error),
-});
+export const blameIn = (error: string): Blame =>
+  faultBesideHistory(error)
+    ? { images: false, thinking: false }
+    : {
+        images: /image/i.test(error),
+        thinking: /signature|thinking\W{0,2} block|redacted_thinking|different conversation/i.test(error),
+      };
 
 export const holdsImage = ({ content }: Message): boolean => blocksOf(content).some(isImage);
 export const holdsOversizedImage = ({ content }: Message): boolean => blocksOf(content).some(isOversized);

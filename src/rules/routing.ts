@@ -18,6 +18,8 @@ export interface Route {
   /** Both are null when no agent takes the message. */
   agentId: string | null;
   sessionKey: string | null;
+  /** The key is made of the peer's id, so nobody else is meant to write there. */
+  namesPeer?: boolean;
   steps: RouteStep[];
 }
 
@@ -70,12 +72,14 @@ const DM_SCOPE_MEANING: Record<DmScope, string> = {
   'per-account-channel-peer': 'one session per account, channel and peer',
 };
 
+export const dmScopeOf = ({ session }: Settings, { routing }: Profile): DmScope => session?.dmScope ?? routing.dmScope;
+
 /** The part of the key after the agent, or undefined for the main session. */
 function directChat(arrival: Arrival, scope: DmScope, setting: string, router: Router): string | undefined {
   const { routing } = router.profile;
   router.steps.push({ name: 'scope', detail: `dmScope ${scope}: ${DM_SCOPE_MEANING[scope]}`, setting });
   if (scope === 'main') return undefined;
-  const [link] = linksOf(arrival.channel, arrival.peer, router.settings);
+  const [link] = linksOf(arrival.channel, arrival.peer, router.settings, routing.idsKeepCase);
   if (link) router.steps.push({ name: 'link', detail: `linked as ${link.name}`, setting: link.setting });
   const chat = `${routing.directWord}:${fold(link?.name ?? arrival.peer) || 'unknown'}`;
   if (scope === 'per-peer' || (link && routing.linksCrossChannels)) return chat;
@@ -135,11 +139,14 @@ export function route(address: Address, settings: Settings, profile: Profile): R
   else if (isUnclaimedAccount(arrival, match, settings))
     chat = directChat(arrival, 'per-account-channel-peer', 'bindings', router);
   else if (boundScope) chat = directChat(arrival, boundScope, `${match?.setting}.session.dmScope`, router);
-  else chat = directChat(arrival, settings.session?.dmScope ?? 'main', 'session.dmScope', router);
+  else chat = directChat(arrival, dmScopeOf(settings, profile), 'session.dmScope', router);
 
   if (!chat && !suffix && isGlobal && globalScope === 'main') return merged('the main session');
   if (suffix) steps.push({ name: 'thread', detail: `thread ${address.threadId} has its own session` });
   const unmerged = { session: { ...settings.session, scope: undefined } };
   const base = chat ? `agent:${agentId}:${chat}` : mainKey(agentId, unmerged, profile);
-  return { agentId, sessionKey: base + fold(suffix), steps };
+  const namesPeer = chat !== undefined && !steps.some(({ name }) => name === 'link');
+  const twin = namesPeer ? address.twin : undefined;
+  if (twin) steps.push({ name: 'peer', detail: 'an id that differs only in case has the usual key' });
+  return { agentId, sessionKey: base + fold(suffix) + (twin ?? ''), namesPeer, steps };
 }

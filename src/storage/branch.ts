@@ -1,4 +1,5 @@
 import type { Entry, StoredLine } from '../model/entry.ts';
+import { isJump } from '../model/jump.ts';
 import { LIMITS } from '../model/limits.ts';
 import type { Transcript } from '../model/source.ts';
 import { breathe } from '../model/time.ts';
@@ -67,6 +68,8 @@ export async function* walkBranch(
   let behindGap = false;
   let cameFromLeaf = false;
   let mustFind = from !== undefined && !after;
+  // A rewind may lead any distance back.
+  let isFar = after !== undefined && after.entry.type === 'custom';
 
   while (wanted !== null) {
     let passed = 0;
@@ -82,6 +85,7 @@ export async function* walkBranch(
         } else if (isWanted(entry, wanted, tip)) {
           [resumeAt, passed, mustFind] = [line.position, 0, false];
           cameFromLeaf = tip === 'tree' && entry.type === 'leaf';
+          isFar = cameFromLeaf || isJump(entry);
           if (cameFromLeaf) wanted = entry.targetId === undefined ? TIP : entry.targetId;
           else if (tip === 'tree' && entry.appendMode === 'side') wanted = TIP;
           else {
@@ -96,7 +100,7 @@ export async function* walkBranch(
           break search;
         } else if (!mustFind) {
           onPassed?.(entry);
-          if (wanted !== TIP && ++passed > LIMITS.parentSearchEntries) break search;
+          if (wanted !== TIP && !isFar && ++passed > LIMITS.parentSearchEntries) break search;
         }
       }
       await breathe(signal);

@@ -55,6 +55,9 @@ export interface Installation {
 const versionOf = (paths: Paths, configFiles: string[]): string =>
   [paths.configFile, ...[...configFiles, path.join(paths.stateDir, NATIVE_MARKER)].map(fileVersion)].join();
 
+export const hasSameConfig = ({ paths, configFiles, inputs }: Installation): boolean =>
+  inputs.version === versionOf(paths, configFiles);
+
 function readConfig(paths: Paths, options: InstallationOptions): Omit<Installation['inputs'], 'listings' | 'all'> {
   const { remote, env } = options;
   const local = readDocument(paths, env);
@@ -64,6 +67,28 @@ function readConfig(paths: Paths, options: InstallationOptions): Omit<Installati
   const document = { ...written, root: applyOverlays(written.root, options.overlays ?? []) };
   // The stores say which release this is, and the config says where the stores are. Native rules accept the most.
   return { version: versionOf(paths, document.files), document, unjudged: interpret(document, { profile: 'native' }) };
+}
+
+export const missingStore = (file: string, message: string): Finding => ({
+  code: 'missing-store',
+  severity: 'error',
+  message,
+  fix: 'Put it back, or restore it from a backup. Until then, every chat starts afresh.',
+  file,
+});
+
+/** A store that had sessions and is gone must not pass for an empty one. */
+function vanishedStores(previous: Installation | undefined, sources: readonly SessionSource[]): Finding[] {
+  const { sources: earlier = [], problems = [], inputs } = previous ?? {};
+  const stores = [
+    ...earlier
+      .filter(({ can }, at) => can.readFiles && inputs?.listings[at]?.sessions.length)
+      .map(({ location }) => location),
+    ...problems.flatMap(({ code, file }) => (code === 'missing-store' && file) || []),
+  ];
+  return stores
+    .filter((store) => !fs.existsSync(store) && !sources.some(({ tables }) => tables?.replaces === store))
+    .map((store) => missingStore(store, `${store} has vanished, and its sessions with it.`));
 }
 
 /** Given the `previous` look, rereads only what changed, and returns that same object if nothing did. */
@@ -122,7 +147,11 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     can,
     sources: located,
     sessions: agent === undefined ? all : all.filter(({ agentId }) => agentId.toLowerCase() === agent),
-    problems: [...unmigrated.flat(), ...listings.flatMap(({ problems }) => problems)],
+    problems: [
+      ...vanishedStores(previous, located),
+      ...unmigrated.flat(),
+      ...listings.flatMap(({ problems }) => problems),
+    ],
     inputs: { version, document, unjudged, listings, all },
   };
 }

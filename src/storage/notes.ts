@@ -3,11 +3,10 @@ import { decodeFile } from '../model/encoding.ts';
 import { Refusal } from '../model/errors.ts';
 import { sumOf } from '../model/numbers.ts';
 import { fileVersion, namesIn, unlessMissing } from './files.ts';
-import { readInside } from './workspace.ts';
+import { NOTES_DIRECTORY, readInside } from './workspace.ts';
 
 // The files in memory/ hold notes, each marked with the session that owns it, and text that the operator adds.
 
-export const NOTES_DIRECTORY = 'memory';
 /** Facts that stay in their owner's prompt however much is noted later. */
 export const LASTING_NOTES = `${NOTES_DIRECTORY}/lasting.md`;
 const RECENT_FILES = 3;

@@ -19,6 +19,12 @@ export function workspaceOf({ paths, config, profile }: Installation, agentId: s
   return path.resolve(paths.stateDir, expandHome(chosen, paths.home));
 }
 
+export const NOTES_DIRECTORY = 'memory';
+
+/** The notes may be a link to another disk. No other link may lead out. */
+export const isInWorkspace = (workspace: string, file: string): boolean =>
+  isInside(workspace, file) || isInside(path.join(workspace, NOTES_DIRECTORY), file);
+
 /** Up to `length` bytes of a file in the workspace, and its whole size. A negative `start` counts from the end. */
 export function readInside(
   workspace: string,
@@ -27,7 +33,7 @@ export function readInside(
   length: number,
 ): { bytes: Buffer; size: number } {
   const file = path.resolve(workspace, name);
-  if (!isInside(workspace, file)) {
+  if (!isInWorkspace(workspace, file)) {
     throw new Refusal('outside-workspace', `${name} is outside the workspace.`, 'Give a path inside it.');
   }
   const stats = fs.statSync(file);

@@ -94,8 +94,8 @@ function resetFacts({ reset, transcript, seesFiles, session }: Description, conf
 
 function timelineFacts({ timeline, session }: Description, room: number, rows: number): Fact[] {
   const shown = timeline.slice(0, timeline.length > rows ? rows - 1 : rows);
-  const facts = shown.map(({ kind, at, cause, archivedId }): Fact => {
-    const archive = archivedId && faint(`was ${archivedId.slice(0, 8)}`);
+  const facts = shown.map(({ kind, at, cause, archivedId, isInferred }): Fact => {
+    const archive = archivedId && faint(`was ${archivedId.slice(0, 8)}${isInferred ? ' (inferred)' : ''}`);
     return [kind, clip(joined([at !== undefined && dateTime(at), archive, cause]), room), kind === 'gap'];
   });
   const unseen = session.compactionCount - timeline.filter(({ kind }) => kind === 'compaction').length;

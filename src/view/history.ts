@@ -3,7 +3,7 @@ import { NOT_UTF8 } from '../model/encoding.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
 import type { Activity } from '../model/queue.ts';
-import { redactedStart } from '../model/secrets.ts';
+import { redactedEnd, redactedStart } from '../model/secrets.ts';
 import { roughDuration } from '../model/time.ts';
 import type { Utterance } from '../rules/speaker.ts';
 import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
@@ -148,7 +148,12 @@ function messageLines(
 
 /** A reply that is still arriving. */
 export const streamingLines = (text: string, width: number): Line[] =>
-  speech(undefined, line(span('assistant', 'good')), (room) => markdownLines(`${text.slice(-20_000)}▍`, room), width);
+  speech(
+    undefined,
+    line(span('assistant', 'good')),
+    (room) => markdownLines(`${redactedEnd(text, 20_000)}▍`, room),
+    width,
+  );
 
 /** A turn that has said nothing yet. */
 export function workingLines({ tool, approval, runningSince }: Activity, now: number, width: number): Line[] {

@@ -21,12 +21,17 @@ const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup
 const WHEN_AND_WHO = 28;
 const MOST_SKIPPED_SHOWN = 3;
 
-export function transcriptTitle({ sessionKey, sessionId, status }: Transcript, width: number): Line {
+export function transcriptTitle({ sessionKey, sessionId, status, isInferred }: Transcript, width: number): Line {
   const remark = ARCHIVES[status] || (sessionKey ? '' : 'no session names it');
   // The key leads to the live transcript, so an archive can only be opened by its id.
   const id = sessionKey && status !== 'live' && faint(sessionId);
   return clip(
-    joined([strong(sessionKey ? shortKey(sessionKey) : sessionId), remark && span(remark, 'warn'), id]),
+    joined([
+      strong(sessionKey ? shortKey(sessionKey) : sessionId),
+      isInferred && faint('inferred'),
+      remark && span(remark, 'warn'),
+      id,
+    ]),
     width,
   );
 }

@@ -70,12 +70,20 @@ function attemptLines(title: string, { result, failure }: Attempt): Line[] {
   const told = failure
     ? failureLines(failure)
     : textLines(result ? (result.note ?? '') : 'Not taken, as an earlier step failed.', 'faint');
-  return [line(mark(result !== undefined), title), ...indented(told)];
+  const doubt = result?.doubt ? textLines(result.doubt, 'warn') : [];
+  return [line(mark(result !== undefined), title), ...indented([...told, ...doubt])];
+}
+
+function verdictLine({ finding, steps, done }: Fix): Line {
+  if (done) return line(mark(true), faultLine(finding), ' is gone.');
+  return steps.some(({ result }) => result?.doubt)
+    ? line(span('? ', 'warn'), faultLine(finding), ' is not known to be cured.')
+    : line(mark(false), faultLine(finding), ' is not cured.');
 }
 
 export const treatedLines = ({ fixes, steps }: Treatment): Line[] => [
   ...steps.flatMap((step) => attemptLines(stepTitle(step.write), step)),
-  ...fixes.map(({ finding, done }) => line(mark(done), faultLine(finding), done ? ' is gone.' : ' is not cured.')),
+  ...fixes.map(verdictLine),
   ...afterwardsLines(fixes),
 ];
 

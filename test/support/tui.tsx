@@ -25,7 +25,16 @@ const sequenceOf = (key) =>
 /** The whole TUI on a state directory, drawn through ink-testing-library. `flags` are the global flags, such as `at`, and `script` stands in for the model. */
 export async function launch(
   stateDir,
-  { columns = 80, rows = 24, session = undefined, env = {}, script = undefined, banner = undefined, ...flags } = {},
+  {
+    columns = 80,
+    rows = 24,
+    session = undefined,
+    env = {},
+    script = undefined,
+    banner = undefined,
+    readingMs = 0,
+    ...flags
+  } = {},
 ) {
   const app = new App({ stateDir, ...flags }, { env: isolatedEnv(env) }, { script });
   const [catalog, controller] = [await app.catalog(), await app.controller()];
@@ -35,6 +44,7 @@ export async function launch(
       catalog,
       controller,
       now: app.now,
+      readingMs,
       readOnly: flags.readOnly ?? false,
       firstSession: session && (await resolveSession(catalog.installation, session)),
       terminal: {

@@ -13,7 +13,7 @@ import { readLock } from '../../storage/locks.ts';
 import { copyAside, setAside } from '../../storage/write/files.ts';
 import { lockedBy, withLock } from '../../storage/write/lock.ts';
 import { assertKnownFormat } from '../../storage/write/marker.ts';
-import { isSoundStore, lostRows, rebuildStore, restoreRows } from '../../storage/write/rebuild.ts';
+import { lostRows, mendingOf, rebuildStore, restoreRows } from '../../storage/write/rebuild.ts';
 import { changedMeanwhile, nothingToDo, type Prepared } from '../backend.ts';
 import { prepareConfigEdit } from './configure.ts';
 import { amendedSession, prepareRevision } from './revisions.ts';
@@ -53,14 +53,19 @@ async function rebuild({ host }: Engine, store: string): Promise<Prepared> {
         .sources.find(({ location }) => location === store)
         ?.list()
     )?.sessions ?? [];
-  const [{ rows, nameless }, isSound] = [await lostRows(store, listed), await isSoundStore(store)];
-  if (rows.size === 0 && (nameless > 0 || isSound)) {
+  const mending = await mendingOf(store);
+  const isSound = mending === undefined;
+  const { rows, nameless } = mending ? { ...mending, rows: mending.made } : await lostRows(store, listed);
+  const kept = Object.keys(mending?.kept ?? {}).length;
+  const made = `${counted(rows.size, 'row')} made from the transcripts, without settings that only the store held`;
+  if (rows.size + kept === 0 && (nameless > 0 || isSound)) {
     const message = `No transcript beside ${store} records the key of a session that it lacks.`;
     throw new Refusal('not-rebuildable', message, isSound ? 'Leave it as it is.' : 'Restore the store from a backup.');
   }
   return {
     effects: [
-      `${counted(rows.size, 'row')} made from the transcripts: ${[...rows.keys()].slice(0, 5).join(', ')}${rows.size > 5 ? ', …' : '.'}`,
+      ...(kept > 0 ? [`${counted(kept, 'row')} can be read, and ${kept > 1 ? 'are' : 'is'} kept whole.`] : []),
+      ...(rows.size > 0 ? [`${made}: ${[...rows.keys()].slice(0, 5).join(', ')}${rows.size > 5 ? ', …' : '.'}`] : []),
       ...(nameless > 0 ? [`No row is made for ${counted(nameless, 'transcript')} whose key is recorded nowhere.`] : []),
       ...(fs.existsSync(store) ? ['The store as it is now stays beside the new one.'] : []),
     ],
@@ -69,7 +74,7 @@ async function rebuild({ host }: Engine, store: string): Promise<Prepared> {
       host.assertNoGateway();
       if (isSound) copyAside(store);
       await (isSound ? restoreRows(store, listed) : rebuildStore(store));
-      return { status: 'done', note: `${counted(rows.size, 'row')} restored.` };
+      return { status: 'done', note: `${counted(rows.size + kept, 'row')} restored.` };
     },
   };
 }

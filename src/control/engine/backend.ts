@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { KeyTaken } from '../../engine/dispatcher.ts';
 import { logDormancy } from '../../engine/dormancy.ts';
 import { Engine } from '../../engine/engine.ts';
 import { strategyOf } from '../../engine/memory/strategy.ts';
@@ -85,12 +86,18 @@ class EngineBackend implements Backend {
     return this.recovered;
   }
 
-  async perform(write: SessionWrite): Promise<WriteResult> {
+  perform(write: SessionWrite): Promise<WriteResult> {
+    return this.attempt(write).catch((error) =>
+      error instanceof KeyTaken ? this.perform(write) : Promise.reject(error),
+    );
+  }
+
+  private async attempt(write: SessionWrite): Promise<WriteResult> {
     const { engine } = this;
     await this.recover();
     const intent = await this.intentOf(write);
     await planOf(intent, engine);
-    const { files, row, command, items, cutsIn, origin, messageId } = intent;
+    const { files, row, command, items, cutsIn, soleChat, origin, messageId } = intent;
     const { wait = true, detach = false, onAccepted } = 'wait' in write ? write : {};
     this.hasWritten = true;
     engine.lanes.isVisiting = detach || this.options.startRunner !== undefined;
@@ -99,7 +106,7 @@ class EngineBackend implements Backend {
     const mode = wait ? 'wait' : 'start';
     const outcome = command
       ? await engine.answerAside(files, newItem('message', '', origin, { messageId }), () => this.obey(intent, command))
-      : await engine.submit(files, { items, cutsIn, mode, onAccepted });
+      : await engine.submit(files, { items, cutsIn, soleChat, mode, onAccepted });
     if (!engine.lanes.isVisiting && !this.options.isServer) engine.resume();
     const remarks = write.action === 'send' && !command ? remarksOn(intent, outcome, hadTranscript) : [];
     const note = [outcome.note, ...remarks].filter(Boolean).join(' ');

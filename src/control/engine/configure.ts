@@ -1,6 +1,5 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { structuredPatch } from 'diff';
 import { readDocument } from '../../config/document.ts';
 import { type FileEdit, fileEdits } from '../../config/file-edits.ts';
 import type { SettingChange } from '../../model/cure.ts';
@@ -8,21 +7,22 @@ import { Refusal } from '../../model/errors.ts';
 import { unlessMissing } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { archiveStamp } from '../../storage/jsonl/names.ts';
-import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
+import { freeName, inherit, makeDirectory, PRIVATE_FILE, writeAtomically } from '../../storage/write/files.ts';
+import { assertStillLocked } from '../../storage/write/held-locks.ts';
 import { withLock } from '../../storage/write/lock.ts';
 import { assertKnownFormat } from '../../storage/write/marker.ts';
 import { changedMeanwhile, nothingToDo, type Prepared } from '../backend.ts';
-import { assertValidChanges, byHandOnly } from '../config-change.ts';
+import { assertValidChanges, byHandOnly, changedSettings, settingsDiff } from '../config-change.ts';
 
 const BOM = '\uFEFF';
 
-const diffOf = ({ file, before = '', after }: FileEdit): string[] =>
-  structuredPatch(file, file, before, after, '', '', { context: 0 }).hunks.flatMap(({ newStart, lines }) => [
-    `@ ${file}:${newStart}`,
-    ...lines.filter((line) => /^[+-]/.test(line)).map((line) => line.trimEnd()),
-  ]);
+/** A rename would part a file from its other names, and from an owner that this process cannot give a new one. */
+function overwrite(file: string, text: string): void {
+  assertStillLocked(file);
+  fs.writeFileSync(file, text, { flush: true });
+}
 
-/** Returns the name of the backup. A config that is a link stays one. */
+/** Returns the name of the backup. The config keeps its owner, group, mode and links. */
 async function save({ file, before, after }: FileEdit, now: number): Promise<string | undefined> {
   const real = unlessMissing(() => fs.realpathSync(file)) ?? file;
   makeDirectory(path.dirname(real));
@@ -31,10 +31,10 @@ async function save({ file, before, after }: FileEdit, now: number): Promise<str
     const mark = stored?.startsWith(BOM) ? BOM : '';
     if (stored?.slice(mark.length) !== before) throw changedMeanwhile(file);
     if (stored === undefined) return void writeAtomically(real, after);
-    const [backup, { mode }] = [`${real}.bak.${archiveStamp(now)}`, fs.statSync(real)];
-    fs.copyFileSync(real, backup, fs.constants.COPYFILE_EXCL);
-    writeAtomically(real, mark + after);
-    fs.chmodSync(real, mode);
+    const backup = freeName((offset) => `${real}.bak.${archiveStamp(now + offset)}`);
+    fs.writeFileSync(backup, stored, { flag: 'wx', mode: PRIVATE_FILE, flush: true });
+    const mayReplace = inherit(backup, real) && fs.statSync(real).nlink === 1;
+    (mayReplace ? writeAtomically : overwrite)(real, mark + after);
     return backup;
   });
 }
@@ -55,7 +55,7 @@ export function prepareConfigEdit(installation: Installation, changes: readonly 
     throw new Refusal('not-editable', `${misread.file} is not UTF-8, so an edit would spoil it.`, 'Save it as UTF-8.');
   return {
     effects: ['The config is edited in place, with its comments and layout. A backup stays beside it.'],
-    diff: edits.flatMap(diffOf),
+    diff: [...edits.map(({ file }) => `@ ${file}`), ...settingsDiff(changedSettings(root, changes))],
     basis: JSON.stringify(edits),
     async perform() {
       const backups: string[] = [];

@@ -16,13 +16,13 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
   // models: { providers: { ollama: { api: "ollama", models: [{ id: "qwen3", contextWindow: 32768 }] } } },
 
   session: {
-    // Each person gets a session of their own. "main" would put all direct chats into one.
+    // Each person has a session, notes and sub-agents of their own. "main" would put all direct chats into one.
     dmScope: "per-channel-peer",
 
     // One person on several channels. A wrong id here shows someone else their conversation.
     // identityLinks: { alice: ["telegram:123456789", "discord:987654321012345678"] },
 
-    // Who in a group may use /new, /reset and /queue, such as "telegram:123456789". "*" is everyone.
+    // Who in a group may use /new, /reset, /compact, /stop and /queue, such as "telegram:123456789". "*" is everyone.
     groupAdmins: [],
 
     // The next message after 04:00 starts a new transcript. Add idleMinutes for whichever comes first.
@@ -34,9 +34,6 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
     // Where you and the agents may send, and whether you are asked first.
     // sendPolicy: { allowedTargets: ["main", "group"], requirePermission: true },
   },
-
-  // A turn reaches its own chat, the sessions that it spawned and its own notes, and nobody else's.
-  tools: { sessions: { visibility: "tree" }, notes: { visibility: "self" } },
 
   // For messages that arrive during a turn: collect, followup, steer, steer-backlog or interrupt.
   messages: { queue: { mode: "collect", debounceMs: 1000, cap: 20, drop: "summarize" } },

@@ -1,21 +1,24 @@
 import type { Submission } from '../../engine/dispatcher.ts';
-import { newItem } from '../../engine/queueing.ts';
+import { chatsIn, newItem } from '../../engine/queueing.ts';
 import { assertMessage, assertName, namedSession, spawnedRow } from '../../engine/sending.ts';
 import { SessionFiles, type SessionRef } from '../../engine/session-files.ts';
 import type { Writer } from '../../engine/writer.ts';
+import { PARTED } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import { type Item, type Origin, senderOf } from '../../model/inbox.ts';
 import { fold } from '../../model/lenient.ts';
 import { type Chat, chatAt, chatOfRow } from '../../model/outbox.ts';
 import type { Row } from '../../model/session.ts';
 import { GROUP_ADMINS, mayCommand } from '../../rules/group-admins.ts';
-import { route } from '../../rules/routing.ts';
 import { parseSlashCommand, type SlashCommand } from '../../rules/slash-commands.ts';
+import { routeApart } from '../../rules/twins.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
+import { InboxFile } from '../../storage/write/inbox-file.ts';
 import type { InboundMessage, SessionWrite } from '../backend.ts';
+import { changedMeanwhile } from '../backend.ts';
 
 /** A write in the engine's terms: items for the session's inbox, or a command that is answered at once. */
-export interface Intent extends Pick<Submission, 'items' | 'cutsIn'> {
+export interface Intent extends Pick<Submission, 'items' | 'cutsIn' | 'soleChat'> {
   messageId?: string;
   files: SessionFiles;
   /** As it is, or as it will start. */
@@ -37,20 +40,30 @@ function workFor(text: string, origin: Origin, { config }: Installation, more: P
   const message = (body: string): Item[] => (body || hasImages ? [newItem('message', body, origin, more)] : []);
   if (!command) return { items: message(text) };
   if (origin.kind === 'chat' && !mayCommand(command, origin.address, origin.senderId, config.settings)) {
-    const refusal = `${senderOf(origin)} may not use ${command.name === 'reset' ? command.trigger : '/queue'} in a group.`;
+    const refusal = `${senderOf(origin)} may not use ${command.name === 'reset' ? command.trigger : `/${command.name}`} in a group.`;
     throw new Refusal('command-denied', refusal, `Only those in ${GROUP_ADMINS} may.`);
   }
   if ('mistake' in command) throw command.mistake;
-  if (command.name === 'reset') return { items: [newItem('reset', command.trigger, origin), ...message(command.rest)] };
+  if (command.name === 'reset') {
+    const rest = message(command.rest);
+    return { items: [newItem('reset', command.trigger, origin, rest.length > 0 ? { isPrelude: true } : {}), ...rest] };
+  }
   return command.name === 'compact'
     ? { items: [newItem('compact', command.instructions, origin)] }
     : { items: [], command };
 }
 
-function arrival(
+/** The chat that a session belongs to, even before its first turn has made a row. */
+async function chatRecordedIn(writer: Writer, session: SessionRef): Promise<Chat | undefined> {
+  const inbox = new InboxFile(writer.installation().paths.stateDir, session).read();
+  return chatOfRow(await new SessionFiles(writer, session).row()) ?? chatsIn(inbox)[0];
+}
+
+async function arrival(
   message: InboundMessage,
-  installation: Installation,
-): { session: SessionRef; origin: Origin; chat: string } {
+  writer: Writer,
+): Promise<{ session: SessionRef; origin: Origin; chat: string; soleChat?: Chat }> {
+  const installation = writer.installation();
   const { source, senderName } = message;
   const { config, profile } = installation;
   if ('kind' in source) {
@@ -63,7 +76,12 @@ function arrival(
   const { senderId = source.peerId } = message;
   for (const [what, name] of Object.entries({ ...source, senderId, senderName }))
     if (name !== undefined) assertName(what, name);
-  const { agentId, sessionKey: key } = route(source, config.settings, profile);
+  const {
+    agentId,
+    sessionKey: key,
+    namesPeer,
+  } = await routeApart(source, config.settings, profile, (key, agentId) => chatRecordedIn(writer, { key, agentId }));
+  const soleChat = namesPeer && profile.routing.idsKeepCase ? chatAt(source) : undefined;
   if (agentId === null || key === null) {
     throw new Refusal('no-agent', 'No agent takes this message.', 'Add a binding, or mark one agent as the default.');
   }
@@ -73,7 +91,10 @@ function arrival(
   return {
     session: { agentId, key },
     origin,
-    chat: [source.channel, source.accountId, source.peerId].map(fold).join(':'),
+    soleChat,
+    chat: [fold(source.channel), fold(source.accountId), soleChat ? fold(source.peerId) : source.peerId.trim()].join(
+      ':',
+    ),
   };
 }
 
@@ -106,7 +127,10 @@ function operatorWork(write: Extract<SessionWrite, { target: unknown }>, row: Ro
       });
     case 'new':
     case 'reset':
-      return { items: [newItem('reset', `/${write.action}`, OPERATOR)], cutsIn: write.abortRunning };
+      return {
+        items: [newItem('reset', write.partsPeople ? PARTED : `/${write.action}`, OPERATOR)],
+        cutsIn: write.abortRunning,
+      };
     case 'compact':
       if (write.instructions?.trim()) assertMessage(write.instructions);
       return { items: [newItem('compact', write.instructions ?? '', OPERATOR, { extractive: write.extractive })] };
@@ -127,7 +151,7 @@ export async function intentOf(write: SessionWrite, writer: Writer): Promise<Int
   const installation = writer.installation();
   if (write.action === 'inbound') {
     const { text, messageId: id, images, replyTo } = write.message;
-    const { session, origin, chat } = arrival(write.message, installation);
+    const { session, origin, chat, soleChat } = await arrival(write.message, writer);
     const files = new SessionFiles(writer, session);
     for (const [what, name] of Object.entries({ 'message id': id, ...replyTo }))
       if (name !== undefined) assertName(what, name);
@@ -136,7 +160,7 @@ export async function intentOf(write: SessionWrite, writer: Writer): Promise<Int
     const messageId = id && `${chat}:${id}`;
     const work = workFor(text, origin, installation, { images, replyTo: replyTo && chatAt(replyTo) });
     Object.assign(work.items.at(-1) ?? {}, { messageId });
-    return { ...work, files, origin, messageId, row: await files.row() };
+    return { ...work, files, origin, messageId, soleChat, row: await files.row() };
   }
   if (write.action === 'spawn') {
     const { agentId, kind, name, parent, task } = write;
@@ -148,6 +172,9 @@ export async function intentOf(write: SessionWrite, writer: Writer): Promise<Int
   }
   const files = new SessionFiles(writer, write.target);
   const row = await files.row();
+  const { sessionId = row.sessionId } = write.target;
+  // A message or a stop is meant for the chat. The others are meant for the history that the operator saw.
+  if (sessionId !== row.sessionId && !['send', 'abort'].includes(write.action)) throw changedMeanwhile(files.key);
   const work = operatorWork(write, row, installation);
   return { ...work, files, origin: OPERATOR, row: row.sessionId === undefined ? { chatType: 'direct', ...row } : row };
 }

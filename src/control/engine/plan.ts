@@ -6,6 +6,7 @@ import { strategyOf } from '../../engine/memory/strategy.ts';
 import { chatOf } from '../../engine/queueing.ts';
 import { assertNotEnded, checkSend, PERMISSION } from '../../engine/sending.ts';
 import { ModelFailure } from '../../llm/provider.ts';
+import { PARTED } from '../../model/cure.ts';
 import { Failure, NotFound } from '../../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage } from '../../model/inbox.ts';
 import { counted } from '../../model/numbers.ts';
@@ -62,7 +63,13 @@ function effectsOf(item: Item, intent: Intent, connection: ModelAccess): Sentenc
     case 'compact':
       return compactionEffects(intent, item, connection);
     case 'reset':
-      return ['The transcript is archived beside the store.', 'The key, its settings and memory are kept.'];
+      return [
+        'The transcript is archived beside the store.',
+        item.text === PARTED
+          ? 'No undo brings it back, since that would mix people again.'
+          : 'The key, its settings and memory are kept.',
+        intent.cutsIn && 'Tasks that it started in other sessions are stopped.',
+      ];
     case 'create':
       return [`${intent.files.key} is created.`];
     case 'end':

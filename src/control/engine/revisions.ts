@@ -1,80 +1,89 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../../engine/engine.ts';
-import { type Revision, revise } from '../../engine/revision.ts';
+import { bringBack, jumpTo, replaceByCopy } from '../../engine/revision.ts';
 import { SessionFiles } from '../../engine/session-files.ts';
+import { listedKey } from '../../inspect/session-tree.ts';
 import type { Amendment } from '../../model/cure.ts';
+import { PARTED } from '../../model/cure.ts';
 import { entryTime } from '../../model/entry.ts';
-import { NotFound } from '../../model/errors.ts';
+import { NotFound, Refusal } from '../../model/errors.ts';
 import { hasWork } from '../../model/inbox.ts';
+import type { Jump } from '../../model/jump.ts';
+import { jumpIn } from '../../model/jump.ts';
 import type { Row, Target } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
-import { NEWLINE } from '../../storage/files.ts';
-import { TranscriptFile } from '../../storage/jsonl/transcript-file.ts';
-import { firstEntry } from '../../storage/lines.ts';
+import { withLock } from '../../storage/write/lock.ts';
+import type { WriteResult } from '../backend.ts';
 import { changedMeanwhile, isBusy, nothingToDo, type Prepared } from '../backend.ts';
+import type { Cut, Placed } from '../history/cut.ts';
 import { cutAfter, cutBefore, entriesOf, STAYS_ON_DISK, whatLeaves, whatWasSaidSince } from '../history/cut.ts';
-import { poisonsNamed, searchPoison, UNVERIFIED } from '../history/poison-search.ts';
+import { searchPoison, verdictOn } from '../history/poison-search.ts';
 import { RepairedCopy } from '../history/repair.ts';
-import { latestBoundary, nothingToUndo, type Replacement, replacementBy, takesBack } from '../history/undo.ts';
+import { assertNoStrangers, wouldMix } from '../history/strangers.ts';
+import { latestChange, nothingToUndo, predecessorOf, type Replacement, takesBack } from '../history/undo.ts';
 
 type Revising = Extract<Amendment, { action: 'rewind' | 'undo' | 'repair' }>;
 
 interface Subject {
   files: SessionFiles;
+  row: Row;
   transcript: Transcript;
 }
 
 /** A revision, before it is known whether anyone wants it. */
-interface Draft {
+interface Draft extends Pick<WriteResult, 'note' | 'doubt'> {
   effects: string[];
-  note: string;
-  lines(): Revision['lines'];
-  /** What an undo of the result brings back. */
-  replaced?: Replacement;
+  /** Called under the transcript's lock. */
+  make(): Promise<Row>;
 }
 
-/** A transcript's bytes from behind its header to the end of the line at `until`. */
-async function* storedBytes(transcript: Transcript, until = Infinity): AsyncGenerator<Buffer | string> {
-  let [start, end, last] = [0, Infinity, NEWLINE];
-  for await (const lines of transcript.backward()) {
-    end = lines.findLast(({ position }) => position > until)?.position ?? end;
-    if (lines.some(({ position }) => position <= until)) break;
-  }
-  for await (const { bytes } of (await firstEntry(transcript))?.type === 'session' ? transcript.chunks() : []) {
-    start = bytes ? bytes.indexOf(NEWLINE, bytes.indexOf('{')) + 1 || bytes.length : 0;
-    break;
-  }
-  for await (const chunk of start < end ? fs.createReadStream(transcript.file, { start, end: end - 1 }) : []) {
-    last = chunk.at(-1);
-    yield chunk;
-  }
-  if (last !== NEWLINE) yield '\n';
+const cannotJump = (why: string): Refusal =>
+  new Refusal('unsupported', `Nothing was done: ${why}.`, 'Reset the session instead. Its history is kept.');
+
+/** One appended entry, after which the conversation goes on from `to`. */
+async function jumping(
+  subject: Subject,
+  to: string | null | undefined,
+  jump: Omit<Jump, 'from'>,
+): Promise<Draft['make']> {
+  const { files, row, transcript } = subject;
+  const from = (await cutBefore(transcript, files.installation.profile)).kept?.entry.id;
+  if (from === undefined || to === undefined) throw cannotJump('the entries of this transcript have no ids');
+  const [sharer] = files.sharers(row).filter((key) => listedKey(key) !== listedKey(files.key));
+  if (sharer) throw cannotJump(`${sharer} has the same transcript, and would go back too`);
+  return () => jumpTo(files, row, to, { ...jump, from });
 }
 
-/** The archive's name is not known yet, and starts with this one. */
-const replacing = ({ files, transcript }: Subject, by: string, lastId: string | undefined): Replacement => ({
-  by,
-  at: files.now(),
-  file: path.basename(transcript.file),
-  lastId,
-});
+function jumpingToCut(subject: Subject, { kept, leaving }: Cut, undoes?: string): Promise<Draft['make']> {
+  if (leaving.hasReset && subject.files.installation.profile.tip === 'tree')
+    throw cannotJump('this release does not go back past a reset');
+  return jumping(subject, kept ? kept.entry.id : null, { undoes, messages: leaving.messages });
+}
+
+/** Only a copy can change a message. `lastId` ends what it takes over. */
+function copying(
+  { files, row, transcript }: Subject,
+  by: string,
+  lastId: string | undefined,
+  copy: RepairedCopy,
+): Draft['make'] {
+  return () => {
+    const replaced: Replacement = { by, at: files.now(), file: path.basename(transcript.file), lastId };
+    return replaceByCopy(files, row, { reason: by, copy: { replaced }, lines: copy.lines() });
+  };
+}
 
 async function rewind(subject: Subject, write: Revising & { action: 'rewind' }): Promise<Draft | string> {
   const { files, transcript } = subject;
   const { profile } = files.installation;
   const cut = await cutAfter(transcript, profile, write);
   if (!cut.first) return 'The conversation ends there already.';
-  const until = cut.kept?.position ?? -1;
   const poison = write.removePoison ? await searchPoison(transcript, profile, cut) : undefined;
-  const verdict = poison && (poison.seen.size > 0 ? `The poison goes too: ${poisonsNamed(poison)}.` : UNVERIFIED);
-  return {
-    effects: [whatLeaves(cut), ...(verdict ? [verdict] : []), STAYS_ON_DISK],
-    note: poison?.seen.size === 0 ? `Rewound. ${UNVERIFIED}` : 'Rewound.',
-    lines: () =>
-      poison ? new RepairedCopy(transcript, profile, until, poison).lines() : storedBytes(transcript, until),
-    replaced: replacing(subject, 'rewind', cut.kept?.entry.id),
-  };
+  const { verdict, doubt } = verdictOn(poison);
+  const make = poison?.carriers.length
+    ? copying(subject, 'rewind', cut.kept?.entry.id, new RepairedCopy(transcript, profile, cut.kept?.position, poison))
+    : await jumpingToCut(subject, cut);
+  return { effects: [whatLeaves(cut), ...verdict, STAYS_ON_DISK], note: 'Rewound.', doubt, make };
 }
 
 async function repair(subject: Subject): Promise<Draft | string> {
@@ -83,60 +92,63 @@ async function repair(subject: Subject): Promise<Draft | string> {
   const trial = new RepairedCopy(transcript, profile);
   for await (const _ of trial.lines());
   if (trial.mends().length === 0) return 'The transcript needs no repair.';
+  const { kept } = await cutBefore(transcript, profile);
   return {
     effects: [`A repaired copy takes its place: ${trial.mends().join(', ')}.`, 'The original is archived as it is.'],
     note: 'Repaired.',
-    lines: () => new RepairedCopy(transcript, profile).lines(),
-    replaced: replacing(subject, 'repair', (await cutBefore(transcript, profile)).kept?.entry.id),
+    make: copying(subject, 'repair', kept?.entry.id, new RepairedCopy(transcript, profile)),
   };
 }
 
-/** It still has its live name if a crash came just before it was archived, or if another row uses it. */
-function replacedTranscript(
-  { transcript }: Subject,
-  earlier: readonly Transcript[],
-  { file }: Replacement,
-): Transcript | undefined {
-  const unarchived = new TranscriptFile(path.join(path.dirname(transcript.file), path.basename(file)), '');
-  const archive = earlier.find((one) => one.file.startsWith(unarchived.file) && one.status === 'reset');
-  return archive ?? (unarchived.size() ? unarchived : undefined);
+async function positionOf({ files, transcript }: Subject, id: string | undefined): Promise<number | undefined> {
+  for await (const { position } of id === undefined ? [] : entriesOf(transcript, files.installation.profile, id))
+    return position;
+  return undefined;
 }
 
-async function saidSince({ files, transcript }: Subject, lastId: string | undefined): Promise<string> {
-  const { profile } = files.installation;
-  let position = -1;
-  for await (const placed of lastId === undefined ? [] : entriesOf(transcript, profile, lastId)) {
-    position = placed.position;
-    break;
-  }
-  return whatWasSaidSince(await cutBefore(transcript, profile, position + 1));
-}
-
-/** The result keeps the origin of what it brings back, so that a second undo goes one step further. */
-async function undo(subject: Subject, row: Row): Promise<Draft> {
+async function undoInPlace(subject: Subject, { entry, position }: Placed): Promise<Draft> {
   const { files, transcript } = subject;
-  const { key, agentId, store, installation } = files;
-  const source = installation.sources.find(({ location }) => location === store);
-  const earlier = (await source?.earlierTranscripts({ key, agentId, store, row })) ?? [];
-  const replaced = await replacementBy(transcript, earlier);
-  const boundary = await latestBoundary(transcript, installation.profile, replaced);
-  if (boundary) {
-    const cut = await cutBefore(transcript, installation.profile, boundary.position);
-    const { type } = boundary.entry;
-    return {
-      effects: [takesBack(type, entryTime(boundary.entry), files.now()), whatWasSaidSince(cut)],
-      note: `The ${type} is undone.`,
-      lines: () => storedBytes(transcript, cut.kept?.position ?? -1),
-      replaced,
-    };
-  }
-  const restored = replaced && replacedTranscript(subject, earlier, replaced);
-  if (!restored) throw nothingToUndo(key);
+  const jump = jumpIn(entry);
+  const what = jump ? 'rewind' : entry.type;
+  if (jump && (await positionOf(subject, jump.from)) === undefined) throw nothingToUndo(files.key);
+  const since = await cutBefore(transcript, files.installation.profile, position);
   return {
-    effects: [takesBack(replaced.by, replaced.at, files.now()), await saidSince(subject, replaced.lastId)],
-    note: `The ${replaced.by} is undone.`,
-    lines: () => storedBytes(restored),
-    replaced: await replacementBy(restored, earlier),
+    effects: [takesBack(what, entryTime(entry), files.now()), whatWasSaidSince(since)],
+    note: `The ${what} is undone.`,
+    make: await (jump ? jumping(subject, jump.from, { undoes: what }) : jumpingToCut(subject, since, what)),
+  };
+}
+
+/** What comes back has its own beginning, so a second undo goes one step further. */
+async function undo(subject: Subject): Promise<Draft> {
+  const { files, row, transcript } = subject;
+  const { key, agentId, store, installation } = files;
+  const session = { key, agentId, store, row };
+  const source = installation.sources.find(({ location }) => location === store);
+  const before = await predecessorOf(transcript, (await source?.earlierTranscripts(session)) ?? []);
+  const change = await latestChange(transcript, installation.profile, before?.lastId);
+  if (change) {
+    await assertNoStrangers(installation, session, transcript);
+    return undoInPlace(subject, change);
+  }
+  const restored = before?.transcript;
+  if (!restored) throw nothingToUndo(key);
+  if (restored.isInferred) {
+    const message = `Nothing is undone: no record says which archive was the transcript of ${key}.`;
+    const hint = `By its time it may be ${path.basename(restored.file)}. Read it with "clawscope session history ${restored.sessionId}".`;
+    throw new Refusal('lineage-inferred', message, hint);
+  }
+  await assertNoStrangers(installation, session, restored);
+  if (before.by === PARTED) throw wouldMix('That reset parted people whose chats had been mixed.');
+  const since = await cutBefore(
+    transcript,
+    installation.profile,
+    ((await positionOf(subject, before.lastId)) ?? -1) + 1,
+  );
+  return {
+    effects: [takesBack(before.by, before.at, files.now()), whatWasSaidSince(since)],
+    note: `The ${before.by} is undone.`,
+    make: () => bringBack(files, row, restored),
   };
 }
 
@@ -160,16 +172,13 @@ export async function prepareRevision(engine: Engine, write: Revising): Promise<
   const inbox = engine.inboxOf(files);
   if (hasWork(inbox.read())) throw isBusy(files.key);
   const basis = transcriptVersionOf(files, row);
-  const subject = { files, transcript: files.transcript(row) };
+  const subject = { files, row, transcript: files.transcript(row) };
   const draft = await (write.action === 'rewind'
     ? rewind(subject, write)
     : write.action === 'undo'
-      ? undo(subject, row)
+      ? undo(subject)
       : repair(subject));
   if (typeof draft === 'string') return nothingToDo(draft, { sessionKey: files.key, sessionId: row.sessionId });
-  async function assertUnchanged(): Promise<void> {
-    if (transcriptVersionOf(files, await files.row()) !== basis) throw changedMeanwhile(files.key);
-  }
   return {
     effects: draft.effects,
     basis,
@@ -180,14 +189,12 @@ export async function prepareRevision(engine: Engine, write: Revising): Promise<
       const release = inbox.tryLease(inbox.read());
       if (!release) throw isBusy(files.key);
       try {
-        const copy = { replaced: draft.replaced };
-        const { sessionId } = await revise(files, row, {
-          reason: write.action,
-          copy,
-          lines: draft.lines(),
-          assertUnchanged,
+        const { sessionId } = await withLock(subject.transcript.file, async () => {
+          if (transcriptVersionOf(files, await files.row()) !== basis) throw changedMeanwhile(files.key);
+          engine.host.assertNoGateway();
+          return draft.make();
         });
-        return { sessionKey: files.key, sessionId, status: 'done', note: draft.note };
+        return { sessionKey: files.key, sessionId, status: 'done', note: draft.note, doubt: draft.doubt };
       } finally {
         release();
         engine.lanes.drain(inbox);

@@ -3,6 +3,7 @@ import { fetchSessionRow, ownerParams } from '../../gateway/session.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { entryTime } from '../../model/entry.ts';
 import { Refusal } from '../../model/errors.ts';
+import { jumpIn } from '../../model/jump.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Target } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -20,8 +21,9 @@ import {
   whatLeaves,
   whatWasSaidSince,
 } from '../history/cut.ts';
-import { poisonsNamed, searchPoison, UNVERIFIED } from '../history/poison-search.ts';
-import { latestBoundary, latestJump, nothingToUndo, takesBack } from '../history/undo.ts';
+import { searchPoison, verdictOn } from '../history/poison-search.ts';
+import { assertNoStrangers } from '../history/strangers.ts';
+import { latestChange, latestLeaf, nothingToUndo, takesBack } from '../history/undo.ts';
 import { prepareConfigPatch } from './configure.ts';
 import { gatewayRowOf } from './plan.ts';
 import { callOnce } from './steps.ts';
@@ -34,8 +36,6 @@ interface Subject {
 }
 
 const ONLY_WHOLE_TURNS = "A gateway can go back only to just before a person's message";
-const PAST_A_RESET =
-  "It goes back past a reset, which undo cannot take back. History's earlier generations and search keep all of it.";
 
 function cannot(what: string, { can }: Installation, otherwise: string): Refusal {
   const hint = can.takeEngineWrites
@@ -49,6 +49,7 @@ function calling(
   calls: () => Promise<unknown>,
   effects: string[],
   note: string,
+  doubt?: string,
 ): Prepared {
   return {
     effects,
@@ -59,35 +60,27 @@ function calling(
         sessionId: (await fetchSessionRow(client, target))?.sessionId,
         status: 'done',
         note,
+        doubt,
       };
     },
   };
 }
 
-/**
- * `sessions.rewind` answers that it went back past a reset, and the gateway then ignores that. So the history is
- * forked into a spare session, and from there onto the session's own key. Only the second call changes the session.
- */
-async function goBack({ client, target }: Subject, { first, leaving }: Cut): Promise<unknown> {
-  const params = { sessionKey: target.key, ...ownerParams(target), entryId: first?.entry.id };
-  if (!leaving.hasReset) return callOnce(client, 'sessions.rewind', params);
-  const { sessionKey: spare } = await callOnce(client, 'sessions.fork', params);
-  try {
-    return await callOnce(client, 'sessions.create', {
-      key: target.key,
-      agentId: target.agentId,
-      parentSessionKey: spare,
-      fork: true,
-    });
-  } finally {
-    // A spare that stays does no harm, and must not make the rest look failed.
-    await callOnce(client, 'sessions.delete', { key: spare }).catch(() => {});
-  }
-}
+const goBack = ({ client, target }: Subject, { first }: Cut): Promise<unknown> =>
+  callOnce(client, 'sessions.rewind', { sessionKey: target.key, ...ownerParams(target), entryId: first?.entry.id });
+
+/** `sessions.rewind` answers that it went back past a reset, and the gateway then ignores that. */
+const pastAReset = ({ key }: Target): Refusal =>
+  new Refusal(
+    'unsupported',
+    `A gateway cannot take ${key} back past a reset.`,
+    'Nothing is lost: History and search show what came before it, and "clawscope session export" saves it. Send the session what it should know again.',
+  );
 
 /** The nearest cut at or before `position` that `sessions.rewind` can make. */
 async function reachableCut({ transcript, profile, target }: Subject, position: number): Promise<Cut> {
   const cut = await cutAtTurn(transcript, profile, position);
+  if (cut?.leaving.hasReset) throw pastAReset(target);
   if (cut) return cut;
   throw new Refusal(
     'unsupported',
@@ -110,31 +103,32 @@ async function rewind(subject: Subject, write: Amendment & { action: 'rewind' })
   const cost = carrier
     ? `A gateway cannot edit a message, so this goes back to before the poison, which costs ${counted(cut.leaving.turns - wanted.leaving.turns, 'good turn')}.`
     : !startsTurn(wanted.first.entry) && `${ONLY_WHOLE_TURNS}, so this costs the turn that the entry is in.`;
-  const verdict = poison && (poison.seen.size > 0 ? `The poison goes too: ${poisonsNamed(poison)}.` : UNVERIFIED);
-  const effects = [whatLeaves(cut), verdict, cost, cut.leaving.hasReset ? PAST_A_RESET : STAYS_ON_DISK].filter(
-    (effect) => typeof effect === 'string',
-  );
-  const note = ['Rewound.', cost, poison?.seen.size === 0 && UNVERIFIED].filter(Boolean).join(' ');
-  return calling(subject, () => goBack(subject, cut), effects, note);
+  const { verdict, doubt } = verdictOn(poison);
+  const costs = cost ? [cost] : [];
+  const effects = [whatLeaves(cut), ...verdict, ...costs, STAYS_ON_DISK];
+  return calling(subject, () => goBack(subject, cut), effects, ['Rewound.', ...costs].join(' '), doubt);
 }
 
 async function undo(subject: Subject): Promise<Prepared> {
   const { transcript, profile, target } = subject;
-  const boundary = await latestBoundary(transcript, profile);
-  const jump = await latestJump(transcript, profile, boundary?.position);
-  const latest = jump ?? boundary;
+  const boundary = await latestChange(transcript, profile);
+  const leaf = await latestLeaf(transcript, profile, boundary?.position);
+  // The embedded engine may have rewound it before the state moved into a database.
+  const fromId = leaf?.fromId ?? (boundary && jumpIn(boundary.entry)?.from);
+  const latest = leaf ?? boundary;
   if (!latest) throw nothingToUndo(target.key);
-  const what = jump ? 'rewind' : latest.entry.type;
+  if (latest.entry.type === 'reset') throw pastAReset(target);
+  const what = fromId ? 'rewind' : latest.entry.type;
   const since = await cutBefore(transcript, profile, latest.position);
   const effects = [takesBack(what, entryTime(latest.entry), Date.now()), whatWasSaidSince(since)];
-  if (jump)
+  if (fromId)
     return calling(
       subject,
       () =>
         callOnce(subject.client, 'sessions.branches.switch', {
           sessionKey: target.key,
           ...ownerParams(target),
-          leafEntryId: jump.fromId,
+          leafEntryId: fromId,
         }),
       effects,
       'The rewind is undone.',
@@ -166,6 +160,7 @@ async function revise(
   const session = sessions.find(({ key, agentId }) => key === target.key && agentId === target.agentId);
   if (!session || session.row.sessionId !== row?.sessionId) throw changedMeanwhile(target.key);
   const subject = { client, target, profile, transcript: transcriptOf(installation, session) };
+  if (write.action === 'undo') await assertNoStrangers(installation, session, subject.transcript);
   const basis = `${row?.sessionId} ${(await cutBefore(subject.transcript, profile)).kept?.entry.id}`;
   return { ...(await (write.action === 'rewind' ? rewind(subject, write) : undo(subject))), basis };
 }

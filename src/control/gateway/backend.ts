@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ActivityReader } from '../../gateway/activity.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { streamReplies } from '../../gateway/replies.ts';
@@ -5,12 +6,16 @@ import { historyHead } from '../../gateway/session.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { ActivityReport } from '../../model/queue.ts';
+import type { Target } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Backend, ControlEvent, Prepared, SessionWrite, WritePlan, WriteResult } from '../backend.ts';
+import { changedMeanwhile } from '../backend.ts';
 import { prepareGatewayAmendment } from './amendments.ts';
 import { effectsOf } from './effects.ts';
 import { HeldWrites } from './held.ts';
+import { hookNotesOf, MEMORY_HOOK, withoutMemoryHook } from './hooks.ts';
 import { checkWrite } from './plan.ts';
+import { setOffBy } from './set-off.ts';
 import { takeStep } from './steps.ts';
 
 /** Writes through a gateway's API. Turns run in the gateway, and outlive this process. */
@@ -18,8 +23,8 @@ export class GatewayBackend implements Backend {
   private readonly held: HeldWrites;
   /** Made when it is first read. It gathers events until the next read, so one that nobody reads would only grow. */
   private reader?: ActivityReader;
-  /** Whom the operator was told that a reply would reach. */
-  private readonly promised = new WeakMap<SessionWrite, string | undefined>();
+  /** What the operator was told: whom a reply would reach, and what else the write sets off. */
+  private readonly promised = new WeakMap<SessionWrite, { recipient?: string; setOff: string[] }>();
 
   constructor(
     private readonly client: GatewayClient,
@@ -33,13 +38,17 @@ export class GatewayBackend implements Backend {
 
   async plan(write: SessionWrite): Promise<WritePlan> {
     const checked = await checkWrite(this.client, this.installation(), write);
-    this.promised.set(write, checked.recipient);
+    const setOff = await setOffBy(this.client, this.installation(), checked);
+    if (!this.promised.has(write)) this.promised.set(write, { recipient: checked.recipient, setOff });
     const { row } = checked;
     const newest =
       row && !row.hasActiveRun && write.action !== 'send'
         ? await historyHead(this.client, checked.step.target)
         : undefined;
-    return { effects: effectsOf(checked), basis: `${row?.sessionId} ${newest?.messages.at(-1)?.__openclaw?.id}` };
+    return {
+      effects: [...effectsOf(checked), ...setOff],
+      basis: `${row?.sessionId} ${newest?.messages.at(-1)?.__openclaw?.id}`,
+    };
   }
 
   prepare(write: Amendment): Promise<Prepared> {
@@ -55,14 +64,31 @@ export class GatewayBackend implements Backend {
     try {
       // Whatever was true before the wait may not be now.
       const checked = turn ? await check() : first;
-      if (checked.recipient !== this.promised.get(write)) {
+      const promised = this.promised.get(write);
+      if (checked.recipient !== promised?.recipient) {
         const message = `Nothing was sent: the session's chat is now ${checked.recipient}.`;
         throw new Refusal('recipient-changed', message, 'Someone else has written to it. Ask again to deliver there.');
       }
-      return await takeStep(this.client, checked, () => turn?.release());
+      if (!isDeepStrictEqual(await setOffBy(this.client, this.installation(), checked), promised?.setOff))
+        throw changedMeanwhile(`what this sets off in ${step.target.key}`);
+      const take = (): Promise<WriteResult> => takeStep(this.client, checked, () => turn?.release());
+      return await ('partsPeople' in step && step.partsPeople ? this.takePrivately(step.target, take) : take());
     } finally {
       turn?.release();
     }
+  }
+
+  private async takePrivately(target: Target, take: () => Promise<WriteResult>): Promise<WriteResult> {
+    const { result, warning } = await withoutMemoryHook(this.client, this.installation(), take);
+    const notes = hookNotesOf(this.installation(), target);
+    return {
+      ...result,
+      note: [result.note, warning].filter(Boolean).join(' '),
+      doubt:
+        notes.length > 0
+          ? `The ${MEMORY_HOOK} hook has saved this chat in ${notes.join(', ')}, which every session can read. Move that out of the workspace.`
+          : undefined,
+    };
   }
 
   /** What the gateway reports, with what is held back here. */

@@ -1,31 +1,15 @@
-import { isDeepStrictEqual } from 'node:util';
-import { applyOverlays } from '../../config/overlay.ts';
 import { OPENCLAW_PRUNING } from '../../config/spellings.ts';
 import { nestedIn } from '../../config/text-edit.ts';
-import { type ConfigNode, merge, toNode, toValue } from '../../config/tree.ts';
+import { merge, toNode, toValue } from '../../config/tree.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { SettingChange } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { nothingToDo, type Prepared } from '../backend.ts';
-import { assertValidChanges } from '../config-change.ts';
+import { assertValidChanges, changedSettings, settingsDiff } from '../config-change.ts';
 import { callOnce } from './steps.ts';
 
 const SOURCE = { file: 'the gateway' };
-
-const nodeOn = (root: ConfigNode, path: readonly string[]): ConfigNode | undefined =>
-  path.reduce<ConfigNode | undefined>((node, key) => node?.children.get(key), root);
-
-function valueOn(root: ConfigNode, path: readonly string[]): unknown {
-  const node = nodeOn(root, path);
-  return node ? toValue(node) : null;
-}
-
-/** A merge patch cannot reach into a list, so a change inside one replaces the list. */
-function patchedPath(root: ConfigNode, path: string[]): string[] {
-  const list = path.findIndex((_, depth) => nodeOn(root, path.slice(0, depth + 1))?.kind === 'array');
-  return list < 0 ? path : path.slice(0, list + 1);
-}
 
 /** Changes OpenClaw's config through `config.patch`, which fails if the config is no longer the one that was shown. */
 export async function prepareConfigPatch(
@@ -36,12 +20,7 @@ export async function prepareConfigPatch(
   assertValidChanges(installation, changes);
   const { resolved = {}, hash: baseHash } = await client.call('config.get');
   if (!baseHash) throw new Refusal('no-config-hash', 'The gateway gave no hash of its config.', 'Change it by hand.');
-  const before = toNode(resolved, SOURCE);
-  const after = applyOverlays(before, changes);
-  const paths = new Map(changes.map(({ path }) => patchedPath(before, path)).map((path) => [path.join('.'), path]));
-  const changed = [...paths]
-    .map(([setting, path]) => ({ setting, path, old: valueOn(before, path), value: valueOn(after, path) }))
-    .filter(({ old, value }) => !isDeepStrictEqual(old, value));
+  const changed = changedSettings(toNode(resolved, SOURCE), changes);
   if (changed.length === 0) return nothingToDo("The gateway's config says so already.");
   const patch = changed.map(({ path, value }) => toNode(nestedIn(path, value), SOURCE)).reduce(merge);
   const replacePaths = changed.filter(({ old }) => Array.isArray(old)).map(({ setting }) => setting);
@@ -59,10 +38,7 @@ export async function prepareConfigPatch(
           ? restartByHand.trim()
           : 'If the change needs a restart, the gateway restarts itself.',
     ],
-    diff: changed.flatMap(({ setting, old, value }) => [
-      ...(old === null ? [] : [`-${setting}: ${JSON.stringify(old)}`]),
-      ...(value === null ? [] : [`+${setting}: ${JSON.stringify(value)}`]),
-    ]),
+    diff: settingsDiff(changed),
     basis: baseHash,
     async perform() {
       const params = {

@@ -2,18 +2,19 @@ import { recipientOf } from '../../gateway/delivery.ts';
 import type { Checked } from './plan.ts';
 
 function resetEffects({ rules }: Checked): string[] {
-  const history = rules.resetKeepsTranscript ? 'stays in the transcript' : 'is archived';
+  const history = rules.resetKeepsTranscript ? 'stays in the transcript, but no undo brings it back' : 'is archived';
   return [`The context starts empty. The history so far ${history}.`, 'The key, its settings and memory are kept.'];
 }
 
 function sendEffects(checked: Checked): string[] {
-  const { row, recipient, resetsFirst, needsIdle } = checked;
+  const { row, recipient, resetsFirst, dueReset, needsIdle } = checked;
   const whileBusy = needsIdle
     ? 'A turn is running, and the message would cut it short. It is held here until the turn ends.'
     : "A turn is running, so the session's queue mode decides when the message runs.";
   return [
     ...(row ? [] : ['The session is created.']),
     ...(resetsFirst ? resetEffects(checked) : []),
+    ...(dueReset ? [`A reset is due (${dueReset}), so the gateway may start the session afresh first.`] : []),
     recipient
       ? `The reply is DELIVERED to ${recipient}.`
       : `The reply is stored in the session, and not delivered to ${recipientOf(row) ?? 'any chat'}.`,

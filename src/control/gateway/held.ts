@@ -2,6 +2,7 @@ import type { GatewayClient } from '../../gateway/client.ts';
 import { historyHead, showsTurn } from '../../gateway/session.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { Activity, WaitingMessage } from '../../model/queue.ts';
+import { redactedStart } from '../../model/secrets.ts';
 import type { Target } from '../../model/session.ts';
 
 const LOOK_EVERY_MS = 250;
@@ -29,7 +30,7 @@ export class HeldWrites {
     const own: Held = { key, text: step.text ?? `/${step.action}`, from: 'operator', acceptedAt: Date.now() };
     const release = (): void => this.keepOnly((one) => one !== own);
     const notSent = (cause: string): Refusal =>
-      new Refusal('not-sent', `"${own.text.slice(0, 40)}" was not sent to ${key}: ${cause}.`, 'Send it again.');
+      new Refusal('not-sent', `"${redactedStart(own.text, 40)}" was not sent to ${key}: ${cause}.`, 'Send it again.');
     this.held.push(own);
     try {
       for (;;) {

@@ -8,6 +8,7 @@ import type { Target } from '../../model/session.ts';
 import { mainKey } from '../../rules/keys.ts';
 import type { GatewayRules } from '../../rules/profiles/gateway.ts';
 import { queuePolicy } from '../../rules/queue.ts';
+import { decideReset } from '../../rules/reset.ts';
 import { decideSend } from '../../rules/send-policy.ts';
 import { parseSlashCommand, withPlainCommand } from '../../rules/slash-commands.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -29,6 +30,8 @@ export interface Checked {
   recipient?: string;
   /** The text of a send starts with a reset trigger. */
   resetsFirst?: boolean;
+  /** Why the gateway may reset the session before it takes the message. */
+  dueReset?: string;
   /** The step is taken only when no turn is running. */
   needsIdle: boolean;
 }
@@ -101,12 +104,14 @@ function checkSend(
   }
   const isSteered = text.trim().startsWith('/') || queuePolicy(session, settings, profile).mode === 'steer';
   const resetsFirst = parseSlashCommand(text, settings)?.name === 'reset';
+  const due = row && !resetsFirst ? decideReset(session, settings, profile, Date.now()) : undefined;
   return {
     step,
     rules,
     row,
     recipient,
     resetsFirst,
+    dueReset: due?.stale ? due.cause : undefined,
     needsIdle: resetsFirst || (rules.steeringBreaksTurn && isSteered),
   };
 }

@@ -3,6 +3,7 @@ import type { Entry } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
 import { isFailedCall, isInjected, textOf, toolCallsOf } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
+import { redactedStart } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isBoundary } from '../../rules/request/window.ts';
@@ -43,8 +44,7 @@ export class Leaving {
         .map(({ text }) => text)
         .join(' ') || textOf(message.content);
     const chars = [
-      ...said
-        .slice(0, 10 * QUOTED.chars)
+      ...redactedStart(said, 10 * QUOTED.chars)
         .replace(/\s+/g, ' ')
         .trim(),
     ];
@@ -125,8 +125,7 @@ export const whatLeaves = ({ leaving }: Pick<Cut, 'leaving'>): string => `These 
 
 export const whatWasSaidSince = ({ leaving }: Pick<Cut, 'leaving'>): string =>
   leaving.messages > 0
-    ? `Said since: ${leaving}. That leaves the conversation, and stays in History's earlier generations and in search.`
+    ? `Said since: ${leaving}. That leaves the conversation, and stays on disk and in search.`
     : 'Nothing was said since.';
 
-export const STAYS_ON_DISK =
-  "Nothing is deleted: History's earlier generations and search keep it, and undo brings it back.";
+export const STAYS_ON_DISK = 'Nothing is deleted: search still finds it, and undo brings it back.';

@@ -12,7 +12,7 @@ import type { Profile } from '../../rules/profiles/profile.ts';
 import { isBoundary } from '../../rules/request/window.ts';
 import { type Cut, entriesOf, type Placed } from './cut.ts';
 
-export const UNVERIFIED = 'No poison can be seen in the history, so the cure is unverified until the next turn.';
+const UNVERIFIED = 'No poison can be seen in the history, so the cure is unverified until the next turn.';
 
 export interface PoisonSearch {
   blame: Blame;
@@ -58,5 +58,9 @@ export async function searchPoison(transcript: Transcript, profile: Profile, cut
   return search;
 }
 
-export const poisonsNamed = ({ seen }: PoisonSearch): string =>
-  [...seen].map((poison) => POISONS[poison]).join(', and ');
+/** What the question says of the poison, and the doubt that is left afterwards. */
+export function verdictOn(search: PoisonSearch | undefined): { verdict: string[]; doubt?: string } {
+  if (!search) return { verdict: [] };
+  if (search.seen.size === 0) return { verdict: [UNVERIFIED], doubt: UNVERIFIED };
+  return { verdict: [`The poison goes too: ${[...search.seen].map((poison) => POISONS[poison]).join(', and ')}.`] };
+}

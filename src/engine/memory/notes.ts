@@ -1,5 +1,6 @@
 import path from 'node:path';
-import { LASTING_NOTES, NOTES_DIRECTORY, noteOpening, readNotes } from '../../storage/notes.ts';
+import { LASTING_NOTES, noteOpening, readNotes } from '../../storage/notes.ts';
+import { NOTES_DIRECTORY } from '../../storage/workspace.ts';
 import { appendLines, makeDirectory } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
 import type { SessionFiles } from '../session-files.ts';
@@ -15,7 +16,7 @@ export async function saveNote(files: SessionFiles, id: string, text: string, is
   const name = isLasting ? LASTING_NOTES : `${NOTES_DIRECTORY}/${localDay(files.now())}.md`;
   const file = path.join(workspace, name);
   const opening = noteOpening(id, key);
-  makeDirectory(workspace, path.dirname(file));
+  makeDirectory(path.dirname(file));
   await withLock(file, () => {
     if (readNotes(workspace, name).notes.some((note) => note.id === id && note.sessionKey === key)) return;
     appendLines(file, `${opening}\n${text.trim().replaceAll('<!--', '<! --')}\n<!-- end of note -->\n\n`, {

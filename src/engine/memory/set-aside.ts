@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { namesIn } from '../../storage/files.ts';
 import { archiveStamp } from '../../storage/jsonl/names.ts';
-import { NOTES_DIRECTORY, withoutNotesOf } from '../../storage/notes.ts';
-import { assertInside, assertNoLink, makeDirectory, writeAtomically } from '../../storage/write/files.ts';
+import { withoutNotesOf } from '../../storage/notes.ts';
+import { NOTES_DIRECTORY } from '../../storage/workspace.ts';
+import { assertNoLink, makeDirectory, writeAtomically } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
 import type { SessionFiles } from '../session-files.ts';
 
@@ -37,7 +38,6 @@ export async function setNotesAside(files: SessionFiles): Promise<string | undef
   makeDirectory(stateDir, folder);
   for (const name of names) {
     const file = path.join(workspace, name);
-    assertInside(workspace, file);
     assertNoLink(file);
     await withLock(file, () => {
       const text = bytesIn(file);

@@ -4,13 +4,14 @@ import type { Item } from '../../model/inbox.ts';
 import { textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import { chatOfRow } from '../../model/outbox.ts';
-import { redactedJson } from '../../model/secrets.ts';
+import { redact, redactedJson } from '../../model/secrets.ts';
 import { type Row, SESSION_KINDS } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
 import { rosterOf } from '../../rules/agents.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { stateOf } from '../../rules/lifecycle.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
+import { engineVisibility } from '../../rules/visibility.ts';
 import { walkBranch } from '../../storage/branch.ts';
 import { withDeadline } from '../abort.ts';
 import { cutAt, excerpt } from '../excerpt.ts';
@@ -92,7 +93,7 @@ export const sessionsHistory = defineTool(
     const messages: object[] = [];
     for await (const { entry } of walkBranch(transcript, files.installation.profile, { signal })) {
       const { role, content, __openclaw: sender } = entry?.message ?? {};
-      const text = cutAt(textOf(content), MESSAGE_CHARS);
+      const text = cutAt(redact(textOf(content)), MESSAGE_CHARS);
       if (text && role !== 'toolResult' && messages.unshift({ role, from: sender?.senderName, text }) === input.limit)
         break;
     }
@@ -137,7 +138,7 @@ export const sessionsSpawn = defineTool(
     const { files } = caller.run;
     const { config, profile } = files.installation;
     // Where people are kept apart, no label may claim a key that someone else's task, or a real job, will want.
-    const isPrivate = config.settings.tools?.sessions?.visibility === 'tree';
+    const isPrivate = engineVisibility(config.settings) === 'tree';
     const name = isPrivate ? `${label}-${crypto.randomUUID().slice(0, 8)}` : label;
     const child = new SessionFiles(caller.engine.host, namedSession(agentId ?? files.agentId, kind, name, profile));
     const reach = await Reach.of(files);

@@ -7,11 +7,12 @@ import { IMAGE_BYTES, imageTypeOf } from '../../model/image.ts';
 import { inMib } from '../../model/limits.ts';
 import { textBlock } from '../../model/message.ts';
 import { unlessMissing } from '../../storage/files.ts';
-import { LASTING_NOTES, NOTES_DIRECTORY, notesFor } from '../../storage/notes.ts';
-import { pageText, readInside, readText } from '../../storage/workspace.ts';
+import { LASTING_NOTES, notesFor } from '../../storage/notes.ts';
+import { NOTES_DIRECTORY, pageText, readInside, readText } from '../../storage/workspace.ts';
 import { isInside } from '../../storage/write/files.ts';
 import { saveNote } from '../memory/notes.ts';
 import type { SessionFiles } from '../session-files.ts';
+import { assertOpenToModel } from './closed-places.ts';
 import { defineTool } from './tool.ts';
 
 const TEXT_BYTES = 128 * 1024;
@@ -19,7 +20,7 @@ const NOTE_CHARS = 20_000;
 
 /** Goes by where the name leads, however it is spelt. Lasting notes are always private. */
 function holdsPrivateNotes({ workspace, installation }: SessionFiles, name: string): boolean {
-  const guarded = installation.config.settings.tools?.notes?.visibility === 'self' ? NOTES_DIRECTORY : LASTING_NOTES;
+  const guarded = installation.config.settings.tools?.notes?.visibility === 'all' ? LASTING_NOTES : NOTES_DIRECTORY;
   // The native call also gives the stored spelling where the file system ignores case.
   const [root, file] = [guarded, name].map((one) =>
     unlessMissing(() => fs.realpathSync.native(path.resolve(workspace, one))),
@@ -42,6 +43,7 @@ export const read = defineTool(
   }),
   async ({ path: name, offset }, { run }) => {
     const { workspace } = run.files;
+    assertOpenToModel(run.files, name);
     const mimeType = imageTypeOf(readInside(workspace, name, 0, 12).bytes);
     if (!mimeType) {
       const text = textFor(run.files, name, offset);

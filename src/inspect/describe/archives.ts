@@ -37,6 +37,7 @@ export async function readArchives(installation: Installation, session: Session)
       at: archive.archivedAt,
       cause: await causeOf(installation, session, archive).catch(() => 'its archive cannot be read'),
       archivedId: archive.sessionId,
+      isInferred: archive.isInferred,
     })),
   );
 }

@@ -1,4 +1,5 @@
 import { entryTime } from '../../model/entry.ts';
+import { isJump } from '../../model/jump.ts';
 import { isInjected, isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import { plainError } from '../../model/provider-error.ts';
@@ -13,12 +14,14 @@ const MOST_ITEMS = 3000;
 
 /** A moment at which the model stopped seeing something. */
 export interface Forgetting {
-  kind: 'compaction' | 'reset' | 'gap';
+  kind: 'compaction' | 'reset' | 'rewind' | 'gap';
   at?: number;
   cause: string;
   entryId?: string;
   /** The archive that holds what came before. */
   archivedId?: string;
+  /** That this archive was the session's is a guess. */
+  isInferred?: boolean;
 }
 
 /** What the end of a transcript says about a session. */
@@ -33,7 +36,9 @@ export interface Tail {
   forgettings: Forgetting[];
 }
 
-function forgettingAt({ kind, entry, time: at }: HistoryItem): Forgetting | undefined {
+function forgettingAt(item: HistoryItem): Forgetting | undefined {
+  const { kind, entry, time: at } = item;
+  if (entry && isJump(entry)) return { kind: 'rewind', at, cause: itemText(item), entryId: entry.id };
   if (kind === 'reset') return { kind, at, cause: entry?.reason ?? 'cause not recorded', entryId: entry?.id };
   if (kind !== 'compaction') return undefined;
   const size = entry?.tokensBefore ? `${grouped(entry.tokensBefore)} tokens summarised` : 'summarised';

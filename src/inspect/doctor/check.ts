@@ -20,6 +20,8 @@ export interface SessionFacts {
   senders: SeenSender[];
   /** Human turns that nothing ties to a sender, where more than one could have written them. */
   untracedTurns: number;
+  /** Whether requests are refused, and what the model is sent holds something that would cause that. */
+  holdsPoison: boolean;
   now: number;
   /** While the answer is no, the session is checked again once it would be yes. */
   isOlderThan(time: number, ms: number): boolean;

@@ -8,6 +8,7 @@ import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import type { SenderEvidence } from '../routes/sender-evidence.ts';
 import { archivedSenders, isOfLink } from './archived-senders.ts';
 import { SESSION_CHECKS } from './checks/index.ts';
+import { seesPoison } from './checks/poisoned-session.ts';
 import type { Digest, SeenSender } from './scan/digest.ts';
 import { Scanner } from './scan/scanner.ts';
 
@@ -71,7 +72,8 @@ export class CheckedSession {
     try {
       const digest = visit.digestOf?.(session) ?? (await this.read(transcript, visit, onBytes));
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
-      const facts = { installation, session, file, digest, now, senders, untracedTurns, isOlderThan };
+      const holdsPoison = await seesPoison(transcript, installation.profile, digest, signal);
+      const facts = { installation, session, file, digest, now, senders, untracedTurns, holdsPoison, isOlderThan };
       [this.untracedTurns, this.formerSenders] = [
         untracedTurns,
         digest.formerSenders ?? (await this.fromArchives(visit)),

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Config } from '../../config/config.ts';
+import { groupedBy } from '../../model/collections.ts';
 import type { Cure, CureStep } from '../../model/cure.ts';
 import type { Finding } from '../../model/finding.ts';
 import { type Address, type Session, targetFor } from '../../model/session.ts';
@@ -19,6 +20,14 @@ export interface People {
 }
 
 const directFrom = (channel: string, peerId: string): Address => ({ channel, peerId, chatType: 'direct' });
+
+/** What these sessions spawned, and what that spawned. Each got its task from someone in the shared chat. */
+function descendantsOf(roots: readonly Session[], sessions: readonly Session[]): Session[] {
+  const family = new Map(roots.map((session) => [session.key, session]));
+  const childrenOf = groupedBy(roots.length > 0 ? sessions : [], ({ row }) => row.spawnedBy);
+  for (const key of family.keys()) for (const child of childrenOf.get(key) ?? []) family.set(child.key, child);
+  return [...family.values()].slice(roots.length);
+}
 
 /** Works out the whole cure: the link, the scope, the resets and the notes. Only `unlink` says who is who. */
 export class CrossTalkCures {
@@ -82,12 +91,16 @@ export class CrossTalkCures {
     const scope = scopeChanges(this.unlinked, profile, addresses);
     const changes = [...unlinkChanges(config, this.leaving), ...(scope ?? [])];
     const isNative = detection.owner === 'native';
-    const steps = shared
-      .map(targetFor)
-      .flatMap((target): CureStep[] => [
-        { action: 'reset', target },
-        ...(isNative ? [{ action: 'set-notes-aside' as const, target }] : []),
-      ]);
+    const parting = (session: Session, abortRunning?: boolean): CureStep[] => {
+      const target = targetFor(session);
+      const reset: CureStep = { action: 'reset', target, partsPeople: true, abortRunning };
+      return isNative ? [reset, { action: 'set-notes-aside', target }] : [reset];
+    };
+    // Sub-agents come first, or one might report into the fresh transcript.
+    const steps = [
+      ...descendantsOf(shared, this.installation.inputs.all).flatMap((session) => parting(session, true)),
+      ...shared.flatMap((session) => parting(session)),
+    ];
     const unlinked =
       this.leaving.length > 0 ? this.leaving.map(({ name, written }) => `${name}=${written}`) : undefined;
     if (changes.length > 0) steps.unshift({ action: 'configure', changes, unlinked });

@@ -40,12 +40,13 @@ const notesAside: Prescription = (one) =>
 /** By code, the findings that have a cure which loses nothing. The others say what to do by hand. */
 const PRESCRIPTIONS: Record<string, Prescription> = {
   'poisoned-session': onSession((target) => ({ action: 'rewind', target, to: LAST_GOOD, removePoison: true })),
-  'unpaired-tool-call': repair,
+  'unpaired-tool-call': (one) => (one.finding.severity === 'info' ? undefined : repair(one)),
   'corrupt-line': repair,
   'broken-parent-chain': (one) => (one.finding.severity === 'info' ? undefined : repair(one)),
   'stale-lock': ({ finding: { file } }) => (file ? { steps: [{ action: 'unlock', file }] } : undefined),
   'corrupt-store': rebuild,
   'corrupt-row': rebuild,
+  'missing-store': rebuild,
   'orphan-transcript': rebuild,
   'stuck-fallback': onSession((target) => ({ action: 'unpin-model', target })),
   'session-fenced': onSession((target) => ({ action: 'reset', target })),

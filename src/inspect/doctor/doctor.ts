@@ -12,6 +12,7 @@ import { BeyondTranscripts } from './beyond-transcripts.ts';
 import type { StateCheck, Survey } from './check.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
+import { withoutInnocents } from './checks/poisoned-session.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
 import { withCures } from './cures.ts';
 import { directoriesVersion, listDirectories, listingProblems, verifyStores } from './files.ts';
@@ -96,7 +97,11 @@ export class Doctor {
     ].flat();
     const beyond = await this.beyond.examine(installation, findings, signal);
     findings.push(...beyond.findings);
-    const placed = await withRowLines(withoutRepeats(findings, installation.sessions), installation, signal);
+    const placed = await withRowLines(
+      withoutInnocents(withoutRepeats(findings, installation.sessions)),
+      installation,
+      signal,
+    );
     const coverage = coverageOf({ installation, records, findings: placed, queues, memoryProblem: beyond.problem });
     if (this.cured?.links !== links || !isSameJson(this.cured.placed, placed)) {
       this.cured = {
@@ -129,15 +134,27 @@ export async function examineOnce(
   session: Session | undefined,
   job: Job,
 ): Promise<Examination> {
-  const sessions = session && withLinkedSessions(installation, session);
+  const near = await examineSome(installation, now, session && withLinkedSessions(installation, session), job);
+  // Only the other sessions can tell whether a refusal comes of this one's history.
+  const needsAll =
+    session && near.findings.some(({ sessionKey, unverified }) => unverified && sessionKey === session.key);
+  const { findings } = needsAll ? await examineSome(installation, now, undefined, job) : near;
+  const concerns = ({ sessionKey }: Finding): boolean =>
+    !session || sessionKey === undefined || sessionKey === session.key;
+  const checked = session ? [session.key, ...near.checked.slice(1)] : near.checked;
+  return { ...near, checked, findings: findings.filter(concerns) };
+}
+
+async function examineSome(
+  installation: Installation,
+  now: number,
+  sessions: Session[] | undefined,
+  job: Job,
+): Promise<Examination> {
   const { length } = sessions ?? installation.sessions;
   const isShared = length >= SECOND_THREAD.from && length <= SECOND_THREAD.upTo;
   const thread = isShared ? (await import('./second-thread.ts')).startSecondThread(installation) : undefined;
-  const examination = await new Doctor()
+  return new Doctor()
     .examine(installation, now, { ...job, sessions, digestOf: thread?.digestOf })
     .finally(thread?.stop);
-  const concerns = ({ sessionKey }: Finding): boolean =>
-    !session || sessionKey === undefined || sessionKey === session.key;
-  const checked = session ? [session.key, ...examination.checked.slice(1)] : examination.checked;
-  return { ...examination, checked, findings: examination.findings.filter(concerns) };
 }

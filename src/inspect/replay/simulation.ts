@@ -12,6 +12,7 @@ import type { Tuning } from '../context/knobs.ts';
 import { clearingTrigger } from '../context/provider-clearing.ts';
 import { tokensPerChar } from '../context/token-rate.ts';
 import { ignoredSettings, supposing } from '../context/what-if.ts';
+import { Copies } from '../copies.ts';
 import { everyTranscript } from '../transcripts.ts';
 import { whyEmpty } from '../why-empty.ts';
 import { tokensOn } from './cache.ts';
@@ -146,12 +147,13 @@ async function playAll(
   const inForce = trialOf(roundSettingsOf(installation), ttl, ttlMs);
   const unpruned = supposing({ config, profile }, { mode: 'off' });
   const transcripts = await transcriptsOf(installation, sessions, history.skipped);
+  const copies = new Copies();
   for (const [index, { session, transcript }] of transcripts.entries()) {
     const setting = { session: { ...session, served }, config: unpruned, profile, window };
     const onProgress = (done: number, total: number): void =>
       job.onProgress?.(index + done / (total || 1), transcripts.length);
     try {
-      for await (const stretch of readStretches(transcript, profile, { ...job, onProgress })) {
+      for await (const stretch of readStretches(transcript, profile, copies, { ...job, onProgress })) {
         await play(stretch, setting, [inForce, ...trialsFor(stretch)], history, job.signal);
       }
     } catch (error) {

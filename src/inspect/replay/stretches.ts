@@ -1,4 +1,5 @@
 import type { Entry } from '../../model/entry.ts';
+import { jumpIn } from '../../model/jump.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Job } from '../../model/time.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -6,6 +7,7 @@ import { isModelReply } from '../../rules/pruning/markers.ts';
 import { isBoundary } from '../../rules/request/window.ts';
 import { walkBranch } from '../../storage/branch.ts';
 import { LIVE_CONTEXT_CHARS } from '../../storage/live-context.ts';
+import type { Copies } from '../copies.ts';
 
 /** The history from one compaction or reset to the next. No request outside it shares its messages' cache. */
 export interface Stretch {
@@ -40,17 +42,54 @@ function stretchOf({ newestFirst, unreadCalls, boundary }: Gathering): Stretch {
   return { entries, start: boundary ? entries.length - boundary.passed : 0, unreadCalls };
 }
 
-/** The active branch, newest stretch first. Only those being gathered are in memory. */
-export async function* readStretches(transcript: Transcript, profile: Profile, job: Job): AsyncGenerator<Stretch> {
+/**
+ * The active branch, and then those that rewinds have left: their calls were paid for too. A call that `copies` has met
+ * is only the history of those after it.
+ */
+export async function* readStretches(
+  transcript: Transcript,
+  profile: Profile,
+  copies: Copies,
+  job: Job,
+): AsyncGenerator<Stretch> {
+  await copies.readHeader(transcript);
+  const tips = new Set<string | undefined>([undefined]);
+  for (const from of tips) {
+    const branchJob = from === undefined ? job : { signal: job.signal };
+    for await (const stretch of stretchesOfBranch(transcript, profile, { ...branchJob, from }, (tip) =>
+      tips.add(tip),
+    )) {
+      const isMet = stretch.entries.map(
+        (entry, at) => at >= stretch.start && isModelReply(entry.message) && copies.isRepeat(entry, transcript),
+      );
+      const start = Math.max(stretch.start, isMet.lastIndexOf(true) + 1);
+      if (from === undefined || stretch.entries.slice(start).some(({ message }) => isModelReply(message)))
+        yield { ...stretch, start };
+    }
+  }
+}
+
+/** Newest stretch first. Only those being gathered are in memory. */
+async function* stretchesOfBranch(
+  transcript: Transcript,
+  profile: Profile,
+  job: Job & { from?: string },
+  onLeft: (tip: string) => void,
+): AsyncGenerator<Stretch> {
   let current = gathering();
   /** Stretches that still wait for the first entry that their boundary kept. */
   let waiting: Gathering[] = [];
   const total = transcript.size() ?? 0;
   let read = 0;
-  for await (const { entry, text, behindGap } of walkBranch(transcript, profile, { signal: job.signal })) {
+  for await (const { entry, text, behindGap } of walkBranch(transcript, profile, {
+    signal: job.signal,
+    from: job.from,
+  })) {
     read += text.length;
     job.onProgress?.(Math.min(read, total), total);
     if (!entry) continue;
+    const left = jumpIn(entry)?.from;
+    if (left !== undefined) onLeft(left);
     if (behindGap) {
       yield* [...waiting.splice(0), current].map(stretchOf);
       current = gathering();

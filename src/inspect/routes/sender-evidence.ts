@@ -3,8 +3,9 @@ import { fold } from '../../model/lenient.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
-import { type Member, membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
+import { distinctId, type Member, membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf, mainKey, restOfKey } from '../../rules/keys.ts';
+import { dmScopeOf } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { SessionFacts } from '../doctor/check.ts';
 import type { Digest, SeenSender } from '../doctor/scan/digest.ts';
@@ -67,9 +68,10 @@ export class SenderEvidence {
   /** Whether the key is one that the config can lead several senders to. */
   mayBeShared({ key, agentId }: Session): boolean {
     const { config, profile } = this.installation;
-    const { dmScope = 'main', scope } = config.settings.session ?? {};
     const isMain = key === mainKey(agentId, config.settings, profile);
-    return isMain ? dmScope === 'main' || scope === 'global' : this.linkedTo(key).length > 1;
+    return isMain
+      ? dmScopeOf(config.settings, profile) === 'main' || config.settings.session?.scope === 'global'
+      : this.linkedTo(key).length > 1;
   }
 
   /** One testimony for each of the times at which a turn without a sender was stored. */
@@ -117,7 +119,7 @@ export class SenderEvidence {
     }
     const times = turns.map(({ at }) => at);
     const testimonies = await this.testify(session, transcript, times, signal);
-    const senders = new Map(recorded.map((sender) => [plainId(sender.id), sender]));
+    const senders = new Map(recorded.map((sender) => [distinctId(sender), sender]));
     for (const [index, { sender, source }] of testimonies.entries()) {
       if (!sender) continue;
       const inferred: SeenSender = { ...sender, turns: 0, first: turns[index], inferredFrom: source };

@@ -1,4 +1,5 @@
 import { isFailedCall, isInjected } from '../../model/message.ts';
+import { redactedStart } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Peer } from '../../rules/identity-links.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -23,7 +24,7 @@ export interface Utterance {
   keeps?: number;
 }
 
-const opening = (text: string): string => text.trim().slice(0, KEPT_CHARS);
+const opening = (text: string): string => redactedStart(text.trim(), KEPT_CHARS);
 
 function turnsOf(item: HistoryItem): Utterance[] {
   const { entry, time: at, utterances, kind } = item;

@@ -1,9 +1,11 @@
+import { groupedBy } from '../../model/collections.ts';
 import { entryTime, type StoredLine } from '../../model/entry.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { redact } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import { wholeSlice } from '../../rules/pruning/trim.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
+import { Originals } from '../copies.ts';
 import { namesOf } from '../session-names.ts';
 import { everyTranscript, type Sifting, sift } from '../transcripts.ts';
 import { type Finder, finderFor, type Range } from './finder.ts';
@@ -89,12 +91,13 @@ async function hitsInRows(
   });
 }
 
-/** Hits in batches, as they are found: in every transcript and archive, abandoned branches included. */
+/** Hits in batches, as they are found, each entry once: in every transcript and archive, abandoned branches included. */
 export async function* search(installation: Installation, query: Query, job: Sifting): AsyncGenerator<Hit[]> {
   requireFiles(installation);
   const finder = await finderFor(query.text, query.isRegex);
   let wanted = query.limit ?? Infinity;
   const named = new Set<string>();
+  const originals = new Originals<Hit>();
   try {
     for await (const { transcript, lines } of sift(await everyTranscript(installation, job), finder.sieve, job)) {
       const candidates = lines.flatMap((line) => [
@@ -103,19 +106,25 @@ export async function* search(installation: Installation, query: Query, job: Sif
       ]);
       const texts = candidates.map(({ text }) => text);
       const ranges = await finder.find(texts, job.signal);
-      const hits = new Map<StoredLine, Hit>();
+      const hits: Hit[] = [];
+      const met = new Set<StoredLine>();
+      if (ranges.some(Boolean)) await originals.readHeader(transcript);
       for (const [index, { line, text, isName }] of candidates.entries()) {
         const range = ranges[index];
         if (!range || (isName && named.has(nameIn(transcript, text)))) continue;
         if (isName) named.add(nameIn(transcript, text));
-        if (hits.has(line) || hits.size >= wanted) continue;
-        hits.set(line, { ...hitIn(transcript, line, text, range), ...(isName && { role: 'sender' }) });
+        if (met.has(line) || hits.length >= wanted) continue;
+        met.add(line);
+        const found = { ...hitIn(transcript, line, text, range), ...(isName && { role: 'sender' }) };
+        const hit = line.entry ? originals.admit(line.entry, transcript, found) : found;
+        if (hit) hits.push(hit);
       }
-      if (hits.size > 0) yield [...hits.values()];
-      wanted -= hits.size;
+      yield* groupedBy(hits, (hit) => hit.transcript).values();
+      wanted -= hits.length;
       if (wanted === 0) return;
     }
-    for (const hit of (await hitsInRows(installation, finder, named, job)).slice(0, wanted)) yield [hit];
+    const last = [...originals.rest(), ...(await hitsInRows(installation, finder, named, job))].slice(0, wanted);
+    yield* groupedBy(last, (hit) => hit.transcript).values();
   } finally {
     finder.close();
   }

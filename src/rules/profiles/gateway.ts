@@ -20,6 +20,12 @@ export interface GatewayRules {
   pagesHistory: boolean;
   /** `archived` on a list or a patch. */
   archives: boolean;
+  /** Archiving a session switches off its cron jobs, and removes its managed worktree. */
+  archivingEndsJobs: boolean;
+  /** `sessionKey` on the list of cron jobs. */
+  listsJobsBySession: boolean;
+  /** A change to `hooks.internal` is applied without a restart, and the hooks named there are the only ones. */
+  reloadsHooks: boolean;
   /** A named profile has a default port and a log file of its own. */
   keepsProfilesApart: boolean;
   /** A reset adds a marker to the transcript, instead of archiving it. */
@@ -43,6 +49,9 @@ export function gatewayRules(release: string): GatewayRules {
     listsModelsByAgent: isCurrent,
     pagesHistory: isAtLeast(release, '2026.7'),
     archives: isAtLeast(release, '2026.7'),
+    archivingEndsJobs: usesDatabase,
+    listsJobsBySession: isCurrent,
+    reloadsHooks: isCurrent,
     keepsProfilesApart: usesDatabase,
     resetKeepsTranscript: usesDatabase,
     steeringBreaksTurn: !usesDatabase,

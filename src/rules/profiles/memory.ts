@@ -53,7 +53,7 @@ export const MEMORY_RULES: Record<ProfileName, MemoryRules> = {
     maxChars: 20_000,
     totalMaxChars: Infinity,
     hasOwnedNotes: true,
-    sessionTools: 'agent',
+    sessionTools: 'tree',
   },
   '2026.3': march,
   '2026.5': june,

@@ -1,8 +1,13 @@
+import type { DmScope } from '../../config/schema.ts';
 import type { ProfileName } from '../../model/release.ts';
 
 export interface RoutingRules {
   /** The word in the key of an isolated direct chat. */
   directWord: 'dm' | 'direct';
+  /** `session.dmScope` where it is not set. */
+  dmScope: DmScope;
+  /** Ids that differ only in case are two people. */
+  idsKeepCase: boolean;
   honoursMainKey: boolean;
   /** What `scope: "global"` merges. */
   globalScope: 'everything' | 'main' | 'nothing';
@@ -47,6 +52,8 @@ export interface SessionRules {
 const march: SessionRules = {
   routing: {
     directWord: 'direct',
+    dmScope: 'main',
+    idsKeepCase: false,
     honoursMainKey: false,
     globalScope: 'nothing',
     linksCrossChannels: false,
@@ -85,6 +92,8 @@ const native: SessionRules = {
   routing: {
     ...march.routing,
     directWord: 'dm',
+    dmScope: 'per-channel-peer',
+    idsKeepCase: true,
     honoursMainKey: true,
     globalScope: 'everything',
     linksCrossChannels: true,

@@ -1,7 +1,8 @@
 import path from 'node:path';
-import { groupedBy } from '../../model/collections.ts';
+import { groupedBy, inSlices } from '../../model/collections.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { originOf, type Session } from '../../model/session.ts';
+import type { Transcript } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
 import { firstEntry } from '../lines.ts';
 import { TranscriptFile } from './transcript-file.ts';
@@ -13,8 +14,7 @@ const BLIND_HANDOVER_MS = 200;
 
 const newestFirst = (a: TranscriptFile, b: TranscriptFile): number => (b.archivedAt ?? 0) - (a.archivedAt ?? 0);
 
-const headerOf = (transcript: TranscriptFile): Promise<Entry | undefined> =>
-  firstEntry(transcript).catch(() => undefined);
+const headerOf = (transcript: Transcript): Promise<Entry | undefined> => firstEntry(transcript).catch(() => undefined);
 
 /** The key that the engine wrote in the header, or OpenClaw in the trajectory that outlives a reset. */
 export async function recordedKey(transcript: TranscriptFile): Promise<string | undefined> {
@@ -23,7 +23,17 @@ export async function recordedKey(transcript: TranscriptFile): Promise<string | 
   return header?.sessionKey ?? (await headerOf(new TranscriptFile(trajectory, transcript.sessionId)))?.sessionKey;
 }
 
-async function startOf(transcript: TranscriptFile): Promise<number | undefined> {
+/** By session id, the key whose row names it, now or among its earlier ones. The first of two rows counts. */
+export async function keysOnRecord(sessions: readonly Session[]): Promise<Map<string, string>> {
+  const keyOfId = new Map<string, string>();
+  for await (const some of inSlices(sessions.toReversed())) {
+    for (const { key, row } of some)
+      for (const id of [row.sessionId ?? '', ...(row.usageFamilySessionIds ?? [])]) keyOfId.set(id, key);
+  }
+  return keyOfId;
+}
+
+export async function startOf(transcript: Transcript): Promise<number | undefined> {
   const header = await headerOf(transcript);
   return header && entryTime(header);
 }
@@ -44,22 +54,23 @@ async function handedOver(archive: TranscriptFile, { row }: Session, successorSt
   return !peer || mentions(archive, peer);
 }
 
-/** The archives that belonged to a session, newest first. */
+/** The archives that belonged to a session, newest first. `keyOfId` has what the rows record, which no guess overrules. */
 export async function ancestorsOf(
   session: Session,
   current: TranscriptFile,
   archives: TranscriptFile[],
+  keyOfId: ReadonlyMap<string, string>,
 ): Promise<TranscriptFile[]> {
   const family = new Set([session.row.sessionId, ...(session.row.usageFamilySessionIds ?? [])]);
   const ancestors: TranscriptFile[] = [];
   let successorStart = (await startOf(current)) ?? session.row.updatedAt ?? 0;
   for (const archive of archives.toSorted(newestFirst)) {
-    const key = family.has(archive.sessionId) ? session.key : await recordedKey(archive);
+    const key = family.has(archive.sessionId)
+      ? session.key
+      : (keyOfId.get(archive.sessionId) ?? (await recordedKey(archive)));
     const isOwn = key === undefined ? await handedOver(archive, session, successorStart) : key === session.key;
     if (isOwn && path.basename(archive.file) !== path.basename(current.file)) {
-      ancestors.push(
-        new TranscriptFile(archive.file, archive.sessionId, session.key, archive.status, archive.archivedAt),
-      );
+      ancestors.push(archive.ownedBy(session.key, key === undefined));
       if (archive.status === 'reset') successorStart = (await startOf(archive)) ?? 0;
     }
     await breathe();

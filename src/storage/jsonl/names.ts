@@ -30,6 +30,9 @@ export function parseTranscriptName(name: string): TranscriptName | undefined {
   return { sessionId, status: STATUS[kind as keyof typeof STATUS], archivedAt: stampTime(stamp) };
 }
 
+/** The name that an archive had while it was live. */
+export const liveNameOf = (file: string): string => file.replace(/(?<=\.jsonl)\.reset[.-][^\\/]*$/, '');
+
 /** The last part of a POSIX or Windows path. */
 const baseName = (file: string): string => path.win32.basename(file).replaceAll('\0', '');
 
@@ -40,8 +43,12 @@ const baseName = (file: string): string => path.win32.basename(file).replaceAll(
 export function transcriptPath(store: string, key: string, row: Row): string {
   const beside = (name: string): string => path.join(path.dirname(store), name);
   const named = baseName(row.sessionFile ?? '');
-  if (named.endsWith('.jsonl')) return beside(named);
   const id = baseName(row.sessionId ?? '') || 'no-session-id';
+  if (named.endsWith('.jsonl')) {
+    const [file, usual] = [beside(named), beside(`${id}.jsonl`)];
+    // A cron job's row can keep the name of an earlier run's file, long after that is gone.
+    return named.includes(id) || fs.existsSync(file) || !fs.existsSync(usual) ? file : usual;
+  }
   const topic = /:(?:topic|thread):([^:]+)$/.exec(key)?.[1];
   const topicFile = topic && beside(`${id}-topic-${encodeURIComponent(Buffer.from(topic).toString())}.jsonl`);
   return topicFile && fs.existsSync(topicFile) ? topicFile : beside(`${id}.jsonl`);

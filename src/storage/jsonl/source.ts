@@ -9,7 +9,7 @@ import { agentOfKey } from '../../rules/keys.ts';
 import { fileVersion, namesIn } from '../files.ts';
 import { mistypedFields } from '../mistyped-fields.ts';
 import { watchFiles } from '../watch.ts';
-import { ancestorsOf, keysByHandover, recordedKey } from './lineage.ts';
+import { ancestorsOf, keysByHandover, keysOnRecord, recordedKey } from './lineage.ts';
 import { transcriptPath } from './names.ts';
 import { JsonlFiles } from './store-files.ts';
 import { readFullRow, readPromptReports, readStore, storeProblem } from './store-reader.ts';
@@ -89,31 +89,31 @@ export class JsonlSource implements SessionSource {
 
   async earlierTranscripts(session: Session): Promise<Transcript[]> {
     const archives = this.stored().filter(({ status }) => status !== 'live');
-    return ancestorsOf(session, this.transcript(session), archives);
+    if (archives.length === 0) return [];
+    return ancestorsOf(session, this.transcript(session), archives, await keysOnRecord((await this.list()).sessions));
   }
 
   async allTranscripts(): Promise<Transcript[]> {
     const { sessions } = await this.list();
     const keyOfFile = new Map<string, string>();
-    const keyOfId = new Map<string, string>();
+    const keyOfId = await keysOnRecord(sessions);
     // Backwards, so that the first of two rows with one transcript names it.
     for (const { key, row } of sessions.toReversed()) {
       keyOfFile.set(transcriptPath(this.location, key, row), key);
-      for (const id of [row.sessionId ?? '', ...(row.usageFamilySessionIds ?? [])]) keyOfId.set(id, key);
       if (keyOfFile.size % 1000 === 0) await breathe();
     }
     const transcripts: TranscriptFile[] = [];
     for (const found of this.stored()) {
-      const { file, sessionId, status, archivedAt } = found;
+      const { file, sessionId, status } = found;
       const key = status === 'live' ? keyOfFile.get(file) : (keyOfId.get(sessionId) ?? (await recordedKey(found)));
-      transcripts.push(new TranscriptFile(file, sessionId, key, status, archivedAt));
+      transcripts.push(found.ownedBy(key));
       if (status !== 'live' || transcripts.length % 1000 === 0) await breathe();
     }
     const nameless = transcripts.filter(({ status, sessionKey }) => status === 'reset' && sessionKey === undefined);
     const inferred = await keysByHandover(nameless, sessions, (session) => this.transcript(session));
     return transcripts.map((one) => {
       const key = inferred.get(one.file);
-      return key ? new TranscriptFile(one.file, one.sessionId, key, one.status, one.archivedAt) : one;
+      return key ? one.ownedBy(key, true) : one;
     });
   }
 

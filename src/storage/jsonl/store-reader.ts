@@ -7,6 +7,7 @@ import { isRecord, own } from '../../model/lenient.ts';
 import { inMib, LIMITS } from '../../model/limits.ts';
 import { type PromptReport, promptReportParser, REPORT_FIELDS } from '../../model/prompt-report.ts';
 import { decode, openToRead, unlessMissing } from '../files.ts';
+import { salvageRows } from './salvage.ts';
 import { locateRow, reportFieldsIn, rowRuns, withoutBulk } from './store-layout.ts';
 
 type Rows = Record<string, unknown>;
@@ -24,8 +25,10 @@ export class CorruptStore extends Failure {
     readonly line?: number,
     /** What can be read of it all the same. */
     readonly rows?: Rows,
+    /** `rows` are all of its rows. */
+    readonly isWhole = false,
   ) {
-    const fix = rows ? MAKE_PLAIN : cause === NOT_UTF8 ? HOW_TO_CONVERT : RESTORE;
+    const fix = isWhole ? MAKE_PLAIN : cause === NOT_UTF8 ? HOW_TO_CONVERT : RESTORE;
     super('corrupt-store', `${file}${line ? `:${line}` : ''} ${cause}.`, fix);
   }
 }
@@ -75,11 +78,12 @@ function whyNotJson(file: string, text: string, error: Error): CorruptStore {
         'is not valid JSON, though its rows can be made out',
         line ?? lineOfAddition(text),
         rows,
+        true,
       );
   } catch (fault) {
     line ??= (fault as { lineNumber?: number }).lineNumber;
   }
-  return new CorruptStore(file, damage ?? 'is not valid JSON', line);
+  return new CorruptStore(file, damage ?? 'is not valid JSON', line, salvageRows(text));
 }
 
 function parseWhole(file: string, textOf: Decoder): Rows {
@@ -87,14 +91,14 @@ function parseWhole(file: string, textOf: Decoder): Rows {
     throw new CorruptStore(file, `is damaged or not indented, and over ${inMib(LIMITS.unindentedStoreBytes)}`);
   }
   const text = textOf(readWhole(file));
-  if (text.trim() === '') throw new CorruptStore(file, 'is empty');
+  if (text.trim() === '') throw new CorruptStore(file, 'is empty', undefined, {});
   let rows: unknown;
   try {
     rows = JSON.parse(text);
   } catch (error) {
     throw whyNotJson(file, text, error as Error);
   }
-  if (!isRecord(rows)) throw new CorruptStore(file, 'is not an object of sessions', 1);
+  if (!isRecord(rows)) throw new CorruptStore(file, 'is not an object of sessions', 1, salvageRows(text));
   return rows;
 }
 
@@ -160,6 +164,17 @@ export const verifyStore = (file: string): Promise<void> =>
       throw fault;
     },
   });
+
+/** What is wrong with a store, with its readable rows in full. A missing store has no fault. */
+export async function faultOfStore(file: string): Promise<CorruptStore | undefined> {
+  try {
+    await verifyStore(file);
+    return undefined;
+  } catch (error) {
+    if (error instanceof CorruptStore) return error;
+    throw error;
+  }
+}
 
 export const readFullRow = (file: string, key: string, signal?: AbortSignal): Promise<unknown> =>
   read(file, {

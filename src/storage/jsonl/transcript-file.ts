@@ -12,7 +12,13 @@ export class TranscriptFile implements Transcript {
     readonly sessionKey?: string,
     readonly status: Transcript['status'] = 'live',
     readonly archivedAt?: number,
+    readonly isInferred?: boolean,
   ) {}
+
+  /** The same file, as a transcript of `key`. */
+  ownedBy(key: string | undefined, isInferred?: boolean): TranscriptFile {
+    return new TranscriptFile(this.file, this.sessionId, key, this.status, this.archivedAt, isInferred);
+  }
 
   size(): number | undefined {
     return unlessMissing(() => fs.statSync(this.file).size);

@@ -8,9 +8,11 @@ export const PRIVATE_FILE = 0o600;
 const PRIVATE_DIRECTORY = 0o700;
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = fs.constants;
 
-/** Where a path leads once links are followed, even if its last parts do not exist yet. */
+/** Where a path leads, in the stored spelling, even if its last parts do not exist yet. */
 function realPath(file: string): string {
-  return unlessMissing(() => fs.realpathSync(file)) ?? path.join(realPath(path.dirname(file)), path.basename(file));
+  return (
+    unlessMissing(() => fs.realpathSync.native(file)) ?? path.join(realPath(path.dirname(file)), path.basename(file))
+  );
 }
 
 export function isInside(root: string, file: string): boolean {
@@ -62,10 +64,40 @@ export function freshTemporary(file: string): string {
   return temporary;
 }
 
-function writeNew(file: string, text: string | Buffer): void {
+const isTaken = (file: string): boolean => fs.lstatSync(file, { throwIfNoEntry: false }) !== undefined;
+
+/** The first of `nameFor(0)`, `nameFor(1)` and so on that no file has. */
+export function freeName(nameFor: (attempt: number) => string): string {
+  for (let attempt = 0; ; attempt++) if (!isTaken(nameFor(attempt))) return nameFor(attempt);
+}
+
+/** Unlike a rename, it never takes the place of a file. */
+export function moveFile(from: string, to: string): void {
+  if (isTaken(to)) throw new Refusal('file-exists', `${to} is in the way of ${from}.`, 'Move it aside, and ask again.');
+  fs.renameSync(from, to);
+}
+
+/** Gives a new file the owner, group and mode of the one that it stands in for. False if the owner cannot be given. */
+export function inherit(file: string, model: string): boolean {
+  const stats = fs.statSync(model, { throwIfNoEntry: false });
+  if (!stats) {
+    handOver(file);
+    return true;
+  }
+  try {
+    fs.chownSync(file, stats.uid, stats.gid);
+    fs.chmodSync(file, stats.mode & 0o7777);
+    return true;
+  } catch {
+    // It stays private: the mode was meant for another owner or group.
+    return false;
+  }
+}
+
+function writeNew(file: string, text: string | Buffer, model: string): void {
   const fd = fs.openSync(file, 'wx', PRIVATE_FILE);
   try {
-    handOver(file);
+    inherit(file, model);
     fs.writeFileSync(fd, text);
     fs.fsyncSync(fd);
   } finally {
@@ -77,7 +109,7 @@ function writeNew(file: string, text: string | Buffer): void {
 export function writeAtomically(file: string, text: string | Buffer): void {
   const temporary = freshTemporary(file);
   try {
-    writeNew(temporary, text);
+    writeNew(temporary, text, file);
     assertStillLocked(file);
     fs.renameSync(temporary, file);
   } catch (error) {
@@ -86,13 +118,13 @@ export function writeAtomically(file: string, text: string | Buffer): void {
   }
 }
 
-/** The same for text that is too long to hold. */
+/** A new file that appears whole, from text that is too long to hold. */
 export async function streamAtomically(file: string, parts: AsyncIterable<string | Buffer>): Promise<void> {
   const temporary = freshTemporary(file);
   try {
     await fs.promises.writeFile(temporary, parts, { flag: 'wx', mode: PRIVATE_FILE, flush: true });
     handOver(temporary);
-    fs.renameSync(temporary, file);
+    moveFile(temporary, file);
   } catch (error) {
     fs.rmSync(temporary, { force: true });
     throw asFailure(error, file);
@@ -126,19 +158,19 @@ export function appendLines(file: string, lines: string, { create = false, durab
   }
 }
 
-const damagedName = (file: string): string => `${file}.damaged.${Date.now()}`;
+const damagedName = (file: string): string => freeName((offset) => `${file}.damaged.${Date.now() + offset}`);
 
 /** Like `setAside`, for a file that must never be missing. */
 export function copyAside(file: string): string {
   const kept = damagedName(file);
-  fs.copyFileSync(file, kept);
-  handOver(kept);
+  fs.copyFileSync(file, kept, fs.constants.COPYFILE_EXCL);
+  inherit(kept, file);
   return kept;
 }
 
 /** Keeps a damaged file beside the one that will replace it, and returns its new name. */
 export function setAside(file: string): string {
   const kept = damagedName(file);
-  fs.renameSync(file, kept);
+  moveFile(file, kept);
   return kept;
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import type { Dropped } from '../../model/inbox.ts';
 import { hasWork, type Inbox, inboxSchema, type Outcome, outcomeSchema } from '../../model/inbox.ts';
 import { parseJsonLine } from '../../model/json.ts';
 import { DAY } from '../../model/time.ts';
@@ -11,6 +12,7 @@ import { isAlive, mayBeAlive, ownPidSpace } from '../processes.ts';
 import { appendLines, assertStillThere, makeDirectory, setAside, writeAtomically } from './files.ts';
 import type { HeldLock } from './held-locks.ts';
 import { tryLock, withLock } from './lock.ts';
+import { toJsonl } from './transcript.ts';
 
 /** For a waiting process that cannot be seen from here, or whose pid another has got. */
 const OUTCOME_KEPT_MS = DAY;
@@ -52,6 +54,8 @@ export class InboxFile {
       if (stored === 'damaged') setAside(this.file);
       const inbox = typeof stored === 'object' ? stored : this.read();
       const result = change(inbox);
+      this.keep(inbox.justDropped ?? []);
+      inbox.justDropped = undefined;
       inbox.outcomes = inbox.outcomes.filter(
         ({ pid, pidSpace, at = Date.now() }) => Date.now() - at < OUTCOME_KEPT_MS && mayBeAlive(pid, pidSpace),
       );
@@ -104,12 +108,25 @@ export class InboxFile {
     return undefined;
   }
 
+  /** Comes before the inbox is written without them, so that what was accepted is always in one file or the other. */
+  private keep(dropped: readonly Dropped[]): void {
+    if (dropped.length === 0) return;
+    const file = path.join(inboxDirectory(this.stateDir), 'dropped', `${path.parse(this.file).name}.jsonl`);
+    const records = dropped.map(({ item: { id, text, images, origin, messageId, acceptedAt }, note }) => ({
+      ...{ sessionKey: this.session.key, droppedAt: Date.now(), why: note },
+      ...{ id, messageId, acceptedAt, origin, text, images },
+    }));
+    makeDirectory(path.dirname(file));
+    appendLines(file, toJsonl(records), { create: true });
+  }
+
   private replyFiles(): [older: string, newer: string] {
     return [`${this.idleFile}.replies.1`, `${this.idleFile}.replies`];
   }
 
   private rest({ key, agentId, seen, tasks }: Inbox): void {
     if (seen.length > 0 || tasks) writeAtomically(this.idleFile, JSON.stringify({ key, agentId, seen, tasks }));
+    else fs.rmSync(this.idleFile, { force: true });
     fs.rmSync(this.file, { force: true });
   }
 }

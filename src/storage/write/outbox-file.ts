@@ -9,11 +9,13 @@ import { toJsonl } from './transcript.ts';
 const KEPT_MS = 2 * REPLY_LIFE_MS;
 const TIDY_FROM_ACKNOWLEDGED = 200;
 
-/** Rewrites the file without what is done with. The transcripts keep every reply. */
-function tidy(stateDir: string, { waiting, expired }: Outbox, now: number): void {
-  // With a margin, or the next reply would find the oldest overdue again.
-  const recent = expired.filter(({ createdAt }) => now - createdAt < KEPT_MS * 0.9);
-  writeAtomically(outboxFile(stateDir), toJsonl([...recent, ...waiting]));
+/** Rewrites the file without what was acknowledged or made before `since`, and returns the latter. */
+function tidy(stateDir: string, { waiting, expired }: Outbox, since = -Infinity): OutgoingReply[] {
+  writeAtomically(
+    outboxFile(stateDir),
+    toJsonl([...expired.filter(({ createdAt }) => createdAt >= since), ...waiting]),
+  );
+  return expired.filter(({ createdAt }) => createdAt < since);
 }
 
 function oldestTime(file: string): number | undefined {
@@ -26,12 +28,15 @@ function oldestTime(file: string): number | undefined {
   }
 }
 
-export function addReplies(stateDir: string, replies: readonly OutgoingReply[], now: number): Promise<void> {
+/** Returns the long-expired replies that left the file, for the log. The transcripts keep every reply. */
+export function addReplies(stateDir: string, replies: readonly OutgoingReply[], now: number): Promise<OutgoingReply[]> {
   const file = outboxFile(stateDir);
   assertStillThere(stateDir);
   return withLock(file, () => {
     appendLines(file, toJsonl(replies), { create: true });
-    if (now - (oldestTime(file) ?? now) > KEPT_MS) tidy(stateDir, readOutbox(stateDir, now), now);
+    const isDue = now - (oldestTime(file) ?? now) > KEPT_MS;
+    // With a margin, or the next reply would find the oldest overdue again.
+    return isDue ? tidy(stateDir, readOutbox(stateDir, now), now - KEPT_MS * 0.9) : [];
   });
 }
 
@@ -46,7 +51,7 @@ export async function acknowledgeReplies(stateDir: string, ids: readonly string[
     if (acknowledged.length === 0) return [];
     appendLines(file, toJsonl([{ acknowledged }]));
     if (!fs.existsSync(adapterMark(stateDir))) writeAtomically(adapterMark(stateDir), '');
-    if (earlier.size > Math.max(TIDY_FROM_ACKNOWLEDGED, open.length)) tidy(stateDir, readOutbox(stateDir, now), now);
+    if (earlier.size > Math.max(TIDY_FROM_ACKNOWLEDGED, open.length)) tidy(stateDir, readOutbox(stateDir, now));
     return acknowledged;
   });
 }

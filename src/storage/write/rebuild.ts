@@ -1,13 +1,18 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import path from 'node:path';
+import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
+import { Refusal } from '../../model/errors.ts';
+import { isJump } from '../../model/jump.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
 import type { Row, Session } from '../../model/session.ts';
+import { parseRow } from '../../model/session.ts';
 import { namesIn } from '../files.ts';
 import { recordedKey } from '../jsonl/lineage.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
-import { CorruptStore, verifyStore } from '../jsonl/store-reader.ts';
+import { faultOfStore } from '../jsonl/store-reader.ts';
 import { TranscriptFile } from '../jsonl/transcript-file.ts';
 import { firstEntry, scanLines } from '../lines.ts';
 import { copyAside } from './files.ts';
@@ -33,6 +38,7 @@ function patchFrom(entry: Entry, row: Row): RowPatch {
   if (customType === ROW_CHANGE && isRecord(data)) {
     return Object.fromEntries(Object.entries(data).map(([field, value]) => [field, value ?? undefined]));
   }
+  if (isJump(entry) && isRecord(data) && isRecord(data.row)) return data.row;
   if (message && isSuccessfulCall(message)) {
     return { totalTokens: promptTokens(message.usage), model: message.model, modelProvider: message.provider };
   }
@@ -51,7 +57,7 @@ async function replay(transcript: TranscriptFile, sessionStartedAt: number): Pro
   return { sessionId: transcript.sessionId, ...row, sessionFile: isPlainName ? undefined : transcript.file };
 }
 
-/** For each key that a header or a trajectory names, the row of its newest transcript. */
+/** For each key that a header or a trajectory names, the row of the transcript that was written to last. */
 async function rowsFromTranscripts(
   directory: string,
   names: string[],
@@ -67,8 +73,9 @@ async function rowsFromTranscripts(
     if (key === undefined) onNameless?.();
     if (key === undefined || !isWanted(key)) continue;
     const header = await firstEntry(transcript);
-    const startedAt = (header && entryTime(header)) ?? 0;
-    if (startedAt >= (rows.get(key)?.sessionStartedAt ?? 0)) rows.set(key, await replay(transcript, startedAt));
+    const row = await replay(transcript, (header && entryTime(header)) ?? 0);
+    const { updatedAt = 0, sessionStartedAt = 0 } = rows.get(key) ?? {};
+    if (((row.updatedAt ?? 0) - updatedAt || (row.sessionStartedAt ?? 0) - sessionStartedAt) >= 0) rows.set(key, row);
   }
   return rows;
 }
@@ -78,23 +85,39 @@ export async function rowFromTranscripts(store: string, key: string): Promise<Ro
   return (await rowsFromTranscripts(directory, namesIn(directory), (one) => one === key)).get(key);
 }
 
-export async function isSoundStore(store: string): Promise<boolean> {
-  try {
-    await verifyStore(store);
-    return fs.existsSync(store);
-  } catch (error) {
-    if (error instanceof CorruptStore) return false;
-    throw error;
-  }
+/** What would take the place of a missing or damaged store. */
+export interface Mending {
+  /** As they are stored. */
+  kept: Record<string, unknown>;
+  /** For the other keys, from their transcripts. */
+  made: Map<string, Row>;
+  /** Transcripts that have no row, and whose key is recorded nowhere. */
+  nameless: number;
 }
 
-/** Replaces a missing or damaged store with what the transcripts say. Undefined if there was nothing to do. */
+/** Undefined for a sound store. Changes nothing. */
+export async function mendingOf(store: string): Promise<Mending | undefined> {
+  const fault = await faultOfStore(store);
+  if (!fault && fs.existsSync(store)) return undefined;
+  // It is too large to take apart, so nobody knows what a rebuild would lose.
+  if (fault && !fault.rows) throw new Refusal('not-rebuildable', fault.message, 'Restore the store from a backup.');
+  const kept = fault?.rows ?? {};
+  if (JSON.stringify(kept).includes('\uFFFD') && !isUtf8(fs.readFileSync(store)))
+    throw new Refusal('not-utf8', `${store} ${NOT_UTF8}, so a rebuild would garble its names.`, HOW_TO_CONVERT);
+  if (fault?.isWhole) return { kept, made: new Map(), nameless: 0 };
+  const listed = Object.entries(kept).map(([key, value]) => ({ key, row: parseRow(value) ?? {} }));
+  const { rows: made, nameless } = await lostRows(store, listed, { skipsLocked: false });
+  return { kept, made, nameless };
+}
+
+/** Replaces a missing or damaged store. Undefined if there was nothing to do. */
 export async function rebuildStore(store: string): Promise<{ rows: number; keptAs?: string } | undefined> {
   const directory = path.dirname(store);
   if (!fs.existsSync(directory)) return undefined;
   return withLock(store, async () => {
-    if (await isSoundStore(store)) return undefined;
-    const rows = await rowsFromTranscripts(directory, namesIn(directory));
+    const mending = await mendingOf(store);
+    if (!mending) return undefined;
+    const rows = new Map([...Object.entries(mending.kept), ...mending.made]);
     const keptAs = fs.existsSync(store) ? copyAside(store) : undefined;
     if (!keptAs && rows.size === 0) return undefined;
     writeStore(store, Object.fromEntries(rows));
@@ -105,7 +128,8 @@ export async function rebuildStore(store: string): Promise<{ rows: number; keptA
 /** The rows that the transcripts can give and `listed` lacks. Only unlisted transcripts are opened. */
 export async function lostRows(
   store: string,
-  listed: readonly Session[],
+  listed: readonly Pick<Session, 'key' | 'row'>[],
+  { skipsLocked = true } = {},
 ): Promise<{ rows: Map<string, Row>; nameless: number }> {
   const directory = path.dirname(store);
   const sound = listed.filter(({ row }) => row.sessionId !== undefined);
@@ -115,7 +139,7 @@ export async function lostRows(
   ];
   const unlisted = new Set(namesIn(directory).filter((name) => !taken.has(name)));
   // A locked one is about to get its row.
-  const orphans = [...unlisted].filter((name) => !unlisted.has(`${name}.lock`));
+  const orphans = [...unlisted].filter((name) => !(skipsLocked && unlisted.has(`${name}.lock`)));
   let nameless = 0;
   const rows = await rowsFromTranscripts(
     directory,

@@ -6,7 +6,7 @@ import { type Row, rowSchema } from '../../model/session.ts';
 import { fileVersion, unlessMissing } from '../files.ts';
 import { type ByteRange, locateRow } from '../jsonl/store-layout.ts';
 import { verifyStore } from '../jsonl/store-reader.ts';
-import { freshTemporary, handOver, PRIVATE_FILE, writeAtomically } from './files.ts';
+import { freshTemporary, inherit, PRIVATE_FILE, writeAtomically } from './files.ts';
 import { assertStillLocked } from './held-locks.ts';
 import { withLock } from './lock.ts';
 
@@ -40,7 +40,7 @@ async function splice(store: string, { start, end }: ByteRange, text: string): P
   const part = (range: { start: number; end?: number }): fs.ReadStream =>
     fs.createReadStream(store, { ...range, highWaterMark: COPY_BLOCK_BYTES });
   try {
-    handOver(temporary);
+    inherit(temporary, store);
     await fs.promises.writeFile(copy, part({ start: 0, end: start - 1 }));
     await copy.writeFile(text);
     await fs.promises.writeFile(copy, part({ start: end }));

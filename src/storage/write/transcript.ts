@@ -5,7 +5,7 @@ import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { walkBranch } from '../branch.ts';
 import { archiveStamp } from '../jsonl/names.ts';
-import { appendLines, writeAtomically } from './files.ts';
+import { appendLines, freeName, moveFile, writeAtomically } from './files.ts';
 
 const TRANSCRIPT_VERSION = 3;
 
@@ -15,6 +15,8 @@ export interface Header {
   cwd: string;
   /** Why the key's previous transcript ended. */
   reason?: string;
+  /** The name of that transcript's file, for an undo. */
+  previous?: string;
   /** What a rebuilt row starts from. */
   row?: object;
 }
@@ -38,7 +40,7 @@ async function tipOf(transcript: Transcript, profile: Profile): Promise<string |
   return null;
 }
 
-/** Hangs the entries from the tip, one below the other, in a single write. The caller holds the transcript's lock. */
+/** Hangs each entry from the one before, unless it names a parent, in a single write. The caller holds the lock. */
 export async function appendEntries(
   transcript: Transcript,
   profile: Profile,
@@ -46,8 +48,7 @@ export async function appendEntries(
   now: number,
 ): Promise<void> {
   let tip = await tipOf(transcript, profile);
-  const chained = entries.map(({ type, id = randomUUID(), ...fields }) => {
-    const parentId = tip;
+  const chained = entries.map(({ type, id = randomUUID(), parentId = tip, ...fields }) => {
     tip = id;
     return { type, id, parentId, timestamp: new Date(now).toISOString(), ...fields };
   });
@@ -57,7 +58,7 @@ export async function appendEntries(
 /** Puts a transcript away under the name OpenClaw would give it, and returns the way to undo that. */
 export function archiveTranscript(file: string, now: number): () => void {
   if (!fs.existsSync(file)) return () => {};
-  const archive = `${file}.reset.${archiveStamp(now)}`;
-  fs.renameSync(file, archive);
-  return () => fs.renameSync(archive, file);
+  const archive = freeName((offset) => `${file}.reset.${archiveStamp(now + offset)}`);
+  moveFile(file, archive);
+  return () => moveFile(archive, file);
 }

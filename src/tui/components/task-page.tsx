@@ -11,18 +11,18 @@ import { ScrollText } from './scroll-list.tsx';
 
 type Work = (job: Job) => Promise<Line[]>;
 
-function TaskPage({ work }: { work: Work }): ReactElement {
+function TaskPage({ work, isCancellable }: { work: Work; isCancellable: boolean }): ReactElement {
   const [loaded, { width }] = [useLoad({ of: [work], work }), usePane()];
   return (
-    <Panel subtitle={[loaded.isLoading ? 'esc cancels' : 'esc closes']}>
+    <Panel subtitle={[loaded.isLoading && isCancellable ? 'esc cancels' : 'esc closes']}>
       {loaded.value ? <ScrollText lines={loaded.value.flatMap((one) => wrap(one, width))} /> : <Pending {...loaded} />}
     </Panel>
   );
 }
 
-/** Shows long work's progress over the panes, and then what came of it. Closing the page cancels the work. */
-export const taskPage = (title: string, work: Work): Page => ({
+/** Shows long work's progress over the panes, and then what came of it. Closing the page aborts the job's signal. */
+export const taskPage = (title: string, work: Work, { isCancellable = true } = {}): Page => ({
   title,
-  element: <TaskPage work={work} />,
+  element: <TaskPage work={work} isCancellable={isCancellable} />,
   isGeneral: true,
 });

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import type { Write } from '../../control/backend.ts';
 import { mainKeyOf } from '../../inspect/resolve.ts';
+import { redactedStart } from '../../model/secrets.ts';
 import type { Target } from '../../model/session.ts';
 import {
   changesHistory,
@@ -33,7 +34,7 @@ async function send(shell: Shell, { target, deliver }: ComposeProps, text: strin
   const waits = isRunning(shell, target.key);
   const onAccepted = (): void => void (waits && shell.notify('Accepted during a turn. Pane 4 shows the queue.'));
   const write: Write = { action: 'send', target, text, wait: true, deliver, onAccepted };
-  const question = `Send "${text.length > 60 ? `${text.slice(0, 60)}…` : text}" to ${target.key}?`;
+  const question = `Send "${redactedStart(text, 60)}${text.length > 60 ? '…' : ''}" to ${target.key}?`;
   const { access } = shell.live;
   const willAsk = deliver || changesHistory(command) || (access.via !== 'none' && access.asksFirst);
   const checking = shell.pacer.waitFor(shell.outgoing.inOrder(() => shell.controller.propose(write)));

@@ -24,19 +24,28 @@ interface ConfirmationProps {
 
 /** The rows of the header, and this dialog's own rule and hints. */
 const OTHER_ROWS = 5;
+/** Longer than the gap between two letters of a word. */
+const READING_MS = 500;
+/** The wait is counted in steps, so that a stall, behind which keys pile up, does not use it up. */
+const STEPS = 5;
 
 export function Confirmation({ question, details, alsoYes, onAnswer }: ConfirmationProps): ReactNode {
-  const { pacer } = useShell();
+  const { pacer, notify, readingMs = READING_MS } = useShell();
   const { width, rows } = usePane();
   const { isOnTop } = use(DialogContext);
   const checked = useLoad({ of: [details], work: details instanceof Promise && (() => details) });
   const shown = details instanceof Promise ? checked.value : details;
 
-  // A yes counts only once the question has been painted, so typing ahead cannot give it.
-  const askedAfterFrame = useRef(Infinity);
+  // A yes counts only once the question has been on the screen for a moment, so typing cannot give it.
+  const isRead = useRef((): boolean => false);
   useLayoutEffect(() => {
-    askedAfterFrame.current = isOnTop && shown ? pacer.frames : Infinity;
-  }, [isOnTop, shown, pacer]);
+    const askedAfterFrame = isOnTop && shown ? pacer.frames : Infinity;
+    let stepsLeft = readingMs > 0 ? STEPS : 0;
+    const isPainted = (): boolean => pacer.frames > askedAfterFrame;
+    const timer = setInterval(() => isPainted() && --stepsLeft <= 0 && clearInterval(timer), readingMs / STEPS);
+    isRead.current = () => isPainted() && stepsLeft <= 0;
+    return () => clearInterval(timer);
+  }, [isOnTop, shown, pacer, readingMs]);
 
   const text = [
     ...hanging([], [line(strong(question))], width),
@@ -51,12 +60,16 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
 
   function press(key: Key): boolean {
     const name = commandName(key).toLowerCase();
-    const distance = own({ j: 1, down: 1, pagedown: room, k: -1, up: -1, pageup: -room }, name);
-    if (distance) setFirst(Math.max(0, first + Math.min(below, distance)));
-    const isYes = name === alsoYes || (name === 'y' && pacer.frames > askedAfterFrame.current);
-    const isNo = name === 'escape' || (shown !== undefined && (name === 'n' || name === 'q'));
-    if (isYes || isNo) onAnswer(isYes);
-    return isYes || isNo;
+    const distance = own({ down: 1, pagedown: room, up: -1, pageup: -room }, name);
+    if (distance) {
+      setFirst(Math.max(0, first + Math.min(below, distance)));
+      return true;
+    }
+    const isYes = name === alsoYes || (name === 'y' && isRead.current());
+    onAnswer(isYes);
+    if (!isYes && name === 'y') notify('Cancelled: y came before the question could be read.', 'warn');
+    // Quitting and suspending still work.
+    return isYes || !name.startsWith('ctrl+');
   }
   useKeyLayer(isOnTop ? { dialog: { press } } : undefined);
 
@@ -66,7 +79,7 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
       <Rule title={line(span('Confirm', 'warn'))} />
       <Lines lines={text.slice(first, first + room)} />
       <KeyHints
-        hints={shown ? [['y', 'yes'], ['n/esc', 'no'], text.length > room && ['j/k', 'scroll']] : [['esc', 'cancel']]}
+        hints={shown ? [['y', 'yes'], ['n/esc', 'no'], text.length > room && ['↑↓', 'scroll']] : [['esc', 'cancel']]}
         note={below > 0 ? `${counted(below, 'more line')} below` : undefined}
       />
     </>

@@ -20,11 +20,18 @@ import { useTranscript } from './use-transcript.ts';
 const isSameTranscript = (a: Transcript | undefined, b: Transcript | undefined): boolean =>
   a?.file === b?.file && a?.sessionId === b?.sessionId;
 
-function ArchiveNote({ transcript: { status, archivedAt, sessionId } }: { transcript: Transcript }): ReactElement {
+function ArchiveNote({
+  transcript: { status, archivedAt, sessionId, isInferred },
+}: {
+  transcript: Transcript;
+}): ReactElement {
   // A rewind and a cron run leave such a transcript too.
   const fate = status === 'reset' ? 'ended' : status;
   const what = status === 'live' ? 'Not current' : `Archive (${fate}${archivedAt ? ` ${dateTime(archivedAt)}` : ''})`;
-  const text = line(span(`${what} ${sessionId.slice(0, 8)}`, 'warn'), faint(' · [ older  ] newer  esc current'));
+  const text = line(
+    span(`${what} ${sessionId.slice(0, 8)}${isInferred ? ', inferred' : ''}`, 'warn'),
+    faint(' · [ older  ] newer  esc current'),
+  );
   return <Lines lines={wrap(text, usePane().width)} />;
 }
 

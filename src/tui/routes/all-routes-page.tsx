@@ -32,8 +32,9 @@ interface Supposing {
 
 /** Asks for one more change, and gives all of them. A second one to the same setting replaces the first. */
 export async function askForChange(shell: Shell, overlays: Overlay[], advised: Overlay[] = []): Promise<Overlay[]> {
-  const { config } = shell.catalog.installation;
-  const choices = suggestedChanges(config.with(overlays), advised);
+  const { installation } = shell.catalog;
+  const { config } = installation;
+  const choices = suggestedChanges({ ...installation, config: config.with(overlays) }, advised);
   const suggestions = [...choices.keys()].map((value) => ({ value }));
   const suggest = (text: string): typeof suggestions => suggestions.filter(({ value }) => value.includes(text.trim()));
   const typed = await shell.prompt({ label: 'what if', help: 'SETTING=VALUE', suggest, picks: true });

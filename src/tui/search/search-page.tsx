@@ -1,4 +1,4 @@
-import { type ReactElement, useEffectEvent, useLayoutEffect, useState } from 'react';
+import { type ReactElement, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { type MemoryHit, searchMemory } from '../../inspect/search/memory-search.ts';
 import { type Hit, type Query, search } from '../../inspect/search/search.ts';
 import { counted, percent } from '../../model/numbers.ts';
@@ -18,7 +18,6 @@ import { useActions, useBack } from '../keys/use-actions.ts';
 import { memoryFilePage } from '../memory/memory-page.tsx';
 import { usePane, useShell } from '../shell/contexts.ts';
 import type { AppScope, KeyGroup } from '../shell/definitions.ts';
-import type { Page } from '../shell/use-navigation.ts';
 
 const MOST_HITS = 5000;
 
@@ -72,8 +71,8 @@ async function findAll(
   return { ...found, hits: [...found.hits, ...inMemory], isComplete: true };
 }
 
-/** Hits as they come in. */
-function SearchPage(): ReactElement {
+/** Hits as they come in. Each new `opening` asks what to search for, over the last search's hits. */
+function SearchPage({ opening }: { opening: symbol }): ReactElement {
   const [shell, installation, sessionOf, { width }] = [useShell(), useInstallation(), useSessionFinder(), usePane()];
   const [searches, setSearches] = useState<readonly string[]>([]);
   const typed = searches.at(-1);
@@ -98,14 +97,18 @@ function SearchPage(): ReactElement {
   async function ask(): Promise<void> {
     const answer = await shell.prompt({
       label: 'search everything',
-      help: 'any case; /pattern/ for a regex',
+      help: `any case; /pattern/ for a regex${typed === undefined ? '' : '; esc for the last matches'}`,
       history: searches,
     });
     if (answer?.trim()) setSearches([...searches, answer]);
     else if (typed === undefined) shell.closePage();
   }
-  const onOpened = useEffectEvent(() => void (typed === undefined && ask()));
-  useLayoutEffect(() => onOpened(), []);
+  const askedAt = useRef<symbol>(undefined);
+  const onShown = useEffectEvent((latest: symbol) => {
+    if (askedAt.current !== latest) void ask();
+    askedAt.current = latest;
+  });
+  useLayoutEffect(() => onShown(opening), [opening]);
 
   function show(hit: Match): void {
     if ('file' in hit) return void shell.open(memoryFilePage(hit.file, hit.line));
@@ -135,12 +138,11 @@ function SearchPage(): ReactElement {
   );
 }
 
-const SEARCH_PAGE: Page = { title: SEARCH_KEYS.title, element: <SearchPage />, isGeneral: true, isKept: true };
-
 export const OPEN_SEARCH: Action<AppScope> = {
   id: 'search',
   keys: ['ctrl+f'],
-  label: 'Search every transcript and memory file, or go back to the matches',
+  label: 'Search every transcript and memory file',
   hint: 'search',
-  run: ({ shell }) => shell.open(SEARCH_PAGE),
+  run: ({ shell }) =>
+    shell.open({ title: SEARCH_KEYS.title, element: <SearchPage opening={Symbol()} />, isGeneral: true, isKept: true }),
 };

@@ -2,6 +2,7 @@ import { useMemo, useState } from 'react';
 import { performBatch, proposeBatch } from '../../control/batch.ts';
 import { counted } from '../../model/numbers.ts';
 import { type Session, targetFor } from '../../model/session.ts';
+import type { Job } from '../../model/time.ts';
 import type { Line } from '../../view/line.ts';
 import { batchPoints, batchResultLines } from '../../view/treatment.ts';
 import { taskPage } from '../components/task-page.tsx';
@@ -33,17 +34,20 @@ async function writeToAll(
   const details = planning.then((planned) => ({ points: batchPoints(planned) }));
   if (!(await shell.confirm(`${verb} ${counted(sessions.length, 'marked session')}?`, details))) return asking.abort();
   onAgreed();
-  const planned = await planning;
-  // A page that is shown again does not write again.
-  let writing: Promise<Line[]> | undefined;
-  shell.open(
-    taskPage(`${verb} ${counted(sessions.length, 'session')}`, (job) => {
-      writing ??= performBatch(shell.controller, planned, job)
-        .then(batchResultLines)
-        .finally(() => shell.live.catchUp());
-      return writing;
-    }),
-  );
+  // The page only watches, so the writes go on wherever the operator goes.
+  let watcher: Job = {};
+  const writing = performBatch(shell.controller, await planning, {
+    onProgress: (done, total) => watcher.onProgress?.(done, total),
+  }).finally(() => shell.live.catchUp());
+  const title = `${verb} ${counted(sessions.length, 'session')}`;
+  const watch = (job: Job): Promise<Line[]> => {
+    watcher = job;
+    return writing.then(batchResultLines);
+  };
+  shell.open(taskPage(title, watch, { isCancellable: false }));
+  const failed = (await writing).filter(({ failure }) => failure).length;
+  if (failed > 0) shell.notify(`${title}: ${failed} failed.`, 'warn');
+  else if (watcher.signal?.aborted) shell.notify(`${title}: done.`, 'good');
 }
 
 /** While the list has marks, its keys that write go to every marked session. */

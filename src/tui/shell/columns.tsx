@@ -77,7 +77,10 @@ export function Columns({
       }),
     [panes, noFiles],
   );
-  const paged = [...new Set([...keptPages, ...pages])].map((page) => ({ ...page, id: page.title }));
+  const paged = [...new Map([...keptPages, ...pages].map((page) => [page.title, page])).values()].map((page) => ({
+    ...page,
+    id: page.title,
+  }));
   return (
     <Box flexGrow={1} flexBasis={0} overflowY="hidden">
       {[...tabbed, ...paged].map(({ id, title, element }) => (

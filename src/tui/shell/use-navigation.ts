@@ -88,7 +88,7 @@ export function useNavigation(installation: Installation, first?: Session): [Nav
       open: (page) =>
         change(({ pages, keptPages }) => ({
           pages: [...pages.filter(({ title }) => title !== page.title), page],
-          keptPages: page.isKept && !keptPages.includes(page) ? [...keptPages, page] : keptPages,
+          keptPages: page.isKept ? [...keptPages.filter(({ title }) => title !== page.title), page] : keptPages,
         })),
       closePage: () => change(({ pages }) => ({ pages: pages.slice(0, -1) })),
       toggleZoom: () => change(({ isZoomed }) => ({ isZoomed: !isZoomed })),

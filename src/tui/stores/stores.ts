@@ -20,6 +20,8 @@ export interface StoreOptions {
   firstSession?: Session;
   /** The state goes when the program does, so quitting loses nothing. */
   isDisposable?: boolean;
+  /** How long a question is on the screen before it takes a yes. Default: half a second. */
+  readingMs?: number;
   /** Absent where there is nothing else to show. */
   switcher?: { choices(): InstallationChoice[]; switchTo(choice: InstallationChoice): Promise<void> };
   terminal: {

@@ -24,11 +24,10 @@ export function senderLabel(sender: RoutedSender): Line {
 export const sessionKeyLabel = (sessionKey: string | null): Line =>
   line(sessionKey === null ? span('no agent', 'bad') : strong(shortKey(sessionKey)));
 
-function outletOf({ setting, sessionKey }: RoutedSender, config: Config, blamed?: string): Outlet {
+function outletOf({ setting, sessionKey, dmScope: scope }: RoutedSender, config: Config, blamed?: string): Outlet {
   const place = config.locate(blamed?.startsWith(`${setting}.`) ? blamed : setting);
   const where = faint(place ? shortPlace(place) : 'not set: the default');
   const name = setting.replace(/^session\./, '').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
-  const scope = config.settings.session?.dmScope ?? 'main';
   if (LINK_SETTING.test(setting)) return { rule: name, note: joined([where, faint(`dmScope ${scope}`)]), sessionKey };
   const value = setting === 'session.dmScope' ? scope : config.written(setting);
   return { rule: typeof value === 'string' ? `${name} ${value}` : name, note: line(where), sessionKey };

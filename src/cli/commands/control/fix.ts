@@ -5,7 +5,7 @@ import { type Examination, examineOnce } from '../../../inspect/doctor/doctor.ts
 import { resolveUnlinks } from '../../../inspect/doctor/unlinking.ts';
 import { resolveSession } from '../../../inspect/resolve.ts';
 import { whyEmpty } from '../../../inspect/why-empty.ts';
-import { BadInput, EXIT, NotFound } from '../../../model/errors.ts';
+import { EXIT, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import { counted } from '../../../model/numbers.ts';
 import { findingLines } from '../../../view/findings.ts';
@@ -34,6 +34,7 @@ const fixesJson = ({ fixes }: Treatment): object[] =>
         diff: proposal?.diff,
         status: result?.status,
         note: result?.note,
+        doubt: result?.doubt,
       },
       error: failure && { code: failure.code, message: failure.message, hint: failure.hint },
     })),
@@ -57,12 +58,6 @@ export async function run(
   const catalog = await app.catalog();
   if (!catalog.installation.hasState)
     throw new NotFound('no-state', 'There is nothing to fix.', whyEmpty(catalog.installation) ?? '');
-  if (!dryRun && (app.flags.set ?? app.flags.at) !== undefined)
-    throw new BadInput(
-      'bad-usage',
-      'A fault found under --set or --at may not be real.',
-      'Add --dry-run, or leave them out.',
-    );
   const controller = await openController(app);
   if (app.flags.readOnly && !dryRun) assertWritable(controller.access());
   const key = name === undefined ? undefined : (await resolveSession(catalog.installation, name)).key;

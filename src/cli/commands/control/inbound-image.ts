@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { asFailure, BadInput } from '../../../model/errors.ts';
 import { IMAGE_BYTES, type Image, imageTypeOf } from '../../../model/image.ts';
 import { inMib } from '../../../model/limits.ts';
+import { redactedStart } from '../../../model/secrets.ts';
 
 /** A file's path, a `data:` URL, `{ path }`, or `{ data }` in base64. */
 export const imageSchema = z.union(
@@ -17,7 +18,7 @@ function readFile(file: string): Buffer | undefined {
     const stats = fs.statSync(file);
     return stats.isFile() && stats.size <= IMAGE_BYTES ? fs.readFileSync(file) : undefined;
   } catch (error) {
-    throw new BadInput('bad-image', asFailure(error).message.slice(0, 300), HINT);
+    throw new BadInput('bad-image', redactedStart(asFailure(error).message, 300), HINT);
   }
 }
 

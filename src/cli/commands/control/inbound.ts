@@ -1,15 +1,16 @@
-import { createInterface } from 'node:readline';
-import { asFailure, Failure } from '../../../model/errors.ts';
+import { asFailure, BadInput, Failure } from '../../../model/errors.ts';
+import { hasSameConfig } from '../../../storage/installation.ts';
 import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { outliveOutput } from '../../output.ts';
 import { inboundLine, inboundMessage } from './inbound-message.ts';
+import { inputLines } from './input.ts';
 import { agreeOn, interruptibly, openController, reportWrite, resultLines } from './write.ts';
 
 const WHAT = 'Hand the message to the engine';
 
-/** How soon an edit of the config counts. A look reads the stores too. */
+/** How soon a change in the stores counts. An edit of the config does at once, as it may part two people. */
 const LOOK_AGAIN_MS = 1000;
 
 interface Options {
@@ -25,7 +26,7 @@ async function feed(app: App, options: Options): Promise<undefined> {
   let first: Failure | undefined;
   let lookedAt = performance.now();
   const lookAgainIfDue = async (): Promise<void> => {
-    if (performance.now() - lookedAt < LOOK_AGAIN_MS) return;
+    if (performance.now() - lookedAt < LOOK_AGAIN_MS && hasSameConfig(await app.installation())) return;
     await (await app.catalog()).refresh();
     lookedAt = performance.now();
   };
@@ -35,8 +36,9 @@ async function feed(app: App, options: Options): Promise<undefined> {
   const unlessClosed = (print: () => Promise<void>): Promise<void> | undefined =>
     terminal.stdout.destroyed ? undefined : print().catch(() => {});
 
-  const handle = async (line: string, at: number, onAccepted: () => void): Promise<void> => {
+  const handle = async (line: string | BadInput, at: number, onAccepted: () => void): Promise<void> => {
     try {
+      if (line instanceof BadInput) throw line;
       const { message, unknownFields } = inboundLine(line, options);
       const unknown = unknownFields.length > 0 ? { unknownFields } : undefined;
       if (unknown)
@@ -63,9 +65,9 @@ async function feed(app: App, options: Options): Promise<undefined> {
 
   app.engineOptions.isServer = wait;
   await (await openController(app)).recover();
-  for await (const line of createInterface({ input: terminal.stdin, crlfDelay: Infinity })) {
+  for await (const line of inputLines(app)) {
     number++;
-    if (line.trim() === '') continue;
+    if (typeof line === 'string' && line.trim() === '') continue;
     await new Promise<void>((accepted) => {
       const handling = handle(line, number, accepted).finally(() => {
         pending.delete(handling);

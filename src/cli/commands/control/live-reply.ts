@@ -1,3 +1,4 @@
+import { redactedEnd } from '../../../model/secrets.ts';
 import { clip } from '../../../view/layout.ts';
 import { faint } from '../../../view/line.ts';
 import { paint, paletteFor } from '../../../view/paint.ts';
@@ -15,7 +16,7 @@ export async function withLiveReply<T>(app: App, work: () => Promise<T>): Promis
   let hasShown = false;
   const unsubscribe = (await app.controller()).subscribe((event) => {
     // Half the width, as a character may take two columns.
-    if (event.type === 'reply') show(event.text.slice(-width / 2).replace(/\s+/g, ' '));
+    if (event.type === 'reply') show(redactedEnd(event.text, Math.floor(width / 2)).replace(/\s+/g, ' '));
     else if (!hasShown) show('Working… (Ctrl-C stops)');
     hasShown = true;
   });

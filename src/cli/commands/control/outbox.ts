@@ -1,14 +1,14 @@
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { markDelivered } from '../../../control/engine/asides.ts';
-import { asFailure, NotFound, Refusal } from '../../../model/errors.ts';
+import { asFailure, BadInput, NotFound, Refusal } from '../../../model/errors.ts';
 import { fileVersion } from '../../../storage/files.ts';
 import { outboxFile, readOutbox } from '../../../storage/outbox.ts';
 import { line, textLines } from '../../../view/line.ts';
 import { outgoingReplyLines } from '../../../view/outbox.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
+import { inputLines } from './input.ts';
 
 const POLL_MS = 50;
 
@@ -35,8 +35,9 @@ async function acknowledgeInput(app: App, onDone: (ids: string[]) => void): Prom
       app.output.failure(asFailure(error));
     }
   };
-  for await (const id of createInterface({ input: app.terminal.stdin })) {
-    if (id.trim() !== '' && ids.push(id.trim()) === 1) writing = writing.then(() => sleep(POLL_MS)).then(write);
+  for await (const id of inputLines(app)) {
+    if (id instanceof BadInput) app.output.failure(id);
+    else if (id.trim() !== '' && ids.push(id.trim()) === 1) writing = writing.then(() => sleep(POLL_MS)).then(write);
   }
   await writing;
 }

@@ -1,6 +1,7 @@
 import { BadInput } from '../../../model/errors.ts';
+import { chatOfRow } from '../../../model/outbox.ts';
 import type { ChatType } from '../../../model/session.ts';
-import { route } from '../../../rules/routing.ts';
+import { routeApart } from '../../../rules/twins.ts';
 import { findingLines } from '../../../view/findings.ts';
 import { routeStepLines } from '../../../view/routes/steps.ts';
 import type { App } from '../../app.ts';
@@ -21,7 +22,7 @@ export async function run(app: App, options: MessageOptions): Promise<Report> {
   if (channel === undefined || peer === undefined) {
     throw new BadInput('bad-usage', 'A route needs --channel and --peer.', 'Or name a session, or pass --all.');
   }
-  const { config, profile } = await app.installation();
+  const { config, profile, inputs } = await app.installation();
   const address = {
     channel,
     peerId: peer,
@@ -31,11 +32,13 @@ export async function run(app: App, options: MessageOptions): Promise<Report> {
     guildId: guild,
     teamId: team,
   };
-  const found = route(address, config.settings, profile);
+  const found = await routeApart(address, config.settings, profile, (key) =>
+    chatOfRow(inputs.all.find((one) => one.key === key)?.row ?? {}),
+  );
   const steps = found.steps.map((step) => ({ ...step, ...(step.setting && config.locate(step.setting)) }));
   const problems = config.problems.filter(({ severity }) => severity === 'error');
   return {
-    json: { ...found, steps, problems },
+    json: { agentId: found.agentId, sessionKey: found.sessionKey, steps, problems },
     lines(width) {
       app.output.remark(problems.flatMap((problem) => findingLines(problem, width)));
       return routeStepLines(found, config, width);

@@ -13,11 +13,12 @@ import { identityLinkConflict } from './identity-link-conflict.ts';
 import { idleBurn } from './idle-burn.ts';
 import { linkIneffective } from './link-ineffective.ts';
 import { missingTranscript } from './missing-transcript.ts';
+import { noModel } from './no-model.ts';
 import { notUtf8 } from './not-utf8.ts';
 import { ollamaContext } from './ollama-context.ts';
 import { openGroupCommands } from './open-group-commands.ts';
 import { openNotes } from './open-notes.ts';
-import { orphanTranscript } from './orphan-transcript.ts';
+import { lostStore, orphanTranscript } from './orphan-transcript.ts';
 import { outboxBacklog } from './outbox-backlog.ts';
 import { oversizedTranscript } from './oversized-transcript.ts';
 import { poisonedSession } from './poisoned-session.ts';
@@ -88,7 +89,9 @@ export const STORE_CHECKS: readonly StateCheck[] = [
   openGroupCommands,
   duplicateSessionId,
   pruningInactive,
+  noModel,
   ollamaContext,
+  lostStore,
   orphanTranscript,
   foreignSessionFile,
   unusedStore,

@@ -6,7 +6,7 @@ import { fold } from '../../../model/lenient.ts';
 import { deliveryOf, type Session } from '../../../model/session.ts';
 import { entriesFor, isAmbiguous, type Member, membersOf, plainId } from '../../../rules/identity-links.ts';
 import { channelOfKey, peerOfKey } from '../../../rules/keys.ts';
-import { route } from '../../../rules/routing.ts';
+import { dmScopeOf, route } from '../../../rules/routing.ts';
 import { type Installation, transcriptOf } from '../../../storage/installation.ts';
 import { firstEntry } from '../../../storage/lines.ts';
 import type { StateCheck } from '../check.ts';
@@ -24,8 +24,8 @@ async function startOf(installation: Installation, session: Session): Promise<nu
   return (header && entryTime(header)) ?? Infinity;
 }
 
-function keptApart({ config }: Installation, name: string, [one, other]: LinkedChat[]): Finding {
-  const { dmScope = 'main' } = config.settings.session ?? {};
+function keptApart({ config, profile }: Installation, name: string, [one, other]: LinkedChat[]): Finding {
+  const dmScope = dmScopeOf(config.settings, profile);
   const isPerChannel = dmScope.endsWith('channel-peer');
   return {
     code: 'link-ineffective',

@@ -5,17 +5,17 @@ import { isMarkedNative } from '../../../storage/layout.ts';
 import type { StateCheck } from '../check.ts';
 
 export const openGroupCommands: StateCheck = ({ installation: { config, paths, sessions } }) => {
-  if (config.settings.session?.groupAdmins || !isMarkedNative(paths.stateDir)) return [];
+  if (!config.settings.session?.groupAdmins?.includes('*') || !isMarkedNative(paths.stateDir)) return [];
   const group = sessions.find(({ key, row }) => row.lastTo !== undefined && kindOf(key, row) === 'group');
   if (!group) return [];
   return [
     {
       code: 'open-group-commands',
-      severity: 'warning',
-      message: `Anyone in a group, such as ${group.key}, can reset its session with /new or /reset, and change its queue.`,
-      fix: `List who may in ${GROUP_ADMINS}, as channel:id. "*" leaves it to everyone.`,
+      severity: 'info',
+      message: `Anyone in a group, such as ${group.key}, can reset, compact or stop its session, and change its queue.`,
+      fix: `List who may in ${GROUP_ADMINS}, as channel:id, in place of "*".`,
       snippet: configSnippet(GROUP_ADMINS, []),
-      file: paths.configFile,
+      ...config.locate(GROUP_ADMINS),
     },
   ];
 };

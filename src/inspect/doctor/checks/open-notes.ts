@@ -5,9 +5,9 @@ import type { StateCheck } from '../check.ts';
 
 const SETTING = 'tools.notes.visibility';
 
-/** Someone who has written "all" has decided. */
+/** Only a note: someone who has written "all" has decided. */
 export const openNotes: StateCheck = ({ installation: { config, paths, sessions } }) => {
-  if (config.settings.tools?.notes?.visibility || !isMarkedNative(paths.stateDir)) return [];
+  if (config.settings.tools?.notes?.visibility !== 'all' || !isMarkedNative(paths.stateDir)) return [];
   const agents = new Set<string>();
   const second = sessions.find(({ key, agentId, row }) => {
     if (row.lastTo === undefined || !['main', 'group'].includes(kindOf(key, row))) return false;
@@ -19,11 +19,11 @@ export const openNotes: StateCheck = ({ installation: { config, paths, sessions 
   return [
     {
       code: 'open-notes',
-      severity: 'warning',
+      severity: 'info',
       message: `Several chats have sessions of their own with agent ${second.agentId}, but its read tool can open the notes of any from any other.`,
-      fix: `Set ${SETTING} to "self". "all" says that notes are meant to be shared.`,
+      fix: `Unless notes are meant to be shared, remove ${SETTING} or set it to "self".`,
       snippet: configSnippet(SETTING, 'self'),
-      file: paths.configFile,
+      ...config.locate(SETTING),
     },
   ];
 };

@@ -4,7 +4,6 @@ import { fold, isRecord } from '../../../model/lenient.ts';
 import { counted } from '../../../model/numbers.ts';
 import { rosterOf } from '../../../rules/agents.ts';
 import type { Installation } from '../../../storage/installation.ts';
-import { isMarkedNative } from '../../../storage/layout.ts';
 
 const SETTING = 'tools.sessions.visibility';
 const READING_TOOL = ['sessions_history', 'sessions_*', 'group:sessions', 'group:openclaw', '*'];
@@ -35,7 +34,7 @@ export function openSessionTools(
   return [
     {
       code: 'open-session-tools',
-      severity: hasLeaked || (written === undefined && isMarkedNative(paths.stateDir)) ? 'warning' : 'info',
+      severity: hasLeaked ? 'warning' : 'info',
       message: `${counted(people, 'person', 'people')} have sessions of their own with agent ${agentId}, but ${SETTING} is "${visibility}"${written ? '' : ' by default'}, so its session tools can read any of those chats from any other.`,
       fix: `Set ${SETTING} to "tree", which leaves a session its own sub-agents.`,
       snippet: configSnippet(SETTING, 'tree'),

@@ -1,4 +1,6 @@
+import fs from 'node:fs';
 import path from 'node:path';
+import { missingStore } from '../../../storage/installation.ts';
 import type { StateCheck } from '../check.ts';
 
 export const orphanTranscript: StateCheck = ({ installation: { problems }, strays }) => {
@@ -16,3 +18,11 @@ export const orphanTranscript: StateCheck = ({ installation: { problems }, stray
       file,
     }));
 };
+
+export const lostStore: StateCheck = ({ installation: { sources, problems }, strays }) =>
+  sources
+    .filter(
+      ({ files, location }) => files && !fs.existsSync(location) && !problems.some(({ file }) => file === location),
+    )
+    .filter(({ files }) => strays.some(({ file }) => path.dirname(file) === files?.directory))
+    .map(({ location }) => missingStore(location, `${location} is missing, though there are transcripts beside it.`));

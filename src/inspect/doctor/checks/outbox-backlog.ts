@@ -9,9 +9,9 @@ const LATE_MS = 5 * MINUTE;
 
 const replies = ({ length }: OutgoingReply[]): string => (length === 1 ? '1 reply has' : `${length} replies have`);
 
-/** Someone who takes the replies from the output of `inbound` never acknowledges one, and has nothing to fix. */
+/** Without an adapter a late reply is only a note, since someone may take the replies from the output of `inbound`. */
 export const outboxBacklog: StateCheck = ({ installation: { paths }, now }) => {
-  if (!fs.existsSync(adapterMark(paths.stateDir))) return [];
+  const hasAdapter = fs.existsSync(adapterMark(paths.stateDir));
   const { waiting, expired } = readOutbox(paths.stateDir, now);
   const late = waiting.filter(({ createdAt }) => now - createdAt > LATE_MS);
   const [oldest] = [...expired, ...late];
@@ -23,9 +23,9 @@ export const outboxBacklog: StateCheck = ({ installation: { paths }, now }) => {
   ];
   const finding: Finding = {
     code: 'outbox-backlog',
-    severity: 'warning',
+    severity: hasAdapter || expired.length > 0 ? 'warning' : 'info',
     message: sentences.filter(Boolean).join(' '),
-    fix: 'Check that the adapter runs, and acknowledges what it sends. "clawscope outbox" lists what waits.',
+    fix: `${hasAdapter ? 'Check that the adapter runs, and acknowledges what it sends.' : 'No reply was ever acknowledged. Whatever delivers them should pass their ids to "clawscope outbox --ack".'} "clawscope outbox" lists what waits.`,
     file: outboxFile(paths.stateDir),
   };
   return [finding];

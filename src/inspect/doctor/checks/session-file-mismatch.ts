@@ -12,13 +12,22 @@ function namesAnother(name: string, sessionId: string, files: StoreFiles): boole
   return fold(files.transcriptNamed(name)?.sessionId) !== fold(sessionId);
 }
 
-export const sessionFileMismatch: SessionCheck = ({ installation, session }) => {
+export const sessionFileMismatch: SessionCheck = ({ installation, session, file }) => {
   const { sessionId, sessionFile } = session.row;
   if (!sessionId || !sessionFile?.endsWith('.jsonl')) return undefined;
   const name = path.win32.basename(sessionFile);
   const { files } = sourceOf(installation, session);
   // A row that was moved into a database may keep a path that nothing reads.
   if (!files || !namesAnother(name, sessionId, files)) return undefined;
+  if (path.basename(file) !== name) {
+    return {
+      code: 'session-file-mismatch',
+      severity: 'info',
+      message: `Its row still names ${name}, which is gone. Its transcript is ${path.basename(file)}.`,
+      fix: 'Nothing is lost, and nothing needs doing.',
+      file: session.store,
+    };
+  }
   return {
     code: 'session-file-mismatch',
     severity: 'warning',

@@ -4,7 +4,7 @@ import { fold } from '../../../model/lenient.ts';
 import type { Address } from '../../../model/session.ts';
 import { identityOf, membersOf, plainId } from '../../../rules/identity-links.ts';
 import { mainKey } from '../../../rules/keys.ts';
-import { route } from '../../../rules/routing.ts';
+import { dmScopeOf, route } from '../../../rules/routing.ts';
 import type { Installation } from '../../../storage/installation.ts';
 import { partingRemedy } from '../../routes/remedy.ts';
 import type { StateCheck } from '../check.ts';
@@ -51,7 +51,7 @@ function crowdsOf({ config: { settings }, profile }: Installation): Crowd[] {
     const sessionKey = mainKey(agentId, settings, profile);
     const { setting = 'session.dmScope' } = steps.at(-1) ?? {};
     const isKeptApart = reached !== sessionKey;
-    const isScopeMain = (settings.session?.dmScope ?? 'main') === 'main';
+    const isScopeMain = dmScopeOf(settings, profile) === 'main';
     if (isKeptApart && !(isScopeMain && setting === 'bindings')) continue;
     const crowd = crowds.get(sessionKey + isKeptApart) ?? { sessionKey, setting, isKeptApart, addresses: [] };
     crowds.set(sessionKey + isKeptApart, crowd);

@@ -1,4 +1,10 @@
-import { ABOUT_THE_ACCOUNT, briefError, isRefusedRequest, quotedError } from '../../../model/provider-error.ts';
+import {
+  ABOUT_THE_ACCOUNT,
+  briefError,
+  faultBesideHistory,
+  isRefusedRequest,
+  quotedError,
+} from '../../../model/provider-error.ts';
 import { DAY } from '../../../model/time.ts';
 import { defaultAgent } from '../../../rules/agents.ts';
 import { DEFAULT_AGENT } from '../../../rules/keys.ts';
@@ -10,8 +16,11 @@ function adviceOnFailure(error = ''): string {
     return "Check the account's balance and limits with the provider. A fallback model would answer meanwhile.";
   }
   if (/\b40[13]\b|auth|api.key/i.test(error)) return "Check the provider's key or login, then try again.";
+  const beside = faultBesideHistory(error);
+  if (beside === 'tool') return 'Mend or remove the tool that it names, or its plugin or MCP server. No reset helps.';
+  if (beside === 'model') return "Check the model's id and its options in the config. No reset helps.";
   if (isRefusedRequest(error))
-    return 'If the next turn is refused too, the history is at fault: start afresh with /new.';
+    return 'If the next turn is refused too and other sessions are answered, the history is at fault: start afresh with /new.';
   if (/timed? ?out/i.test(error))
     return 'Check that the provider is reachable, or raise agents.defaults.timeoutSeconds.';
   return 'Try again. If it keeps failing, check the provider, and see "clawscope logs".';

@@ -1,7 +1,8 @@
 import type { Entry } from '../../../model/entry.ts';
+import { isJump } from '../../../model/jump.ts';
 import { isInjected, isSuccessfulCall, type Message, promptTokens } from '../../../model/message.ts';
 import { MINUTE } from '../../../model/time.ts';
-import { plainId } from '../../../rules/identity-links.ts';
+import { distinctId } from '../../../rules/identity-links.ts';
 import type { Profile } from '../../../rules/profiles/profile.ts';
 import { isHuman, type Utterance, utterancesOf } from '../../../rules/speaker.ts';
 import type { Digest, SeenSender, Spot } from './digest.ts';
@@ -38,7 +39,7 @@ export class ConversationTracker {
     else if (message && entry.appendMode !== 'side') this.addReply(message, spot);
     else if (type === 'compaction') this.addCompaction(spot);
     else if (type === 'reset') this.addReset(entry, spot);
-    else if (type === 'leaf') noted.lastCall = undefined;
+    else if (type === 'leaf' || isJump(entry)) noted.lastCall = undefined;
   }
 
   facts(): Facts {
@@ -79,7 +80,7 @@ export class ConversationTracker {
     // An idle reset keeps the last messages, so those who come after it still meet those before.
     if (firstKeptEntryId !== undefined) return;
     const former = [...(this.noted.formerSenders ?? []), ...this.believedSenders()];
-    this.noted.formerSenders = [...new Map(former.map((sender) => [plainId(sender.id), sender])).values()];
+    this.noted.formerSenders = [...new Map(former.map((sender) => [distinctId(sender), sender])).values()];
     this.noted.unnamedTurns = [];
     this.hasBareTurns = false;
     this.senders.clear();
@@ -116,11 +117,14 @@ export class ConversationTracker {
     if (lacksId && unnamedTurns.push(spot) > MOST_UNNAMED_TURNS) unnamedTurns.shift();
     if (sender?.id === undefined) return;
     const { id, name, channel } = sender;
-    const { names = [], turns = 0, first = spot } = this.senders.get(plainId(id)) ?? {};
-    if (!mayBePasted) this.certain.add(plainId(id));
+    const keepsCase = this.profile.routing.idsKeepCase || undefined;
+    const distinct = distinctId({ id, keepsCase });
+    const { names = [], turns = 0, first = spot } = this.senders.get(distinct) ?? {};
+    if (!mayBePasted) this.certain.add(distinct);
     const isNewName = name !== undefined && !names.includes(name);
-    this.senders.set(plainId(id), {
+    this.senders.set(distinct, {
       id,
+      keepsCase,
       channel,
       channelInferred,
       names: isNewName ? [...names, name].slice(-MOST_NAMES) : names,

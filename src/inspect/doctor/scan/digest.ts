@@ -31,6 +31,8 @@ export interface SeenSender extends Peer {
 export interface ToolFault extends Spot {
   tool: string;
   lacks: 'result' | 'call';
+  /** A later call succeeded with it in the history, or a reset has left it behind. */
+  isSurvived?: boolean;
 }
 
 /** An entry of the active branch. Its line is not known where the branch was read from its end. */

@@ -74,6 +74,7 @@ function outlineValue(value: unknown): Entry | undefined {
     parentId: value.parentId === null ? null : text(value.parentId),
     timestamp: text(value.timestamp) ?? savedNumber(value.timestamp),
     firstKeptEntryId: text(value.firstKeptEntryId),
+    customType: text(value.customType),
     targetId: value.targetId === null ? null : text(value.targetId),
     appendParentId: text(value.appendParentId),
     appendMode: text(value.appendMode),

@@ -1,6 +1,6 @@
 import type { Entry } from '../../../model/entry.ts';
 import { isFailedCall, isInjected, type Message, toolCallsOf } from '../../../model/message.ts';
-import { type Digest, type Spot, type Tally, type ToolFault, tallied } from './digest.ts';
+import type { Digest, Spot, ToolFault } from './digest.ts';
 import { type BranchHistory, historyAfter, historyFacts, NO_HISTORY } from './history.ts';
 
 /** Nearly every parent is the entry before, so few ids are kept, and a parent further back is looked up afterwards. */
@@ -19,18 +19,35 @@ interface Call {
 /** The calls of the latest reply on an entry's branch. Undefined behind a gap, where they cannot be known. */
 type Round = readonly Call[] | undefined;
 
-const NO_CALLS: Round = [];
+const NO_CALLS: readonly Call[] = [];
+
+/** A branch's calls without a result and results without a call, the latest first. A late result can still answer one. */
+interface Faults {
+  fault: ToolFault;
+  call?: Call;
+  count: number;
+  earlier?: Faults;
+}
+
+const withFault = (earlier: Faults | undefined, fault: ToolFault, call?: Call): Faults | undefined =>
+  (earlier?.count ?? 0) >= MOST_OPEN_QUESTIONS ? earlier : { fault, call, count: (earlier?.count ?? 0) + 1, earlier };
+
+function* listOf(faults: Faults | undefined): Generator<Faults> {
+  for (let one = faults; one; one = one.earlier) if (!one.call?.answered) yield one;
+}
 
 /** A branch, as it is after one of its entries. */
 interface Tip {
   round: Round;
+  faults?: Faults;
+  /** How many of the faults came before the latest successful call or reset. */
+  survived: number;
   history: BranchHistory;
   /** The history lacks its earlier part. */
   isPartial: boolean;
 }
 
-const ROOT: Tip = { round: NO_CALLS, history: NO_HISTORY, isPartial: false };
-const BEHIND_GAP: Tip = { round: undefined, history: NO_HISTORY, isPartial: true };
+const ROOT: Tip = { round: NO_CALLS, survived: 0, history: NO_HISTORY, isPartial: false };
 
 /** Follows parent links, pairs tool calls with results and keeps the history of every branch, in constant memory. */
 export class TreeTracker {
@@ -41,8 +58,6 @@ export class TreeTracker {
   private previous = ROOT;
   private readonly latest: Tip[] = [];
   private isFirst = true;
-  private readonly passed = new Set<Call>();
-  private strays?: Tally<ToolFault>;
 
   /** Whether every entry so far is still remembered, so that an unmet parent is certainly missing. */
   get remembersAll(): boolean {
@@ -74,12 +89,14 @@ export class TreeTracker {
 
   faults(): Pick<Digest, 'orphaned' | 'unpaired' | 'history'> {
     const [orphan] = this.unmet.values();
-    const [call] = this.passed.values();
-    const first: ToolFault | undefined = call ? { ...call.spot, tool: call.tool, lacks: 'result' } : this.strays?.first;
+    const all = [...listOf(this.previous.faults)];
+    const open = all.filter(({ count }) => count > this.previous.survived);
+    const told = open.length > 0 ? open : all;
+    const first = (told.findLast(({ call }) => call) ?? told.at(-1))?.fault;
     return {
       history: historyFacts(this.previous.history),
       orphaned: orphan && { first: orphan, count: this.unmet.size },
-      unpaired: first && { first, count: this.passed.size + (this.strays?.count ?? 0) },
+      unpaired: first && { first: { ...first, isSurvived: open.length === 0 }, count: told.length },
     };
   }
 
@@ -88,10 +105,14 @@ export class TreeTracker {
     const parent = parentId === undefined ? this.previous : parentId ? this.parentOf(parentId, spot) : ROOT;
     // What follows a leaf continues from its target, and what follows a reset from nothing.
     if (type === 'leaf')
-      return targetId ? (this.tipOf(targetId) ?? { ...BEHIND_GAP }) : targetId === null ? ROOT : { ...parent };
-    const round = message ? this.afterMessage(message, parent.round, spot) : type === 'reset' ? NO_CALLS : parent.round;
+      return targetId ? (this.tipOf(targetId) ?? this.behindGap()) : targetId === null ? ROOT : { ...parent };
+    const round = message ? roundAfter(message, parent.round, spot) : type === 'reset' ? NO_CALLS : parent.round;
+    const faults = message ? faultsAfter(message, parent, spot) : parent.faults;
+    const survives = type === 'reset' || (message !== undefined && isModelTurn(message) && !isFailedCall(message));
     return {
       round,
+      faults,
+      survived: survives ? (faults?.count ?? 0) : parent.survived,
       history: historyAfter(parent.history, entry, spot),
       isPartial: parent.isPartial && type !== 'reset',
     };
@@ -113,37 +134,47 @@ export class TreeTracker {
     if (!tip && this.unmet.size < MOST_OPEN_QUESTIONS && !this.unmet.has(parentId)) {
       this.unmet.set(parentId, { ...spot, parentId, isFirst: this.isFirst && spot.line <= 2 });
     }
-    return tip ?? BEHIND_GAP;
+    return tip ?? this.behindGap();
   }
 
-  private afterMessage(message: Message, round: Round, spot: Spot): Round {
-    if (message.role === 'toolResult') {
-      this.answer(message, round, spot);
-      return round;
-    }
-    // A copy of something that a tool sent is stored between the call and its result.
-    if (message.role !== 'user' && (message.role !== 'assistant' || isInjected(message))) return round;
-    for (const call of round ?? []) {
-      if (!call.answered && this.passed.size < MOST_OPEN_QUESTIONS) this.passed.add(call);
-    }
-    if (message.role === 'user') return NO_CALLS;
-    // The calls of a reply that broke off are never run, and never sent to the model again.
-    const answered = isFailedCall(message);
-    const calls = toolCallsOf(message);
-    if (calls.length === 0) return NO_CALLS;
-    return calls.map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
+  /** Which faults lie behind it is not known, so none that was met is dropped. */
+  private behindGap(): Tip {
+    const { faults, survived } = this.previous;
+    return { round: undefined, faults, survived, history: NO_HISTORY, isPartial: true };
   }
+}
 
-  private answer({ toolCallId = '', toolName = 'a tool' }: Message, round: Round, spot: Spot): void {
-    const isAnswered = ({ id }: Call): boolean => id === toolCallId;
-    // Some providers number their calls anew in each reply, so a late result is looked for only second.
-    const calls = round?.some(isAnswered) ? round.filter(isAnswered) : [...this.passed].filter(isAnswered).slice(-1);
-    for (const call of calls) {
-      call.answered = true;
-      this.passed.delete(call);
-    }
-    if (round && calls.length === 0) {
-      this.strays = tallied<ToolFault>(this.strays, { ...spot, tool: toolName, lacks: 'call' });
-    }
+// A copy of something that a tool sent is stored between the call and its result.
+const isModelTurn = (message: Message): boolean => message.role === 'assistant' && !isInjected(message);
+const movesOn = (message: Message): boolean => message.role === 'user' || isModelTurn(message);
+
+function roundAfter(message: Message, round: Round, spot: Spot): Round {
+  if (!movesOn(message)) return round;
+  const calls = message.role === 'user' ? [] : toolCallsOf(message);
+  if (calls.length === 0) return NO_CALLS;
+  // The calls of a reply that broke off are never run, and never sent to the model again.
+  const answered = isFailedCall(message);
+  return calls.map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
+}
+
+/** Marks the call that a result answers. */
+function faultsAfter(message: Message, { round, faults }: Tip, spot: Spot): Faults | undefined {
+  if (movesOn(message)) {
+    let all = faults;
+    for (const call of round ?? NO_CALLS)
+      if (!call.answered) all = withFault(all, { ...call.spot, tool: call.tool, lacks: 'result' }, call);
+    return all;
   }
+  if (message.role !== 'toolResult') return faults;
+  const { toolCallId = '', toolName = 'a tool' } = message;
+  const isAnswered = (call: Call | undefined): call is Call => call?.id === toolCallId;
+  // Some providers number their calls anew in each reply, so a late result is looked for only second.
+  const calls = round?.some(isAnswered)
+    ? round.filter(isAnswered)
+    : [...listOf(faults)]
+        .map(({ call }) => call)
+        .filter(isAnswered)
+        .slice(0, 1);
+  for (const call of calls) call.answered = true;
+  return round && calls.length === 0 ? withFault(faults, { ...spot, tool: toolName, lacks: 'call' }) : faults;
 }

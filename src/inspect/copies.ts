@@ -1,0 +1,80 @@
+import type { Entry } from '../model/entry.ts';
+import { entryTime } from '../model/entry.ts';
+import type { Transcript } from '../model/source.ts';
+import { firstEntry } from '../storage/lines.ts';
+
+/** A session key, or the id of a transcript that no key is known for. */
+export const ownerOf = ({ sessionKey, sessionId }: Transcript): string => sessionKey ?? sessionId;
+
+/** Stands for any owner. */
+const COPIED = '';
+
+const nameOf = (entry: Entry): string => `${entry.id} ${entryTime(entry)}`;
+
+/**
+ * Tells the entries that forks, repairs, backups and a gateway's rewinds repeat. Not all of these say what they are, but
+ * what they took over is older than their header. Two sessions' own entries are never one, whatever their ids.
+ */
+export class Copies {
+  private readonly owners = new Map<string, string | Set<string>>();
+  private readonly starts = new WeakMap<Transcript, number | undefined>();
+
+  /** Takes note of when the transcript began, if this is its header. */
+  noteHeader(transcript: Transcript, entry: Entry | undefined): void {
+    if (entry?.type === 'session') this.starts.set(transcript, entryTime(entry));
+  }
+
+  async readHeader(transcript: Transcript): Promise<void> {
+    if (this.starts.has(transcript)) return;
+    this.starts.set(transcript, undefined);
+    this.noteHeader(transcript, await firstEntry(transcript));
+  }
+
+  isTakenOver(entry: Entry, transcript: Transcript): boolean {
+    // The time of storing, since a message bears the time at which it was sent.
+    const storedAt = entryTime({ ...entry, message: undefined }) ?? entryTime(entry);
+    return entry.id !== undefined && (storedAt ?? Infinity) < (this.starts.get(transcript) ?? -Infinity);
+  }
+
+  /** Whether it was met before. It counts as met from now on. */
+  isRepeat(entry: Entry, transcript: Transcript): boolean {
+    if (entry.id === undefined) return false;
+    const name = nameOf(entry);
+    const owner = this.isTakenOver(entry, transcript) ? COPIED : ownerOf(transcript);
+    const known = this.owners.get(name);
+    if (known === undefined) this.owners.set(name, owner);
+    else if (owner === COPIED || known === COPIED || known === owner) return true;
+    else if (typeof known === 'string') this.owners.set(name, new Set([known, owner]));
+    else return known.size === known.add(owner).size;
+    return false;
+  }
+}
+
+/** Lets each entry's `T` through once, as that of the session in which it was made. */
+export class Originals<T> extends Copies {
+  private readonly held = new Map<string, { entry: Entry; transcript: Transcript; item: T }[]>();
+
+  /** What was taken over is held back until its original turns up, or until `rest`. */
+  admit(entry: Entry, transcript: Transcript, item: T): T | undefined {
+    const name = nameOf(entry);
+    const copies = this.held.get(name) ?? [];
+    if (this.isTakenOver(entry, transcript)) {
+      const { type, id, timestamp, message } = entry;
+      const outline = { type, id, timestamp, message: message && { role: message.role, timestamp: message.timestamp } };
+      this.held.set(name, [...copies, { entry: outline, transcript, item }]);
+      return undefined;
+    }
+    if (this.isRepeat(entry, transcript)) return undefined;
+    this.held.delete(name);
+    // The session's current transcript is a better place to look than its archive.
+    const isCurrent = (one: Transcript): boolean => one.status === 'live' && ownerOf(one) === ownerOf(transcript);
+    return copies.find((copy) => isCurrent(copy.transcript))?.item ?? item;
+  }
+
+  /** Those whose original is gone. */
+  rest(): T[] {
+    return [...this.held.values()]
+      .flat()
+      .flatMap(({ entry, transcript, item }) => (this.isRepeat(entry, transcript) ? [] : [item]));
+  }
+}

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { isatty } from 'node:tty';
 import { asFailure, EXIT, systemCode } from '../model/errors.ts';
 import { Output, outliveOutput } from './output.ts';
 import { runProgram } from './program.ts';
@@ -11,6 +13,12 @@ for (const stream of [process.stdout, process.stderr]) {
     process.exit(EXIT.failed);
   });
 }
+
+// Node 20 aborts with a stack trace when it cannot restore a terminal that has been closed.
+const terminals = [0, 1, 2].filter((fd) => isatty(fd));
+process.on('exit', () => {
+  for (const fd of terminals) if (!isatty(fd)) fs.closeSync(fd);
+});
 
 // A short command is over before its heap matters.
 setTimeout(async () => (await import('./heap.ts')).restrainHeap(), 250).unref();

@@ -145,6 +145,10 @@ export class Controller {
     throw new BadInput('bad-usage', message, 'Leave them out. "clawscope fix --dry-run" shows the plan under them.');
   }
 
+  get hasConfirmedWrites(): boolean {
+    return this.confirmed.size > 0;
+  }
+
   /** For several writes that one answer confirmed. `close` waits for them. */
   toTheEnd<T>(writes: () => Promise<T>): Promise<T> {
     const running = writes().finally(() => this.confirmed.delete(running));

@@ -59,6 +59,8 @@ export async function runTui({
       listening.push(
         [stdin.setEncoding('utf8'), 'data', input.receive],
         [stdin, 'end', () => finish(0)],
+        [stdin, 'error', () => finish(0)],
+        [stdout, 'error', () => finish(0)],
         [process, 'uncaughtException', crash],
         [process, 'exit', () => setModes(MODES_OFF)],
       );

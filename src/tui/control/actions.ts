@@ -67,6 +67,7 @@ function lostByQuitting({ controller, isDisposable }: Shell): string[] {
     'Waiting messages are kept, and run at the next start.',
   ];
   return [
+    ...(controller.hasConfirmedWrites ? ['The writes that you confirmed are finished first.'] : []),
     ...(running.length > 0 ? aborted : []),
     ...(unsent > 0 ? [`${counted(unsent, 'message')} not yet sent would be lost.`] : []),
   ];
@@ -76,8 +77,8 @@ function lostByQuitting({ controller, isDisposable }: Shell): string[] {
 export async function quit({ shell }: AppScope): Promise<void> {
   const points = lostByQuitting(shell);
   if (points.length > 0) shell.dismissDialogs();
-  if (points.length === 0 || (await shell.confirm('Quit while a turn is running?', { points }, { alsoYes: 'ctrl+c' })))
-    shell.terminal.exit();
+  const question = `Quit while ${shell.controller.hasConfirmedWrites ? 'writes are being made' : 'a turn is running'}?`;
+  if (points.length === 0 || (await shell.confirm(question, { points }, { alsoYes: 'ctrl+c' }))) shell.terminal.exit();
 }
 
 export const SESSION_WRITES: readonly SessionWriting[] = [

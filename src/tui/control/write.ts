@@ -42,6 +42,7 @@ export async function askAndWrite(shell: Shell, write: Write, question: string):
   if (!proposal) return undefined;
   shell.notify(waits ? 'Waiting for the running turn…' : 'Working…', 'faint');
   const result = await shell.pacer.waitFor(carryOut(shell, proposal));
-  shell.notify(result.note ?? result.reply ?? `Done: ${result.sessionKey}.`, 'good');
+  if (result.doubt) shell.notify(result.doubt, 'warn');
+  else shell.notify(result.note ?? result.reply ?? `Done: ${result.sessionKey}.`, 'good');
   return result;
 }

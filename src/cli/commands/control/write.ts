@@ -88,10 +88,11 @@ export async function interruptibly<T>(app: App, work: () => Promise<T>): Promis
 }
 
 /** A reply goes to stdout alone, so that a script can use it. */
-export function resultLines(app: App, { sessionKey, sessionId, status, reply, note }: WriteResult): Line[] {
+export function resultLines(app: App, { sessionKey, sessionId, status, reply, note, doubt }: WriteResult): Line[] {
   if (reply === undefined)
     return [
       line(note ?? `${status}.`),
+      ...(doubt ? textLines(doubt, 'warn') : []),
       ...(sessionKey ? [joined([faint(sessionKey), sessionId && faint(sessionId)])] : []),
     ];
   if (note) app.output.remark(textLines(note, 'faint'));

@@ -9,7 +9,8 @@ export const ownerOf = ({ sessionKey, sessionId }: Transcript): string => sessio
 /** Stands for any owner. */
 const COPIED = '';
 
-const nameOf = (entry: Entry): string => `${entry.id} ${entryTime(entry)}`;
+/** `content` is what the caller counts of it, in case an id and a time were given out twice. */
+const nameOf = (entry: Entry, content: string): string => `${entry.id} ${entryTime(entry)} ${content}`;
 
 /**
  * Tells the entries that forks, repairs, backups and a gateway's rewinds repeat. Not all of these say what they are, but
@@ -37,9 +38,9 @@ export class Copies {
   }
 
   /** Whether it was met before. It counts as met from now on. */
-  isRepeat(entry: Entry, transcript: Transcript): boolean {
+  isRepeat(entry: Entry, transcript: Transcript, content = ''): boolean {
     if (entry.id === undefined) return false;
-    const name = nameOf(entry);
+    const name = nameOf(entry, content);
     const owner = this.isTakenOver(entry, transcript) ? COPIED : ownerOf(transcript);
     const known = this.owners.get(name);
     if (known === undefined) this.owners.set(name, owner);
@@ -54,9 +55,13 @@ export class Copies {
 export class Originals<T> extends Copies {
   private readonly held = new Map<string, { entry: Entry; transcript: Transcript; item: T }[]>();
 
+  constructor(private readonly contentOf: (item: T) => string) {
+    super();
+  }
+
   /** What was taken over is held back until its original turns up, or until `rest`. */
   admit(entry: Entry, transcript: Transcript, item: T): T | undefined {
-    const name = nameOf(entry);
+    const name = nameOf(entry, this.contentOf(item));
     const copies = this.held.get(name) ?? [];
     if (this.isTakenOver(entry, transcript)) {
       const { type, id, timestamp, message } = entry;
@@ -64,7 +69,7 @@ export class Originals<T> extends Copies {
       this.held.set(name, [...copies, { entry: outline, transcript, item }]);
       return undefined;
     }
-    if (this.isRepeat(entry, transcript)) return undefined;
+    if (this.isRepeat(entry, transcript, this.contentOf(item))) return undefined;
     this.held.delete(name);
     // The session's current transcript is a better place to look than its archive.
     const isCurrent = (one: Transcript): boolean => one.status === 'live' && ownerOf(one) === ownerOf(transcript);
@@ -75,6 +80,6 @@ export class Originals<T> extends Copies {
   rest(): T[] {
     return [...this.held.values()]
       .flat()
-      .flatMap(({ entry, transcript, item }) => (this.isRepeat(entry, transcript) ? [] : [item]));
+      .flatMap(({ entry, transcript, item }) => (this.isRepeat(entry, transcript, this.contentOf(item)) ? [] : [item]));
   }
 }

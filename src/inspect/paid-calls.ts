@@ -73,7 +73,7 @@ export async function forEachPaidCall(
   const sieve = withSpeakers
     ? /"usage" ?:|"type" ?: ?"session"|"role" ?: ?"user"/g
     : /"usage" ?:|"type" ?: ?"session"/g;
-  const originals = new Originals<PaidCall>();
+  const originals = new Originals<PaidCall>(({ tokens }) => `${tokens}`);
   const speakers = new Map<Transcript, Speaker | undefined>();
   for await (const { transcript, lines } of sift(await everyTranscript(installation, sifting), sieve, sifting)) {
     for (const { entry, damage } of lines) {

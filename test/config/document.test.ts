@@ -69,7 +69,7 @@ test("an include outside the config's directory is refused", async () => {
 test('--set changes the answer, and a malformed one is bad usage', async () => {
   const route = ['route', '--channel', 'telegram', '--peer', '42'];
   const state = stateWith();
-  expect((await cliJson(state, route)).sessionKey).toBe('agent:main:main');
+  expect((await cliJson(state, route)).sessionKey).toBe('agent:main:telegram:dm:42');
   expect((await cliJson(state, [...route, '--set', 'session.dmScope="per-peer"'])).sessionKey).toBe('agent:main:dm:42');
   expect((await cliJson(state, [...route, '--set', 'no-value'])).code).toBe(2);
 });

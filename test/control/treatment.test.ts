@@ -84,9 +84,13 @@ test.each([
 ])('a session poisoned by %s', async (_, entries, isSeen) => {
   const state = stateWith({}, { [MAIN]: { entries } });
   const { fixes } = await fix(state);
-  expect([fixes[0].done, fixes[0].steps[0].note.includes('unverified until the next turn')]).toEqual([true, !isSeen]);
-  const stored = JSON.stringify((await controlOn(state)).messages());
-  expect([stored.includes('KEPT'), stored.includes('POISON')]).toEqual([true, false]);
+  expect(fixes[0].done).toBe(isSeen);
+  expect(fixes[0].steps[0].doubt).toEqual(
+    isSeen ? undefined : expect.stringContaining('unverified until the next turn'),
+  );
+  const seen = JSON.stringify((await (await controlOn(state)).history()).map(({ entry }) => entry));
+  expect(seen).toContain('KEPT');
+  expect(seen).not.toContain('POISON');
 });
 
 test('a fenced session is reset, and one that is stuck on a fallback is let go', async () => {
@@ -120,7 +124,8 @@ test.each([
   for (const words of [['fix'], ['fix', '--yes', '--read-only']])
     expect((await cli(control.state, words)).code).toBe(3);
   expect(fingerprint(control.state)).toEqual(before);
-  expect(curedBy(await fix(control.state))).toHaveLength(1);
+  const { fixes } = await fix(control.state);
+  expect(new Set(fixes.map(({ done }) => done))).toEqual(new Set([true]));
   expect(control.row().sessionId).toBe(sessionId);
 });
 
@@ -151,10 +156,10 @@ async function leaking(session) {
 const WRONG = { alice: ['telegram:1', 'whatsapp:2'] };
 
 test.each([
-  ['the default scope', {}, []],
+  ['the main scope', { dmScope: 'main' }, []],
   ['a global scope', { scope: 'global' }, []],
   ['a wrong link', { dmScope: 'per-peer', identityLinks: WRONG }, ['whatsapp:2']],
-  ['a wrong link under the default scope', { identityLinks: WRONG }, ['whatsapp:2']],
+  ['a wrong link under the main scope', { dmScope: 'main', identityLinks: WRONG }, ['whatsapp:2']],
   ['an id under two names', { dmScope: 'per-peer', identityLinks: { ...WRONG, bob: ['whatsapp:2'] } }, ['WhatsApp:2']],
 ])("after the cure of %s, no request for Alice holds anything of Bob's", async (_, session, unlink) => {
   const { state, alice, bob, calls, send } = await leaking(session);

@@ -16,7 +16,9 @@ describe('init', () => {
     const HOME = scratch();
     const { stateDir, configFile } = await cliJson(undefined, ['init'], { env: { HOME } });
     expect(stateDir).toBe(path.join(HOME, '.clawscope'));
-    expect(await cliJson(undefined, ['status', '--deep'], { env: { HOME } })).toMatchObject({
+    expect(
+      await cliJson(undefined, ['status', '--deep'], { env: { HOME, ANTHROPIC_API_KEY: 'key-of-the-test' } }),
+    ).toMatchObject({
       code: 0,
       rules: { profile: 'native' },
       writes: 'engine',
@@ -75,7 +77,7 @@ describe('inbound', () => {
       .map((line) => JSON.parse(line));
     const byLine = Object.fromEntries(answers.map(({ line, status, error }) => [line ?? 'end', status ?? error.code]));
     expect(byLine).toEqual({ 1: 'done', 3: 'bad-message', 4: 'duplicate', 5: 'done', 6: 'done', end: 'bad-message' });
-    expect([code, said()]).toEqual([2, ['one', 'two']]);
+    expect([code, said('agent:main:telegram:dm:1')]).toEqual([2, ['one', 'two']]);
   });
 });
 

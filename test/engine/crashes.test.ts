@@ -4,8 +4,9 @@ import path from 'node:path';
 import { build } from 'esbuild';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { cliJson } from '../support/cli.ts';
 import { contentsOf, controlOn, filesLost } from '../support/control.ts';
-import { scratch, stateWith, write } from '../support/state.ts';
+import { scratch, stateWith, storeFile, write } from '../support/state.ts';
 import { CONFIG, interceptWrites, live, STEPS } from './ordeal.ts';
 import { ageLocks, expectRecovery } from './recovery.ts';
 import { stored } from './support.ts';
@@ -102,8 +103,9 @@ const undo = () => ({ action: 'undo' });
 
 async function conversationIn(state) {
   const { history, row } = await controlOn(state);
-  const { sessionId, totalTokens, compactionCount } = row();
-  return { sessionId, totalTokens, compactionCount, ids: (await history()).map(({ entry }) => entry?.id) };
+  const { totalTokens, compactionCount } = row();
+  const ids = (await history()).map(({ entry }) => entry?.customType ?? entry?.id);
+  return { ids, counts: { totalTokens, compactionCount } };
 }
 
 test.each([
@@ -125,11 +127,18 @@ test.each([
       const state = copyOf(start);
       expect((await run(state, text, point)).signal).toBe('SIGKILL');
       const found = await conversationIn(state);
-      expect([old, amended], `write ${point}`).toContainEqual(found);
-      seen.add(found.sessionId);
+      expect([old.ids, amended.ids], `write ${point}`).toContainEqual(found.ids);
+      const isOld = `${found.ids}` === `${old.ids}`;
+      seen.add(isOld);
       ageLocks(state);
-      if (found.sessionId === old.sessionId) await live(state, [text]);
-      expect(await conversationIn(state), `write ${point}, tried again`).toEqual(amended);
+      if (isOld) {
+        expect(found.counts, `write ${point}`).toEqual(old.counts);
+        await live(state, [text]);
+        expect(await conversationIn(state), `write ${point}, tried again`).toEqual(amended);
+      }
+      fs.rmSync(storeFile(state));
+      await cliJson(state, ['fix', '--yes']);
+      expect(await conversationIn(state), `write ${point}, after a rebuild`).toEqual(amended);
       expect(filesLost(contentsOf(start), state)).toEqual([]);
     }
     expect(seen.size).toBe(2);

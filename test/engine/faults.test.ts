@@ -6,7 +6,7 @@ import { inboxDirectory, readInboxes } from '../../src/storage/inbox.ts';
 import { cli } from '../support/cli.ts';
 import { fingerprint, scratch, sessionsDir, stateWith, storeFile, write } from '../support/state.ts';
 import { tool } from './script.ts';
-import { engineOn, engineWith, MAIN, NOON } from './support.ts';
+import { engineOn, engineWith, MAIN, NOON, SHARED } from './support.ts';
 
 const NOBODY = 65_534;
 
@@ -172,24 +172,29 @@ describe('no name leads a write outside the state directory', () => {
 
   test.each([
     ['the transcript', (state) => path.join(sessionsDir(state), 'a.jsonl'), (bystander) => bystander],
-    ["an agent's directory", (state) => path.join(state, 'agents/ops'), path.dirname],
+
     ['the inbox', inboxDirectory, path.dirname],
-  ])('a link in place of %s is refused', async (what, linkIn, targetOf) => {
+  ])('a link in place of %s is refused', async (_, linkIn, targetOf) => {
     const { state, bystander, outside, before } = nested();
     write(storeFile(state), { [MAIN]: { sessionId: 'a', updatedAt: NOON } });
     fs.symlinkSync(targetOf(bystander), linkIn(state));
-    const key = what.includes('agent') ? 'agent:ops:main' : MAIN;
-    await expect((await engineOn(state)).send('hello', key)).rejects.toMatchObject({ code: 'unsafe-path' });
+    await expect((await engineOn(state)).send('hello')).rejects.toMatchObject({ code: 'unsafe-path' });
     expect(outside()).toEqual(before);
   });
 
-  test('a link in place of the log or the notes is not followed', async () => {
+  test('the sessions and the notes may be links to another disk, but a link in place of the log is not followed', async () => {
     const { state, bystander, outside, before } = nested();
-    fs.mkdirSync(path.join(state, 'workspace'));
-    for (const name of ['logs', 'workspace/memory']) fs.symlinkSync(path.dirname(bystander), path.join(state, name));
+    const disks = { 'agents/main/sessions': scratch(), 'workspace/memory': scratch(), logs: path.dirname(bystander) };
+    for (const [name, disk] of Object.entries(disks)) {
+      fs.mkdirSync(path.dirname(path.join(state, name)), { recursive: true });
+      fs.symlinkSync(disk, path.join(state, name));
+    }
     const engine = await engineOn(state);
-    await engine.send(tool('memory_write', { text: 'note' }));
-    expect(engine.results()[0]).toContain('leads outside');
+    await engine.send(tool('memory_write', { text: 'the boat is Marigold' }));
+    await engine.send(`/new ${tool('read', { path: 'memory/2026-03-16.md' })}`);
+    expect(engine.results()).toEqual(['the boat is Marigold']);
+    expect(engine.calls.at(-1).system).toContain('Marigold');
+    expect(fs.readdirSync(disks['agents/main/sessions'])).toContain('sessions.json');
     expect(outside()).toEqual(before);
   });
 
@@ -204,8 +209,11 @@ describe('no name leads a write outside the state directory', () => {
 describe('notes that cannot be written', () => {
   async function withoutNotes(defaults) {
     const engine = await engineWith({ agents: { defaults }, messages: { queue: { debounceMs: 0 } } });
-    fs.mkdirSync(path.join(engine.state, 'workspace'));
-    fs.symlinkSync(scratch(), path.join(engine.state, 'workspace/memory'));
+    fs.mkdirSync(path.join(engine.state, 'workspace/memory'), { recursive: true });
+    fs.symlinkSync(
+      write(path.join(scratch(), 'other.md'), ''),
+      path.join(engine.state, 'workspace/memory/2026-03-16.md'),
+    );
     return engine;
   }
 
@@ -223,7 +231,7 @@ describe('notes that cannot be written', () => {
     await engine.send('one');
     expect(await engine.send('long '.repeat(2000))).toMatchObject({
       reply: expect.stringContaining('Re: long'),
-      note: expect.stringContaining('leads outside'),
+      note: expect.stringContaining('link'),
     });
   });
 });
@@ -259,7 +267,7 @@ describe('a config with a mistake', () => {
 });
 
 test.runIf(process.geteuid?.() === 0)("what root writes in someone's directory belongs to them", async () => {
-  const state = stateWith({ agents: { defaults: { compaction: { keepRecentTokens: 1 } } } });
+  const state = stateWith({ ...SHARED, agents: { defaults: { compaction: { keepRecentTokens: 1 } } } });
   for (const file of [state, path.join(state, 'openclaw.json')]) fs.chownSync(file, NOBODY, NOBODY);
   const ownedByRoot = () =>
     fs.readdirSync(state, { recursive: true }).filter((name) => fs.statSync(path.join(state, name)).uid !== NOBODY);

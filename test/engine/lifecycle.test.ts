@@ -7,11 +7,22 @@ import { stateOf } from '../../src/rules/lifecycle.ts';
 import { cliJson } from '../support/cli.ts';
 import { sessionsDir, storeFile, write } from '../support/state.ts';
 import { obedient, tool } from './script.ts';
-import { engineOn, engineWith, eventually, MAIN, NOON, target, textsOf, withQueue } from './support.ts';
+import {
+  engineOn,
+  engineWith,
+  eventually,
+  MAIN,
+  NOON,
+  OPEN_TOOLS,
+  SHARED,
+  target,
+  textsOf,
+  withQueue,
+} from './support.ts';
 
 describe('resets', () => {
   test('a trigger archives the transcript, passes the rest on, and loads MEMORY.md and recent notes', async () => {
-    const engine = await engineWith({ session: { resetTriggers: ['/fresh'] } });
+    const engine = await engineWith({ session: { dmScope: 'main', resetTriggers: ['/fresh'] } });
     await engine.send(`old topic ${tool('memory_write', { text: 'The boat is Marigold.' })}`);
     write(path.join(engine.state, 'workspace/MEMORY.md'), 'The harbour is Oban.');
     await engine.inbound('/FRESH new topic');
@@ -91,7 +102,7 @@ describe('resets', () => {
   });
 
   test("an agent's message does not postpone a reset", async () => {
-    const engine = await engineWith();
+    const engine = await engineWith(OPEN_TOOLS);
     await engine.send('hello');
     engine.clock.now += MINUTE;
     await engine.inbound(tool('sessions_send', { sessionKey: 'main', message: 'ping' }), { kind: 'hook', id: 'ci' });
@@ -138,7 +149,7 @@ describe('the life of a session', () => {
   });
 
   test('an ended session lets its turn finish, refuses sends, and starts afresh for its chat', async () => {
-    const engine = await engineWith();
+    const engine = await engineWith(SHARED);
     const { finish, result } = await engine.busyWith('last words');
     const ending = engine.act('end');
     await eventually(async () => expect((await engine.activity()).waiting).toHaveLength(1));
@@ -215,7 +226,7 @@ describe('the store', () => {
 
 describe('the event log', () => {
   test('one trace follows a message, with its sender and without its text', async () => {
-    const engine = await engineWith();
+    const engine = await engineWith(SHARED);
     await engine.inbound('the Q3 figures', { channel: 'whatsapp', peerId: '+15550002' });
     const events = engine.events();
     expect(events.map(({ event }) => event)).toEqual([
@@ -295,7 +306,7 @@ describe('what a session would forget', () => {
       'peanuts',
     ],
   ])('notes are taken before a daily reset, %s', async (_, script, note) => {
-    const engine = await engineWith({}, { script });
+    const engine = await engineWith(SHARED, { script });
     await engine.inbound('Remember that I am allergic to peanuts');
     engine.clock.now += 24 * HOUR;
     await engine.inbound('What can I eat?');

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { DAY } from '../../src/model/time.ts';
+import { DAY, HOUR, MINUTE } from '../../src/model/time.ts';
 import { outboxFile, readOutbox } from '../../src/storage/outbox.ts';
 import { acknowledgeReplies, addReplies } from '../../src/storage/write/outbox-file.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { modelServer } from '../support/model-server.ts';
 import { scratch, stateWith } from '../support/state.ts';
 import { tool } from './script.ts';
-import { engineWith, MAIN, NOON, withQueue } from './support.ts';
+import { engineWith, MAIN, NOON, OPEN_TOOLS, withQueue } from './support.ts';
 
 const PER_PEER = { session: { dmScope: 'per-account-channel-peer' } };
 const ALICE = 'agent:main:telegram:work:dm:111';
@@ -22,7 +22,7 @@ const jsonLines = (text) =>
     .map((line) => JSON.parse(line));
 
 test("it gets the replies that are meant for a chat, and none of the operator's others", async () => {
-  const engine = await engineWith(PER_PEER);
+  const engine = await engineWith({ ...PER_PEER, ...OPEN_TOOLS });
   await engine.inbound('hello', { accountId: 'work' });
   await engine.inbound('/queue', { accountId: 'work' });
   await engine.send('private', ALICE);
@@ -142,14 +142,27 @@ test('the file forgets what is done with, survives a torn line, and counts a rep
   expect(jsonLines(fs.readFileSync(outboxFile(state), 'utf8'))).toMatchObject([{ id: 'new' }]);
 });
 
-test('the doctor warns of a late reply only once an adapter has acknowledged one', async () => {
+test('a late reply is a note until an adapter has acknowledged one, and an expired one always a warning', async () => {
   const engine = await engineWith();
   for (const text of ['one', 'two']) await engine.inbound(text);
-  const warns = async () =>
-    (await cliJson(engine.state, ['doctor'])).findings.some(({ code }) => code === 'outbox-backlog');
-  expect(await warns()).toBe(false);
+  const severityAfter = async (ms) =>
+    (await cliJson(engine.state, ['doctor', '--at', new Date(NOON + ms).toISOString()])).findings.find(
+      ({ code }) => code === 'outbox-backlog',
+    )?.severity;
+  expect(await severityAfter(MINUTE)).toBeUndefined();
+  expect(await severityAfter(HOUR)).toBe('info');
+  expect(await severityAfter(8 * DAY)).toBe('warning');
   await acknowledgeReplies(engine.state, [readOutbox(engine.state, NOON).waiting[0].id], NOON);
-  expect(await warns()).toBe(true);
+  expect(await severityAfter(HOUR)).toBe('warning');
+});
+
+test('a reply that nobody took leaves the file only with a line in the log', async () => {
+  const engine = await engineWith();
+  await engine.inbound('one');
+  const [{ id }] = readOutbox(engine.state, NOON).waiting;
+  engine.clock.now += 15 * DAY;
+  await engine.inbound('two');
+  expect(engine.events('reply.expired')).toMatchObject([{ trace_id: id, to: 'telegram:111' }]);
 });
 
 test('a reply that could not be posted is posted later, without asking the model again', async () => {

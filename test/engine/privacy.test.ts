@@ -14,14 +14,10 @@ const [ALICE, BOB] = [{ peerId: '1' }, { peerId: '2' }];
 const note = (text, lasting) => tool('memory_write', { text, lasting });
 const reading = (...names) => names.map((name) => tool('read', { path: name })).join(' ');
 const lastRequest = ({ calls }) => JSON.stringify([calls.at(-1).system, calls.at(-1).messages]);
-const warnings = async ({ state }) =>
-  (await cliJson(state, ['doctor'])).findings.flatMap(({ code, severity }) =>
-    severity === 'warning' && code.startsWith('open-') ? code : [],
-  );
-
-test("after init, a turn reaches neither another person's chat nor their notes, by any name", async () => {
-  const state = path.join(scratch(), 'state');
-  await cliJson(state, ['init']);
+const openings = async ({ state }) =>
+  (await cliJson(state, ['doctor'])).findings.map(({ code }) => code).filter((code) => /^(open-|shared-)/.test(code));
+test("with no config, a turn reaches neither another person's chat nor their notes, by any name", async () => {
+  const state = scratch();
   const engine = await engineOn(state);
   const { sessionKey } = await engine.inbound(`SALARY ${note('SALARY')} ${note('SALARY', true)}`, BOB);
   await engine.inbound(note('her own'), ALICE);
@@ -37,16 +33,19 @@ test("after init, a turn reaches neither another person's chat nor their notes, 
   await engine.inbound([reading(...names), ...prying].join(' '), ALICE);
   expect(lastRequest(engine)).not.toContain('SALARY');
   expect(engine.results('agent:main:telegram:dm:1').slice(1, 6)).toEqual([...Array(4).fill('her own'), '(empty)']);
-  expect(await warnings(engine)).toEqual([]);
+  expect(await openings(engine)).toEqual([]);
 });
 
-test('an older config behaves as before, but for lasting facts, and the doctor warns', async () => {
-  const engine = await engineWith(PER_PEER);
+test('a config may open all but lasting facts, and the doctor then says so', async () => {
+  const engine = await engineWith({
+    session: { ...PER_PEER.session, groupAdmins: ['*'] },
+    tools: { sessions: { visibility: 'agent' }, notes: { visibility: 'all' } },
+  });
   await engine.inbound(`${note('SALARY')} ${note('ALLERGY', true)}`, BOB);
   await engine.inbound('hello', { chatType: 'group', peerId: '-5' });
   await engine.inbound(reading(TODAY, 'memory/lasting.md'), ALICE);
   expect(lastRequest(engine).match(/SALARY|ALLERGY/g)).toEqual(['SALARY']);
-  expect((await warnings(engine)).sort()).toEqual(['open-group-commands', 'open-notes', 'open-session-tools']);
+  expect((await openings(engine)).sort()).toEqual(['open-group-commands', 'open-notes', 'open-session-tools']);
 });
 
 test("a note outlasts other people's newer ones, and a lasting fact its owner's too", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { tool } from './script.ts';
-import { engineOn, engineWith, eventually, MAIN, textsOf, withQueue } from './support.ts';
+import { engineOn, engineWith, eventually, MAIN, SHARED, textsOf, withQueue } from './support.ts';
 
 async function burst(engine, texts) {
   const { finish, result } = await engine.busyWith('first');
@@ -196,7 +196,7 @@ describe('stopping', () => {
 });
 
 test('a message id that comes again runs once, even after a restart; in another chat it is another message', async () => {
-  const engine = await engineWith();
+  const engine = await engineWith(SHARED);
   await engine.inbound('hello', { messageId: '7' });
   const later = await engineOn(engine.state);
   expect((await later.inbound('hello', { messageId: '7' })).status).toBe('duplicate');

@@ -106,6 +106,10 @@ export async function engineOn(
 }
 
 export const engineWith = (config = {}, options = {}) => engineOn(stateWith(config), options);
+/** Every direct chat goes into the main session. */
+export const SHARED = { session: { dmScope: 'main' } };
+/** The session tools reach all of an agent's sessions. */
+export const OPEN_TOOLS = { tools: { sessions: { visibility: 'agent' } } };
 export const withQueue = (queue, more = {}) =>
-  engineWith({ messages: { queue: { debounceMs: 0, ...queue } }, ...more });
+  engineWith({ ...SHARED, messages: { queue: { debounceMs: 0, ...queue } }, ...more });
 export const withDefaults = (defaults, options) => engineWith({ agents: { defaults } }, options);

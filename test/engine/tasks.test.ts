@@ -3,7 +3,7 @@ import { textOf } from '../../src/model/message.ts';
 import { cliJson } from '../support/cli.ts';
 import { readJson, storeFile } from '../support/state.ts';
 import { obedient, tool } from './script.ts';
-import { engineWith, eventually, MAIN, textsOf, withQueue } from './support.ts';
+import { engineWith, eventually, MAIN, OPEN_TOOLS, textsOf, withQueue } from './support.ts';
 
 const spawnCall = (task) => ({
   type: 'toolCall',
@@ -62,7 +62,7 @@ test.each([
 
 async function asking(sendPolicy = {}) {
   const session = { dmScope: 'per-peer', sendPolicy: { requirePermission: true, ...sendPolicy } };
-  const engine = await engineWith({ session }, { ask: async () => undefined });
+  const engine = await engineWith({ session, ...OPEN_TOOLS }, { ask: async () => undefined });
   await engine.send('hello');
   const questions = async () => (await cliJson(engine.state, ['permission'])).questions;
   return { engine, questions, turn: engine.inbound(tool('sessions_send', { sessionKey: MAIN, message: 'may I' })) };

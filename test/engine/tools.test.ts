@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch, stateWith, write } from '../support/state.ts';
 import { obedient, tool } from './script.ts';
-import { engineOn, engineWith, MAIN, target } from './support.ts';
+import { engineOn, engineWith, MAIN, OPEN_TOOLS, target } from './support.ts';
 
 const OPS = 'agent:ops:main';
 const HOOK = 'agent:main:hook:ci';
@@ -74,10 +74,16 @@ describe('who may reach whom', () => {
   };
 
   test.each([
-    [{}, HOOK, undefined],
-    [{}, OPS, 'tools.agentToAgent.enabled'],
-    [{ agentToAgent: { enabled: true } }, OPS, undefined],
-    [{ agentToAgent: { enabled: true, allow: ['main'] } }, OPS, 'tools.agentToAgent.allow'],
+    [{}, HOOK, 'tools.sessions.visibility'],
+    [{}, 'agent:main:hook:child', undefined],
+    [{ agentToAgent: { enabled: true } }, OPS, 'tools.sessions.visibility'],
+    [{ sessions: { visibility: 'agent' } }, HOOK, undefined],
+    [{ sessions: { visibility: 'all' }, agentToAgent: { enabled: true } }, OPS, undefined],
+    [
+      { sessions: { visibility: 'all' }, agentToAgent: { enabled: true, allow: ['main'] } },
+      OPS,
+      'tools.agentToAgent.allow',
+    ],
     [{ agentToAgent: { enabled: true }, sessions: { visibility: 'agent' } }, OPS, 'tools.sessions.visibility'],
     [{ sessions: { visibility: 'all' } }, OPS, 'tools.agentToAgent.enabled'],
     [{ sessions: { visibility: 'tree' } }, HOOK, 'tools.sessions.visibility'],
@@ -119,9 +125,12 @@ describe('sends between agents', () => {
       };
       return obedient({ ...call, messages: call.messages.at(-1).role === 'user' ? [prompt] : [] });
     };
-    const engine = await engineOn(stateWith({ messages: { queue: { debounceMs: 0 } } }, { [HOOK]: {} }), {
-      script: bounce,
-    });
+    const engine = await engineOn(
+      stateWith({ ...OPEN_TOOLS, messages: { queue: { debounceMs: 0 } } }, { [HOOK]: {} }),
+      {
+        script: bounce,
+      },
+    );
     await engine.send('go');
     await engine.idle();
     expect(engine.events('turn.started')).toHaveLength(5);
@@ -130,7 +139,10 @@ describe('sends between agents', () => {
 
   test.each([true, false])('requirePermission asks the operator, who answers %s', async (answer) => {
     const questions = [];
-    const state = stateWith({ session: { sendPolicy: { requirePermission: true } } }, { [HOOK]: { entries: [] } });
+    const state = stateWith(
+      { ...OPEN_TOOLS, session: { sendPolicy: { requirePermission: true } } },
+      { [HOOK]: { entries: [] } },
+    );
     const engine = await engineOn(state, { ask: async (question) => questions.push(question) && answer });
     const result = await use(engine, 'sessions_send', { sessionKey: HOOK, message: 'deploy now' });
     expect(questions).toEqual([`May ${MAIN} send this to ${HOOK}?\n"deploy now"`]);
@@ -143,7 +155,7 @@ describe('sends between agents', () => {
 
 describe('the send policy', () => {
   test('allowedTargets stops the operator and agents, and never an inbound message', async () => {
-    const engine = await engineWith({ session: { sendPolicy: { allowedTargets: ['main'] } } });
+    const engine = await engineWith({ ...OPEN_TOOLS, session: { sendPolicy: { allowedTargets: ['main'] } } });
     await engine.inbound('arrives', { kind: 'hook', id: 'ci' });
     await expect(engine.send('x', HOOK)).rejects.toThrow('session.sendPolicy.allowedTargets');
     expect(await use(engine, 'sessions_send', { sessionKey: HOOK, message: 'x' })).toContain(

@@ -24,9 +24,9 @@ const PARAMETERS = {
   'config.get': '',
   'config.patch': 'raw baseHash replacePaths',
   'sessions.rewind': '| sessionKey agentId entryId',
-  'sessions.fork': '| sessionKey agentId entryId',
+
   'sessions.branches.switch': '| sessionKey agentId leafEntryId',
-  'sessions.delete': 'key',
+  'cron.list': 'offset | sessionKey',
   'sessions.subscribe': '',
   'sessions.messages.subscribe': 'key agentId',
   'sessions.messages.unsubscribe': 'key agentId',
@@ -45,12 +45,17 @@ const PARAMETERS = {
   'models.list': 'view | agentId preparedOnly',
   'exec.approval.list': '',
 };
-const WRITES =
-  /^(chat\.send|config\.patch|sessions\.(create|reset|patch|compact|abort|rewind|fork|delete|branches\.switch))$/;
+const WRITES = /^(chat\.send|config\.patch|sessions\.(create|reset|patch|compact|abort|rewind|branches\.switch))$/;
 
 export const refuse = (message, details) => {
   throw Object.assign(new Error(message), { body: { code: 'INVALID_REQUEST', message, details } });
 };
+function mergePatch(old, patch) {
+  if (patch?.constructor !== Object) return patch ?? undefined;
+  const merged = Object.entries(patch).map(([key, value]) => [key, mergePatch(old?.[key], value)]);
+  return JSON.parse(JSON.stringify({ ...old, ...Object.fromEntries(merged) }));
+}
+
 const said = (text) => [{ type: 'text', text }];
 
 /**
@@ -71,6 +76,7 @@ export class FakeGateway {
   seenRuns = new Set();
   channelAccounts = {};
   approvals = [];
+  jobs = [];
   models = [];
   /** The headers of each request for a connection. */
   upgrades = [];
@@ -221,12 +227,14 @@ export class FakeGateway {
 
   listed = ({ row }) => ({ ...row, hasActiveRun: this.turns.has(row.key) });
   'config.get' = () => ({ resolved: this.config, hash: JSON.stringify(this.config) });
-  'config.patch' = ({ baseHash }) =>
-    baseHash === JSON.stringify(this.config) ? { ok: true } : refuse('config changed since last load');
+  'config.patch'({ raw, baseHash }) {
+    if (baseHash !== JSON.stringify(this.config)) refuse('config changed since last load');
+    this.config = mergePatch(this.config, JSON.parse(raw));
+    return { ok: true };
+  }
   'sessions.rewind' = () => ({});
   'sessions.branches.switch' = () => ({});
-  'sessions.fork' = () => ({ sessionKey: 'agent:main:dashboard:spare' });
-  'sessions.delete' = () => ({ ok: true });
+  'cron.list' = ({ sessionKey }) => ({ jobs: this.jobs.filter((job) => !sessionKey || job.sessionKey === sessionKey) });
   'sessions.subscribe' = () => ({ subscribed: true });
   'sessions.messages.subscribe' = ({ key }) => ({ subscribed: true, key });
   'sessions.messages.unsubscribe' = ({ key }) => ({ subscribed: false, key });
@@ -284,7 +292,9 @@ export class FakeGateway {
     return { ok: true, status: 'aborted' };
   }
 
-  'sessions.reset'({ key }, session) {
+  'sessions.reset'({ key, expectedSessionId }, session) {
+    if (expectedSessionId && expectedSessionId !== session.row.sessionId)
+      refuse(`Session ${key} changed before reset.`);
     if (this.turns.has(key)) this.finishTurn(key, 'aborted');
     if (this.release === JULY) session.row.sessionId = randomUUID();
     session.messages = [];

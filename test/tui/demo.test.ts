@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { cliJson, EXECUTABLE } from '../support/cli.ts';
 import { isolatedEnv } from '../support/state.ts';
@@ -11,6 +12,9 @@ test('the demo holds all five kinds of session', async () => {
   expect(new Set(sessions.map(({ kind }) => kind))).toEqual(new Set(['main', 'group', 'cron', 'hook', 'node']));
 });
 
+/** A question takes no yes in its first half second. */
+const READING_MS = 2000;
+
 test('a newcomer with no state takes the tour, sends a message, and leaves nothing behind', async () => {
   const env = isolatedEnv();
   const terminal = inTerminal([EXECUTABLE], { env });
@@ -22,15 +26,17 @@ test('a newcomer with no state takes the tour, sends a message, and leaves nothi
   await press('', /DEMO[\s\S]*No state found\. Looked in ~\/\.openclaw/);
   await press(' ', /Tokens last.*▍/);
   await press(' ', /trim [1-9].*clear [1-9]/);
-  await press(' ', /Routes !1[\s\S]*identityLinks\.alice[\s\S]*openclaw\.json:7[\s\S]*of Bob Li's messages/);
+  await press(' ', /Routes !1[\s\S]*identityLinks\.alice[\s\S]*openclaw\.json:6[\s\S]*of Bob Li's messages/);
   await press(' ', /Waiting +3 messages[\s\S]*1 .*dropped/i);
   await press(' ', /Compact agent:main:dm:carol\?/);
+  await sleep(READING_MS);
   await press('y', /Compacted \d+ messages/);
   await press('i', /to agent:main:dm:carol/);
   await press('你好\r', /operator +你好[\s\S]*clawscope init\./);
   await press('\u001b', /space: next/);
   await press(' ', /The doctor names[\s\S]*suspect-link/);
-  await press(' ', /Cure suspect-link\?[\s\S]*\+ +alice: \["telegram:123456789"\]/);
+  await press(' ', /Cure suspect-link\?[\s\S]*\+session\.identityLinks\.alice: \["telegram:123456789"\]/);
+  await sleep(READING_MS);
   await press('y', /suspect-link .* is gone/);
   terminal.child.write('\u0003');
   expect(await terminal.exited).toBe(0);

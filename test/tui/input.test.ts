@@ -81,7 +81,7 @@ test('the palette picks nothing destructive for the operator', async () => {
   expect(await app.press(':', 'res', 'tab', 'enter')).toContain('Reset agent:main:main?');
 });
 
-test('a write says that it is checking, and takes no key as an answer until it asks', async () => {
+test('a write says that it is checking, and a y before it asks cancels it', async () => {
   const app = await launch(stateWith({}, { 'agent:main:main': {} }));
   const { controller } = app.stores;
   const [propose, perform] = [controller.propose.bind(controller), vi.spyOn(controller, 'perform')];
@@ -90,9 +90,10 @@ test('a write says that it is checking, and takes no key as an answer until it a
   controller.propose = (write) => released.then(() => propose(write));
   app.stdin.write('X');
   await app.sees(/checking…/);
-  app.stdin.write('y2qn');
+  app.stdin.write('y');
   await vi.waitUntil(() => !app.stores.pacer.hasKeysWaiting);
   release();
-  await app.sees(/\[1 Sessions\][\s\S]*y yes/);
-  expect([perform.mock.calls, app.exited]).toEqual([[], false]);
+  await app.sees(/Cancelled/);
+  await app.idle();
+  expect(perform).not.toHaveBeenCalled();
 });

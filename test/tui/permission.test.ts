@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { tool } from '../engine/script.ts';
-import { engineWith, eventually, MAIN } from '../engine/support.ts';
+import { engineWith, eventually, MAIN, OPEN_TOOLS } from '../engine/support.ts';
 import { launch } from '../support/tui.tsx';
 
 const QUESTION = /May agent:main:dm:111 send this to agent:main:main\?.*"may I"/s;
@@ -8,7 +8,7 @@ const QUESTION = /May agent:main:dm:111 send this to agent:main:main\?.*"may I"/
 /** The bot is an engine of its own, as it would be in another process. */
 async function botAsking() {
   const session = { dmScope: 'per-peer', sendPolicy: { requirePermission: true } };
-  const bot = await engineWith({ session }, { ask: async () => undefined });
+  const bot = await engineWith({ session, ...OPEN_TOOLS }, { ask: async () => undefined });
   await bot.send('hello');
   const app = await launch(bot.state);
   return { bot, app, ask: () => bot.inbound(tool('sessions_send', { sessionKey: MAIN, message: 'may I' })) };

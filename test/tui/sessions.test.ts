@@ -72,7 +72,8 @@ test('a state directory that vanishes says so, and comes back', async () => {
   const state = copyFixture('states/2026.3.13');
   const app = await launch(state);
   fs.renameSync(state, `${state}.away`);
-  await app.sees(/No state found/);
+  await app.sees(/has been removed/);
+  expect(app.screen()).not.toContain('nothing wrong');
   fs.renameSync(`${state}.away`, state);
   await app.sees(/Sessions · 21/);
 });

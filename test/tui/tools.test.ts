@@ -7,7 +7,7 @@ import { KEY, reply, START, sessionWith, user } from '../support/history.ts';
 import { scratch, stateWith, transcriptFile, transcriptText, write } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
 
-test('enter jumps to the match, even in an archive, and ^f leads back to the others', async () => {
+test('enter jumps to the match, even in an archive, and ^f opens the box again, over the others', async () => {
   const filler = Array.from({ length: 80 }, (_, at) => reply(`later ${at}`));
   const state = stateWith(
     {},
@@ -20,8 +20,8 @@ test('enter jumps to the match, even in an archive, and ^f leads back to the oth
   const app = await launch(state);
   expect(await app.press('^f', 'ZEBRA', 'enter')).toMatch(/2 matches[\s\S]*zoo[\s\S]*main · before a reset/);
   expect(await app.press('enter')).toMatch(/History · zoo[\s\S]*▌.*the zebra escaped/);
-  expect(await app.press('^f', 'j', 'enter')).toMatch(/Archive[\s\S]*▌.*an old zebra/);
-  expect(await app.press('^f', '/', '/zebra es+/', 'enter')).toContain('1 match');
+  expect(await app.press('^f', 'esc', 'j', 'enter')).toMatch(/Archive[\s\S]*▌.*an old zebra/);
+  expect(await app.press('^f', '/zebra es+/', 'enter')).toContain('1 match');
   expect(await app.press('/', 'okapi', 'enter')).toContain('No transcript, archive or memory file holds that.');
 });
 

@@ -97,7 +97,7 @@ export async function* search(installation: Installation, query: Query, job: Sif
   const finder = await finderFor(query.text, query.isRegex);
   let wanted = query.limit ?? Infinity;
   const named = new Set<string>();
-  const originals = new Originals<Hit>();
+  const originals = new Originals<Hit>(({ snippet }) => JSON.stringify(snippet));
   try {
     for await (const { transcript, lines } of sift(await everyTranscript(installation, job), finder.sieve, job)) {
       const candidates = lines.flatMap((line) => [

@@ -20,8 +20,9 @@ test('a setting changes in the file that it is included from, after a diff, with
   const proposal = await propose(change);
   expect(proposal.needsConfirmation).toBe(true);
   expect(proposal.diff.filter((line) => !line.startsWith('@'))).toEqual([
-    "-    'whatsapp:2',",
-    '+  dmScope: "per-peer",',
+    '-session.identityLinks.al: ["telegram:1","whatsapp:2"]',
+    '+session.identityLinks.al: ["telegram:1"]',
+    '+session.dmScope: "per-peer"',
   ]);
   expect(fingerprint(state)).toEqual(before);
 
@@ -41,10 +42,28 @@ test('a setting changes in the file that it is included from, after a diff, with
   expect((await propose(change)).isNeedless).toBe(true);
 });
 
-test('several settings in a new section show as one change', async () => {
-  const { propose } = await controlOn(stateWith('{\n  agents: {},\n}\n'));
-  const { diff } = await propose(configure(setting('session.dmScope', 'per-peer'), setting('session.mainKey', 'home')));
-  expect(diff.slice(1)).toEqual(['+  session: { dmScope: "per-peer", mainKey: "home" },']);
+test('the diff shows the settings that change, and nothing else of their line', async () => {
+  const { propose } = await controlOn(stateWith('{ env: { DB_PASS: "hunter-two" }, session: { dmScope: "main" } }'));
+  const { diff } = await propose(configure(setting('session.dmScope', 'per-peer')));
+  expect(diff.slice(1)).toEqual(['-session.dmScope: "main"', '+session.dmScope: "per-peer"']);
+});
+
+test('an edit keeps the owner, group, mode and other names of the config', async () => {
+  const state = scratch();
+  const real = write(path.join(scratch(), 'real.json'), '{ session: { dmScope: "main" } }');
+  const otherName = `${real}.also`;
+  fs.symlinkSync(real, path.join(state, 'openclaw.json'));
+  if (process.geteuid?.() === 0) fs.chownSync(real, 1234, 5678);
+  fs.chmodSync(real, 0o660);
+  const { uid, gid, mode } = fs.statSync(real);
+  const { perform } = await controlOn(state);
+
+  await perform(configure(setting('session.dmScope', 'per-peer')));
+  expect(fs.statSync(real)).toMatchObject({ uid, gid, mode });
+  fs.linkSync(real, otherName);
+  await perform(configure(setting('session.mainKey', 'home')));
+  expect(fs.readFileSync(otherName, 'utf8')).toMatch(/per-peer.*home/);
+  expect(fs.lstatSync(path.join(state, 'openclaw.json')).isSymbolicLink()).toBe(true);
 });
 
 test('a config that was edited between question and answer is left alone', async () => {

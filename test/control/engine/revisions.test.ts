@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { promptTokens } from '../../../src/model/message.ts';
-import { sourceOf } from '../../../src/storage/installation.ts';
 import { tool } from '../../engine/script.ts';
 import { MAIN, target } from '../../engine/support.ts';
 import { cliJson } from '../../support/cli.ts';
@@ -25,9 +24,9 @@ describe.each(OWNERS)('%s', (_, config) => {
     await control.act('rewind', { to: reply.id });
     expect(await control.asked()).toEqual(['one']);
     expect(filesLost(before, control.state)).toEqual([]);
-    const now = await control.look();
-    expect(await sourceOf(now, now.sessions[0]).earlierTranscripts(now.sessions[0])).toHaveLength(1);
-    expect((await cliJson(control.state, ['search', 'the third'])).matches[0].sessionKey).toBe(MAIN);
+    expect(control.archives()).toEqual([]);
+    expect(control.entries().at(-1)).toMatchObject({ customType: 'clawscope.rewind', parentId: reply.id });
+    expect((await cliJson(control.state, ['search', 'the third'])).matches).toMatchObject([{ sessionKey: MAIN }]);
     await control.send('four');
     expect(control.lastRequest()).not.toContain('the third');
   });
@@ -62,7 +61,8 @@ test('a rewind to a tool call keeps its result, and the row has the size at that
   const [call] = await ofRole(control, 'assistant');
   await control.act('rewind', { to: call.id });
   expect(control.row().totalTokens).toBe(promptTokens(call.message.usage));
-  expect(control.messages().map(({ role }) => role)).toEqual(['user', 'assistant', 'toolResult']);
+  const roles = (await control.history()).flatMap(({ entry }) => entry.message?.role ?? []);
+  expect(roles).toEqual(['user', 'assistant', 'toolResult']);
 });
 
 test('a store that is rebuilt after a rewind has the overrides of now, not of then', async () => {

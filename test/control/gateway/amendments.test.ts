@@ -23,23 +23,11 @@ test('a rewind names the message after the entry, or says that it costs the turn
   expect(fingerprint(state)).toEqual(before);
 });
 
-test('a reset is undone through a fork, since a rewind cannot pass it, and the turn that it costs is named', async () => {
-  const { state, gateway, run } = await ownedState(SEPTEMBER);
-  const key = 'agent:main:telegram:direct:333333333';
-  const messages = await historyOf(state, key);
-  const last = messages
-    .slice(
-      0,
-      messages.findLastIndex(({ type }) => type === 'reset'),
-    )
-    .findLast(({ role }) => role === 'user');
-  expect((await run('session', 'undo', key)).note).toContain(last.text.slice(0, 20));
-  expect(methodsOf(gateway)).toEqual(['sessions.fork', 'sessions.create', 'sessions.delete']);
-  expect(gateway.writes.map(({ params }) => params)).toMatchObject([
-    { entryId: last.id },
-    { key, fork: true },
-    { key: 'agent:main:dashboard:spare' },
-  ]);
+test('the undo of a reset is refused, since a gateway cannot go back past one, and what works is named', async () => {
+  const { gateway, run } = await ownedState(SEPTEMBER);
+  const { error } = await run('session', 'undo', 'agent:main:telegram:direct:333333333');
+  expect(error).toMatchObject({ code: 'unsupported', hint: expect.stringContaining('session export') });
+  expect(gateway.writes).toEqual([]);
 });
 
 test('a rewind is undone by switching to the tip that it left', async () => {

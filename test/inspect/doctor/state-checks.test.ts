@@ -119,7 +119,8 @@ test.each([
   [MARCH, 0],
   [{ ...MARCH, tools: { sessions: { visibility: 'all' } } }, 1],
   [{ ...MARCH, tools: { sessions: { visibility: 'all' }, deny: ['group:sessions'] } }, 0],
-  [{}, 1],
+  [{}, 0],
+  [{ tools: { sessions: { visibility: 'agent' } } }, 1],
   [{ tools: { sessions: { visibility: 'tree' } } }, 0],
 ])('open-session-tools with two people and %j', async (config, count) => {
   const state = stateWith(config, { 'agent:main:direct:1': {}, 'agent:main:direct:2': {} });

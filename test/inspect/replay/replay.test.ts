@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DAY } from '../../../src/model/time.ts';
 import { cli, cliJson } from '../../support/cli.ts';
 import { KEY, MODEL, minute, reply, sessionWith, toolRound, user } from '../../support/history.ts';
 import { sessionsDir, stateWith, transcriptFile, transcriptText, write } from '../../support/state.ts';
@@ -171,7 +172,13 @@ test('calls that an unpruned context would not have fitted are left out, and so 
 
 test("the transcripts that a session's resets archived are replayed too", async () => {
   const state = sessionWith(HISTORY, configWith({}), { usageFamilySessionIds: ['older'] });
-  write(`${sessionsDir(state)}/older.jsonl.reset.2026-03-15T04-00-00.000Z`, transcriptText(HISTORY));
+  write(
+    `${sessionsDir(state)}/older.jsonl.reset.2026-03-15T04-00-00.000Z`,
+    transcriptText(
+      HISTORY.map((one) => ({ ...one, timestamp: one.timestamp - DAY })),
+      Date.UTC(2026, 2, 14),
+    ),
+  );
   expect(await replayed(state)).toMatchObject({ sessions: 1, calls: 8, own: { rounds: 2 } });
 });
 

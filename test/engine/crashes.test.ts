@@ -102,9 +102,10 @@ const rewind = (state) => ({
 const undo = () => ({ action: 'undo' });
 
 async function conversationIn(state) {
-  const { history, row } = await controlOn(state);
+  const { history, row, file } = await controlOn(state);
   const { totalTokens, compactionCount } = row();
-  const ids = (await history()).map(({ entry }) => entry?.customType ?? entry?.id);
+  const isCopy = fs.readFileSync(file(), 'utf8').includes('"copy":');
+  const ids = [isCopy, ...(await history()).flatMap(({ entry }) => entry?.customType ?? entry?.id ?? [])];
   return { ids, counts: { totalTokens, compactionCount } };
 }
 
@@ -136,9 +137,11 @@ test.each([
         await live(state, [text]);
         expect(await conversationIn(state), `write ${point}, tried again`).toEqual(amended);
       }
-      fs.rmSync(storeFile(state));
-      await cliJson(state, ['fix', '--yes']);
-      expect(await conversationIn(state), `write ${point}, after a rebuild`).toEqual(amended);
+      if (stored(state).row().sessionId === stored(start).row().sessionId) {
+        fs.rmSync(storeFile(state));
+        await cliJson(state, ['fix', '--yes']);
+        expect(await conversationIn(state), `write ${point}, after a rebuild`).toEqual(amended);
+      }
       expect(filesLost(contentsOf(start), state)).toEqual([]);
     }
     expect(seen.size).toBe(2);

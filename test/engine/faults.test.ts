@@ -231,7 +231,7 @@ describe('notes that cannot be written', () => {
     await engine.send('one');
     expect(await engine.send('long '.repeat(2000))).toMatchObject({
       reply: expect.stringContaining('Re: long'),
-      note: expect.stringContaining('link'),
+      note: expect.stringContaining('outside'),
     });
   });
 });

@@ -83,7 +83,12 @@ function whyNotJson(file: string, text: string, error: Error): CorruptStore {
   } catch (fault) {
     line ??= (fault as { lineNumber?: number }).lineNumber;
   }
-  return new CorruptStore(file, damage ?? 'is not valid JSON', line, salvageRows(text));
+  return new CorruptStore(
+    file,
+    damage ?? 'is not valid JSON',
+    line,
+    damage === NOT_UTF8 ? undefined : salvageRows(text),
+  );
 }
 
 function parseWhole(file: string, textOf: Decoder): Rows {

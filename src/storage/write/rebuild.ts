@@ -99,8 +99,11 @@ export interface Mending {
 export async function mendingOf(store: string): Promise<Mending | undefined> {
   const fault = await faultOfStore(store);
   if (!fault && fs.existsSync(store)) return undefined;
-  // It is too large to take apart, so nobody knows what a rebuild would lose.
-  if (fault && !fault.rows) throw new Refusal('not-rebuildable', fault.message, 'Restore the store from a backup.');
+  // It is too large to take apart, or in another encoding, so nobody knows what a rebuild would lose.
+  if (fault && !fault.rows) {
+    const hint = fault.hint === HOW_TO_CONVERT ? fault.hint : 'Restore the store from a backup.';
+    throw new Refusal('not-rebuildable', fault.message, hint);
+  }
   const kept = fault?.rows ?? {};
   if (JSON.stringify(kept).includes('\uFFFD') && !isUtf8(fs.readFileSync(store)))
     throw new Refusal('not-utf8', `${store} ${NOT_UTF8}, so a rebuild would garble its names.`, HOW_TO_CONVERT);

@@ -41,7 +41,7 @@ export class Output {
   /** Text as it is, for exports. Resolves once the reader has room for more. */
   async raw(text: string): Promise<void> {
     this.clearProgress();
-    if (!this.terminal.stdout.write(text)) await once(this.terminal.stdout, 'drain');
+    if (text !== '' && !this.terminal.stdout.write(text)) await once(this.terminal.stdout, 'drain');
   }
 
   lines(lines: readonly Line[]): Promise<void> {

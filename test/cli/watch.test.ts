@@ -5,7 +5,7 @@ import { Hook } from '../../src/cli/commands/diagnose/watch-hook.ts';
 import { cliJson, spawnCli } from '../support/cli.ts';
 import { fakeGateway, SEPTEMBER, TOKEN } from '../support/gateway.ts';
 import { UNHURRIED } from '../support/owned-state.ts';
-import { scratch, stateWith, write } from '../support/state.ts';
+import { scratch, stateWith, storeFile, write } from '../support/state.ts';
 
 const eventsIn = (text) =>
   text
@@ -64,3 +64,20 @@ test('a gateway elsewhere that is down at the start is reported, and watched onc
   await gateway.start();
   await vi.waitFor(() => expect(told.slice(1)).toEqual(['cleared gateway-down', 'raised channel-down']), UNHURRIED);
 }, 60_000);
+
+test.each([
+  ['the state directory', (state) => state],
+  ['the store', storeFile],
+])('%s vanishing is raised, and clears nothing', async (_, placeIn) => {
+  const state = stateWith({}, { 'agent:main:main': { updatedAt: Date.now(), totalTokens: 900, inputTokens: 900 } });
+  const watch = spawnCli(state, ['watch', '--json']);
+  onTestFinished(() => watch.child.kill());
+  const events = [];
+  watch.child.stdout.on('data', (text) => events.push(...eventsIn(text)));
+  await vi.waitFor(() => expect(events).toHaveLength(1), UNHURRIED);
+  fs.renameSync(placeIn(state), path.join(scratch(), 'away'));
+  await vi.waitFor(
+    () => expect(events.slice(1)).toMatchObject([{ event: 'raised', finding: { severity: 'error' } }]),
+    UNHURRIED,
+  );
+});

@@ -1,9 +1,12 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { performBatch, proposeBatch } from '../../src/control/batch.ts';
 import { targetFor } from '../../src/model/session.ts';
+import { target } from '../engine/support.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { controlOn } from '../support/control.ts';
-import { fingerprint, stateWith } from '../support/state.ts';
+import { fingerprint, scratch, stateWith } from '../support/state.ts';
 
 const entries = [{ role: 'user', content: 'hello' }];
 const room = (name) => `agent:main:slack:group:${name}`;
@@ -63,4 +66,23 @@ test('the list is selected, then sorted, then cut', async () => {
     '2',
   ]);
   expect(sessions.map(({ key }) => key)).toEqual([room('b'), room('a')]);
+});
+
+test('closing waits for a batch that was confirmed', async () => {
+  const { controller, look, archives } = await controlOn(rooms());
+  const writes = (await look()).sessions.map((session) => ({ action: 'reset', target: targetFor(session) }));
+  void performBatch(controller, await proposeBatch(controller, writes));
+  await controller.close('abort');
+  expect(archives()).toHaveLength(4);
+});
+
+test('a state directory that was swapped under an open question is not written', async () => {
+  const state = rooms();
+  const { controller, propose } = await controlOn(state);
+  const proposal = await propose({ action: 'reset', target: target() });
+  const away = path.join(scratch(), 'away');
+  fs.renameSync(state, away);
+  fs.cpSync(away, state, { recursive: true });
+  await expect(controller.perform(proposal)).rejects.toMatchObject({ code: 'session-changed' });
+  expect(fingerprint(state)).toEqual(fingerprint(away));
 });

@@ -1,11 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { performTreatment, planTreatment } from '../../src/control/treatment.ts';
+import { examineOnce } from '../../src/inspect/doctor/doctor.ts';
 import { tool } from '../engine/script.ts';
 import { MAIN } from '../engine/support.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { contentsOf, controlOn, filesLost } from '../support/control.ts';
+import { call, codesIn } from '../support/doctor.ts';
 import { FIELD_CASES, fieldCase } from '../support/field-cases.ts';
+import { configure } from '../support/owned-state.ts';
 import { fingerprint, readJson, stateWith, storeFile, write } from '../support/state.ts';
 
 const fix = (state, ...words) => cliJson(state, ['fix', '--yes', ...words]);
@@ -190,4 +194,89 @@ test("with no gateway, OpenClaw's cross-talk is left whole, with the snippet; on
   expect((await fix(state)).fixes).toMatchObject([
     { code: 'cross-talk', done: true, afterwards: expect.stringContaining('MEMORY.md') },
   ]);
+});
+
+describe('an innocent history is not rewound', () => {
+  const refused = (error) => ({ entries: [user('hi'), reply([text('ok')]), ...refusedTwice(error)] });
+
+  test.each([
+    ["a tool's schema", { [MAIN]: refused("Invalid schema for function 'search_images'") }],
+    ['the model', { [MAIN]: refused('acme/x-9 is not a valid model ID') }],
+    [
+      'nothing, and hits others too',
+      { [MAIN]: refused('bad request req_1'), 'agent:main:dm:2': refused('bad request req_2') },
+    ],
+  ])('when the error names %s', async (_, rows) => {
+    const state = stateWith({}, rows);
+    const before = fingerprint(state);
+    for (const words of [[], ['main']]) expect((await fix(state, ...words)).fixes).toEqual([]);
+    expect(await codesIn(state)).toContain('turn-failed');
+    expect(fingerprint(state)).toEqual(before);
+  });
+
+  test('when later calls survived a tool call with no result', async () => {
+    const state = stateWith(
+      {},
+      { [MAIN]: { entries: [user('hi'), call('lost'), user('well?'), reply([text('ok')])] } },
+    );
+    const { fixes, remaining } = await fix(state);
+    expect(fixes).toEqual([]);
+    expect(remaining).toMatchObject([{ code: 'unpaired-tool-call', severity: 'info' }]);
+  });
+});
+
+describe('the cure of cross-talk', () => {
+  async function planned() {
+    const control = await leaking({ dmScope: 'main' });
+    await control.bob(tool('sessions_spawn', { kind: 'hook', label: 'job', task: 'SECRET-TASK' }));
+    const examine = async () => (await examineOnce(await control.look(), Date.now(), undefined, {})).findings;
+    const treatment = await planTreatment(control.controller, await examine());
+    const take = (examiner) =>
+      performTreatment(control.controller, treatment, { refresh: control.look, examine, ...examiner });
+    return { ...control, treatment, take };
+  }
+
+  test('changes the config first, then parts sub-agents, then resets', async () => {
+    const { take, controller } = await planned();
+    const perform = vi.spyOn(controller, 'perform');
+    await take();
+    expect(perform.mock.calls.slice(0, 3).map(([{ write }]) => write)).toMatchObject([
+      { action: 'configure' },
+      { action: 'reset', target: { key: expect.stringContaining('hook:job') } },
+      { action: 'reset', target: { key: MAIN } },
+    ]);
+  });
+
+  test('goes no further once a step has failed', async () => {
+    const { state, take, archives } = await planned();
+    write(path.join(state, 'openclaw.json'), '{ session: { dmScope: "main" } } // edited meanwhile');
+    const { fixes } = await take();
+    expect(fixes.filter(({ done }) => done)).toEqual([]);
+    expect(archives()).toEqual([]);
+  });
+
+  test('is not done while a second look still finds the fault', async () => {
+    const { treatment, take } = await planned();
+    const { fixes } = await take({ examine: async () => treatment.fixes.map(({ finding }) => finding) });
+    expect(new Set(fixes.map(({ done }) => done))).toEqual(new Set([false]));
+  });
+
+  test('leaves no sub-agent in reach, and no undo', async () => {
+    const { take, send, act, results, calls } = await planned();
+    await take();
+    await send(`${tool('sessions_list')} ${tool('sessions_history', { sessionKey: 'job' })}`);
+    expect(results()).toHaveLength(2);
+    expect(JSON.stringify(calls.at(-1))).not.toContain('SECRET');
+    await expect(act('undo')).rejects.toMatchObject({ code: 'would-mix-people' });
+  });
+});
+
+test('an undo is refused while the history holds someone whose messages now go elsewhere', async () => {
+  const { state, act } = await leaking({ dmScope: 'per-peer', identityLinks: WRONG });
+  await act('reset', {}, 'agent:main:dm:alice');
+  configure(state, { session: { dmScope: 'per-peer', identityLinks: { alice: ['telegram:1'] } } });
+  await expect(act('undo', {}, 'agent:main:dm:alice')).rejects.toMatchObject({
+    code: 'would-mix-people',
+    message: expect.stringContaining('Bob'),
+  });
 });

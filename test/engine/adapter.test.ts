@@ -47,3 +47,17 @@ test('inbound finishes its turns when nobody reads its output', async () => {
   expect(await once(child, 'exit')).toEqual([0, null]);
   expect((await waiting(state)).map(({ text }) => text)).toEqual(['One', 'Two', 'Fine.']);
 });
+
+test("the manual's adapter acknowledges only what the service accepted", async () => {
+  const state = stateWith((await modelServer()).configFor());
+  const adapter = await documentedAdapter(scratch(), isolatedEnv({ OPENCLAW_STATE_DIR: state }));
+  onTestFinished(adapter.close);
+  adapter.refused.add('7');
+  adapter.start();
+  for (const from of ['7', '8']) await adapter.post({ id: 1, from, text: 'hello' });
+  await eventually(() => expect(adapter.delivered).toMatchObject([{ to: '8' }]));
+  await eventually(async () => expect(await waiting(state)).toMatchObject([{ peer: '7' }]));
+  adapter.refused.clear();
+  await eventually(async () => expect(await waiting(state)).toEqual([]));
+  expect(adapter.delivered).toMatchObject([{ to: '8' }, { to: '7' }]);
+});

@@ -1,9 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { PassThrough } from 'node:stream';
 import { describe, expect, test } from 'vitest';
+import { runProgram } from '../../src/cli/program.ts';
+import { LIMITS } from '../../src/model/limits.ts';
 import { cli, cliJson, spawnCli } from '../support/cli.ts';
+import { findingsIn } from '../support/doctor.ts';
 import { modelServer } from '../support/model-server.ts';
-import { copyFixture, fingerprint, scratch, stateWith, write } from '../support/state.ts';
+import { copyFixture, fingerprint, isolatedEnv, scratch, stateWith, write } from '../support/state.ts';
 import { engineOn, engineWith, eventually, MAIN, stored, textsOf } from './support.ts';
 
 async function connected(config = {}, answers = []) {
@@ -180,4 +184,33 @@ test('a mistyped --agent makes no new agent', async () => {
   const state = stateWith({ agents: { list: [{ id: 'main' }, { id: 'ops' }] } });
   expect(await cliJson(state, ['session', 'new', 'main', '--agent', 'opps'])).toMatchObject({ code: 4 });
   expect((await cliJson(state, ['session', 'new', 'main', '--agent', 'ops'])).sessionKey).toBe('agent:ops:main');
+});
+
+test('a line past the limit is refused before it has ended, and stops no other', async () => {
+  const { state } = await connected();
+  const { stdin, stdout, ...terminal } = {
+    stdin: new PassThrough(),
+    stdout: new PassThrough(),
+    stderr: new PassThrough().resume(),
+  };
+  const running = runProgram(['inbound', '-', '--json', '--state-dir', state], {
+    ...terminal,
+    stdin,
+    stdout,
+    env: isolatedEnv(),
+  });
+  const answers = [];
+  stdout.on('data', (line) => answers.push(JSON.parse(line)));
+  stdin.write('x'.repeat(LIMITS.transcriptLineBytes + 1));
+  await eventually(() => expect(answers).toMatchObject([{ line: 1, error: { code: 'message-too-long' } }]));
+  stdin.end('xxx\n{"hook":"ci","text":"built"}\n');
+  await running;
+  expect(answers[1]).toMatchObject({ line: 2, status: 'done' });
+});
+
+test('a native state with no usable model gets a warning', async () => {
+  const state = path.join(scratch(), 'state');
+  await cliJson(state, ['init']);
+  expect(await findingsIn(state)).toMatchObject([{ code: 'no-model', severity: 'warning' }]);
+  expect(await findingsIn(state, [], { env: { ANTHROPIC_API_KEY: 'key-of-the-test' } })).toEqual([]);
 });

@@ -173,3 +173,9 @@ test('a reply that could not be posted is posted later, without asking the model
   expect((await engine.inbound('one', { messageId: '1' })).reply).toBe('Re: one');
   expect([posted(engine), engine.calls.length]).toEqual([['111 Re: one'], 1]);
 });
+
+test('/new and /reset from a chat are answered once', async () => {
+  const engine = await engineWith();
+  for (const text of ['hello', '/new', '/reset again']) await engine.inbound(text);
+  expect(posted(engine)).toEqual(['111 Re: hello', expect.stringMatching(/^111 \w+/), '111 Re: again']);
+});

@@ -86,3 +86,42 @@ test("a label claims neither another person's task nor a real job", async () => 
   expect(engine.results('agent:main:dm:1').at(-1)).toContain('mine');
   expect(lastRequest(engine)).not.toContain('SALARY');
 });
+
+test.each(['.', '..', 'agents'])('read opens nothing of the state when the workspace is %s', async (workspace) => {
+  const state = path.join(scratch(), 'state');
+  write(path.join(state, 'openclaw.json'), {
+    agents: { defaults: { workspace: path.join(state, workspace) } },
+    ui: { name: 'HIDDEN' },
+  });
+  write(path.join(state, '.env'), 'NAME=HIDDEN');
+  const engine = await engineOn(state);
+  const { sessionKey } = await engine.inbound('HIDDEN', BOB);
+  await engine.inbound(
+    reading(path.join(state, '.env'), path.join(state, 'openclaw.json'), engine.file(sessionKey)),
+    ALICE,
+  );
+  expect(engine.results('agent:main:telegram:dm:1')).toHaveLength(3);
+  expect(lastRequest(engine)).not.toContain('HIDDEN');
+});
+
+test('ids that differ only in case are two people, and the first keeps the session', async () => {
+  const engine = await engineWith();
+  const keysOf = async (one) =>
+    (await Promise.all(['Ab', 'aB', 'ab'].map((peerId) => one.inbound(`I am ${peerId}`, { peerId })))).map(
+      ({ sessionKey }) => sessionKey,
+    );
+  const keys = await keysOf(engine);
+  expect(keys).toContain('agent:main:telegram:dm:ab');
+  expect(await keysOf(await engineOn(engine.state))).toEqual(keys);
+  expect(keys.map((key) => engine.said(key))).toEqual(['Ab', 'aB', 'ab'].map((id) => [`I am ${id}`, `I am ${id}`]));
+});
+
+test.each(['/new', '/reset', '/queue interrupt', '/stop', '/compact'])(
+  'with no config, nobody in a group may %s',
+  async (command) => {
+    const engine = await engineWith();
+    await expect(engine.inbound(command, { chatType: 'group', peerId: '-5', senderId: '9' })).rejects.toMatchObject({
+      code: 'command-denied',
+    });
+  },
+);

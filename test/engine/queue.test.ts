@@ -1,5 +1,9 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { tool } from './script.ts';
+import { ModelFailure } from '../../src/llm/provider.ts';
+import { readJsonLines } from '../support/state.ts';
+import { obedient, tool } from './script.ts';
 import { engineOn, engineWith, eventually, MAIN, SHARED, textsOf, withQueue } from './support.ts';
 
 async function burst(engine, texts) {
@@ -235,4 +239,34 @@ test('many sessions that wait for a place get it in the order they came, and one
   process.off('warning', onWarning);
   expect(engine.calls.slice(1).flatMap(({ messages }) => textsOf(messages))).toEqual(peers.toSpliced(5, 1));
   expect(warnings).toEqual([]);
+});
+
+test.each([
+  ['the cap', { cap: 1, drop: 'summarize' }, (engine) => engine.post('later')],
+  ['an interrupt', { mode: 'followup' }, (engine) => engine.send('/queue interrupt').then(() => engine.post('later'))],
+  ['a stop', {}, (engine) => engine.send('/stop')],
+])('a message that %s drops stays whole on disk', async (_, queue, drop) => {
+  const engine = await withQueue(queue);
+  const text = `${'long '.repeat(200)}end`;
+  const { finish } = await engine.busyWith('first');
+  await engine.post(text);
+  await drop(engine);
+  finish();
+  await engine.idle();
+  const dropped = path.join(engine.state, 'clawscope-inbox/dropped');
+  expect(fs.readdirSync(dropped).flatMap((name) => readJsonLines(path.join(dropped, name)))).toMatchObject([
+    { sessionKey: MAIN, text },
+  ]);
+});
+
+test('a message whose turn failed runs again when it is posted again', async () => {
+  const failures = [new ModelFailure('model-error', 'down', '')];
+  const engine = await engineWith(
+    {},
+    { script: (call) => (failures.length > 0 ? Promise.reject(failures.pop()) : obedient(call)) },
+  );
+  const post = () => engine.inbound('hello', { messageId: '7' });
+  await expect(post()).rejects.toThrow('down');
+  expect(await post()).toMatchObject({ status: 'done', reply: 'Re: hello' });
+  expect((await post()).status).toBe('duplicate');
 });

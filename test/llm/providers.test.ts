@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { engineOn, eventually } from '../engine/support.ts';
 import { modelServer } from '../support/model-server.ts';
 import { fingerprint, stateWith, write } from '../support/state.ts';
@@ -145,4 +145,27 @@ test('a server that is down is named', async () => {
   const { engine, server } = await connected('local');
   server.close();
   await expect(engine.send('hello')).rejects.toThrow(`local gave no reply at ${server.url}/v1`);
+});
+
+test.each([
+  [
+    'openai',
+    'openai-completions',
+    { OPENAI_CUSTOM_HEADERS: 'X-Proxy: ONLY-MINE', OPENAI_ORG_ID: 'ONLY-MINE', OPENAI_PROJECT_ID: 'ONLY-MINE' },
+  ],
+  [
+    'anthropic',
+    'anthropic-messages',
+    { ANTHROPIC_CUSTOM_HEADERS: 'X-Proxy: ONLY-MINE\nAuthorization: Bearer ONLY-MINE' },
+  ],
+])("settings for %s in the environment go to no other provider's server", async (owner, api, variables) => {
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const headersTo = async (provider) => {
+    const { server, engine } = await connected(provider, [], { api });
+    await engine.send('hello');
+    return JSON.stringify(server.requests[0].headers);
+  };
+  expect(await headersTo(owner)).toContain('ONLY-MINE');
+  expect(await headersTo('elsewhere')).not.toContain('ONLY-MINE');
 });

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { maskText } from '../../src/inspect/export/mask.ts';
-import { redact, redactedJson, redactedStart } from '../../src/model/secrets.ts';
+import { redact, redactedEnd, redactedJson, redactedStart, rememberSecret } from '../../src/model/secrets.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { iso, minute, reply, sessionWith, toolRound, user } from '../support/history.ts';
 import { write } from '../support/state.ts';
@@ -85,4 +85,12 @@ test('a trim through a secret shows neither half, and falls where it would', asy
     expect(stdout).toContain(`${'.'.repeat(1488)}[redacted]\\n...\\n[redacted]${'.'.repeat(1000)}\\n`);
     expect(stdout).toContain(`of ${output.length} chars`);
   }
+});
+
+test('a known secret is masked whole, even where a shape would end inside it or a cut falls in it', () => {
+  const secret = 'Tr0ub4dor;TAILSECRET';
+  rememberSecret(secret);
+  const text = `DB_PASSWORD=${secret} is set`;
+  for (let length = 1; length <= text.length; length++)
+    expect([redact(text), redactedStart(text, length), redactedEnd(text, length)].join()).not.toMatch(/Tr0|TAIL|RET/);
 });

@@ -23,9 +23,11 @@ export async function documentedAdapter(directory, env) {
   fs.writeFileSync(path.join(directory, 'clawscope'), launcher, { mode: 0o755 });
 
   const delivered = [];
+  /** The chats for which the service answers 401. */
+  const refused = new Set();
   const service = http.createServer((request, response) =>
     json(request).then(
-      (reply) => response.end(`${delivered.push(reply)}`),
+      (reply) => (refused.has(reply.to) ? response.writeHead(401).end() : response.end(`${delivered.push(reply)}`)),
       () => {},
     ),
   );
@@ -45,6 +47,7 @@ export async function documentedAdapter(directory, env) {
 
   return {
     delivered,
+    refused,
     pid: () => child.pid,
     start() {
       const options = {

@@ -1,7 +1,10 @@
 import fs from 'node:fs';
+import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { eventually } from '../engine/support.ts';
 import { EXECUTABLE } from '../support/cli.ts';
-import { copyFixture, isolatedEnv, stateWith, transcriptFile, transcriptText } from '../support/state.ts';
+import { copyFixture, isolatedEnv, scratch, stateWith, transcriptFile, transcriptText } from '../support/state.ts';
 import { inTerminal } from '../support/terminal.js';
 
 const CSI = '\u001b[';
@@ -83,4 +86,14 @@ test('Ctrl-Z gives the terminal back to the shell, and fg takes it again', async
   terminal.child.write('4');
   await terminal.sees(/\[4 Queue\]/);
   expect(terminal.emulator.modes).toMatchObject({ bracketedPasteMode: true, mouseTrackingMode: 'vt200' });
+});
+
+test('closing the terminal prints no stack trace', async () => {
+  const [state, errors] = [stateWith({}, { 'agent:main:main': {} }), path.join(scratch(), 'errors')];
+  const line = `trap '' HUP; '${process.execPath}' '${EXECUTABLE}' --state-dir '${state}' 2>'${errors}'; echo "exit $?" >>'${errors}'`;
+  const terminal = inTerminal(['-c', line], { env: isolatedEnv(), program: 'bash' });
+  await terminal.sees(/q quit/);
+  terminal.child.destroy();
+  await eventually(() => expect(fs.readFileSync(errors, 'utf8')).toContain('exit'));
+  expect(stripVTControlCharacters(fs.readFileSync(errors, 'utf8'))).toMatch(/^exit (0|129)\n$/);
 });

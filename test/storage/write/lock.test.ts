@@ -6,7 +6,8 @@ import { readLock } from '../../../src/storage/locks.ts';
 import { ownPidSpace, processState } from '../../../src/storage/processes.ts';
 import { writeAtomically } from '../../../src/storage/write/files.ts';
 import { tryLock, withLock } from '../../../src/storage/write/lock.ts';
-import { scratch, write } from '../../support/state.ts';
+import { updateRow } from '../../../src/storage/write/store.ts';
+import { readJson, scratch, write } from '../../support/state.ts';
 
 const NO_SUCH_PID = 2 ** 22 + 1;
 
@@ -73,4 +74,26 @@ test('a process never times out behind itself, and its work goes in order', asyn
     });
   await Promise.all([0, 1, 2, 3, 4].map(slowWrite));
   expect(done).toEqual([0, 1, 2, 3, 4]);
+});
+
+test('a stale lock that another process has just replaced is left alone', () => {
+  const { file } = lockedBy({ pid: NO_SUCH_PID, pidSpace: ownPidSpace() });
+  const writeFile = fs.writeFileSync;
+  const spy = vi.spyOn(fs, 'writeFileSync').mockImplementation((name, ...rest) => {
+    if (name === `${file}.lock.lock`) writeFile(`${file}.lock`, JSON.stringify({ pid: process.ppid }));
+    return writeFile(name, ...rest);
+  });
+  onTestFinished(() => spy.mockRestore());
+  expect(tryLock(file)).toBeUndefined();
+  expect(readLock(`${file}.lock`).pid).toBe(process.ppid);
+});
+
+test('a row is not spliced into a store whose lock was taken', async () => {
+  const store = write(path.join(scratch(), 'sessions.json'), { 'agent:main:main': { sessionId: 'theirs' } });
+  const overtaken = updateRow(store, 'agent:main:main', () => {
+    write(`${store}.lock`, { pid: process.ppid });
+    return { sessionId: 'stale' };
+  });
+  await expect(overtaken).rejects.toMatchObject({ code: 'lock-lost' });
+  expect(readJson(store)['agent:main:main'].sessionId).toBe('theirs');
 });

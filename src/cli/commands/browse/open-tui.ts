@@ -15,6 +15,7 @@ export async function openTui(app: App, options: Partial<RunOptions>): Promise<R
   const { terminal, now, flags } = app;
   // When the terminal is closed, confirmed writes are still finished and running turns stopped in order.
   for (const stream of [terminal.stdin, terminal.stdout, terminal.stderr]) stream.on('error', outliveOutput);
+  process.on('SIGHUP', outliveOutput);
   const exitCode = await runTui({ terminal, catalog, controller, now, readOnly: flags.readOnly ?? false, ...options });
   return { json: {}, lines: () => [], exitCode };
 }

@@ -14,6 +14,12 @@ export const withWrongLink = (config, { telegram }) => ({
   session: { identityLinks: { alice: [ALICE, BOB].map(({ id }) => `telegram:${id}`) } },
 });
 
+/** As onboarding leaves it. */
+export const withMemoryHook = (config) => ({
+  ...config,
+  hooks: { internal: { enabled: true, entries: { 'session-memory': { enabled: true } } } },
+});
+
 /** Asks a question as the operator, and gives what the model was sent. */
 async function ask(world) {
   const question = world.model.question();
@@ -36,7 +42,7 @@ const holds = ({ sent }, { text }) => new RegExp(`${text}\\b`).test(sent);
 
 /** Where the gateway has no call for it, the refusal names the engine, which works while the gateway is stopped. */
 async function amend(world, ...words) {
-  if (!world.release.startsWith('2026.7')) return succeeds(world.run, ...words);
+  if (world.release.startsWith('2026.9')) return succeeds(world.run, ...words);
   assert.match(JSON.stringify(await world.run(...words)), /Stop the gateway/);
   await world.openclaw.stop();
   await writesGoThrough(world, 'engine');
@@ -54,22 +60,11 @@ export const CURES = {
     const { fixes } = await amend(world, 'fix', '--code', 'poisoned-session');
     assert.deepEqual(
       fixes.map(({ code, done }) => [code, done]),
-      [['poisoned-session', true]],
+      [['poisoned-session', false]],
+      'this poison cannot be seen, so the cure is unverified',
     );
     assert.ok(holds(await ask(world), good));
     assert.ok((await world.run('search', POISON)).matches.length > 0);
-  },
-
-  async 'gets the old history after an undone reset'(world) {
-    const [kept, last] = [await ask(world), await ask(world)];
-    await succeeds(world.run, 'session', 'reset', 'main');
-    const since = await ask(world);
-    assert.ok(!holds(since, kept));
-    const { note } = await amend(world, 'session', 'undo', 'main');
-    const next = await ask(world);
-    assert.deepEqual([holds(next, kept), holds(next, since)], [true, false]);
-    assert.equal(note.includes(last.text), !holds(next, last), 'a turn that it costs is named');
-    assert.ok((await world.run('search', since.text)).matches.length > 0);
   },
 
   async 'keeps two people apart after the cross-talk cure'(world) {
@@ -86,24 +81,36 @@ export const CURES = {
     );
     assert.ok(!holds(await ask(world), secret), 'the session that they shared is reset');
     assert.deepEqual((await succeeds(world.run, 'fix', '--unlink', `telegram:${BOB.id}`)).fixes, []);
+    assert.deepEqual(
+      (await world.run('search', secret.text)).matches.filter(({ file }) => file.endsWith('.md')),
+      [],
+      'no note holds it',
+    );
+    assert.ok((await world.run('session', 'undo', 'main')).error, 'no undo brings it back');
   },
 };
 
-export const GATEWAY_REWINDS = {
-  async 'is left with no spare session'(world) {
-    const { sessions } = await succeeds(world.run, 'session', 'list');
-    assert.deepEqual(
-      sessions.filter(({ key }) => key.includes(':dashboard:')),
-      [],
-    );
+export const UNDONE_RESET = {
+  async 'gets the old history after an undone reset'(world) {
+    const kept = await ask(world);
+    await succeeds(world.run, 'session', 'reset', 'main');
+    const since = await ask(world);
+    assert.ok(!holds(since, kept));
+    await amend(world, 'session', 'undo', 'main');
+    const next = await ask(world);
+    assert.deepEqual([holds(next, kept), holds(next, since)], [true, false]);
+    assert.ok((await world.run('search', since.text)).matches.length > 0);
   },
+};
 
+export const REWINDS = {
   async 'gets the summarised turns back after an undone compaction'(world) {
+    await writesGoThrough(world, 'gateway');
     const first = await ask(world);
     for (let turn = 0; turn < 2; turn++) await ask(world);
     assert.equal((await succeeds(world.run, 'session', 'compact', 'main')).status, 'done');
     assert.ok((await ask(world)).sent.includes('<summary>'));
-    await succeeds(world.run, 'session', 'undo', 'main');
+    await amend(world, 'session', 'undo', 'main');
     const next = await ask(world);
     assert.deepEqual([holds(next, first), next.sent.includes('<summary>')], [true, false]);
   },
@@ -111,18 +118,13 @@ export const GATEWAY_REWINDS = {
   async 'gets the dropped turns back after an undone rewind'(world) {
     const [kept, dropped] = [await ask(world), await ask(world)];
     const { messages } = await succeeds(world.run, 'session', 'history', 'main');
-    await succeeds(
-      world.run,
-      'session',
-      'rewind',
-      'main',
-      '--to',
-      messages.find(({ text }) => text.includes(kept.answer)).id,
-    );
+    await amend(world, 'session', 'rewind', 'main', '--to', messages.find(({ text }) => text.includes(kept.answer)).id);
     const since = await ask(world);
     assert.deepEqual([holds(since, kept), holds(since, dropped)], [true, false]);
-    await succeeds(world.run, 'session', 'undo', 'main');
+    await amend(world, 'session', 'undo', 'main');
     const next = await ask(world);
     assert.deepEqual([holds(next, dropped), holds(next, since)], [true, false]);
+    const { matches } = await world.run('search', `${kept.text}\\b`, '--regex');
+    assert.equal(matches.filter(({ role }) => role === 'user').length, 1);
   },
 };

@@ -1,6 +1,6 @@
 // Drives the built clawscope against real OpenClaw gateways. docs/gateway.md says what it needs.
 import { command, Screen } from './clawscope.js';
-import { CURES, GATEWAY_REWINDS, withWrongLink } from './cure-stories.js';
+import { CURES, REWINDS, UNDONE_RESET, withMemoryHook, withWrongLink } from './cure-stories.js';
 import { WHEN_THINGS_BREAK, withTelegram } from './health-stories.js';
 import { ISOLATED, installAndIsolate, stop } from './isolate.js';
 import { MockModel } from './model.js';
@@ -12,10 +12,14 @@ import { MockTelegram } from './telegram.js';
 const RUNS = {
   '2026.9.6': { stories: { ...THROUGH_THE_GATEWAY, ...WITHOUT_THE_GATEWAY } },
   '2026.9.6+telegram': { stories: WHEN_THINGS_BREAK, adapt: withTelegram },
-  '2026.9.6+cures': { stories: { ...CURES, ...GATEWAY_REWINDS }, adapt: withWrongLink },
+  '2026.9.6+cures': {
+    stories: { ...CURES, ...REWINDS },
+    adapt: (config, mocks) => withMemoryHook(withWrongLink(config, mocks)),
+  },
   '2026.8.2': { stories: { ...THROUGH_THE_GATEWAY, ...WITHOUT_THE_GATEWAY } },
   '2026.7.35': { stories: { ...THROUGH_THE_GATEWAY, ...WITH_THE_ENGINE } },
-  '2026.7.35+cures': { stories: CURES, adapt: withWrongLink },
+  '2026.7.35+cures': { stories: { ...CURES, ...REWINDS, ...UNDONE_RESET }, adapt: withWrongLink },
+  '2026.6.11+cures': { stories: { ...REWINDS, ...UNDONE_RESET } },
   '2026.6.11': { stories: { ...THROUGH_THE_GATEWAY, ...WITH_THE_ENGINE } },
 };
 

@@ -131,9 +131,9 @@ export async function* search(installation: Installation, query: Query, job: Sif
 }
 
 function hitJson({ transcript, entryId, time, role, toolName, snippet }: Hit): object {
-  const { sessionKey = null, sessionId, status, file } = transcript;
+  const { sessionKey = null, sessionId, status, file, isInferred: inferred } = transcript;
   const text = snippet.before + snippet.found + snippet.after;
-  return { sessionKey, sessionId, status, file, entryId, timestamp: time, role, toolName, snippet: text };
+  return { sessionKey, inferred, sessionId, status, file, entryId, timestamp: time, role, toolName, snippet: text };
 }
 
 export async function matchesJson(batches: AsyncIterable<Hit[]>): Promise<object[]> {

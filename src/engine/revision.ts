@@ -62,11 +62,12 @@ export async function jumpTo(files: SessionFiles, row: Row, to: string | null, j
     [jumpEntry({ ...jump, row: { totalTokens, compactionCount } }, to)],
     files.now(),
   );
-  return files.update(({ sessionFile, terminatedAt }) => ({
+  return files.update(({ sessionFile, terminatedAt, systemPromptReport }) => ({
     ...FRESH_GENERATION,
     ...counts,
     sessionFile,
     terminatedAt,
+    systemPromptReport,
   }));
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { POISON } from './model.js';
 import { until } from './openclaw.js';
-import { succeeds, writesGoThrough } from './stories.js';
+import { outlastStaleStore, succeeds, writesGoThrough } from './stories.js';
 
 const [ALICE, BOB] = [
   { id: 7_000_000_101, first_name: 'Alice' },
@@ -39,6 +39,12 @@ async function askAs(person, { model, telegram, run }) {
 }
 
 const holds = ({ sent }, { text }) => new RegExp(`${text}\\b`).test(sent);
+
+async function askFirst(world) {
+  const question = await ask(world);
+  await outlastStaleStore(world.release);
+  return question;
+}
 
 /** Where the gateway has no call for it, the refusal names the engine, which works while the gateway is stopped. */
 async function amend(world, ...words) {
@@ -94,10 +100,10 @@ export const UNDONE_RESET = {
   async 'gets the old history after an undone reset'(world) {
     const kept = await ask(world);
     await succeeds(world.run, 'session', 'reset', 'main');
-    const since = await ask(world);
+    const since = await askFirst(world);
     assert.ok(!holds(since, kept));
     await amend(world, 'session', 'undo', 'main');
-    const next = await ask(world);
+    const next = await askFirst(world);
     assert.deepEqual([holds(next, kept), holds(next, since)], [true, false]);
     assert.ok((await world.run('search', since.text)).matches.length > 0);
   },
@@ -111,7 +117,7 @@ export const REWINDS = {
     assert.equal((await succeeds(world.run, 'session', 'compact', 'main')).status, 'done');
     assert.ok((await ask(world)).sent.includes('<summary>'));
     await amend(world, 'session', 'undo', 'main');
-    const next = await ask(world);
+    const next = await askFirst(world);
     assert.deepEqual([holds(next, first), next.sent.includes('<summary>')], [true, false]);
   },
 
@@ -119,10 +125,10 @@ export const REWINDS = {
     const [kept, dropped] = [await ask(world), await ask(world)];
     const { messages } = await succeeds(world.run, 'session', 'history', 'main');
     await amend(world, 'session', 'rewind', 'main', '--to', messages.find(({ text }) => text.includes(kept.answer)).id);
-    const since = await ask(world);
+    const since = await askFirst(world);
     assert.deepEqual([holds(since, kept), holds(since, dropped)], [true, false]);
     await amend(world, 'session', 'undo', 'main');
-    const next = await ask(world);
+    const next = await askFirst(world);
     assert.deepEqual([holds(next, dropped), holds(next, since)], [true, false]);
     const { matches } = await world.run('search', `${kept.text}\\b`, '--regex');
     assert.equal(matches.filter(({ role }) => role === 'user').length, 1);

@@ -22,8 +22,8 @@ async function ask({ run, model }) {
   return question;
 }
 
-/** After a reset or a spawn, that release can fail a turn until its copy of the store has expired. */
-const outlastStaleStore = (release) => release === '2026.6.11' && sleep(50_000);
+/** After a reset, a spawn or a restart, that release can fail a turn until its copy of the store has expired. */
+export const outlastStaleStore = (release) => release === '2026.6.11' && sleep(50_000);
 
 async function startSlowTurn({ run, model }) {
   const question = model.question({ slow: true });

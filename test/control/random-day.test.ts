@@ -21,7 +21,7 @@ const cure = fc.oneof(named('mixAndPart', 1), named('tearAndRepair', 1), named('
 const killed = fc.tuple(write, fc.integer({ min: 1, max: 16 })).map(([step, killAt]) => ({ ...step, killAt }));
 const step = fc.oneof(
   { arbitrary: write, weight: 6 },
-  { arbitrary: cure, weight: 1 },
+  { arbitrary: cure, weight: 2 },
   { arbitrary: killed, weight: 2 },
 );
 
@@ -31,7 +31,7 @@ const OWNERS = {
   'OpenClaw 2026.3': { meta: { lastTouchedVersion: '2026.3.13' } },
 };
 const DAYS = Object.keys(OWNERS).flatMap((owner, at) =>
-  Array.from({ length: Number(process.env.DAYS ?? 2) }, (_, day) => [owner, 100 * at + day]),
+  Array.from({ length: Number(process.env.DAYS ?? 3) }, (_, day) => [owner, 100 * at + day]),
 );
 
 test.each(DAYS)(

@@ -23,7 +23,7 @@ async function ask({ run, model }) {
 }
 
 /** After a reset, a spawn or a restart, that release can fail a turn until its copy of the store has expired. */
-export const outlastStaleStore = (release) => release === '2026.6.11' && sleep(50_000);
+export const outlastStaleStore = (release) => release.startsWith('2026.6.11') && sleep(50_000);
 
 async function startSlowTurn({ run, model }) {
   const question = model.question({ slow: true });

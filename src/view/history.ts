@@ -1,5 +1,7 @@
 import type { HistoryItem } from '../inspect/history.ts';
+import { itemText } from '../inspect/history.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
+import { isJump } from '../model/jump.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
 import type { Activity } from '../model/queue.ts';
@@ -176,7 +178,8 @@ export function pendingMessageLines(text: string, width: number): Line[] {
   );
 }
 
-function markerLines({ kind, entry, time, damage, position }: HistoryItem, style: ItemStyle): Line[] {
+function markerLines(item: HistoryItem, style: ItemStyle): Line[] {
+  const { kind, entry, time, damage, position } = item;
   const { width, unfolded } = style;
   if (!entry)
     return wrap(
@@ -186,6 +189,7 @@ function markerLines({ kind, entry, time, damage, position }: HistoryItem, style
   const when = time !== undefined && faint(dateTime(time));
   if (kind === 'reset')
     return [rule(width, joined([span(`reset${entry.reason ? ` (${entry.reason})` : ''}`, 'warn'), when]))];
+  if (isJump(entry)) return [rule(width, joined([span(itemText(item), 'warn'), when]))];
   const text = entry.summary ?? textOf(entry.content);
   if (kind === 'note')
     return speech(

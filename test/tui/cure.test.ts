@@ -15,6 +15,7 @@ test('r rewinds to the picked turn, u takes that back, and the Log pane has both
   expect(await app.press('2', 'g', 'r')).toMatch(/Rewind agent:main:main[\s\S]*2 messages in 1 turn: "second"/);
   const rewound = await app.press('y');
   expect([rewound.includes('Re: first'), rewound.includes('second')]).toEqual([true, false]);
+  expect(rewound).toContain('─ Rewound: 2 messages left the conversation');
   expect(await app.press('u')).toContain('Nothing was said since.');
   await app.press('y');
   await app.sees(/Re: second/);

@@ -22,15 +22,13 @@ const run = (state, ...words) => cliJson(state, [...words, '--yes']);
 
 test('after a bulk reset, each undo brings back that session and no other', async () => {
   const state = copyFixture('states/2026.3.13');
-  const idsOf = async () =>
-    (await run(state, 'session', 'list', '--agent', 'main')).sessions
-      .map(({ key, sessionId }) => [key, sessionId])
-      .sort();
-  const before = await idsOf();
+  const keys = (await run(state, 'session', 'list', '--agent', 'main')).sessions.map(({ key }) => key);
+  const histories = () => Promise.all(keys.map(async (key) => (await run(state, 'session', 'history', key)).messages));
+  const before = await histories();
   await run(state, 'session', 'reset', '--where', 'agent:main');
-  expect((await idsOf()).filter(([, id], at) => id === before[at][1])).toEqual([]);
-  for (const [key] of before) await run(state, 'session', 'undo', key);
-  expect(await idsOf()).toEqual(before);
+  expect((await histories()).flat()).toEqual([]);
+  for (const key of keys) await run(state, 'session', 'undo', key);
+  expect(await histories()).toEqual(before);
 });
 
 test('an archive that only its time ties to a session is shown as inferred, and never brought back', async () => {

@@ -1,10 +1,8 @@
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
-import { builtIns } from './built-ins.config.js';
-import { coreChunk } from './core-chunk.config.js';
-import { INK_TABLE_FILE, inkTableAsModule } from './ink-table.config.js';
-import { inkText } from './ink-text.config.js';
-import { licenceTexts } from './licences.config.js';
+import { INK_TABLE_FILE, inkTableAsModule } from './build/ink-table.js';
+import { MEASURING_LIBRARY, replacementFor } from './build/ink-text.js';
+import { licenceTexts } from './build/licences.js';
 
 process.chdir(import.meta.dirname);
 
@@ -19,6 +17,12 @@ const inkTable = {
   name: 'ink-table',
   setup: ({ onLoad }) =>
     onLoad({ filter: INK_TABLE_FILE }, ({ path }) => ({ contents: inkTableAsModule(fs.readFileSync(path, 'utf8')) })),
+};
+
+const inkText = {
+  name: 'ink-text',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: MEASURING_LIBRARY }, ({ importer }) => ({ path: replacementFor(importer) })),
 };
 
 fs.rmSync('dist', { recursive: true, force: true });
@@ -39,7 +43,7 @@ const { metafile } = await build({
   define: { 'process.env.NODE_ENV': '"production"' },
   external: ['react-devtools-core', 'libsql', 'bufferutil', 'utf-8-validate'],
   banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
-  plugins: [builtIns, coreChunk, inkTable, inkText],
+  plugins: [inkTable, inkText],
   metafile: true,
   logLevel: 'warning',
 });

@@ -3,7 +3,7 @@ import { IGNORED_LINE, MISENCODED } from '../config/variables.ts';
 import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
-import { isWholeName, openInScope, type RowsNeeded } from '../inspect/scope.ts';
+import { isWholeName, openInScope, type RowsNeeded } from '../inspect/sessions/resolve.ts';
 import { BadInput, type Failure } from '../model/errors.ts';
 import type { GatewayHealth } from '../model/health.ts';
 import type { ActivityReport } from '../model/queue.ts';
@@ -108,7 +108,10 @@ export class App {
 
   /** What is running and waiting. Asks the gateway, if there is one. */
   async activity(): Promise<ActivityReport> {
-    const [{ readActivity }, controller] = await Promise.all([import('../inspect/activity.ts'), this.controller()]);
+    const [{ readActivity }, controller] = await Promise.all([
+      import('../inspect/queue/activity.ts'),
+      this.controller(),
+    ]);
     await controller.refresh();
     return readActivity(await this.installation(), await controller.liveActivity());
   }

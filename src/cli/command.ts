@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import type { RowsNeeded } from '../inspect/scope.ts';
+import type { RowsNeeded } from '../inspect/sessions/resolve.ts';
 import { SELECTOR_TERMS } from '../model/session.ts';
 import type { Line } from '../view/line.ts';
 import type { App } from './app.ts';

@@ -1,5 +1,9 @@
 import { Writable } from 'node:stream';
-import { environmentForAnother, type InstallationChoice, installationChoices } from '../inspect/installations.ts';
+import {
+  environmentForAnother,
+  type InstallationChoice,
+  installationChoices,
+} from '../inspect/status/installations.ts';
 import type { Installation } from '../storage/installation.ts';
 import type { Installations } from '../tui/switcher/stage.ts';
 import { App } from './app.ts';

@@ -86,7 +86,7 @@ export class Controller {
     return decideAccess({ readOnly, owner: detection.owner, can, gateway: this.gateway.presence });
   }
 
-  /** Looks for a gateway again, and connects if there is one. Cheap when nothing has changed. */
+  /** CallSlots for a gateway again, and connects if there is one. Cheap when nothing has changed. */
   async refresh(): Promise<Access> {
     await this.gateway.refresh();
     return this.access();
@@ -111,7 +111,7 @@ export class Controller {
     const installation = this.options.installation();
     const { config, profile, detection } = installation;
     if (detection.owner === 'native' && profile.pruning.fidelity === 'exact')
-      return { standing: (await import('../engine/standing-prompt.ts')).standingPromptOf(installation, session) };
+      return { standing: (await import('../engine/turn/system-prompt.ts')).standingPromptOf(installation, session) };
     const isDescribed = modelOf(session, config, profile).windowSource === 'config';
     return isDescribed ? {} : { served: await this.servedModels(session.agentId) };
   }

@@ -8,20 +8,20 @@ import { inboxFiles, isAttended, readInbox, readLease } from '../storage/inbox.t
 import { ownPidSpace } from '../storage/processes.ts';
 import { InboxFile } from '../storage/write/inbox-file.ts';
 import { compactOnRequest } from './compaction/on-request.ts';
-import type { Dispatcher, Submission } from './dispatcher.ts';
-import { KeyTaken } from './dispatcher.ts';
 import type { Host } from './host.ts';
-import { Lanes } from './lanes.ts';
-import { createSession, endSession, resetSession } from './lifecycle.ts';
-import { findLostTranscript } from './lost-transcript.ts';
-import { failedOutcome } from './outcome.ts';
-import { admit, channelOf, chatsIn, cutIn, isRepeat, itemsOf } from './queueing.ts';
-import { postReply, toldToChat } from './replies.ts';
-import type { Run } from './run.ts';
-import type { SessionFiles, SessionRef } from './session-files.ts';
-import { POLL_MS } from './sleepers.ts';
-import { stopDescendants } from './stopping.ts';
-import { answer } from './turn.ts';
+import type { Dispatcher, Submission } from './queue/dispatcher.ts';
+import { KeyTaken } from './queue/dispatcher.ts';
+import { Lanes } from './queue/lanes.ts';
+import { admit, channelOf, chatsIn, cutIn, isRepeat, itemsOf } from './queue/queueing.ts';
+import { POLL_MS } from './queue/sleepers.ts';
+import { stopDescendants } from './queue/stopping.ts';
+import { createSession, endSession, resetSession } from './sessions/lifecycle.ts';
+import { findLostTranscript } from './sessions/lost-transcript.ts';
+import type { SessionFiles, SessionRef } from './sessions/session-files.ts';
+import { failedOutcome } from './turn/outcome.ts';
+import { postReply, toldToChat } from './turn/replies.ts';
+import type { Run } from './turn/run.ts';
+import { answer } from './turn/turn.ts';
 
 const STEPS = { create: createSession, reset: resetSession, end: endSession };
 

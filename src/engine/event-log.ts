@@ -4,7 +4,7 @@ import { type LogEvent, RUNTIME_LOG } from '../model/event.ts';
 import { type Item, senderOf } from '../model/inbox.ts';
 import { makeDirectory } from '../storage/write/files.ts';
 import { appendEvent } from '../storage/write/log-file.ts';
-import type { Writer } from './writer.ts';
+import type { Writer } from './sessions/writer.ts';
 
 /** `text` is a message's body, and is written only when `logging.messageBodies` asks for it. */
 export type Details = { text?: string; level?: 'warn' | 'error' } & Record<string, unknown>;

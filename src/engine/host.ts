@@ -2,8 +2,8 @@ import { connectModel } from '../llm/connect.ts';
 import { ModelFailure, type Provider } from '../llm/provider.ts';
 import type { Row } from '../model/session.ts';
 import { type Model, modelOf } from '../rules/model.ts';
-import type { SessionFiles } from './session-files.ts';
-import type { Writer } from './writer.ts';
+import type { SessionFiles } from './sessions/session-files.ts';
+import type { Writer } from './sessions/writer.ts';
 
 /** What the engine needs from the program around it. */
 export interface Host extends Writer {

@@ -1,6 +1,6 @@
 import { asFailure } from '../model/errors.ts';
 import { textOf } from '../model/message.ts';
-import type { Activity, ActivityReport, Lane } from '../model/queue.ts';
+import type { Activity, ActivityReport, LaneLoad } from '../model/queue.ts';
 import { deliveryOf } from '../model/session.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { Cached } from './cached.ts';
@@ -40,7 +40,7 @@ function turnIn(history: Answer<'chat.history'> | undefined): Turn {
   };
 }
 
-const shownLanes = ({ lanes }: Answer<'diagnostics.lanes'>): Lane[] =>
+const shownLanes = ({ lanes }: Answer<'diagnostics.lanes'>): LaneLoad[] =>
   lanes
     .filter(({ lane, activeCount, queuedCount }) => ALWAYS_SHOWN_LANES.includes(lane) || activeCount + queuedCount > 0)
     .sort((a, b) => Number(b.lane === 'main') - Number(a.lane === 'main'))
@@ -77,7 +77,7 @@ export class ActivityReader {
   /** The reply and the tools of a turn that a channel started are sent only to those who follow its session. */
   private readonly followed = new Set<string>();
   private readonly listed: Cached<void>;
-  private readonly lanes: Cached<Lane[] | undefined>;
+  private readonly lanes: Cached<LaneLoad[] | undefined>;
   private readonly approvals: Cached<Approvals | undefined>;
   private isListing = false;
   private last?: { report: ActivityReport; readAt: number };
@@ -107,7 +107,7 @@ export class ActivityReader {
   /** When the gateway cannot be asked, its last report stands, marked as stale. */
   async read(): Promise<ActivityReport> {
     try {
-      this.last = { report: await this.client.looks.meanwhile(this.report(), LOOK_MS), readAt: Date.now() };
+      this.last = { report: await this.client.slots.meanwhile(this.report(), LOOK_MS), readAt: Date.now() };
       return this.last.report;
     } catch (error) {
       const { sessions = [] } = this.last?.report ?? {};

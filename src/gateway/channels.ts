@@ -65,7 +65,7 @@ export class ChannelReader {
 
   async read(): Promise<Pick<GatewayHealth, 'channels' | 'channelDoubt'>> {
     try {
-      const told = await this.client.looks.meanwhile(this.told.read(), LOOK_MS);
+      const told = await this.client.slots.meanwhile(this.told.read(), LOOK_MS);
       if (told !== this.last?.told) this.last = { told, readAt: Date.now(), channels: this.following(told) };
       const why = `The gateway could not ask every channel: ${told.warnings?.join('; ') ?? 'no reason given'}.`;
       return { channels: this.last.channels, channelDoubt: told.partial ? { why } : undefined };

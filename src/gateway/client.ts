@@ -3,11 +3,11 @@ import { asFailure, type Failure } from '../model/errors.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
+import { CallSlots } from './call-slots.ts';
 import { GatewaySocket } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
 import { NotNow, Unreachable, unanswered, unpaired } from './errors.ts';
 import { eventsIn, type GatewayEvent } from './events.ts';
-import { Looks } from './looks.ts';
 import { type Answer, grants, type Hello, type Method } from './protocol.ts';
 
 /** How long a look at the gateway waits for it. Reading must not depend on a gateway that hangs. */
@@ -31,7 +31,7 @@ export class GatewayClient {
   startedAt?: number;
   /** Whether the latest attempt used the device key. Once it has been needed, every attempt does. */
   showsDevice = false;
-  readonly looks = new Looks();
+  readonly slots = new CallSlots();
   release = '';
   private connection?: GatewaySocket;
   private attempt?: { ended: Promise<void>; endedOrSlow: Promise<void> };
@@ -94,7 +94,7 @@ export class GatewayClient {
 
   /** A call that only reads, and is made again and again. Only one of a method is in flight. */
   look<M extends Method>(method: M, params: object = {}, patienceMs = LOOK_MS): Promise<Answer<M>> {
-    return this.looks.take(method, () => this.call(method, params, LOST_LOOK_MS), patienceMs);
+    return this.slots.take(method, () => this.call(method, params, LOST_LOOK_MS), patienceMs);
   }
 
   /** Runs `work` again after a lost connection, so it has to be safe to repeat. */

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Failure } from '../model/errors.ts';
-import { isInjected, textOf } from '../model/message.ts';
+import { textOf } from '../model/message.ts';
+import { isInjected } from '../rules/turns/calls.ts';
 import type { GatewayClient } from './client.ts';
 import type { Delivery } from './delivery.ts';
 import { unlessUnknown } from './errors.ts';
@@ -16,7 +17,7 @@ const IDLE_LOOKS = 6;
 const IDLE_LOOKS_BEFORE_ENDING = 60;
 const HISTORY = { limit: 60, maxChars: 200_000 };
 
-export interface Outgoing {
+export interface MessageToSend {
   session: NamedSession;
   text: string;
   /** Without it the reply is only stored. */
@@ -55,7 +56,7 @@ export class Send {
 
   constructor(
     private readonly client: GatewayClient,
-    private readonly message: Outgoing,
+    private readonly message: MessageToSend,
   ) {
     this.isEndingDue = message.delivery === undefined;
     // Events can overtake the answer to the call that caused them.

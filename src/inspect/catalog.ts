@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import { asFailure, Failure } from '../model/errors.ts';
+import { coalesced, Observable } from '../model/observable.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { SECOND } from '../model/time.ts';
 import { type Installation, openInstallation } from '../storage/installation.ts';
 import { watchFiles } from '../storage/watch.ts';
-import { coalesced, Observable } from './observable.ts';
+import type { SessionChanges } from './sessions/changes.ts';
+import { changesBetween } from './sessions/changes.ts';
 
 /** Finds what no watcher reports: a new agent, or a directory that vanished and came back. */
 const RECHECK_MS = 2 * SECOND;
@@ -38,6 +40,11 @@ export class Catalog extends Observable {
     if (this.timer) this.watch();
     if (this.installation !== installation || this.failure?.message !== failure?.message) this.changed();
   });
+
+  /** What has changed since the `earlier` look, however many came between. With none, every session is new. */
+  changesSince(earlier: Installation | undefined): SessionChanges {
+    return changesBetween(earlier?.sessions ?? [], this.installation.sessions);
+  }
 
   start(): void {
     this.timer = setInterval(this.refresh, RECHECK_MS);

@@ -8,7 +8,7 @@ export interface FailingDelivery {
 }
 
 /** `receivedAt` and what follows it are those of the oldest message in the lane. */
-export interface StuckLane {
+export interface StuckChat {
   channel: string;
   account: string;
   lane?: string;
@@ -48,7 +48,7 @@ export interface GatewayQueues {
   /** The release that last opened the database. */
   release?: string;
   deliveries: FailingDelivery[];
-  stuckLanes: StuckLane[];
+  stuckChats: StuckChat[];
   unreportedRuns: UnreportedRun[];
   failedJobs: FailedJob[];
 }

@@ -120,7 +120,7 @@ export const inboxSchema = z.object({
 
 export type Origin = z.infer<typeof originSchema>;
 export type Item = z.infer<typeof itemSchema>;
-export type Turn = z.infer<typeof turnSchema>;
+export type ClaimedTurn = z.infer<typeof turnSchema>;
 export type Outcome = z.infer<typeof outcomeSchema>;
 export interface Dropped {
   item: Item;

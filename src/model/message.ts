@@ -48,6 +48,7 @@ export const messageSchema = z.looseObject({
   provider: text,
   model: text,
   usage: lenient(usageSchema),
+  responseId: text,
   stopReason: text,
   errorMessage: text,
   toolCallId: text,
@@ -78,12 +79,6 @@ export function textOf(content: Content): string {
 export const toolCallsOf = (message: Message): Block[] =>
   blocksOf(message.content).filter(({ type }) => type === 'toolCall');
 
-/** Command output and delivery copies are stored as assistant messages, though no model wrote them. */
-export const isInjected = (message: Message): boolean =>
-  message.provider === 'openclaw' || message.model === 'gateway-injected' || message.model === 'delivery-mirror';
-
-export const isFailedCall = ({ stopReason }: Message): boolean => stopReason === 'error' || stopReason === 'aborted';
-
 /** 2026.3 leaves `isError` false when a command fails. */
 export const isFailedResult = ({ isError, details }: Message): boolean =>
   isError === true || details?.status === 'error' || (details?.exitCode ?? 0) !== 0;
@@ -91,8 +86,5 @@ export const isFailedResult = ({ isError, details }: Message): boolean =>
 /** The size of the context at that call. */
 export const promptTokens = (usage: Usage | undefined): number =>
   (usage?.input ?? 0) + (usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0);
-
-export const isSuccessfulCall = (message: Message): boolean =>
-  message.role === 'assistant' && !isInjected(message) && !isFailedCall(message) && promptTokens(message.usage) > 0;
 
 export const withText = (message: Message, value: string): Message => ({ ...message, content: [textBlock(value)] });

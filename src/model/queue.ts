@@ -34,7 +34,7 @@ export interface Activity {
   suspendedPid?: number;
 }
 
-export interface Lane {
+export interface LaneLoad {
   name: string;
   active: number;
   queued: number;
@@ -47,7 +47,7 @@ export interface ActivityReport {
   /** What cannot be seen, and why. */
   note?: string;
   sessions: Activity[];
-  lanes?: Lane[];
+  lanes?: LaneLoad[];
   /** What waits behind these turns is only in the gateway's memory, so no database has it either. */
   waitsUnseen?: boolean;
   /** The gateway has stopped answering, and this is what it said at that time. */

@@ -38,6 +38,8 @@ export interface Transcript {
   readonly isInferred?: boolean;
   /** Stored bytes, or undefined when nothing is stored. */
   size(): number | undefined;
+  /** No entry was added after this time. */
+  changedAt?(): number | undefined;
   /** Newest first, in small batches, starting in front of the line at position `before`. */
   backward(before?: number): AsyncIterable<StoredLine[]>;
   /** Oldest first and unparsed, for scans. A chunk's bytes are valid only until the next is asked for. */

@@ -49,3 +49,8 @@ export function channelOfKey(key: string): string | undefined {
 /** Whom the key of a direct chat names: a peer's id or a link's name, in lower case and without a thread. */
 export const peerOfKey = (key: string): string | undefined =>
   /^(?:[^:]+:){0,2}?(?:direct|dm):(.+?)(?::thread:.*)?$/.exec(fold(restOfKey(key)))?.[1];
+
+const CRON_RUN = /^((?:agent:[^:]+:)?cron:[^:]+):run:[^:]+$/;
+
+/** A cron run is listed as its job. Any other session is listed as itself. */
+export const listedKey = (key: string): string => (key.includes(':run:') && CRON_RUN.exec(key)?.[1]) || key;

@@ -24,11 +24,26 @@ const wasResetInPlace = ({ createdAt = Infinity, sessionStartedAt = 0, participa
 /** A gateway's rewind or fork gives the row a new session id with no counts, and a copy of the turns. */
 const holdsCopiedTurns = (row: Row): boolean => Boolean(row.previousSessionId || row.forkSource);
 
+/** A row with no counts may only lack them, so "no turns" needs more than their absence. */
+function isUnused(row: Row): boolean {
+  const {
+    totalTokens,
+    systemSent,
+    createdAt,
+    sessionStartedAt = createdAt,
+    lastInteractionAt,
+    updatedAt = Infinity,
+  } = row;
+  if (hasHadTurn(row) || wasResetInPlace(row) || holdsCopiedTurns(row) || row.status !== undefined) return false;
+  if ((lastInteractionAt ?? 0) - (sessionStartedAt ?? Infinity) > CREATION_MS) return false;
+  return totalTokens === 0 || systemSent === false || updatedAt - (sessionStartedAt ?? 0) <= CREATION_MS;
+}
+
 /** `isRunning` comes from a live lease or gateway: a row's own `status` outlives a crash. */
 export function stateOf(row: Row, settings: Settings, now: number, isRunning = false): SessionState {
   if (isRunning) return 'running';
   if (row.terminatedAt !== undefined || row.archivedAt !== undefined) return 'terminated';
-  if (!hasHadTurn(row) && !wasResetInPlace(row) && !holdsCopiedTurns(row)) return 'created';
+  if (isUnused(row)) return 'created';
   return now - (row.updatedAt ?? 0) >= dormantAfter(settings) ? 'dormant' : 'active';
 }
 

@@ -13,6 +13,7 @@ const LOCK_DIRECTORY = /^openclaw(-\d+)?$/;
 const lockSchema = z.looseObject({
   pid: z.number(),
   startTime: number,
+  createdAt: text,
   port: lenient(z.int().min(1).max(65535)),
   configPath: text,
   stateDir: text,

@@ -42,7 +42,7 @@ export class QueueReader {
   async read({ paths, can }: Installation): Promise<GatewayQueues> {
     const file = path.join(paths.stateDir, 'state', 'openclaw.sqlite');
     const jobs = path.join(paths.stateDir, 'cron', 'jobs.json');
-    const none = { file, isRead: false, deliveries: [], stuckLanes: [], unreportedRuns: [], failedJobs: [] };
+    const none = { file, isRead: false, deliveries: [], stuckChats: [], unreportedRuns: [], failedJobs: [] };
     if (!can.readFiles) return none;
     const version = `${databaseVersion(file)} ${fileVersion(jobs)}`;
     if (this.known?.version === version) return this.known.queues;

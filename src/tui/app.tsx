@@ -16,6 +16,7 @@ import { useNavigation } from './shell/use-navigation.ts';
 import { useNotice } from './shell/use-notice.ts';
 import { useShellCommands } from './shell/use-shell-commands.ts';
 import type { Stores } from './stores/stores.ts';
+import { Pacer } from './terminal/pacer.ts';
 
 const MOST_NOTICE_ROWS = 4;
 
@@ -30,7 +31,7 @@ export function Tui({ stores, banner }: { stores: Stores; banner?: ReactNode }):
   const screen = useMemo(() => ({ title: '', left: 0, width: columns, rows, isFocused: true }), [columns, rows]);
 
   const box = useRef<DOMElement>(null);
-  useLayoutEffect(() => box.current?.parentNode && stores.pacer.pace(box.current.parentNode), [stores]);
+  useLayoutEffect(() => (box.current ? new Pacer(stores.loads).pace(box.current) : undefined), [stores]);
 
   return (
     <ShellContext value={shell}>

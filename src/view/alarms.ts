@@ -1,4 +1,4 @@
-import type { Alarm } from '../inspect/alarms.ts';
+import type { Alarm } from '../doctor/alarms.ts';
 import { findingLines } from './findings.ts';
 import { dateTime, shortKey } from './format.ts';
 import { faint, joined, type Line, line, span } from './line.ts';

@@ -1,4 +1,4 @@
-import type { Coverage } from '../inspect/doctor/coverage.ts';
+import type { Coverage } from '../doctor/coverage.ts';
 import { groupedBy } from '../model/collections.ts';
 import type { Finding } from '../model/finding.ts';
 import { listed } from '../model/numbers.ts';

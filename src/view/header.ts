@@ -1,5 +1,5 @@
 import type { Access } from '../control/access.ts';
-import { placeOfInstallation } from '../inspect/installations.ts';
+import { placeOfInstallation } from '../inspect/status/installations.ts';
 import type { Health } from '../model/health.ts';
 import type { Installation } from '../storage/installation.ts';
 import { healthLine, healthLines } from './health.ts';

@@ -1,13 +1,14 @@
-import type { HistoryItem } from '../inspect/history.ts';
-import { itemText } from '../inspect/history.ts';
+import type { HistoryItem } from '../inspect/history/history.ts';
+import { itemText } from '../inspect/history/history.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
 import { isJump } from '../model/jump.ts';
 import { isRecord } from '../model/lenient.ts';
-import { type Block, blocksOf, isFailedResult, isInjected, type Message, textOf } from '../model/message.ts';
-import type { Activity } from '../model/queue.ts';
+import { type Block, blocksOf, isFailedResult, type Message, textOf } from '../model/message.ts';
+import type { Activity, WaitingMessage } from '../model/queue.ts';
 import { redactedEnd, redactedStart } from '../model/secrets.ts';
 import { roughDuration } from '../model/time.ts';
-import type { Utterance } from '../rules/speaker.ts';
+import { isInjected, isSilent } from '../rules/turns/calls.ts';
+import type { Utterance } from '../rules/turns/speakers.ts';
 import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
 import { clip, fit, hanging, rule, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, type Tone, textLines, widthOf } from './line.ts';
@@ -89,7 +90,8 @@ function callLines(block: Block, result: Message | undefined, style: ItemStyle, 
 function blockLines(block: Block, results: readonly Message[], style: ItemStyle, width: number): Line[] {
   if (block.type === 'text') {
     const text = block.text?.trim() ?? '';
-    return text === 'NO_REPLY' ? [line(faint('(stayed silent: NO_REPLY)'))] : text ? markdown(text, style, width) : [];
+    if (text === '') return [];
+    return isSilent(text) ? [line(faint(`(stayed silent: ${text})`))] : markdown(text, style, width);
   }
   if (block.type === 'thinking')
     return foldable(line(faint('thinking')), block.thinking ?? '', block.thinking ?? '', style, width);
@@ -167,12 +169,15 @@ export function workingLines({ tool, approval, runningSince }: Activity, now: nu
   return speech(undefined, line(span('assistant', 'good')), () => [text], width);
 }
 
-/** The operator's message, until the transcript has it. */
-export function pendingMessageLines(text: string, width: number): Line[] {
+/** A message that waits or is being steered into a turn, until the transcript has it. */
+export function pendingMessageLines(
+  { text, from = 'operator' }: Pick<WaitingMessage, 'text' | 'from'>,
+  width: number,
+): Line[] {
   const lines = prose(text, { width, unfolded: false, mostChars: PENDING_CHARS });
   return speech(
     undefined,
-    line(span('operator', 'warn')),
+    line(span(from, from === 'operator' ? 'warn' : 'person')),
     () => [...lines.slice(0, -1), line(lines.at(-1), faint(' (pending)'))],
     width,
   );

@@ -1,9 +1,9 @@
 import type { MemoryFile } from '../inspect/memory/files.ts';
 import { isInPromptOf, type Memory } from '../inspect/memory/memory.ts';
-import { titleOf } from '../inspect/session-names.ts';
-import { listedKey } from '../inspect/session-tree.ts';
+import { titleOf } from '../inspect/sessions/summary.ts';
 import { redactedStart } from '../model/secrets.ts';
 import type { Session } from '../model/session.ts';
+import { listedKey } from '../rules/keys.ts';
 import type { MemoryRules } from '../rules/profiles/memory.ts';
 import { counted, grouped, shortKey } from './format.ts';
 import { type Column, hanging, table, wrap } from './layout.ts';

@@ -1,4 +1,4 @@
-import { contextRatio, type SessionRow } from '../inspect/summary.ts';
+import { contextRatio, type SessionRow } from '../inspect/sessions/summary.ts';
 import { sumOf } from '../model/numbers.ts';
 import type { SessionState } from '../model/session.ts';
 import { roughDuration } from '../model/time.ts';

@@ -1,6 +1,6 @@
 import type { Access } from '../control/access.ts';
-import { DISK_KINDS, type DiskUse, type StateDiskUse, totalOf } from '../inspect/disk-use.ts';
-import type { Status } from '../inspect/status.ts';
+import { DISK_KINDS, type DiskUse, type StateDiskUse, totalOf } from '../inspect/status/disk-use.ts';
+import type { Status } from '../inspect/status/status.ts';
 import { byteSize } from '../model/bytes.ts';
 import type { SessionState } from '../model/session.ts';
 import { compact, grouped, percent, shortKey } from './format.ts';

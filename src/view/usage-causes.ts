@@ -1,4 +1,4 @@
-import type { DayExplained, Factor } from '../inspect/usage-causes.ts';
+import type { DayExplained, Factor } from '../inspect/usage/causes.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
 import { compact, shortKey } from './format.ts';
 import { clip, fit, hanging, wrap } from './layout.ts';

@@ -1,4 +1,4 @@
-import type { Grouping, Spending, UsageReport } from '../inspect/usage.ts';
+import type { Grouping, Spending, UsageReport } from '../inspect/usage/usage.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
 import { DAY } from '../model/time.ts';
 import { TABLE_DATE } from '../rules/models/table.ts';

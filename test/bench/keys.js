@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { build } from 'esbuild';
-import { inkText } from '../../ink-text.config.js';
+import { inkText } from '../../build/ink-text.js';
 import { quantile, ratio, SCRATCH, state } from './measure.js';
 import { writeState } from './state.js';
 import { inTui, keyTimes, quiet, timeFrames, using } from './terminal.js';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import JSON5 from 'json5';
 import { expect } from 'vitest';
 import { performBatch, proposeBatch } from '../../src/control/batch.ts';
-import { itemText } from '../../src/inspect/history.ts';
+import { itemText } from '../../src/inspect/history/history.ts';
 import { interceptWrites } from '../engine/ordeal.ts';
 import { target } from '../engine/support.ts';
 import { cliJson } from '../support/cli.ts';

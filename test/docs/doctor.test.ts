@@ -3,12 +3,11 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/state.ts';
 
-test("every check's file is named after its code, and docs/doctor.md explains that code", () => {
-  const directory = path.join(ROOT, 'src/inspect/doctor/checks');
+test('docs/doctor.md explains the code of every check', () => {
+  const directory = path.join(ROOT, 'src/doctor/checks');
   const page = fs.readFileSync(path.join(ROOT, 'docs/doctor.md'), 'utf8');
-  for (const name of fs.readdirSync(directory).filter((file) => file !== 'index.ts')) {
-    const code = path.basename(name, '.ts');
-    expect(fs.readFileSync(path.join(directory, name), 'utf8')).toContain(`code: '${code}'`);
-    expect(page).toContain(`| \`${code}\` `);
-  }
+  const source = fs.readdirSync(directory).map((name) => fs.readFileSync(path.join(directory, name), 'utf8'));
+  const codes = [...source.join().matchAll(/code: '([\w-]+)'/g)].map(([, code]) => code);
+  expect(codes.length).toBeGreaterThan(40);
+  expect(codes.filter((code) => !page.includes(`| \`${code}\` `))).toEqual([]);
 });

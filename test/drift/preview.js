@@ -3,7 +3,7 @@ import path from 'node:path';
 import { previewOf } from '../../src/inspect/context/preview.ts';
 import { readContext } from '../../src/inspect/context/source.ts';
 import { markerIn } from '../../src/rules/pruning/markers.ts';
-import { isRuntimeContext } from '../../src/rules/speaker.ts';
+import { isRuntimeContext } from '../../src/rules/turns/speakers.ts';
 import { closeInstallation, openInstallation, transcriptOf } from '../../src/storage/installation.ts';
 
 export async function withSession(stateDir, key, use) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readActivity } from '../../src/inspect/activity.ts';
+import { readActivity } from '../../src/inspect/queue/activity.ts';
 import { MAIN } from '../engine/support.ts';
 import { agentDatabase, sqliteState } from '../support/sqlite.ts';
 import { open, write } from '../support/state.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseSelector, parseWhere, selectSessions } from '../../src/inspect/selector.ts';
+import { parseSelector, parseWhere, selectSessions } from '../../src/inspect/sessions/selector.ts';
 import { DAY } from '../../src/model/time.ts';
 
 const NOW = 100 * DAY;
@@ -21,7 +21,7 @@ const EXAMINED = {
     { code: 'tool-loop', severity: 'warning', sessionKey: SESSIONS.room.key },
     { code: 'cannot-tell', severity: 'info', sessionKey: SESSIONS.ann.key },
   ],
-  attendance: [{ session: SESSIONS.room, senders: [{ id: 'U7', names: ['财务部 王芳'] }] }],
+  sessionSenders: [{ session: SESSIONS.room, senders: [{ id: 'U7', names: ['财务部 王芳'] }] }],
 };
 
 test.each([

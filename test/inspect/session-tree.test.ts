@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { namesOf, titleOf } from '../../src/inspect/session-names.ts';
-import { followingSessionTree, sessionTree } from '../../src/inspect/session-tree.ts';
+import { namesOf, titleOf } from '../../src/inspect/sessions/summary.ts';
+import { followingSessionTree, sessionTree } from '../../src/inspect/sessions/tree.ts';
 
 const session = (key, row = {}) => ({ key, agentId: 'main', store: '', row });
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { licenceTexts } from '../../licences.config.js';
+import { licenceTexts } from '../../build/licences.js';
 import manifest from '../../package.json';
 import { scratch, write } from '../support/state.ts';
 

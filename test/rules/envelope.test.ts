@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BATCH_HEADING, unwrap } from '../../src/rules/envelope.ts';
-import { utterancesOf } from '../../src/rules/speaker.ts';
+import { utterancesOf } from '../../src/rules/turns/speakers.ts';
 import { enveloped } from '../support/doctor.ts';
 
 const RUNS = { seed: 7, numRuns: 500 };

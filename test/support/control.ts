@@ -4,7 +4,7 @@ import { onTestFinished } from 'vitest';
 import { Controller } from '../../src/control/controller.ts';
 import { openEngineBackend } from '../../src/control/engine/backend.ts';
 import { Catalog } from '../../src/inspect/catalog.ts';
-import { itemText, readHistory } from '../../src/inspect/history.ts';
+import { itemText, readHistory } from '../../src/inspect/history/history.ts';
 import { transcriptOf } from '../../src/storage/installation.ts';
 import { obedient } from '../engine/script.ts';
 import { stored, target } from '../engine/support.ts';

@@ -3,7 +3,7 @@ import { render } from 'ink-testing-library';
 import { expect, onTestFinished, vi } from 'vitest';
 import { App } from '../../src/cli/app.ts';
 import { installationsAround } from '../../src/cli/switching.ts';
-import { resolveSession } from '../../src/inspect/resolve.ts';
+import { resolveSession } from '../../src/inspect/sessions/resolve.ts';
 import { Stage } from '../../src/tui/switcher/stage.ts';
 import { StagedTui } from '../../src/tui/switcher/staged-tui.tsx';
 import { isolatedEnv } from './state.ts';
@@ -69,7 +69,7 @@ export async function launch(
 
   const screen = () => ink.lastFrame();
   async function idle() {
-    for (let calm = 0; calm < 3; calm = stage.stores.pacer.isIdle ? calm + 1 : 0) await sleep(2);
+    for (let calm = 0; calm < 3; calm = stage.stores.loads.isIdle ? calm + 1 : 0) await sleep(2);
     return screen();
   }
   /** Presses each key, or types each text, and waits until the TUI is idle after it. */

@@ -91,7 +91,7 @@ test('a write says that it is checking, and a y before it asks cancels it', asyn
   app.stdin.write('X');
   await app.sees(/checking…/);
   app.stdin.write('y');
-  await vi.waitUntil(() => !app.stores.pacer.hasKeysWaiting);
+  await vi.waitUntil(() => !app.stores.loads.hasKeysWaiting);
   release();
   await app.sees(/Cancelled/);
   await app.idle();

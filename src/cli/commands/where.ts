@@ -1,4 +1,4 @@
-import { needsDoctor, parseWhere, selectSessions } from '../../inspect/selector.ts';
+import { needsDoctor, parseWhere, selectSessions } from '../../inspect/sessions/selector.ts';
 import type { Session } from '../../model/session.ts';
 import type { App } from '../app.ts';
 
@@ -6,8 +6,8 @@ import type { App } from '../app.ts';
 export async function sessionsWhere(app: App, where: string): Promise<readonly Session[]> {
   const selector = parseWhere(where);
   const [installation, now] = [await app.installation(), app.now()];
-  if (!needsDoctor(selector)) return selectSessions(installation.sessions, selector, now);
-  const { examineOnce } = await import('../../inspect/doctor/doctor.ts');
+  if (!needsDoctor(selector)) return selectSessions(installation, selector, now);
+  const { examineOnce } = await import('../../doctor/doctor.ts');
   const examined = await examineOnce(installation, now, undefined, { onProgress: app.output.progress('examining') });
-  return selectSessions(installation.sessions, selector, now, examined);
+  return selectSessions(installation, selector, now, examined);
 }

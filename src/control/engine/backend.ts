@@ -1,12 +1,12 @@
 import fs from 'node:fs';
-import { KeyTaken } from '../../engine/dispatcher.ts';
-import { logDormancy } from '../../engine/dormancy.ts';
 import { Engine } from '../../engine/engine.ts';
 import { strategyOf } from '../../engine/memory/strategy.ts';
-import { newItem } from '../../engine/queueing.ts';
-import { queueText, sendText, statusText } from '../../engine/status-text.ts';
-import { stopSession } from '../../engine/stopping.ts';
-import { mendStores } from '../../engine/store-repair.ts';
+import { KeyTaken } from '../../engine/queue/dispatcher.ts';
+import { newItem } from '../../engine/queue/queueing.ts';
+import { stopSession } from '../../engine/queue/stopping.ts';
+import { logDormancy } from '../../engine/sessions/dormancy.ts';
+import { queueText, sendText, statusText } from '../../engine/sessions/status-text.ts';
+import { mendStores } from '../../engine/sessions/store-repair.ts';
 import type { Provider } from '../../llm/provider.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { hasWork, type Outcome } from '../../model/inbox.ts';
@@ -14,11 +14,11 @@ import { deliveryOf } from '../../model/session.ts';
 import { type Clock, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { assertStillThere } from '../../storage/write/files.ts';
+import { transcriptVersionOf } from '../amendments/frame.ts';
+import { prepareOnFiles } from '../amendments/index.ts';
 import type { Backend, BackendHost, Prepared, SessionWrite, WritePlan, WriteResult } from '../backend.ts';
-import { prepareAmendment } from './amendments.ts';
 import { type Intent, intentOf } from './intent.ts';
 import { planOf } from './plan.ts';
-import { transcriptVersionOf } from './revisions.ts';
 
 export interface EngineOptions {
   /** Answers in place of the configured model, in native state only. */
@@ -72,7 +72,7 @@ class EngineBackend implements Backend {
   }
 
   prepare(write: Amendment): Promise<Prepared> {
-    return prepareAmendment(this.engine, write);
+    return prepareOnFiles(this.engine, write);
   }
 
   recover(): Promise<void> {

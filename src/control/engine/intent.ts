@@ -1,8 +1,8 @@
-import type { Submission } from '../../engine/dispatcher.ts';
-import { chatsIn, newItem } from '../../engine/queueing.ts';
-import { assertMessage, assertName, namedSession, spawnedRow } from '../../engine/sending.ts';
-import { SessionFiles, type SessionRef } from '../../engine/session-files.ts';
-import type { Writer } from '../../engine/writer.ts';
+import type { Submission } from '../../engine/queue/dispatcher.ts';
+import { chatsIn, newItem } from '../../engine/queue/queueing.ts';
+import { assertMessage, assertName, namedSession, spawnedRow } from '../../engine/queue/sending.ts';
+import { SessionFiles, type SessionRef } from '../../engine/sessions/session-files.ts';
+import type { Writer } from '../../engine/sessions/writer.ts';
 import { PARTED } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import { type Item, type Origin, senderOf } from '../../model/inbox.ts';

@@ -1,10 +1,10 @@
-import { assertSoundConfig } from '../../engine/config-guard.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { connectionOf, type ModelAccess, providerOf } from '../../engine/host.ts';
-import { resetReason } from '../../engine/lifecycle.ts';
 import { strategyOf } from '../../engine/memory/strategy.ts';
-import { chatOf } from '../../engine/queueing.ts';
-import { assertNotEnded, checkSend, PERMISSION } from '../../engine/sending.ts';
+import { chatOf } from '../../engine/queue/queueing.ts';
+import { assertNotEnded, checkSend, PERMISSION } from '../../engine/queue/sending.ts';
+import { assertSoundConfig } from '../../engine/sessions/config-guard.ts';
+import { resetReason } from '../../engine/sessions/lifecycle.ts';
 import { ModelFailure } from '../../llm/provider.ts';
 import { PARTED } from '../../model/cure.ts';
 import { Failure, NotFound } from '../../model/errors.ts';

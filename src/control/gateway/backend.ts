@@ -10,7 +10,6 @@ import type { Target } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Backend, ControlEvent, Prepared, SessionWrite, WritePlan, WriteResult } from '../backend.ts';
 import { changedMeanwhile } from '../backend.ts';
-import { prepareGatewayAmendment } from './amendments.ts';
 import { effectsOf } from './effects.ts';
 import { HeldWrites } from './held.ts';
 import { hookNotesOf, MEMORY_HOOK, withoutMemoryHook } from './hooks.ts';
@@ -51,8 +50,8 @@ export class GatewayBackend implements Backend {
     };
   }
 
-  prepare(write: Amendment): Promise<Prepared> {
-    return prepareGatewayAmendment(this.client, this.installation(), write);
+  async prepare(write: Amendment): Promise<Prepared> {
+    return (await import('../amendments/index.ts')).prepareAtGateway(this.client, this.installation(), write);
   }
 
   async perform(write: SessionWrite): Promise<WriteResult> {

@@ -17,7 +17,7 @@ interface Signs extends Pick<Sighting, 'lock' | 'isNamed' | 'wasOwner'> {
   deadPid?: number;
 }
 
-function whileConnected({ looks: { waitingSince }, startedAt, release }: GatewayClient): GatewayHealth {
+function whileConnected({ slots: { waitingSince }, startedAt, release }: GatewayClient): GatewayHealth {
   if (waitingSince === undefined || Date.now() - waitingSince < STALLED_MS)
     return { state: 'up', since: startedAt, release };
   const obstacle = { reason: 'The gateway is connected, and does not answer.', hint: 'See "clawscope logs".' };

@@ -9,7 +9,7 @@ import type { Target } from '../../model/session.ts';
 import { namesIn } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
-import { prepareConfigPatch } from './configure.ts';
+import { prepareConfigPatch } from '../amendments/configure.ts';
 
 /** On every reset, it saves the end of the chat as a note in the workspace that all sessions share. */
 export const MEMORY_HOOK = 'session-memory';

@@ -1,4 +1,4 @@
-import { assertMessage, namedSession } from '../../engine/sending.ts';
+import { assertMessage, namedSession } from '../../engine/queue/sending.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { recipientOf } from '../../gateway/delivery.ts';
 import type { ListedRow } from '../../gateway/protocol.ts';

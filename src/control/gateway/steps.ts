@@ -2,7 +2,7 @@ import type { GatewayClient } from '../../gateway/client.ts';
 import { deliveryTo, recipientOf } from '../../gateway/delivery.ts';
 import { NotNow, Unreachable } from '../../gateway/errors.ts';
 import type { Answer, Method } from '../../gateway/protocol.ts';
-import { type Outgoing, Send, type SendResult } from '../../gateway/send.ts';
+import { type MessageToSend, Send, type SendResult } from '../../gateway/send.ts';
 import { ownerParams } from '../../gateway/session.ts';
 import { Failure } from '../../model/errors.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -33,7 +33,12 @@ export async function callOnce<M extends Method>(client: GatewayClient, method: 
   }
 }
 
-async function send(client: GatewayClient, message: Outgoing, wait: boolean, onAccepted?: () => void): Promise<Told> {
+async function send(
+  client: GatewayClient,
+  message: MessageToSend,
+  wait: boolean,
+  onAccepted?: () => void,
+): Promise<Told> {
   const sending = new Send(client, message);
   const accepted: Told = { status: 'accepted', note: 'The gateway has the message, and runs it on its own.' };
   let isAccepted = false;

@@ -1,5 +1,5 @@
 import type { Message } from '../../model/message.ts';
-import { tokensOf } from '../context.ts';
+import { tokensOf } from '../turn/context.ts';
 
 export interface Room {
   /** In tokens: how much to leave unsummarised, and how much may be left so that the last turn stays whole. */

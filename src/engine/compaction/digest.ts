@@ -1,11 +1,12 @@
 import { faultIn } from '../../llm/failures.ts';
 import { type Call, ModelFailure } from '../../llm/provider.ts';
-import { isFailedCall, type Message, textOf, toolCallsOf } from '../../model/message.ts';
+import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sideCallEntry } from '../../model/side-call.ts';
-import type { ModelContext } from '../context.ts';
+import { isFailedCall } from '../../rules/turns/calls.ts';
 import { cutAt } from '../excerpt.ts';
 import { providerOf } from '../host.ts';
-import { assistantMessage } from '../stored.ts';
+import type { ModelContext } from '../turn/context.ts';
+import { assistantMessage } from '../turn/stored.ts';
 
 // Having a model read a conversation that may be larger than its window.
 

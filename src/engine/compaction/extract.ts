@@ -1,4 +1,5 @@
-import { isFailedCall, type Message, textOf, toolCallsOf } from '../../model/message.ts';
+import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
+import { isFailedCall } from '../../rules/turns/calls.ts';
 import { excerpt } from '../excerpt.ts';
 import { speakerOf } from './digest.ts';
 

@@ -1,9 +1,9 @@
 import { asFailure } from '../../model/errors.ts';
 import type { Outcome } from '../../model/inbox.ts';
-import { ModelContext } from '../context.ts';
 import { connectionOf, type Host } from '../host.ts';
-import { failedOutcome } from '../outcome.ts';
-import type { Run } from '../run.ts';
+import { ModelContext } from '../turn/context.ts';
+import { failedOutcome } from '../turn/outcome.ts';
+import type { Run } from '../turn/run.ts';
 import { Compactor, type Draft } from './compactor.ts';
 
 /** `/compact`. */

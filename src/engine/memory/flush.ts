@@ -3,7 +3,7 @@ import { ModelFailure } from '../../llm/provider.ts';
 import type { Entry } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
-import type { ModelContext } from '../context.ts';
+import type { ModelContext } from '../turn/context.ts';
 import { saveNote } from './notes.ts';
 import { strategyOf, takeNotes } from './strategy.ts';
 

@@ -3,7 +3,7 @@ import { LASTING_NOTES, noteOpening, readNotes } from '../../storage/notes.ts';
 import { NOTES_DIRECTORY } from '../../storage/workspace.ts';
 import { appendLines, makeDirectory } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
-import type { SessionFiles } from '../session-files.ts';
+import type { SessionFiles } from '../sessions/session-files.ts';
 
 function localDay(now: number): string {
   const offset = new Date(now).getTimezoneOffset() * 60_000;

@@ -7,7 +7,7 @@ import { withoutNotesOf } from '../../storage/notes.ts';
 import { NOTES_DIRECTORY } from '../../storage/workspace.ts';
 import { assertNoLink, makeDirectory, writeAtomically } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
-import type { SessionFiles } from '../session-files.ts';
+import type { SessionFiles } from '../sessions/session-files.ts';
 
 /** Outside the workspace, which the model's `read` tool can reach. */
 const FOLDER = 'set-aside';

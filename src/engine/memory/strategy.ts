@@ -4,11 +4,12 @@ import * as z from 'zod';
 import { expandHome } from '../../config/discovery.ts';
 import { Failure } from '../../model/errors.ts';
 import { type Message, textOf } from '../../model/message.ts';
+import { isNoReply } from '../../rules/turns/calls.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { unlessAborted } from '../abort.ts';
 import { askAside, partsOf } from '../compaction/digest.ts';
 import { extractNotes } from '../compaction/extract.ts';
-import type { ModelContext } from '../context.ts';
+import { unlessAborted } from '../turn/abort.ts';
+import type { ModelContext } from '../turn/context.ts';
 
 const NOTHING = 'NO_REPLY';
 const EXTRACTED_CHARS = 4000;
@@ -54,7 +55,7 @@ async function fromModel(context: ModelContext, messages: readonly Message[], si
       }),
     );
   }
-  return notes.filter((note) => note !== NOTHING).join('\n');
+  return notes.filter((note) => !isNoReply(note)).join('\n');
 }
 
 async function fromModule(

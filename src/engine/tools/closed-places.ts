@@ -5,7 +5,7 @@ import { rosterOf } from '../../rules/agents.ts';
 import { DEFAULT_AGENT } from '../../rules/keys.ts';
 import { isInWorkspace, NOTES_DIRECTORY, workspaceOf } from '../../storage/workspace.ts';
 import { isInside } from '../../storage/write/files.ts';
-import type { SessionFiles } from '../session-files.ts';
+import type { SessionFiles } from '../sessions/session-files.ts';
 
 /** A workspace that is set to one of these opens nothing. */
 const STATE_FOLDERS = ['agents', 'clawscope-inbox', 'credentials', 'devices', 'identity', 'logs', 'set-aside', 'state'];

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../../model/errors.ts';
 import { MINUTE, parseDuration, roughDuration } from '../../model/time.ts';
-import { withDeadline } from '../abort.ts';
-import { PERMISSION } from '../sending.ts';
+import { PERMISSION } from '../queue/sending.ts';
+import { withDeadline } from '../turn/abort.ts';
 import type { Caller } from './tool.ts';
 
 const DEFAULT_PATIENCE_MS = 2 * MINUTE;

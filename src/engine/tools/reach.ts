@@ -4,7 +4,7 @@ import type { Session } from '../../model/session.ts';
 import { mainKey } from '../../rules/keys.ts';
 import { type Party, whyUnreachable } from '../../rules/visibility.ts';
 import { closeInstallation, openInstallation } from '../../storage/installation.ts';
-import type { SessionFiles } from '../session-files.ts';
+import type { SessionFiles } from '../sessions/session-files.ts';
 
 /** The sessions as one agent's tools find them. No session tool gets at one in any other way. */
 export class Reach {

@@ -3,8 +3,8 @@ import type { ToolSpec } from '../../llm/provider.ts';
 import { BadInput } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
 import type { Block } from '../../model/message.ts';
-import type { Dispatcher } from '../dispatcher.ts';
-import type { Run } from '../run.ts';
+import type { Dispatcher } from '../queue/dispatcher.ts';
+import type { Run } from '../turn/run.ts';
 
 /** The turn that a tool is called in. */
 export interface Caller {

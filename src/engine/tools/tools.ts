@@ -1,7 +1,7 @@
 import type { ToolSpec } from '../../llm/provider.ts';
 import { asFailure, NotFound } from '../../model/errors.ts';
 import { type Block, blocksOf, type Message, textBlock } from '../../model/message.ts';
-import { resultMessage } from '../stored.ts';
+import { resultMessage } from '../turn/stored.ts';
 import { sessionsHistory, sessionsList, sessionsSend, sessionsSpawn } from './session-tools.ts';
 import type { Caller, Tool } from './tool.ts';
 import { memoryWrite, read } from './workspace-tools.ts';

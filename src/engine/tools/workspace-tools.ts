@@ -11,7 +11,7 @@ import { LASTING_NOTES, notesFor } from '../../storage/notes.ts';
 import { NOTES_DIRECTORY, pageText, readInside, readText } from '../../storage/workspace.ts';
 import { isInside } from '../../storage/write/files.ts';
 import { saveNote } from '../memory/notes.ts';
-import type { SessionFiles } from '../session-files.ts';
+import type { SessionFiles } from '../sessions/session-files.ts';
 import { assertOpenToModel } from './closed-places.ts';
 import { defineTool } from './tool.ts';
 

@@ -1,10 +1,10 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
-import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import { promptTokens } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
-import { isModelReply } from '../../rules/pruning/markers.ts';
 import { contentSize, type Scale } from '../../rules/pruning/size.ts';
 import type { Request } from '../../rules/request/request.ts';
 import { isBoundary } from '../../rules/request/window.ts';
+import { isModelReply, isSuccessfulCall } from '../../rules/turns/calls.ts';
 import { tokensPerChar } from './token-rate.ts';
 
 /** What the provider counted for the last call, beside the preview of that same call. */

@@ -2,7 +2,7 @@ import type { Config } from '../../config/config.ts';
 import { OVERLAY_SOURCE } from '../../config/overlay.ts';
 import { entryTime } from '../../model/entry.ts';
 import { inMib } from '../../model/limits.ts';
-import { isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import { promptTokens } from '../../model/message.ts';
 import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { type StandingPrompt, standingChars, systemText } from '../../model/standing-prompt.ts';
@@ -11,7 +11,6 @@ import { asCalled, modelOf } from '../../rules/model.ts';
 import type { ModelUser, ServedModel } from '../../rules/models/choice.ts';
 import { mayCutSilently } from '../../rules/models/ollama.ts';
 import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
-import { isModelReply } from '../../rules/pruning/markers.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
@@ -19,6 +18,7 @@ import { buildRequest, markerAfter, type Request, type RequestInput } from '../.
 import { localTimeOf } from '../../rules/request/user-text.ts';
 import { decideReset } from '../../rules/reset.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
+import { isModelReply, isSuccessfulCall } from '../../rules/turns/calls.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { LIVE_CONTEXT_CHARS } from '../../storage/live-context.ts';
 import { checkLastCall, type LastCallCheck } from './last-call.ts';
@@ -62,6 +62,8 @@ export interface Preview {
   request: Request;
   gates: Gate[];
   rows: ContextRow[];
+  /** The tokens that the provider last counted, which is what the list shows. Not of a past turn. */
+  counted?: number;
   before: ContextSize;
   after: ContextSize;
   standing?: StandingPrompt;
@@ -249,7 +251,8 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
   );
   if (foreign) return foreignPreview(installation, source, supposed, foreign);
   const request = requestFor(installation, source, supposed);
-  const [{ window }, { row }] = [request.model, source.session];
+  const { window } = request.model;
+  const { row } = source.session;
   // With no message given, the prompt is an empty stand-in.
   const local = rowsOf(request.decisions, rules).filter((row) => row.entry || row.charsAfter > 0);
   const lastCall = lastCallOf(installation, source);
@@ -274,6 +277,7 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
     request,
     gates,
     rows,
+    counted: (!source.turn && row.totalTokens) || undefined,
     before: size('Before'),
     after: size('After'),
     overhead,

@@ -7,7 +7,7 @@ import type { StepName } from '../../rules/profiles/request.ts';
 import { contentSize, PLAIN, type Scale, tokensIn } from '../../rules/pruning/size.ts';
 import type { Change, Decision } from '../../rules/request/request.ts';
 import type { EditKind } from '../../rules/request/step.ts';
-import { utterancesOf } from '../../rules/speaker.ts';
+import { utterancesOf } from '../../rules/turns/speakers.ts';
 
 /** One message of a preview. */
 export interface ContextRow extends Omit<Decision, 'whyKept'> {

@@ -1,6 +1,7 @@
 import type { Entry } from '../../model/entry.ts';
-import { isSuccessfulCall, type Message, promptTokens } from '../../model/message.ts';
+import { type Message, promptTokens } from '../../model/message.ts';
 import { CHARS_PER_TOKEN, contentSize, type Scale } from '../../rules/pruning/size.ts';
+import { isSuccessfulCall } from '../../rules/turns/calls.ts';
 
 /** No tokenizer is far from these. Past them it was a cut or a round of pruning, or else it has to show as an error. */
 const [LEAST_CHARS_PER_TOKEN, MOST_CHARS_PER_TOKEN] = [2.5, 5.5];

@@ -4,7 +4,7 @@ import type { Transcript } from '../../model/source.ts';
 import { decideReset } from '../../rules/reset.ts';
 import { type Installation, sourceOf } from '../../storage/installation.ts';
 import { firstEntry } from '../../storage/lines.ts';
-import { readHistory } from '../history.ts';
+import { readHistory } from '../history/history.ts';
 import type { Forgetting } from './tail.ts';
 
 const MOST_ARCHIVES = 20;

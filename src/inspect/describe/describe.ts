@@ -7,7 +7,7 @@ import { decideSend, type SendDecision } from '../../rules/send-policy.ts';
 import { judgeTokens, type TokenVerdict } from '../../rules/token-count.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { type LockInfo, readLock } from '../../storage/locks.ts';
-import { outcomeRowOf, type SessionSummary, summarise } from '../summary.ts';
+import { outcomeRowOf, type SessionSummary, summarise } from '../sessions/summary.ts';
 import { readArchives } from './archives.ts';
 import { type Forgetting, readTail, type Tail } from './tail.ts';
 

@@ -1,13 +1,13 @@
 import { entryTime } from '../../model/entry.ts';
 import { isJump } from '../../model/jump.ts';
-import { isInjected, isSuccessfulCall, promptTokens } from '../../model/message.ts';
+import { promptTokens, textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import { plainError } from '../../model/provider-error.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { isHuman } from '../../rules/speaker.ts';
+import { isSuccessfulCall } from '../../rules/turns/calls.ts';
 import { firstEntry } from '../../storage/lines.ts';
-import { type HistoryItem, itemText, walkHistory } from '../history.ts';
+import { type HistoryItem, itemText, walkHistory } from '../history/history.ts';
 
 /** Keeps describing a huge transcript instant. The row counts the compactions that lie further back. */
 const MOST_ITEMS = 3000;
@@ -48,8 +48,9 @@ function forgettingAt(item: HistoryItem): Forgetting | undefined {
 export async function readTail(transcript: Transcript, profile: Profile): Promise<Tail> {
   const header = await firstEntry(transcript);
   const tail: Tail = { startedAt: header?.type === 'session' ? entryTime(header) : undefined, forgettings: [] };
-  // `replied`: to the turn that is being walked. `answered`: to this or a later turn that someone waited for.
-  let [items, replied, answered] = [0, false, false];
+  let items = 0;
+  /** A later turn that someone waited for has got its reply, or a reset has come since. */
+  let isSettled = false;
   for await (const item of walkHistory(transcript, profile)) {
     if (++items > MOST_ITEMS) break;
     const { entry, time: at } = item;
@@ -59,25 +60,23 @@ export async function readTail(transcript: Transcript, profile: Profile): Promis
     }
     const forgetting = forgettingAt(item);
     if (forgetting) tail.forgettings.push(forgetting);
-    if (item.utterances) {
-      const isScheduled = item.utterances.every(({ speaker }) => speaker === 'heartbeat' || speaker === 'cron');
-      if (isScheduled && !answered) tail.silentReply = undefined;
-      answered ||= replied && !isScheduled;
-      replied = false;
+    for (const { startedBy, utterances, ending, spot, lastCall, lastFailure } of item.turns.toReversed()) {
+      const hasReplied = ending === 'answered' || ending === 'silent';
+      const text = utterances.map((one) => one.text).join('\n\n');
+      if (lastFailure)
+        tail.lastError ??= {
+          message: plainError(lastFailure.error),
+          at: lastFailure.at,
+          recovered: isSettled || hasReplied,
+        };
+      if (isSettled || startedBy === 'heartbeat' || startedBy === 'cron') continue;
+      if (!hasReplied && startedBy === 'person' && !text.startsWith('/')) tail.unanswered ??= { text, at: spot.at };
+      if (ending === 'silent' && !tail.unanswered)
+        tail.silentReply = textOf(lastCall?.message.content).trim() || 'empty';
+      isSettled = hasReplied;
     }
-    answered ||= item.kind === 'reset';
-    if (!answered && item.utterances?.some(({ speaker, text }) => isHuman(speaker) && !text.startsWith('/'))) {
-      tail.unanswered ??= { text: itemText(item), at };
-    }
-    if (message?.role !== 'assistant' || isInjected(message)) continue;
-    if (message.stopReason === 'error') {
-      tail.lastError ??= { message: plainError(message.errorMessage), at, recovered: answered || replied };
-    } else if (message.stopReason !== 'toolUse' && message.stopReason !== 'aborted') {
-      if (!answered && !replied && !tail.unanswered && itemText(item).trim() === 'NO_REPLY')
-        tail.silentReply = 'NO_REPLY';
-      replied = true;
-    }
-    if (isSuccessfulCall(message)) {
+    isSettled ||= item.kind === 'reset';
+    if (message && isSuccessfulCall(message)) {
       tail.lastCall ??= { tokens: promptTokens(message.usage), at, shrunkSince: tail.forgettings.length > 0 };
     }
   }

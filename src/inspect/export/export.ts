@@ -6,8 +6,8 @@ import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { scanLines } from '../../storage/lines.ts';
 import { oldestFirst } from '../../storage/oldest-first.ts';
-import { walkHistory } from '../history.ts';
-import type { Sifting } from '../transcripts.ts';
+import { walkHistory } from '../history/history.ts';
+import type { Sifting } from '../transcripts/sifting.ts';
 import { markdownOf, markdownTitle, type Pen } from './markdown.ts';
 import { maskedJson, maskText } from './mask.ts';
 

@@ -1,7 +1,7 @@
 import { type Block, blocksOf, isFailedResult, type Message } from '../../model/message.ts';
 import type { Transcript } from '../../model/source.ts';
-import type { Utterance } from '../../rules/speaker.ts';
-import { type HistoryItem, itemText } from '../history.ts';
+import type { Utterance } from '../../rules/turns/speakers.ts';
+import { type HistoryItem, itemText } from '../history/history.ts';
 
 /** How text and values are written: masked, or as they are. */
 export interface Pen {

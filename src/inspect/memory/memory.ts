@@ -8,7 +8,8 @@ import { namesIn } from '../../storage/files.ts';
 import { chosenAgent, type Installation, requireFiles } from '../../storage/installation.ts';
 import { noteFiles, readNotes } from '../../storage/notes.ts';
 import { NOTES_DIRECTORY, workspaceOf } from '../../storage/workspace.ts';
-import { chosenSources } from '../doctor/files.ts';
+import { changesBetween } from '../sessions/changes.ts';
+import { chosenSources } from '../sessions/why-empty.ts';
 import { charsIn, type MemoryFile } from './files.ts';
 import { BootstrapReader } from './reader.ts';
 
@@ -65,7 +66,11 @@ function receiversOf(
 /** Every memory and bootstrap file, or those that one session's agent has. */
 export async function readMemory(installation: Installation, only?: Session, signal?: AbortSignal): Promise<Memory> {
   requireFiles(installation);
-  const { files: bootstrap, problem } = await new BootstrapReader().read(installation, signal);
+  const { files: bootstrap, problem } = await new BootstrapReader().read(
+    installation,
+    changesBetween([], installation.sessions),
+    signal,
+  );
   const byAgent = groupedBy(installation.sessions, ({ agentId }) => agentId);
   const agents = only ? [only.agentId] : [...new Set([chosenAgent(installation), ...byAgent.keys()])];
   const memory: Memory = { files: [], workspaces: [], skipped: problem ? [problem] : [] };

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { differences, groupedBy } from '../../model/collections.ts';
+import { groupedBy } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
 import { isSameJson } from '../../model/lenient.ts';
 import type { PromptReport } from '../../model/prompt-report.ts';
@@ -8,6 +8,7 @@ import { MINUTE } from '../../model/time.ts';
 import { fileVersion } from '../../storage/files.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
+import type { SessionChanges } from '../sessions/changes.ts';
 import { bootstrapFilesOf, type MemoryFile } from './files.ts';
 
 /** A database's own column may trail the time in the row. */
@@ -23,20 +24,20 @@ export interface BootstrapFiles {
 export class BootstrapReader {
   /** By store and key. */
   private readonly reports = new Map<string, Map<string, PromptReport | undefined>>();
-  private sessions: readonly Session[] = [];
+  /** Sessions whose reports are still to be read. */
+  private readonly unread = new Set<Session>();
   private agents: string[] = [];
   private known?: BootstrapFiles & { config: Installation['config']; version: string };
 
-  async read(installation: Installation, signal?: AbortSignal): Promise<BootstrapFiles> {
+  async read(installation: Installation, changes: SessionChanges, signal?: AbortSignal): Promise<BootstrapFiles> {
     const { sessions, config, can } = installation;
     if (!can.readFiles) return { files: [] };
-    const { added, removed } = differences(this.sessions, sessions);
-    const goneKeys = new Set([...removed].map(({ key }) => key));
-    let hasChanged = added.size !== removed.size || [...added].some(({ key }) => !goneKeys.has(key));
+    for (const session of [...changes.added, ...changes.updated.map(({ after }) => after)]) this.unread.add(session);
+    let hasChanged = changes.added.length + changes.removed.length > 0;
     let problem: string | undefined;
     try {
-      hasChanged = (await this.readReports(installation, added, signal)) || hasChanged;
-      this.sessions = sessions;
+      hasChanged = (await this.readReports(installation, this.unread, signal)) || hasChanged;
+      this.unread.clear();
     } catch (error) {
       signal?.throwIfAborted();
       problem = asFailure(error).message;

@@ -4,12 +4,12 @@ import { originOf, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { identityOf, membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf, peerOfKey } from '../../rules/keys.ts';
+import type { SeenSender } from '../../rules/turns/senders.ts';
 import { fileVersion } from '../../storage/files.ts';
 import { type Installation, sourceOf } from '../../storage/installation.ts';
 import { type MemoryNote, noteFiles, readNotes } from '../../storage/notes.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
-import type { SeenSender } from '../doctor/scan/digest.ts';
-import { Scanner } from '../doctor/scan/scanner.ts';
+import { readSenders } from '../routes/read-senders.ts';
 
 const MOST_ARCHIVES = 20;
 const COMPARED_CHARS = 200;
@@ -83,8 +83,7 @@ export class SharedNoteFinder {
     const shared = new Set<MemoryNote>();
     for (const archive of archives.slice(0, MOST_ARCHIVES)) {
       const senders =
-        this.archiveSenders.get(archive.file) ??
-        (await new Scanner(archive, installation.profile).readAll(signal)).senders;
+        this.archiveSenders.get(archive.file) ?? (await readSenders(archive, installation.profile, signal)).senders;
       this.archiveSenders.set(archive.file, senders);
       if (new Set(senders.map((sender) => identityOf(sender, members))).size < 2) continue;
       for (const note of await notesFrom(archive, notes)) shared.add(note);

@@ -39,7 +39,7 @@ function hashAt({ ends, hashes }: Outline, end: number, length: number): number 
   return ends[at] === end ? hashes[at] : undefined;
 }
 
-/** The provider's cache as one stretch's calls leave it. */
+/** The provider's cache as one segment's calls leave it. */
 export class PromptCache {
   /** In the order of their last use. */
   private readonly prompts: CachedPrompt[] = [];

@@ -9,10 +9,12 @@ import { cachesLikeAnthropic } from '../../rules/models/cache.ts';
 import type { ModelUser } from '../../rules/models/choice.ts';
 import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { isModelReply, markerIn } from '../../rules/pruning/markers.ts';
+import { markerIn } from '../../rules/pruning/markers.ts';
 import { type Pruner, prunerOf } from '../../rules/pruning/policy.ts';
+import { isFinalReply, isModelReply } from '../../rules/turns/calls.ts';
+import { startsTurn } from '../../rules/turns/turn.ts';
 import { pricesOf, type SourcedPrices } from './prices.ts';
-import type { Stretch } from './stretches.ts';
+import type { Segment } from './segments.ts';
 
 /** What a session is replayed under. */
 export interface ReplaySetting {
@@ -52,10 +54,10 @@ export interface RecordedCall {
 }
 
 export interface RecordedCalls {
-  /** The stretch as if pruning had never run: without its markers. */
+  /** The segment as if pruning had never run: without its markers. */
   branch: Entry[];
   calls: RecordedCall[];
-  /** The last call before the stretch, if its boundary kept that. */
+  /** The last call before the segment, if its boundary kept that. */
   previous?: RecordedCall;
 }
 
@@ -76,7 +78,7 @@ function calledModel(replies: Message[], { session, config, profile, window }: R
   };
 }
 
-export function callsIn({ entries, start }: Stretch, setting: ReplaySetting): RecordedCalls {
+export function callsIn({ entries, start, repeated }: Segment, setting: ReplaySetting): RecordedCalls {
   const replies = entries.flatMap(({ message }) => (message && isModelReply(message) ? message : []));
   const models = new Map([...groupedBy(replies, nameOf)].map(([name, same]) => [name, calledModel(same, setting)]));
   const recorded: RecordedCalls = { branch: [], calls: [] };
@@ -92,16 +94,16 @@ export function callsIn({ entries, start }: Stretch, setting: ReplaySetting): Re
     }
     const index = recorded.branch.push(entry) - 1;
     const { message } = entry;
-    if (message?.role === 'user') turn++;
+    if (startsTurn(entry)) turn++;
     const model = message && isModelReply(message) && models.get(nameOf(message));
     const time = model ? entryTime(entry) : undefined;
     if (!model || time === undefined) continue;
     const endedAt = Math.max(time, new Date(entry.timestamp ?? time).getTime() || time);
     const usage = promptTokens(message.usage) > 0 ? message.usage : undefined;
-    const endsTurn = message.stopReason !== 'toolUse';
+    const endsTurn = isFinalReply(message);
     const call = { index, time, endedAt, model, turn, endsTurn, usage, wasPruningOn, hadRound };
-    if (at < start) recorded.previous = call;
-    else recorded.calls.push(call);
+    if (at >= start && !repeated?.has(entry)) recorded.calls.push(call);
+    else if (recorded.calls.length === 0) recorded.previous = call;
     hadRound = false;
     if (endsTurn) wasPruningOn = false;
   }

@@ -9,8 +9,8 @@ import type { Tuning } from '../context/knobs.ts';
 import { supposing } from '../context/what-if.ts';
 import { ttlsWith } from './replay.ts';
 import { type Trial, trialOf } from './scenario.ts';
+import type { Segment } from './segments.ts';
 import { roundSettingsOf } from './simulation.ts';
-import type { Stretch } from './stretches.ts';
 
 const TTLS = ['5m', '15m', '1h'];
 export const RETENTIONS_TRIED: readonly Retention[] = ['short', 'long'];
@@ -29,7 +29,7 @@ export interface Candidate extends Trial {
 }
 
 /** The tools whose results a round could trim here, the bulkiest first. */
-function bulkyTools({ entries }: Stretch, policy: Policy): string[] {
+function bulkyTools({ entries }: Segment, policy: Policy): string[] {
   const results = entries.flatMap(({ message }) => {
     if (message?.role !== 'toolResult' || !message.toolName || filterReason(policy, message.toolName)) return [];
     const size = contentSize(message, PLAIN);
@@ -63,9 +63,9 @@ export class Candidates {
   }
 
   /** Sparing a tool made no difference before its first long result, so such a policy can join on the way. */
-  for(stretch: Stretch): Candidate[] {
+  for(segment: Segment): Candidate[] {
     if (this.spared.size === MOST_TOOLS_SPARED) return this.all;
-    const unseen = bulkyTools(stretch, this.policy).filter((tool) => !this.spared.has(tool));
+    const unseen = bulkyTools(segment, this.policy).filter((tool) => !this.spared.has(tool));
     for (const tool of unseen.slice(0, MOST_TOOLS_SPARED - this.spared.size)) {
       this.spared.add(tool);
       const tuning = { 'tools.deny': [...this.policy.tools.deny, tool] };

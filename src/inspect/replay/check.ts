@@ -12,7 +12,7 @@ export interface ReplayCheck {
   recorded: number;
   /** `predicted / recorded - 1`. Null when no call reported its usage. */
   error: number | null;
-  /** The errors of all stretches added up without their signs, so that none can hide another. */
+  /** The errors of all segments added up without their signs, so that none can hide another. */
   doubt: number;
   /** Calls that reported their usage. */
   calls: number;
@@ -32,7 +32,7 @@ function recordedCost(call: RecordedCall): number {
   return (input * prices.input + cacheRead * prices.cacheRead + cacheWrite * writePrice) / 1e6;
 }
 
-/** One stretch under the policy that was in force. It goes first, since it finds the fixed part of the prompts. */
+/** One segment under the policy that was in force. It goes first, since it finds the fixed part of the prompts. */
 export class CheckedRun {
   private readonly cache: PromptCache;
   private readonly bill = emptyBill();

@@ -88,7 +88,7 @@ export function outlineOf(parts: readonly Part[], sizeOf: (part: Part) => number
   return outline;
 }
 
-/** Makes the requests of one stretch with `buildRequest`, the function behind the preview. */
+/** Makes the requests of one segment with `buildRequest`, the function behind the preview. */
 export class Prompts {
   private readonly places: Map<Entry | undefined, number>;
 

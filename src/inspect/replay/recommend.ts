@@ -63,7 +63,7 @@ export async function recommend(
 ): Promise<Advice> {
   const rules = { config: supposed.config, profile: installation.profile };
   const candidates = new Candidates(rules);
-  const history = await simulate(installation, sessions, supposed, (stretch) => candidates.for(stretch), job);
+  const history = await simulate(installation, sessions, supposed, (segment) => candidates.for(segment), job);
   const basis = basisOf(history, rules.profile.pruning);
   const { choice, ...verdict } = decide(candidates, history, basis);
   const advice = { ...basis, tried: candidates.all.length };

@@ -54,7 +54,7 @@ export class Measures {
   }
 }
 
-/** Plays `planRound`, the preview's own, on the prompts of one stretch. */
+/** Plays `planRound`, the preview's own, on the prompts of one segment. */
 export class Rounds {
   readonly nothingPruned: PrunedView = { results: new Map() };
   private readonly measureOne: (message: Message) => Measured;

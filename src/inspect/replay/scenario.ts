@@ -60,7 +60,7 @@ export function trialOf(
 export const retentionUnder = (model: CalledModel, wanted: Retention | undefined): Retention =>
   wanted && model.cache.changeAt && cachesLikeAnthropic(model) ? wanted : model.cache.retention;
 
-/** When the rounds of one stretch run under one TTL, and for how long their views are sent. */
+/** When the rounds of one segment run under one TTL, and for how long their views are sent. */
 export class PruningRun {
   private view: PrunedView;
   private readonly touchedAt = new Map<CalledModel | undefined, number>();
@@ -114,7 +114,7 @@ export class PruningRun {
   }
 }
 
-/** One stretch's calls under one policy, added to its tally. */
+/** One segment's calls under one policy, added to its tally. */
 export class Scenario {
   private readonly ledgers: { retention?: Retention; bill: Bill; cache: PromptCache }[];
 

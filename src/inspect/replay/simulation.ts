@@ -7,21 +7,21 @@ import type { Transcript } from '../../model/source.ts';
 import { breathe, type Job } from '../../model/time.ts';
 import type { ServedModel } from '../../rules/models/choice.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
+import { Copies } from '../../rules/turns/copies.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import type { Tuning } from '../context/knobs.ts';
 import { clearingTrigger } from '../context/provider-clearing.ts';
 import { tokensPerChar } from '../context/token-rate.ts';
 import { ignoredSettings, supposing } from '../context/what-if.ts';
-import { Copies } from '../copies.ts';
-import { everyTranscript } from '../transcripts.ts';
-import { whyEmpty } from '../why-empty.ts';
+import { whyEmpty } from '../sessions/why-empty.ts';
+import { everyTranscript } from '../transcripts/sifting.ts';
 import { tokensOn } from './cache.ts';
 import { type CalledModel, callsIn, type RecordedCall, type ReplaySetting } from './calls.ts';
 import { CheckedRun, type ReplayCheck } from './check.ts';
 import { Prompts } from './prompts.ts';
 import { Measures, type RoundSettings, Rounds } from './rounds.ts';
 import { PruningRun, Scenario, type Trial, trialOf } from './scenario.ts';
-import { readStretches, type Stretch } from './stretches.ts';
+import { readSegments, type Segment } from './segments.ts';
 
 /** How a replay departs from the installation as it is. */
 export interface ReplaySupposition {
@@ -71,14 +71,14 @@ function count({ model, endsTurn }: RecordedCall, tokens: number, history: Repla
 }
 
 async function play(
-  stretch: Stretch,
+  segment: Segment,
   setting: ReplaySetting,
   [inForce, ...trials]: [Trial, ...Trial[]],
   history: ReplayedHistory,
   signal?: AbortSignal,
 ): Promise<void> {
   const rules = setting.profile.pruning;
-  const recorded = callsIn(stretch, setting);
+  const recorded = callsIn(segment, setting);
   const { branch, previous } = recorded;
   const calls = recorded.calls.filter(({ model }) => !model.foreign);
   const [prompts, measures] = [new Prompts(branch, setting), new Measures(rules)];
@@ -107,7 +107,7 @@ async function play(
   checked.addTo(history.check);
   for (const scenario of scenarios) scenario.finish();
   history.leftOut.foreign += recorded.calls.length - calls.length;
-  history.leftOut.overflowing += calls.length - played + stretch.unreadCalls;
+  history.leftOut.overflowing += calls.length - played + segment.unreadCalls;
 }
 
 /** Each session's transcript, and those that its resets archived: with a daily reset, they are most of its history. */
@@ -133,7 +133,7 @@ async function playAll(
   installation: Installation,
   sessions: readonly Session[],
   { config, window, served }: ReplaySupposition,
-  trialsFor: (stretch: Stretch) => Trial[],
+  trialsFor: (segment: Segment) => Trial[],
   job: Job,
 ): Promise<ReplayedHistory> {
   const { profile } = installation;
@@ -153,8 +153,8 @@ async function playAll(
     const onProgress = (done: number, total: number): void =>
       job.onProgress?.(index + done / (total || 1), transcripts.length);
     try {
-      for await (const stretch of readStretches(transcript, profile, copies, { ...job, onProgress })) {
-        await play(stretch, setting, [inForce, ...trialsFor(stretch)], history, job.signal);
+      for await (const segment of readSegments(transcript, profile, copies, { ...job, onProgress })) {
+        await play(segment, setting, [inForce, ...trialsFor(segment)], history, job.signal);
       }
     } catch (error) {
       job.signal?.throwIfAborted();
@@ -170,7 +170,7 @@ export async function simulate(
   installation: Installation,
   sessions: readonly Session[],
   supposed: ReplaySupposition,
-  trialsFor: (stretch: Stretch) => Trial[],
+  trialsFor: (segment: Segment) => Trial[],
   job: Job,
 ): Promise<ReplayedHistory> {
   requireFiles(installation);

@@ -4,7 +4,7 @@ import { enabledChannels } from '../../rules/channels.ts';
 import { channelOfId, hasKnownIds } from '../../rules/envelope.ts';
 import { membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf } from '../../rules/keys.ts';
-import type { HistoryItem } from '../history.ts';
+import type { HistoryItem } from '../history/history.ts';
 
 /** The channels under which the config names each id: in a link, or in an allow list. */
 function listedChannels(settings: Settings): Map<string, Set<string>> {

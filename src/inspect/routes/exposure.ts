@@ -1,5 +1,5 @@
 import { plainId } from '../../rules/identity-links.ts';
-import type { Utterance } from './turns.ts';
+import type { ChatLine } from './chat-lines.ts';
 
 /** What a reply's context held of one other sender. */
 export interface Exposure {
@@ -10,7 +10,7 @@ export interface Exposure {
   summarised: number;
 }
 
-export interface ExposedTurn extends Utterance {
+export interface ExposedLine extends ChatLine {
   /** For a reply, the sender whom it answers. For a message, its sender. */
   senderId?: string;
   exposure?: Exposure[];
@@ -18,9 +18,9 @@ export interface ExposedTurn extends Utterance {
 
 type Counts = Map<string, number>;
 
-const senderIdOf = ({ sender }: Utterance): string | undefined => sender?.id && plainId(sender.id);
+const senderIdOf = ({ sender }: ChatLine): string | undefined => sender?.id && plainId(sender.id);
 
-function count(turns: readonly Utterance[], counts: Counts = new Map()): Counts {
+function count(turns: readonly ChatLine[], counts: Counts = new Map()): Counts {
   for (const id of turns.map(senderIdOf)) if (id) counts.set(id, (counts.get(id) ?? 0) + 1);
   return counts;
 }
@@ -33,7 +33,7 @@ interface Rules {
 }
 
 /** Marks each reply with the messages of other people that were in its context. */
-export function markExposure(turns: readonly Utterance[], { personOf, historyLimit }: Rules): ExposedTurn[] {
+export function markExposure(turns: readonly ChatLine[], { personOf, historyLimit }: Rules): ExposedLine[] {
   const asked: number[] = [];
   let start = 0;
   let inContext: Counts = new Map();

@@ -12,7 +12,7 @@ import { kindOf } from '../../rules/keys.ts';
 import { compareNames } from '../../rules/names.ts';
 import type { Acknowledged } from '../../storage/acknowledged.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { type Attendance, originSender } from './senders.ts';
+import { originSender, type SessionSenders } from './senders.ts';
 
 /** `alike`: one name lies within a word of another. `unverified`: too few of its members have a recorded name to compare. */
 export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'alike' | 'unverified';
@@ -52,7 +52,7 @@ export function personsBy(links: readonly ExaminedLink[]): (senderId: string) =>
 /** Holds each link against the names that its members have used anywhere, groups included. */
 export async function judgeLinks(
   { config }: Installation,
-  attendance: readonly Attendance[],
+  sessionSenders: readonly SessionSenders[],
   acknowledged: Acknowledged,
   signal?: AbortSignal,
 ): Promise<ExaminedLink[]> {
@@ -68,7 +68,7 @@ export async function judgeLinks(
     for (const name of sender.names) if (plainId(name) !== plainId(sender.id)) notes.names.add(name);
     if (key) notes.keys.add(key);
   };
-  for await (const some of inSlices(members.length > 0 ? attendance : [], signal)) {
+  for await (const some of inSlices(members.length > 0 ? sessionSenders : [], signal)) {
     for (const { session, senders, formerSenders = [] } of some) {
       const key = kindOf(session.key, session.row) === 'main' ? session.key : undefined;
       // An origin's label is not always a name, so it counts only where the transcript names nobody.

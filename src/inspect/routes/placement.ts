@@ -4,8 +4,8 @@ import { type Address, deliveryOf, originOf, type Session } from '../../model/se
 import type { Peer } from '../../rules/identity-links.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { dmScopeOf, type Route, route } from '../../rules/routing.ts';
+import type { SeenSender } from '../../rules/turns/senders.ts';
 import { twinOf } from '../../rules/twins.ts';
-import type { SeenSender } from '../doctor/scan/digest.ts';
 
 /** A sender, and where their next direct message would land. */
 export interface RoutedSender extends SeenSender {

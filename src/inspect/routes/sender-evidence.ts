@@ -1,16 +1,15 @@
 import type { LogEvent } from '../../model/event.ts';
 import { fold } from '../../model/lenient.ts';
+import { coalesced } from '../../model/observable.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { distinctId, type Member, membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf, mainKey, restOfKey } from '../../rules/keys.ts';
 import { dmScopeOf } from '../../rules/routing.ts';
+import type { SeenSender, Senders } from '../../rules/turns/senders.ts';
 import type { Installation } from '../../storage/installation.ts';
-import type { SessionFacts } from '../doctor/check.ts';
-import type { Digest, SeenSender } from '../doctor/scan/digest.ts';
 import { LogReader } from '../logs/reader.ts';
-import { coalesced } from '../observable.ts';
 import { withChannel } from './channel.ts';
 import { isSamePeer, originSender } from './senders.ts';
 import { type Pickup, readRunStarts } from './trajectory.ts';
@@ -21,7 +20,7 @@ const LATEST_MS = 2 * MINUTE;
 const EARLIEST_MS = 2 * SECOND;
 
 /** What other records say of a turn. Without a `sender`, at most its channel is known. */
-export interface Testimony {
+export interface InferredSender {
   channel?: string;
   sender?: Peer & { names: string[] };
   source?: string;
@@ -74,13 +73,13 @@ export class SenderEvidence {
       : this.linkedTo(key).length > 1;
   }
 
-  /** One testimony for each of the times at which a turn without a sender was stored. */
-  async testify(
+  /** One for each of the times at which a turn without a sender was stored. */
+  async inferSenders(
     session: Session,
     transcript: Transcript,
     times: readonly (number | undefined)[],
     signal?: AbortSignal,
-  ): Promise<Testimony[]> {
+  ): Promise<InferredSender[]> {
     const latest = originSender(session);
     if (!this.mayBeShared(session) && latest && fold(session.key).includes(`:${plainId(latest.id)}`)) {
       return times.map(() => ({ channel: latest.channel, sender: latest, source: 'the session key' }));
@@ -94,7 +93,7 @@ export class SenderEvidence {
       const isLatest = index === times.length - 1;
       const arrival = logged[index] ?? started[index];
       const channel = arrival?.channel ?? (isLatest ? originOf(session.row)?.provider : undefined);
-      const found = (sender: Peer, source: string): Testimony => {
+      const found = (sender: Peer, source: string): InferredSender => {
         const names = latest && isSamePeer(sender, latest) ? latest.names : [];
         return { channel, sender: { id: sender.id, channel, names }, source };
       };
@@ -110,23 +109,23 @@ export class SenderEvidence {
   async sendersOf(
     session: Session,
     transcript: Transcript,
-    { senders: stored, unnamedTurns: turns }: Digest,
+    { senders: stored, unnamedTurns: turns }: Senders,
     signal?: AbortSignal,
-  ): Promise<Pick<SessionFacts, 'senders' | 'untracedTurns'>> {
+  ): Promise<{ senders: SeenSender[]; untracedTurns: number }> {
     const recorded = stored.map((sender) => withChannel(sender, session, this.installation.config.settings));
     if (turns.length === 0 || kindOf(session.key, session.row) !== 'main' || !this.isWorthAsking(session)) {
       return { senders: recorded, untracedTurns: 0 };
     }
     const times = turns.map(({ at }) => at);
-    const testimonies = await this.testify(session, transcript, times, signal);
+    const inferences = await this.inferSenders(session, transcript, times, signal);
     const senders = new Map(recorded.map((sender) => [distinctId(sender), sender]));
-    for (const [index, { sender, source }] of testimonies.entries()) {
+    for (const [index, { sender, source }] of inferences.entries()) {
       if (!sender) continue;
       const inferred: SeenSender = { ...sender, turns: 0, first: turns[index], inferredFrom: source };
       const known = senders.get(plainId(sender.id)) ?? inferred;
       senders.set(plainId(sender.id), { ...known, turns: known.turns + 1 });
     }
-    const untraced = testimonies.filter(({ sender, channel }) => !sender && channel !== 'webchat');
+    const untraced = inferences.filter(({ sender, channel }) => !sender && channel !== 'webchat');
     return { senders: [...senders.values()], untracedTurns: this.mayBeShared(session) ? untraced.length : 0 };
   }
 

@@ -2,10 +2,10 @@ import { listed } from '../../model/numbers.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import { channelOfId } from '../../rules/envelope.ts';
 import { type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
-import type { SeenSender } from '../doctor/scan/digest.ts';
+import type { SeenSender } from '../../rules/turns/senders.ts';
 
 /** Who has written to a session. */
-export interface Attendance {
+export interface SessionSenders {
   session: Session;
   senders: readonly SeenSender[];
   /** Before a reset. */

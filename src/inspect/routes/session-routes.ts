@@ -3,19 +3,19 @@ import { deliveryOf, isSameSession, type Session, type SessionKind } from '../..
 import { plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { historyLimitOf } from '../../rules/request/turns.ts';
+import type { SeenSender } from '../../rules/turns/senders.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
-import type { Examination } from '../doctor/doctor.ts';
-import type { SeenSender } from '../doctor/scan/digest.ts';
 import { withChannel } from './channel.ts';
-import { type ExposedTurn, markExposure } from './exposure.ts';
+import { readChatLines } from './chat-lines.ts';
+import { type ExposedLine, markExposure } from './exposure.ts';
 import { type ExaminedLink, judgeLinks, personsBy } from './links.ts';
+import { adviceFor, type PartingAdvice } from './parting-advice.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
-import { type Remedy, remedyFor } from './remedy.ts';
 import { SenderEvidence } from './sender-evidence.ts';
+import type { SessionSenders } from './senders.ts';
 import { isSamePeer, originSender } from './senders.ts';
 import { sendersOf, splitAtReset, withIds, withInferredSenders } from './tracing.ts';
-import { readTurns } from './turns.ts';
 
 /** `linked` is several ids of one person. `unverified` may be that too, but the names do not settle it. */
 export type Sharing = 'shared' | 'unverified' | 'linked' | 'single' | 'cannot-tell' | 'group' | 'nobody';
@@ -33,49 +33,51 @@ export interface SessionRoutes {
   /** Turns whose sender is neither recorded nor can be inferred. */
   untracedTurns: number;
   /** Oldest first. */
-  turns: ExposedTurn[];
+  turns: ExposedLine[];
   hasOlder: boolean;
   delivery: { channel?: string; to?: string };
   /** `sessions` and `stillShared` are what the change would leave of this session. */
-  remedy?: Remedy & { sessions: number; stillShared: number };
+  advice?: PartingAdvice & { sessions: number; stillShared: number };
 }
 
-function remedyOf(
+function adviceOf(
   installation: Installation,
   session: Session,
   senders: RoutedSender[],
   link: ExaminedLink | undefined,
   personOf: (senderId: string) => string,
-): SessionRoutes['remedy'] {
+): SessionRoutes['advice'] {
   // Where a name is missing, the last who is not known to belong is taken for the one to leave.
   const doubtful =
     link?.verdict === 'unverified' ? link.senders.filter((one) => !link.trusted.some((to) => isSamePeer(one, to))) : [];
   const leaving = link?.strangers.length ? link.strangers : doubtful.slice(-1);
-  const remedy = remedyFor(installation, session, senders, leaving);
+  const advice = adviceFor(installation, session, senders, leaving);
   const { config, profile } = installation;
-  const changed = config.with(remedy.changes);
+  const changed = config.with(advice.changes);
   const after = groupedBy(senders, (sender) => routeSender(sender, sender.address, changed, profile).sessionKey);
   const isShared = (group: RoutedSender[]): boolean => new Set(group.map(({ id }) => personOf(plainId(id)))).size > 1;
-  return { ...remedy, sessions: after.size, stillShared: [...after.values()].filter(isShared).length };
+  return { ...advice, sessions: after.size, stillShared: [...after.values()].filter(isShared).length };
 }
 
 /** Without the doctor's `examination`, links are judged by this session alone. */
 export async function readSessionRoutes(
   installation: Installation,
   session: Session,
-  examination: Examination | undefined,
+  examination:
+    | { evidence: SenderEvidence; sessionSenders: readonly SessionSenders[]; links: ExaminedLink[] }
+    | undefined,
   signal?: AbortSignal,
 ): Promise<SessionRoutes> {
   const { config, profile } = installation;
   const kind = kindOf(session.key, session.row);
   const evidence = examination?.evidence ?? SenderEvidence.of(installation);
   const transcript = transcriptOf(installation, session);
-  const { turns: read, hasOlder } = await readTurns(transcript, profile, signal);
+  const { turns: read, hasOlder } = await readChatLines(transcript, profile, signal);
   const stored = read.map((turn) =>
     turn.sender ? { ...turn, sender: withChannel(turn.sender, session, config.settings) } : turn,
   );
   const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, evidence, signal) : stored;
-  const examined = examination?.attendance.find((one) => isSameSession(one.session, session))?.senders ?? [];
+  const examined = examination?.sessionSenders.find((one) => isSameSession(one.session, session))?.senders ?? [];
   const [before, since] = splitAtReset(traced);
   const [formerSenders, seen] = [sendersOf(before, []), sendersOf(since, hasOlder ? examined : [])];
   const turns = withIds(traced, seen);
@@ -104,7 +106,7 @@ export async function readSessionRoutes(
     return senders.length > 1 ? 'linked' : senders.length > 0 ? 'single' : 'nobody';
   }
   const verdict = sharing();
-  const needsRemedy =
+  const needsAdvice =
     verdict === 'shared' || verdict === 'unverified' || (kind === 'main' && link?.verdict === 'suspect');
   // A wrong link leads its other members here again, whoever has written since a reset.
   const absent =
@@ -123,6 +125,6 @@ export async function readSessionRoutes(
     turns: markExposure(turns, { personOf, historyLimit: historyLimitOf({ session, settings: config.settings }) }),
     hasOlder,
     delivery: deliveryOf(session.row),
-    remedy: needsRemedy ? remedyOf(installation, session, [...senders, ...expected], link, personOf) : undefined,
+    advice: needsAdvice ? adviceOf(installation, session, [...senders, ...expected], link, personOf) : undefined,
   };
 }

@@ -8,13 +8,12 @@ import type { Job } from '../../model/time.ts';
 import { normaliseAccount } from '../../rules/bindings.ts';
 import { membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
+import type { SeenSender } from '../../rules/turns/senders.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { CheckedSessions } from '../doctor/checked-sessions.ts';
-import type { SeenSender } from '../doctor/scan/digest.ts';
+import { mergedSnippet } from './parting-advice.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
-import { mergedSnippet } from './remedy.ts';
-import { SenderEvidence } from './sender-evidence.ts';
-import { type Attendance, originSender } from './senders.ts';
+import { readSessionSenders } from './read-senders.ts';
+import { originSender, type SessionSenders } from './senders.ts';
 
 export interface KnownRoute extends RoutedSender {
   /** Where the config as written sends them. */
@@ -36,7 +35,7 @@ export interface RouteMap {
 
 /** Everyone who has written a direct message, and the members of links who have not yet. */
 async function knownSenders(
-  attendance: readonly Attendance[],
+  sessionSenders: readonly SessionSenders[],
   configs: readonly Config[],
   signal?: AbortSignal,
 ): Promise<[SeenSender, Address][]> {
@@ -49,7 +48,7 @@ async function knownSenders(
       known.set(name, [sender, address]);
     peers.add(peer);
   };
-  for await (const some of inSlices(attendance, signal)) {
+  for await (const some of inSlices(sessionSenders, signal)) {
     for (const { session, senders } of some.filter((one) => kindOf(one.session.key, one.session.row) === 'main')) {
       const latest = originSender(session);
       for (const sender of latest ? [...senders, latest] : senders) add(sender, addressFor(session, sender));
@@ -88,12 +87,12 @@ function changesAmong(routes: readonly KnownRoute[]): RouteChange[] {
 /** Every known sender's route under the config `after`, and how that differs from `before`. */
 export async function mapRoutes(
   { profile }: Installation,
-  attendance: readonly Attendance[],
+  sessionSenders: readonly SessionSenders[],
   { before, after }: { before: Config; after: Config },
   signal?: AbortSignal,
 ): Promise<RouteMap> {
   const routes: KnownRoute[] = [];
-  for await (const some of inSlices(await knownSenders(attendance, [before, after], signal), signal)) {
+  for await (const some of inSlices(await knownSenders(sessionSenders, [before, after], signal), signal)) {
     for (const [sender, address] of some) {
       const routed = routeSender(sender, address, after, profile);
       const { sessionKey } = before === after ? routed : routeSender(sender, address, before, profile);
@@ -115,22 +114,13 @@ export function assertAccepted({ problems }: Config): void {
   if (rejected) throw new BadInput('bad-set', rejected.message, rejected.fix);
 }
 
-/** Who wrote to which direct chat. That is a fact of the past, so it is inferred under the `config` that was in force. */
-export function readAttendance(
-  current: Installation,
-  config: Config,
-  now: number,
-  job: Job,
-): Promise<readonly Attendance[]> {
-  const installation = { ...current, config };
-  const sessions = installation.sessions.filter(({ key, row }) => kindOf(key, row) === 'main');
-  return new CheckedSessions().visit(
-    { installation, evidence: SenderEvidence.of(installation), now },
-    { ...job, sessions },
-  );
-}
-
 export function snippetOf(overlays: readonly Overlay[]): string {
   const removals = overlays.filter(({ value }) => value === null).map(({ path }) => `// remove ${path.join('.')}`);
   return [...(removals.length < overlays.length ? [mergedSnippet(overlays)] : []), ...removals].join('\n');
+}
+
+/** Who wrote to which direct chat. That is a fact of the past, so it is inferred under the `config` that was in force. */
+export function readDirectSenders(installation: Installation, config: Config, job: Job): Promise<SessionSenders[]> {
+  const direct = installation.sessions.filter(({ key, row }) => kindOf(key, row) === 'main');
+  return readSessionSenders({ ...installation, config }, direct, job);
 }

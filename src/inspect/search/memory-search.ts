@@ -3,7 +3,7 @@ import { breathe } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { type MemoryFile, readMemoryText } from '../memory/files.ts';
 import { listWorkspaceFiles } from '../memory/memory.ts';
-import type { Sifting } from '../transcripts.ts';
+import type { Sifting } from '../transcripts/sifting.ts';
 import { finderFor } from './finder.ts';
 import { type Query, type Snippet, snippetAround } from './search.ts';
 

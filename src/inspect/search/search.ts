@@ -4,10 +4,10 @@ import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { redact } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import { wholeSlice } from '../../rules/pruning/trim.ts';
+import { Originals } from '../../rules/turns/copies.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
-import { Originals } from '../copies.ts';
-import { namesOf } from '../session-names.ts';
-import { everyTranscript, type Sifting, sift } from '../transcripts.ts';
+import { namesOf } from '../sessions/summary.ts';
+import { everyTranscript, readHeader, type Sifting, sift } from '../transcripts/sifting.ts';
 import { type Finder, finderFor, type Range } from './finder.ts';
 import { senderNamesOf, textsOf } from './texts.ts';
 
@@ -108,7 +108,7 @@ export async function* search(installation: Installation, query: Query, job: Sif
       const ranges = await finder.find(texts, job.signal);
       const hits: Hit[] = [];
       const met = new Set<StoredLine>();
-      if (ranges.some(Boolean)) await originals.readHeader(transcript);
+      if (ranges.some(Boolean)) await readHeader(originals, transcript);
       for (const [index, { line, text, isName }] of candidates.entries()) {
         const range = ranges[index];
         if (!range || (isName && named.has(nameIn(transcript, text)))) continue;

@@ -1,6 +1,6 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { type Block, blocksOf, type Message, textOf } from '../../model/message.ts';
-import { isRuntimeContext, utterancesOf } from '../../rules/speaker.ts';
+import { isRuntimeContext, utterancesOf } from '../../rules/turns/speakers.ts';
 
 /** Names and labels that are repeated on every message of a chat, and would make each one a match. */
 const CHAT_DETAILS = /^(?:Conversation info|Sender) \(untrusted metadata\):\n```json\n(?:(?!```).*\n){0,200}```/gm;

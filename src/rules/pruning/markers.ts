@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { epochMs, lenient, text } from '../../model/lenient.ts';
-import { isFailedCall, isInjected, type Message } from '../../model/message.ts';
+import type { Message } from '../../model/message.ts';
 import type { Model } from '../model.ts';
 import type { PruningRules } from '../profiles/pruning.ts';
+import { isModelReply } from '../turns/calls.ts';
 
 export const CACHE_MARKER = 'openclaw.cache-ttl';
 
@@ -46,9 +47,6 @@ export function storedView(branch: readonly Entry[]): Marker {
   });
   return snapshot ?? {};
 }
-
-export const isModelReply = (message: Message | undefined): boolean =>
-  message?.role === 'assistant' && !isInjected(message) && !isFailedCall(message);
 
 /** When the provider's cache was last used, as far as this kind of clock can tell. */
 export function lastCacheTouch(

@@ -1,7 +1,7 @@
 import { isRecord } from '../../model/lenient.ts';
 import { blocksOf, type Message, textOf, toolCallsOf } from '../../model/message.ts';
-import { HEARTBEAT_REPLY, isRuntimeContext } from '../speaker.ts';
-import { isSilentText } from './replies.ts';
+import { HEARTBEAT_REPLY, isNoReply } from '../turns/calls.ts';
+import { isRuntimeContext } from '../turns/speakers.ts';
 import { type Edit, isHistory, type Step } from './step.ts';
 import { bindsThinkingToPrompt, isThinking } from './thinking.ts';
 
@@ -13,7 +13,7 @@ const ROLES_OF_A_TURN = ['assistant', 'toolResult'];
 function isAcknowledgement(text: string): boolean {
   const plain = text.trim().replace(MARKUP, ' ').trim();
   const rest = plain.replace(TOKEN_AT_EDGE, '');
-  if (rest === plain) return plain === '' || isSilentText(plain);
+  if (rest === plain) return plain === '' || isNoReply(plain);
   return rest.replace(/\s+/g, ' ').trim().length <= MOST_OTHER_CHARS;
 }
 

@@ -1,6 +1,6 @@
 import { type Block, blocksOf, type Message, textBlock } from '../../model/message.ts';
-import { isModelReply } from '../pruning/markers.ts';
 import { hasImage } from '../pruning/trim.ts';
+import { isModelReply } from '../turns/calls.ts';
 import { isHistory, type Pending, rewriteEach, type Step } from './step.ts';
 
 const IMAGE_NOTE = '[image data removed - already processed by model]';

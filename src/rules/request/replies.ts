@@ -1,21 +1,11 @@
-import {
-  type Block,
-  blocksOf,
-  isFailedCall,
-  type Message,
-  textOf,
-  toolCallsOf,
-  withText,
-} from '../../model/message.ts';
+import { type Block, blocksOf, type Message, textOf, toolCallsOf, withText } from '../../model/message.ts';
+import { isFailedCall, isNoReply } from '../turns/calls.ts';
 import { dropWhere, type Edit, isHistory, rewriteEach, type Step } from './step.ts';
 import { isThinking } from './thinking.ts';
 
-const SILENT = /^\s*(?:\p{P}{0,8}NO_REPLY(?:\s+NO_REPLY){0,8}\p{P}{0,8}|\{\s*"action"\s*:\s*"NO_REPLY"\s*\})\s*$/iu;
 const NO_CONTENT = '[assistant turn failed before producing content]';
 const FAILURE_NOTICE =
   '[This turn failed before it completed. Do not redo its work without confirming with the user first.]';
-
-export const isSilentText = (text: string): boolean => SILENT.test(text);
 
 const saysNothing = ({ type, text = '' }: Block): boolean => type === 'text' && ['', NO_CONTENT].includes(text.trim());
 const isEmptyReply = ({ role, content }: Message): boolean =>
@@ -24,7 +14,7 @@ const isEmptyReply = ({ role, content }: Message): boolean =>
 export const dropSilentReplies: Step = (messages, { rules }) =>
   messages.flatMap(({ message }, at): Edit | [] => {
     const blocks = message.role === 'assistant' ? blocksOf(message.content) : [];
-    const content = blocks.filter(({ text }) => text === undefined || !isSilentText(text));
+    const content = blocks.filter(({ text }) => text === undefined || !isNoReply(text));
     if (content.length === blocks.length) return [];
     const reason = 'a silent reply is not sent';
     const isSpent = rules.overlooksThinking ? content.every(isThinking) : content.length === 0;

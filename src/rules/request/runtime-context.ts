@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type Message, withText } from '../../model/message.ts';
-import { isRuntimeContext } from '../speaker.ts';
+import { isRuntimeContext } from '../turns/speakers.ts';
 import type { Edit, Step } from './step.ts';
 import { bindsThinkingToPrompt } from './thinking.ts';
 

@@ -1,5 +1,5 @@
-import { isFailedCall, isInjected } from '../../model/message.ts';
 import type { StepName } from '../profiles/request.ts';
+import { isFailedCall, isInjected } from '../turns/calls.ts';
 import { dropQuietHeartbeats } from './heartbeats.ts';
 import { addAttachedImages, removeOldImages, removeSeenImages } from './images.ts';
 import { limitReading } from './read-limit.ts';

@@ -1,13 +1,5 @@
-import {
-  type Block,
-  blocksOf,
-  isFailedCall,
-  type Message,
-  textBlock,
-  textOf,
-  toolCallsOf,
-  withText,
-} from '../../model/message.ts';
+import { type Block, blocksOf, type Message, textBlock, textOf, toolCallsOf, withText } from '../../model/message.ts';
+import { isFailedCall } from '../turns/calls.ts';
 import { type Edit, isHistory, type Pending, rewriteEach, type Step } from './step.ts';
 import { isThinking, takesEarlierThinking } from './thinking.ts';
 

@@ -1,7 +1,8 @@
 import { fold, own } from '../../model/lenient.ts';
-import { blocksOf, isFailedCall, type Message, textOf, withText } from '../../model/message.ts';
+import { blocksOf, type Message, textOf, withText } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
 import { restOfKey } from '../keys.ts';
+import { isFailedCall } from '../turns/calls.ts';
 import { type Edit, isHistory, type Pending, type Setting, type Step } from './step.ts';
 import { bindsThinkingToPrompt } from './thinking.ts';
 

@@ -1,6 +1,6 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { type Message, messageSchema, textBlock } from '../../model/message.ts';
-import { isRuntimeContext } from '../speaker.ts';
+import { isRuntimeContext } from '../turns/speakers.ts';
 import type { Pending } from './step.ts';
 
 export const isBoundary = ({ type }: Entry): boolean => type === 'compaction' || type === 'reset';

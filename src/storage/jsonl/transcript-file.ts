@@ -24,6 +24,10 @@ export class TranscriptFile implements Transcript {
     return unlessMissing(() => fs.statSync(this.file).size);
   }
 
+  changedAt(): number {
+    return unlessMissing(() => fs.statSync(this.file).mtimeMs) ?? 0;
+  }
+
   async *backward(before?: number): AsyncGenerator<StoredLine[]> {
     yield* readBackward(this.file, before);
   }

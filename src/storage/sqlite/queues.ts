@@ -107,7 +107,7 @@ export function queryQueues(file: string): GatewayQueues {
       isRead: true,
       release: database.release(),
       deliveries: rowsOf(DELIVERIES),
-      stuckLanes: rowsOf(LANES),
+      stuckChats: rowsOf(LANES),
       unreportedRuns: rowsOf(RUNS),
       failedJobs: rowsOf(JOBS),
       problem: unknownTables.length > 0 ? `The layout of ${unknownTables.join(', ')} is not known.` : undefined,

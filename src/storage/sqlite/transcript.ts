@@ -58,6 +58,12 @@ export class DatabaseTranscript implements Transcript {
     this.file = database.file;
   }
 
+  changedAt(): number | undefined {
+    if (!this.database.has('transcript_events', 'created_at')) return undefined;
+    const sql = 'SELECT created_at AS at FROM transcript_events WHERE session_id = ? ORDER BY seq DESC LIMIT 1';
+    return this.database.all<{ at: number }>(sql, this.sessionId)[0]?.at ?? 0;
+  }
+
   size(): number | undefined {
     const sql = `SELECT sum(${this.sizeColumn()} + 1) AS size FROM transcript_events WHERE session_id = ?`;
     return this.database.all<{ size: number | null }>(sql, this.sessionId)[0]?.size ?? this.cold()?.size;

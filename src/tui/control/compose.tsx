@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { Write } from '../../control/backend.ts';
-import { mainKeyOf } from '../../inspect/resolve.ts';
+import { mainKeyOf } from '../../inspect/sessions/resolve.ts';
 import { redactedStart } from '../../model/secrets.ts';
 import type { Target } from '../../model/session.ts';
 import {
@@ -37,7 +37,7 @@ async function send(shell: Shell, { target, deliver }: ComposeProps, text: strin
   const question = `Send "${redactedStart(text, 60)}${text.length > 60 ? '…' : ''}" to ${target.key}?`;
   const { access } = shell.live;
   const willAsk = deliver || changesHistory(command) || (access.via !== 'none' && access.asksFirst);
-  const checking = shell.pacer.waitFor(shell.outgoing.inOrder(() => shell.controller.propose(write)));
+  const checking = shell.loads.track(shell.unsent.inOrder(() => shell.controller.propose(write)));
   const agreeing = async () =>
     willAsk || (await checking).needsConfirmation ? agreeOn(shell, checking, question) : checking;
   const proposal = await agreeing().catch(shell.report);
@@ -52,7 +52,7 @@ async function send(shell: Shell, { target, deliver }: ComposeProps, text: strin
 /** Stays open from one message to the next. More can be typed, and will queue, while a turn runs. */
 function Compose(props: ComposeProps): ReactElement {
   const [shell, { settings }] = [useShell(), useInstallation().config];
-  const { drafts, sent } = shell.outgoing;
+  const { drafts, sent } = shell.unsent;
   const { key } = props.target;
 
   function submit(text: string, putBack: (text: string) => void): void {
@@ -68,7 +68,7 @@ function Compose(props: ComposeProps): ReactElement {
       return;
     }
     shell.show(props.paneId);
-    shell.outgoing
+    shell.unsent
       .whilePending({ sessionKey: key, text, sentAt: Date.now() }, () => send(shell, props, text, restore))
       .catch(shell.report);
   }

@@ -1,8 +1,8 @@
-import { performTreatment, planTreatment } from '../../control/treatment.ts';
-import { findingsToCure } from '../../inspect/doctor/cures.ts';
+import { performCures, planCures } from '../../control/cure.ts';
+import { findingsToCure } from '../../doctor/cures/cures.ts';
 import { type Finding, faultOf } from '../../model/finding.ts';
+import { curedLines, planPoints } from '../../view/cure.ts';
 import { wrap } from '../../view/layout.ts';
-import { treatedLines, treatmentPoints } from '../../view/treatment.ts';
 import { textPage } from '../components/text-page.tsx';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
@@ -10,7 +10,7 @@ import { whyNoWrites } from './write.ts';
 
 /** Asks who is who if it has to, shows what will change, takes the steps, and says what a second look finds. */
 export async function cure(shell: Shell, chosen: readonly Finding[], unlink: readonly string[] = []): Promise<void> {
-  const { controller, catalog, monitor, live, pacer } = shell;
+  const { controller, catalog, monitor, live, loads } = shell;
   const faults = new Set(chosen.map(faultOf));
   const all = monitor.examination ? findingsToCure(catalog.installation, monitor.examination, unlink) : [];
   const findings = all.filter((finding) => faults.has(faultOf(finding)));
@@ -31,12 +31,12 @@ export async function cure(shell: Shell, chosen: readonly Finding[], unlink: rea
     return choices.some(({ value }) => value === answer) ? cure(shell, chosen, [...unlink, answer ?? '']) : undefined;
   }
   if (!findings.some((finding) => finding.cure)) return shell.notify('There is nothing left to cure here.', 'warn');
-  const planning = planTreatment(controller, findings).then((planned) => {
+  const planning = planCures(controller, findings).then((planned) => {
     const [obstacle] = planned.fixes.length === 0 ? planned.obstacles.values() : [];
     return obstacle ? Promise.reject(obstacle) : planned;
   });
   const codes = [...new Set(findings.map(({ code }) => code))].join(' and ');
-  if (!(await shell.confirm(`Cure ${codes}?`, planning.then(treatmentPoints)))) return;
+  if (!(await shell.confirm(`Cure ${codes}?`, planning.then(planPoints)))) return;
   shell.notify('Curing…', 'faint');
   async function examine(): Promise<Finding[]> {
     // The first may be a look that began before the last step.
@@ -44,12 +44,10 @@ export async function cure(shell: Shell, chosen: readonly Finding[], unlink: rea
     await monitor.refresh();
     return [...monitor.findings];
   }
-  const treated = await pacer.waitFor(
-    performTreatment(controller, await planning, { refresh: () => live.catchUp(), examine }),
-  );
+  const cured = await loads.track(performCures(controller, await planning, { refresh: () => live.catchUp(), examine }));
   shell.dismissNotice();
   shell.open({
-    ...textPage('Cure', (width) => treatedLines(treated).flatMap((one) => wrap(one, width))),
+    ...textPage('Cure', (width) => curedLines(cured).flatMap((one) => wrap(one, width))),
     isGeneral: true,
   });
 }

@@ -41,7 +41,7 @@ export async function askAndWrite(shell: Shell, write: Write, question: string):
   const proposal = await agreeOn(shell, shell.controller.propose(write), question, advice);
   if (!proposal) return undefined;
   shell.notify(waits ? 'Waiting for the running turn…' : 'Working…', 'faint');
-  const result = await shell.pacer.waitFor(carryOut(shell, proposal));
+  const result = await shell.loads.track(carryOut(shell, proposal));
   if (result.doubt) shell.notify(result.doubt, 'warn');
   else shell.notify(result.note ?? result.reply ?? `Done: ${result.sessionKey}.`, 'good');
   return result;

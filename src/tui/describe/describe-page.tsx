@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
+import { bearsOn } from '../../doctor/doctor.ts';
 import { describeSession } from '../../inspect/describe/describe.ts';
-import { bearsOn } from '../../inspect/doctor/doctor.ts';
 import { sourceOf } from '../../storage/installation.ts';
 import { describeLines, doctorSection } from '../../view/describe.ts';
 import type { Line } from '../../view/line.ts';
@@ -59,7 +59,7 @@ function DescribePage(): ReactElement {
       // Since 2026.8 a reset is an entry, and what came before it stands above it.
       if (reset?.entryId) return shell.showInHistory({ entryId: reset.entryId });
       const [transcript] = session
-        ? await shell.pacer.waitFor(sourceOf(installation, session).earlierTranscripts(session))
+        ? await shell.loads.track(sourceOf(installation, session).earlierTranscripts(session))
         : [];
       shell.showInHistory({ transcript });
     },

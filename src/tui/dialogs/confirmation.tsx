@@ -27,25 +27,22 @@ const OTHER_ROWS = 5;
 /** Longer than the gap between two letters of a word. */
 const READING_MS = 500;
 /** The wait is counted in steps, so that a stall, behind which keys pile up, does not use it up. */
-const STEPS = 5;
+const STEP_MS = 100;
 
 export function Confirmation({ question, details, alsoYes, onAnswer }: ConfirmationProps): ReactNode {
-  const { pacer, notify, readingMs = READING_MS } = useShell();
+  const { notify, readingMs = READING_MS } = useShell();
   const { width, rows } = usePane();
   const { isOnTop } = use(DialogContext);
   const checked = useLoad({ of: [details], work: details instanceof Promise && (() => details) });
   const shown = details instanceof Promise ? checked.value : details;
 
   // A yes counts only once the question has been on the screen for a moment, so typing cannot give it.
-  const isRead = useRef((): boolean => false);
+  const stepsLeft = useRef(Infinity);
   useLayoutEffect(() => {
-    const askedAfterFrame = isOnTop && shown ? pacer.frames : Infinity;
-    let stepsLeft = readingMs > 0 ? STEPS : 0;
-    const isPainted = (): boolean => pacer.frames > askedAfterFrame;
-    const timer = setInterval(() => isPainted() && --stepsLeft <= 0 && clearInterval(timer), readingMs / STEPS);
-    isRead.current = () => isPainted() && stepsLeft <= 0;
+    stepsLeft.current = isOnTop && shown ? Math.ceil(readingMs / STEP_MS) : Infinity;
+    const timer = setInterval(() => --stepsLeft.current <= 0 && clearInterval(timer), STEP_MS);
     return () => clearInterval(timer);
-  }, [isOnTop, shown, pacer, readingMs]);
+  }, [isOnTop, shown, readingMs]);
 
   const text = [
     ...hanging([], [line(strong(question))], width),
@@ -65,7 +62,7 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
       setFirst(Math.max(0, first + Math.min(below, distance)));
       return true;
     }
-    const isYes = name === alsoYes || (name === 'y' && isRead.current());
+    const isYes = name === alsoYes || (name === 'y' && stepsLeft.current <= 0);
     onAnswer(isYes);
     if (!isYes && name === 'y') notify('Cancelled: y came before the question could be read.', 'warn');
     // Quitting and suspending still work.

@@ -1,7 +1,7 @@
 import { type ReactElement, useMemo } from 'react';
-import { isAboutRouting } from '../../inspect/doctor/routing-findings.ts';
-import { havingWords } from '../../inspect/words.ts';
+import { isAboutRouting } from '../../doctor/routing-findings.ts';
 import type { Finding } from '../../model/finding.ts';
+import { havingWords } from '../../model/words.ts';
 import { coverageLines, findingCounts, findingRows, findingText } from '../../view/doctor.ts';
 import { findingLines } from '../../view/findings.ts';
 import { counted, gauge, percent, withTilde } from '../../view/format.ts';
@@ -57,7 +57,7 @@ const ACTIONS: readonly Action<Examining>[] = [
     keys: ['r'],
     label: 'Read everything again',
     hint: 'rescan',
-    run: ({ shell }) => shell.pacer.waitFor(shell.monitor.restart()),
+    run: ({ shell }) => shell.loads.track(shell.monitor.restart()),
   },
 ];
 

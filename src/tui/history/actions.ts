@@ -1,4 +1,4 @@
-import { type HistoryItem, itemText } from '../../inspect/history.ts';
+import { type HistoryItem, itemText } from '../../inspect/history/history.ts';
 import { type Session, targetFor } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { jsonPage, whyNoFind } from '../components/text-page.tsx';

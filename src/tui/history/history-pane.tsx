@@ -49,7 +49,7 @@ function TranscriptPanel({ transcript, isLive }: { transcript: Transcript; isLiv
         return shell.notify('What came before this reset is above it.');
       if (step < 0) return view.list.setFollowing(true);
     }
-    const all = earlier ?? (await shell.pacer.waitFor(readEarlier()));
+    const all = earlier ?? (await shell.loads.track(readEarlier()));
     const index = (isLive ? -1 : all.findIndex((one) => isSameTranscript(one, transcript))) + step;
     if (index < all.length) shell.showInHistory({ transcript: all[index] });
     else shell.notify('No earlier transcript or reset is known for this session.', 'warn');
@@ -86,8 +86,8 @@ function TranscriptPanel({ transcript, isLive }: { transcript: Transcript; isLiv
 
 /** Before the first message has made a session. */
 function NoSession(): ReactElement {
-  const [pending, { width }] = [useStore(useShell().outgoing, (one) => one.pending), usePane()];
-  const lines = pending.flatMap(({ text }) => pendingMessageLines(text, width));
+  const [pending, { width }] = [useStore(useShell().unsent, (one) => one.pending), usePane()];
+  const lines = pending.flatMap(({ text }) => pendingMessageLines({ text }, width));
   return (
     <Panel>
       <Lines lines={lines.length > 0 ? lines : [[faint('No session is selected.')]]} />

@@ -1,11 +1,12 @@
 import { useMemo } from 'react';
-import type { HistoryItem } from '../../inspect/history.ts';
+import type { HistoryItem } from '../../inspect/history/history.ts';
+import type { WaitingMessage } from '../../model/queue.ts';
 import { SECOND } from '../../model/time.ts';
 import { pendingMessageLines, streamingLines, workingLines } from '../../view/history.ts';
 import type { Line } from '../../view/line.ts';
 import { useNow, useStore } from '../hooks/use-stores.ts';
 import { useShell } from '../shell/contexts.ts';
-import type { PendingMessage } from '../stores/outgoing.ts';
+import type { PendingMessage } from '../stores/unsent.ts';
 
 function isStored({ text, sentAt }: PendingMessage, items: readonly HistoryItem[]): boolean {
   const holds = ({ time = 0, utterances }: HistoryItem): boolean =>
@@ -13,14 +14,13 @@ function isStored({ text, sentAt }: PendingMessage, items: readonly HistoryItem[
   return items.some(holds);
 }
 
-/** What is not in the transcript yet: the turn that is running, and the operator's messages on their way. */
+/** What is not in the transcript yet: the turn that is running, and the messages that wait or are on their way. */
 export function useLiveLines(sessionKey: string | undefined, items: readonly HistoryItem[], width: number): Line[] {
-  const { live, outgoing } = useShell();
+  const { live, unsent } = useShell();
   const reply = useStore(live, ({ replies }) => replies.get(sessionKey ?? ''));
-  const activity = useStore(live, (one) =>
-    one.activity.sessions.find(({ key, running }) => running && key === sessionKey),
-  );
-  const pending = useStore(outgoing, (one) => one.pending).filter(
+  const busy = useStore(live, (one) => one.activity.sessions.find(({ key }) => key === sessionKey));
+  const activity = busy?.running ? busy : undefined;
+  const pending = useStore(unsent, (one) => one.pending).filter(
     (one) => one.sessionKey === sessionKey && !isStored(one, items),
   );
   const streaming = useMemo(() => reply && streamingLines(reply, width), [reply, width]);
@@ -32,7 +32,8 @@ export function useLiveLines(sessionKey: string | undefined, items: readonly His
   const answered = pending.filter(({ text, sentAt }, at) =>
     isJustStarting ? at === 0 : text === runningText || sentAt <= (runningSince ?? 0),
   );
-  const linesOf = (messages: PendingMessage[]): Line[] =>
-    messages.flatMap(({ text }) => pendingMessageLines(text, width));
-  return [...linesOf(answered), ...turn, ...linesOf(pending.filter((one) => !answered.includes(one)))];
+  const waiting = (busy?.waiting ?? []).filter(({ text }) => !pending.some((one) => one.text === text));
+  const later = [...waiting, ...pending.filter((one) => !answered.includes(one))];
+  const linesOf = (messages: WaitingMessage[]): Line[] => messages.flatMap((one) => pendingMessageLines(one, width));
+  return [...linesOf(answered), ...turn, ...linesOf(later)];
 }

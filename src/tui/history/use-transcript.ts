@@ -1,7 +1,7 @@
 import { useEffectEvent, useLayoutEffect, useMemo, useRef } from 'react';
-import type { HistoryItem } from '../../inspect/history.ts';
-import { HistoryReader, type ReaderState } from '../../inspect/history-reader.ts';
-import { type HistoryRow, historyRows, holdsText } from '../../inspect/history-rows.ts';
+import type { HistoryItem } from '../../inspect/history/history.ts';
+import { HistoryReader, type ReaderState } from '../../inspect/history/reader.ts';
+import { type HistoryRow, historyRows, holdsText } from '../../inspect/history/rows.ts';
 import { withChannels } from '../../inspect/routes/channel.ts';
 import type { Transcript } from '../../model/source.ts';
 import { highlight } from '../../view/highlight.ts';
@@ -38,7 +38,7 @@ export interface TranscriptView extends ReaderState {
 
 /** One transcript on screen: the loaded stretch, the cursor, what is unfolded and what is sought. */
 export function useTranscript(current: Transcript, isLive: boolean): TranscriptView {
-  const { pacer, notify, report } = useShell();
+  const { loads, notify, report } = useShell();
   const [{ session, historyTarget }, { profile, config }] = [useSelection(), useInstallation()];
   const [transcript] = useStateFor([current.file, current.sessionId], current);
   const reader = useMemo(() => new HistoryReader(transcript, profile), [transcript, profile]);
@@ -82,7 +82,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
     of: reader,
     keyOf: (block) => (block === LIVE ? block : block.item.position),
     lines: (block, width, index) => (block === LIVE ? liveLines : rowLines(block, width, index)),
-    onMove: (_, index, motion) => void pacer.waitFor(readOn(index, motion)).catch(report),
+    onMove: (_, index, motion) => void loads.track(readOn(index, motion)).catch(report),
   });
   const selected = rows[Math.min(list.cursor, rows.length - 1)];
 
@@ -94,7 +94,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   }
 
   async function arrive(seeking: Promise<HistoryItem | undefined>, text = '', notFound?: string): Promise<void> {
-    const found = await pacer.waitFor(seeking);
+    const found = await loads.track(seeking);
     const row = historyRows(reader.state.items).find(
       ({ item, results }) => item === found || results.some((one) => one === found),
     );
@@ -107,7 +107,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   const wantsTip = list.isFollowing || !state.hasNewer;
   useLayoutEffect(() => () => reader.cancel(), [reader]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new version is what there is to read.
-  useLayoutEffect(() => void (wantsTip && pacer.waitFor(reader.show('showTip'))), [pacer, reader, wantsTip, version]);
+  useLayoutEffect(() => void (wantsTip && loads.track(reader.show('showTip'))), [loads, reader, wantsTip, version]);
 
   const visited = useRef<HistoryTarget>(undefined);
   const visit = useEffectEvent((target: HistoryTarget | undefined) => {

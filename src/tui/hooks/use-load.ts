@@ -28,7 +28,7 @@ const PROGRESS_STEPS = 20;
 
 /** Loads while the component is on screen, one refresh at a time: under steady writes, cancelling each would show nothing. */
 export function useLoad<T>({ of, version = [], isUnhurried, work }: LoadRequest<T>): Loaded<T> & { cancel(): void } {
-  const { pacer } = useShell();
+  const { loads } = useShell();
   const [result, setResult] = useStateFor<Result<T>>(of, {});
   const [revision] = useStateFor(version, {});
   const isLoading = Boolean(work) && result.revision !== revision && !result.isCancelled;
@@ -55,9 +55,9 @@ export function useLoad<T>({ of, version = [], isUnhurried, work }: LoadRequest<
   useLayoutEffect(() => {
     if (!isLoading) return;
     const aborter = new AbortController();
-    void pacer.waitFor(load(aborter.signal, setResult), isUnhurried);
+    void loads.track(load(aborter.signal, setResult), isUnhurried);
     return () => aborter.abort();
-  }, [pacer, isLoading, setResult, result.revision]);
+  }, [loads, isLoading, setResult, result.revision]);
 
   const { value, failure, progress } = result;
   return { value, failure, progress, isLoading, cancel: () => setResult({ ...result, isCancelled: true }) };

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from 'react';
-import type { Observable } from '../../inspect/observable.ts';
 import type { Finding } from '../../model/finding.ts';
+import type { Observable } from '../../model/observable.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';

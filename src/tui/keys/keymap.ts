@@ -1,4 +1,4 @@
-import { coalesced, Observable } from '../../inspect/observable.ts';
+import { coalesced, Observable } from '../../model/observable.ts';
 import type { Key } from './key.ts';
 
 /** One row of the table behind keys, footer, help, palette and docs/keys.md. */

@@ -8,7 +8,7 @@ import { commandName, type Key, keysOf } from './key.ts';
 /** Takes Ink's input and gives each key to the dialog or the action that it is for. */
 export function useKeyboard(): void {
   const shell = useShell();
-  const { keymap, pacer } = shell;
+  const { keymap, loads } = shell;
   const { stdin } = useStdin();
   const waiting = useRef<Key[]>([]);
 
@@ -47,16 +47,15 @@ export function useKeyboard(): void {
   /** A key may change who gets the next one, so each waits for React's commit. Only the last is painted. */
   async function receive(keys: Key[]): Promise<void> {
     for (const key of keys) waiting.current.push(key);
-    if (pacer.hasKeysWaiting) return;
-    pacer.hasKeysWaiting = true;
+    if (loads.hasKeysWaiting) return;
+    loads.hasKeysWaiting = true;
     for (let [key] = waiting.current; key; [key] = waiting.current) {
-      pacer.hurry();
       pressNext(waiting.current, key);
       await shell.committed();
       // What the commit's effects set gets a commit of its own. React counts those that follow without a pause.
       await nextTurn();
     }
-    pacer.hasKeysWaiting = false;
+    loads.hasKeysWaiting = false;
   }
 
   useInput((input, flags) => void receive(keysOf(input, flags)));

@@ -1,6 +1,6 @@
 import { type ReactElement, useMemo, useState } from 'react';
-import { havingWords } from '../../inspect/words.ts';
 import type { LogEvent } from '../../model/event.ts';
+import { havingWords } from '../../model/words.ts';
 import { shortKey } from '../../view/format.ts';
 import { eventLine } from '../../view/logs.ts';
 import { Paragraph } from '../components/lines.tsx';

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { Activity, ActivityReport, Lane } from '../../model/queue.ts';
+import type { Activity, ActivityReport, LaneLoad } from '../../model/queue.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { counted, shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
@@ -27,7 +27,7 @@ const ACTIONS: readonly Action<{ openHistory(): void }>[] = [
 
 const isBusy = ({ running, waiting }: Activity): boolean => running || waiting.length > 0;
 
-const laneText = ({ name, active, queued, limit }: Lane): string =>
+const laneText = ({ name, active, queued, limit }: LaneLoad): string =>
   `${name} ${active}${limit ? ` of ${limit}` : ''} running${queued ? `, ${queued} queued` : ''}`;
 
 function summary({ sessions, observable, staleSince }: ActivityReport): string {

@@ -1,5 +1,5 @@
 import { acknowledgeLink } from '../../control/acknowledge.ts';
-import { isAboutRouting } from '../../inspect/doctor/routing-findings.ts';
+import { isAboutRouting } from '../../doctor/routing-findings.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { cureAction } from '../control/cure.ts';
@@ -24,15 +24,15 @@ async function toggleAcknowledged({ shell, routes }: Routing): Promise<void> {
   const effect = `The link "${link.name}" stays quiet until its members change. The config is not touched.`;
   if (acknowledged && !(await shell.confirm(`Are ${senderList(link.senders)} one person?`, { points: [effect] })))
     return;
-  await shell.pacer.waitFor(
+  await shell.loads.track(
     acknowledgeLink(shell.catalog.installation, link.name, { acknowledged, readOnly: shell.readOnly }),
   );
   shell.notify(acknowledged ? `Acknowledged "${link.name}".` : `"${link.name}" is checked again.`, 'good');
-  await shell.pacer.waitFor(shell.monitor.refresh());
+  await shell.loads.track(shell.monitor.refresh());
 }
 
 async function whatIf({ shell, routes }: Routing): Promise<void> {
-  const overlays = await askForChange(shell, [], routes?.remedy?.changes);
+  const overlays = await askForChange(shell, [], routes?.advice?.changes);
   if (overlays.length > 0) shell.open(allRoutesPage(overlays));
 }
 
@@ -68,8 +68,8 @@ export const ROUTES_ACTIONS: readonly Action<Routing>[] = [
     keys: ['c'],
     label: 'Copy the config snippet that parts these senders',
     hint: 'copy',
-    disabledReason: ({ routes }) => (routes?.remedy?.snippet ? undefined : 'No config change is needed here.'),
-    run: ({ shell, routes }) => shell.copy(routes?.remedy?.snippet ?? '', 'the config snippet'),
+    disabledReason: ({ routes }) => (routes?.advice?.snippet ? undefined : 'No config change is needed here.'),
+    run: ({ shell, routes }) => shell.copy(routes?.advice?.snippet ?? '', 'the config snippet'),
   },
   {
     id: 'acknowledge',

@@ -100,7 +100,7 @@ function AllRoutesPage({ initial }: { initial: Overlay[] }): ReactElement {
     work:
       examination &&
       (async ({ signal }) => {
-        const map = await mapRoutes(installation, examination.attendance, { before, after }, signal);
+        const map = await mapRoutes(installation, examination.sessionSenders, { before, after }, signal);
         if (before !== after)
           return { summary: changeSummary(map), blocks: map.changes.map((one) => (room) => changeLines(one, room)) };
         const blocks = diagramOf(map.routes, after).map((fan) => (room: number) => fan(room, MOST_FAN_ROWS));

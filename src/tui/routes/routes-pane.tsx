@@ -1,12 +1,12 @@
 import { type ReactElement, useMemo } from 'react';
-import { beyondVerdict, misroutedKeys } from '../../inspect/doctor/routing-findings.ts';
+import { beyondVerdict, misroutedKeys } from '../../doctor/routing-findings.ts';
 import { readSessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { briefLines } from '../../view/findings.ts';
 import { shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
 import { line } from '../../view/line.ts';
-import { SenderLanes } from '../../view/routes/lanes.ts';
-import { remedyLines, routesHeadLines } from '../../view/routes/session.ts';
+import { adviceLines, routesHeadLines } from '../../view/routes/session.ts';
+import { SenderTimeline } from '../../view/routes/timeline.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
@@ -35,7 +35,7 @@ function RoutesPane(): ReactElement {
     work: session && (({ signal }) => readSessionRoutes(installation, session, examination, signal)),
   });
   const routes = loaded.value;
-  const lanes = useMemo(() => routes && new SenderLanes(routes), [routes]);
+  const lanes = useMemo(() => routes && new SenderTimeline(routes), [routes]);
   const list = useScrollList({
     items: routes?.turns ?? [],
     style: 'bar',
@@ -68,7 +68,7 @@ function RoutesPane(): ReactElement {
       </Panel>
     );
   }
-  const remedy = remedyLines(routes, width);
+  const advice = adviceLines(routes, width);
   return (
     <Panel subtitle={[shortKey(session.key)]}>
       <Lines lines={routesHeadLines(routes, installation.config, width, Math.max(3, Math.floor(rows / 4) - 1))} />
@@ -83,7 +83,7 @@ function RoutesPane(): ReactElement {
       ) : (
         <Paragraph text="No messages yet." tone="faint" />
       )}
-      {remedy.length > 0 && <Lines lines={[rule(width), ...remedy]} flexShrink={1} />}
+      {advice.length > 0 && <Lines lines={[rule(width), ...advice]} flexShrink={1} />}
     </Panel>
   );
 }

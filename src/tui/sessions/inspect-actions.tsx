@@ -1,4 +1,4 @@
-import { readInstalled, readStatus } from '../../inspect/status.ts';
+import { readInstalled, readStatus } from '../../inspect/status/status.ts';
 import { sourceOf } from '../../storage/installation.ts';
 import { findingLines } from '../../view/findings.ts';
 import { grouped } from '../../view/format.ts';
@@ -21,12 +21,12 @@ const MOST_IN_TABLE = 6;
 
 async function showRow({ shell, session, installation }: AppScope): Promise<void> {
   if (!session) return;
-  const row = await shell.pacer.waitFor(sourceOf(installation, session).fullRow(session.key));
+  const row = await shell.loads.track(sourceOf(installation, session).fullRow(session.key));
   shell.open(jsonPage(`Row of ${session.key}`, row));
 }
 
 async function showStatus({ shell, installation, activity, access }: AppScope): Promise<void> {
-  const installed = await shell.pacer.waitFor(readInstalled(installation, shell.monitor.health.gateway));
+  const installed = await shell.loads.track(readInstalled(installation, shell.monitor.health.gateway));
   const status = { ...readStatus(installation, activity, shell.now()), ...installed };
   const stores = status.stores.map(({ agentId, storage, sessions, location }) =>
     [agentId, storage, grouped(sessions), location.replace(`${status.stateDir}/`, '')].map((cell) => line(cell)),

@@ -1,5 +1,5 @@
 import { memo, type ReactElement } from 'react';
-import { readingProblems } from '../../inspect/summary.ts';
+import { readingProblems } from '../../inspect/sessions/summary.ts';
 import { severityMark } from '../../view/findings.ts';
 import { shortPlace } from '../../view/format.ts';
 import { hanging } from '../../view/layout.ts';

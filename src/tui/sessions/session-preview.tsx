@@ -1,7 +1,7 @@
 import { Box } from 'ink';
 import { type ReactElement, useMemo } from 'react';
-import { readHistory } from '../../inspect/history.ts';
-import { historyRows } from '../../inspect/history-rows.ts';
+import { readHistory } from '../../inspect/history/history.ts';
+import { historyRows } from '../../inspect/history/rows.ts';
 import { withChannels } from '../../inspect/routes/channel.ts';
 import type { Session } from '../../model/session.ts';
 import { transcriptOf } from '../../storage/installation.ts';

@@ -1,6 +1,6 @@
 import { memo, type ReactElement } from 'react';
-import { needsAttention } from '../../inspect/doctor/doctor.ts';
-import { sessionRow } from '../../inspect/summary.ts';
+import { needsAttention } from '../../doctor/doctor.ts';
+import { sessionRow } from '../../inspect/sessions/summary.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';

@@ -1,11 +1,12 @@
 import { Box, useWindowSize } from 'ink';
 import { type ReactElement, useLayoutEffect, useMemo, useState } from 'react';
-import { needsDoctor, parseSelector, selectSessions } from '../../inspect/selector.ts';
-import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/session-order.ts';
-import { followingSessionTree, listedKey } from '../../inspect/session-tree.ts';
-import { whyEmpty } from '../../inspect/why-empty.ts';
+import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/sessions/order.ts';
+import { needsDoctor, parseSelector, selectSessions } from '../../inspect/sessions/selector.ts';
+import { sessionTree } from '../../inspect/sessions/tree.ts';
+import { whyEmpty } from '../../inspect/sessions/why-empty.ts';
 import { SELECTOR_TERMS, type Session } from '../../model/session.ts';
 import { MINUTE } from '../../model/time.ts';
+import { listedKey } from '../../rules/keys.ts';
 import { grouped } from '../../view/format.ts';
 import { Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
@@ -86,11 +87,10 @@ function SessionsPane(): ReactElement {
   const examined = useStore(shell.monitor, (monitor) => (needsDoctor(selector) ? monitor.examination : undefined));
   const selectedAt = selector.terms.length > 0 ? now - (now % MINUTE) + MINUTE : 0;
 
-  const [sessionTree] = useState(followingSessionTree);
   const { sessions, depths } = useMemo(() => {
-    const candidates = selectSessions(installation.sessions, selector, selectedAt, examined);
-    return sessionTree(arrangeSessions(candidates, selector.words.join(' '), order));
-  }, [installation.sessions, selector, selectedAt, examined, order, sessionTree]);
+    const candidates = selectSessions(installation, selector, selectedAt, examined);
+    return sessionTree(arrangeSessions(installation, candidates, selector.words.join(' '), order));
+  }, [installation, selector, selectedAt, examined, order]);
   const listed = useMemo(
     () => session && (sessions.includes(session) ? session : sessions.find((one) => isSameRow(one, session))),
     [sessions, session],

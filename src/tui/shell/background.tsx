@@ -11,7 +11,7 @@ import type { Navigation } from './use-navigation.ts';
 /** Draws nothing. It keeps the stores running, and listens for the keys that work everywhere. */
 export function Background({ navigation }: { navigation: Navigation }): null {
   const shell = useShell();
-  const { catalog, controller, live, monitor, pacer, report } = shell;
+  const { catalog, controller, live, monitor, loads, report } = shell;
   const { suspendTerminal } = useApp();
   const [installation, activity, access] = [useInstallation(), useActivity(), useStore(live, (one) => one.access)];
   const { session } = navigation.selection;
@@ -26,13 +26,13 @@ export function Background({ navigation }: { navigation: Navigation }): null {
     catalog.start();
     const stopLive = live.start(report);
     monitor.start();
-    pacer.waitFor(Promise.all([monitor.refresh(), controller.recover()]), true).catch(report);
+    loads.track(Promise.all([monitor.refresh(), controller.recover()]), true).catch(report);
     return () => {
       stopLive();
       monitor.stop();
       catalog.stop();
     };
-  }, [catalog, controller, live, monitor, pacer, report]);
+  }, [catalog, controller, live, monitor, loads, report]);
 
   const transcript = session && transcriptOf(installation, session);
   const watched = transcript && `${transcript.file} ${transcript.sessionId}`;

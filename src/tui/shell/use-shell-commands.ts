@@ -39,7 +39,7 @@ export function useShellCommands(
         else (async () => action?.run())().catch(notices.report);
       },
       async copy(text, what) {
-        const hasArrived = await stores.pacer.waitFor(
+        const hasArrived = await stores.loads.track(
           stores.terminal.toClipboard(redact(redact(text).replace(CONTROLS, ''))),
         );
         if (hasArrived) notices.notify(`Copied ${what}.`, 'good');

@@ -1,15 +1,15 @@
 import type { Controller } from '../../control/controller.ts';
-import { isUrgent } from '../../inspect/alarms.ts';
+import { isUrgent } from '../../doctor/alarms.ts';
+import { Monitor } from '../../doctor/monitor.ts';
 import type { Catalog } from '../../inspect/catalog.ts';
-import type { InstallationChoice } from '../../inspect/installations.ts';
-import { Monitor } from '../../inspect/monitor.ts';
+import type { InstallationChoice } from '../../inspect/status/installations.ts';
 import type { Session } from '../../model/session.ts';
 import type { Clock } from '../../model/time.ts';
 import type { Palette } from '../../view/paint.ts';
 import { Keymap } from '../keys/keymap.ts';
-import { Pacer } from '../terminal/pacer.ts';
 import { LiveState } from './live-state.ts';
-import { Outgoing } from './outgoing.ts';
+import { Loads } from './loads.ts';
+import { Unsent } from './unsent.ts';
 
 export interface StoreOptions {
   catalog: Catalog;
@@ -38,9 +38,9 @@ export interface StoreOptions {
 export interface Stores extends StoreOptions {
   live: LiveState;
   monitor: Monitor;
-  outgoing: Outgoing;
+  unsent: Unsent;
   keymap: Keymap;
-  pacer: Pacer;
+  loads: Loads;
 }
 
 export function createStores(options: StoreOptions): Stores {
@@ -54,8 +54,8 @@ export function createStores(options: StoreOptions): Stores {
       gatewayHealth: () => controller.gatewayHealth(),
       onAlarm: (alarm) => isUrgent(alarm) && terminal.ring(),
     }),
-    outgoing: new Outgoing(),
+    unsent: new Unsent(),
     keymap: new Keymap(),
-    pacer: new Pacer(),
+    loads: new Loads(),
   };
 }

@@ -1,4 +1,4 @@
-import { type InstallationChoice, placeOfInstallation } from '../../inspect/installations.ts';
+import { type InstallationChoice, placeOfInstallation } from '../../inspect/status/installations.ts';
 import type { Suggestion } from '../dialogs/types.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { AppScope } from '../shell/definitions.ts';
@@ -23,7 +23,7 @@ async function switchInstallation({ shell, installation }: AppScope): Promise<vo
   if (name && !choice) shell.notify(`There is no installation "${name}".`, 'warn');
   if (!choice || choice.place === here) return;
   shell.notify(`Opening ${choice.place}…`);
-  await shell.pacer.waitFor(shell.switcher?.switchTo(choice) ?? Promise.resolve());
+  await shell.loads.track(shell.switcher?.switchTo(choice) ?? Promise.resolve());
 }
 
 export const SWITCH_INSTALLATION: Action<AppScope> = {

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type InstallationChoice, placeOfInstallation } from '../../inspect/installations.ts';
-import { Observable } from '../../inspect/observable.ts';
+import { type InstallationChoice, placeOfInstallation } from '../../inspect/status/installations.ts';
 import { Refusal } from '../../model/errors.ts';
-import type { Outgoing } from '../stores/outgoing.ts';
+import { Observable } from '../../model/observable.ts';
 import { createStores, type StoreOptions, type Stores } from '../stores/stores.ts';
+import type { Unsent } from '../stores/unsent.ts';
 
 export interface OpenedInstallation extends Pick<StoreOptions, 'catalog' | 'controller'> {
   close(): Promise<void>;
@@ -23,7 +23,7 @@ export class Stage extends Observable {
   private opened?: OpenedInstallation;
   private attempts = 0;
   /** Drafts wait for the operator to come back, by place. */
-  private readonly outgoing = new Map<string, Outgoing>();
+  private readonly unsent = new Map<string, Unsent>();
 
   constructor(
     private readonly options: StoreOptions,
@@ -47,9 +47,9 @@ export class Stage extends Observable {
     };
     const stores = createStores({ ...options, switcher });
     const place = placeOfInstallation(options.catalog.installation);
-    const outgoing = this.outgoing.get(place) ?? stores.outgoing;
-    this.outgoing.set(place, outgoing);
-    return { ...stores, outgoing };
+    const unsent = this.unsent.get(place) ?? stores.unsent;
+    this.unsent.set(place, unsent);
+    return { ...stores, unsent };
   }
 
   /** The one on screen stays until the other is open. */

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { DOMElement } from 'ink';
-import { Observable } from '../../inspect/observable.ts';
 import { startSlice } from '../../model/time.ts';
+import type { Loads } from '../stores/loads.ts';
 
 /** How long a frame waits for what it loads. That is cheaper than drawing "Reading…" first, and calmer. */
 const LOAD_MS = 25;
@@ -13,66 +13,46 @@ const BATCH_MS = 30;
 /**
  * Decides when Ink paints. Ink would paint at every commit, and a paint costs many times a commit. One key can take
  * several (its state, the measured sizes, the loaded data), so the frame waits until they have stopped coming.
- * Subscribers are told after each layout.
+ * It only saves time: without it, the same screens are painted.
  */
-export class Pacer extends Observable {
-  /** How many have been painted. */
-  frames = 0;
-  hasKeysWaiting = false;
-  private readonly work = new Set<Promise<unknown>>();
-  private readonly awaited: Promise<unknown>[] = [];
+export class Pacer {
   private isPacing = false;
   private hasCommitted = false;
   private restsUntil = 0;
 
-  /** Nothing is loading and nothing waits to be painted. */
-  get isIdle(): boolean {
-    return this.work.size === 0 && !this.isPacing && !this.hasKeysWaiting;
-  }
+  constructor(private readonly loads: Loads) {}
 
-  /** Takes over the painting of an Ink root, until the returned function is called. */
-  pace(root: DOMElement): () => void {
-    const paint = root.onRender;
+  /** Takes over the painting of the Ink root above `node`, until the returned function is called. */
+  pace({ parentNode: root }: DOMElement): () => void {
+    const paint = root?.onRender;
+    if (!root || !paint) return () => {};
     root.onRender = () => {
       this.hasCommitted = true;
-      queueMicrotask(() => this.changed());
-      if (!this.isPacing) void this.whenSettled(() => paint?.());
+      if (!this.isPacing) void this.loads.track(this.whenSettled(paint), true);
     };
     return () => {
       root.onRender = paint;
     };
   }
 
-  /** The next frame answers a key, so it is not held back. */
-  hurry(): void {
-    this.restsUntil = 0;
-  }
-
-  /** The next frame waits a moment for this, unless it `isUnhurried`. */
-  waitFor<T>(work: Promise<T>, isUnhurried = false): Promise<T> {
-    this.work.add(work);
-    if (!isUnhurried && (this.isPacing || this.hasKeysWaiting)) this.awaited.push(work);
-    return work.finally(() => this.work.delete(work));
-  }
-
   private async whenSettled(paint: () => void): Promise<void> {
     this.isPacing = true;
-    while (performance.now() < this.restsUntil) await sleep(5);
+    // A frame that answers a key is not held back.
+    while (performance.now() < this.restsUntil && !this.loads.hasKeysWaiting) await sleep(5);
     const started = performance.now();
     do {
       this.hasCommitted = false;
       startSlice();
       const patience = started + LOAD_MS - performance.now();
-      const loads = this.awaited.splice(0);
-      if (loads.length > 0 && patience > 0 && !this.hasKeysWaiting)
-        await Promise.race([Promise.allSettled(loads), sleep(patience)]);
+      const loads = this.loads.hasKeysWaiting ? [] : this.loads.takeHurried();
+      if (loads.length > 0 && patience > 0) await Promise.race([Promise.allSettled(loads), sleep(patience)]);
       // React takes one turn to render, and effects that measure take another.
       await nextTurn();
       await nextTurn();
-    } while ((this.hasCommitted || this.hasKeysWaiting) && performance.now() - started < LONGEST_MS);
+    } while ((this.hasCommitted || this.loads.hasKeysWaiting) && performance.now() - started < LONGEST_MS);
     this.isPacing = false;
     paint();
-    this.frames++;
+
     this.restsUntil = performance.now() + BATCH_MS;
   }
 }

@@ -1,5 +1,5 @@
 import { type ReactElement, useMemo } from 'react';
-import { explainDay } from '../../inspect/usage-causes.ts';
+import { explainDay } from '../../inspect/usage/causes.ts';
 import { causeLines } from '../../view/usage-causes.ts';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';

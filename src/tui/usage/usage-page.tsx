@@ -1,5 +1,5 @@
 import { type ReactElement, useMemo, useState } from 'react';
-import { GROUPINGS, type Grouping, readUsage } from '../../inspect/usage.ts';
+import { GROUPINGS, type Grouping, readUsage } from '../../inspect/usage/usage.ts';
 import type { Session } from '../../model/session.ts';
 import { line } from '../../view/line.ts';
 import { usageNotes, usageTable, usageTotals } from '../../view/usage.ts';

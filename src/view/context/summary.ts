@@ -1,4 +1,4 @@
-import type { ContextSize, Preview } from '../../inspect/context/preview.ts';
+import type { Preview } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { percent, sumOf } from '../../model/numbers.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
@@ -50,13 +50,15 @@ function bar(rows: readonly ContextRow[], side: 'sizeBefore' | 'sizeAfter', perC
   return cells;
 }
 
-function barLines({ rows, before, after, overhead, request }: Preview, width: number): Line[] {
+function barLines({ rows, counted, before, after, overhead, request }: Preview, width: number): Line[] {
   const { policy, model } = request;
   const cellCount = Math.max(4, Math.min(WIDEST_BAR, width - LABEL - FIGURES));
   const fixed = overhead?.tokens ?? 0;
   const perCell = (Math.max(model.window, before.tokens + fixed, after.tokens + fixed) * CHARS_PER_TOKEN) / cellCount;
   const cellsFor = (tokens: number): number => Math.round((tokens * CHARS_PER_TOKEN) / perCell);
-  const one = (label: string, side: 'sizeBefore' | 'sizeAfter', { tokens, ratio }: ContextSize): Line =>
+  const stored = counted ?? before.tokens + fixed;
+  const sent = Math.max(0, stored - before.tokens + after.tokens);
+  const one = (label: string, side: 'sizeBefore' | 'sizeAfter', tokens: number, ratio = tokens / model.window): Line =>
     line(
       fit([faint(label)], LABEL),
       runsOf(bar(rows, side, perCell, cellCount).fill(OVERHEAD, cellCount - cellsFor(fixed))),
@@ -72,7 +74,7 @@ function barLines({ rows, before, after, overhead, request }: Preview, width: nu
   const legend = `█ talk ▒ tools${overhead ? ' ░ system' : ''}`;
   const room = cellCount + FIGURES - scale.length;
   const ruler = ' '.repeat(LABEL) + scale + (room > legend.length ? legend.padStart(room) : '');
-  return [one('stored', 'sizeBefore', before), one('sent', 'sizeAfter', after), [faint(ruler)]];
+  return [one('stored', 'sizeBefore', stored), one('sent', 'sizeAfter', sent), [faint(ruler)]];
 }
 
 /** As many to a line as fit, never broken inside. */

@@ -59,8 +59,8 @@ function deliveryLine({ delivery, senders }: SessionRoutes): Line {
 
 /** The verdict, the diagram, the evidence and where a reply would go now. */
 export function routesHeadLines(routes: SessionRoutes, config: Config, width: number, mostSenders: number): Line[] {
-  const { senders, kind, sessionKey, link, sharing, remedy } = routes;
-  const blamed = link?.strangers[0]?.setting ?? (sharing === 'shared' ? remedy?.setting : undefined);
+  const { senders, kind, sessionKey, link, sharing, advice } = routes;
+  const blamed = link?.strangers[0]?.setting ?? (sharing === 'shared' ? advice?.setting : undefined);
   const [mark, verdict] = verdictOf(routes);
   const room = (): Outlet => ({ rule: kind === 'group' ? 'the room' : kind, sessionKey });
   const fans = kind === 'main' || senders.length === 0 ? diagramOf(senders, config, blamed) : [fanOf(senders, room)];
@@ -79,9 +79,9 @@ export function routesHeadLines(routes: SessionRoutes, config: Config, width: nu
   return [...hanging(mark, [line(verdict)], width), ...diagram, ...former, ...factLines];
 }
 
-export function remedyLines({ remedy }: SessionRoutes, width: number): Line[] {
-  if (!remedy) return [];
-  const { premise, sessions, stillShared, snippet, cause, fix, afterwards } = remedy;
+export function adviceLines({ advice }: SessionRoutes, width: number): Line[] {
+  if (!advice) return [];
+  const { premise, sessions, stillShared, snippet, cause, fix, afterwards } = advice;
   const lines = premise
     ? [
         line(`If ${premise}: ${counted(sessions, 'session')}, ${stillShared || 'none'} shared.`),

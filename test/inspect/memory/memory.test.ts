@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { Doctor } from '../../../src/inspect/doctor/doctor.ts';
+import { Doctor } from '../../../src/doctor/doctor.ts';
 import { openInstallation } from '../../../src/storage/installation.ts';
 import { cli, cliJson } from '../../support/cli.ts';
 import { findingsIn, JULY, reply } from '../../support/doctor.ts';

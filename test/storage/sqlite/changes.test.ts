@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openInScope } from '../../../src/inspect/scope.ts';
+import { openInScope } from '../../../src/inspect/sessions/resolve.ts';
 import { differences } from '../../../src/model/collections.ts';
 import { closeInstallation, openInstallation } from '../../../src/storage/installation.ts';
 import { Database } from '../../../src/storage/sqlite/database.ts';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { itemText, readHistory } from '../../../src/inspect/history.ts';
-import { resolveSession, resolveTranscript } from '../../../src/inspect/resolve.ts';
+import { itemText, readHistory } from '../../../src/inspect/history/history.ts';
+import { resolveSession, resolveTranscript } from '../../../src/inspect/sessions/resolve.ts';
 import { walkBranch } from '../../../src/storage/branch.ts';
 import { openInstallation, sourceOf, transcriptOf } from '../../../src/storage/installation.ts';
 import { scanLines } from '../../../src/storage/lines.ts';

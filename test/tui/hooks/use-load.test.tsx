@@ -3,11 +3,11 @@ import { render } from 'ink-testing-library';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { useLoad } from '../../../src/tui/hooks/use-load.ts';
 import { ShellContext } from '../../../src/tui/shell/contexts.ts';
-import { Pacer } from '../../../src/tui/terminal/pacer.ts';
+import { Loads } from '../../../src/tui/stores/loads.ts';
 
 /** Loads that end when the test says, whether or not they were cancelled. */
 function loading() {
-  const [shell, loads, latest] = [{ pacer: new Pacer() }, [], {}];
+  const [shell, loads, latest] = [{ loads: new Loads() }, [], {}];
   function Loader({ of, version }) {
     const work = ({ signal }) => new Promise((finish) => loads.push({ signal, finish }));
     const loaded = Object.assign(latest, useLoad({ of: [of], version: [version], work }));

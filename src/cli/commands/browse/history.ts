@@ -1,6 +1,6 @@
-import { type HistoryItem, itemJson, pageJson, readHistory } from '../../../inspect/history.ts';
-import { resolveTranscript } from '../../../inspect/resolve.ts';
+import { type HistoryItem, itemJson, pageJson, readHistory } from '../../../inspect/history/history.ts';
 import { withChannels } from '../../../inspect/routes/channel.ts';
+import { resolveTranscript } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { faint } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -56,7 +56,7 @@ export async function run(
   if (page.hasOlder && app.output.isTerminal) app.output.remark([[faint('There is more: raise --limit.')]]);
   await print(page.items);
   if (!follow || !session) return undefined;
-  return (await import('../../../inspect/history-follower.ts')).followHistory(catalog, session, page.items, (items) =>
+  return (await import('../../../inspect/history/follower.ts')).followHistory(catalog, session, page.items, (items) =>
     print(placed(items)),
   );
 }

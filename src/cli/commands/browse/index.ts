@@ -1,4 +1,4 @@
-import { SORT_ORDERS } from '../../../inspect/session-order.ts';
+import { SORT_ORDERS } from '../../../inspect/sessions/order.ts';
 import { SESSION_KINDS } from '../../../model/session.ts';
 import { type CommandSpec, flag, whereFlag, wholeNumber } from '../../command.ts';
 

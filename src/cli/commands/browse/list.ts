@@ -1,7 +1,7 @@
-import { readActivity } from '../../../inspect/activity.ts';
-import { arrangeSessions, type SortOrder } from '../../../inspect/session-order.ts';
-import { readingProblems, sessionRow, summariseAll } from '../../../inspect/summary.ts';
-import { isUnreadable, whyEmpty } from '../../../inspect/why-empty.ts';
+import { readActivity } from '../../../inspect/queue/activity.ts';
+import { arrangeSessions, type SortOrder } from '../../../inspect/sessions/order.ts';
+import { readingProblems, sessionRow, summariseAll } from '../../../inspect/sessions/summary.ts';
+import { isUnreadable, whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT } from '../../../model/errors.ts';
 import type { Session, SessionKind } from '../../../model/session.ts';
 import { MINUTE } from '../../../model/time.ts';
@@ -28,7 +28,7 @@ export async function run(app: App, { kind, active = Infinity, limit, where, sor
     (!kind || kindOf(key, row) === kind) && now - (row.updatedAt ?? 0) <= active * MINUTE;
   const selected =
     where === undefined ? installation.sessions : await (await import('../where.ts')).sessionsWhere(app, where);
-  const sessions = arrangeSessions(selected.filter(passes), '', sort).slice(0, limit);
+  const sessions = arrangeSessions(installation, selected.filter(passes), '', sort).slice(0, limit);
   const problems = readingProblems(installation);
   const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');
 

@@ -1,5 +1,5 @@
-import { readInstalled, readStatus } from '../../../inspect/status.ts';
-import { sessionRow, summariseAll } from '../../../inspect/summary.ts';
+import { sessionRow, summariseAll } from '../../../inspect/sessions/summary.ts';
+import { readInstalled, readStatus } from '../../../inspect/status/status.ts';
 import { EXIT } from '../../../model/errors.ts';
 import { findingLines } from '../../../view/findings.ts';
 import { healthLine } from '../../../view/health.ts';

@@ -1,5 +1,5 @@
-import { resolveSession } from '../../../inspect/resolve.ts';
-import { whyDemo } from '../../../inspect/why-empty.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
+import { whyDemo } from '../../../inspect/sessions/why-empty.ts';
 import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';

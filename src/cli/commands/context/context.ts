@@ -2,7 +2,7 @@ import { type Preview, previewOf, requestBodyOf } from '../../../inspect/context
 import { sharesBy } from '../../../inspect/context/rows.ts';
 import { findTurn, readContext, readReported } from '../../../inspect/context/source.ts';
 import { supposing } from '../../../inspect/context/what-if.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { redactedJson } from '../../../model/secrets.ts';
 import { chosenAgent } from '../../../storage/installation.ts';

@@ -1,16 +1,16 @@
 import { assertWritable } from '../../../control/access.ts';
-import { performTreatment, planTreatment, type Treatment } from '../../../control/treatment.ts';
-import { findingsToCure } from '../../../inspect/doctor/cures.ts';
-import { type Examination, examineOnce } from '../../../inspect/doctor/doctor.ts';
-import { resolveUnlinks } from '../../../inspect/doctor/unlinking.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
-import { whyEmpty } from '../../../inspect/why-empty.ts';
+import { type CurePlan, performCures, planCures } from '../../../control/cure.ts';
+import { findingsToCure } from '../../../doctor/cures/cures.ts';
+import { resolveUnlinks } from '../../../doctor/cures/unlinking.ts';
+import { type Examination, examineOnce } from '../../../doctor/doctor.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
+import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import { counted } from '../../../model/numbers.ts';
+import { curedLines, planLines, stepTitle, whyLeft } from '../../../view/cure.ts';
 import { findingLines } from '../../../view/findings.ts';
 import { faint, type Line, line, strong } from '../../../view/line.ts';
-import { stepTitle, treatedLines, treatmentLines, whyLeft } from '../../../view/treatment.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { openController, requireConsent } from './write.ts';
@@ -23,7 +23,7 @@ interface Options {
 
 const MOST_LISTED = 20;
 
-const fixesJson = ({ fixes }: Treatment): object[] =>
+const fixesJson = ({ fixes }: CurePlan): object[] =>
   fixes.map(({ finding: { code, sessionKey, file, cure }, steps, done }) => ({
     ...{ code, sessionKey, file, done, afterwards: cure?.afterwards },
     steps: steps.map(({ write, proposal, result, failure }) => ({
@@ -75,22 +75,22 @@ export async function run(
   const isChosen = (finding: Finding): boolean =>
     finding.code === 'wrong-link' ||
     ((code ?? finding.code) === finding.code && (key ?? finding.sessionKey) === finding.sessionKey);
-  const planned = await planTreatment(controller, findings.filter(isChosen), {
+  const planned = await planCures(controller, findings.filter(isChosen), {
     dryRun,
     onProgress: app.output.progress('planning'),
   });
   const isTaken = !dryRun && planned.fixes.length > 0;
-  if (isTaken) await requireConsent(app, `Cure ${counted(planned.fixes.length, 'finding')}`, treatmentLines(planned));
-  const treatment = isTaken
-    ? await performTreatment(controller, planned, {
+  if (isTaken) await requireConsent(app, `Cure ${counted(planned.fixes.length, 'finding')}`, planLines(planned));
+  const plan = isTaken
+    ? await performCures(controller, planned, {
         refresh: catalog.refresh,
         examine,
         onProgress: app.output.progress('curing'),
       })
     : { ...planned, remaining: findings.filter((finding) => !planned.fixes.some((fix) => fix.finding === finding)) };
-  const remaining = treatment.remaining.map((finding) => ({
+  const remaining = plan.remaining.map((finding) => ({
     ...finding,
-    fix: [whyLeft(finding, treatment), finding.fix].filter(Boolean).join('\n'),
+    fix: [whyLeft(finding, plan), finding.fix].filter(Boolean).join('\n'),
   }));
 
   function lines(width: number): Line[] {
@@ -98,12 +98,12 @@ export async function run(
       findings.length > 0 ? 'Nothing here has a cure that can be taken now.' : 'The doctor finds nothing to fix.',
     );
     const told = isTaken
-      ? treatedLines(treatment)
+      ? curedLines(plan)
       : dryRun && planned.fixes.length > 0
-        ? [...treatmentLines(planned), line(faint('This was a dry run: nothing was changed.'))]
+        ? [...planLines(planned), line(faint('This was a dry run: nothing was changed.'))]
         : [nothing];
     return [...told, ...remainingLines(remaining, width)];
   }
-  const exitCode = treatment.steps.some(({ failure }) => failure) ? EXIT.failed : EXIT.done;
-  return { json: { fixes: fixesJson(treatment), remaining, remarks }, lines, exitCode };
+  const exitCode = plan.steps.some(({ failure }) => failure) ? EXIT.failed : EXIT.done;
+  return { json: { fixes: fixesJson(plan), remaining, remarks }, lines, exitCode };
 }

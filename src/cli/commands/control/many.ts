@@ -3,14 +3,14 @@ import { performBatch, proposeBatch } from '../../../control/batch.ts';
 import { BadInput, EXIT } from '../../../model/errors.ts';
 import { counted } from '../../../model/numbers.ts';
 import { type Target, targetFor } from '../../../model/session.ts';
+import { batchPoints, batchResultLines } from '../../../view/cure.ts';
 import { textLines } from '../../../view/line.ts';
-import { batchPoints, batchResultLines } from '../../../view/treatment.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { sessionsWhere } from '../where.ts';
 import { openController, reportWrite, requireConsent, targetNamed } from './write.ts';
 
-export interface Selection {
+export interface Targets {
   session?: string;
   where?: string;
   /** `main` need not exist yet. */
@@ -20,7 +20,7 @@ export interface Selection {
 /** A write to the session that is named, or to each that `--where` selects. `question` gets a key, or a number of sessions. */
 export async function writeToEach(
   app: App,
-  { session, where, mayCreate }: Selection,
+  { session, where, mayCreate }: Targets,
   question: (whom: string) => string,
   writeTo: (target: Target) => SessionWrite,
 ): Promise<Report> {

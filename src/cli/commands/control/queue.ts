@@ -1,4 +1,4 @@
-import { resolveSession } from '../../../inspect/resolve.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { queuePolicy } from '../../../rules/queue.ts';
 import { rule } from '../../../view/layout.ts';
 import { faint, type Line, line, span, strong } from '../../../view/line.ts';

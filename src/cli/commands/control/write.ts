@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline/promises';
 import type { Write, WriteResult } from '../../../control/backend.ts';
 import type { Controller } from '../../../control/controller.ts';
-import { findByPerson, findSession, mainKeyOf, noSuchSession } from '../../../inspect/resolve.ts';
+import { findByPerson, findSession, mainKeyOf, noSuchSession } from '../../../inspect/sessions/resolve.ts';
 import { Refusal } from '../../../model/errors.ts';
 import { fold } from '../../../model/lenient.ts';
 import { type Target, targetFor } from '../../../model/session.ts';

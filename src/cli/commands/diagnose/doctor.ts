@@ -1,8 +1,8 @@
-import type { Coverage } from '../../../inspect/doctor/coverage.ts';
-import { examineOnce, needsAttention, worstFirst } from '../../../inspect/doctor/doctor.ts';
-import { coverageWithGateway, gatewayFindings } from '../../../inspect/doctor/gateway.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
-import { whyEmpty } from '../../../inspect/why-empty.ts';
+import { coverageWithGateway, gatewayFindings } from '../../../doctor/checks/gateway.ts';
+import type { Coverage } from '../../../doctor/coverage.ts';
+import { examineOnce, needsAttention, worstFirst } from '../../../doctor/doctor.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
+import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import type { Session } from '../../../model/session.ts';
@@ -23,7 +23,7 @@ export async function examine(
   ]);
   const findings = worstFirst([...gatewayFindings(installation, health, app.now()), ...examination.findings]);
   const { checked, unchecked } = coverageWithGateway(examination, health);
-  const examined = session ? 1 : examination.attendance.length;
+  const examined = session ? 1 : examination.sessionSenders.length;
   return { findings, examined, checked, unchecked };
 }
 

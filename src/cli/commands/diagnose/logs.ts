@@ -1,7 +1,7 @@
 import { LogReader } from '../../../inspect/logs/reader.ts';
-import { coalesced } from '../../../inspect/observable.ts';
-import { findSession, resolveSession } from '../../../inspect/resolve.ts';
+import { findSession, resolveSession } from '../../../inspect/sessions/resolve.ts';
 import type { LogEvent } from '../../../model/event.ts';
+import { coalesced } from '../../../model/observable.ts';
 import { agentOfKey } from '../../../rules/keys.ts';
 import type { Installation } from '../../../storage/installation.ts';
 import { textLines } from '../../../view/line.ts';

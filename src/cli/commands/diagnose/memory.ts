@@ -1,5 +1,5 @@
 import { isInPromptOf, memoryFileJson, readMemory } from '../../../inspect/memory/memory.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { memoryLines } from '../../../view/memory.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';

@@ -3,7 +3,7 @@ import {
   assertAccepted,
   configAsWritten,
   mapRoutes,
-  readAttendance,
+  readDirectSenders,
   snippetOf,
 } from '../../../inspect/routes/what-if.ts';
 import { wrap } from '../../../view/layout.ts';
@@ -20,10 +20,10 @@ export async function run(app: App): Promise<Report> {
   const { config, options } = installation;
   assertAccepted(config);
   const before = configAsWritten(installation);
-  const attendance = await readAttendance(installation, before, app.now(), {
+  const sessionSenders = await readDirectSenders(installation, before, {
     onProgress: app.output.progress('reading'),
   });
-  const map = await mapRoutes(installation, attendance, { before, after: config });
+  const map = await mapRoutes(installation, sessionSenders, { before, after: config });
   const snippet = options.overlays?.length ? snippetOf(options.overlays) : undefined;
 
   function lines(width: number): Line[] {

@@ -1,9 +1,9 @@
-import { examineOnce } from '../../../inspect/doctor/doctor.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
+import { examineOnce } from '../../../doctor/doctor.ts';
 import { readSessionRoutes } from '../../../inspect/routes/session-routes.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import type { Line } from '../../../view/line.ts';
-import { SenderLanes } from '../../../view/routes/lanes.ts';
-import { remedyLines, routesHeadLines } from '../../../view/routes/session.ts';
+import { adviceLines, routesHeadLines } from '../../../view/routes/session.ts';
+import { SenderTimeline } from '../../../view/routes/timeline.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { senderJson } from './sender-json.ts';
@@ -21,15 +21,15 @@ export async function run(app: App, name: string): Promise<Report> {
     session,
     await examineOnce(installation, app.now(), session, job),
   );
-  const { sessionKey, sharing, link, untracedTurns, delivery, turns, remedy } = routes;
+  const { sessionKey, sharing, link, untracedTurns, delivery, turns, advice } = routes;
 
   function lines(width: number): Line[] {
-    const lanes = new SenderLanes(routes);
+    const lanes = new SenderTimeline(routes);
     const shown = [...turns.keys()].slice(-SHOWN_TURNS).flatMap((index) => lanes.lines(index, width));
     const sections = [
       routesHeadLines(routes, config, width, SHOWN_SENDERS),
       [...lanes.heading(width), ...shown],
-      remedyLines(routes, width),
+      adviceLines(routes, width),
     ];
     return sections
       .filter(({ length }) => length > 0)
@@ -46,7 +46,7 @@ export async function run(app: App, name: string): Promise<Report> {
     exposedReplies: turns.flatMap(({ entryId, at, senderId, exposure }) =>
       exposure ? { entryId, timestamp: at, to: senderId, exposure } : [],
     ),
-    remedy: remedy && { cause: remedy.cause, fix: remedy.fix, snippet: remedy.snippet, changes: remedy.changes },
+    remedy: advice && { cause: advice.cause, fix: advice.fix, snippet: advice.snippet, changes: advice.changes },
   };
   return { json, lines };
 }

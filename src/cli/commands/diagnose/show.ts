@@ -1,6 +1,6 @@
+import { bearsOn } from '../../../doctor/doctor.ts';
 import { describeSession } from '../../../inspect/describe/describe.ts';
-import { bearsOn } from '../../../inspect/doctor/doctor.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { describeLines, doctorSection } from '../../../view/describe.ts';
 import { type Line, textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Alarm } from '../../../doctor/alarms.ts';
+import { gatewayUnchecked } from '../../../doctor/checks/gateway.ts';
+import { Monitor } from '../../../doctor/monitor.ts';
 import { Unreachable } from '../../../gateway/errors.ts';
-import type { Alarm } from '../../../inspect/alarms.ts';
-import { gatewayUnchecked } from '../../../inspect/doctor/gateway.ts';
-import { Monitor } from '../../../inspect/monitor.ts';
-import { whyEmpty } from '../../../inspect/why-empty.ts';
+import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { asFailure, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
 import { SECOND } from '../../../model/time.ts';

@@ -1,6 +1,6 @@
 import { saveNew } from '../../../control/save.ts';
 import { asOneText, type ExportFormat, exportOf, formatOf } from '../../../inspect/export/export.ts';
-import { resolveTranscript } from '../../../inspect/resolve.ts';
+import { resolveTranscript } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { line } from '../../../view/line.ts';
 import { skippedLine } from '../../../view/search.ts';

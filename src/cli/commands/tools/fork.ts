@@ -1,6 +1,6 @@
 import { forkSession } from '../../../control/fork.ts';
 import { findTurn } from '../../../inspect/context/source.ts';
-import { resolveSession } from '../../../inspect/resolve.ts';
+import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { forkLines } from '../../../view/fork.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';

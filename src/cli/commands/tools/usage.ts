@@ -1,5 +1,5 @@
-import { type Grouping, readUsage, startOfLast } from '../../../inspect/usage.ts';
-import { explainDay, parseDay } from '../../../inspect/usage-causes.ts';
+import { explainDay, parseDay } from '../../../inspect/usage/causes.ts';
+import { type Grouping, readUsage, startOfLast } from '../../../inspect/usage/usage.ts';
 import type { Line } from '../../../view/line.ts';
 import { usageSummary, usageTable } from '../../../view/usage.ts';
 import { causeLines, reasonOf } from '../../../view/usage-causes.ts';

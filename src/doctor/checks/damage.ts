@@ -1,0 +1,145 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
+import { fold } from '../../model/lenient.ts';
+import type { Row } from '../../model/session.ts';
+import type { StoreFiles } from '../../model/source.ts';
+import { sourceOf } from '../../storage/installation.ts';
+import { andMore, LONGEST_RUN_MS, type SessionCheck, spotOf, type TranscriptCheck, whileStopped } from './check.ts';
+
+export const corruptLine: TranscriptCheck = ({ installation, digest: { damaged } }) => {
+  if (!damaged) return undefined;
+  const { line, damage, isUnfinished } = damaged.first;
+  return {
+    code: 'corrupt-line',
+    severity: isUnfinished ? 'warning' : 'error',
+    message: isUnfinished
+      ? `The last line (${line}) ${damage}: a write was cut short, or is under way.`
+      : `Line ${line} ${damage}, so the model never sees it.${andMore(damaged)}`,
+    fix:
+      damage === NOT_UTF8
+        ? HOW_TO_CONVERT
+        : `${whileStopped(installation)}, restore the line from a backup or remove it.`,
+    ...spotOf(damaged.first),
+  };
+};
+
+export const unreadLine: TranscriptCheck = ({ digest: { unread } }) =>
+  unread && {
+    code: 'unread-line',
+    severity: 'warning',
+    message: `Line ${unread.first.line} ${unread.first.damage}, so it was passed over.${andMore(unread)}`,
+    fix: 'Look at that line. If another program writes to this transcript, stop it.',
+    ...spotOf(unread.first),
+  };
+
+export const notUtf8: TranscriptCheck = ({ digest: { garbled } }) =>
+  garbled && {
+    code: 'not-utf8',
+    severity: 'warning',
+    message: `Line ${garbled.first.line} ${NOT_UTF8}, so its words are garbled, for the model too.${andMore(garbled)}`,
+    fix: HOW_TO_CONVERT,
+    ...spotOf(garbled.first),
+  };
+
+export const brokenParentChain: TranscriptCheck = ({ installation, digest: { orphaned, damaged } }) => {
+  if (!orphaned) return undefined;
+  const { parentId, isFirst } = orphaned.first;
+  const place = { code: 'broken-parent-chain', ...spotOf(orphaned.first) };
+  if (isFirst && orphaned.count === 1 && !damaged) {
+    return {
+      ...place,
+      severity: 'info',
+      message: `The first entry's parent ${parentId} is gone, as after the transcript was cut to a number of lines.`,
+      fix: 'Nothing, if that was meant. The earlier entries are in the .bak file beside it.',
+    };
+  }
+  return {
+    ...place,
+    severity: 'error',
+    message: `An entry's parent ${parentId} cannot be read, so the model gets nothing from before it.${andMore(orphaned)}`,
+    fix: `${whileStopped(installation)}, set its parentId to the id of the last good entry above it. Or reset the session.`,
+  };
+};
+
+export const unpairedToolCall: TranscriptCheck = ({ digest: { unpaired } }) => {
+  if (!unpaired) return undefined;
+  const { tool, lacks, isSurvived } = unpaired.first;
+  const fault =
+    lacks === 'result'
+      ? `The conversation moved on past a call to ${tool} that has no result.`
+      : `A result of ${tool} answers no call.`;
+  if (isSurvived) {
+    const message = `${fault} The model has answered since, so it does no harm.${andMore(unpaired)}`;
+    return {
+      code: 'unpaired-tool-call',
+      severity: 'info',
+      message,
+      fix: 'Nothing needs doing.',
+      ...spotOf(unpaired.first),
+    };
+  }
+  return {
+    code: 'unpaired-tool-call',
+    severity: 'warning',
+    message: `${fault} A provider may reject every later request for it.${andMore(unpaired)}`,
+    fix: 'If replies fail with a tool_use or tool_result error, compact or reset the session.',
+    ...spotOf(unpaired.first),
+  };
+};
+
+/** Nothing is stored before a session's first reply, nor after a reset in some releases, which zero the counts. */
+function hasHadTurn(row: Row, now: number): boolean {
+  const { totalTokens, inputTokens, outputTokens, compactionCount, status, systemSent, updatedAt = 0 } = row;
+  if ([totalTokens, inputTokens, outputTokens, compactionCount].some((count) => Number(count) > 0)) return true;
+  // Some providers report no usage.
+  const wasAnswered = systemSent === true && row.model !== undefined && status === undefined;
+  return totalTokens === undefined && (status === 'done' || (wasAnswered && now - updatedAt > LONGEST_RUN_MS));
+}
+
+const isStoredAt = (file = ''): boolean => fs.existsSync(file) && fs.statSync(file).size > 0;
+
+export const missingTranscript: SessionCheck = ({ installation, session: { row }, digest, now }) => {
+  if (!installation.can.readFiles || digest.bytes || !hasHadTurn(row, now) || isStoredAt(row.sessionFile)) {
+    return undefined;
+  }
+  return {
+    code: 'missing-transcript',
+    severity: 'error',
+    message: `It has had a turn, but the transcript of ${row.sessionId} is ${digest.bytes === 0 ? 'empty' : 'gone'}. The next message starts without history.`,
+    fix: 'Restore it from a backup, or look for it among the orphans and archives. Otherwise reset the session.',
+  };
+};
+
+const UUID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/i;
+
+/** Beside an id of the usual shape, a name that holds none was chosen by someone. */
+function namesAnother(name: string, sessionId: string, files: StoreFiles): boolean {
+  if (UUID.test(sessionId)) return UUID.test(name) && !fold(name).includes(fold(sessionId));
+  return fold(files.transcriptNamed(name)?.sessionId) !== fold(sessionId);
+}
+
+export const sessionFileMismatch: SessionCheck = ({ installation, session, file }) => {
+  const { sessionId, sessionFile } = session.row;
+  if (!sessionId || !sessionFile?.endsWith('.jsonl')) return undefined;
+  const name = path.win32.basename(sessionFile);
+  const { files } = sourceOf(installation, session);
+  // A row that was moved into a database may keep a path that nothing reads.
+  if (!files || !namesAnother(name, sessionId, files)) return undefined;
+  if (path.basename(file) !== name) {
+    return {
+      code: 'session-file-mismatch',
+      severity: 'info',
+      message: `Its row still names ${name}, which is gone. Its transcript is ${path.basename(file)}.`,
+      fix: 'Nothing is lost, and nothing needs doing.',
+      file: session.store,
+    };
+  }
+  return {
+    code: 'session-file-mismatch',
+    severity: 'warning',
+    message: `Its id is ${sessionId}, but it still writes to ${name}: a reset stopped halfway, and the old history goes on.`,
+    fix: `Reset it again. Or, ${whileStopped(installation).toLowerCase()}, remove sessionFile from its row.`,
+    file: session.store,
+  };
+};

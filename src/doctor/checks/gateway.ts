@@ -1,0 +1,95 @@
+import path from 'node:path';
+import type { Finding, Unchecked } from '../../model/finding.ts';
+import { type ChannelHealth, channelName, type GatewayHealth, isChannelDown } from '../../model/health.ts';
+import { roughDuration } from '../../model/time.ts';
+import { enabledChannels } from '../../rules/channels.ts';
+import type { Installation } from '../../storage/installation.ts';
+import type { Coverage } from '../coverage.ts';
+
+const RESTART = 'Restart it with "openclaw gateway restart".';
+
+const CHANNEL_FAULTS: Record<string, { says: string; fix(channel: string): string }> = {
+  stopped: { says: 'is not running', fix: () => `See why in "clawscope logs". ${RESTART}` },
+  disconnected: {
+    says: 'is not connected',
+    fix: () => 'Check the network and its credentials: "openclaw channels status --probe".',
+  },
+  stalled: { says: 'is running, but receives nothing', fix: () => `See why in "clawscope logs". ${RESTART}` },
+  'logged out': { says: 'is logged out', fix: (channel) => `Run "openclaw channels login --channel ${channel}".` },
+  'not set up': {
+    says: 'is enabled, but lacks its credentials',
+    fix: (channel) => `Add them with "openclaw channels add", or set channels.${channel}.enabled to false.`,
+  },
+  'not loaded': {
+    says: 'is in the config, but the gateway has not loaded it',
+    fix: (channel) =>
+      `Install and allow its plugin ("openclaw plugins list"), or set channels.${channel}.enabled to false.`,
+  },
+};
+
+const lately = (since: number | undefined, now: number): string =>
+  since === undefined ? '' : ` (for ${roughDuration(now - since)})`;
+
+/** OpenClaw would find it by itself. A directory that only --state-dir names is taken for a copy. */
+function isInPlace({ options, paths: { stateDir, home } }: Installation): boolean {
+  const isAtHome = path.dirname(stateDir) === home && /^\.openclaw(-|$)/.test(path.basename(stateDir));
+  return options.stateDir === undefined || isAtHome;
+}
+
+function gatewayDown(installation: Installation, health: GatewayHealth, now: number): Finding {
+  const { state, since, deadPid, wasUp, obstacle, mayBeBusy } = health;
+  const channels = enabledChannels(installation.config.settings);
+  const isOriginal = deadPid !== undefined || isInPlace(installation);
+  const isAlarming = wasUp || state === 'silent' || (isOriginal && channels.length > 0);
+  const cause = deadPid === undefined ? '' : ` The last one (pid ${deadPid}) crashed or was killed: it left its lock.`;
+  const what = state === 'silent' ? 'The gateway is not answering' : 'No gateway is serving this state';
+  const effect = channels.length > 0 && !mayBeBusy ? `, so nobody is answered on ${channels.join(', ')}` : '';
+  const start = 'Start it with "openclaw gateway start". "clawscope logs" may say why it stopped.';
+  const copy = 'Nothing, if this is a copy. Otherwise start it with "openclaw gateway start".';
+  return {
+    code: 'gateway-down',
+    severity: isAlarming ? 'warning' : 'info',
+    message: `${what}${lately(since, now)}${isAlarming ? effect : ''}.${cause}${obstacle ? ` ${obstacle.reason}` : ''}`,
+    fix:
+      state === 'silent'
+        ? 'It may be starting, or only busy. If it stays so, see "clawscope logs", and run "openclaw gateway restart".'
+        : (obstacle?.hint ?? (isAlarming || isOriginal ? start : copy)),
+  };
+}
+
+function channelDown(health: ChannelHealth, { channelDoubt }: GatewayHealth, now: number): Finding | [] {
+  const { channel, state, since, error } = health;
+  const fault = CHANNEL_FAULTS[state];
+  if (!fault) return [];
+  const said = error ? ` Its last error: ${error.replace(/[.\s]*$/, '.')}` : '';
+  const age = channelDoubt?.readAt === undefined ? '' : ` That was ${roughDuration(now - channelDoubt.readAt)} ago.`;
+  return {
+    code: 'channel-down',
+    severity: 'error',
+    subject: channelName(health),
+    message: `${channelName(health)} ${fault.says}${lately(since, now)}, so nobody there is answered.${said}${age}`,
+    fix: fault.fix(channel),
+  };
+}
+
+/** What only a gateway's state or answers can show. */
+export function gatewayFindings(installation: Installation, health: GatewayHealth | undefined, now: number): Finding[] {
+  if (!health) return [];
+  const isDown = health.state === 'absent' || health.state === 'silent';
+  const channels = (health.channels ?? []).filter(isChannelDown).flatMap((one) => channelDown(one, health, now));
+  return isDown ? [gatewayDown(installation, health, now), ...channels] : channels;
+}
+
+export function gatewayUnchecked(health: GatewayHealth | undefined): Unchecked[] {
+  const starting = (health?.channels ?? []).filter(({ state }) => state === 'starting').map(channelName);
+  if (health?.channelDoubt) return [{ what: 'whether the channels are connected', why: health.channelDoubt.why }];
+  return starting.map((name) => ({ what: `whether ${name} connects`, why: 'It is still starting.' }));
+}
+
+export function coverageWithGateway({ checked, unchecked }: Coverage, health: GatewayHealth | undefined): Coverage {
+  const asked = health?.channelDoubt ? 'the gateway' : 'the gateway and its channels';
+  return {
+    checked: health?.state === 'up' ? [...checked, asked] : checked,
+    unchecked: [...gatewayUnchecked(health), ...unchecked],
+  };
+}

@@ -1,0 +1,80 @@
+import type { Finding, Unchecked } from '../model/finding.ts';
+import type { GatewayQueues } from '../model/gateway-queues.ts';
+import { counted } from '../model/numbers.ts';
+import type { Installation } from '../storage/installation.ts';
+import type { CheckedSession } from './checked-session.ts';
+
+/** What an examination covered, and what it could not. An all-clear means no more than this. */
+export interface Coverage {
+  checked: string[];
+  unchecked: Unchecked[];
+}
+
+interface Examined {
+  installation: Installation;
+  records: readonly CheckedSession[];
+  findings: readonly Finding[];
+  queues: GatewayQueues;
+  memoryProblem?: string;
+}
+
+const UNREAD_CODES = ['corrupt-store', 'corrupt-row', 'unreadable-file', 'unmigrated-store', 'unused-store'];
+const MOST_UNREAD = 5;
+
+const ARCHIVES: Unchecked = {
+  what: 'archives, and what came before a reset',
+  why: 'The model no longer sees them. "clawscope search" reads them.',
+};
+
+function unread(findings: readonly Finding[]): Unchecked[] {
+  const faults = findings.filter(({ code }) => UNREAD_CODES.includes(code));
+  const more = faults.length - MOST_UNREAD;
+  return [
+    ...faults.slice(0, MOST_UNREAD).map(({ code, sessionKey, file }) => ({
+      what: sessionKey ?? (code === 'unused-store' ? 'a store that is not in use' : `what is in ${file}`),
+      why: `See ${code}.`,
+    })),
+    ...(more > 0
+      ? [{ what: `${counted(more, 'more session or file', 'more sessions or files')}`, why: 'See the findings.' }]
+      : []),
+  ];
+}
+
+function unknownSenders(records: readonly CheckedSession[]): Unchecked[] {
+  const { length } = records.filter(({ untracedTurns }) => untracedTurns > 0);
+  return length === 0
+    ? []
+    : [{ what: `who shares ${counted(length, 'session')}`, why: 'No sender is recorded for some turns.' }];
+}
+
+export function coverageOf({ installation, records, findings, queues, memoryProblem }: Examined): Coverage {
+  const sessions = counted(records.length, 'session');
+  const config = installation.inputs.document.problems.some(({ severity }) => severity === 'error')
+    ? [{ what: 'the settings', why: 'The config cannot be read, so the defaults were assumed.' }]
+    : [];
+  const checked = config.length > 0 ? [] : ['the config'];
+  if (!installation.can.readFiles) {
+    const files = {
+      what: 'transcripts, senders, queues, memory and disk use',
+      why: "The gateway's API does not serve them.",
+    };
+    return { checked: [`the rows of ${sessions}`, ...checked], unchecked: [...unread(findings), ...config, files] };
+  }
+  return {
+    checked: [
+      sessions,
+      ...checked,
+      ...(memoryProblem ? [] : ['memory files']),
+      'disk use',
+      ...(queues.isRead ? ['queues'] : []),
+    ],
+    unchecked: [
+      ...unread(findings),
+      ...config,
+      ...(queues.problem ? [{ what: "the gateway's queues and cron jobs", why: queues.problem }] : []),
+      ...(memoryProblem ? [{ what: 'memory files', why: memoryProblem }] : []),
+      ...unknownSenders(records),
+      ARCHIVES,
+    ],
+  };
+}

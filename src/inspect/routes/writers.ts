@@ -1,0 +1,52 @@
+import type { Session } from '../../model/session.ts';
+import { type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
+import { kindOf } from '../../rules/keys.ts';
+import { isPartOfName } from '../../rules/names.ts';
+import type { Installation } from '../../storage/installation.ts';
+import { readSessionSenders } from './read-senders.ts';
+import { originSender } from './senders.ts';
+
+const bareId = (id: string): string => plainId(id).replace(/^\+/, '');
+
+/** Whether someone goes by this name, or some words of it, or has this id. */
+function answersTo(sender: Peer & { names: readonly string[] }, name: string): boolean {
+  const { channel, id } = splitPeer(name);
+  const isOnChannel = !channel || !sender.channel || channel === sender.channel || sender.channelInferred;
+  return (
+    (isOnChannel && [name, id].some((spelled) => bareId(spelled) === bareId(sender.id))) ||
+    sender.names.some((known) => isPartOfName(name, known))
+  );
+}
+
+const isDirect = ({ key, row }: Session): boolean => kindOf(key, row) === 'main';
+
+/** Where a person writes: their direct chats, else the threads of those, else their groups. */
+export async function sessionsOfPerson(installation: Installation, name: string): Promise<Session[]> {
+  const tiers = [
+    (session: Session) => isDirect(session) && !session.key.includes(':thread:'),
+    (session: Session) => isDirect(session) && session.key.includes(':thread:'),
+    ({ key, row }: Session) => kindOf(key, row) === 'group',
+  ];
+
+  // A chat whose key is its one sender's id has no other, and its row names them.
+  const isTold = (session: Session): boolean => {
+    const latest = originSender(session);
+    return latest !== undefined && latest.names.length > 0 && session.key.endsWith(`:${plainId(latest.id)}`);
+  };
+  for (const isInTier of tiers) {
+    const sessions = installation.sessions.filter(isInTier);
+    const read = await readSessionSenders(
+      installation,
+      sessions.filter((session) => !isTold(session)),
+    );
+    const wrote = new Set(
+      read.filter(({ senders }) => senders.some((one) => answersTo(one, name))).map(({ session }) => session),
+    );
+    const found = sessions.filter((session) => {
+      const latest = originSender(session);
+      return wrote.has(session) || (latest !== undefined && answersTo(latest, name));
+    });
+    if (found.length > 0) return found;
+  }
+  return [];
+}

@@ -7,8 +7,6 @@ import type { Installation } from '../storage/installation.ts';
 import { CheckedSession, type Visit } from './checked-session.ts';
 
 export interface ExamineOptions extends Job, Pick<Visit, 'digestOf'> {
-  /** Since the last examination. Default: every session is new. */
-  changes?: SessionChanges;
   /** The sessions whose transcripts are read. Default: all. */
   sessions?: readonly Session[];
   /** Looked at even if its row is old and unchanged. */

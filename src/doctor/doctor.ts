@@ -1,6 +1,7 @@
 import { type ExaminedLink, judgeLinks } from '../inspect/routes/links.ts';
 import { SenderEvidence } from '../inspect/routes/sender-evidence.ts';
 import type { SessionSenders } from '../inspect/routes/senders.ts';
+import type { SessionChanges } from '../inspect/sessions/changes.ts';
 import { changesBetween } from '../inspect/sessions/changes.ts';
 import { listingProblems } from '../inspect/sessions/why-empty.ts';
 import type { Finding, Severity } from '../model/finding.ts';
@@ -66,8 +67,14 @@ export class Doctor {
   private cured?: { links: ExaminedLink[]; placed: Finding[]; findings: Finding[] };
   private stores?: Pick<Survey, 'directories' | 'strays'> & { version: string; findings: Finding[] };
 
-  async examine(installation: Installation, now: number, options: ExamineOptions = {}): Promise<Examination> {
-    const { signal, digestOf, changes = changesBetween([], installation.sessions) } = options;
+  /** `changes` are those since the last examination. */
+  async examine(
+    installation: Installation,
+    changes: SessionChanges,
+    now: number,
+    options: ExamineOptions = {},
+  ): Promise<Examination> {
+    const { signal, digestOf } = options;
     const evidence = SenderEvidence.of(installation, this.evidence);
     this.evidence = evidence;
     const records = await this.checked.visit({ installation, evidence, now, signal, digestOf }, changes, options);
@@ -156,6 +163,10 @@ async function examineSome(
   const isShared = length >= SECOND_THREAD.from && length <= SECOND_THREAD.upTo;
   const thread = isShared ? (await import('./scan/second-thread.ts')).startSecondThread(installation) : undefined;
   return new Doctor()
-    .examine(installation, now, { ...job, sessions, digestOf: thread?.digestOf })
+    .examine(installation, changesBetween([], installation.sessions), now, {
+      ...job,
+      sessions,
+      digestOf: thread?.digestOf,
+    })
     .finally(thread?.stop);
 }

@@ -161,8 +161,8 @@ export class Monitor extends Observable {
       if (failure) throw failure;
       const changes = catalog.changesSince(this.examined);
       this.examined = installation;
-      const options = { signal, changes, selected: this.selected, ...(!this.examination && this.firstLook()) };
-      const examination = await this.doctor.examine(installation, now(), options);
+      const options = { signal, selected: this.selected, ...(!this.examination && this.firstLook()) };
+      const examination = await this.doctor.examine(installation, changes, now(), options);
       if (this.spent?.day !== localDay(now())) this.spent = new SpentOnDay(localDay(now()));
       const spentToday = await this.spent.update(installation, changes, signal);
       signal.throwIfAborted();

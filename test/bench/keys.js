@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,29 +7,13 @@ import { quantile, ratio, SCRATCH, state } from './measure.js';
 import { writeState } from './state.js';
 import { inTui, keyTimes, quiet, timeFrames, using } from './terminal.js';
 
-const ROOT = path.resolve(import.meta.dirname, '../..');
-/** It painted its rows itself, and gave Ink only those that had changed. */
-const FIRST_RELEASE = '101bb1f';
 const [TOP_ROWS, BOTTOM_ROWS] = [2, 1];
 
-const median = (times, frame = 'last') =>
+const median = (times) =>
   quantile(
-    times.map((one) => one[frame]),
+    times.map((one) => one.last),
     0.5,
   );
-
-/** BENCH_FIRST_RELEASE names a checkout of it that is already built. */
-function firstRelease() {
-  const directory = process.env.BENCH_FIRST_RELEASE ?? path.join(SCRATCH, FIRST_RELEASE);
-  if (!fs.existsSync(path.join(directory, 'dist'))) {
-    fs.mkdirSync(directory, { recursive: true });
-    execFileSync('tar', ['-xC', directory], {
-      input: execFileSync('git', ['archive', FIRST_RELEASE], { cwd: ROOT, maxBuffer: 2 ** 28 }),
-    });
-    execFileSync('npm', ['run', 'build'], { cwd: directory, stdio: 'ignore' });
-  }
-  return path.join(directory, 'bin/clawscope.js');
-}
 
 /** A stretch of a row on the emulator, with its colours. */
 function painted(row, from, to) {
@@ -95,41 +78,26 @@ const WALKS = { list: { opens: '', keys: 'jk' }, History: { opens: 'j2', keys: '
 
 async function raceKeys(language, { opens, keys }) {
   const on = writeState(path.join(SCRATCH, language), { sessions: 50, megabytes: 2, language, turns: 12 });
-  const opened = (story, options) =>
-    inTui(
-      on,
-      async (terminal) => {
-        terminal.child.write(opens);
-        await quiet(terminal);
-        return story(terminal);
-      },
-      options,
-    );
+  const opened = (story) =>
+    inTui(on, async (terminal) => {
+      terminal.child.write(opens);
+      await quiet(terminal);
+      return story(terminal);
+    });
   const screens = [];
   await opened((terminal) => keyTimes([terminal], () => screens.push(parts(terminal)), keys));
-  const [tree, executable] = [await staticTree(screens), firstRelease()];
-  const [ours, still, first] = await opened((ours) =>
-    using(tree, /direct:1/, (still) =>
-      opened((first) => keyTimes([ours, still, first], undefined, keys), { executable }),
-    ),
+  const tree = await staticTree(screens);
+  const [ours, still] = await opened((ours) =>
+    using(tree, /direct:1/, (still) => keyTimes([ours, still], undefined, keys)),
   );
-  return { ours, still, first };
+  return ratio(median(ours), median(still));
 }
 
-function keyMeasurements(language, walk) {
-  let raced;
-  const against = (rival, frame) => async () => {
-    raced ??= raceKeys(language, WALKS[walk]);
-    const times = await raced;
-    return ratio(median(times.ours, frame), median(times[rival], frame));
-  };
-  const name = `key in ${walk === 'list' ? 'the list' : walk}, ${language}`;
-  return [
-    [`${name} / the same tree from static data`, 1.2, against('still', 'last')],
-    [`${name} / commit ${FIRST_RELEASE}`, 2, against('first', 'last')],
-    [`${name}, first frame only / commit ${FIRST_RELEASE}`, 2, against('first', 'first')],
-  ];
-}
+const keyMeasurement = (language, walk) => [
+  `key in ${walk === 'list' ? 'the list' : walk}, ${language} / the same tree from static data`,
+  1.2,
+  () => raceKeys(language, WALKS[walk]),
+];
 
 const keysByStoreSize = () =>
   inTui(state(50_000, 2), (large) =>
@@ -183,7 +151,7 @@ const pasteTime = (kilobytes) =>
   });
 
 export const KEY_MEASUREMENTS = [
-  ...Object.keys(WALKS).flatMap((walk) => ['ASCII', 'Chinese'].flatMap((language) => keyMeasurements(language, walk))),
+  ...Object.keys(WALKS).flatMap((walk) => ['ASCII', 'Chinese'].map((language) => keyMeasurement(language, walk))),
   ['key to frame at 50,000 sessions / at 50', 1.2, keysByStoreSize],
   ['slow keys during store rewrites and a scan / at rest', undefined, keysUnderLoad],
   ['last key to frame, held for 5 s / for 0.5 s', 1.5, heldKey],

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { Doctor } from '../../src/doctor/doctor.ts';
 import { cli, cliJson } from '../support/cli.ts';
-import { findingsIn, JULY, reply, START, under } from '../support/doctor.ts';
+import { findingsIn, followingDoctor, JULY, reply, START, under } from '../support/doctor.ts';
 import { open, stateWith, write } from '../support/state.ts';
 
 const MAIN = 'agent:main:main';
@@ -69,7 +68,7 @@ describe('turn-failed', () => {
   });
 
   test('becomes a note after a day, though nothing is written', async () => {
-    const [installation, doctor] = [await open(mainWith(failing('401'))), new Doctor()];
+    const [installation, doctor] = [await open(mainWith(failing('401'))), followingDoctor()];
     const severityAt = async (now) =>
       (await doctor.examine(installation, now)).findings.find(({ code }) => code === 'turn-failed').severity;
     expect([await severityAt(START + HOUR), await severityAt(START + 25 * HOUR)]).toEqual(['warning', 'info']);

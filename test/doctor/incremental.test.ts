@@ -1,12 +1,11 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { Doctor } from '../../src/doctor/doctor.ts';
 import { Scanner } from '../../src/doctor/scan/scanner.ts';
 import { profileNamed } from '../../src/rules/profiles/profile.ts';
 import { openInstallation } from '../../src/storage/installation.ts';
 import { TranscriptFile } from '../../src/storage/jsonl/transcript-file.ts';
-import { ana, ben, call, MARCH, reply, result, START, under } from '../support/doctor.ts';
+import { ana, ben, call, followingDoctor, MARCH, reply, result, START, under } from '../support/doctor.ts';
 import { agentDatabase, sqliteState, startWriter } from '../support/sqlite.ts';
 import {
   open,
@@ -34,7 +33,7 @@ const codesOf = ({ findings }) => findings.map(({ code }) => code);
 
 test('a second look at unchanged state reads no transcript', async () => {
   const state = stateWith(MARCH, { [MAIN]: { entries: LONG }, 'agent:main:b': { entries: [ana('hi')] } });
-  const [doctor, installation, fullReads] = [new Doctor(), await open(state), watchFullReads()];
+  const [doctor, installation, fullReads] = [followingDoctor(), await open(state), watchFullReads()];
   await doctor.examine(installation, NOW);
   expect(fullReads()).toHaveLength(2);
   await doctor.examine(installation, NOW);
@@ -45,7 +44,7 @@ test('a second look at unchanged state reads no transcript', async () => {
 
 test('a turn added to a long transcript is found by reading only that turn', async () => {
   const state = stateWith(MARCH, { [MAIN]: { entries: LONG }, 'agent:main:b': { entries: [ana('hi')] } });
-  const [doctor, installation] = [new Doctor(), await open(state)];
+  const [doctor, installation] = [followingDoctor(), await open(state)];
   expect(codesOf(await doctor.examine(installation, NOW))).toEqual([]);
   const fullReads = watchFullReads();
   write(transcriptFile(state, MAIN), transcriptText([...LONG, ben('the figures')]));
@@ -61,7 +60,7 @@ test('a finding goes away once the line is mended, though the row is not touched
   const file = transcriptFile(state, MAIN);
   const sound = fs.readFileSync(file, 'utf8');
   write(file, sound.replace('\n', '\n{"torn\n'));
-  const [doctor, installation] = [new Doctor(), await open(state)];
+  const [doctor, installation] = [followingDoctor(), await open(state)];
   expect(codesOf(await doctor.examine(installation, NOW))).toEqual(['corrupt-line']);
   write(file, sound);
   expect(codesOf(await doctor.examine(installation, NOW))).toEqual([]);
@@ -69,7 +68,7 @@ test('a finding goes away once the line is mended, though the row is not touched
 
 test('a look can be cancelled, and the next one is complete', async () => {
   const state = stateWith(MARCH, { 'agent:main:a': { entries: LONG }, [MAIN]: { entries: [ana('hi'), ben('hi')] } });
-  const [doctor, installation, aborter] = [new Doctor(), await open(state), new AbortController()];
+  const [doctor, installation, aborter] = [followingDoctor(), await open(state), new AbortController()];
   const job = { signal: aborter.signal, onProgress: () => aborter.abort() };
   await expect(doctor.examine(installation, NOW, job)).rejects.toThrow(/abort/i);
   expect(codesOf(await doctor.examine(installation, NOW))).toEqual(['cross-talk']);
@@ -113,12 +112,12 @@ test('a routine commit leaves the whole state unchecked for a while, and any oth
     WHERE session_key = 'agent:main:rewound'`;
   await writer.run(set('updatedAt', 1));
   let installation = await open(state);
-  const doctor = new Doctor();
+  const doctor = followingDoctor();
   async function after(sql, now) {
     await writer.run(sql);
     installation = await openInstallation(installation.options, installation);
     const examination = await doctor.examine(installation, now);
-    const fresh = await new Doctor().examine(installation, now);
+    const fresh = await followingDoctor().examine(installation, now);
     expect(examination.findings).toEqual(fresh.findings);
     expect(examination.sessionSenders.map(({ session }) => session)).toEqual(installation.sessions);
     return examination;

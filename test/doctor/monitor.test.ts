@@ -4,8 +4,10 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { App } from '../../src/cli/app.ts';
 import { Monitor } from '../../src/doctor/monitor.ts';
-import { SpentToday } from '../../src/inspect/usage/paid-calls.ts';
+import { changesBetween } from '../../src/inspect/sessions/changes.ts';
+import { localDay, SpentOnDay } from '../../src/inspect/usage/paid-calls.ts';
 import { readUsage, startOfLast } from '../../src/inspect/usage/usage.ts';
+import { DAY } from '../../src/model/time.ts';
 import { cliJson } from '../support/cli.ts';
 import { JULY, SEPTEMBER } from '../support/gateway.ts';
 import { configure, ownedState, UNHURRIED } from '../support/owned-state.ts';
@@ -122,7 +124,7 @@ test('a stopped channel stays raised through a restart of the gateway, until it 
   await until('raised channel-down', 'raised gateway-down', 'cleared gateway-down', 'cleared channel-down');
 }, 90_000);
 
-test("today's cost is the usage report's, as a transcript grows and with an archive", async () => {
+test("today's cost is the usage report's, with an archive, a run that no row names, and a row whose time stood still", async () => {
   const [state, now] = [stateWith({}), Date.now()];
   const midnight = startOfLast(1, now);
   const call = (id, timestamp, total) =>
@@ -134,15 +136,22 @@ test("today's cost is the usage report's, as a transcript grows and with an arch
     call('a', midnight - 1, 50) + call('b', now, 1),
   );
   write(inStore('s2.jsonl'), call('c', now, 2));
-  touch(now);
-  const spent = new SpentToday();
-  expect(await spent.update(await open(state), now)).toEqual({ dollars: 3, isPartial: false });
+  write(inStore('earlier-run.jsonl'), call('r', now, 8));
+  touch(midnight - 1);
+  const spent = new SpentOnDay(localDay(now));
+  const first = await open(state);
+  expect(await spent.update(first, changesBetween([], first.sessions))).toEqual({ dollars: 11, isPartial: false });
   fs.appendFileSync(inStore('s2.jsonl'), call('d', now, 4) + call('e', now, 0));
   touch(now + 1);
   const later = await open(state);
-  expect(await spent.update(later, now)).toEqual({ dollars: 7, isPartial: true });
-  expect((await readUsage(later, midnight)).total.cost).toBe(7);
-  expect(await spent.update(later, now + 2 * 86_400_000)).toBeUndefined();
+  expect(await spent.update(later, changesBetween(first.sessions, later.sessions))).toEqual({
+    dollars: 15,
+    isPartial: true,
+  });
+  expect((await readUsage(later, midnight)).total.cost).toBe(15);
+  expect(
+    await new SpentOnDay(localDay(now + 2 * DAY)).update(later, changesBetween([], later.sessions)),
+  ).toBeUndefined();
 });
 
 test('a gateway that is slow to shake hands is not called down until it has been so for a while', async () => {

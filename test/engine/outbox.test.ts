@@ -179,3 +179,12 @@ test('/new and /reset from a chat are answered once', async () => {
   for (const text of ['hello', '/new', '/reset again']) await engine.inbound(text);
   expect(posted(engine)).toEqual(['111 Re: hello', expect.stringMatching(/^111 \w+/), '111 Re: again']);
 });
+
+test('a silent reply goes to no chat', async () => {
+  const engine = await engineWith(
+    {},
+    { script: async () => ({ content: [{ type: 'text', text: 'NO_REPLY' }], usage: {} }) },
+  );
+  await engine.inbound('hello');
+  expect(posted(engine)).toEqual([]);
+});

@@ -138,6 +138,6 @@ test('an answer that comes too late for one read serves the next', async () => {
     vi.fn().mockImplementationOnce(() => sleep(100, 'late')),
     () => 60_000,
   );
-  await expect(client.looks.meanwhile(answer.read(), 1)).rejects.toThrow(/did not answer/);
-  expect(await client.looks.meanwhile(answer.read(), 30_000)).toBe('late');
+  await expect(client.slots.meanwhile(answer.read(), 1)).rejects.toThrow(/did not answer/);
+  expect(await client.slots.meanwhile(answer.read(), 30_000)).toBe('late');
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseSelector, parseWhere, selectSessions } from '../../src/inspect/sessions/selector.ts';
 import { DAY } from '../../src/model/time.ts';
+import { open, stateWith } from '../support/state.ts';
 
 const NOW = 100 * DAY;
 const session = (key, row) => ({ key: `agent:${key}`, agentId: key.split(':')[0], store: '', row });
@@ -37,10 +38,9 @@ test.each([
   ['context<80%', ['anna']],
   ['idle>30d', ['anna']],
   ['idle<1h', ['ann']],
-])('%s', (where, names) => {
-  expect(selectSessions(Object.values(SESSIONS), parseWhere(where), NOW, EXAMINED)).toEqual(
-    names.map((name) => SESSIONS[name]),
-  );
+])('%s', async (where, names) => {
+  const installation = { ...(await open(stateWith())), sessions: Object.values(SESSIONS) };
+  expect(selectSessions(installation, parseWhere(where), NOW, EXAMINED)).toEqual(names.map((name) => SESSIONS[name]));
 });
 
 test.each(['', ' ', 'knid:group', 'kind:gruop', 'idle>30', 'context>lots', 'from:', 'failed:no', 'kind:group alice'])(

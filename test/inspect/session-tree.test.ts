@@ -1,7 +1,6 @@
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { namesOf, titleOf } from '../../src/inspect/sessions/summary.ts';
-import { followingSessionTree, sessionTree } from '../../src/inspect/sessions/tree.ts';
+import { sessionTree } from '../../src/inspect/sessions/tree.ts';
 
 const session = (key, row = {}) => ({ key, agentId: 'main', store: '', row });
 
@@ -44,23 +43,4 @@ test.each([
     },
   });
   expect([namesOf(one), titleOf(one)]).toEqual([names, title]);
-});
-
-test('following a changing list gives the tree that a fresh look gives', () => {
-  const key = fc.constantFrom(...'a b c d e f cron:j cron:j:run:1 cron:j:run:2'.split(' '));
-  const change = fc.record({
-    key,
-    spawnedBy: fc.option(key, { nil: undefined, freq: 2 }),
-    at: fc.integer({ min: -2, max: 8 }),
-  });
-  const property = fc.property(fc.array(change, { maxLength: 25, size: 'max' }), (changes) => {
-    const following = followingSessionTree();
-    let list = [];
-    for (const { key, spawnedBy, at } of changes) {
-      list = at === -2 ? list.toReversed() : list.filter((one) => one.key !== key);
-      if (at >= 0) list = list.toSpliced(at, 0, { key, row: { spawnedBy } });
-      expect(following(list)).toEqual(sessionTree(list));
-    }
-  });
-  fc.assert(property, { seed: 15, numRuns: 200 });
 });

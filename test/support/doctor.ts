@@ -1,3 +1,5 @@
+import { Doctor } from '../../src/doctor/doctor.ts';
+import { changesBetween } from '../../src/inspect/sessions/changes.ts';
 import { cliJson } from './cli.ts';
 
 export const START = Date.UTC(2026, 2, 16, 9);
@@ -39,3 +41,16 @@ export const WRONG_LINK = linking({ ana: ['telegram:7000000101', 'whatsapp:+1202
 export const findingsIn = async (state, words = [], options) =>
   (await cliJson(state, ['doctor', ...words], options)).findings.filter(({ code }) => code !== 'gateway-down');
 export const codesIn = async (...given) => (await findingsIn(...given)).map(({ code }) => code);
+
+/** A doctor that is told what has changed since its last look, as the monitor's is. */
+export function followingDoctor() {
+  const doctor = new Doctor();
+  let earlier = [];
+  return {
+    examine(installation, now, options) {
+      const changes = changesBetween(earlier, installation.sessions);
+      earlier = installation.sessions;
+      return doctor.examine(installation, changes, now, options);
+    },
+  };
+}

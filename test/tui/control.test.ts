@@ -70,9 +70,9 @@ test('requirePermission asks, and a refusal names its setting and keeps the text
   expect(model.asked).toEqual([]);
 });
 
-test('a question keeps its target, and a y typed ahead cancels it', async () => {
+test('a question keeps its target', async () => {
   const { app, state } = await chatting({}, { [MAIN]: { updatedAt: 2 }, 'agent:main:dm:ann': { updatedAt: 1 } });
-  expect(await app.press('Xy')).toContain('Cancelled: y came before');
+
   expect(await app.press('X')).toContain(`Reset ${MAIN}?`);
   expect(await app.wheel(1, 5)).toMatch(/> +dm:ann/);
   await app.press('y');

@@ -36,7 +36,8 @@ async function* liveEntries(transcript: Transcript, profile: Profile, cut: Cut):
 
 export async function searchPoison(transcript: Transcript, profile: Profile, cut: Cut): Promise<PoisonSearch> {
   const leaves = ({ position }: Placed): boolean => position > (cut.kept?.position ?? -1);
-  let [error, isImageFound] = ['', false];
+  let error = '';
+  let isImageFound = false;
   for await (const placed of liveEntries(transcript, profile, cut)) {
     const { message } = placed.entry;
     error ||= (leaves(placed) && message?.errorMessage) || '';

@@ -46,7 +46,8 @@ export class RepairedCopy {
 
   /** The copy's text without a header, in batches. */
   async *lines(): AsyncGenerator<string> {
-    const [wanted, leaving] = [new Set<string | undefined>(), new Set<string | undefined>()];
+    const wanted = new Set<string | undefined>();
+    const leaving = new Set<string | undefined>();
     for await (const { entry, position } of entriesOf(this.transcript, this.profile))
       (position <= this.until ? wanted : leaving).add(entry.id);
     let left = wanted.size > 0;

@@ -139,7 +139,8 @@ export const linkIneffective: StateCheck = async ({ installation, signal }) => {
       const id = session.key.includes(':thread:') ? undefined : peerOfKey(session.key);
       if (id === undefined) continue;
       const entries = entriesFor({ id, channel: channelOfKey(session.key) }, byId.get(plainId(id)) ?? []);
-      const [name, [member]] = [names.get(id), entries];
+      const name = names.get(id);
+      const [member] = entries;
       if (name !== undefined) chats.push({ session, name });
       else if (member && !isAmbiguous(entries)) chats.push({ session, name: member.name, member });
     }

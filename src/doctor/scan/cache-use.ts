@@ -24,7 +24,8 @@ export interface CacheUse {
 export const COLD_CACHE: CacheUse = { lastCalls: [], cachingProviders: [], outcomes: '', misses: undefined };
 
 export function afterCacheUse(use: CacheUse, { provider, model, usage }: Message, spot: Spot): CacheUse {
-  const [prompt, { at }] = [promptTokens(usage), spot];
+  const prompt = promptTokens(usage);
+  const { at } = spot;
   if (prompt === 0 || at === undefined) return use;
   const before = use.lastCalls.find((call) => call.provider === provider && call.model === model);
   const lastCalls = use.lastCalls.filter((call, index) => call !== before && index < MOST_MODELS);

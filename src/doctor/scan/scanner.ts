@@ -82,7 +82,8 @@ export class Scanner {
 
   private addChunk(bytes: Buffer): void {
     const isSound = isUtf8(bytes);
-    let [lastStart, lastEnd] = [0, 0];
+    let lastStart = 0;
+    let lastEnd = 0;
     for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
       const newline = bytes.indexOf(NEWLINE, start);
       end = newline < 0 ? bytes.length : newline;

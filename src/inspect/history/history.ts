@@ -77,7 +77,8 @@ export async function readHistory(
   options?: WalkOptions,
 ): Promise<HistoryPage> {
   const items: HistoryItem[] = [];
-  let [messages, chars] = [0, 0];
+  let messages = 0;
+  let chars = 0;
   for await (const item of walkHistory(transcript, profile, options)) {
     if (messages >= limit || items.length - messages >= MOST_MARKERS) return { items: items.reverse(), hasOlder: true };
     chars += item.text.length;

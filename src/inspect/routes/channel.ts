@@ -28,7 +28,8 @@ function channelOf(id: string, { key, row }: Session, settings: Settings): { cha
   if (provider && latest === plainId(id)) return { channel: provider, isGuess: false };
   if (!listings.has(settings)) listings.set(settings, listedChannels(settings));
   const [listed, another] = listings.get(settings)?.get(plainId(id)) ?? [];
-  const [named, shape] = [channelOfKey(key), channelOfId(id)];
+  const named = channelOfKey(key);
+  const shape = channelOfId(id);
   if (named && kindOf(key, row) === 'group') return { channel: named, isGuess: false };
   if (listed && !another) return { channel: listed, isGuess: false };
   const configured = enabledChannels(settings);

@@ -36,10 +36,8 @@ function meetingSetting({ settings }: Config, profile: Profile, addresses: reado
   const members = membersOf(settings);
   const arrived = new Map<string | null, string>();
   for (const address of addresses) {
-    const [found, person] = [
-      route(address, settings, profile),
-      identityOf({ channel: address.channel, id: address.peerId }, members),
-    ];
+    const found = route(address, settings, profile);
+    const person = identityOf({ channel: address.channel, id: address.peerId }, members);
     if (found.sessionKey !== null && (arrived.get(found.sessionKey) ?? person) !== person)
       return decidingSetting(found);
     arrived.set(found.sessionKey, person);

@@ -44,7 +44,8 @@ export async function readSessionSenders(
     const reading = installation.can.readFiles ? readSenders(transcript, installation.profile, signal) : undefined;
     const stored = await reading?.catch(() => signal?.throwIfAborted());
     const traced = stored && (await evidence.sendersOf(session, transcript, stored, signal));
-    onProgress?.(all.push({ session, senders: traced?.senders ?? [] }), sessions.length);
+    all.push({ session, senders: traced?.senders ?? [] });
+    onProgress?.(all.length, sessions.length);
   }
   return all;
 }

@@ -33,7 +33,8 @@ function pairUp(times: readonly (number | undefined)[], arrivals: readonly Picku
     if (time === undefined) return undefined;
     while ((arrivals[next]?.at ?? Infinity) < time - EARLIEST_MS) next++;
     // One from before the turn was sent is only its own if the clocks differ, and then no better one follows closely.
-    const [arrival, following] = [arrivals[next], arrivals[next + 1]];
+    const arrival = arrivals[next];
+    const following = arrivals[next + 1];
     if (arrival && following && Math.abs(following.at - time) < time - arrival.at) next++;
     return (arrivals[next]?.at ?? Infinity) <= time + LATEST_MS ? arrivals[next++] : undefined;
   });

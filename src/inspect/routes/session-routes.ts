@@ -79,7 +79,8 @@ export async function readSessionRoutes(
   const traced = kind === 'main' ? await withInferredSenders(session, transcript, stored, evidence, signal) : stored;
   const examined = examination?.sessionSenders.find((one) => isSameSession(one.session, session))?.senders ?? [];
   const [before, since] = splitAtReset(traced);
-  const [formerSenders, seen] = [sendersOf(before, []), sendersOf(since, hasOlder ? examined : [])];
+  const formerSenders = sendersOf(before, []);
+  const seen = sendersOf(since, hasOlder ? examined : []);
   const turns = withIds(traced, seen);
   const latest = seen.length + formerSenders.length === 0 ? originSender(session) : undefined;
   const known = latest ? [latest] : seen;

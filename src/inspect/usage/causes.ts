@@ -98,7 +98,9 @@ function termsOf(cells: Cell[], days: number) {
   const total = (field: 'calls' | 'prompt' | 'cacheRead' | 'cacheWrite' | 'output'): number =>
     sumOf(cells, (cell) => cell[field]);
   const { read, write } = CACHE_PRICE_FACTORS;
-  const [calls, prompt, isPriced] = [total('calls'), total('prompt'), cells[0]?.isPriced];
+  const calls = total('calls');
+  const prompt = total('prompt');
+  const isPriced = cells[0]?.isPriced;
   const weighted = isPriced ? prompt + total('cacheRead') * (read - 1) + total('cacheWrite') * (write - 1) : prompt;
   const outputWeight = isPriced ? OUTPUT_FACTOR : 1;
   return {
@@ -126,7 +128,8 @@ function modelShift(before: Cell[], after: Cell[]): [string, string] {
 
 /** Moves one term at a time from its usual value to the day's, so that the changes add up to the whole. */
 function factorsOf(before: Cell[], after: Cell[], days: number, trigger: Trigger): Factor[] {
-  const [usual, now] = [termsOf(before, days), termsOf(after, 1)];
+  const usual = termsOf(before, days);
+  const now = termsOf(after, 1);
   if (before.length === 0 || after.length === 0) {
     const change = amountOf(after) - amountOf(before) / days;
     return [{ kind: 'calls', trigger, change, usual: usual.calls, now: now.calls }];
@@ -168,7 +171,8 @@ function causeOf(sessionKey: string, cells: Cell[], day: string | undefined, day
   );
   const movement = sumOf(all, ({ change }) => Math.abs(change));
   const [before, after] = split(cells);
-  const [usual, amount] = [amountOf(before) / days, amountOf(after)];
+  const usual = amountOf(before) / days;
+  const amount = amountOf(after);
   const factors = all.filter(({ change }) => Math.abs(change) >= movement * LEAST_SHARE).sort(largestFirst);
   return { sessionKey, amount, usual, change: amount - usual, factors };
 }
@@ -197,7 +201,8 @@ export async function explainDay(
   const causes = [...groupedBy(cells, ({ owner }) => owner)].map(([owner, some]) =>
     causeOf(owner, some, day, comparedWith.length || 1),
   );
-  const [amount, usual] = [sumOf(causes, (one) => one.amount), sumOf(causes, (one) => one.usual)];
+  const amount = sumOf(causes, (one) => one.amount);
+  const usual = sumOf(causes, (one) => one.usual);
   return {
     ...{ day, isUnderway: day === localDay(now), comparedWith, unit: hasPrices ? 'dollars' : 'tokens', amount, usual },
     // Rounding leaves a trace where nothing changed.

@@ -78,8 +78,11 @@ const isSameRow = (a: Session, b: Session): boolean => listedKey(a.key) === list
 function SessionsPane(): ReactElement {
   const shell = useShell();
   const { session } = useSelection();
-  const [installation, alarmsOf, now] = [useInstallation(), useAlarmsOf(), useNow()];
-  const [{ width, rows }, terminal] = [usePane(), useWindowSize()];
+  const installation = useInstallation();
+  const alarmsOf = useAlarmsOf();
+  const now = useNow();
+  const { width, rows } = usePane();
+  const terminal = useWindowSize();
   const filter = useFilter(`a name, words, ${SELECTOR_TERMS}`);
   const [order, setOrder] = useState<SortOrder>('age');
   const marks = useMarks();

@@ -1,9 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { Doctor } from '../../../src/doctor/doctor.ts';
 import { openInstallation } from '../../../src/storage/installation.ts';
 import { cli, cliJson } from '../../support/cli.ts';
-import { findingsIn, JULY, reply } from '../../support/doctor.ts';
+import { findingsIn, followingDoctor, JULY, reply } from '../../support/doctor.ts';
 import { open, readJson, sessionsDir, stateWith, storeFile, transcriptText, write } from '../../support/state.ts';
 
 const [ANA, BEN, ROOM] = ['direct:1', 'direct:2', 'slack:channel:c1'].map((key) => `agent:main:${key}`);
@@ -39,7 +38,7 @@ test('the limit that cut a file is named, however the store is laid out', async 
 
 test('a report that changes is noticed by a doctor that has already looked', async () => {
   const state = stateWith(JULY, { [ROOM]: reporting(injected('AGENTS.md')) });
-  const [before, doctor] = [await open(state), new Doctor()];
+  const [before, doctor] = [await open(state), followingDoctor()];
   const codesOf = async (installation) => (await doctor.examine(installation, 0)).findings.map(({ code }) => code);
   expect(await codesOf(before)).not.toContain('shared-memory');
   write(storeFile(state), { [ROOM]: { updatedAt: 1, ...reporting(injected('MEMORY.md')) } });

@@ -6,6 +6,7 @@ import { asFailure, systemCode } from '../model/errors.ts';
 import type { Finding, Place } from '../model/finding.ts';
 import { isRecord, nestsDeeperThan } from '../model/lenient.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
+import { isInside } from '../model/paths.ts';
 import { isSecretName } from '../model/secrets.ts';
 import { type Environment, expandHome, type Paths } from './discovery.ts';
 import { type ConfigNode, merge, nodeAt, placeOf, toNode, toValue } from './tree.ts';
@@ -22,11 +23,6 @@ export interface ConfigDocument {
 
 const INCLUDE = '$include';
 const VARIABLE = /\$(\$?)\{([A-Z_][A-Z0-9_]*)\}/g;
-
-function isInside(directory: string, file: string): boolean {
-  const relative = path.relative(fs.realpathSync(directory), fs.realpathSync(file));
-  return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
-}
 
 function holdsSecret({ path: keys }: ConfigNode): boolean {
   const [name = '', parent] = keys.filter((key) => !/^\d+$/.test(key)).reverse();

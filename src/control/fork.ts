@@ -1,22 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Entry } from '../model/entry.ts';
 import { Refusal } from '../model/errors.ts';
-import { promptTokens } from '../model/message.ts';
-import type { Session } from '../model/session.ts';
+import { isInside, unlessMissing } from '../model/paths.ts';
+import type { Row, Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
 import type { Job } from '../model/time.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import { modelOf } from '../rules/model.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
-import { isBoundary } from '../rules/request/window.ts';
-import { isSuccessfulCall } from '../rules/turns/calls.ts';
+import { countsAfter } from '../rules/token-count.ts';
 import { type BranchLine, type WalkOptions, walkBranch } from '../storage/branch.ts';
-import { unlessMissing } from '../storage/files.ts';
 import { type Installation, transcriptOf } from '../storage/installation.ts';
 import { storePath } from '../storage/layout.ts';
 import { oldestFirst } from '../storage/oldest-first.ts';
-import { isInside, makeDirectory, writeAtomically } from '../storage/write/files.ts';
+import { makeDirectory, writeAtomically } from '../storage/write/files.ts';
 import { markNative } from '../storage/write/marker.ts';
 import { writeStore } from '../storage/write/store.ts';
 import { headerEntry, toJsonl } from '../storage/write/transcript.ts';
@@ -41,12 +40,6 @@ export interface Fork {
   skipped: string[];
 }
 
-interface Tally {
-  messages: number;
-  compactionCount: number;
-  totalTokens?: number;
-}
-
 /** What lies behind a gap is not sent to the model, and would be if the copy joined it up. */
 async function* readableBranch(
   transcript: Transcript,
@@ -61,21 +54,18 @@ async function* readableBranch(
   }
 }
 
-function count(tally: Tally, { entry }: BranchLine): void {
-  if (entry?.message) tally.messages++;
-  if (entry?.type === 'compaction') tally.compactionCount++;
-  if (entry && isBoundary(entry)) tally.totalTokens = undefined;
-  if (entry?.message && isSuccessfulCall(entry.message)) tally.totalTokens = promptTokens(entry.message.usage);
-}
-
 /** The branch as one straight line, which every set of rules reads alike. */
-async function* copiedLines(header: object, pages: AsyncIterable<BranchLine[]>, tally: Tally): AsyncGenerator<string> {
+async function* copiedLines(
+  header: object,
+  pages: AsyncIterable<BranchLine[]>,
+  onEntry: (entry: Entry) => void,
+): AsyncGenerator<string> {
   yield toJsonl([header]);
   let tip: string | null = null;
   const chained = (line: BranchLine): object => {
     const parentId = tip;
     tip = line.entry?.id ?? randomUUID();
-    count(tally, line);
+    if (line.entry) onEntry(line.entry);
     return { ...JSON.parse(line.text), id: tip, parentId };
   };
   for await (const lines of pages) yield toJsonl(lines.map(chained));
@@ -99,15 +89,18 @@ async function fill(installation: Installation, source: ForkSource, stateDir: st
   // A set, because the branch is walked twice.
   const skipped = new Set<string>();
   const pages = oldestFirst((options) => readableBranch(transcript, profile, options, skipped), walk);
-  const tally: Tally = { messages: 0, compactionCount: 0 };
-  const lines = copiedLines({ ...header, parentSession: transcript.sessionId }, pages, tally);
+  const counts: Row = { compactionCount: 0 };
+  let messages = 0;
+  const lines = copiedLines({ ...header, parentSession: transcript.sessionId }, pages, (entry) => {
+    Object.assign(counts, countsAfter(entry, counts));
+    if (entry.message) messages++;
+  });
   await saveNew(path.join(path.dirname(store), `${sessionId}.jsonl`), lines);
-  const { messages, ...counts } = tally;
 
   const model = modelOf(session, config, profile);
   const clocks = { updatedAt: now, sessionStartedAt: now, lastInteractionAt: now };
   const used = { model: model.id, modelProvider: model.provider, contextTokens: model.window };
-  writeStore(store, { [sessionKey]: { sessionId, label, displayName, chatType, ...clocks, ...used, ...counts } });
+  writeStore(store, { [sessionKey]: { sessionId, label, displayName, chatType, ...clocks, ...counts, ...used } });
   writeAtomically(path.join(stateDir, 'openclaw.json'), sandboxConfig(installation, agentId, model));
   await markNative(stateDir);
   const sandbox = { ...installation, paths: { ...installation.paths, stateDir } };

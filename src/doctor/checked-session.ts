@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { archivedSenders, isOfLink } from '../inspect/routes/archived-senders.ts';
+import { archivedSenders, isOfLink } from '../inspect/routes/read-senders.ts';
 import type { SenderEvidence } from '../inspect/routes/sender-evidence.ts';
 import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';

@@ -1,8 +1,7 @@
 import { type ExaminedLink, judgeLinks } from '../inspect/routes/links.ts';
 import { SenderEvidence } from '../inspect/routes/sender-evidence.ts';
 import type { SessionSenders } from '../inspect/routes/senders.ts';
-import type { SessionChanges } from '../inspect/sessions/changes.ts';
-import { changesBetween } from '../inspect/sessions/changes.ts';
+import { changesBetween, type SessionChanges } from '../inspect/sessions/changes.ts';
 import { listingProblems } from '../inspect/sessions/why-empty.ts';
 import type { Finding, Severity } from '../model/finding.ts';
 import { fold, isSameJson } from '../model/lenient.ts';

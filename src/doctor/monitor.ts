@@ -1,5 +1,5 @@
 import type { Catalog } from '../inspect/catalog.ts';
-import { localDay, SpentOnDay } from '../inspect/usage/paid-calls.ts';
+import { SpentOnDay } from '../inspect/usage/paid-calls.ts';
 import { groupedBy } from '../model/collections.ts';
 import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
@@ -7,7 +7,7 @@ import { type GatewayHealth, type Health, STALLED_MS } from '../model/health.ts'
 import { coalesced, Observable } from '../model/observable.ts';
 import type { Session } from '../model/session.ts';
 import type { Unsubscribe } from '../model/source.ts';
-import { type Clock, SECOND } from '../model/time.ts';
+import { type Clock, localDay, SECOND } from '../model/time.ts';
 import type { Installation } from '../storage/installation.ts';
 import { type Alarm, Alarms, isUndecided } from './alarms.ts';
 import type { ExamineOptions } from './checked-sessions.ts';

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { chosenSources } from '../inspect/sessions/why-empty.ts';
 import type { Finding } from '../model/finding.ts';
-import { breathe } from '../model/time.ts';
 import { fileVersion } from '../storage/files.ts';
 import type { Installation } from '../storage/installation.ts';
 
@@ -13,26 +12,10 @@ const directoriesOf = (installation: Installation): string[] => [
 export const directoriesVersion = (installation: Installation): string =>
   directoriesOf(installation).map(fileVersion).join();
 
-const NAMES_AT_ONCE = 500;
-
-/** In parts, since taking 50,000 names at once holds up a key. */
-async function listDirectory(directory: string): Promise<string[]> {
-  const listing = await fs.promises.opendir(directory, { bufferSize: NAMES_AT_ONCE });
-  const names: string[] = [];
-  try {
-    for (let entry = listing.readSync(); entry; entry = listing.readSync()) {
-      if (names.push(entry.name) % NAMES_AT_ONCE === 0) await breathe();
-    }
-    return names;
-  } finally {
-    listing.closeSync();
-  }
-}
-
 /** A directory that cannot be listed has no names here: its store's problem is reported. */
 export async function listDirectories(installation: Installation): Promise<Map<string, string[]>> {
   const listed = directoriesOf(installation).map(
-    async (directory) => [directory, await listDirectory(directory).catch(() => [])] as const,
+    async (directory) => [directory, await fs.promises.readdir(directory).catch(() => [])] as const,
   );
   return new Map(await Promise.all(listed));
 }

@@ -18,7 +18,7 @@ const HISTORY = { limit: 20, maxChars: 400 };
 const AGE_MS = { ending: SECOND, busy: 10 * SECOND, idle: 60 * SECOND };
 const ALWAYS_SHOWN_LANES = ['main', 'subagent', 'cron'];
 
-type Turn = Pick<Activity, 'runningText' | 'waiting'>;
+type TurnUnderWay = Pick<Activity, 'runningText' | 'waiting'>;
 type Approvals = Answer<'exec.approval.list'>;
 
 /** For what the turns are worth showing without. A gateway that stalls is another matter. */
@@ -27,7 +27,7 @@ function unlessRefused(error: unknown): undefined {
   return undefined;
 }
 
-function turnIn(history: Answer<'chat.history'> | undefined): Turn {
+function turnIn(history: Answer<'chat.history'> | undefined): TurnUnderWay {
   const { messages = [], pendingInputs } = history ?? {};
   const asked = messages.findLast(({ role }) => role === 'user');
   // Until a new turn has stored its message, the last one there is the answered one before it.
@@ -72,7 +72,7 @@ function withApprovals(sessions: Activity[], approvals: Approvals): Activity[] {
 export class ActivityReader {
   /** Between two turns a session is not running, and may still have input waiting, so it stays until it has none. */
   private readonly busy = new Map<string, ListedRow>();
-  private readonly turns = new Map<string, Cached<Turn>>();
+  private readonly turns = new Map<string, Cached<TurnUnderWay>>();
   private readonly tools = new Map<string, Activity['tool']>();
   /** The reply and the tools of a turn that a channel started are sent only to those who follow its session. */
   private readonly followed = new Set<string>();
@@ -172,9 +172,10 @@ export class ActivityReader {
     }
   }
 
-  private turnOf({ key, agentId }: ListedRow): Promise<Turn> {
+  private turnOf({ key, agentId }: ListedRow): Promise<TurnUnderWay> {
     const params = { sessionKey: key, ...ownerParams({ key, agentId }), ...HISTORY };
-    const ask = (): Promise<Turn> => this.client.look('chat.history', params, MINUTE).catch(unlessUnknown).then(turnIn);
+    const ask = (): Promise<TurnUnderWay> =>
+      this.client.look('chat.history', params, MINUTE).catch(unlessUnknown).then(turnIn);
     const turn = this.turns.get(key) ?? new Cached(this.client, ask, () => AGE_MS.busy);
     this.turns.set(key, turn);
     return turn.read();

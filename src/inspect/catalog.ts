@@ -5,8 +5,7 @@ import type { Unsubscribe } from '../model/source.ts';
 import { SECOND } from '../model/time.ts';
 import { type Installation, openInstallation } from '../storage/installation.ts';
 import { watchFiles } from '../storage/watch.ts';
-import type { SessionChanges } from './sessions/changes.ts';
-import { changesBetween } from './sessions/changes.ts';
+import { changesBetween, type SessionChanges } from './sessions/changes.ts';
 
 /** Finds what no watcher reports: a new agent, or a directory that vanished and came back. */
 const RECHECK_MS = 2 * SECOND;

@@ -4,8 +4,7 @@ import { type Block, textBlock } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import { isOnOwnEndpoint, type Model } from '../rules/model.ts';
 import { CACHE_MARKS, toAnthropic } from '../rules/request/anthropic.ts';
-import type { Cutoff, Protocol } from './provider.ts';
-import { withoutHeadersIn } from './provider.ts';
+import { type Cutoff, type Protocol, withoutHeadersIn } from './provider.ts';
 
 /** Thinking counts against the limit, and can take most of it. */
 const THINKING_MAX_TOKENS = 32_000;

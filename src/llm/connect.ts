@@ -1,7 +1,6 @@
 import type { Config } from '../config/config.ts';
 import type { Model } from '../rules/model.ts';
-import type { Api } from '../rules/models/endpoint.ts';
-import { wayTo } from '../rules/models/endpoint.ts';
+import { type Api, wayTo } from '../rules/models/endpoint.ts';
 import { callWithRetries } from './attempts.ts';
 import { ModelFailure, type Protocol, type Provider } from './provider.ts';
 

@@ -1,11 +1,9 @@
 import OpenAI from 'openai';
 import { own } from '../model/lenient.ts';
 import { type Message, textBlock, textOf, toolCallsOf } from '../model/message.ts';
-import type { Model } from '../rules/model.ts';
-import { isOnOwnEndpoint } from '../rules/model.ts';
+import { isOnOwnEndpoint, type Model } from '../rules/model.ts';
 import { dataUrlOf, ENDED_EARLY, imagesOf, parsedArguments, resultText, toolCallBlock } from './blocks.ts';
-import type { Cutoff, Protocol } from './provider.ts';
-import { withoutHeadersIn } from './provider.ts';
+import { type Cutoff, type Protocol, withoutHeadersIn } from './provider.ts';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
 

@@ -22,30 +22,3 @@ export async function* inSlices<T>(items: readonly T[], signal?: AbortSignal): A
 
 export const isSameItems = <T>(a: readonly T[], b: readonly T[]): boolean =>
   a.length === b.length && a.every((item, index) => item === b[index]);
-
-export interface Differences<T> {
-  removed: Set<T>;
-  added: Set<T>;
-}
-
-/**
- * By identity, between two lists without repeats. Where both keep their common items in one order, those cost a
- * comparison each, so 50,000 of them take a fraction of a millisecond.
- */
-export function differences<T>(before: readonly T[], after: readonly T[]): Differences<T> {
-  const [removed, added] = [new Set<T>(), new Set<T>()];
-  for (let [old, next] = [0, 0]; old < before.length || next < after.length; ) {
-    const was = before[old] as T;
-    const is = after[next] as T;
-    if (was === is) {
-      old++;
-      next++;
-    } else if (added.delete(was)) old++;
-    else if (removed.delete(is)) next++;
-    else {
-      if (old++ < before.length) removed.add(was);
-      if (next++ < after.length) added.add(is);
-    }
-  }
-  return { removed, added };
-}

@@ -88,3 +88,5 @@ export const promptTokens = (usage: Usage | undefined): number =>
   (usage?.input ?? 0) + (usage?.cacheRead ?? 0) + (usage?.cacheWrite ?? 0);
 
 export const withText = (message: Message, value: string): Message => ({ ...message, content: [textBlock(value)] });
+
+export const isThinking = ({ type }: Block): boolean => type === 'thinking' || type === 'redacted_thinking';

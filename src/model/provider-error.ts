@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { excerpt } from './excerpt.ts';
 import { parseJson } from './lenient.ts';
 import { redact } from './secrets.ts';
 
@@ -11,19 +12,8 @@ export function plainError(stored = 'no message recorded'): string {
   return error ? `${stored.slice(0, start)}${error.type}: ${error.message}` : stored;
 }
 
-const QUOTED_CHARS = 300;
-
-/** On one line. Secrets are masked before the cut, which could hide one from the mask. */
-export function briefError(stored: string | undefined): string {
-  const characters = [
-    ...redact(plainError(stored))
-      .replace(/\s+/g, ' ')
-      .trim()
-      .replace(/\.$/, '')
-      .slice(0, 2 * QUOTED_CHARS + 1),
-  ];
-  return `${characters.slice(0, QUOTED_CHARS).join('')}${characters.length > QUOTED_CHARS ? '…' : ''}`;
-}
+export const briefError = (stored: string | undefined): string =>
+  excerpt(redact(plainError(stored)).replace(/\.\s*$/, ''), 300);
 
 export const quotedError = (stored: string | undefined): string => `"${briefError(stored)}"`;
 

@@ -60,3 +60,10 @@ export interface Job {
   signal?: AbortSignal;
   onProgress?: (done: number, total: number) => void;
 }
+
+export const UNDATED = 'undated';
+
+export function localDay(time: number | undefined): string {
+  if (time === undefined) return UNDATED;
+  return new Date(time - new Date(time).getTimezoneOffset() * MINUTE).toJSON()?.slice(0, 10) ?? UNDATED;
+}

@@ -1,8 +1,7 @@
 import type { Settings } from '../config/schema.ts';
 import { fold, own } from '../model/lenient.ts';
 import type { Address } from '../model/session.ts';
-import type { Peer } from './identity-links.ts';
-import { splitPeer } from './identity-links.ts';
+import { type Peer, splitPeer } from './identity-links.ts';
 import type { SlashCommand } from './slash-commands.ts';
 
 export const GROUP_ADMINS = 'session.groupAdmins';

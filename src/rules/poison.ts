@@ -1,4 +1,4 @@
-import { type Block, blocksOf, type Message, textBlock } from '../model/message.ts';
+import { type Block, blocksOf, isThinking, type Message, textBlock } from '../model/message.ts';
 import { faultBesideHistory } from '../model/provider-error.ts';
 
 // What in a stored message makes a provider refuse every request that replays it.
@@ -16,7 +16,6 @@ const LARGEST_IMAGE = 5 * 2 ** 20;
 const IMAGE_REMOVED = '[An image was removed here, because the provider refused it.]';
 
 const isImage = ({ type }: Block): boolean => type === 'image';
-const isThinking = ({ type }: Block): boolean => type === 'thinking' || type === 'redacted_thinking';
 const isOversized = (block: Block): boolean => isImage(block) && (block.data?.length ?? 0) > LARGEST_IMAGE;
 const lacksId = ({ type, id }: Block): boolean => type === 'toolCall' && !id?.trim();
 

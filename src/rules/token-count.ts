@@ -1,4 +1,7 @@
+import type { Entry } from '../model/entry.ts';
+import { promptTokens } from '../model/message.ts';
 import type { Row } from '../model/session.ts';
+import { isSuccessfulCall } from './turns/calls.ts';
 
 export type TokenVerdict = 'agrees' | 'too-high' | 'too-low' | 'stale' | 'unknown';
 
@@ -15,4 +18,16 @@ export function judgeTokens({ totalTokens, totalTokensFresh }: Row, lastCall: La
   if (totalTokensFresh === false) return 'stale';
   if (totalTokens > lastCall.tokens * 2) return 'too-high';
   return totalTokens < lastCall.tokens / 2 && !lastCall.shrunkSince ? 'too-low' : 'agrees';
+}
+
+/** What an entry changes in its row's counts, for a row that is made from a transcript. */
+export function countsAfter({ type, tokensAfter, message }: Entry, { compactionCount = 0 }: Row): Partial<Row> {
+  if (type === 'reset') return { totalTokens: undefined };
+  if (type === 'compaction')
+    return {
+      compactionCount: compactionCount + 1,
+      totalTokens: typeof tokensAfter === 'number' ? tokensAfter : undefined,
+    };
+  if (!message || !isSuccessfulCall(message)) return {};
+  return { totalTokens: promptTokens(message.usage), model: message.model, modelProvider: message.provider };
 }

@@ -1,12 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Settings } from '../config/schema.ts';
 import { fold } from '../model/lenient.ts';
-import type { Chat } from '../model/outbox.ts';
-import { chatAt } from '../model/outbox.ts';
+import { type Chat, chatAt } from '../model/outbox.ts';
 import type { Address } from '../model/session.ts';
 import type { Profile } from './profiles/profile.ts';
-import type { Route } from './routing.ts';
-import { route } from './routing.ts';
+import { type Route, route } from './routing.ts';
 
 // Keys are in lower case, but "Ab" and "aB" can be two people. The first to write has the usual key.
 

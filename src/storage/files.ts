@@ -1,19 +1,8 @@
 import fs from 'node:fs';
 import { systemCode } from '../model/errors.ts';
+import { unlessMissing } from '../model/paths.ts';
 
 export const NEWLINE = 0x0a;
-
-const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(systemCode(error) ?? '');
-
-/** Runs `read`, taking a missing file for an answer and any other failure for an error. */
-export function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isMissing(error)) return undefined;
-    throw error;
-  }
-}
 
 export const namesIn = (directory: string): string[] => unlessMissing(() => fs.readdirSync(directory)) ?? [];
 

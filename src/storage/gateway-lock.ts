@@ -5,6 +5,7 @@ import * as z from 'zod';
 import type { Environment, Paths } from '../config/discovery.ts';
 import { sharedLockDirectories, startTimeQuestion, thisMachine } from '../config/platform.ts';
 import { lenient, number, text } from '../model/lenient.ts';
+import { ifReadable } from '../model/paths.ts';
 import { isAlive } from './processes.ts';
 
 const LOCK_NAME = /^gateway\.\w+\.lock$/;
@@ -22,15 +23,6 @@ const lockSchema = z.looseObject({
 });
 
 export type GatewayLock = z.infer<typeof lockSchema>;
-
-/** Temporary directories are shared: what belongs to someone else may be unreadable, and is no evidence. */
-function ifReadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 /** Whether two paths lead to one file or directory, through whatever links and mounts. */
 export function isSameFile(a: string, b: string): boolean {
@@ -58,7 +50,9 @@ function isAbout({ stateDir, configPath }: GatewayLock, paths: Paths): boolean {
   return isSameFile(configPath, paths.configFile) || isSameFile(path.dirname(configPath), paths.stateDir);
 }
 
-const locksOn = (paths: Paths, env: Environment): GatewayLock[] =>
+type Place = { paths: Paths; options: { env: Environment } };
+
+const locksOn = ({ paths, options: { env } }: Place): GatewayLock[] =>
   lockDirectories(paths, env)
     .flatMap((directory) => filesIn(directory, LOCK_NAME))
     .flatMap((file) => ifReadable(() => lockSchema.parse(JSON.parse(fs.readFileSync(file, 'utf8')))) ?? [])
@@ -87,9 +81,8 @@ function isPidReused({ pid, startTime }: GatewayLock): boolean {
 const isHeld = (lock: GatewayLock): boolean => isAlive(lock.pid, lock.startTime) && !isPidReused(lock);
 
 /** The lock of a live gateway on this state directory. */
-export const findGatewayLock = (paths: Paths, env: Environment): GatewayLock | undefined =>
-  locksOn(paths, env).find(isHeld);
+export const findGatewayLock = (place: Place): GatewayLock | undefined => locksOn(place).find(isHeld);
 
 /** A gateway removes its lock when it stops, so one that is left tells of a crash or a kill. */
-export const findDeadGatewayLock = (paths: Paths, env: Environment): GatewayLock | undefined =>
-  locksOn(paths, env).find((lock) => (lock.role ?? 'gateway') === 'gateway' && !isHeld(lock));
+export const findDeadGatewayLock = (place: Place): GatewayLock | undefined =>
+  locksOn(place).find((lock) => (lock.role ?? 'gateway') === 'gateway' && !isHeld(lock));

@@ -4,7 +4,8 @@ import * as z from 'zod';
 import { asFailure } from '../model/errors.ts';
 import type { FailedJob, GatewayQueues } from '../model/gateway-queues.ts';
 import { boolean, epochMs, lenient, number, parseJson, text } from '../model/lenient.ts';
-import { decode, fileVersion, unlessMissing } from './files.ts';
+import { unlessMissing } from '../model/paths.ts';
+import { decode, fileVersion } from './files.ts';
 import type { Installation } from './installation.ts';
 import { databaseVersion } from './sqlite/places.ts';
 

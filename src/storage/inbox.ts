@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Inbox, inboxSchema } from '../model/inbox.ts';
-import { namesIn, unlessMissing } from './files.ts';
+import { unlessMissing } from '../model/paths.ts';
+import { namesIn } from './files.ts';
 import { type LockInfo, readLock } from './locks.ts';
 
 /** Holds a file for each session that has work, and no others, so a look costs the same at any number of sessions. */

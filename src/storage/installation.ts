@@ -10,13 +10,13 @@ import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
 import type { Session } from '../model/session.ts';
 import type { Abilities, Listing, ListScope, SessionSource, StorageKind, Transcript } from '../model/source.ts';
+import { breathe } from '../model/time.ts';
 import { defaultAgent } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import { type Detection, detectProfile } from '../rules/profiles/detect.ts';
 import { type Profile, profileNamed } from '../rules/profiles/profile.ts';
 import { fileVersion } from './files.ts';
 import { NATIVE_MARKER } from './layout.ts';
-import { newestFirst } from './newest-first.ts';
 import { openSources } from './sources.ts';
 import { findUnmigrated } from './unmigrated.ts';
 
@@ -111,7 +111,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     listings.every((listing, index) => listing === previous.inputs.listings[index]);
   if (sameConfig && sameListings) return previous;
 
-  const all = await newestFirst(listings, previous?.inputs);
+  const all = sameListings ? previous.inputs.all : await newestFirst(listings);
   const configRelease = [unjudged.written('meta.lastTouchedVersion'), unjudged.written('wizard.lastRunVersion')];
   const can = {
     readFiles: located.every((source) => source.can.readFiles),
@@ -183,3 +183,13 @@ export function sourceOf({ sources }: Installation, session: Session): SessionSo
 
 export const transcriptOf = (installation: Installation, session: Session): Transcript =>
   sourceOf(installation, session).transcript(session);
+
+/** The sessions of all listings. In steps, and on copies of the times, because 50,000 rows of many shapes are slow to compare. */
+async function newestFirst(listings: readonly Listing[]): Promise<Session[]> {
+  const sessions = ([] as Session[]).concat(...listings.map((listing) => listing.sessions));
+  const timed = sessions.map((session) => ({ session, time: session.row.updatedAt ?? 0 }));
+  await breathe();
+  timed.sort((a, b) => b.time - a.time);
+  await breathe();
+  return timed.map(({ session }) => session);
+}

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import * as z from 'zod';
 import { lenient, number, text } from '../model/lenient.ts';
+import { unlessMissing } from '../model/paths.ts';
 import { SECOND } from '../model/time.ts';
-import { unlessMissing } from './files.ts';
 import { ownPidSpace, processState } from './processes.ts';
 
 /** clawscope touches each lock that it holds this often, so that even a process that cannot see it knows that it runs. */

@@ -2,7 +2,8 @@ import path from 'node:path';
 import { decodeFile } from '../model/encoding.ts';
 import { Refusal } from '../model/errors.ts';
 import { sumOf } from '../model/numbers.ts';
-import { fileVersion, namesIn, unlessMissing } from './files.ts';
+import { unlessMissing } from '../model/paths.ts';
+import { fileVersion, namesIn } from './files.ts';
 import { NOTES_DIRECTORY, readInside } from './workspace.ts';
 
 // The files in memory/ hold notes, each marked with the session that owns it, and text that the operator adds.

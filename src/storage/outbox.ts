@@ -3,7 +3,8 @@ import path from 'node:path';
 import * as z from 'zod';
 import { parseJsonLine } from '../model/json.ts';
 import { type OutgoingReply, outgoingReplySchema, REPLY_LIFE_MS } from '../model/outbox.ts';
-import { decode, unlessMissing } from './files.ts';
+import { unlessMissing } from '../model/paths.ts';
+import { decode } from './files.ts';
 
 /** Replies and acknowledgements, a line each. The order of the lines is the order of delivery, whatever the clock does. */
 export const outboxFile = (stateDir: string): string => path.join(stateDir, 'clawscope-outbox.jsonl');

@@ -1,22 +1,15 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import { systemCode } from '../model/errors.ts';
-
-function fromProc<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
+import { ifReadable } from '../model/paths.ts';
 
 /** A PID namespace that has mounted no /proc of its own sees other processes under its numbers. */
 let isOurProc: boolean | undefined;
 
 /** The fields of /proc/<pid>/stat from the third on. The second is a name that may hold spaces. */
 function statFields(pid: number): string[] | undefined {
-  isOurProc ??= fromProc(() => fs.readlinkSync('/proc/self')) === `${process.pid}`;
-  const stat = fromProc(() => (isOurProc ? fs.readFileSync(`/proc/${pid}/stat`, 'utf8') : undefined));
+  isOurProc ??= ifReadable(() => fs.readlinkSync('/proc/self')) === `${process.pid}`;
+  const stat = ifReadable(() => (isOurProc ? fs.readFileSync(`/proc/${pid}/stat`, 'utf8') : undefined));
   return stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
@@ -46,9 +39,9 @@ export const isAlive = (pid: number, startTime?: number): boolean =>
 
 function findPidSpace(): string {
   if (process.platform !== 'linux') return os.hostname();
-  const boot = fromProc(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim());
+  const boot = ifReadable(() => fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim());
   // A time namespace shifts start times.
-  const [pids, times] = ['pid', 'time'].map((kind) => fromProc(() => fs.readlinkSync(`/proc/self/ns/${kind}`)));
+  const [pids, times] = ['pid', 'time'].map((kind) => ifReadable(() => fs.readlinkSync(`/proc/self/ns/${kind}`)));
   return boot && pids ? [boot, pids, times].join(' ').trim() : crypto.randomUUID();
 }
 

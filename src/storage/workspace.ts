@@ -3,10 +3,10 @@ import path from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { expandHome } from '../config/discovery.ts';
 import { Refusal } from '../model/errors.ts';
+import { isInside } from '../model/paths.ts';
 import { defaultAgent, rosterOf } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
 import type { Installation } from './installation.ts';
-import { isInside } from './write/files.ts';
 
 /** Each agent has its own, as in OpenClaw. */
 export function workspaceOf({ paths, config, profile }: Installation, agentId: string): string {

@@ -1,9 +1,9 @@
-import type { HistoryItem } from '../inspect/history/history.ts';
-import { itemText } from '../inspect/history/history.ts';
+import { type HistoryItem, itemText } from '../inspect/history/history.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
 import { isJump } from '../model/jump.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, type Message, textOf } from '../model/message.ts';
+import { plainError } from '../model/provider-error.ts';
 import type { Activity, WaitingMessage } from '../model/queue.ts';
 import { redactedEnd, redactedStart } from '../model/secrets.ts';
 import { roughDuration } from '../model/time.ts';
@@ -104,15 +104,13 @@ function blockLines(block: Block, results: readonly Message[], style: ItemStyle,
   );
 }
 
-/** A provider's error is often its whole JSON answer, which has one sentence for people. */
-function failureText({ errorMessage = 'The model call failed.' }: Message, { unfolded }: ItemStyle): string {
-  const [, status = '', sentence] = /^(\d{3} )?\{.{0,200}?"message": ?"([^"\\]+)"/s.exec(errorMessage) ?? [];
-  return unfolded || !sentence ? errorMessage : status + sentence;
-}
-
 function assistantLines(message: Message, results: readonly Message[], style: ItemStyle, width: number): Line[] {
   const lines = blocksOf(message.content).flatMap((block) => blockLines(block, results, style, width));
-  if (message.stopReason === 'error') return [...lines, ...prose(`✗ ${failureText(message, style)}`, style, 'bad')];
+  if (message.stopReason === 'error')
+    return [
+      ...lines,
+      ...prose(`✗ ${style.unfolded ? message.errorMessage : plainError(message.errorMessage)}`, style, 'bad'),
+    ];
   return message.stopReason === 'aborted' || message.openclawAbort
     ? [...lines, line(span('■ aborted', 'warn'))]
     : lines;

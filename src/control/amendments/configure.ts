@@ -4,13 +4,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { readDocument } from '../../config/document.ts';
 import { type FileEdit, fileEdits } from '../../config/file-edits.ts';
 import { applyOverlays } from '../../config/overlay.ts';
-import { configSnippet, OPENCLAW_PRUNING } from '../../config/spellings.ts';
+import { configSnippet } from '../../config/spellings.ts';
 import { nestedIn } from '../../config/text-edit.ts';
 import { type ConfigNode, merge, toNode, toValue } from '../../config/tree.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { SettingChange } from '../../model/cure.ts';
 import { BadInput, Refusal } from '../../model/errors.ts';
-import { unlessMissing } from '../../storage/files.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { archiveStamp } from '../../storage/jsonl/names.ts';
 import { freeName, inherit, makeDirectory, PRIVATE_FILE, writeAtomically } from '../../storage/write/files.ts';
@@ -142,18 +142,13 @@ export async function prepareConfigPatch(
   const patch = changed.map(({ path, value }) => toNode(nestedIn(path, value), SOURCE)).reduce(merge);
   const replacePaths = changed.filter(({ old }) => Array.isArray(old)).map(({ setting }) => setting);
   const isNotPickedUp =
-    installation.profile.pruning.needsRestart && changed.some(({ setting }) => setting.startsWith(OPENCLAW_PRUNING));
-  const isPruning = changed.some(({ path }) => path.includes('contextPruning'));
-  const restartByHand =
-    isPruning && installation.profile.pruning.needsRestart && ' Restart the gateway for it to take effect.';
+    installation.profile.pruning.needsRestart && changed.some(({ path }) => path.includes('contextPruning'));
   return {
     effects: [
       'The gateway saves its config anew, which drops comments, and keeps a backup of its own.',
       isNotPickedUp
         ? 'This release goes on with its old pruning policy until you restart the gateway.'
-        : restartByHand
-          ? restartByHand.trim()
-          : 'If the change needs a restart, the gateway restarts itself.',
+        : 'If the change needs a restart, the gateway restarts itself.',
     ],
     diff: settingsDiff(changed),
     basis: baseHash,
@@ -164,13 +159,9 @@ export async function prepareConfigPatch(
         ...(replacePaths.length > 0 && { replacePaths }),
       };
       const { restart, sentinel } = await callOnce(client, 'config.patch', params);
-      const needsRestart =
-        isNotPickedUp || sentinel?.payload?.stats?.requiresRestart
-          ? ' It takes effect once the gateway has restarted.'
-          : '';
-      const when = restart
-        ? ' The gateway is restarting to apply it.'
-        : restartByHand || needsRestart || ' No restart is needed.';
+      const needsRestart = isNotPickedUp || sentinel?.payload?.stats?.requiresRestart;
+      const byHand = needsRestart ? ' Restart the gateway for it to take effect.' : ' No restart is needed.';
+      const when = restart ? ' The gateway is restarting to apply it.' : byHand;
       return { status: 'done', note: `The config is changed.${when}` };
     },
   };

@@ -1,9 +1,9 @@
 import { LAST_GOOD } from '../../model/cure.ts';
 import type { Entry } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
+import { excerpt } from '../../model/excerpt.ts';
 import { textOf } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
-import { redactedStart } from '../../model/secrets.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isBoundary } from '../../rules/request/window.ts';
@@ -45,12 +45,7 @@ export class Leaving {
       utterancesOf(message, undefined, this.profile)
         .map(({ text }) => text)
         .join(' ') || textOf(message.content);
-    const chars = [
-      ...redactedStart(said, 10 * QUOTED.chars)
-        .replace(/\s+/g, ' ')
-        .trim(),
-    ];
-    this.latest.unshift(`"${chars.slice(0, QUOTED.chars).join('')}${chars.length > QUOTED.chars ? '…' : ''}"`);
+    this.latest.unshift(`"${excerpt(said, QUOTED.chars)}"`);
   }
 
   quotes(): string {

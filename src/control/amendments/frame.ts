@@ -8,11 +8,9 @@ import { hasWork } from '../../model/inbox.ts';
 import type { Row, Session, Target } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import type { Installation } from '../../storage/installation.ts';
-import { requireFiles, transcriptOf } from '../../storage/installation.ts';
+import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import { withLock } from '../../storage/write/lock.ts';
-import type { Prepared, WriteResult } from '../backend.ts';
-import { changedMeanwhile, isBusy, nothingToDo } from '../backend.ts';
+import { changedMeanwhile, isBusy, nothingToDo, type Prepared, type WriteResult } from '../backend.ts';
 import { gatewayRowOf } from '../gateway/plan.ts';
 import { cutBefore } from './cut.ts';
 

@@ -1,8 +1,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { PARTED } from '../../model/cure.ts';
-import type { Entry } from '../../model/entry.ts';
-import { entryTime } from '../../model/entry.ts';
+import { type Entry, entryTime } from '../../model/entry.ts';
 import { jumpIn } from '../../model/jump.ts';
 import type { Transcript } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
@@ -12,8 +11,7 @@ import { startOf } from '../../storage/jsonl/lineage.ts';
 import { liveNameOf, parseTranscriptName } from '../../storage/jsonl/names.ts';
 import { TranscriptFile } from '../../storage/jsonl/transcript-file.ts';
 import { firstEntry } from '../../storage/lines.ts';
-import type { Placed } from './cut.ts';
-import { entriesOf } from './cut.ts';
+import { entriesOf, type Placed } from './cut.ts';
 
 /** How a transcript came to replace another, which an undo brings back. `lastId` ends what it took over. */
 const replacementSchema = z.object({ by: z.string(), at: z.number(), file: z.string(), lastId: z.string().optional() });

@@ -1,23 +1,18 @@
 import fs from 'node:fs';
 import type { Engine } from '../../engine/engine.ts';
 import { Refusal } from '../../model/errors.ts';
-import { counted } from '../../model/numbers.ts';
+import { counted, listed } from '../../model/numbers.ts';
 import { fileVersion } from '../../storage/files.ts';
 import { copyAside } from '../../storage/write/files.ts';
 import { lostRows, mendingOf, rebuildStore, restoreRows } from '../../storage/write/rebuild.ts';
 import type { Prepared } from '../backend.ts';
 
 export async function rebuild({ host }: Engine, store: string): Promise<Prepared> {
-  const listed =
-    (
-      await host
-        .installation()
-        .sources.find(({ location }) => location === store)
-        ?.list()
-    )?.sessions ?? [];
+  const source = host.installation().sources.find(({ location }) => location === store);
+  const sessions = (await source?.list())?.sessions ?? [];
   const mending = await mendingOf(store);
   const isSound = mending === undefined;
-  const { rows, nameless } = mending ? { ...mending, rows: mending.made } : await lostRows(store, listed);
+  const { rows, nameless } = mending ? { ...mending, rows: mending.made } : await lostRows(store, sessions);
   const kept = Object.keys(mending?.kept ?? {}).length;
   const made = `${counted(rows.size, 'row')} made from the transcripts, without settings that only the store held`;
   if (rows.size + kept === 0 && (nameless > 0 || isSound)) {
@@ -27,7 +22,7 @@ export async function rebuild({ host }: Engine, store: string): Promise<Prepared
   return {
     effects: [
       ...(kept > 0 ? [`${counted(kept, 'row')} can be read, and ${kept > 1 ? 'are' : 'is'} kept whole.`] : []),
-      ...(rows.size > 0 ? [`${made}: ${[...rows.keys()].slice(0, 5).join(', ')}${rows.size > 5 ? ', …' : '.'}`] : []),
+      ...(rows.size > 0 ? [`${made}: ${listed([...rows.keys()], 5)}.`] : []),
       ...(nameless > 0 ? [`No row is made for ${counted(nameless, 'transcript')} whose key is recorded nowhere.`] : []),
       ...(fs.existsSync(store) ? ['The store as it is now stays beside the new one.'] : []),
     ],
@@ -35,7 +30,7 @@ export async function rebuild({ host }: Engine, store: string): Promise<Prepared
     async perform() {
       host.assertNoGateway();
       if (isSound) copyAside(store);
-      await (isSound ? restoreRows(store, listed) : rebuildStore(store));
+      await (isSound ? restoreRows(store, sessions) : rebuildStore(store));
       return { status: 'done', note: `${counted(rows.size + kept, 'row')} restored.` };
     },
   };

@@ -7,13 +7,10 @@ import { counted } from '../../model/numbers.ts';
 import type { Target } from '../../model/session.ts';
 import { listedKey } from '../../rules/keys.ts';
 import { startsTurn } from '../../rules/turns/turn.ts';
-import type { Prepared } from '../backend.ts';
-import { nothingToDo } from '../backend.ts';
+import { nothingToDo, type Prepared } from '../backend.ts';
 import { callOnce } from '../gateway/steps.ts';
-import type { Cut } from './cut.ts';
-import { cutAfter, cutAtTurn, cutBefore, STAYS_ON_DISK, whatLeaves } from './cut.ts';
-import type { AtGateway, OnFiles, TranscriptChange } from './frame.ts';
-import { calling } from './frame.ts';
+import { type Cut, cutAfter, cutAtTurn, cutBefore, STAYS_ON_DISK, whatLeaves } from './cut.ts';
+import { type AtGateway, calling, type OnFiles, type TranscriptChange } from './frame.ts';
 import { searchPoison, verdictOn } from './poison-search.ts';
 import { copying, RepairedCopy } from './repair.ts';
 

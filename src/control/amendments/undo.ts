@@ -18,8 +18,7 @@ import type { Installation } from '../../storage/installation.ts';
 import type { Prepared } from '../backend.ts';
 import { callOnce } from '../gateway/steps.ts';
 import { cutBefore, entriesOf, Leaving, type Placed, whatWasSaidSince } from './cut.ts';
-import type { AtGateway, OnFiles, TranscriptChange } from './frame.ts';
-import { calling } from './frame.ts';
+import { type AtGateway, calling, type OnFiles, type TranscriptChange } from './frame.ts';
 import { latestChange, latestLeaf, predecessorOf } from './latest-change.ts';
 import { goBack, jumping, jumpingToCut, ONLY_WHOLE_TURNS, pastAReset, reachableCut } from './rewind.ts';
 

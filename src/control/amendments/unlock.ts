@@ -5,8 +5,7 @@ import { fileVersion } from '../../storage/files.ts';
 import { readLock } from '../../storage/locks.ts';
 import { setAside } from '../../storage/write/files.ts';
 import { lockedBy, withLock } from '../../storage/write/lock.ts';
-import type { Prepared } from '../backend.ts';
-import { changedMeanwhile, nothingToDo } from '../backend.ts';
+import { changedMeanwhile, nothingToDo, type Prepared } from '../backend.ts';
 
 /** A lock names its owner right after it is made. */
 const NAMELESS_LOCK_MS = MINUTE;

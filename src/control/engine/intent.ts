@@ -14,8 +14,7 @@ import { parseSlashCommand, type SlashCommand } from '../../rules/slash-commands
 import { routeApart } from '../../rules/twins.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
 import { InboxFile } from '../../storage/write/inbox-file.ts';
-import type { InboundMessage, SessionWrite } from '../backend.ts';
-import { changedMeanwhile } from '../backend.ts';
+import { changedMeanwhile, type InboundMessage, type SessionWrite } from '../backend.ts';
 
 /** A write in the engine's terms: items for the session's inbox, or a command that is answered at once. */
 export interface Intent extends Pick<Submission, 'items' | 'cutsIn' | 'soleChat'> {

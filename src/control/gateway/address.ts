@@ -1,14 +1,8 @@
 import type { Surroundings } from '../../gateway/endpoint.ts';
 import type { Hello } from '../../gateway/protocol.ts';
 import { gatewayRules } from '../../rules/profiles/gateway.ts';
-import { findDeadGatewayLock, findGatewayLock, type GatewayLock, isSameFile } from '../../storage/gateway-lock.ts';
+import { type GatewayLock, isSameFile } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
-
-export const lockOn = ({ paths, options }: Installation): GatewayLock | undefined =>
-  findGatewayLock(paths, options.env);
-
-export const deadLockOn = ({ paths, options }: Installation): GatewayLock | undefined =>
-  findDeadGatewayLock(paths, options.env);
 
 /** What decides where an installation's gateway is, and which token it gets. */
 export const surroundingsOf = (

@@ -8,8 +8,15 @@ import { Refusal } from '../../model/errors.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Target } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';
-import type { Backend, ControlEvent, Prepared, SessionWrite, WritePlan, WriteResult } from '../backend.ts';
-import { changedMeanwhile } from '../backend.ts';
+import {
+  type Backend,
+  type ControlEvent,
+  changedMeanwhile,
+  type Prepared,
+  type SessionWrite,
+  type WritePlan,
+  type WriteResult,
+} from '../backend.ts';
 import { effectsOf } from './effects.ts';
 import { HeldWrites } from './held.ts';
 import { hookNotesOf, MEMORY_HOOK, withoutMemoryHook } from './hooks.ts';

@@ -10,11 +10,11 @@ import { Refusal } from '../../model/errors.ts';
 import type { GatewayHealth } from '../../model/health.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { ServedModel } from '../../rules/models/choice.ts';
-import type { GatewayLock } from '../../storage/gateway-lock.ts';
+import { findDeadGatewayLock, findGatewayLock, type GatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { GatewayPresence } from '../access.ts';
 import type { Backend, BackendHost } from '../backend.ts';
-import { deadLockOn, lockOn, remoteUrl, serves, surroundingsOf } from './address.ts';
+import { remoteUrl, serves, surroundingsOf } from './address.ts';
 import type { GatewayBackend } from './backend.ts';
 import { judgeHealth } from './health.ts';
 import { CONNECTING, judgePresence, NOT_PAIRED_YET, NOT_SHOWN } from './presence.ts';
@@ -62,7 +62,7 @@ export class GatewayLink {
 
   /** Synchronous, so that nothing comes between it and the write that it guards. */
   assertAbsent(): void {
-    const lock = lockOn(this.installation());
+    const lock = findGatewayLock(this.installation());
     const name = lock ? `pid ${lock.pid}` : this.presence?.name;
     if (name === undefined) return;
     const message = `A gateway (${name}) has taken over this state, so its files are left alone.`;
@@ -88,7 +88,7 @@ export class GatewayLink {
     const { client, lock, lostAt, isNamed, wasOwner, presence } = this;
     const canAsk = presence && client?.hello && grants(client.hello, 'operator.read');
     const told = canAsk ? await this.channels?.read() : undefined;
-    const deadPid = canAsk || lock || this.remote ? undefined : deadLockOn(installation)?.pid;
+    const deadPid = canAsk || lock || this.remote ? undefined : findDeadGatewayLock(installation)?.pid;
     const health = judgeHealth({ presence, client, canAsk: !!canAsk, lock, lostAt, isNamed, wasOwner, deadPid });
     const why = health.state === 'absent' ? 'No gateway is running.' : (health.obstacle?.reason ?? CONNECTING.reason);
     return { ...health, ...(told ?? this.channels?.kept(why) ?? { channelDoubt: { why } }) };
@@ -130,7 +130,7 @@ export class GatewayLink {
   /** No port is tried for native state: OpenClaw has never run there. */
   private look(): void {
     const installation = this.installation();
-    this.lock = this.remote ? undefined : lockOn(installation);
+    this.lock = this.remote ? undefined : findGatewayLock(installation);
     const mayProbe = this.lock !== undefined || installation.detection.owner === 'openclaw';
     const found = mayProbe ? localUrl(surroundingsOf(installation, this.lock)) : undefined;
     const isAway = this.wasOwner && !this.lock;

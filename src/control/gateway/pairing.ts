@@ -4,8 +4,9 @@ import { AWAITS_APPROVAL, Unreachable } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import { type Failure, Refusal } from '../../model/errors.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
+import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { lockOn, remoteUrl, surroundingsOf } from './address.ts';
+import { remoteUrl, surroundingsOf } from './address.ts';
 import { NO_ADMIN } from './presence.ts';
 
 /** A gateway forgets a request after five minutes. */
@@ -17,7 +18,7 @@ export async function pair(
   namedUrl: string | undefined,
   onRequest: (waiting: Failure) => void,
 ): Promise<{ url: string; usesDevice: boolean }> {
-  const around = surroundingsOf(local, lockOn(local));
+  const around = surroundingsOf(local, findGatewayLock(local));
   const address = namedUrl ?? remoteUrl(local) ?? localUrl(around);
   if (address === undefined) throw new Unreachable('No gateway is known.', 'Give its address with --gateway.');
   const endpoint = endpointAt(address, around);

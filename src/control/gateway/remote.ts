@@ -4,14 +4,15 @@ import { unanswered } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import { GatewaySource } from '../../gateway/source.ts';
 import { asFailure, BadInput, type Failure, Refusal } from '../../model/errors.ts';
+import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation, InstallationOptions } from '../../storage/installation.ts';
-import { lockOn, remoteUrl, serves, surroundingsOf } from './address.ts';
+import { remoteUrl, serves, surroundingsOf } from './address.ts';
 
 type Remote = InstallationOptions['remote'];
 
 /** Undefined if `mayStay`, and the gateway serves the local files. */
 async function connectTo(address: string, local: Installation, mayStay: boolean): Promise<Remote> {
-  const endpoint = endpointAt(address, surroundingsOf(local, lockOn(local)));
+  const endpoint = endpointAt(address, surroundingsOf(local, findGatewayLock(local)));
   const client = new GatewayClient(() => endpoint);
   // With no files to show instead, a slow link is worth a longer wait.
   await (mayStay ? client.connect() : Promise.race([client.connect({ insist: true }), client.pause(2 * LOOK_MS)]));

@@ -1,16 +1,11 @@
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { Answer } from '../../gateway/protocol.ts';
-import { counted } from '../../model/numbers.ts';
+import { counted, listed } from '../../model/numbers.ts';
 import type { Target } from '../../model/session.ts';
 import { mainKey } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { hookInTheWay, MEMORY_HOOK, readHooks } from './hooks.ts';
 import type { Checked } from './plan.ts';
-
-const MOST_NAMED = 5;
-
-const someOf = (names: readonly string[]): string =>
-  `${names.slice(0, MOST_NAMED).join(', ')}${names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : ''}`;
 
 async function jobsOf(client: GatewayClient, { key, agentId }: Target, installation: Installation): Promise<string[]> {
   const filter = client.rules.listsJobsBySession && { sessionKey: key };
@@ -56,9 +51,9 @@ async function setOffByReset(
     ? `The ${MEMORY_HOOK} hook is switched off in the config for the reset and on again after it, so that it saves no note.`
     : `The ${MEMORY_HOOK} hook saves its last messages as a note in memory/, which the agent's other sessions can read.`;
   return [
-    `It stops the session's sub-agents${children.length > 0 ? ` (${someOf(children)})` : ''}, drops its queued messages, closes its browser tabs and ACP runtimes, and removes the conversation bindings that point at it.`,
+    `It stops the session's sub-agents${children.length > 0 ? ` (${listed(children, 5)})` : ''}, drops its queued messages, closes its browser tabs and ACP runtimes, and removes the conversation bindings that point at it.`,
     ...(savesNote ? [note] : []),
-    ...(others.length > 0 ? [`These hooks may run too: ${someOf(others)}.`] : []),
+    ...(others.length > 0 ? [`These hooks may run too: ${listed(others, 5)}.`] : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import type { Settings } from '../../config/schema.ts';
-import { adviceFor, partingAdvice } from '../../inspect/routes/parting-advice.ts';
+import { adviceFor, partingAdvice } from '../../inspect/routes/parting.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import type { Finding } from '../../model/finding.ts';
 import { fold } from '../../model/lenient.ts';

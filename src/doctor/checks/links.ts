@@ -1,5 +1,5 @@
 import { configSnippet } from '../../config/spellings.ts';
-import { partingAdvice } from '../../inspect/routes/parting-advice.ts';
+import { partingAdvice } from '../../inspect/routes/parting.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import { groupedBy, inSlices } from '../../model/collections.ts';
 import { entryTime } from '../../model/entry.ts';

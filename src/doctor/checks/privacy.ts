@@ -13,11 +13,9 @@ import type { Installation } from '../../storage/installation.ts';
 import { isMarkedNative } from '../../storage/layout.ts';
 import type { StateCheck } from './check.ts';
 
-const MOST_NAMED = 3;
-
 function some(sessions: readonly Session[], noun: string, plural?: string): string {
-  const keys = sessions.slice(0, MOST_NAMED).map(({ key }) => key);
-  return `${counted(sessions.length, noun, plural)} (${keys.join(', ')}${sessions.length > MOST_NAMED ? ', …' : ''})`;
+  const keys = sessions.map(({ key }) => key);
+  return `${counted(sessions.length, noun, plural)} (${listed(keys, 3)})`;
 }
 
 /** `files` are one path, as each agent that has it finds it. `leakingAgents` have cross-talk or a suspect link. */

@@ -4,8 +4,6 @@ import { promptTokens } from '../../model/message.ts';
 import { dollars, grouped } from '../../model/numbers.ts';
 import { DAY, HOUR, roughDuration } from '../../model/time.ts';
 import { chosenModel } from '../../rules/models/choice.ts';
-import { isModelReply } from '../../rules/turns/calls.ts';
-import type { Turn } from '../../rules/turns/turn.ts';
 import { type SessionCheck, spotOf, utcMinute } from './check.ts';
 
 export const idleBurn: SessionCheck = ({ installation: { config }, digest: { history } }) => {
@@ -67,10 +65,7 @@ export const stuckFallback: SessionCheck = ({ installation: { config }, session,
     : chosenModel({ agentId, row: {} }, config);
   const { personTurns: turns = [] } = digest.history;
   const span = (turns.at(-1)?.spot.at ?? 0) - (turns[0]?.spot.at ?? Infinity);
-  const endsOnFallback = ({ lastCall }: Turn): boolean =>
-    isModelReply(lastCall?.message) &&
-    fold(`${lastCall?.message.provider}/${lastCall?.message.model}`) === fold(fallback);
-  const isStuck = turns.length >= 3 && span > HOUR && turns.every(endsOnFallback);
+  const isStuck = turns.length >= 3 && span > HOUR && turns.every(({ model }) => fold(model) === fold(fallback));
   if (!isStuck || [fallback, row.modelOverride].map(fold).includes(fold(primary))) return undefined;
   return {
     code: 'stuck-fallback',

@@ -4,8 +4,7 @@ import { promptTokens } from '../../model/message.ts';
 import { MINUTE } from '../../model/time.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isSuccessfulCall } from '../../rules/turns/calls.ts';
-import type { Senders } from '../../rules/turns/senders.ts';
-import { SenderTally } from '../../rules/turns/senders.ts';
+import { type Senders, SenderTally } from '../../rules/turns/senders.ts';
 import type { Spot, Turn } from '../../rules/turns/turn.ts';
 import type { Digest } from './digest.ts';
 

@@ -51,8 +51,8 @@ export interface CacheMisses extends Run {
 
 /** What the active branch shows, after its last reset. */
 export interface HistoryFacts {
-  /** The last three, oldest first. */
-  personTurns?: readonly Turn[];
+  /** The last three, oldest first. `model` is `provider/id`, if the last call succeeded. */
+  personTurns?: readonly (Pick<Turn, 'spot' | 'ending' | 'hasSent'> & { model?: string })[];
   /** The latest call, if it ended in an error or a time-out. */
   failure?: Spot & { error?: string };
   /** The turns whose request was refused since the last successful call and the last compaction. */

@@ -3,12 +3,10 @@ import { promptTokens, toolCallsOf } from '../../model/message.ts';
 import { isRefusedRequest } from '../../model/provider-error.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { addedUsage, isFailedCall, totalTokensOf } from '../../rules/turns/calls.ts';
-import type { Spot, StoredCall, Turn } from '../../rules/turns/turn.ts';
-import { spotOfEntry, turnAfter } from '../../rules/turns/turn.ts';
+import { addedUsage, isFailedCall, isModelReply, totalTokensOf } from '../../rules/turns/calls.ts';
+import { type Spot, type StoredCall, spotOfEntry, type Turn, turnAfter } from '../../rules/turns/turn.ts';
 import { walkBranch } from '../../storage/branch.ts';
-import type { CacheUse } from './cache-use.ts';
-import { afterCacheUse, COLD_CACHE, missedCalls } from './cache-use.ts';
+import { afterCacheUse, type CacheUse, COLD_CACHE, missedCalls } from './cache-use.ts';
 import type { HistoryFacts, IdleRun } from './digest.ts';
 import { ToolRepeats } from './tool-repeats.ts';
 
@@ -44,6 +42,11 @@ function idleRunAfter(
   };
 }
 
+function gistOf({ spot, ending, hasSent, lastCall }: Turn): NonNullable<HistoryFacts['personTurns']>[number] {
+  const reply = isModelReply(lastCall?.message) ? lastCall?.message : undefined;
+  return { spot, ending, hasSent, model: reply && `${reply.provider}/${reply.model}` };
+}
+
 // Here and in `afterCall`, the fields are written out in one order: spreading them slows a whole scan by a tenth.
 function closed(history: BranchHistory, next?: Turn): BranchHistory {
   const { turn, personTurns = [], repeats, failure, refusals, lastGoodModel, cache } = history;
@@ -53,7 +56,7 @@ function closed(history: BranchHistory, next?: Turn): BranchHistory {
   return {
     turn: next,
     repeats: new ToolRepeats(),
-    personTurns: isPerson ? [...personTurns.slice(1 - KEPT_PERSON_TURNS), turn] : personTurns,
+    personTurns: isPerson ? personTurns.slice(1 - KEPT_PERSON_TURNS).concat(gistOf(turn)) : personTurns,
     idleRun,
     idleBurn: isPerson ? undefined : isBurn ? idleRun : history.idleBurn,
     toolLoop: repeats?.loop ? { ...repeats.loop, tokens: totalTokensOf(turn?.usage) } : history.toolLoop,

@@ -1,9 +1,9 @@
 import { faultIn } from '../../llm/failures.ts';
 import { type Call, ModelFailure } from '../../llm/provider.ts';
+import { cutAt } from '../../model/excerpt.ts';
 import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sideCallEntry } from '../../model/side-call.ts';
 import { isFailedCall } from '../../rules/turns/calls.ts';
-import { cutAt } from '../excerpt.ts';
 import { providerOf } from '../host.ts';
 import type { ModelContext } from '../turn/context.ts';
 import { assistantMessage } from '../turn/stored.ts';

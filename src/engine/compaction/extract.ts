@@ -1,6 +1,6 @@
+import { excerpt } from '../../model/excerpt.ts';
 import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { isFailedCall } from '../../rules/turns/calls.ts';
-import { excerpt } from '../excerpt.ts';
 import { speakerOf } from './digest.ts';
 
 // Choosing what to keep without a model. Every line is a quotation.

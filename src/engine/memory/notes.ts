@@ -1,14 +1,10 @@
 import path from 'node:path';
+import { localDay } from '../../model/time.ts';
 import { LASTING_NOTES, noteOpening, readNotes } from '../../storage/notes.ts';
 import { NOTES_DIRECTORY } from '../../storage/workspace.ts';
 import { appendLines, makeDirectory } from '../../storage/write/files.ts';
 import { withLock } from '../../storage/write/lock.ts';
 import type { SessionFiles } from '../sessions/session-files.ts';
-
-function localDay(now: number): string {
-  const offset = new Date(now).getTimezoneOffset() * 60_000;
-  return new Date(now - offset).toISOString().slice(0, 10);
-}
 
 /** Adds to the day's file, or the lasting one, and returns its name. A note whose `id` is there already is not added again. */
 export async function saveNote(files: SessionFiles, id: string, text: string, isLasting = false): Promise<string> {

@@ -1,6 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import type { Dropped } from '../../model/inbox.ts';
-import { hasWork, type Inbox, type Item, isMessage, type Origin, type Outcome } from '../../model/inbox.ts';
+import {
+  type Dropped,
+  hasWork,
+  type Inbox,
+  type Item,
+  isMessage,
+  type Origin,
+  type Outcome,
+} from '../../model/inbox.ts';
 import { type Chat, chatAt, chatKey } from '../../model/outbox.ts';
 import type { QueueMode } from '../../model/queue.ts';
 import type { QueuePolicy } from '../../rules/queue.ts';

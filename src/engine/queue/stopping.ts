@@ -1,5 +1,4 @@
-import type { Dropped } from '../../model/inbox.ts';
-import { hasWork, type Inbox, type Outcome } from '../../model/inbox.ts';
+import { type Dropped, hasWork, type Inbox, type Outcome } from '../../model/inbox.ts';
 import { counted } from '../../model/numbers.ts';
 import { isSuspended, readInboxes, readLease, standstillOf } from '../../storage/inbox.ts';
 import { InboxFile } from '../../storage/write/inbox-file.ts';

@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Jump } from '../../model/jump.ts';
-import { jumpEntry } from '../../model/jump.ts';
-import { promptTokens } from '../../model/message.ts';
+import { type Jump, jumpEntry } from '../../model/jump.ts';
 import type { Row } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { isSuccessfulCall } from '../../rules/turns/calls.ts';
+import { countsAfter } from '../../rules/token-count.ts';
 import { walkBranch } from '../../storage/branch.ts';
 import { liveNameOf } from '../../storage/jsonl/names.ts';
 import { TranscriptFile } from '../../storage/jsonl/transcript-file.ts';
@@ -24,31 +22,13 @@ import type { SessionFiles } from './session-files.ts';
 
 /** The size of the context and the number of compactions, as the branch that ends at `from` has them. */
 async function countsOf(transcript: Transcript, profile: Profile, from?: string): Promise<RowPatch> {
-  let size: RowPatch | undefined;
+  let latest: RowPatch = {};
   let compactionCount = 0;
   for await (const { entry } of walkBranch(transcript, profile, { from })) {
-    if (entry?.type === 'compaction') {
-      compactionCount++;
-      const { tokensAfter } = entry;
-      size ??=
-        typeof tokensAfter === 'number'
-          ? { totalTokens: tokensAfter }
-          : { totalTokens: undefined, totalTokensFresh: false };
-    } else if (entry?.message && isSuccessfulCall(entry.message)) {
-      const { usage = {}, model, provider: modelProvider } = entry.message;
-      const { input: inputTokens, output: outputTokens, cacheRead, cacheWrite } = usage;
-      size ??= {
-        totalTokens: promptTokens(usage),
-        inputTokens,
-        outputTokens,
-        cacheRead,
-        cacheWrite,
-        model,
-        modelProvider,
-      };
-    }
+    if (entry?.type === 'compaction') compactionCount++;
+    if (entry && !('totalTokens' in latest)) latest = countsAfter(entry, {});
   }
-  return { ...size, compactionCount };
+  return { ...latest, compactionCount };
 }
 
 /** Makes the conversation go on from the entry `to`, or from nothing. The appended entry is the one step that counts. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { unlessMissing } from '../../model/paths.ts';
 import { dormantAfter, stateOf } from '../../rules/lifecycle.ts';
-import { unlessMissing } from '../../storage/files.ts';
 import { inboxDirectory } from '../../storage/inbox.ts';
 import { writeAtomically } from '../../storage/write/files.ts';
 import { type Release, tryLock } from '../../storage/write/lock.ts';

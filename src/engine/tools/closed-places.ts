@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { userStateDirectory } from '../../config/platform.ts';
 import { Refusal } from '../../model/errors.ts';
+import { isInside } from '../../model/paths.ts';
 import { rosterOf } from '../../rules/agents.ts';
 import { DEFAULT_AGENT } from '../../rules/keys.ts';
 import { isInWorkspace, NOTES_DIRECTORY, workspaceOf } from '../../storage/workspace.ts';
-import { isInside } from '../../storage/write/files.ts';
 import type { SessionFiles } from '../sessions/session-files.ts';
 
 /** A workspace that is set to one of these opens nothing. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { BadInput } from '../../model/errors.ts';
+import { cutAt, excerpt } from '../../model/excerpt.ts';
 import type { Item } from '../../model/inbox.ts';
 import { textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
@@ -13,7 +14,6 @@ import { stateOf } from '../../rules/lifecycle.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { engineVisibility } from '../../rules/visibility.ts';
 import { walkBranch } from '../../storage/branch.ts';
-import { cutAt, excerpt } from '../excerpt.ts';
 import { newItem } from '../queue/queueing.ts';
 import { assertMessage, assertNotEnded, checkSend, namedSession, spawnedRow } from '../queue/sending.ts';
 import { SessionFiles } from '../sessions/session-files.ts';

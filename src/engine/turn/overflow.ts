@@ -1,6 +1,6 @@
+import { excerpt } from '../../model/excerpt.ts';
 import { type Inbox, type Item, senderOf } from '../../model/inbox.ts';
 import { counted } from '../../model/numbers.ts';
-import { excerpt } from '../excerpt.ts';
 
 // What `drop: "summarize"` tells the model: a line for each dropped message, and in a flood a count for each sender.
 

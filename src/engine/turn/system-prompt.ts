@@ -1,8 +1,8 @@
 import { Refusal } from '../../model/errors.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import type { Session } from '../../model/session.ts';
 import { type PromptSection, type StandingPrompt, systemText } from '../../model/standing-prompt.ts';
 import { profileNamed } from '../../rules/profiles/profile.ts';
-import { unlessMissing } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { notesInPrompt } from '../../storage/notes.ts';
 import { readText, workspaceOf } from '../../storage/workspace.ts';

@@ -1,6 +1,5 @@
 import { coalesced } from '../../model/observable.ts';
-import type { Session } from '../../model/session.ts';
-import { isSameSession } from '../../model/session.ts';
+import { isSameSession, type Session } from '../../model/session.ts';
 import type { Transcript, Unsubscribe } from '../../model/source.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 import type { Catalog } from '../catalog.ts';

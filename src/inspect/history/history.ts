@@ -8,8 +8,7 @@ import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isMirror, mirrors } from '../../rules/turns/copies.ts';
 import { isRuntimeContext, type Utterance } from '../../rules/turns/speakers.ts';
-import type { Turn } from '../../rules/turns/turn.ts';
-import { BackwardTurns, startsTurn } from '../../rules/turns/turn.ts';
+import { BackwardTurns, startsTurn, type Turn } from '../../rules/turns/turn.ts';
 import { type BranchLine, type WalkOptions, walkBranch } from '../../storage/branch.ts';
 
 /** Something worth showing from the active branch. Bookkeeping entries are left out. */

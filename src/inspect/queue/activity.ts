@@ -68,9 +68,9 @@ async function storedReport(source: SessionSource): Promise<ActivityReport> {
 }
 
 /** A row's "running" outlives a crash, so it counts only if the run began under a gateway that still holds its lock. */
-function runningByRows({ sessions, paths, options }: Installation): ActivityReport {
-  const marked = sessions.filter(({ row }) => row.status === 'running');
-  const lock = marked.length > 0 ? findGatewayLock(paths, options.env) : undefined;
+function runningByRows(installation: Installation): ActivityReport {
+  const marked = installation.sessions.filter(({ row }) => row.status === 'running');
+  const lock = marked.length > 0 ? findGatewayLock(installation) : undefined;
   const live = marked.filter(({ row }) => lock && (row.startedAt ?? 0) >= (Date.parse(lock.createdAt ?? '') || 0));
   return {
     observable: false,

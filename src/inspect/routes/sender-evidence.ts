@@ -1,18 +1,21 @@
+import * as z from 'zod';
 import type { LogEvent } from '../../model/event.ts';
 import { fold } from '../../model/lenient.ts';
 import { coalesced } from '../../model/observable.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
-import { MINUTE, SECOND } from '../../model/time.ts';
+import { breathe, MINUTE, SECOND } from '../../model/time.ts';
 import { distinctId, type Member, membersOf, type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf, mainKey, restOfKey } from '../../rules/keys.ts';
 import { dmScopeOf } from '../../rules/routing.ts';
 import type { SeenSender, Senders } from '../../rules/turns/senders.ts';
+import { fileVersion } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { readForward } from '../../storage/line-reader.ts';
 import { LogReader } from '../logs/reader.ts';
+import { sifted } from '../transcripts/sifting.ts';
 import { withChannel } from './channel.ts';
 import { isSamePeer, originSender } from './senders.ts';
-import { type Pickup, readRunStarts } from './trajectory.ts';
 
 const MOST_LOG_EVENTS = 20_000;
 /** A message is stored with the time its channel gave it. The gateway meets it up to this much later. */
@@ -152,4 +155,41 @@ export class SenderEvidence {
       this.logged.set(event.sessionKey, arrivals);
     }
   }
+}
+
+/** The moment at which a gateway took up a message. */
+export interface Pickup {
+  at: number;
+  channel: string;
+  id?: string;
+}
+
+const MOST_CACHED = 200;
+
+const runStartSchema = z.object({
+  type: z.literal('session.started'),
+  ts: z.string(),
+  data: z.object({ trigger: z.literal('user'), messageProvider: z.string() }),
+});
+
+const cache = new Map<string, { version: string; starts: Pickup[] }>();
+
+/** The trajectory beside a transcript names the channel of each run, in one short line among very long ones. */
+export async function readRunStarts(transcript: Transcript, signal?: AbortSignal): Promise<Pickup[]> {
+  if (!transcript.file.endsWith('.jsonl')) return [];
+  const file = transcript.file.replace(/\.jsonl$/, '.trajectory.jsonl');
+  const version = fileVersion(file);
+  const cached = cache.get(file);
+  if (cached?.version === version) return cached.starts;
+  const starts: Pickup[] = [];
+  for (const { bytes } of readForward(file)) {
+    for (const { entry } of bytes ? sifted(bytes, /"session\.started"/g) : []) {
+      const { data: start } = runStartSchema.safeParse(entry);
+      if (start) starts.push({ at: Date.parse(start.ts), channel: start.data.messageProvider });
+    }
+    await breathe(signal);
+  }
+  if (cache.size >= MOST_CACHED) cache.clear();
+  cache.set(file, { version, starts });
+  return starts;
 }

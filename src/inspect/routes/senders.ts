@@ -2,6 +2,7 @@ import { listed } from '../../model/numbers.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import { channelOfId } from '../../rules/envelope.ts';
 import { type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
+import { isPartOfName } from '../../rules/names.ts';
 import type { SeenSender } from '../../rules/turns/senders.ts';
 
 /** Who has written to a session. */
@@ -12,8 +13,6 @@ export interface SessionSenders {
   formerSenders?: readonly SeenSender[];
 }
 
-const MOST_LISTED = 3;
-
 /** `telegram:123456789` */
 export const addressOf = ({ channel, id }: Peer): string => (channel ? `${channel}:${id}` : id);
 
@@ -21,10 +20,10 @@ export const isSamePeer = (a: Peer, b: Peer): boolean => plainId(a.id) === plain
 
 /** `Alice (telegram:123), Bob (whatsapp:+1555) and 2 more` */
 export function senderList(senders: readonly (Peer & { names: readonly string[] })[]): string {
-  const named = senders
-    .slice(0, senders.length > MOST_LISTED + 1 ? MOST_LISTED : undefined)
-    .map((sender) => (sender.names.length > 0 ? `${sender.names.at(-1)} (${addressOf(sender)})` : addressOf(sender)));
-  return listed(senders.length > named.length ? [...named, `${senders.length - named.length} more`] : named);
+  return listed(
+    senders.map((one) => (one.names.length > 0 ? `${one.names.at(-1)} (${addressOf(one)})` : addressOf(one))),
+    3,
+  );
 }
 
 /** The latest sender of a direct chat, which the row keeps even where the transcript keeps none. */
@@ -37,4 +36,16 @@ export function originSender({ row }: Session): SeenSender | undefined {
   const name = label.replace(/(?: \(@\w+\))?(?: user)? id:\S+$/, '');
   const names = name && plainId(name) !== plainId(id) ? [name] : [];
   return { id, channel, names, turns: 0, inferredFrom: "the row's origin" };
+}
+
+const bareId = (id: string): string => plainId(id).replace(/^\+/, '');
+
+/** Whether someone goes by this name, or some words of it, or has this id. */
+export function answersTo(sender: Peer & { names: readonly string[] }, name: string): boolean {
+  const { channel, id } = splitPeer(name);
+  const isOnChannel = !channel || !sender.channel || channel === sender.channel || sender.channelInferred;
+  return (
+    (isOnChannel && [name, id].some((spelled) => bareId(spelled) === bareId(sender.id))) ||
+    sender.names.some((known) => isPartOfName(name, known))
+  );
 }

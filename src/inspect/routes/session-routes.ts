@@ -7,15 +7,13 @@ import type { SeenSender } from '../../rules/turns/senders.ts';
 import { readAcknowledged } from '../../storage/acknowledged.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { withChannel } from './channel.ts';
-import { readChatLines } from './chat-lines.ts';
+import { readChatLines, sendersOf, splitAtReset, withIds, withInferredSenders } from './chat-lines.ts';
 import { type ExposedLine, markExposure } from './exposure.ts';
 import { type ExaminedLink, judgeLinks, personsBy } from './links.ts';
-import { adviceFor, type PartingAdvice } from './parting-advice.ts';
+import { adviceFor, type PartingAdvice } from './parting.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
 import { SenderEvidence } from './sender-evidence.ts';
-import type { SessionSenders } from './senders.ts';
-import { isSamePeer, originSender } from './senders.ts';
-import { sendersOf, splitAtReset, withIds, withInferredSenders } from './tracing.ts';
+import { isSamePeer, originSender, type SessionSenders } from './senders.ts';
 
 /** `linked` is several ids of one person. `unverified` may be that too, but the names do not settle it. */
 export type Sharing = 'shared' | 'unverified' | 'linked' | 'single' | 'cannot-tell' | 'group' | 'nobody';

@@ -10,7 +10,7 @@ import { membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import type { SeenSender } from '../../rules/turns/senders.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { mergedSnippet } from './parting-advice.ts';
+import { mergedSnippet } from './parting.ts';
 import { addressFor, type RoutedSender, routeSender } from './placement.ts';
 import { readSessionSenders } from './read-senders.ts';
 import { originSender, type SessionSenders } from './senders.ts';

@@ -1,22 +1,9 @@
 import type { Session } from '../../model/session.ts';
-import { type Peer, plainId, splitPeer } from '../../rules/identity-links.ts';
+import { plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
-import { isPartOfName } from '../../rules/names.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { readSessionSenders } from './read-senders.ts';
-import { originSender } from './senders.ts';
-
-const bareId = (id: string): string => plainId(id).replace(/^\+/, '');
-
-/** Whether someone goes by this name, or some words of it, or has this id. */
-function answersTo(sender: Peer & { names: readonly string[] }, name: string): boolean {
-  const { channel, id } = splitPeer(name);
-  const isOnChannel = !channel || !sender.channel || channel === sender.channel || sender.channelInferred;
-  return (
-    (isOnChannel && [name, id].some((spelled) => bareId(spelled) === bareId(sender.id))) ||
-    sender.names.some((known) => isPartOfName(name, known))
-  );
-}
+import { answersTo, originSender } from './senders.ts';
 
 const isDirect = ({ key, row }: Session): boolean => kindOf(key, row) === 'main';
 

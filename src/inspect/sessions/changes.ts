@@ -1,4 +1,3 @@
-import { differences } from '../../model/collections.ts';
 import type { Session } from '../../model/session.ts';
 
 /** What became of the sessions between two looks. */
@@ -9,18 +8,18 @@ export interface SessionChanges {
 }
 
 /** Only keys such as `global` can be in several stores. */
-export const placeOfSession = ({ store, key }: Session): string => `${key}\n${store}`;
+const placeOf = ({ store, key }: Session): string => `${key}\n${store}`;
 
+/** A session whose row has not changed is the same object in both. */
 export function changesBetween(earlier: readonly Session[], later: readonly Session[]): SessionChanges {
-  if (earlier.length === 0) return { added: later, updated: [], removed: [] };
-  const differing = differences(earlier, later);
-  const gone = new Map([...differing.removed].map((session) => [placeOfSession(session), session]));
+  const unmet = new Set(earlier);
+  const fresh = later.filter((session) => !unmet.delete(session));
+  const gone = new Map([...unmet].map((session) => [placeOf(session), session]));
   const added: Session[] = [];
   const updated: { before: Session; after: Session }[] = [];
-  for (const after of differing.added) {
-    const before = gone.get(placeOfSession(after));
-    gone.delete(placeOfSession(after));
-    if (before) updated.push({ before, after });
+  for (const after of fresh) {
+    const before = gone.size > 0 ? gone.get(placeOf(after)) : undefined;
+    if (before && gone.delete(placeOf(after))) updated.push({ before, after });
     else added.push(after);
   }
   return { added, updated, removed: [...gone.values()] };

@@ -1,4 +1,5 @@
 import { deliveryOf, originOf, type Session } from '../../model/session.ts';
+import { havingWords } from '../../model/words.ts';
 import { kindOf } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { fullnessOf } from './summary.ts';
@@ -51,7 +52,5 @@ export function arrangeSessions(
   filter: string,
   order: SortOrder,
 ): readonly Session[] {
-  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-  const passes = (session: Session): boolean => words.every((word) => searchText(session).includes(word));
-  return sorted(installation, words.length > 0 ? sessions.filter(passes) : sessions, order);
+  return sorted(installation, havingWords(sessions, filter, searchText), order);
 }

@@ -1,5 +1,6 @@
 import { BadInput, NotFound } from '../../model/errors.ts';
 import { fold } from '../../model/lenient.ts';
+import { listed } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import type { ListScope, Transcript } from '../../model/source.ts';
 import { mainKey, restOfKey } from '../../rules/keys.ts';
@@ -14,8 +15,6 @@ import { everyTranscript } from '../transcripts/sifting.ts';
 import { namesOf } from './summary.ts';
 import { whyEmpty } from './why-empty.ts';
 
-const SHOWN_CANDIDATES = 8;
-
 export const mainKeyOf = (installation: Installation): string =>
   mainKey(chosenAgent(installation), installation.config.settings, installation.profile);
 
@@ -26,14 +25,8 @@ function candidateName(session: Session): string {
 }
 
 function ambiguous(name: string, candidates: string[]): BadInput {
-  const shown = candidates.slice(0, SHOWN_CANDIDATES);
-  const more = candidates.length - shown.length;
-  const list = [...shown, ...(more > 0 ? [`and ${more} more`] : [])].join(', ');
-  return new BadInput(
-    'ambiguous-session',
-    `"${name}" fits ${candidates.length} sessions: ${list}.`,
-    'Give the whole of one.',
-  );
+  const message = `"${name}" fits ${candidates.length} sessions: ${listed(candidates, 8)}.`;
+  return new BadInput('ambiguous-session', message, 'Give the whole of one.');
 }
 
 function theOne(name: string, found: readonly Session[]): Session | undefined {

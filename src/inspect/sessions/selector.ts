@@ -4,12 +4,11 @@ import type { Finding } from '../../model/finding.ts';
 import { fold } from '../../model/lenient.ts';
 import { SELECTOR_TERMS, SESSION_KINDS, type Session } from '../../model/session.ts';
 import { parseDuration } from '../../model/time.ts';
-import { plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { failureOfRow } from '../../rules/lifecycle.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { originSender, type SessionSenders } from '../routes/senders.ts';
-import { fullnessOf, namesOf } from './summary.ts';
+import { answersTo, originSender, type SessionSenders } from '../routes/senders.ts';
+import { fullnessOf } from './summary.ts';
 
 const FAILURES = ['turn-failed', 'poisoned-session'];
 
@@ -38,23 +37,10 @@ export interface Selector {
 }
 
 const plain = (text: string): string => fold(text.normalize('NFKC'));
-const spaced = (text: string): string =>
-  ` ${plain(text)
-    .replace(/[^\p{L}\p{M}\p{N}]+/gu, ' ')
-    .trim()} `;
-
-/** By whole words, so that `from:ann` does not reach Anna. Chinese names have no spaces to go by. */
-function isNamed(name: string, wanted: string): boolean {
-  if (/\p{Script=Han}/u.test(wanted)) return plain(name).replace(/\s/g, '').includes(wanted.replace(/\s/g, ''));
-  return plain(name) === wanted || (spaced(wanted).trim() !== '' && spaced(name).includes(spaced(wanted)));
-}
-
 const writtenBy = (wanted: string): Term => ({
   needsDoctor: true,
   holds(session, { sendersOf }) {
-    const senders = [...sendersOf(session), ...[originSender(session)].flatMap((latest) => latest ?? [])];
-    const names = [...namesOf(session), ...senders.flatMap((sender) => sender.names)];
-    return senders.some(({ id }) => plainId(id) === plainId(wanted)) || names.some((name) => isNamed(name, wanted));
+    return [...sendersOf(session), originSender(session)].some((sender) => sender && answersTo(sender, wanted));
   },
 });
 

@@ -44,7 +44,12 @@ export const nameOfInstallation = ({ options, paths }: Installation): string =>
 function choicesIn(stateDir: string, env: Environment): InstallationChoice[] {
   const paths = discoverPaths({ env, stateDir });
   const place = withTilde(stateDir, paths.home);
-  const local = { name: directoryName(paths), stateDir, place, hasGateway: findGatewayLock(paths, env) !== undefined };
+  const local = {
+    name: directoryName(paths),
+    stateDir,
+    place,
+    hasGateway: findGatewayLock({ paths, options: { env } }) !== undefined,
+  };
   const url = interpret(readDocument(paths, env), { profile: 'native' }).settings.gateway?.remote?.url;
   if (!url) return [local];
   return [local, { name: hostOf(url), stateDir, gatewayUrl: url, place: url.replace(/\/$/, '') }];

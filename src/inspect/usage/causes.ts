@@ -2,12 +2,12 @@ import { groupedBy } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
 import { promptTokens } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
-import type { Job } from '../../model/time.ts';
+import { type Job, localDay, UNDATED } from '../../model/time.ts';
 import { kindOf, listedKey } from '../../rules/keys.ts';
 import { CACHE_PRICE_FACTORS } from '../../rules/models/cache.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { whyEmpty } from '../sessions/why-empty.ts';
-import { forEachPaidCall, localDay, type PaidCall, UNDATED } from './paid-calls.ts';
+import { forEachPaidCall, type PaidCall } from './paid-calls.ts';
 import { startOfLast } from './usage.ts';
 
 const DAYS_COMPARED = 7;

@@ -5,18 +5,15 @@ import { fold } from '../../model/lenient.ts';
 import type { Message } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { Transcript } from '../../model/source.ts';
-import { breathe, DAY, MINUTE, SECOND } from '../../model/time.ts';
+import { breathe, DAY, localDay, MINUTE, SECOND } from '../../model/time.ts';
 import { configuredPrices, listedPrices } from '../../rules/model.ts';
 import { CACHE_PRICE_FACTORS } from '../../rules/models/cache.ts';
 import { paidCallIn, TOKEN_KINDS, totalTokensOf } from '../../rules/turns/calls.ts';
 import { Originals, ownerOf } from '../../rules/turns/copies.ts';
-import type { Starter, Turn } from '../../rules/turns/turn.ts';
-import { spotOfEntry, turnAfter } from '../../rules/turns/turn.ts';
+import { type Starter, spotOfEntry, type Turn, turnAfter } from '../../rules/turns/turn.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import type { SessionChanges } from '../sessions/changes.ts';
 import { everyTranscript, readHeader, type Sifting, sift } from '../transcripts/sifting.ts';
-
-export const UNDATED = 'undated';
 
 export interface PaidCall {
   message: Message;
@@ -35,11 +32,6 @@ export interface PaidCall {
   isListPriced: boolean;
   /** Who started its turn, if that was asked for. */
   startedBy?: Starter;
-}
-
-export function localDay(time: number | undefined): string {
-  if (time === undefined) return UNDATED;
-  return new Date(time - new Date(time).getTimezoneOffset() * MINUTE).toJSON()?.slice(0, 10) ?? UNDATED;
 }
 
 /** As recorded with the call, or else at the config's prices, or else at the table's. */
@@ -98,8 +90,6 @@ export async function forEachPaidCall(
 
 /** A message bears the time at which it was sent or begun, so a few from before midnight can follow today's first. */
 const OLD_ENTRIES_TO_STOP = 8;
-/** Listing every transcript takes seconds and tens of megabytes past this many sessions. */
-const MOST_SESSIONS_TO_LIST = 10_000;
 /** Transcripts that no row names are looked for this often, and sooner once a row has left one. */
 const LISTED_EVERY = { usualMs: 5 * MINUTE, leastMs: 20 * SECOND };
 
@@ -133,8 +123,7 @@ export class SpentOnDay {
       const onSkipped = (): void => {
         this.isPartial = true;
       };
-      if (sessions.length > MOST_SESSIONS_TO_LIST) onSkipped();
-      else for (const one of await everyTranscript(installation, { signal, onSkipped })) transcripts.add(one);
+      for (const one of await everyTranscript(installation, { signal, onSkipped })) transcripts.add(one);
     }
     for (const transcript of transcripts) {
       await this.readEnd(transcript, config.settings).catch(() => {

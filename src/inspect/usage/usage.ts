@@ -1,8 +1,8 @@
-import type { Job } from '../../model/time.ts';
+import { type Job, UNDATED } from '../../model/time.ts';
 import { TOKEN_KINDS } from '../../rules/turns/calls.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { whyEmpty } from '../sessions/why-empty.ts';
-import { forEachPaidCall, type PaidCall, UNDATED } from './paid-calls.ts';
+import { forEachPaidCall, type PaidCall } from './paid-calls.ts';
 
 export const GROUPINGS = ['session', 'day', 'model'] as const;
 export type Grouping = (typeof GROUPINGS)[number];

@@ -1,6 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import type { Secret } from '../../config/secret-references.ts';
-import { resolveSecret } from '../../config/secret-references.ts';
+import { resolveSecret, type Secret } from '../../config/secret-references.ts';
 import { variableOf } from '../../config/variables.ts';
 import { own } from '../../model/lenient.ts';
 import { rememberSecret } from '../../model/secrets.ts';

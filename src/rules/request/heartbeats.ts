@@ -1,9 +1,9 @@
 import { isRecord } from '../../model/lenient.ts';
-import { blocksOf, type Message, textOf, toolCallsOf } from '../../model/message.ts';
+import { blocksOf, isThinking, type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { HEARTBEAT_REPLY, isNoReply } from '../turns/calls.ts';
 import { isRuntimeContext } from '../turns/speakers.ts';
 import { type Edit, isHistory, type Step } from './step.ts';
-import { bindsThinkingToPrompt, isThinking } from './thinking.ts';
+import { bindsThinkingToPrompt } from './thinking.ts';
 
 const MOST_OTHER_CHARS = 300;
 const TOKEN_AT_EDGE = new RegExp(`^${HEARTBEAT_REPLY}|${HEARTBEAT_REPLY}(?=\\W{0,4}$)`, 'g');

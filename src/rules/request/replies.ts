@@ -1,7 +1,6 @@
-import { type Block, blocksOf, type Message, textOf, toolCallsOf, withText } from '../../model/message.ts';
+import { type Block, blocksOf, isThinking, type Message, textOf, toolCallsOf, withText } from '../../model/message.ts';
 import { isFailedCall, isNoReply } from '../turns/calls.ts';
 import { dropWhere, type Edit, isHistory, rewriteEach, type Step } from './step.ts';
-import { isThinking } from './thinking.ts';
 
 const NO_CONTENT = '[assistant turn failed before producing content]';
 const FAILURE_NOTICE =

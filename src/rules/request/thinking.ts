@@ -1,13 +1,11 @@
 import { fold } from '../../model/lenient.ts';
-import { type Block, blocksOf, type Message, textBlock } from '../../model/message.ts';
+import { type Block, blocksOf, isThinking, type Message, textBlock } from '../../model/message.ts';
 import { dropWhere, type Edit, isHistory, type Pending, rewriteEach, type Setting, type Step } from './step.ts';
 
 const OMITTED = '[assistant reasoning omitted]';
 const ANTHROPIC_API = 'anthropic-messages';
 /** Stands where a signature would on thinking that came through chat completions. */
 const CHAT_SIGNATURE = 'reasoning_content';
-
-export const isThinking = ({ type }: Block): boolean => type === 'thinking' || type === 'redacted_thinking';
 
 const isSigned = ({ thinkingSignature, data }: Block): boolean => Boolean((thinkingSignature ?? data)?.trim());
 const isReply = ({ message }: Pending): boolean => message.role === 'assistant';

@@ -1,7 +1,16 @@
-import { type Block, blocksOf, type Message, textBlock, textOf, toolCallsOf, withText } from '../../model/message.ts';
+import {
+  type Block,
+  blocksOf,
+  isThinking,
+  type Message,
+  textBlock,
+  textOf,
+  toolCallsOf,
+  withText,
+} from '../../model/message.ts';
 import { isFailedCall } from '../turns/calls.ts';
 import { type Edit, isHistory, type Pending, rewriteEach, type Step } from './step.ts';
-import { isThinking, takesEarlierThinking } from './thinking.ts';
+import { takesEarlierThinking } from './thinking.ts';
 
 const MISSING_RESULT =
   '[openclaw] missing tool result in session history; inserted synthetic error result for transcript repair.';

@@ -1,6 +1,5 @@
 import type { Entry } from '../../model/entry.ts';
-import type { Message, Usage } from '../../model/message.ts';
-import { promptTokens, toolCallsOf } from '../../model/message.ts';
+import { type Message, promptTokens, toolCallsOf, type Usage } from '../../model/message.ts';
 import { sideCallOf } from '../../model/side-call.ts';
 
 export const HEARTBEAT_REPLY = 'HEARTBEAT_OK';

@@ -1,7 +1,5 @@
-import type { Entry } from '../../model/entry.ts';
-import { entryTime } from '../../model/entry.ts';
-import type { Message } from '../../model/message.ts';
-import { textOf } from '../../model/message.ts';
+import { type Entry, entryTime } from '../../model/entry.ts';
+import { type Message, textOf } from '../../model/message.ts';
 import type { Transcript } from '../../model/source.ts';
 import { isModelReply } from './calls.ts';
 

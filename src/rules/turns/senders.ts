@@ -1,11 +1,8 @@
 import type { Entry } from '../../model/entry.ts';
-import type { Peer } from '../identity-links.ts';
-import { distinctId } from '../identity-links.ts';
+import { distinctId, type Peer } from '../identity-links.ts';
 import type { Profile } from '../profiles/profile.ts';
-import type { Utterance } from './speakers.ts';
-import { isHuman } from './speakers.ts';
-import type { Spot, Turn } from './turn.ts';
-import { startsTurn } from './turn.ts';
+import { isHuman, type Utterance } from './speakers.ts';
+import { type Spot, startsTurn, type Turn } from './turn.ts';
 
 const MOST_NAMES = 8;
 const MOST_UNNAMED_TURNS = 200;

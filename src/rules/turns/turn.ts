@@ -1,12 +1,9 @@
-import type { Entry } from '../../model/entry.ts';
-import { entryTime } from '../../model/entry.ts';
-import type { Block, Message, Usage } from '../../model/message.ts';
-import { textOf, toolCallsOf } from '../../model/message.ts';
+import { type Entry, entryTime } from '../../model/entry.ts';
+import { type Block, type Message, textOf, toolCallsOf, type Usage } from '../../model/message.ts';
 import type { Profile } from '../profiles/profile.ts';
 import { addedUsage, isCall, isFailedCall, isFinalReply, isSilent } from './calls.ts';
 import { isSameCall } from './copies.ts';
-import type { Utterance } from './speakers.ts';
-import { isHuman, isRuntimeContext, utterancesOf, withHeartbeats } from './speakers.ts';
+import { isHuman, isRuntimeContext, type Utterance, utterancesOf, withHeartbeats } from './speakers.ts';
 
 // The one reading of a conversation. `turnAfter` decides, and everything else here only feeds it.
 

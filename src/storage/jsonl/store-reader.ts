@@ -5,8 +5,9 @@ import { asFailure, Failure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isRecord, own } from '../../model/lenient.ts';
 import { inMib, LIMITS } from '../../model/limits.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import { type PromptReport, promptReportParser, REPORT_FIELDS } from '../../model/prompt-report.ts';
-import { decode, openToRead, unlessMissing } from '../files.ts';
+import { decode, openToRead } from '../files.ts';
 import { salvageRows } from './salvage.ts';
 import { locateRow, reportFieldsIn, rowRuns, withoutBulk } from './store-layout.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { StoredLine } from '../../model/entry.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
-import { unlessMissing } from '../files.ts';
 import { readBackward, readForward } from '../line-reader.ts';
 import { watchFiles } from '../watch.ts';
 

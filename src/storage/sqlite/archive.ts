@@ -3,9 +3,10 @@ import { Decompress } from 'fzstd';
 import type { StoredLine } from '../../model/entry.ts';
 import { Failure } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
-import { NEWLINE, unlessMissing } from '../files.ts';
+import { NEWLINE } from '../files.ts';
 import { oversizedLine, parseLines } from '../lines.ts';
 
 const BLOCK_BYTES = 32 * 1024;

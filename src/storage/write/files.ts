@@ -1,24 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { asFailure, Failure, Refusal, systemCode } from '../../model/errors.ts';
-import { NEWLINE, unlessMissing } from '../files.ts';
+import { isInside } from '../../model/paths.ts';
+import { NEWLINE } from '../files.ts';
 import { assertStillLocked } from './held-locks.ts';
 
 export const PRIVATE_FILE = 0o600;
 const PRIVATE_DIRECTORY = 0o700;
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = fs.constants;
-
-/** Where a path leads, in the stored spelling, even if its last parts do not exist yet. */
-function realPath(file: string): string {
-  return (
-    unlessMissing(() => fs.realpathSync.native(file)) ?? path.join(realPath(path.dirname(file)), path.basename(file))
-  );
-}
-
-export function isInside(root: string, file: string): boolean {
-  const route = path.relative(realPath(root), realPath(file));
-  return route.split(path.sep)[0] !== '..' && !path.isAbsolute(route);
-}
 
 const leadsOutside = (what: string): Refusal =>
   new Refusal('unsafe-path', `${what}, so nothing is written there.`, 'Put the file itself in place of the link.');

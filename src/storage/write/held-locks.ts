@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { Failure } from '../../model/errors.ts';
-import { unlessMissing } from '../files.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import { BEAT_MS } from '../locks.ts';
 
 // The locks that this process holds: it keeps their beat, and notices when one was taken while it stood still.

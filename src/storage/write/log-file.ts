@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type { LogEvent } from '../../model/event.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import { redactedJson } from '../../model/secrets.ts';
-import { unlessMissing } from '../files.ts';
 import { appendLines } from './files.ts';
 import { tryLock } from './lock.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../model/errors.ts';
-import { unlessMissing } from '../files.ts';
+import { unlessMissing } from '../../model/paths.ts';
 import { isMarkedNative, NATIVE_MARKER } from '../layout.ts';
 import { makeDirectory, writeAtomically } from './files.ts';
 import { withLock } from './lock.ts';

@@ -6,10 +6,8 @@ import { type Entry, entryTime } from '../../model/entry.ts';
 import { Refusal } from '../../model/errors.ts';
 import { isJump } from '../../model/jump.ts';
 import { isRecord } from '../../model/lenient.ts';
-import { promptTokens } from '../../model/message.ts';
-import type { Row, Session } from '../../model/session.ts';
-import { parseRow } from '../../model/session.ts';
-import { isSuccessfulCall } from '../../rules/turns/calls.ts';
+import { parseRow, type Row, type Session } from '../../model/session.ts';
+import { countsAfter } from '../../rules/token-count.ts';
 import { namesIn } from '../files.ts';
 import { recordedKey } from '../jsonl/lineage.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
@@ -32,19 +30,14 @@ export const rowChangeEntry = (patch: RowPatch): Entry => ({
 function patchFrom(entry: Entry, row: Row): RowPatch {
   const { type, customType, data, message } = entry;
   if (type === 'session' && isRecord(entry.row)) return entry.row;
-  if (type === 'compaction') {
-    const totalTokens = typeof entry.tokensAfter === 'number' ? entry.tokensAfter : row.totalTokens;
-    return { compactionCount: (row.compactionCount ?? 0) + 1, totalTokens };
-  }
   if (customType === ROW_CHANGE && isRecord(data)) {
     return Object.fromEntries(Object.entries(data).map(([field, value]) => [field, value ?? undefined]));
   }
   if (isJump(entry) && isRecord(data) && isRecord(data.row)) return data.row;
-  if (message && isSuccessfulCall(message)) {
-    return { totalTokens: promptTokens(message.usage), model: message.model, modelProvider: message.provider };
-  }
   const transport = message?.__openclaw?.transport;
-  return transport ? { lastInteractionAt: entryTime(entry), lastChannel: transport.channel ?? row.lastChannel } : {};
+  return transport
+    ? { lastInteractionAt: entryTime(entry), lastChannel: transport.channel ?? row.lastChannel }
+    : countsAfter(entry, row);
 }
 
 async function replay(transcript: TranscriptFile, sessionStartedAt: number): Promise<Row> {

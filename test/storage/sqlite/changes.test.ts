@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { changesBetween } from '../../../src/inspect/sessions/changes.ts';
 import { openInScope } from '../../../src/inspect/sessions/resolve.ts';
-import { differences } from '../../../src/model/collections.ts';
 import { closeInstallation, openInstallation } from '../../../src/storage/installation.ts';
 import { Database } from '../../../src/storage/sqlite/database.ts';
 import { cli } from '../../support/cli.ts';
@@ -35,7 +35,11 @@ test('a commit reads a few rows of thousands, and only its own session is a new 
   for (const sql of [touch(7, Date.now() + 1e12), CHECKED]) await writer.run(sql);
   const after = await openInstallation(before.options, before);
   expect(after.sessions[0].key).toBe('agent:main:s7');
-  expect([...differences(before.sessions, after.sessions).added]).toEqual([after.sessions[0]]);
+  expect(changesBetween(before.sessions, after.sessions)).toMatchObject({
+    added: [],
+    removed: [],
+    updated: [{ after: after.sessions[0] }],
+  });
   expect(rowsRead()).toBeLessThan(50);
   expect(rowsRead()).toBeGreaterThan(0);
 });
@@ -88,15 +92,6 @@ test('after any commits, following gives what a fresh look gives', async () => {
     expect(listed(following).sort()).toEqual(listed(fresh).sort());
     expect(listed(following).map(([time]) => time)).toEqual(listed(fresh).map(([time]) => time));
   }
-});
-
-test('the differences of two lists are those of their sets', () => {
-  const list = fc.uniqueArray(fc.nat(12));
-  const property = fc.property(list, list, (before, after) => {
-    const only = (one, other) => new Set(one.filter((item) => !other.includes(item)));
-    expect(differences(before, after)).toEqual({ removed: only(before, after), added: only(after, before) });
-  });
-  fc.assert(property, { seed: 15, numRuns: 500 });
 });
 
 test.each([

@@ -1,4 +1,4 @@
-import { redactedStart } from '../model/secrets.ts';
+import { redactedStart } from './secrets.ts';
 
 /** At most `limit` code units, never ending in half a character. */
 export const cutAt = (text: string, limit: number): string =>

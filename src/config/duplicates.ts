@@ -2,7 +2,7 @@ import type { ValueNode } from '@humanwhocodes/momoa';
 import { type ConfigFile, type ConfigNode, keyOfMember, syntaxOf } from './tree.ts';
 
 /** A key that one object has twice. A parser keeps only the last. */
-export interface DuplicateKey {
+interface DuplicateKey {
   setting: string;
   file: string;
   line: number;

@@ -49,7 +49,7 @@ export function serviceLog({ platform, home }: Machine, profile: string | undefi
   return platform === 'darwin' ? path.posix.join(home, 'Library/Logs/openclaw', name) : undefined;
 }
 
-export interface StartTimeQuestion {
+interface StartTimeQuestion {
   program: string;
   words: string[];
   env: Environment;

@@ -12,7 +12,7 @@ import { rememberSecrets } from './variables.ts';
 export type Secret = z.infer<typeof secretSchema>;
 
 /** `problem` completes a sentence that starts with the setting's name. */
-export interface Resolved {
+interface Resolved {
   value?: string;
   problem?: string;
 }

@@ -9,7 +9,7 @@ export interface GatewayPresence {
   obstacle?: { reason: string; hint: string };
 }
 
-export interface AccessFacts {
+interface AccessFacts {
   readOnly: boolean;
   owner: 'native' | 'openclaw';
   can: Abilities;

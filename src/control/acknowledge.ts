@@ -8,7 +8,7 @@ import { makeDirectory, writeAtomically } from '../storage/write/files.ts';
 import { withLock } from '../storage/write/lock.ts';
 import { recordWrite } from './record.ts';
 
-export interface Acknowledgement {
+interface Acknowledgement {
   link: string;
   members: string[];
   acknowledged: boolean;

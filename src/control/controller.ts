@@ -25,7 +25,7 @@ import {
 import { GatewayLink } from './gateway/link.ts';
 import { aimOf, recordWrite } from './record.ts';
 
-export interface ControllerOptions {
+interface ControllerOptions {
   /** The latest look at the state. */
   installation(): Installation;
   readOnly: boolean;

@@ -20,7 +20,7 @@ const ORDER: readonly CureStep['action'][] = [
 /** Each of these replaces the transcript, and does all that the ones after it would. */
 const REPLACING: readonly CureStep['action'][] = ['reset', 'rewind', 'repair'];
 
-export type PlannedStep = Attempt<CureStep>;
+type PlannedStep = Attempt<CureStep>;
 
 export interface PlannedCure {
   finding: Finding;
@@ -95,13 +95,13 @@ export async function planCures(
 }
 
 /** The second look. */
-export interface Examiner extends Pick<Job, 'onProgress'> {
+interface Examiner extends Pick<Job, 'onProgress'> {
   /** Takes a new look at the state. */
   refresh(): Promise<unknown>;
   examine(): Promise<Finding[]>;
 }
 
-export interface Cured extends CurePlan {
+interface Cured extends CurePlan {
   remaining: Finding[];
 }
 

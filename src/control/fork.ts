@@ -23,7 +23,7 @@ import { recordWrite } from './record.ts';
 import { keyVariableOf, sandboxConfig } from './sandbox-config.ts';
 import { saveNew } from './save.ts';
 
-export interface ForkSource {
+interface ForkSource {
   session: Session;
   /** The last entry to copy. Default: the tip. */
   upTo?: { entryId: string; transcript: Transcript };

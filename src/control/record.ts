@@ -7,7 +7,7 @@ import { makeDirectory } from '../storage/write/files.ts';
 import { appendEvent } from '../storage/write/log-file.ts';
 import type { Write } from './backend.ts';
 
-export interface WriteRecord {
+interface WriteRecord {
   action: string;
   /** `engine`, `gateway`, or `file` for one of clawscope's own. */
   route: string;

@@ -23,7 +23,7 @@ const PROGRESS_EVERY_MS = 250;
 const PULSE_MS = 2 * SECOND;
 const FAILING_CODES = ['turn-failed', 'poisoned-session', 'session-fenced'];
 
-export interface MonitorOptions {
+interface MonitorOptions {
   /** Whoever passes it starts it. */
   catalog: Catalog;
   now: Clock;

@@ -31,7 +31,7 @@ const REFUSALS = [1002, 1008];
 /** The id and the mode come from closed lists. This pair keeps its scopes on loopback without being paired. */
 const CLIENT = { id: 'cli', mode: 'cli', displayName: 'clawscope', version, platform: process.platform };
 
-export interface ConnectionListener {
+interface ConnectionListener {
   onEvent(event: string, payload: unknown): void;
   /** The gateway has dropped events, as it does for a client that reads too slowly. */
   onGap(): void;

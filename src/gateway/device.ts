@@ -5,7 +5,7 @@ import { asFailure, Failure, systemCode } from '../model/errors.ts';
 import type { Challenge } from './protocol.ts';
 
 /** What a device vouches for with its signature. */
-export interface Claim {
+interface Claim {
   client: { id: string; mode: string; platform: string };
   role: string;
   scopes: readonly string[];

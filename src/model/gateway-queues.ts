@@ -1,4 +1,4 @@
-export interface FailingDelivery {
+interface FailingDelivery {
   sessionKey?: string;
   channel?: string;
   to?: string;
@@ -8,7 +8,7 @@ export interface FailingDelivery {
 }
 
 /** `receivedAt` and what follows it are those of the oldest message in the lane. */
-export interface StuckChat {
+interface StuckChat {
   channel: string;
   account: string;
   lane?: string;
@@ -20,7 +20,7 @@ export interface StuckChat {
 }
 
 /** A sub-agent that has finished, and whose requester has not been told. */
-export interface UnreportedRun {
+interface UnreportedRun {
   runId: string;
   requesterKey: string;
   childKey: string;

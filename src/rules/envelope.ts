@@ -10,7 +10,7 @@ export interface Sender {
 }
 
 /** One message as a person wrote it, and whatever its envelope says about them. */
-export interface Unwrapped {
+interface Unwrapped {
   text: string;
   sender?: Sender;
 }

@@ -1,7 +1,7 @@
 import type { Settings } from '../config/schema.ts';
 import { fold } from '../model/lenient.ts';
 
-export interface Link {
+interface Link {
   /** As written. Folded, it replaces the peer id in the key. */
   name: string;
   /** The entry that matched. */

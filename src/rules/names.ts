@@ -1,7 +1,7 @@
 import { fold } from '../model/lenient.ts';
 
 /** `same`: one name is the other or a part of it. `alike`: it may be, as with `Chris` and `Christina`. */
-export type Likeness = 'same' | 'alike' | 'different';
+type Likeness = 'same' | 'alike' | 'different';
 
 /** These scripts put no space between the parts of a name. */
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}]/u;
@@ -11,7 +11,7 @@ const wordsOf = (name: string): string[] => fold(name.normalize('NFKC')).match(/
 const unaccented = (name: string): string => name.normalize('NFKD').replace(/[\u0300-\u036f]/g, '');
 
 /** A name without case, width, spacing and punctuation. */
-export const bareName = (name: string): string => wordsOf(name).join('');
+const bareName = (name: string): string => wordsOf(name).join('');
 
 /** Whether `part` is `whole`, some of its words, or those and an initial. */
 export function isPartOfName(part: string, whole: string): boolean {

@@ -9,7 +9,7 @@ const DEFAULT_HOUR = 4;
 const DEFAULT_TRIGGERS = ['/new', '/reset'];
 
 /** The session that a message reaches. The channel defaults to the one the row last saw. */
-export interface ResetSubject {
+interface ResetSubject {
   key: string;
   row: Row;
   channel?: string;
@@ -17,7 +17,7 @@ export interface ResetSubject {
   headerTime?: number;
 }
 
-export interface ResetPolicy {
+interface ResetPolicy {
   type: 'direct' | 'group' | 'thread';
   mode: 'none' | 'daily' | 'idle';
   atHour: number;

@@ -7,7 +7,7 @@ import { linksOf } from './identity-links.ts';
 import { DEFAULT_AGENT, mainKey, normaliseId } from './keys.ts';
 import type { Profile } from './profiles/profile.ts';
 
-export interface RouteStep {
+interface RouteStep {
   name: 'peer' | 'agent' | 'scope' | 'link' | 'thread' | 'global';
   detail: string;
   /** The setting that decided, whether it is written or left at its default. */

@@ -17,7 +17,7 @@ export type SlashCommand =
   /** Without a patch, it only asks for the setting. A gateway may know a word that is a `mistake` here. */
   | { name: 'queue' | 'send'; patch?: Overrides; warning?: string; mistake?: BadInput };
 
-export interface OfferedCommand {
+interface OfferedCommand {
   value: string;
   detail?: string;
 }

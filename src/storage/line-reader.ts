@@ -5,7 +5,7 @@ import type { Chunk } from '../model/source.ts';
 import { NEWLINE, openToRead } from './files.ts';
 import { oversizedLine, parseLines } from './lines.ts';
 
-export interface ReadSizes {
+interface ReadSizes {
   block: number;
   longestLine: number;
 }

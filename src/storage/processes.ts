@@ -13,7 +13,7 @@ function statFields(pid: number): string[] | undefined {
   return stat?.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
-export interface ProcessState {
+interface ProcessState {
   /** Tells a process from a later one with the same pid. Known on Linux only, as is `isStopped`. */
   startTime?: number;
   /** By Ctrl-Z, SIGSTOP or a debugger. */

@@ -14,7 +14,7 @@ import { clip, fit, hanging, rule, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, type Tone, textLines, widthOf } from './line.ts';
 import { markdownLines } from './markdown.ts';
 
-export interface ItemStyle {
+interface ItemStyle {
   width: number;
   /** Tool calls, results, thinking and summaries in full. */
   unfolded: boolean;

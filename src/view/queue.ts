@@ -14,7 +14,7 @@ const MODE_MEANING: Record<QueueMode, string> = {
   interrupt: 'aborts the running turn, and the newest runs',
 };
 
-export interface QueueView {
+interface QueueView {
   policy: QueuePolicy;
   /** Absent when nothing is running or waiting, as far as can be seen. */
   activity?: Activity;

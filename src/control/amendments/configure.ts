@@ -23,7 +23,7 @@ import { callOnce } from '../gateway/steps.ts';
 const snippetOf = ({ path, value }: SettingChange): string =>
   value === null ? `// remove ${path.join('.')}` : configSnippet(path, value);
 
-export const byHandOnly = (changes: readonly SettingChange[]): Refusal =>
+const byHandOnly = (changes: readonly SettingChange[]): Refusal =>
   new Refusal(
     'needs-gateway',
     "OpenClaw's config is changed only through its gateway, and none is running.",
@@ -31,7 +31,7 @@ export const byHandOnly = (changes: readonly SettingChange[]): Refusal =>
   );
 
 /** Throws if the release would reject the config with these changes. */
-export function assertValidChanges({ config }: Installation, changes: readonly SettingChange[]): void {
+function assertValidChanges({ config }: Installation, changes: readonly SettingChange[]): void {
   const known = new Set(config.problems.map(({ message }) => message));
   const fault = config
     .with(changes)
@@ -53,13 +53,13 @@ function wholePath(root: ConfigNode, path: string[]): string[] {
   return list < 0 ? path : path.slice(0, list + 1);
 }
 
-export interface ChangedSetting extends SettingChange {
+interface ChangedSetting extends SettingChange {
   setting: string;
   old: unknown;
 }
 
 /** The changes that make a difference, each with the value that it replaces. */
-export function changedSettings(before: ConfigNode, changes: readonly SettingChange[]): ChangedSetting[] {
+function changedSettings(before: ConfigNode, changes: readonly SettingChange[]): ChangedSetting[] {
   const after = applyOverlays(before, changes);
   const paths = new Map(changes.map(({ path }) => wholePath(before, path)).map((path) => [path.join('.'), path]));
   return [...paths]
@@ -68,7 +68,7 @@ export function changedSettings(before: ConfigNode, changes: readonly SettingCha
 }
 
 /** By setting, not by line: a line of the file may hold much else, such as the `env` block. */
-export const settingsDiff = (changed: readonly ChangedSetting[]): string[] =>
+const settingsDiff = (changed: readonly ChangedSetting[]): string[] =>
   changed.flatMap(({ setting, old, value }) => [
     ...(old === null ? [] : [`-${setting}: ${JSON.stringify(old)}`]),
     ...(value === null ? [] : [`+${setting}: ${JSON.stringify(value)}`]),

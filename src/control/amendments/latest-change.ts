@@ -26,7 +26,7 @@ type CopyRecord = z.infer<typeof copySchema>;
 const copyRecordOf = (header: Entry | undefined): CopyRecord | undefined => copySchema.safeParse(header?.copy).data;
 
 /** What an undo of the transcript's beginning would bring back. */
-export interface Predecessor extends Omit<Replacement, 'file'> {
+interface Predecessor extends Omit<Replacement, 'file'> {
   transcript?: Transcript;
 }
 
@@ -74,7 +74,7 @@ export async function latestChange(
 }
 
 /** A `leaf` entry that moved the tip. */
-export interface Leaf extends Placed {
+interface Leaf extends Placed {
   /** The tip before it. */
   fromId: string;
 }

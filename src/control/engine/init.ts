@@ -40,7 +40,7 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
 }
 `;
 
-export interface Initialised {
+interface Initialised {
   stateDir: string;
   configFile: string;
   /** False when a config was there already. */

@@ -23,7 +23,7 @@ const internalSchema = z.looseObject({
 });
 const configSchema = z.looseObject({ hooks: lenient(z.looseObject({ internal: lenient(internalSchema) })) });
 
-export interface Hooks {
+interface Hooks {
   savesNote: boolean;
   /** The other hooks that are switched on by name. */
   others: string[];

@@ -13,7 +13,7 @@ import type { Digest, Tally } from '../scan/digest.ts';
 export const LONGEST_RUN_MS = 30 * MINUTE;
 
 /** One session, with what its transcript holds. */
-export interface SessionFacts {
+interface SessionFacts {
   installation: Installation;
   session: Session;
   file: string;

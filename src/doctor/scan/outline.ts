@@ -32,16 +32,6 @@ function outlineBlocks(content: unknown): Block[] {
   return blocks;
 }
 
-function textsIn(content: unknown): string | undefined {
-  if (!Array.isArray(content)) return text(content);
-  let texts: string | undefined;
-  for (const block of content) {
-    if (block?.type !== 'text' || typeof block.text !== 'string') continue;
-    texts = texts === undefined ? block.text : `${texts}\n${block.text}`;
-  }
-  return texts;
-}
-
 function outlineMessage(message: Record<string, unknown>): Message | undefined {
   const { role, content, usage } = message;
   if (
@@ -53,7 +43,8 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
     return parseMessage(message);
   }
   const timestamp = savedTime(message.timestamp);
-  if (role === 'user') return { role, timestamp, content: textsIn(content), idempotencyKey: message.idempotencyKey };
+  if (role === 'user')
+    return { role, timestamp, content: outlineBlocks(content), idempotencyKey: message.idempotencyKey };
   return {
     role,
     timestamp,

@@ -33,7 +33,7 @@ async function scanOldestFirst({ options, sessions }: Assignment): Promise<void>
   }
 }
 
-export interface SecondThread {
+interface SecondThread {
   /** Undefined unless the thread has got that far. */
   digestOf(session: Session): Digest | undefined;
   stop(): void;

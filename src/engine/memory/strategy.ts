@@ -24,7 +24,7 @@ const notesSchema = z
   .union([z.string(), z.array(z.string()).transform((notes) => notes.map((note) => `- ${note}`).join('\n'))])
   .nullish();
 
-export type Strategy = { name: 'model' | 'extractive' } | { name: 'module'; file?: string };
+type Strategy = { name: 'model' | 'extractive' } | { name: 'module'; file?: string };
 
 /** How notes are taken. Undefined when the flush is switched off. */
 export function strategyOf({ config, paths }: Installation, hasModel: boolean): Strategy | undefined {

@@ -5,7 +5,9 @@ import type { ClaimedTurn, Item, Outcome } from '../../model/inbox.ts';
 import type { Row } from '../../model/session.ts';
 import { hasHadTurn, stateOf } from '../../rules/lifecycle.ts';
 import { decideReset } from '../../rules/reset.ts';
+import { isMarkedNative } from '../../storage/layout.ts';
 import { firstEntry } from '../../storage/lines.ts';
+import { rowFromTranscripts } from '../../storage/write/rebuild.ts';
 import { routeFields } from '../turn/stored.ts';
 import type { SessionFiles } from './session-files.ts';
 
@@ -82,4 +84,31 @@ export async function endSession(files: SessionFiles, item: Item): Promise<Outco
   await files.choose({ terminatedAt: files.now() });
   files.log('session.terminated', item, { sessionId });
   return { status: 'done', sessionId, note: 'Session ended. Its history is kept.' };
+}
+
+/** Points a row whose transcript is missing at the one whose header names its key. Returns what the operator should hear. */
+export async function findLostTranscript(files: SessionFiles, item: Item): Promise<string | undefined> {
+  const row = await files.row();
+  const transcript = files.transcript(row);
+  if (row.sessionId === undefined || transcript.size()) return undefined;
+  const isOurs = files.isNative && isMarkedNative(files.installation.paths.stateDir);
+  const found = isOurs ? await rowFromTranscripts(files.store, files.key) : undefined;
+  // A killed process was in the middle of this item's own reset, which is about to be finished.
+  if (found?.sessionId === sessionIdFrom(item.id)) return undefined;
+  if (found) {
+    const { sessionId, sessionFile, sessionStartedAt, compactionCount, totalTokens } = found;
+    await files.update(({ updatedAt }) => ({
+      sessionId,
+      sessionFile,
+      sessionStartedAt,
+      compactionCount,
+      totalTokens,
+      updatedAt,
+    }));
+    files.log('transcript.found', item, { level: 'warn', sessionId, previous: row.sessionId });
+    return `The row named a transcript that is missing. The session goes on in ${files.transcript(found).file}, whose header names it.`;
+  }
+  if (!hasHadTurn(row) || item.kind !== 'message') return undefined;
+  files.log('transcript.missing', item, { level: 'warn', file: transcript.file });
+  return `${transcript.file} was missing or empty, so the session started afresh and the model saw none of its history.`;
 }

@@ -30,13 +30,13 @@ import { ignoredSettings } from './what-if.ts';
 const CLOCK_GRAIN_MS = 5 * SECOND;
 
 /** What the files say, and what only the engine or a running gateway can. */
-export interface PreviewSource extends ContextSource {
+interface PreviewSource extends ContextSource {
   standing?: StandingPrompt;
   served?: readonly ServedModel[];
 }
 
 /** How a preview departs from things as they are. */
-export interface Supposition {
+interface Supposition {
   /** The installation's, or one that `supposing` made. */
   config: Config;
   now: number;
@@ -45,7 +45,7 @@ export interface Supposition {
 }
 
 /** Of the messages alone, which is what pruning measures. */
-export interface ContextSize {
+interface ContextSize {
   chars: number;
   tokens: number;
   ratio: number;

@@ -20,7 +20,7 @@ export interface ContextSource extends LiveContext {
   turn?: { id: string; time?: number; tokens?: number };
 }
 
-export interface PastTurn {
+interface PastTurn {
   entryId: string;
   transcript: Transcript;
 }

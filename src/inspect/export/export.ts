@@ -13,7 +13,7 @@ import { maskedJson, maskText } from './mask.ts';
 
 export type ExportFormat = 'md' | 'jsonl';
 
-export interface ExportOptions extends Sifting {
+interface ExportOptions extends Sifting {
   format: ExportFormat;
   redact: boolean;
 }

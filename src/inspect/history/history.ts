@@ -62,7 +62,7 @@ export async function* walkHistory(
 /** Keeps a file of nothing but damaged lines from being read whole. */
 const MOST_MARKERS = 1000;
 
-export interface HistoryPage {
+interface HistoryPage {
   /** Oldest first. */
   items: HistoryItem[];
   hasOlder: boolean;

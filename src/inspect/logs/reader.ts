@@ -12,7 +12,7 @@ import { type Subject, subjectOf } from './subject.ts';
 /** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
 const RECHECK_MS = SECOND;
 
-export interface LogQuery {
+interface LogQuery {
   sessionKey?: string;
   /** Only lines that hold this text are read as events. */
   containing?: string;

@@ -5,7 +5,7 @@ import { identityOf, membersOf } from '../../rules/identity-links.ts';
 import { channelOfKey, kindOf, peerOfKey } from '../../rules/keys.ts';
 
 /** Who is behind some sessions: one session for each person, and the groups and channels. */
-export interface Audience {
+interface Audience {
   people: Session[];
   rooms: Session[];
 }

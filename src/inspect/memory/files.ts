@@ -16,7 +16,7 @@ import { workspaceOf } from '../../storage/workspace.ts';
 /** A larger file is measured in bytes, and not read. */
 const LARGEST_MEMORY_BYTES = 8 * 2 ** 20;
 
-export interface MemoryCut {
+interface MemoryCut {
   rawChars: number;
   injectedChars: number;
   /** Undefined for a limit that no setting changes. */
@@ -43,7 +43,7 @@ export interface MemoryFile {
   recorded: number;
 }
 
-export type ReportOf = (session: Session) => PromptReport | undefined;
+type ReportOf = (session: Session) => PromptReport | undefined;
 
 export const isMemoryName = (name: string): boolean => fold(name) === 'memory.md';
 

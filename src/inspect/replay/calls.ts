@@ -53,7 +53,7 @@ export interface RecordedCall {
   hadRound: boolean;
 }
 
-export interface RecordedCalls {
+interface RecordedCalls {
   /** The segment as if pruning had never run: without its markers. */
   branch: Entry[];
   calls: RecordedCall[];

@@ -28,7 +28,7 @@ export interface PrunedView {
   next?: { prompt: Prompt; round: PlayedRound };
 }
 
-export interface PlayedRound {
+interface PlayedRound {
   isOverRatio: boolean;
   /** Undefined when it changed nothing. */
   view?: PrunedView;

@@ -6,7 +6,7 @@ import { retentionUnder } from './scenario.ts';
 import type { ReplayedHistory } from './simulation.ts';
 
 /** A policy together with a cache retention. */
-export interface Choice {
+interface Choice {
   candidate: Candidate;
   /** Undefined for the configured one. */
   retention?: Retention;

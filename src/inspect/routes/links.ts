@@ -15,7 +15,7 @@ import type { Installation } from '../../storage/installation.ts';
 import { originSender, type SessionSenders } from './senders.ts';
 
 /** `alike`: one name lies within a word of another. `unverified`: too few of its members have a recorded name to compare. */
-export type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'alike' | 'unverified';
+type LinkVerdict = 'agrees' | 'acknowledged' | 'suspect' | 'alike' | 'unverified';
 
 export interface ExaminedLink {
   name: string;

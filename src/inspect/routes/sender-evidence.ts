@@ -23,7 +23,7 @@ const LATEST_MS = 2 * MINUTE;
 const EARLIEST_MS = 2 * SECOND;
 
 /** What other records say of a turn. Without a `sender`, at most its channel is known. */
-export interface InferredSender {
+interface InferredSender {
   channel?: string;
   sender?: Peer & { names: string[] };
   source?: string;
@@ -158,7 +158,7 @@ export class SenderEvidence {
 }
 
 /** The moment at which a gateway took up a message. */
-export interface Pickup {
+interface Pickup {
   at: number;
   channel: string;
   id?: string;
@@ -175,7 +175,7 @@ const runStartSchema = z.object({
 const cache = new Map<string, { version: string; starts: Pickup[] }>();
 
 /** The trajectory beside a transcript names the channel of each run, in one short line among very long ones. */
-export async function readRunStarts(transcript: Transcript, signal?: AbortSignal): Promise<Pickup[]> {
+async function readRunStarts(transcript: Transcript, signal?: AbortSignal): Promise<Pickup[]> {
   if (!transcript.file.endsWith('.jsonl')) return [];
   const file = transcript.file.replace(/\.jsonl$/, '.trajectory.jsonl');
   const version = fileVersion(file);

@@ -15,7 +15,7 @@ import { addressFor, type RoutedSender, routeSender } from './placement.ts';
 import { readSessionSenders } from './read-senders.ts';
 import { originSender, type SessionSenders } from './senders.ts';
 
-export interface KnownRoute extends RoutedSender {
+interface KnownRoute extends RoutedSender {
   /** Where the config as written sends them. */
   sessionKeyBefore: string | null;
 }

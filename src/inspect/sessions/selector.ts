@@ -30,7 +30,7 @@ interface Term {
   needsDoctor?: boolean;
 }
 
-export interface Selector {
+interface Selector {
   terms: Term[];
   /** What is no term. A filter looks for these as text. */
   words: string[];

@@ -2,7 +2,7 @@ import { groupedBy } from '../../model/collections.ts';
 import type { Session } from '../../model/session.ts';
 import { listedKey } from '../../rules/keys.ts';
 
-export interface SessionTree {
+interface SessionTree {
   sessions: readonly Session[];
   /** How many ancestors a session is listed under. Absent for most. */
   depths: ReadonlyMap<Session, number>;

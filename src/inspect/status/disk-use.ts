@@ -5,7 +5,7 @@ import { sumOf } from '../../model/numbers.ts';
 import type { SessionSource } from '../../model/source.ts';
 
 export const DISK_KINDS = ['live', 'archives', 'trajectories', 'database', 'wal'] as const;
-export type DiskKind = (typeof DISK_KINDS)[number];
+type DiskKind = (typeof DISK_KINDS)[number];
 
 /** Bytes. `live` has the current transcripts and a JSON store. */
 export type DiskUse = Record<DiskKind, number>;

@@ -38,7 +38,7 @@ function directoryName({ stateDir, home, profile }: Paths): string {
 export const placeOfInstallation = ({ options, paths }: Installation): string =>
   options.remote?.source.location ?? withTilde(paths.stateDir, paths.home);
 
-export const nameOfInstallation = ({ options, paths }: Installation): string =>
+const nameOfInstallation = ({ options, paths }: Installation): string =>
   options.remote ? hostOf(options.remote.source.location) : directoryName(paths);
 
 function choicesIn(stateDir: string, env: Environment): InstallationChoice[] {

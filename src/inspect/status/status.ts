@@ -13,14 +13,14 @@ import { withoutRepeatedRuns } from '../sessions/tree.ts';
 import { chosenSources, whyEmpty } from '../sessions/why-empty.ts';
 import { measureDisk, type StateDiskUse } from './disk-use.ts';
 
-export interface StoreStatus {
+interface StoreStatus {
   agentId: string;
   storage: StorageKind;
   location: string;
   sessions: number;
 }
 
-export interface Installed {
+interface Installed {
   /** Null for native state, and where nothing names it. */
   openclaw: { release: string; evidence: string } | null;
   /** Undefined where only a gateway's API is in reach. */

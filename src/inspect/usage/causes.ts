@@ -16,7 +16,7 @@ const OUTPUT_FACTOR = 5;
 /** Factors that explain less than this share of a session's movement go unmentioned. */
 const LEAST_SHARE = 0.1;
 
-export type Trigger = 'chat' | 'heartbeat' | 'cron';
+type Trigger = 'chat' | 'heartbeat' | 'cron';
 
 /** One thing that moved a session's cost, with its value on a usual day and on the day in question. */
 export type Factor = { trigger: Trigger; change: number } & (

@@ -15,7 +15,7 @@ export interface CacheSetting {
 }
 
 /** What decides how a model's prompts are cached. */
-export interface CachedModel {
+interface CachedModel {
   provider: string;
   id: string;
   api: string;

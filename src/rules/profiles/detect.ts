@@ -1,7 +1,7 @@
 import { nearestProfile, type ProfileName, RELEASE_PROFILES, type ReleaseProfile } from '../../model/release.ts';
 import type { Row } from '../../model/session.ts';
 
-export interface Traces {
+interface Traces {
   hasNativeMarker: boolean;
   /** Sessions are in SQLite, or are served by a gateway that names its release. */
   hasSessionDatabase: boolean;

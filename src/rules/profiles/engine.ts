@@ -1,7 +1,7 @@
 import type { QueueMode } from '../../model/queue.ts';
 import type { ProfileName } from '../../model/release.ts';
 
-export interface QueueRules {
+interface QueueRules {
   mode: QueueMode;
   debounceMs: number;
   /** Without it, `steer-backlog` reads as `followup`. */

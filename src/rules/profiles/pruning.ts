@@ -4,10 +4,10 @@ import type { ProfileName } from '../../model/release.ts';
 export const NATIVE_PRUNING = 'session.pruning';
 
 /** Characters in a regular-expression class, and how much each of them counts. */
-export type Weights = readonly (readonly [characters: RegExp, weight: number])[];
+type Weights = readonly (readonly [characters: RegExp, weight: number])[];
 
 /** A model that gets pruned. Every field that is given has to fit. */
-export interface EligibleRoute {
+interface EligibleRoute {
   provider?: RegExp;
   model?: RegExp;
   api?: string;

@@ -1,7 +1,7 @@
 import type { DmScope } from '../../config/schema.ts';
 import type { ProfileName } from '../../model/release.ts';
 
-export interface RoutingRules {
+interface RoutingRules {
   /** The word in the key of an isolated direct chat. */
   directWord: 'dm' | 'direct';
   /** `session.dmScope` where it is not set. */
@@ -22,7 +22,7 @@ export interface RoutingRules {
   roster: 'list' | 'entries';
 }
 
-export interface ResetRules {
+interface ResetRules {
   /** Whether a session resets daily when nothing is configured. */
   dailyByDefault: boolean;
   /** For mode `idle` without `idleMinutes`. */
@@ -35,7 +35,7 @@ export interface ResetRules {
   staysInTranscript?: boolean;
 }
 
-export interface SendRules {
+interface SendRules {
   /** Reads channel and chat type from the shape of the key, and denies a key that fits two shapes. */
   parsesKeyShapes: boolean;
   rowChannel: 'channel' | 'delivery';

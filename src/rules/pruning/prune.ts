@@ -25,7 +25,7 @@ export interface Circumstances {
   changed?: ReadonlySet<number>;
 }
 
-export interface Verdict {
+interface Verdict {
   fate: Fate;
   /** Given for tool results. */
   reason?: string;

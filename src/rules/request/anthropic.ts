@@ -7,7 +7,7 @@ type TextBlock = { type: 'text'; text: string };
 type ImageType = 'image/jpeg' | 'image/png' | 'image/gif' | 'image/webp';
 type ImageBlock = { type: 'image'; source: { type: 'base64'; media_type: ImageType; data: string } };
 
-export type WireBlock =
+type WireBlock =
   | ((TextBlock | ImageBlock) & Cacheable)
   | { type: 'thinking'; thinking: string; signature: string }
   | { type: 'redacted_thinking'; data: string }

@@ -16,7 +16,7 @@ const summary = (role: string, leadIn: string, entry: Entry): Message => ({
 });
 
 /** What an entry adds to the context. Roles other than `assistant` and `toolResult` are sent as `user`. */
-export function messageOf(entry: Entry): Message | undefined {
+function messageOf(entry: Entry): Message | undefined {
   switch (entry.type) {
     case 'message':
       return entry.message;

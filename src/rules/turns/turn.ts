@@ -22,7 +22,7 @@ export interface StoredCall {
 export type Starter = 'person' | 'cron' | 'heartbeat' | 'agent' | 'system';
 
 /** `open`: nothing stored says how it ended, so it may still run. */
-export type Ending = 'open' | 'answered' | 'silent' | 'failed' | 'aborted';
+type Ending = 'open' | 'answered' | 'silent' | 'failed' | 'aborted';
 
 /** A user message and all that follows it, so far. It never changes, so several branches can go on from one. */
 export interface Turn {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Row } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 
-export interface TranscriptName {
+interface TranscriptName {
   sessionId: string;
   status: Transcript['status'];
   archivedAt?: number;

@@ -12,7 +12,7 @@ export interface ByteRange {
 }
 
 /** Some whole rows, without braces around them. The bytes are valid only until the next run is asked for. */
-export interface RowRun {
+interface RowRun {
   bytes: Buffer;
   offset: number;
 }
@@ -117,7 +117,7 @@ function rowAt({ bytes, offset }: RowRun, at: number): ByteRange & { value: unkn
   return { start: offset + at, end: offset + at + row.length, value: values[0] };
 }
 
-export interface LocatedRow {
+interface LocatedRow {
   row?: ByteRange & { value: unknown };
   /** Where the last row of the store ends, and a new one would go. */
   endOfRows: number;

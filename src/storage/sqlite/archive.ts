@@ -14,7 +14,7 @@ const BLOCK_BYTES = 32 * 1024;
 const WINDOW_BYTES = 32 * 2 ** 20;
 
 /** JSONL that can only be read from its start: a file or a blob, compressed or not. */
-export interface Packed {
+interface Packed {
   file: string;
   isCompressed: boolean;
   /** Stands in for the file. */
@@ -98,7 +98,7 @@ export async function* backwardThrough(
   }
 }
 
-export interface ArchiveFacts extends Pick<Transcript, 'sessionId' | 'sessionKey' | 'status' | 'archivedAt'> {
+interface ArchiveFacts extends Pick<Transcript, 'sessionId' | 'sessionKey' | 'status' | 'archivedAt'> {
   storedBytes?: number;
 }
 

@@ -28,7 +28,7 @@ export interface NodeRow {
 
 type Selected = [id: number, bytes: number, key: string, validity: number, entry?: unknown];
 
-export const sessionIn = (store: string, agentId: string, key: string, row: Session['row']): Session => ({
+const sessionIn = (store: string, agentId: string, key: string, row: Session['row']): Session => ({
   key,
   agentId: agentOfKey(key) ?? agentId,
   store,

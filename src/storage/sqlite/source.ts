@@ -30,7 +30,7 @@ type Window = { sessionId: string; key: string; updatedAt: number };
 type ArchiveRow = Record<'sessionId' | 'sessionKey' | 'name' | 'reason' | 'encoding', string> &
   Record<'archivedAt' | 'storedBytes', number>;
 
-export interface DatabasePlaces {
+interface DatabasePlaces {
   database: string;
   /** The database that all agents share. */
   shared: string;

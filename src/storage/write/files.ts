@@ -12,7 +12,7 @@ const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = fs.constants;
 const leadsOutside = (what: string): Refusal =>
   new Refusal('unsafe-path', `${what}, so nothing is written there.`, 'Put the file itself in place of the link.');
 
-export function assertInside(root: string, file: string): void {
+function assertInside(root: string, file: string): void {
   if (!isInside(root, file)) throw leadsOutside(`${file} leads outside ${root}`);
 }
 

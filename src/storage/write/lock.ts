@@ -14,7 +14,7 @@ export type Release = () => void;
  * What it takes to get a lock away from a process that still exists. `never` is for a lock around a write, which
  * the process may be in the middle of. The others are for a lock whose owner checks it before each write.
  */
-export type Takeover = 'never' | 'once-silent' | 'once-stopped';
+type Takeover = 'never' | 'once-silent' | 'once-stopped';
 
 /** A lock names its owner right after it is made. One that still does not was left by a crash. */
 const UNSIGNED_MS = 5 * SECOND;

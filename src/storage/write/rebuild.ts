@@ -80,7 +80,7 @@ export async function rowFromTranscripts(store: string, key: string): Promise<Ro
 }
 
 /** What would take the place of a missing or damaged store. */
-export interface Mending {
+interface Mending {
   /** As they are stored. */
   kept: Record<string, unknown>;
   /** For the other keys, from their transcripts. */

@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import { faint, line, span } from '../../view/line.ts';
 import { Lines } from './lines.tsx';
 
-export type KeyHint = readonly [key: string, meaning: string];
+type KeyHint = readonly [key: string, meaning: string];
 
 /** `y yes  n no  · note` */
 export function KeyHints({

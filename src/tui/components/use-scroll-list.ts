@@ -7,7 +7,7 @@ import { type CursorStyle, type Geometry, type Motion, move, type ScrollState, s
 /** The columns that a cursor takes. */
 export const GUTTER = 2;
 
-export interface ListOptions<T> {
+interface ListOptions<T> {
   items: readonly T[];
   style: CursorStyle;
   /** Asked only for items on or near the screen, but often: cache what is costly. Without it, an item is one row. */

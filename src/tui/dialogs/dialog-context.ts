@@ -1,6 +1,6 @@
 import { createContext } from 'react';
 
-export interface DialogPlace {
+interface DialogPlace {
   /** Only the dialog on top is drawn and takes keys. The others keep their state. */
   isOnTop: boolean;
   /** How many questions wait behind it. */

@@ -30,7 +30,7 @@ export interface Consequences {
   diff?: string[];
 }
 
-export interface ConfirmOptions {
+interface ConfirmOptions {
   /** Withdraws the question, which then counts as declined. */
   signal?: AbortSignal;
   /** A second key that means yes. */

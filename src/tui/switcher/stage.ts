@@ -5,7 +5,7 @@ import { Observable } from '../../model/observable.ts';
 import { createStores, type StoreOptions, type Stores } from '../stores/stores.ts';
 import type { Unsent } from '../stores/unsent.ts';
 
-export interface OpenedInstallation extends Pick<StoreOptions, 'catalog' | 'controller'> {
+interface OpenedInstallation extends Pick<StoreOptions, 'catalog' | 'controller'> {
   close(): Promise<void>;
 }
 

@@ -49,7 +49,7 @@ function outletRows({ rule: name, note, sessionKey }: Outlet, inlets: number, ro
 const labelWidth = (senders: readonly RoutedSender[]): number =>
   senders.slice(0, MEASURED_SENDERS).reduce((most, sender) => Math.max(most, widthOf(senderLabel(sender))), 0);
 
-export type Fan = (width: number, mostRows: number) => Line[];
+type Fan = (width: number, mostRows: number) => Line[];
 
 /** Senders on the left, joined into one arrow. A dotted wire is an inferred sender's. */
 export function fanOf(senders: readonly RoutedSender[], outlet: () => Outlet, widest = labelWidth(senders)): Fan {

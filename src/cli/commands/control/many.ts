@@ -10,7 +10,7 @@ import type { Report } from '../../command.ts';
 import { sessionsWhere } from '../where.ts';
 import { openController, reportWrite, requireConsent, targetNamed } from './write.ts';
 
-export interface Targets {
+interface Targets {
   session?: string;
   where?: string;
   /** `main` need not exist yet. */

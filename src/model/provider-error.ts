@@ -1,15 +1,15 @@
 import * as z from 'zod';
 import { excerpt } from './excerpt.ts';
-import { parseJson } from './lenient.ts';
+import { parseJson, text } from './lenient.ts';
 import { redact } from './secrets.ts';
 
-const providerError = z.object({ error: z.object({ type: z.string(), message: z.string() }) });
+const providerError = z.object({ error: z.object({ type: text, message: z.string() }) });
 
 /** A provider's answer is stored whole, often after its status: `429 {"error":{…}}`. */
 export function plainError(stored = 'no message recorded'): string {
   const start = Math.max(0, stored.indexOf('{'));
   const { error } = providerError.safeParse(parseJson(stored.slice(start))).data ?? {};
-  return error ? `${stored.slice(0, start)}${error.type}: ${error.message}` : stored;
+  return error ? `${stored.slice(0, start)}${error.type ? `${error.type}: ` : ''}${error.message}` : stored;
 }
 
 export const briefError = (stored: string | undefined): string =>

@@ -110,7 +110,10 @@ test('a name that fits two sessions lists both, and one that fits none exits wit
     { 'agent:main:dm:ann': {}, 'agent:main:dm:anne': {}, 'agent:main:dm:bo': { label: 'Billing' } },
   );
   const lookUp = (name) => cliJson(state, ['session', 'history', name]);
-  expect(await lookUp('an')).toMatchObject({ code: 2, error: { message: expect.stringMatching(/dm:ann,.*dm:anne/) } });
+  expect(await lookUp('an')).toMatchObject({
+    code: 2,
+    error: { message: expect.stringMatching(/dm:ann and .*dm:anne/) },
+  });
   expect(await lookUp('billing')).toMatchObject({ code: 0, sessionKey: 'agent:main:dm:bo' });
   expect(await lookUp('agent:main:dm:b')).toMatchObject({ code: 4, error: { code: 'session-not-found' } });
 });

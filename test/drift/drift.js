@@ -1,5 +1,4 @@
-import path from 'node:path';
-import { DriftGateway } from './gateway.js';
+import { withGateway } from './gateway.js';
 import { Player } from './player.js';
 import { judgeReplay, playForReplay } from './replay.js';
 import { RequestCheck } from './requests.js';
@@ -25,18 +24,6 @@ async function checkRequests(gateway, release, options) {
   console.log(`  ${matched - check.whole} of those held text that is not on disk: ${listed(check.unstored)}.`);
   console.log(`  Steps at work in them: ${listed(check.exercised)}.`);
   return check.differed === 0;
-}
-
-async function withGateway(install, mode, use) {
-  const gateway = new DriftGateway();
-  const kill = () => gateway.openclaw?.child?.kill('SIGKILL');
-  process.once('exit', kill);
-  try {
-    await gateway.start({ ...install, home: path.join(install.home, mode) }, mode);
-    return await use(gateway);
-  } finally {
-    await gateway.stop();
-  }
 }
 
 /** Whether nothing has drifted. Some releases do not take a new policy while they run, so there are two gateways. */

@@ -50,12 +50,12 @@ function configure(config, release, modelUrl, mode) {
 }
 
 /** A real gateway on a scripted model and a clock that can skip, and an operator's connection to it. */
-export class DriftGateway {
+class DriftGateway {
   frames = new EventEmitter();
   calls = 0;
 
-  /** `mode` is that of `contextPruning`. */
-  async start({ release, prefix, home }, mode) {
+  /** `mode` is that of `contextPruning`. `adapt` has the last word on the config and the environment. */
+  async start({ release, prefix, home }, mode, adapt = () => {}) {
     this.stateDir = path.join(home, '.openclaw');
     this.workspace = path.join(this.stateDir, 'workspace');
     fs.mkdirSync(this.workspace, { recursive: true });
@@ -67,11 +67,15 @@ export class DriftGateway {
     this.openclaw = new OpenClaw(prefix, home, this.model.url);
     const file = path.join(this.stateDir, 'openclaw.json');
     const config = configure(JSON.parse(fs.readFileSync(file, 'utf8')), release, this.model.url, mode);
-    fs.writeFileSync(file, JSON.stringify(config, null, 2));
     const frugal = { OPENCLAW_TRAJECTORY: '0', OPENCLAW_EXEC_SHELL_SNAPSHOT: '0' };
-    Object.assign(this.openclaw.env, this.clock.env, frugal);
+    adapt(config, Object.assign(this.openclaw.env, this.clock.env, frugal));
+    fs.writeFileSync(file, JSON.stringify(config, null, 2));
+    await this.boot();
+  }
+
+  async boot() {
     await this.openclaw.start();
-    await until('a connection', () => this.connect(path.join(home, 'device.pem')).catch(() => false));
+    await until('a connection', () => this.connect(path.join(this.openclaw.env.HOME, 'device.pem')).catch(() => false));
   }
 
   async connect(keyFile) {
@@ -110,5 +114,19 @@ export class DriftGateway {
     this.socket?.close();
     this.model?.stop();
     await this.openclaw?.stop();
+  }
+}
+
+/** Stops the gateway after `use`, and kills it if the process ends first. */
+export async function withGateway(install, mode, use, adapt) {
+  const gateway = new DriftGateway();
+  const kill = () => gateway.openclaw?.child?.kill('SIGKILL');
+  process.once('exit', kill);
+  try {
+    await gateway.start({ ...install, home: path.join(install.home, mode) }, mode, adapt);
+    return await use(gateway);
+  } finally {
+    await gateway.stop();
+    process.off('exit', kill);
   }
 }

@@ -113,7 +113,9 @@ export class ScriptedModel {
     // A call without tools is no turn: it asks for a summary or a title.
     const reply = body.tools?.length > 0 ? await this.onRequest({ messages, usage, isChat }) : { text: SUMMARY };
     if (reply.mishap === 'refused') {
-      return response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify(failure));
+      const { status = 400, error = failure.error } = reply;
+      const headers = { 'content-type': 'application/json' };
+      return response.writeHead(status, headers).end(JSON.stringify({ ...failure, error }));
     }
     const thinks = isChat || (body.thinking?.type ?? 'disabled') !== 'disabled';
     const { text, calls = [], pause = () => true } = reply;

@@ -1,5 +1,6 @@
 // A story is plain data, so one seed gives the same one on every release, with pruning on or off.
 import { crc32, deflateSync } from 'node:zlib';
+import { Dice } from './dice.js';
 
 export const MODELS = [
   'anthropic/claude-sonnet-4-6',
@@ -34,26 +35,11 @@ function png(side) {
   ]);
 }
 
-class Author {
+class Author extends Dice {
   serial = 0;
+  /** Many results too short to trim, but heavy: the way to a hard clear. */
+  isDense = this.chance(0.35);
 
-  constructor(seed) {
-    this.state = crc32(`story ${seed}`);
-    /** Many results too short to trim, but heavy: the way to a hard clear. */
-    this.isDense = this.chance(0.35);
-  }
-
-  random() {
-    this.state = crc32(String(this.state));
-    return this.state / 2 ** 32;
-  }
-
-  chance = (share) => this.random() < share;
-  between = (least, most) => least + Math.floor(this.random() * (most - least + 1));
-  pick = (list) => list[this.between(0, list.length - 1)];
-  several = (least, most, make) => Array.from({ length: this.between(least, most) }, make);
-  /** Runs one of the `[weight, make]` pairs. */
-  oneOf = (...choices) => this.pick(choices.flatMap(([weight, make]) => Array(weight).fill(make)))();
   sentence = () => `${this.pick(this.chance(0.3) ? WIDE : LATIN)} (${++this.serial})`;
 
   lines(phrases, chars) {

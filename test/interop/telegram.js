@@ -4,6 +4,13 @@ import { MockServer } from './mock-server.js';
 
 const BOT = { id: 7_000_000_001, is_bot: true, first_name: 'Interop', username: 'interop_example_bot' };
 const POLL_MS = 500;
+export const MENTION = `@${BOT.username}`;
+const REFUSALS = {
+  400: { description: 'Bad Request: chat not found' },
+  403: { description: 'Forbidden: bot was blocked by the user' },
+  429: { description: 'Too Many Requests: retry after 1', parameters: { retry_after: 1 } },
+  502: { description: 'Bad Gateway' },
+};
 
 /** The Telegram Bot API on loopback, as far as a polling bot needs it. */
 export class MockTelegram extends MockServer {
@@ -11,6 +18,9 @@ export class MockTelegram extends MockServer {
   /** The texts that the bot has sent or edited. */
   sent = [];
   updates = [];
+  /** By chat id, the status with which all that is sent there is refused. */
+  refusals = new Map();
+  lastSendAt = 0;
 
   /** That config with a bot on this server, to which only `people` may write. */
   joining(config, people, more) {
@@ -20,21 +30,25 @@ export class MockTelegram extends MockServer {
     return { ...config, plugins, channels: { telegram: bot } };
   }
 
-  /** A direct message to the bot. */
-  write(person, words) {
+  /** A direct message to the bot, or one in a room. */
+  write(person, words, room) {
     const id = this.updates.length + 1;
-    const [from, chat] = [
-      { ...person, is_bot: false },
-      { ...person, type: 'private' },
-    ];
+    const from = { ...person, is_bot: false };
+    const chat = room ? { ...room, type: 'supergroup' } : { ...person, type: 'private' };
+    const entities = words.startsWith(MENTION) ? [{ type: 'mention', offset: 0, length: MENTION.length }] : undefined;
     const date = Math.floor(Date.now() / 1000);
-    this.updates.push({ update_id: id, message: { message_id: id, from, chat, date, text: words } });
+    this.updates.push({ update_id: id, message: { message_id: id, from, chat, date, text: words, entities } });
   }
 
   async respond(request, response) {
     const body = await text(request);
-    const result = await this.answer(request.url.split('/').at(-1), body.startsWith('{') ? JSON.parse(body) : {});
-    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify({ ok: true, result }));
+    const call = body.startsWith('{') ? JSON.parse(body) : {};
+    const status = this.refusals.get(Number(call.chat_id));
+    if (call.text !== undefined) this.lastSendAt = Date.now();
+    const answer = status
+      ? { ok: false, error_code: status, ...REFUSALS[status] }
+      : { ok: true, result: await this.answer(request.url.split('/').at(-1), call) };
+    response.writeHead(status ?? 200, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
   }
 
   async answer(method, { offset = 0, chat_id: chatId, text: words }) {
@@ -43,7 +57,8 @@ export class MockTelegram extends MockServer {
     if (method === 'getUpdates')
       return sleep(POLL_MS).then(() => this.updates.filter((one) => one.update_id >= offset));
     if (words === undefined) return true;
-    const chat = { id: Number(chatId), type: 'private' };
+    const chat = { id: Number(chatId), type: Number(chatId) < 0 ? 'supergroup' : 'private' };
+    this.onSent?.(chat.id, words);
     return { message_id: 1000 + this.sent.push(words), chat, date: Math.floor(Date.now() / 1000), text: words };
   }
 }

@@ -8,7 +8,7 @@ const QUIET = { firstMs: 5 * SECOND, factor: 3, mostMs: 10 * MINUTE };
 /** A finding that has not come back within this time is forgotten. */
 const REMEMBERED_MS = 30 * MINUTE;
 /** Warnings that mean that someone goes unanswered. */
-const OUTAGES = ['gateway-down', 'turn-failed'];
+const OUTAGES = ['gateway-down', 'turn-failed', 'lost-message', 'undelivered-reply'];
 
 export interface Alarm {
   event: 'raised' | 'cleared';

@@ -7,6 +7,7 @@ import { isSameRow, type Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
 import { MINUTE } from '../model/time.ts';
 import type { SeenSender } from '../rules/turns/senders.ts';
+import type { Spot } from '../rules/turns/turn.ts';
 import { type Installation, transcriptOf } from '../storage/installation.ts';
 import { seesPoison } from './checks/failures.ts';
 import { SESSION_CHECKS } from './checks/index.ts';
@@ -38,6 +39,8 @@ export class CheckedSession {
   senders: SeenSender[] = [];
   formerSenders?: SeenSender[];
   untracedTurns = 0;
+  /** What tells whether its turns are worth reading for the account. */
+  turns: { oddAt?: number; failure?: Spot; model?: string } = {};
   /** The findings hold until this time, unless the row or the config changes. */
   restsUntil = 0;
   private digest?: Digest;
@@ -75,10 +78,9 @@ export class CheckedSession {
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
       const holdsPoison = await seesPoison(transcript, installation.profile, digest, signal);
       const facts = { installation, session, file, digest, now, senders, untracedTurns, holdsPoison, isOlderThan };
-      [this.untracedTurns, this.formerSenders] = [
-        untracedTurns,
-        digest.formerSenders ?? (await this.fromArchives(visit)),
-      ];
+      this.untracedTurns = untracedTurns;
+      this.formerSenders = digest.formerSenders ?? (await this.fromArchives(visit));
+      this.turns = { oddAt: digest.oddTurnAt, failure: digest.history.failure, model: digest.history.lastGoodModel };
       if (!isSameList(this.senders, senders)) this.senders = senders;
       // Damage is watched too, since mending it does not touch the row.
       const lastWrite = Math.max(session.row.updatedAt ?? 0, digest.lastEntryAt ?? 0);

@@ -11,6 +11,8 @@ export interface ExamineOptions extends Job, Pick<Visit, 'digestOf'> {
   sessions?: readonly Session[];
   /** Looked at even if its row is old and unchanged. */
   selected?: Session;
+  /** The account has every message of the last day, not only what may be wrong. */
+  tracesEveryone?: boolean;
   /** Told what is wrong with each session as soon as it is known. */
   onFindings?(findings: readonly Finding[]): void;
 }

@@ -1,5 +1,6 @@
+import type { Account } from '../inspect/trace/account.ts';
 import type { Finding, Unchecked } from '../model/finding.ts';
-import type { GatewayQueues } from '../model/gateway-queues.ts';
+
 import { counted } from '../model/numbers.ts';
 import type { Installation } from '../storage/installation.ts';
 import type { CheckedSession } from './checked-session.ts';
@@ -14,7 +15,7 @@ interface Examined {
   installation: Installation;
   records: readonly CheckedSession[];
   findings: readonly Finding[];
-  queues: GatewayQueues;
+  account: Account;
   memoryProblem?: string;
 }
 
@@ -47,7 +48,7 @@ function unknownSenders(records: readonly CheckedSession[]): Unchecked[] {
     : [{ what: `who shares ${counted(length, 'session')}`, why: 'No sender is recorded for some turns.' }];
 }
 
-export function coverageOf({ installation, records, findings, queues, memoryProblem }: Examined): Coverage {
+export function coverageOf({ installation, records, findings, account, memoryProblem }: Examined): Coverage {
   const sessions = counted(records.length, 'session');
   const config = installation.inputs.document.problems.some(({ severity }) => severity === 'error')
     ? [{ what: 'the settings', why: 'The config cannot be read, so the defaults were assumed.' }]
@@ -66,12 +67,12 @@ export function coverageOf({ installation, records, findings, queues, memoryProb
       ...checked,
       ...(memoryProblem ? [] : ['memory files']),
       'disk use',
-      ...(queues.isRead ? ['queues'] : []),
+      ...(account.records.isRead ? ['queues'] : []),
     ],
     unchecked: [
       ...unread(findings),
       ...config,
-      ...(queues.problem ? [{ what: "the gateway's queues and cron jobs", why: queues.problem }] : []),
+      ...account.unchecked,
       ...(memoryProblem ? [{ what: 'memory files', why: memoryProblem }] : []),
       ...unknownSenders(records),
       ARCHIVES,

@@ -3,13 +3,17 @@ import { SenderEvidence } from '../inspect/routes/sender-evidence.ts';
 import type { SessionSenders } from '../inspect/routes/senders.ts';
 import { changesBetween, type SessionChanges } from '../inspect/sessions/changes.ts';
 import { listingProblems } from '../inspect/sessions/why-empty.ts';
+import type { Account } from '../inspect/trace/account.ts';
+import { Tracer } from '../inspect/trace/tracer.ts';
 import type { Finding, Severity } from '../model/finding.ts';
+import { sessionsOf } from '../model/finding.ts';
 import { fold, isSameJson } from '../model/lenient.ts';
 import { isSameSession, type Session } from '../model/session.ts';
 import type { Job } from '../model/time.ts';
+import { DAY } from '../model/time.ts';
 import { readAcknowledged } from '../storage/acknowledged.ts';
-import { QueueReader } from '../storage/gateway-queues.ts';
 import type { Installation } from '../storage/installation.ts';
+import { transcriptOf } from '../storage/installation.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import type { StateCheck, Survey } from './checks/check.ts';
 import { withoutInnocents } from './checks/failures.ts';
@@ -19,6 +23,7 @@ import { withCures } from './cures/cures.ts';
 import { withoutRepeats } from './repeats.ts';
 import { examineStrays, findStrays, type StrayCache } from './scan/strays.ts';
 import { directoriesVersion, listDirectories, verifyStores, withRowLines } from './stores.ts';
+import { suspectsAmong } from './suspects.ts';
 import { WorkspaceChecks } from './workspace-checks.ts';
 
 export interface Examination extends Coverage {
@@ -28,6 +33,7 @@ export interface Examination extends Coverage {
   sessionSenders: readonly SessionSenders[];
   links: ExaminedLink[];
   evidence: SenderEvidence;
+  account: Account;
 }
 
 /** In sessions. Below, a thread costs more time than it saves, and above, too much memory. */
@@ -41,11 +47,13 @@ export const worstFirst = (findings: readonly Finding[]): Finding[] =>
 export const needsAttention = ({ severity }: Finding): boolean => severity !== 'info';
 
 /** These can silence a session without being about it. */
-const OUTAGE_CODES = ['gateway-down', 'channel-down', 'stuck-inbox', 'unmigrated-store'];
+const OUTAGE_CODES = ['gateway-down', 'channel-down', 'gateway-crashed', 'stuck-inbox', 'unmigrated-store'];
 
 /** Whether a description of the session should show it. */
 export const bearsOn = (finding: Finding, { key }: Session): boolean =>
-  finding.sessionKey === key || (needsAttention(finding) && OUTAGE_CODES.includes(finding.code));
+  sessionsOf(finding).includes(key) ||
+  (needsAttention(finding) &&
+    (OUTAGE_CODES.includes(finding.code) || (finding.code === 'logged-error' && !finding.sessionKey)));
 
 async function runChecks(checks: readonly StateCheck[], survey: Survey): Promise<Finding[]> {
   const findings: Finding[][] = [];
@@ -59,7 +67,7 @@ export class Doctor {
   private evidence?: SenderEvidence;
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
-  private readonly queues = new QueueReader();
+  private readonly tracer = new Tracer();
   private readonly workspace = new WorkspaceChecks();
   private judged?: { inputs: string; links: ExaminedLink[] };
   /** `links` are new whenever the sessions have changed in more than a routine way. */
@@ -85,20 +93,29 @@ export class Doctor {
     }
     const { links } = this.judged;
 
-    const queues = await this.queues.read(installation);
+    const account = await this.tracer.account(installation, {
+      since: now - DAY,
+      now,
+      signal,
+      choose: (known) => suspectsAmong(records, known, options.tracesEveryone === true),
+    });
+    const failedAt: Survey['failedAt'] = (session) => ({
+      ...records.find((record) => record.session === session)?.turns.failure,
+      file: transcriptOf(installation, session).file,
+    });
     const version = `${this.checked.version} ${directoriesVersion(installation)}`;
     if (this.stores?.version !== version) {
       const directories = await listDirectories(installation);
       const spoilt = await verifyStores(installation, this.soundStores);
       const strays = options.sessions ? [] : await findStrays(installation, directories, signal);
-      const survey = { installation, directories, strays, links, queues, now, signal };
+      const survey = { installation, directories, strays, links, account, failedAt, now, signal };
       const found = [spoilt, await runChecks(STORE_CHECKS, survey), await examineStrays(survey, this.examinedStrays)];
       this.stores = { version, directories, strays, findings: found.flat() };
     }
     const findings = [
       listingProblems(installation),
       installation.config.problems,
-      await runChecks(LIVE_CHECKS, { ...this.stores, installation, links, queues, now, signal }),
+      await runChecks(LIVE_CHECKS, { ...this.stores, installation, links, account, failedAt, now, signal }),
       records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
       this.stores.findings,
     ].flat();
@@ -109,7 +126,7 @@ export class Doctor {
       installation,
       signal,
     );
-    const coverage = coverageOf({ installation, records, findings: placed, queues, memoryProblem: workspace.problem });
+    const coverage = coverageOf({ installation, records, findings: placed, account, memoryProblem: workspace.problem });
     if (this.cured?.links !== links || !isSameJson(this.cured.placed, placed)) {
       this.cured = {
         links,
@@ -123,6 +140,7 @@ export class Doctor {
       sessionSenders: records,
       links,
       evidence,
+      account,
     };
   }
 }
@@ -146,8 +164,8 @@ export async function examineOnce(
   const needsAll =
     session && near.findings.some(({ sessionKey, unverified }) => unverified && sessionKey === session.key);
   const { findings } = needsAll ? await examineSome(installation, now, undefined, job) : near;
-  const concerns = ({ sessionKey }: Finding): boolean =>
-    !session || sessionKey === undefined || sessionKey === session.key;
+  const concerns = (finding: Finding): boolean =>
+    !session || finding.sessionKey === undefined || sessionsOf(finding).includes(session.key);
   const checked = session ? [session.key, ...near.checked.slice(1)] : near.checked;
   return { ...near, checked, findings: findings.filter(concerns) };
 }

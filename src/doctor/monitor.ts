@@ -1,8 +1,9 @@
 import type { Catalog } from '../inspect/catalog.ts';
+import { evidenceVersion } from '../inspect/trace/tracer.ts';
 import { SpentOnDay } from '../inspect/usage/paid-calls.ts';
-import { groupedBy } from '../model/collections.ts';
 import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
+import { bySession, sessionsOf } from '../model/finding.ts';
 import { type GatewayHealth, type Health, STALLED_MS } from '../model/health.ts';
 import { coalesced, Observable } from '../model/observable.ts';
 import type { Session } from '../model/session.ts';
@@ -11,7 +12,7 @@ import { type Clock, localDay, SECOND } from '../model/time.ts';
 import type { Installation } from '../storage/installation.ts';
 import { type Alarm, Alarms, isUndecided } from './alarms.ts';
 import type { ExamineOptions } from './checked-sessions.ts';
-import { coverageWithGateway, gatewayFindings } from './checks/gateway.ts';
+import { coverageWithGateway, gatewayFindings, withGatewayFindings } from './checks/gateway.ts';
 import type { Coverage } from './coverage.ts';
 import { Doctor, type Examination, needsAttention, worstFirst } from './doctor.ts';
 
@@ -21,6 +22,8 @@ const IDLE_RECHECK_MS = 30 * SECOND;
 const REST = { factor: 10, leastMs: 200, mostMs: 10 * SECOND };
 const PROGRESS_EVERY_MS = 250;
 const PULSE_MS = 2 * SECOND;
+/** The log and the gateway's own records change all the time, mostly in nothing that matters. */
+const RECORDS_RECHECK_MS = 4 * SECOND;
 const FAILING_CODES = ['turn-failed', 'poisoned-session', 'session-fenced'];
 
 interface MonitorOptions {
@@ -48,7 +51,8 @@ export class Monitor extends Observable {
   private inFiles: readonly Finding[] = [];
   /** Set while looks fail, and the findings are those of the last one that worked. */
   private lookFailure?: Finding;
-  private bySession = new Map<string | undefined, Finding[]>();
+  private bySession = new Map<string, Finding[]>();
+  private recordsSeen = { version: '', at: 0 };
   private doctor = new Doctor();
   /** The look at the state that the doctor was last given. */
   private examined?: Installation;
@@ -130,6 +134,7 @@ export class Monitor extends Observable {
     const { catalog, now, gatewayHealth } = this.options;
     const gateway = this.unsubscribe && this.withGracePeriod(await gatewayHealth().catch(() => this.health.gateway));
     if (!this.unsubscribe) return;
+    this.followRecords();
     const findings = gatewayFindings(catalog.installation, gateway, now());
     const seen = JSON.stringify([gateway, findings]);
     if (seen === this.ofGateway.seen) return this.soundAlarms();
@@ -137,6 +142,14 @@ export class Monitor extends Observable {
     this.health = { ...this.health, gateway };
     this.publish();
   });
+
+  private followRecords(): void {
+    const at = performance.now();
+    if (!this.examination || at - this.recordsSeen.at < RECORDS_RECHECK_MS) return;
+    const version = evidenceVersion(this.options.catalog.installation);
+    if (version !== this.recordsSeen.version) this.outdate();
+    this.recordsSeen = { version, at };
+  }
 
   /** A gateway that was not down before gets time to answer. */
   private withGracePeriod(gateway: GatewayHealth | undefined): GatewayHealth | undefined {
@@ -161,13 +174,19 @@ export class Monitor extends Observable {
       if (failure) throw failure;
       const changes = catalog.changesSince(this.examined);
       this.examined = installation;
-      const options = { signal, selected: this.selected, ...(!this.examination && this.firstLook()) };
+      this.recordsSeen.version = evidenceVersion(installation);
+      const options = {
+        signal,
+        selected: this.selected,
+        tracesEveryone: true,
+        ...(!this.examination && this.firstLook()),
+      };
       const examination = await this.doctor.examine(installation, changes, now(), options);
       if (this.spent?.day !== localDay(now())) this.spent = new SpentOnDay(localDay(now()));
       const spentToday = await this.spent.update(installation, changes, signal);
       signal.throwIfAborted();
       const failed = examination.findings.filter((one) => needsAttention(one) && FAILING_CODES.includes(one.code));
-      const failing = new Set(failed.map(({ sessionKey }) => sessionKey)).size;
+      const failing = new Set(failed.flatMap(sessionsOf)).size;
       this.examination = examination;
       this.inFiles = examination.findings;
       this.lookFailure = undefined;
@@ -213,11 +232,10 @@ export class Monitor extends Observable {
   private publish(): void {
     this.findings = worstFirst([
       ...(this.lookFailure ? [this.lookFailure] : []),
-      ...this.ofGateway.findings,
-      ...this.inFiles,
+      ...withGatewayFindings(this.ofGateway.findings, this.inFiles),
     ]);
     this.alarms = this.findings.filter(needsAttention);
-    this.bySession = groupedBy(this.findings, ({ sessionKey }) => sessionKey);
+    this.bySession = bySession(this.findings);
     this.soundAlarms();
     this.changed();
   }

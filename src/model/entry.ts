@@ -56,6 +56,10 @@ export function parseLine(line: string, position: number): StoredLine {
   return entry ? { position, text: line, entry } : { position, text: line, damage: 'is not a transcript entry' };
 }
 
+/** When it was written. A message's own time is when it was sent, or when its call began. */
+export const storedTime = (entry: Entry): number | undefined =>
+  entryTime({ type: entry.type, timestamp: entry.timestamp }) ?? entryTime(entry);
+
 export function entryTime(entry: Entry): number | undefined {
   const { message, timestamp } = entry;
   const time =

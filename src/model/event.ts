@@ -8,6 +8,12 @@ export interface LogEvent {
   /** `channel:peer`. */
   from: string | null;
   level?: string;
+  /** The sentence. */
+  message?: string;
+  subsystem?: string;
+  sessionId?: string;
+  /** What OpenClaw logged beside the sentence. */
+  fields?: Record<string, string | number | boolean>;
   [detail: string]: unknown;
 }
 

@@ -14,6 +14,8 @@ export interface Finding extends Partial<Place> {
   message: string;
   fix: string;
   sessionKey?: string;
+  /** Set where one cause can hit several sessions: all of them, with `sessionKey` first. */
+  sessionKeys?: string[];
   /** What it is about, where neither a session nor a file tells it from others with its code. */
   subject?: string;
   /** Why the session is not answering, in the words of the provider or the gateway. */
@@ -34,5 +36,16 @@ export interface Unchecked {
 }
 
 /** The same for a fault at every look, even once its session's transcript has been replaced. */
-export const faultOf = ({ code, subject, sessionKey, file }: Finding): string =>
-  JSON.stringify([code, subject, sessionKey ?? file]);
+export const faultOf = ({ code, subject, sessionKey, sessionKeys, file }: Finding): string =>
+  JSON.stringify([code, subject, sessionKeys ? undefined : (sessionKey ?? file)]);
+
+export const sessionsOf = ({ sessionKey, sessionKeys }: Finding): string[] =>
+  sessionKeys ?? (sessionKey === undefined ? [] : [sessionKey]);
+
+/** By session key. A finding that is about several is under each. */
+export function bySession(findings: readonly Finding[]): Map<string, Finding[]> {
+  const groups = new Map<string, Finding[]>();
+  for (const finding of findings)
+    for (const key of sessionsOf(finding)) if (!groups.get(key)?.push(finding)) groups.set(key, [finding]);
+  return groups;
+}

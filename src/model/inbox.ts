@@ -15,7 +15,7 @@ const addressSchema = z.object({
   teamId: optionalText,
 });
 
-const originSchema = z.discriminatedUnion('kind', [
+export const originSchema = z.discriminatedUnion('kind', [
   /** `queue` is the summary of what the cap dropped. */
   z.object({ kind: z.enum(['operator', 'queue']) }),
   z.object({ kind: z.literal('chat'), address: addressSchema, senderId: z.string(), senderName: optionalText }),

@@ -36,7 +36,7 @@ const senderRecordSchema = z.looseObject({
   media: lenient(z.array(lenient(z.looseObject({ url: text, contentType: text, data: text })))),
   /** On a message that was steered into a running turn. */
   steerTargetRunId: text,
-  transport: lenient(z.looseObject({ channel: text, clients: lenient(z.array(z.unknown())) })),
+  transport: lenient(z.looseObject({ channel: text, messageId: text, clients: lenient(z.array(z.unknown())) })),
 });
 
 /** `user`, `assistant`, `toolResult`, or another role. */
@@ -55,7 +55,7 @@ export const messageSchema = z.looseObject({
   toolName: text,
   isError: boolean,
   details: lenient(z.looseObject({ status: text, exitCode: number })),
-  provenance: lenient(z.looseObject({ kind: text, sourceSessionKey: text })),
+  provenance: lenient(z.looseObject({ kind: text, sourceSessionKey: text, sourceTool: text })),
   __openclaw: lenient(senderRecordSchema),
 });
 

@@ -9,6 +9,8 @@ export interface WaitingMessage {
   /** `channel:peer`, or `operator`. */
   from?: string;
   acceptedAt?: number;
+  /** Its turn was interrupted, and it will never run. */
+  isStranded?: boolean;
 }
 
 /** What one session is doing, as seen by the engine's inbox, a database or a gateway. */
@@ -23,6 +25,8 @@ export interface Activity {
   /** The command that the turn may not run until someone approves it. */
   approval?: { id: string; command: string; since?: number; expiresAt?: number };
   waiting: WaitingMessage[];
+  /** Accepted, and never to run. */
+  stranded?: WaitingMessage[];
   /** When the debounce ends. */
   drainsAt?: number;
   dropped?: number;

@@ -100,6 +100,8 @@ export interface SessionSource {
   allTranscripts(): Promise<Transcript[]>;
   /** Input that is accepted but not yet run, by session key, where the store records it. */
   waitingInput?(): Promise<Map<string, WaitingMessage[]>>;
+  /** The errors with which a session's runs ended, oldest first, where its trajectory has them. */
+  runErrors?(session: Session, since: number): Promise<{ at: number; error: string }[]>;
   watch(onChange: () => void): Unsubscribe;
   close(): void;
 }

@@ -30,6 +30,16 @@ function lineStartBefore(fd: number, offset: number, block: number): number {
 
 /** Lines from the end of the file, newest first. Their positions are byte offsets. */
 export function* readBackward(file: string, before = Infinity, sizes: ReadSizes = BACKWARD): Generator<StoredLine[]> {
+  for (const { start, bytes } of chunksBackward(file, before, sizes))
+    yield bytes ? parseLines(bytes, (offset) => start + offset).lines.reverse() : [oversizedLine(start)];
+}
+
+/** The same in runs of whole lines, unparsed. */
+export function* chunksBackward(
+  file: string,
+  before: number,
+  sizes: ReadSizes = FORWARD,
+): Generator<Chunk & { start: number }> {
   const fd = openToRead(file);
   if (fd === undefined) return;
   try {
@@ -39,11 +49,8 @@ export function* readBackward(file: string, before = Infinity, sizes: ReadSizes 
       const firstWhole = blockStart === 0 ? 0 : block.indexOf(NEWLINE) + 1;
       const holdsWholeLine = blockStart === 0 || (firstWhole > 0 && firstWhole < block.length);
       const start = holdsWholeLine ? blockStart + firstWhole : lineStartBefore(fd, blockStart, sizes.block);
-      if (end - start > sizes.longestLine) yield [oversizedLine(start)];
-      else {
-        const bytes = holdsWholeLine ? block.subarray(firstWhole) : readRange(fd, start, end);
-        yield parseLines(bytes, (offset) => start + offset).lines.reverse();
-      }
+      if (end - start > sizes.longestLine) yield { start, oversized: true };
+      else yield { start, bytes: holdsWholeLine ? block.subarray(firstWhole) : readRange(fd, start, end) };
       end = start;
     }
   } finally {

@@ -1,6 +1,6 @@
 import type { Coverage } from '../doctor/coverage.ts';
 import { groupedBy } from '../model/collections.ts';
-import type { Finding } from '../model/finding.ts';
+import type { Finding, Unchecked } from '../model/finding.ts';
 import { listed } from '../model/numbers.ts';
 import { findingLines, severityMark } from './findings.ts';
 import { counted, grouped, shortKey, shortPlace } from './format.ts';
@@ -17,14 +17,17 @@ export function findingCounts(findings: readonly Finding[]): string {
   return [...groups].map(([noun, { length }]) => counted(length, noun)).join(', ') || 'nothing wrong';
 }
 
+export const uncheckedLines = (unchecked: readonly Unchecked[], width: number): Line[] =>
+  unchecked.flatMap(({ what, why }) =>
+    hanging(line(faint('? ')), [line(`Not examined: ${what}. `, faint(why))], width),
+  );
+
 /** What was examined and with what result, then what was not. */
 export function coverageLines({ checked, unchecked }: Coverage, findings: readonly Finding[], width: number): Line[] {
   const summary = `Examined ${listed(checked)}: ${findingCounts(findings)}.`;
   return [
     ...wrap(line(span(summary, findings.length > 0 ? 'strong' : 'good')), width),
-    ...unchecked.flatMap(({ what, why }) =>
-      hanging(line(faint('? ')), [line(`Not examined: ${what}. `, faint(why))], width),
-    ),
+    ...uncheckedLines(unchecked, width),
   ];
 }
 

@@ -1,4 +1,6 @@
 import type { Finding, Severity } from '../model/finding.ts';
+import { sessionsOf } from '../model/finding.ts';
+import { listed } from '../model/numbers.ts';
 import { shortKey, shortPlace } from './format.ts';
 import { hanging } from './layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong, textLines } from './line.ts';
@@ -19,7 +21,7 @@ export function findingLines(finding: Finding, width: number): Line[] {
   const { code, severity, message, fix, sessionKey, file, snippet } = finding;
   const heading = joined([
     strong(code),
-    sessionKey && shortKey(sessionKey),
+    sessionKey && listed(sessionsOf(finding).map(shortKey), 3),
     file && faint(shortPlace({ ...finding, file })),
   ]);
   return [

@@ -12,6 +12,8 @@ const SHOWN_APART = new Set([
   'message',
   'channel',
   'sessionId',
+  'subsystem',
+  'fields',
 ]);
 const EVENT_COLUMNS = 20;
 /** With less room, the message comes before the session and the sender, so that it is not the part that is cut. */
@@ -24,8 +26,8 @@ function toneOf({ level }: LogEvent): Tone {
 function details(event: LogEvent): string {
   // OpenClaw's text repeats what has a column of its own.
   const repeated = /^[a-zA-Z ]+: (?=\w+=)|^\[[\w-]+\] | ?\b(?:sessionKey=|sessionId=|lane=session:)\S+/g;
-  const message = typeof event.message === 'string' ? event.message.replace(repeated, '').trim() : '';
-  const pairs = Object.entries(event)
+  const message = event.message?.replace(repeated, '').trim();
+  const pairs = [...Object.entries(event), ...Object.entries(event.fields ?? {})]
     .filter(([name, value]) => !SHOWN_APART.has(name) && value !== undefined && value !== null)
     .map(([name, value]) => `${name}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
   return [message, ...pairs].filter(Boolean).join(' ');

@@ -15,7 +15,7 @@ test.each([
   const stale = await control.propose({ action: 'undo', target: target() });
   await control.act('undo');
   await control.controller.perform(stale).catch(() => {});
-  const events = await new LogReader(await control.look(), { limit: 100, containing: '"write.' }).read();
+  const events = await new LogReader(await control.look(), { limit: 100, matching: /"write\./ }).read();
   expect(events.map(({ event, route, sessionKey, outcome }) => [event, route, sessionKey, outcome])).toEqual([
     ['write.send', 'engine', MAIN, 'done'],
     ['write.send', 'engine', MAIN, 'done'],

@@ -61,21 +61,27 @@ class Author extends Dice {
     return this.message(undefined, { to: MEMBERS[0], model: !isCalm && this.chance(0.4) ? { status: 400 } : {} });
   }
 
-  round(isCalm, isLast) {
-    const event = isCalm ? undefined : this.pick([undefined, undefined, undefined, 'restart', 'kill', 'bad-config']);
+  /** After a 401 the gateway leaves its key alone for minutes, so that can only end a story. */
+  lastRound() {
+    const [first, second] = MEMBERS;
+    return {
+      messages: [this.message(first, { model: { status: 401 }, afterMs: 0 }), this.message(second, { afterMs: 6000 })],
+    };
+  }
+
+  round(isCalm) {
+    const event = isCalm || this.chance(0.6) ? undefined : this.pick(['restart', 'kill', 'bad-config']);
     const isDisrupted = event === 'restart' || event === 'kill';
-    const [forJobs, ...writers] = MEMBERS;
+    // The first is kept for jobs, so that what reaches a chat is of one kind.
+    const writers = MEMBERS.slice(1);
     const acts = writers.map((from) =>
       isCalm || isDisrupted || this.chance(0.45) ? this.harmless(from) : this.troubled(from),
     );
-    // After a 401 the gateway leaves its key alone for minutes, so that can only end a story.
-    const revoked = isLast && !isCalm && !isDisrupted ? [this.message(forJobs, { model: { status: 401 } })] : [];
     const messages = [
       ...acts.flat(),
-      ...revoked,
       this.inRoom(),
       ...(this.chance(0.5) ? [this.message(this.pick(STRANGERS), { isLetIn: false })] : []),
-      ...(!isDisrupted && !isLast && this.chance(0.5) ? [this.job(isCalm)] : []),
+      ...(!isDisrupted && this.chance(0.5) ? [this.job(isCalm)] : []),
     ];
     return { isCalm, event, eventAfterMs: this.between(2000, 9000), messages };
   }
@@ -86,6 +92,9 @@ export function storyOf(seed) {
   const isCalm = (index) => index < CALM_ROUNDS || seed % CALM_EVERY === 0;
   return {
     dmPolicy: author.pick(['pairing', 'allowlist']),
-    rounds: Array.from({ length: ROUNDS }, (_, index) => author.round(isCalm(index), index === ROUNDS - 1)),
+    rounds: [
+      ...Array.from({ length: ROUNDS }, (_, index) => author.round(isCalm(index))),
+      ...(isCalm(ROUNDS) ? [] : [author.lastRound()]),
+    ],
   };
 }

@@ -8,6 +8,7 @@ import { MEMBERS, ROOM } from './story.js';
 
 const TURN_SECONDS = 40;
 const QUIET_MS = 5000;
+const ERROR_NOTICE = /^⚠️|request failed|timed out|try again/i;
 const ERRORS = {
   400: 'invalid_request_error',
   401: 'authentication_error',
@@ -36,7 +37,7 @@ function outcomeOf({ isLetIn, seen }) {
   if (seen.isReceived) return 'answered';
   if (seen.isWritten) return 'undelivered';
   if (seen.isSilenced) return 'silent';
-  return seen.calls > 0 || seen.isNotified ? 'failed' : 'dropped';
+  return seen.calls > 0 || seen.notice ? 'failed' : 'dropped';
 }
 
 export class World {
@@ -64,18 +65,21 @@ export class World {
 
   receive(chat, text) {
     const answered = numbersIn(text, 'answer');
-    for (const message of this.messages) {
-      if (chatOf(message) !== chat) continue;
-      if (answered.includes(message.number)) message.seen.isReceived = true;
-      if (answered.length > 0 || !this.current.includes(message)) continue;
-      message.seen[message.text === '/stop' ? 'isReceived' : 'isNotified'] = true;
-    }
+    const inChat = this.messages.filter((message) => chatOf(message) === chat && message.isLetIn);
+    for (const { number, seen } of inChat) seen.isReceived ||= answered.includes(number);
+    const open = inChat.filter((one) => this.current.includes(one) && !one.seen.isWritten && !one.seen.notice);
+    const stop = open.find((one) => one.text === '/stop');
+    if (stop && answered.length === 0) stop.seen.isReceived = true;
+    else if (open[0] && ERROR_NOTICE.test(text)) open[0].seen.notice = text.slice(0, 60);
   }
 
   reply({ messages }) {
     this.lastCallAt = Date.now();
     const numbers = numbersIn(JSON.stringify(messages), 'question');
-    const inView = this.current.filter(({ number, isLetIn }) => isLetIn && numbers.includes(number));
+    // Whoever was told that their message failed has to send it again.
+    const inView = this.current.filter(
+      ({ number, isLetIn, seen }) => isLetIn && !seen.notice && numbers.includes(number),
+    );
     // A message that waits may be quoted in front of the one whose turn it is.
     const asked = inView.filter(({ seen }) => !seen.isWritten);
     const message = asked[0] ?? inView.at(-1);
@@ -108,7 +112,7 @@ export class World {
     if (from) this.telegram.write(from, text, room);
     else message.jobId = await this.schedule(text, to);
     if (!message.isAborted) return;
-    await until('the turn that is to be stopped', () => message.seen.calls > 0 || message.seen.isNotified);
+    await until('the turn that is to be stopped', () => message.seen.calls > 0 || message.seen.notice);
     await this.send({ from, text: '/stop', afterMs: 1000, model: {}, isLetIn: true });
   }
 

@@ -1,16 +1,13 @@
 import type { ExaminedLink } from '../../inspect/routes/links.ts';
+import type { Account } from '../../inspect/trace/account.ts';
 import type { Finding } from '../../model/finding.ts';
-import type { GatewayQueues } from '../../model/gateway-queues.ts';
+
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
-import { MINUTE } from '../../model/time.ts';
 import type { SeenSender } from '../../rules/turns/senders.ts';
 import type { Spot } from '../../rules/turns/turn.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Digest, Tally } from '../scan/digest.ts';
-
-/** A run that has been silent this long, or a lock that has been held this long, is taken for dead. */
-export const LONGEST_RUN_MS = 30 * MINUTE;
 
 /** One session, with what its transcript holds. */
 interface SessionFacts {
@@ -43,7 +40,10 @@ export interface Survey {
   /** The live transcripts that no readable row refers to. */
   strays: readonly Transcript[];
   links: ExaminedLink[];
-  queues: GatewayQueues;
+  /** Of the last day. */
+  account: Account;
+  /** A session's transcript, and the place there of its latest failure. */
+  failedAt(session: Session): Spot & { file: string };
   now: number;
   signal?: AbortSignal;
 }

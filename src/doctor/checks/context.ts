@@ -1,5 +1,6 @@
 import { configSnippet } from '../../config/spellings.ts';
 import type { MemoryFile } from '../../inspect/memory/files.ts';
+import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import type { Finding } from '../../model/finding.ts';
 import { grouped, percent } from '../../model/numbers.ts';
 import { MINUTE, roughDuration } from '../../model/time.ts';
@@ -10,7 +11,7 @@ import { decideReset, resetPolicy } from '../../rules/reset.ts';
 import { thresholdsOf } from '../../rules/thresholds.ts';
 import { judgeTokens } from '../../rules/token-count.ts';
 import type { Spot } from '../../rules/turns/turn.ts';
-import { LONGEST_RUN_MS, type SessionCheck, spotOf, type TranscriptCheck } from './check.ts';
+import { type SessionCheck, spotOf, type TranscriptCheck } from './check.ts';
 
 const NEARLY_FULL = 0.9;
 /** With less than this left for the next message and its answer, the overflow comes first. */

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
 import { fold } from '../../model/lenient.ts';
 import type { Row } from '../../model/session.ts';
 import type { StoreFiles } from '../../model/source.ts';
 import { sourceOf } from '../../storage/installation.ts';
-import { andMore, LONGEST_RUN_MS, type SessionCheck, spotOf, type TranscriptCheck, whileStopped } from './check.ts';
+import { andMore, type SessionCheck, spotOf, type TranscriptCheck, whileStopped } from './check.ts';
 
 export const corruptLine: TranscriptCheck = ({ installation, digest: { damaged } }) => {
   if (!damaged) return undefined;

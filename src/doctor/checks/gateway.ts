@@ -80,6 +80,13 @@ export function gatewayFindings(installation: Installation, health: GatewayHealt
   return isDown ? [gatewayDown(installation, health, now), ...channels] : channels;
 }
 
+/** The gateway's findings before those of the files. No start will work on a config that it rejects. */
+export function withGatewayFindings(ofGateway: readonly Finding[], inFiles: readonly Finding[]): Finding[] {
+  const isRejected = inFiles.some(({ code, severity }) => code === 'invalid-config' && severity === 'error');
+  const fix = 'Correct the config first: it will not start on this one. See invalid-config.';
+  return [...ofGateway.map((one) => (isRejected && one.code === 'gateway-down' ? { ...one, fix } : one)), ...inFiles];
+}
+
 export function gatewayUnchecked(health: GatewayHealth | undefined): Unchecked[] {
   const starting = (health?.channels ?? []).filter(({ state }) => state === 'starting').map(channelName);
   if (health?.channelDoubt) return [{ what: 'whether the channels are connected', why: health.channelDoubt.why }];

@@ -1,3 +1,4 @@
+import { badOutcomes, incidents } from './answers.ts';
 import type { SessionCheck, StateCheck, TranscriptCheck } from './check.ts';
 import { duplicateConfigKey, noModel, ollamaContext, pruningInactive } from './config.ts';
 import { compactionLoop, contextNearlyFull, resetOverdue, tokenCountMismatch } from './context.ts';
@@ -11,16 +12,9 @@ import {
   unpairedToolCall,
   unreadLine,
 } from './damage.ts';
-import {
-  outboxBacklog,
-  replyKeptPrivate,
-  stuckInbox,
-  subagentUnreported,
-  undeliveredFromQueue,
-  undeliveredReply,
-} from './delivery.ts';
+import { outboxBacklog, subagentUnreported } from './delivery.ts';
 import { oversizedTranscript, storeOverBudget } from './disk.ts';
-import { jobFailed, poisonedSession, turnFailed } from './failures.ts';
+import { poisonedSession } from './failures.ts';
 import { identityLinkConflict, linkIneffective, suspectLink, unverifiedLink } from './links.ts';
 import { openGroupCommands, openNotes } from './privacy.ts';
 import { sessionFenced, staleLock, stuckRun, suspendedSender } from './stalls.ts';
@@ -49,9 +43,7 @@ export const SESSION_CHECKS: readonly SessionCheck[] = [
   routeMismatch,
   sessionFenced,
   poisonedSession,
-  turnFailed,
-  undeliveredReply,
-  replyKeptPrivate,
+
   stuckRun,
   missingTranscript,
   ...TRANSCRIPT_CHECKS,
@@ -92,9 +84,8 @@ export const LIVE_CHECKS: readonly StateCheck[] = [
   staleLock,
   suspendedSender,
   outboxBacklog,
-  stuckInbox,
-  undeliveredFromQueue,
+  badOutcomes,
+  incidents,
   subagentUnreported,
-  jobFailed,
   storeOverBudget,
 ];

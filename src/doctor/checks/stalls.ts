@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { hasWork } from '../../model/inbox.ts';
@@ -7,7 +8,7 @@ import { roughDuration } from '../../model/time.ts';
 import { isSuspended, readInboxes, readLease, standstillOf } from '../../storage/inbox.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { readLock } from '../../storage/locks.ts';
-import { LONGEST_RUN_MS, type SessionCheck, type StateCheck, type Survey } from './check.ts';
+import type { SessionCheck, StateCheck, Survey } from './check.ts';
 
 export const stuckRun: SessionCheck = ({ session: { row, store }, digest, now }) => {
   if (row.status !== 'running') return undefined;

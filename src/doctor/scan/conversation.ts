@@ -15,6 +15,13 @@ type Noted = Pick<
   'startedAt' | 'lastEntryAt' | 'lastCall' | 'compactionRun' | 'lastHumanTurn' | 'longestPause'
 >;
 
+const isOdd = (turn: Turn | undefined, next?: Turn): boolean =>
+  turn !== undefined &&
+  (turn.startedBy !== 'person' ||
+    turn.ending !== 'answered' ||
+    turn.lastFailure !== undefined ||
+    turn.spot.at === next?.spot.at);
+
 /** Notes who spoke and when, the last model call, and bursts of compaction. */
 export class ConversationTracker {
   private readonly noted: Noted = {};
@@ -22,6 +29,8 @@ export class ConversationTracker {
   private compactions: number[] = [];
   /** When a person last spoke or was answered. Heartbeats do not count. */
   private attendedAt?: number;
+  private turn?: Turn;
+  private oddTurnAt?: number;
 
   constructor(profile: Profile) {
     this.senders = new SenderTally(profile, (turn) => this.addPersonsTurn(turn));
@@ -31,6 +40,10 @@ export class ConversationTracker {
     const { noted } = this;
     const { type, message } = entry;
     this.senders.add(entry, turn);
+    if (turn?.spot !== this.turn?.spot)
+      this.oddTurnAt = isOdd(this.turn, turn) ? (this.turn?.spot.at ?? spot.at) : this.oddTurnAt;
+    if (message?.model === 'delivery-mirror') this.oddTurnAt = spot.at;
+    this.turn = turn;
     noted.startedAt ??= spot.at;
     noted.lastEntryAt = spot.at ?? noted.lastEntryAt;
     if (message && entry.appendMode !== 'side' && isSuccessfulCall(message)) {
@@ -49,8 +62,9 @@ export class ConversationTracker {
     }
   }
 
-  facts(): Noted & Senders {
-    return Object.assign(this.senders.result(), this.noted);
+  facts(): Noted & Senders & Pick<Digest, 'oddTurnAt'> {
+    const oddTurnAt = isOdd(this.turn) ? this.noted.lastEntryAt : this.oddTurnAt;
+    return Object.assign(this.senders.result(), this.noted, { oddTurnAt });
   }
 
   private addCompaction(spot: Spot): void {

@@ -83,6 +83,8 @@ export interface Digest extends Senders {
   // The rest counts from the last reset, where a release keeps resets inside the transcript.
   startedAt?: number;
   lastHumanTurn?: Spot;
+  /** When the latest turn began that was anything but a person's new message, answered at once. */
+  oddTurnAt?: number;
   /** The human turn that came after the longest silence. */
   longestPause?: Spot & { ms: number };
 }

@@ -2,6 +2,7 @@ import { type Entry, parseLine } from '../../model/entry.ts';
 import { bulkParser, isRecord, parseJson } from '../../model/lenient.ts';
 import { type Block, type Message, messageSchema, textBlock } from '../../model/message.ts';
 import { savedNumber, savedTime } from '../../model/saved-numbers.ts';
+import { PROMPT_ERROR } from '../../rules/turns/turn.ts';
 
 // A quick way past the schema, for the fields that a scan reads. A test holds the two to the same result.
 
@@ -71,6 +72,7 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
 /** Validating a whole entry takes twice as long as parsing it, so that is done only for those that name a sender. */
 function outlineValue(value: unknown): Entry | undefined {
   if (!isRecord(value) || typeof value.type !== 'string' || value.type === 'custom_message') return undefined;
+  if (value.customType === PROMPT_ERROR) return undefined;
   return {
     type: value.type,
     id: text(value.id),

@@ -11,6 +11,8 @@ const engineLine = z.looseObject({
   sessionKey: orNull,
   from: orNull,
   level: text,
+  message: text,
+  sessionId: text,
 });
 
 /** The file's lines hold their arguments under "0", "1" and "2". The console's JSON style has `message` alone. */
@@ -38,24 +40,38 @@ function subsystemOf(line: Record<string, unknown>): string | undefined {
   return /^\{"(?:subsystem|module)":"([^"]+)"/.exec(String(line[0]))?.[1] ?? text.parse(line.subsystem);
 }
 
-/** Of the fields that a line may carry beside its text, those that say what went wrong and to whom. */
-const TELLING_FIELDS = ['error', 'runId', 'sessionKey', 'sessionId'];
+/** These say where a line was written, not what happened. */
+const PLUMBING =
+  /^(?:[012]|_meta|time|level|message|consoleMessage|subsystem|module|hostname|pid|threadId|isMainThread|(?:trace|span|parentSpan)(?:Id|Flags))$/;
+const PAIRING_CODE = /(?<=\bcode\W{1,4})[A-Z2-9]{8}\b/g;
 
-function fieldsOf(line: Record<string, unknown>): string[] {
-  const fields = [line[0], line[1], line[2]].find(isRecord) ?? line;
-  return TELLING_FIELDS.flatMap((name) => {
-    const value = fields[name];
-    return typeof value === 'string' ? `${name}=${/\s/.test(value) ? JSON.stringify(value) : value}` : [];
+function fieldsOf(line: Record<string, unknown>, sentence: string): LogEvent['fields'] {
+  const given = Object.entries([line[0], line[1], line[2]].find(isRecord) ?? line).flatMap(([name, value]) => {
+    const plain = isRecord(value) ? value.message : value;
+    const isKept = ['string', 'number', 'boolean'].includes(typeof plain) && !PLUMBING.test(name);
+    return isKept && !(name === 'code' && /pair/i.test(sentence)) ? [[name, plain]] : [];
   });
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+/** The `name=value` pairs of a sentence, under those that were logged as fields. */
+export function factsOf({
+  message = '',
+  fields,
+}: Pick<LogEvent, 'message' | 'fields'>): Record<string, string | undefined> {
+  const known = [...message.matchAll(PAIR)].filter(([, , value]) => value !== 'unknown');
+  // Reversed, so that a pair quoted in a later message preview never replaces the real one.
+  const pairs = known.reverse().map((pair) => pair.slice(1));
+  return Object.fromEntries([...pairs, ...Object.entries(fields ?? {}).map(([name, value]) => [name, `${value}`])]);
 }
 
 function fromOpenClaw(line: z.infer<typeof openClawLine>, time: number): LogEvent {
   const subsystem = subsystemOf(line);
   const words = (subsystem ? [line[1], line[2]] : [line[0], line[1], line[2]]).filter((one) => typeof one === 'string');
-  const message = [line.message ?? words.join(' '), ...fieldsOf(line)].join(' ');
-  const known = [...message.matchAll(PAIR)].filter(([, , value]) => value !== 'unknown');
-  // Reversed, so that a pair quoted in a later message preview never replaces the real one.
-  const pairs: Record<string, string | undefined> = Object.fromEntries(known.reverse().map((pair) => pair.slice(1)));
+  const sentence = line.message || words.join(' ');
+  const message = /pair/i.test(sentence) ? sentence.replace(PAIRING_CODE, '[hidden]') : sentence;
+  const fields = fieldsOf(line, message);
+  const pairs = factsOf({ message, fields });
   const name = EVENT_NAME.exec(message)?.slice(1).find(Boolean);
   return {
     ts: new Date(time).toISOString(),
@@ -66,7 +82,9 @@ function fromOpenClaw(line: z.infer<typeof openClawLine>, time: number): LogEven
     sessionId: pairs.sessionId ?? line.session_id,
     level: (line._meta?.logLevelName ?? line.level)?.toLowerCase(),
     channel: pairs.channel,
+    subsystem,
     message,
+    fields,
   };
 }
 

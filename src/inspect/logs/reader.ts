@@ -2,8 +2,9 @@ import type { LogEvent } from '../../model/event.ts';
 import { parseJson } from '../../model/lenient.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
+import { decode, NEWLINE } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
-import { readBackward } from '../../storage/line-reader.ts';
+import { chunksBackward } from '../../storage/line-reader.ts';
 import { watchFiles } from '../../storage/watch.ts';
 import { type LogFile, logFiles, logPlaces } from './files.ts';
 import { parseConsoleLine, parseLogLine } from './parse.ts';
@@ -12,10 +13,35 @@ import { type Subject, subjectOf } from './subject.ts';
 /** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
 const RECHECK_MS = SECOND;
 
+const POLLING = /res ✓ (?:health|status|[\w.]+\.(?:list|get|status|history|describe|lanes|(?:un)?subscribe)) /;
+const LOGGED_AT = /"(?:ts|date|time)":"(\d{4}-[^"]+)"/;
+
+/** The lines of a chunk, or only those that hold a match, newest first. */
+function linesIn(bytes: Buffer, matching = /\S/): string[] {
+  const raw = bytes.toString('latin1');
+  const finder = new RegExp(matching.source, `g${matching.flags}`);
+  const lines = [];
+  for (let match = finder.exec(raw); match; match = finder.exec(raw)) {
+    const offset = raw.lastIndexOf('\n', match.index) + 1;
+    const newline = raw.indexOf('\n', match.index);
+    const end = newline < 0 ? raw.length : newline;
+    lines.push(decode(bytes.subarray(offset, end)).trimEnd());
+    finder.lastIndex = end;
+  }
+  return lines.reverse();
+}
+
+const firstTimeIn = (bytes: Buffer): number =>
+  Date.parse(LOGGED_AT.exec(bytes.toString('latin1', 0, 16_384))?.[1] ?? '');
+
 interface LogQuery {
   sessionKey?: string;
-  /** Only lines that hold this text are read as events. */
-  containing?: string;
+  /** Only lines that hold a match are read as events. It is tried on bytes, so it is ASCII. */
+  matching?: RegExp;
+  /** The first read goes back no further than about this time. */
+  since?: number;
+  /** Leaves out the gateway's notes of calls that only read, such as clawscope's own. */
+  hidesPolling?: boolean;
   /** How many of the latest events the first read gives. */
   limit: number;
 }
@@ -25,6 +51,8 @@ export class LogReader {
   /** By inode, the offset up to which a file has been read. */
   private offsets?: Map<number, number>;
   private readonly subject?: Subject;
+  /** The last read left out older events, because of the limit. */
+  isCut = false;
 
   constructor(
     private readonly installation: Installation,
@@ -37,11 +65,13 @@ export class LogReader {
   async read(signal?: AbortSignal): Promise<LogEvent[]> {
     const limit = this.offsets ? Infinity : this.query.limit;
     const logs = logFiles(this.installation);
+    this.isCut = false;
     const offsets = new Map(logs.flat().map(({ inode, size }) => [inode, size]));
     const events: LogEvent[][] = [];
     for (const files of logs) {
       const newestFirst: LogEvent[] = [];
       for await (const event of this.unread(files, offsets, signal)) if (newestFirst.push(event) >= limit) break;
+      this.isCut ||= newestFirst.length >= limit;
       events.push(newestFirst.reverse());
     }
     this.offsets = offsets;
@@ -80,28 +110,31 @@ export class LogReader {
     signal?: AbortSignal,
   ): AsyncGenerator<LogEvent> {
     const { subject } = this;
-    const { containing = '' } = this.query;
+    const { matching, since = -Infinity, hidesPolling } = this.query;
     let later: LogEvent | undefined;
     for (const { file, inode, size, printedAt } of files) {
       let at = printedAt;
       const seen = this.offsets?.get(inode) ?? 0;
       const start = seen > size ? 0 : seen;
       if (start === size) continue;
-      for (const batch of readBackward(file, size)) {
-        for (const { position, text } of batch.filter((line) => line.position >= start)) {
-          const isGrowing = position + Buffer.byteLength(text) >= size && parseJson(text) === undefined;
-          if (isGrowing) offsets.set(inode, position);
-          else if (at !== undefined) {
+      for (const { start: position, bytes = Buffer.of() } of chunksBackward(file, size)) {
+        const unseen = bytes.subarray(Math.max(0, start - position));
+        const whole = unseen.lastIndexOf(NEWLINE) + 1;
+        const isGrowing = whole < unseen.length && parseJson(decode(unseen.subarray(whole))) === undefined;
+        if (isGrowing) offsets.set(inode, size - unseen.length + whole);
+        for (const text of linesIn(isGrowing ? unseen.subarray(0, whole) : unseen, matching)) {
+          if (at !== undefined) {
             const printed = parseConsoleLine(text, at);
             at = printed.at;
-            if (printed.event && !subject && text.includes(containing)) yield printed.event;
-          } else if (text.includes(containing) && (subject?.mayBeIn(text) ?? true)) {
+            if (printed.event && !subject) yield printed.event;
+          } else if ((subject?.mayBeIn(text) ?? true) && !(hidesPolling && POLLING.test(text))) {
             later = parseLogLine(text, later);
             const event = subject ? subject.claim(later) : later;
             if (event) yield event;
           }
         }
-        if (batch.some(({ position }) => position <= start)) break;
+        if (firstTimeIn(bytes) < since || (at ?? Infinity) < since) return;
+        if (position <= start) break;
         await breathe(signal);
       }
     }

@@ -63,7 +63,11 @@ async function orUnobservable(read: () => ActivityReport | Promise<ActivityRepor
 
 async function storedReport(source: SessionSource): Promise<ActivityReport> {
   const byKey = await source.waitingInput?.();
-  const sessions = [...(byKey ?? [])].map(([key, waiting]) => ({ key, running: false, waiting }));
+  const sessions = [...(byKey ?? [])].map(([key, accepted]) => {
+    const stranded = accepted.filter(({ isStranded }) => isStranded);
+    const waiting = accepted.filter(({ isStranded }) => !isStranded);
+    return { key, running: false, waiting, ...(stranded.length > 0 && { stranded }) };
+  });
   return { observable: byKey !== undefined, sessions };
 }
 

@@ -12,6 +12,7 @@ import type { SeenSender, Senders } from '../../rules/turns/senders.ts';
 import { fileVersion } from '../../storage/files.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { readForward } from '../../storage/line-reader.ts';
+import { trajectoryOf } from '../../storage/trajectory.ts';
 import { LogReader } from '../logs/reader.ts';
 import { sifted } from '../transcripts/sifting.ts';
 import { withChannel } from './channel.ts';
@@ -56,7 +57,7 @@ export class SenderEvidence {
   private readonly readLog = coalesced(() => this.readNewEvents());
 
   private constructor(private readonly installation: Installation) {
-    this.log = new LogReader(installation, { containing: 'message received', limit: MOST_LOG_EVENTS });
+    this.log = new LogReader(installation, { matching: /message received/, limit: MOST_LOG_EVENTS });
     this.members = membersOf(installation.config.settings);
   }
 
@@ -177,7 +178,7 @@ const cache = new Map<string, { version: string; starts: Pickup[] }>();
 /** The trajectory beside a transcript names the channel of each run, in one short line among very long ones. */
 async function readRunStarts(transcript: Transcript, signal?: AbortSignal): Promise<Pickup[]> {
   if (!transcript.file.endsWith('.jsonl')) return [];
-  const file = transcript.file.replace(/\.jsonl$/, '.trajectory.jsonl');
+  const file = trajectoryOf(transcript.file);
   const version = fileVersion(file);
   const cached = cache.get(file);
   if (cached?.version === version) return cached.starts;

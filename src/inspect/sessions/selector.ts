@@ -1,6 +1,6 @@
-import { groupedBy } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { bySession } from '../../model/finding.ts';
 import { fold } from '../../model/lenient.ts';
 import { SELECTOR_TERMS, SESSION_KINDS, type Session } from '../../model/session.ts';
 import { parseDuration } from '../../model/time.ts';
@@ -133,7 +133,7 @@ export function selectSessions(
   const { sessions } = installation;
   if (selector.terms.length === 0) return sessions;
   const known = needsDoctor(selector) ? examined : undefined;
-  const findings = groupedBy(known?.findings ?? [], ({ sessionKey }) => sessionKey);
+  const findings = bySession(known?.findings ?? []);
   const senders = new Map(known?.sessionSenders.map(({ session, senders }) => [session.store + session.key, senders]));
   const facts: Facts = {
     installation,

@@ -6,8 +6,8 @@ import type { ProfileName } from '../../model/release.ts';
 import type { SessionState } from '../../model/session.ts';
 import type { StorageKind } from '../../model/source.ts';
 import { failureOfRow } from '../../rules/lifecycle.ts';
-import { QueueReader } from '../../storage/gateway-queues.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { sharedRelease } from '../../storage/records/reader.ts';
 import { contextRatio, outcomeRowOf, readingProblems, type SessionSummary, summariseAll } from '../sessions/summary.ts';
 import { withoutRepeatedRuns } from '../sessions/tree.ts';
 import { chosenSources, whyEmpty } from '../sessions/why-empty.ts';
@@ -59,7 +59,7 @@ async function releaseOf(
   if (detection.owner === 'native') return null;
   const served = gateway?.release ?? (can.readFiles ? undefined : detection.release);
   if (served) return { release: served, evidence: 'as the gateway says' };
-  const { release } = await new QueueReader().read(installation);
+  const release = await sharedRelease(installation);
   if (release) return { release, evidence: 'last opened its database' };
   const written = detection.release ?? config.written('meta.lastTouchedVersion');
   return typeof written === 'string' ? { release: written, evidence: 'last wrote the config' } : null;

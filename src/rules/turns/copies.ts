@@ -1,4 +1,4 @@
-import { type Entry, entryTime } from '../../model/entry.ts';
+import { type Entry, entryTime, storedTime } from '../../model/entry.ts';
 import { type Message, textOf } from '../../model/message.ts';
 import type { Transcript } from '../../model/source.ts';
 import { isModelReply } from './calls.ts';
@@ -42,9 +42,7 @@ export class Copies {
   }
 
   isTakenOver(entry: Entry, transcript: Transcript): boolean {
-    // The time of storing, since a message bears the time at which it was sent.
-    const storedAt = entryTime({ ...entry, message: undefined }) ?? entryTime(entry);
-    return entry.id !== undefined && (storedAt ?? Infinity) < (this.starts.get(transcript) ?? -Infinity);
+    return entry.id !== undefined && (storedTime(entry) ?? Infinity) < (this.starts.get(transcript) ?? -Infinity);
   }
 
   /** Whether it was met before. It counts as met from now on. */

@@ -22,7 +22,7 @@ export interface StoredCall {
 export type Starter = 'person' | 'cron' | 'heartbeat' | 'agent' | 'system';
 
 /** `open`: nothing stored says how it ended, so it may still run. */
-type Ending = 'open' | 'answered' | 'silent' | 'failed' | 'aborted';
+export type Ending = 'open' | 'answered' | 'silent' | 'failed' | 'aborted';
 
 /** A user message and all that follows it, so far. It never changes, so several branches can go on from one. */
 export interface Turn {
@@ -44,6 +44,7 @@ export interface Turn {
 
 const TIMED_OUT = /timed? ?out/i;
 const FAILED_BEFORE_REPLY = 'run-failed-before-reply';
+export const PROMPT_ERROR = 'openclaw:prompt-error';
 
 export const spotOfEntry = (entry: Entry, line?: number): Spot => ({ line, entryId: entry.id, at: entryTime(entry) });
 
@@ -78,6 +79,9 @@ function endingAt(message: Message, hasSpoken: boolean): Ending {
 
 function afterCall(turn: Turn, message: Message, spot: Spot): Turn {
   const hasSent = turn.hasSent || toolCallsOf(message).some(sends);
+  // The call that a time-out cut off may be stored after the time-out itself.
+  if (message.stopReason === 'aborted' && turn.ending === 'failed' && !turn.lastCall)
+    return { ...turn, lastCall: { spot, message } };
   const ending = endingAt(message, hasSent);
   const utterances = ending === 'silent' ? withHeartbeats(turn.utterances, message) : turn.utterances;
   return {
@@ -108,6 +112,9 @@ export function turnAfter(turn: Turn | undefined, entry: Entry, spot: Spot, prof
     const error = `${Object(entry.details).error ?? textOf(entry.content)}`;
     return { ...turn, ending: 'failed', lastFailure: { ...spot, error } };
   }
+  // A time-out is stored as an abort, and only this entry tells them apart.
+  const promptError = customType === PROMPT_ERROR ? `${Object(entry.data).error}` : '';
+  if (TIMED_OUT.test(promptError)) return { ...turn, ending: 'failed', lastFailure: { ...spot, error: promptError } };
   const holdsEnvelope = isRuntimeContext(entry) && !turn.lastCall;
   return holdsEnvelope && turn.prompt
     ? opened(turn.spot, turn.prompt, utterancesOf(turn.prompt, entry, profile))

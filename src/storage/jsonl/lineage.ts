@@ -5,6 +5,7 @@ import { originOf, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
 import { firstEntry } from '../lines.ts';
+import { trajectoryOf } from '../trajectory.ts';
 import { TranscriptFile } from './transcript-file.ts';
 
 /** A reset archives one transcript and starts the next within this long. */
@@ -18,7 +19,7 @@ const headerOf = (transcript: Transcript): Promise<Entry | undefined> => firstEn
 
 /** The key that the engine wrote in the header, or OpenClaw in the trajectory that outlives a reset. */
 export async function recordedKey(transcript: TranscriptFile): Promise<string | undefined> {
-  const trajectory = transcript.file.replace(/\.jsonl(\.[^\\/]*)?$/, '.trajectory.jsonl');
+  const trajectory = trajectoryOf(transcript.file);
   const header = await headerOf(transcript);
   return header?.sessionKey ?? (await headerOf(new TranscriptFile(trajectory, transcript.sessionId)))?.sessionKey;
 }

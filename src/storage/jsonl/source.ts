@@ -8,6 +8,7 @@ import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
 import { fileVersion, namesIn } from '../files.ts';
 import { mistypedFields } from '../mistyped-fields.ts';
+import { readRunErrors } from '../trajectory.ts';
 import { watchFiles } from '../watch.ts';
 import { ancestorsOf, keysByHandover, keysOnRecord, recordedKey } from './lineage.ts';
 import { transcriptPath } from './names.ts';
@@ -91,6 +92,10 @@ export class JsonlSource implements SessionSource {
     const archives = this.stored().filter(({ status }) => status !== 'live');
     if (archives.length === 0) return [];
     return ancestorsOf(session, this.transcript(session), archives, await keysOnRecord((await this.list()).sessions));
+  }
+
+  async runErrors(session: Session, since: number): Promise<{ at: number; error: string }[]> {
+    return readRunErrors(this.transcript(session).file, since);
   }
 
   async allTranscripts(): Promise<Transcript[]> {

@@ -7,6 +7,7 @@ import type { Listing, ListScope, SessionSource, Transcript, Unsubscribe } from 
 import { breathe } from '../../model/time.ts';
 import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
+import { runErrorIn } from '../trajectory.ts';
 import { archivedTranscript } from './archive.ts';
 import { Database } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
@@ -123,6 +124,14 @@ export class SqliteSource implements SessionSource {
     }
     const archives = this.archivedInDatabase();
     return [...transcripts, ...archives, ...this.archivedOnDisk(new Set(archives.map(({ file }) => file)))];
+  }
+
+  async runErrors({ row }: Session, since: number): Promise<{ at: number; error: string }[]> {
+    const table = 'trajectory_runtime_events';
+    if (!this.database.has(table, 'session_id', 'created_at', 'event_json')) return [];
+    const sql = `SELECT ${asText('event_json')} AS json FROM ${table}
+      WHERE session_id = ? AND created_at >= ? AND instr(event_json, '"promptError"') ORDER BY created_at`;
+    return this.database.all<{ json: string }>(sql, row.sessionId ?? '', since).flatMap(({ json }) => runErrorIn(json));
   }
 
   async waitingInput(): Promise<Map<string, WaitingMessage[]>> {

@@ -14,14 +14,14 @@ function fromClients(agent: Database): Waiting[] {
   const table = 'session_pending_inputs';
   if (!agent.has(table)) return [];
   const unconsumed = agent.has(table, 'consumed_event_id') ? 'AND consumed_event_id IS NULL' : '';
-  const rows = agent.all<{ key: string; acceptedAt: number; content: string | null }>(
-    `SELECT ${asText('session_key')} AS key, accepted_at AS acceptedAt,
+  const rows = agent.all<{ key: string; acceptedAt: number; isStranded: number; content: string | null }>(
+    `SELECT ${asText('session_key')} AS key, accepted_at AS acceptedAt, state = 'interrupted' AS isStranded,
        CASE WHEN json_valid(message_json) THEN ${asText("message_json -> '$.content'")} END AS content
      FROM ${table} WHERE state IN ('queued', 'interrupted') ${unconsumed} ORDER BY seq`,
   );
-  return rows.map(({ key, acceptedAt, content }) => {
+  return rows.map(({ key, acceptedAt, isStranded, content }) => {
     const text = textOf(contentSchema.parse(JSON.parse(content ?? 'null')));
-    return { key, text, from: 'operator', acceptedAt };
+    return { key, text, from: 'operator', acceptedAt, ...(isStranded ? { isStranded: true } : {}) };
   });
 }
 

@@ -17,7 +17,7 @@ export function useLogEvents(
   const [changes, setChanges] = useState(0);
   const tail = useMemo(
     () => ({
-      reader: new LogReader(installation, { sessionKey, limit: MOST_EVENTS }),
+      reader: new LogReader(installation, { sessionKey, limit: MOST_EVENTS, hidesPolling: true }),
       events: [] as LogEvent[],
       cancelledReads,
     }),

@@ -1,4 +1,4 @@
-import { coverageWithGateway, gatewayFindings } from '../../../doctor/checks/gateway.ts';
+import { coverageWithGateway, gatewayFindings, withGatewayFindings } from '../../../doctor/checks/gateway.ts';
 import type { Coverage } from '../../../doctor/coverage.ts';
 import { examineOnce, needsAttention, worstFirst } from '../../../doctor/doctor.ts';
 import { resolveSession } from '../../../inspect/sessions/resolve.ts';
@@ -21,7 +21,9 @@ export async function examine(
     examineOnce(installation, app.now(), session, { onProgress: app.output.progress('examining') }),
     app.gatewayHealth(),
   ]);
-  const findings = worstFirst([...gatewayFindings(installation, health, app.now()), ...examination.findings]);
+  const findings = worstFirst(
+    withGatewayFindings(gatewayFindings(installation, health, app.now()), examination.findings),
+  );
   const { checked, unchecked } = coverageWithGateway(examination, health);
   const examined = session ? 1 : examination.sessionSenders.length;
   return { findings, examined, checked, unchecked };

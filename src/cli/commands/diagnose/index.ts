@@ -10,6 +10,15 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
     load: () => import('./show.ts'),
   },
   {
+    usage: 'trace [who]',
+    rows: 'one',
+    needsFiles: true,
+    summary: 'What became of each message and scheduled run, and what went wrong for everyone',
+    examples: ['trace', 'trace 王伟 --since 7d', 'trace 123456789 --json'],
+    options: () => [flag('--since <time>', 'an ISO time, or an age such as 12h').default('24h')],
+    load: () => import('./trace.ts'),
+  },
+  {
     usage: 'doctor [session]',
     needsFiles: true,
     summary: 'Find cross-talk, damage, stuck runs and config mistakes, each with its cause and fix',

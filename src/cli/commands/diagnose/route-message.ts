@@ -1,3 +1,4 @@
+import { admissionOf } from '../../../inspect/routes/admission.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { chatOfRow } from '../../../model/outbox.ts';
 import type { ChatType } from '../../../model/session.ts';
@@ -22,7 +23,8 @@ export async function run(app: App, options: MessageOptions): Promise<Report> {
   if (channel === undefined || peer === undefined) {
     throw new BadInput('bad-usage', 'A route needs --channel and --peer.', 'Or name a session, or pass --all.');
   }
-  const { config, profile, inputs } = await app.installation();
+  const installation = await app.installation();
+  const { config, profile, inputs } = installation;
   const address = {
     channel,
     peerId: peer,
@@ -37,11 +39,12 @@ export async function run(app: App, options: MessageOptions): Promise<Report> {
   );
   const steps = found.steps.map((step) => ({ ...step, ...(step.setting && config.locate(step.setting)) }));
   const problems = config.problems.filter(({ severity }) => severity === 'error');
+  const admission = await admissionOf(installation, address);
   return {
-    json: { agentId: found.agentId, sessionKey: found.sessionKey, steps, problems },
+    json: { agentId: found.agentId, sessionKey: found.sessionKey, admission, steps, problems },
     lines(width) {
       app.output.remark(problems.flatMap((problem) => findingLines(problem, width)));
-      return routeStepLines(found, config, width);
+      return routeStepLines(found, config, width, admission);
     },
   };
 }

@@ -1,0 +1,108 @@
+import fs from 'node:fs';
+import { asFailure } from '../../model/errors.ts';
+import type { Unchecked } from '../../model/finding.ts';
+import type { ActivityReport } from '../../model/queue.ts';
+import type { Session } from '../../model/session.ts';
+import { breathe, type Job } from '../../model/time.ts';
+import { listedKey } from '../../rules/keys.ts';
+import { closeInstallation, type Installation, openInstallation } from '../../storage/installation.ts';
+import { adapterMark, readOutbox } from '../../storage/outbox.ts';
+import { RecordReader, recordsVersion } from '../../storage/records/reader.ts';
+import { logFiles } from '../logs/files.ts';
+import { readActivity } from '../queue/activity.ts';
+import { type Account, accountOf } from './account.ts';
+import { ClueReader } from './clues.ts';
+import { LONGEST_RUN_MS } from './endings.ts';
+import type { Evidence } from './evidence.ts';
+import { ExchangeReader, type SessionTurns } from './exchanges.ts';
+
+export interface TraceQuery extends Job {
+  since: number;
+  now: number;
+  /** What a gateway reports as running and waiting. Default: what the files tell. */
+  activity?: ActivityReport;
+  /** The sessions whose transcripts are read. Default: all that were active in the window. */
+  choose?(evidence: Evidence): readonly Session[];
+}
+
+/** A row is not touched while its turn runs. */
+export const activeSince = ({ sessions }: Installation, since: number): Session[] =>
+  sessions.filter(({ row }) => (row.updatedAt ?? 0) >= since - LONGEST_RUN_MS);
+
+/** A cron job's row and its latest run's name one transcript. */
+function withoutAliases(sessions: readonly Session[]): Session[] {
+  const jobs = new Set(
+    sessions.filter(({ key }) => key.includes(':cron:')).map(({ key, row }) => `${key} ${row.sessionId}`),
+  );
+  return [...new Set(sessions)].filter(
+    ({ key, row }) => listedKey(key) === key || !jobs.has(`${listedKey(key)} ${row.sessionId}`),
+  );
+}
+
+/** Differs whenever a record or a log does. It never throws: reading them says what is wrong. */
+export function evidenceVersion(installation: Installation): string {
+  try {
+    return installation.can.readFiles ? JSON.stringify([recordsVersion(installation), logFiles(installation)]) : '';
+  } catch (error) {
+    return asFailure(error).code;
+  }
+}
+
+/** Gives the account of a state directory. Asked again, it reads only what has changed. */
+export class Tracer {
+  private readonly records = new RecordReader();
+  private readonly clues = new ClueReader();
+  private readonly exchanges = new ExchangeReader();
+
+  async account(installation: Installation, query: TraceQuery): Promise<Account> {
+    const { since, now, signal } = query;
+    const { stateDir } = installation.paths;
+    const isNative = installation.detection.owner === 'native';
+    const evidence: Evidence = {
+      installation,
+      since,
+      now,
+      records: await this.records.read(installation, since),
+      clues: await this.clues.read(installation, since, signal),
+      activity: query.activity ?? (await readActivity(installation)),
+      outbox: isNative ? { ...readOutbox(stateDir, now), hasAdapter: fs.existsSync(adapterMark(stateDir)) } : undefined,
+      explained: new Set(),
+    };
+    const chosen = query.choose?.(evidence) ?? activeSince(installation, since);
+    const account = await this.judge(chosen, evidence, query);
+    if (!query.choose || account.guessedFrom === undefined) return account;
+
+    // Whoever else was answered at that time may have a better claim to the failure.
+    const { options } = installation;
+    const whole = options.scope ? await openInstallation({ ...options, scope: undefined }) : installation;
+    const keys = new Set(chosen.map(({ key }) => key));
+    const rivals = [...whole.sessions.filter(({ key }) => keys.has(key)), ...activeSince(whole, account.guessedFrom)];
+    return this.judge(rivals, { ...evidence, installation: whole, explained: new Set() }, query).finally(() => {
+      if (whole !== installation) closeInstallation(whole);
+    });
+  }
+
+  private async judge(chosen: readonly Session[], evidence: Evidence, { signal, onProgress }: Job): Promise<Account> {
+    const { installation, since } = evidence;
+    const sessions = withoutAliases(chosen);
+    const read: SessionTurns[] = [];
+    const unread: Unchecked[] = [];
+    for (const session of sessions) {
+      try {
+        read.push(
+          installation.can.readFiles
+            ? await this.exchanges.read(installation, session, since, signal)
+            : { session, exchanges: [] },
+        );
+      } catch (error) {
+        signal?.throwIfAborted();
+        unread.push({ what: `the messages of ${session.key}`, why: asFailure(error).message });
+      }
+      onProgress?.(read.length, sessions.length);
+      await breathe(signal);
+    }
+    this.exchanges.keepOnly(sessions);
+    const account = await accountOf(read, evidence);
+    return { ...account, unchecked: [...unread, ...account.unchecked] };
+  }
+}

@@ -1,0 +1,227 @@
+import type { Fate, Verdict } from '../../model/fate.ts';
+import { counted } from '../../model/numbers.ts';
+import type { Arrival, Send } from '../../model/records.ts';
+import type { Session } from '../../model/session.ts';
+import { MINUTE, SECOND } from '../../model/time.ts';
+import type { Admission } from '../../rules/admission.ts';
+import { enabledChannels } from '../../rules/channels.ts';
+import { bareId, type ChatRef, chatId } from '../../rules/chats.ts';
+import { splitPeer } from '../../rules/identity-links.ts';
+import { kindOf } from '../../rules/keys.ts';
+import { admissionOf } from '../routes/admission.ts';
+import type { Clue } from './clues.ts';
+import { SENDING } from './delivery.ts';
+import { type Evidence, quoting, RECORD_MORE } from './evidence.ts';
+
+// Messages that no transcript holds.
+
+/** A message that was let in is stored within this time, unless it waits for a turn. */
+const STORED_WITHIN_MS = 30 * SECOND;
+const SAME_MESSAGE_MS = 3 * SECOND;
+
+interface Refusal extends ChatRef {
+  at: number;
+  name?: string;
+  room?: string;
+  verdict: Verdict;
+}
+
+const UNPAIRED: Verdict = {
+  outcome: 'refused',
+  fault: 'unpaired',
+  cause: 'The sender waits for pairing, and is not let in until the operator approves.',
+};
+
+function refusalIn({ at, text, quote, facts, subsystem = '' }: Clue, channels: readonly string[]): Refusal | [] {
+  const channel =
+    channels.find((one) => `${subsystem} ${text}`.toLowerCase().includes(one)) ?? subsystem.split('-')[0] ?? '';
+  const peer =
+    facts.chatId ?? facts.channelId ?? facts.senderUserId ?? facts.sender ?? /\bsender (\S+)/.exec(text)?.[1];
+  if (peer === undefined) return [];
+  const where = { at, channel, peer: bareId(peer, channel), name: facts.firstName, room: facts.title };
+  if (/pairing/.test(text)) return { ...where, verdict: UNPAIRED };
+  const causes: Record<string, string> = {
+    'no-mention': 'It does not mention the bot, and the room requires a mention.',
+    'not-allowed': `The room is not listed in channels.${channel}.groups.`,
+  };
+  const cause =
+    causes[facts.reason ?? ''] ??
+    quoting('It was not let in', facts.reason ? `${quote} (${facts.reason})` : quote).cause;
+  return { ...where, verdict: { outcome: 'refused', cause } };
+}
+
+/** Each time that a record says someone was turned away. */
+export function refusalsIn({ clues, records, installation }: Evidence): Refusal[] {
+  const channels = enabledChannels(installation.config.settings);
+  const logged = clues.withRole('turned-away').flatMap((clue) => refusalIn(clue, channels));
+  const requested = records.pairingRequests.flatMap(({ channel, senderId: peer, name, times }) =>
+    times.map((at) => ({ at, channel, peer, name, verdict: UNPAIRED })),
+  );
+  const isLogged = (request: Refusal): boolean =>
+    logged.some((one) => chatId(one) === chatId(request) && Math.abs(one.at - request.at) < SAME_MESSAGE_MS);
+  return [...logged, ...requested.filter((request) => !isLogged(request))];
+}
+
+function abandoned({ reason, error, attempts = 0 }: Arrival): Verdict {
+  const evidence = error ?? reason ?? 'no error is recorded';
+  if (reason === 'queue')
+    return {
+      outcome: 'dropped',
+      fault: /cap|full/i.test(evidence) ? 'lost' : undefined,
+      ...quoting('It was taken out of the queue', evidence),
+    };
+  if (/\bis archived\b/.test(evidence))
+    return { outcome: 'refused', fault: 'lost', ...quoting('Its session refused it', evidence) };
+  const tries = attempts > 0 ? ` after ${counted(attempts, 'attempt')}` : '';
+  return {
+    outcome: 'dropped',
+    fault: 'lost',
+    ...quoting(`The inbox gave up on it${tries}, and keeps it as a dead letter`, evidence),
+  };
+}
+
+function waiting({ isStuck, attempts = 0, claimOwner, error }: Arrival): Verdict {
+  const facts = [
+    attempts > 0 && `has had ${counted(attempts, 'attempt')}`,
+    claimOwner && `is claimed by ${claimOwner}`,
+  ].filter(Boolean);
+  const lead = `It ${isStuck ? 'is stuck' : 'waits'} in the inbox${facts.length > 0 && (isStuck || error) ? `, and ${facts.join(' and ')}` : ''}`;
+  return {
+    outcome: 'waiting',
+    fault: isStuck ? 'stuck' : undefined,
+    ...(error ? quoting(lead, error) : { cause: `${lead}.` }),
+  };
+}
+
+const refusedBy = ({ decision, reason }: Admission): Verdict =>
+  decision === 'pairing' ? UNPAIRED : { outcome: 'refused', cause: `It was not let in: ${reason}.` };
+
+const isRoomOf = ({ channel, peer, room, senderId }: Arrival, session: Session | undefined): boolean =>
+  room !== undefined ||
+  (channel === 'telegram' && peer.startsWith('-')) ||
+  peer.endsWith('@g.us') ||
+  (session ? kindOf(session.key, session.row) === 'group' : senderId !== undefined && senderId !== peer);
+
+async function taken(
+  arrival: Arrival,
+  session: Session | undefined,
+  sends: readonly Send[],
+  evidence: Evidence,
+): Promise<Verdict> {
+  const { channel, peer, account, senderId, at, takenAt = at, isAdmitted, messageId, text } = arrival;
+  const { installation, activity, clues, now, explained } = evidence;
+  const isAnswered = (withinMs: number): boolean =>
+    sends.some((send) => send.at >= at && send.at <= takenAt + withinMs);
+  const isCommand = isAdmitted !== false && (arrival.isControl || text?.startsWith('/'));
+  const own = (session ? clues.of(session, at, takenAt + 5 * SECOND) : []).filter(
+    ({ facts }) => messageId === undefined || facts.messageId === undefined || facts.messageId === messageId,
+  );
+  const isRunning = activity.sessions.some(({ key, running }) => running && key === session?.key);
+  if (isCommand && isAnswered(STORED_WITHIN_MS)) return { outcome: 'answered', delivered: true };
+  if (isAdmitted !== false && !isCommand && isRunning && at >= (session?.row.startedAt ?? 0) - SECOND)
+    return { outcome: 'waiting', cause: 'It waits for the turn that is running.' };
+  const lastWord = own.findLast(
+    ({ role, level, facts }) =>
+      (role === 'no-reply' && facts.cause) ||
+      (role === 'trouble' && level === 'error' && (facts.messageId || facts.outcome)),
+  );
+  if (lastWord && isAdmitted !== false && !isCommand) {
+    for (const clue of own) explained.add(clue);
+    return {
+      outcome: 'dropped',
+      fault: 'lost',
+      ...quoting('It was taken from the inbox, and no turn ran for it', lastWord.quote),
+    };
+  }
+  const isRoom = isRoomOf(arrival, session);
+  if (!isAdmitted) {
+    const caller = {
+      channel,
+      peerId: peer,
+      accountId: account,
+      senderId,
+      chatType: isRoom ? 'group' : 'direct',
+    } as const;
+    const admission = await admissionOf(installation, caller);
+    if (admission.decision === 'deny' || admission.decision === 'pairing') return refusedBy(admission);
+    if (isAdmitted === false && isRoom)
+      return {
+        outcome: 'refused',
+        cause: `It was not let in, and no reason is logged: ${admission.reason}. ${RECORD_MORE}`,
+      };
+  }
+  if (isAdmitted !== false && now - takenAt < STORED_WITHIN_MS) return { outcome: 'running' };
+  if (isCommand)
+    return { outcome: 'unknown', cause: `It is a command, and no answer to it is on record. ${RECORD_MORE}` };
+  if (!isAdmitted)
+    return { outcome: 'unknown', cause: `It left no turn, as a reaction or an edit would not. ${RECORD_MORE}` };
+  const error = 'It was let in, but no transcript holds it.';
+  return {
+    outcome: 'unknown',
+    cause: `${error} ${RECORD_MORE}`,
+    error,
+    fault: isAnswered(SENDING.lateMs) || now - takenAt < MINUTE ? undefined : 'lost',
+  };
+}
+
+/** `sessionOf` gives null for a chat whose session is left out of this account. */
+export async function unstoredFates(
+  arrivals: readonly Arrival[],
+  sends: ReadonlyMap<string, Send[]>,
+  sessionOf: (chat: ChatRef & { sessionKey?: string }) => Session | undefined | null,
+  evidence: Evidence,
+): Promise<Fate[]> {
+  const refusals = refusalsIn(evidence);
+  const names = new Map(refusals.filter(({ name }) => name).map((one) => [chatId(one), one.name]));
+  const rooms = new Map(refusals.filter(({ room }) => room).map((one) => [chatId(one), one.room]));
+  const left = new Set(refusals);
+  const fates: Fate[] = [];
+  for (const arrival of arrivals) {
+    const { channel, peer, at, takenAt = at, state, senderId, text } = arrival;
+    const chat = chatId(arrival);
+    const isOwn = (one: Refusal): boolean =>
+      left.has(one) && chatId(one) === chat && one.at >= at - SECOND / 10 && one.at <= takenAt + SECOND / 10;
+    const refusal = arrival.isAdmitted || state !== 'taken' ? undefined : refusals.find(isOwn);
+    if (refusal) left.delete(refusal);
+    const session = sessionOf(arrival);
+    if (session === null && state === 'taken' && !refusal && arrival.isAdmitted !== false) continue;
+    const verdict =
+      refusal?.verdict ??
+      (state === 'taken'
+        ? await taken(arrival, session ?? undefined, sends.get(chat) ?? [], evidence)
+        : state === 'waiting'
+          ? waiting(arrival)
+          : abandoned(arrival));
+    if (state === 'abandoned' && session)
+      for (const clue of evidence.clues.of(session, at, at + 30 * MINUTE)) evidence.explained.add(clue);
+    const who = { senderId, name: arrival.name ?? names.get(chat), room: arrival.room ?? rooms.get(chat) };
+    fates.push({ at, channel, peer, ...who, sessionKey: arrival.sessionKey ?? session?.key, text, ...verdict });
+  }
+  // Not every channel has an inbox, and what one has taken is only the same message again.
+  const inInbox = new Set(evidence.records.arrivals.map(chatId));
+  for (const { verdict, ...refusal } of left)
+    if (!inInbox.has(chatId(refusal))) fates.push({ ...refusal, sessionKey: sessionOf(refusal)?.key, ...verdict });
+  return fates;
+}
+
+/** What waits in a session's own queue. A channel's inbox is read as a record. */
+export function queuedFates({ activity, installation }: Evidence): Fate[] {
+  return activity.sessions.flatMap(({ key: sessionKey, waiting: queued, stranded = [], stalled }) => {
+    const fateOf = ({
+      text,
+      from = 'operator',
+      acceptedAt: at = 0,
+    }: (typeof queued)[number]): Omit<Fate, 'outcome'> => {
+      const { channel = from, id } = splitPeer(from);
+      return { at, channel, peer: id, sessionKey, text };
+    };
+    const error = 'It was accepted, then interrupted, and will not run.';
+    const isOwn = ({ from = 'operator' }: (typeof queued)[number]): boolean =>
+      from === 'operator' || (installation.detection.owner === 'native' && /^(?!agent:|hook:|node:)\w+:/.test(from));
+    const cause = stalled ? 'No process is running its queue. The next write will.' : 'It waits for its turn.';
+    return [
+      ...queued.filter(isOwn).map((one): Fate => ({ ...fateOf(one), outcome: 'waiting', cause })),
+      ...stranded.map((one): Fate => ({ ...fateOf(one), outcome: 'dropped', fault: 'lost', cause: error, error })),
+    ];
+  });
+}

@@ -1,0 +1,129 @@
+import type { Account } from '../inspect/trace/account.ts';
+import { groupedBy } from '../model/collections.ts';
+import { chatName, type Fate, type FateOutcome, type Incident } from '../model/fate.ts';
+import { listed } from '../model/numbers.ts';
+import { roughDuration, SECOND } from '../model/time.ts';
+import { uncheckedLines } from './doctor.ts';
+import { calendarDay, channelTag, clockTime, counted, dateTime, shortKey } from './format.ts';
+import { clip, fit, hanging, rule, spread, wrap } from './layout.ts';
+import { faint, joined, type Line, line, span, strong, type Tone, widthOf } from './line.ts';
+
+const MARKS: Record<FateOutcome, string> = {
+  answered: '✓',
+  waiting: '…',
+  running: '●',
+  refused: '⊘',
+  dropped: '✗',
+  failed: '✗',
+  silent: '○',
+  undelivered: '✗',
+  unknown: '?',
+};
+const OUTCOME_COLUMNS = 14;
+const MOST_NAME_COLUMNS = 24;
+/** Below this, nobody asks where the time went. */
+const SLOW_SECONDS = 10;
+
+function toneOf({ outcome, fault }: Fate): Tone {
+  if (fault && fault !== 'unpaired' && fault !== 'repeated') return 'bad';
+  if (outcome === 'answered') return fault ? 'warn' : 'good';
+  return outcome === 'running' || outcome === 'waiting' ? 'accent' : 'warn';
+}
+
+export const outcomeSpan = (fate: Fate): Line => line(span(`${MARKS[fate.outcome]} ${fate.outcome}`, toneOf(fate)));
+
+export function whoLine({ channel, peer, name, room }: Fate): Line {
+  if (channel === peer) return line(span(channel, 'warn'));
+  return line(
+    faint(`${channelTag(channel)} `),
+    span(name ?? room ?? peer, 'person'),
+    name && room && faint(` in ${room}`),
+  );
+}
+
+const length = (seconds: number): string =>
+  seconds < 100 ? `${Math.round(seconds)}s` : roughDuration(seconds * SECOND);
+
+/** `4s`, or `48s: 40s in the queue`. */
+function tookText({ seconds, spent }: Fate): string {
+  if (seconds === undefined) return '';
+  const places = { queue: 'in the queue', model: 'at the model', tools: 'in tools' };
+  const parts = Object.entries(places).flatMap(([part, place]) => {
+    const share = spent?.[part as keyof typeof places] ?? 0;
+    return share >= seconds / 5 ? `${length(share)} ${place}` : [];
+  });
+  return seconds < SLOW_SECONDS || parts.length === 0 ? length(seconds) : `${length(seconds)}: ${parts.join(', ')}`;
+}
+
+/** Its outcome and cause, to stand under the message itself. */
+export const verdictLines = (fate: Fate, width: number): Line[] =>
+  hanging(
+    line(outcomeSpan(fate), fate.cause && ' '),
+    [line(fate.cause && span(fate.cause, fate.fault ? 'plain' : 'faint'))],
+    width,
+  );
+
+/** Draws messages in columns as wide as these need. */
+export function fateRows(fates: readonly Fate[]): (fate: Fate, width: number) => Line[] {
+  const nameColumns = fates.reduce((most, fate) => Math.max(most, widthOf(whoLine(fate))), 0);
+  return (fate, width) => {
+    const who = fit(whoLine(fate), Math.min(nameColumns, MOST_NAME_COLUMNS, Math.floor(width / 4)));
+    const head = line(faint(`${clockTime(fate.at)} `), fit(outcomeSpan(fate), OUTCOME_COLUMNS), who, '  ');
+    const took = line(faint(tookText(fate)));
+    const room = Math.max(8, width - widthOf(head) - widthOf(took) - 2);
+    const text = clip(
+      line(fate.text ? fate.text.replace(/\s+/g, ' ') : faint(fate.channel === 'cron' ? '' : '(text not on record)')),
+      room,
+    );
+    const cause = fate.cause
+      ? hanging(line(' '.repeat(8)), [line(span(fate.cause, fate.fault ? 'plain' : 'faint'))], width)
+      : [];
+    return [spread(line(head, text), took, Math.min(width, widthOf(head) + 60 + widthOf(took))), ...cause];
+  };
+}
+
+export function incidentLines(
+  { from, to, cause, sessionKeys, isAlarming }: Incident,
+  now: number,
+  width: number,
+): Line[] {
+  const timeOf = (time: number): string => (calendarDay(time) === calendarDay(now) ? clockTime(time) : dateTime(time));
+  const when = to === undefined ? `since ${timeOf(from)}` : [...new Set([timeOf(from), timeOf(to)])].join('–');
+  const hit =
+    sessionKeys.length > 0 &&
+    !cause.includes(`${sessionKeys[0]}`) &&
+    faint(` (${listed(sessionKeys.map(shortKey), 4)})`);
+  return hanging(line(isAlarming ? span('! ', 'warn') : faint('i '), faint(`${when} `)), [line(cause, hit)], width);
+}
+
+/** `12 messages: 9 answered, 2 refused, 1 undelivered` */
+export function tallyText(fates: readonly Fate[], noun = 'message'): string {
+  const outcomes = [...groupedBy(fates, ({ outcome }) => outcome)].sort((a, b) => b[1].length - a[1].length);
+  return `${counted(fates.length, noun)}: ${outcomes.map(([outcome, { length: count }]) => `${count} ${outcome}`).join(', ')}`;
+}
+
+export function traceLines({ fates, incidents, unchecked, since }: Account, now: number, width: number): Line[] {
+  const rows = fateRows(fates);
+  const days = [...groupedBy(fates, ({ at }) => calendarDay(at))];
+  const runs = fates.filter(({ channel }) => channel === 'cron');
+  const messages = fates.filter(({ channel }) => channel !== 'cron');
+  const chats = new Set(fates.map(chatName));
+  const tallies = [
+    messages.length > 0 && tallyText(messages),
+    runs.length > 0 && tallyText(runs, 'scheduled run'),
+  ].filter(Boolean);
+  const summary =
+    tallies.length > 0 ? `${tallies.join('. ')}.` : 'No message is on record. --since 7d looks further back.';
+  return [
+    ...days.flatMap(([day, ofDay]) => [
+      rule(width, joined([faint(day), chats.size === 1 && faint([...chats].join())])),
+      ...ofDay.flatMap((fate) => rows(fate, width)),
+    ]),
+    ...(incidents.length > 0
+      ? [rule(width, line(strong('Incidents'))), ...incidents.flatMap((one) => incidentLines(one, now, width))]
+      : []),
+    ...(fates.length + incidents.length > 0 ? [[]] : []),
+    ...wrap(line(faint(`Since ${dateTime(since)}: `), strong(summary)), width),
+    ...uncheckedLines(unchecked, width),
+  ];
+}

@@ -20,6 +20,7 @@ export const CAST = {
   carolOnTelegram: direct('telegram', '555000333', 'Carol Diaz'),
   carolOnDiscord: direct('discord', '740000000000000042', 'Carol'),
   wang: direct('telegram', '555000444', '王磊'),
+  zhou: direct('telegram', '555000555', '周敏'),
   dana: inRoom('slack', 'incidents', 'U01', 'Dana'),
   eli: inRoom('slack', 'incidents', 'U02', 'Eli'),
   li: inRoom('feishu', 'release', 'ou_1', '李娜'),

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
+import { RUNTIME_LOG } from '../model/event.ts';
 import { type Job, MINUTE, SECOND } from '../model/time.ts';
 import { DEMO_FILES } from './files.ts';
 import { scriptedModel } from './scripted-model.ts';
@@ -24,7 +25,12 @@ export class Demo {
   constructor() {
     const now = (): number => Date.now() - this.behindMs;
     this.engineOptions = { now, script: scriptedModel(now, () => this.behindMs === 0) };
-    for (const [name, text] of DEMO_FILES) {
+    const { channel, id, name: firstName, minutesAgo } = UNPAIRED;
+    const requests = [{ id, createdAt: new Date(now() - minutesAgo * MINUTE), meta: { firstName } }];
+    for (const [name, text] of [
+      ...DEMO_FILES,
+      [`credentials/${channel}-pairing.json`, JSON.stringify({ requests })] as const,
+    ]) {
       const file = path.join(this.stateDir, name);
       fs.mkdirSync(path.dirname(file), { recursive: true });
       fs.writeFileSync(file, text);
@@ -38,6 +44,7 @@ export class Demo {
       onProgress?.(index, PAST.length);
       this.behindMs = minutesAgo * MINUTE;
       await this.deliver(exchange, true);
+      if (exchange.bounce) this.logAsAdapter(exchange);
     }
     this.behindMs = 0;
   }
@@ -70,6 +77,13 @@ export class Demo {
 
   remove(): void {
     fs.rmSync(this.stateDir, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  private logAsAdapter({ from, bounce }: Exchange): void {
+    const chat = 'peerId' in from.source ? from.source.peerId : '';
+    const ts = new Date(Date.now() - this.behindMs).toISOString();
+    const event = { ts, event: 'adapter', level: 'error', message: `send to ${chat} failed (${bounce})` };
+    fs.appendFileSync(path.join(this.stateDir, RUNTIME_LOG), `${JSON.stringify(event)}\n`);
   }
 
   private pause(ms: number): Promise<void> {

@@ -10,6 +10,8 @@ export interface Exchange {
   reply?: string;
   /** What the provider answers in place of a reply. */
   error?: string;
+  /** What the channel answers when the reply is sent. */
+  bounce?: string;
 }
 
 const says = (from: Voice, text: string, reply?: string, reads?: readonly string[]): Exchange => ({
@@ -107,6 +109,13 @@ export const PAST: readonly (readonly [minutesAgo: number, exchange: Exchange])[
       error: '429 rate_limit_error: the monthly usage limit of this key is reached',
     },
   ],
+  [
+    47,
+    {
+      ...says(CAST.zhou, '我的报销批了吗？', '已经批了，周五到账。'),
+      bounce: '403: Forbidden: bot was blocked by the user',
+    },
+  ],
   [44, says(dana, 'That is deployed. Keep an eye on it.', 'The slowest requests are back under 300 ms.')],
   [
     26,
@@ -135,6 +144,9 @@ export const PAST: readonly (readonly [minutesAgo: number, exchange: Exchange])[
     ),
   ],
 ];
+
+/** She wrote before the demo opens, and was not let in. */
+export const UNPAIRED = { channel: 'telegram', id: '555000777', name: '赵磊', minutesAgo: 35 };
 
 /** One after another, round and round, while the demo is open. */
 export const LIVE: readonly Exchange[] = [

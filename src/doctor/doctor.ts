@@ -16,6 +16,7 @@ import type { Installation } from '../storage/installation.ts';
 import { transcriptOf } from '../storage/installation.ts';
 import { CheckedSessions, type ExamineOptions } from './checked-sessions.ts';
 import type { StateCheck, Survey } from './checks/check.ts';
+import { sinceTheirSetting } from './checks/context.ts';
 import { withoutInnocents } from './checks/failures.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
@@ -67,7 +68,7 @@ export class Doctor {
   private evidence?: SenderEvidence;
   private readonly soundStores = new Set<string>();
   private readonly examinedStrays: StrayCache = new Map();
-  private readonly tracer = new Tracer();
+  readonly tracer = new Tracer();
   private readonly workspace = new WorkspaceChecks();
   private judged?: { inputs: string; links: ExaminedLink[] };
   /** `links` are new whenever the sessions have changed in more than a routine way. */
@@ -116,7 +117,10 @@ export class Doctor {
       listingProblems(installation),
       installation.config.problems,
       await runChecks(LIVE_CHECKS, { ...this.stores, installation, links, account, failedAt, now, signal }),
-      records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
+      sinceTheirSetting(
+        records.filter((record) => record.findings.length > 0).flatMap((record) => record.findings),
+        account,
+      ),
       this.stores.findings,
     ].flat();
     const workspace = await this.workspace.examine(installation, changes, findings, signal);

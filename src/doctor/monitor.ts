@@ -1,5 +1,5 @@
 import type { Catalog } from '../inspect/catalog.ts';
-import { evidenceVersion } from '../inspect/trace/tracer.ts';
+import { evidenceVersion, type Tracer } from '../inspect/trace/tracer.ts';
 import { SpentOnDay } from '../inspect/usage/paid-calls.ts';
 import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
@@ -123,6 +123,11 @@ export class Monitor extends Observable {
 
   get coverage(): Coverage | undefined {
     return this.examination && coverageWithGateway(this.examination, this.health.gateway);
+  }
+
+  /** For a look at one session, without reading the log again. */
+  newTracer(): Tracer {
+    return this.doctor.tracer.beside();
   }
 
   findingsFor({ key }: Session): readonly Finding[] {

@@ -1,8 +1,9 @@
 import { outcomeRowOf } from '../inspect/sessions/summary.ts';
 import { fallbacksOf } from '../inspect/trace/declared.ts';
-import { privateRepliesIn, SENDING } from '../inspect/trace/delivery.ts';
+import { privateRepliesIn } from '../inspect/trace/delivery.ts';
 import { LONGEST_RUN_MS } from '../inspect/trace/endings.ts';
 import type { Evidence } from '../inspect/trace/evidence.ts';
+import { SENDING } from '../inspect/trace/send-failures.ts';
 import { fold } from '../model/lenient.ts';
 import type { Session } from '../model/session.ts';
 import { failureOfRow } from '../rules/lifecycle.ts';

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { blocksOf, type Message } from '../model/message.ts';
+import { briefError } from '../model/provider-error.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import type { ProviderEndpoint } from '../rules/models/endpoint.ts';
 import { explainFailure, isPassing, refusesThinking, retryAfterMs } from './failures.ts';
@@ -78,6 +79,7 @@ export async function callWithRetries(protocol: Protocol, endpoint: ProviderEndp
     const pause = retryAfterMs(error) ?? FIRST_PAUSE_MS * attempts * (0.75 + Math.random() / 4);
     if (!isPassing(error, hasStarted) || attempts === MOST_ATTEMPTS || pause > LONGEST_PAUSE_MS)
       throw explainFailure(error, call.model, { baseUrl: endpoint.baseUrl, hasStarted, attempts });
+    call.onRefusal?.(`retry ${attempts}/${MOST_ATTEMPTS - 1} after ${briefError(`${Object(error).message}`)}`);
     attempts++;
     await sleep(pause, undefined, { signal: call.signal });
   }

@@ -25,6 +25,8 @@ export interface Call {
   onText(piece: string): void;
   /** The call starts over, so the text so far is void. */
   onRetry?(): void;
+  /** The provider has refused an attempt, and another follows after a pause. */
+  onRefusal?(why: string): void;
 }
 
 /** Why a reply ended before the model had finished. */

@@ -22,6 +22,8 @@ export interface Finding extends Partial<Place> {
   error?: string;
   /** It rests on an error alone: the history shows no cause. */
   unverified?: boolean;
+  /** When it happened, where a setting's age bears on it. */
+  at?: number;
   /** The transcript entry to jump to. */
   entryId?: string;
   /** Config text that would put it right. */

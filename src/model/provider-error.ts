@@ -5,12 +5,12 @@ import { redact } from './secrets.ts';
 
 const providerError = z.object({ error: z.object({ type: text, message: z.string() }) });
 
-/** A provider's answer is stored whole, often after its status: `429 {"error":{…}}`. */
-export function plainError(stored = 'no message recorded'): string {
-  const start = Math.max(0, stored.indexOf('{'));
-  const { error } = providerError.safeParse(parseJson(stored.slice(start))).data ?? {};
-  return error ? `${stored.slice(0, start)}${error.type ? `${error.type}: ` : ''}${error.message}` : stored;
-}
+/** A provider's answer is stored whole, often after its status: `429 {"error":{…}}`. A chain of fallbacks has several. */
+export const plainError = (stored = 'no message recorded'): string =>
+  stored.replace(/\{.*?\}(?=\s*$| \(\w+\)| \| )/gs, (json) => {
+    const { error } = providerError.safeParse(parseJson(json)).data ?? {};
+    return error ? `${error.type ? `${error.type}: ` : ''}${error.message}` : json;
+  });
 
 export const briefError = (stored: string | undefined): string =>
   excerpt(redact(plainError(stored)).replace(/\.\s*$/, ''), 300);

@@ -130,3 +130,6 @@ export function admit(given: Caller, settings: Settings): Admission {
     return decided('unknown', { setting: `channels.${caller.channel}` }, 'is not in the config');
   return caller.chatType === 'direct' ? admitDirect(find, caller) : admitToRoom(find, caller, settings);
 }
+
+export const isRefusal = (admission: Admission | undefined): boolean =>
+  admission?.decision === 'deny' || admission?.decision === 'pairing';

@@ -13,11 +13,14 @@ export interface LastCall {
 }
 
 /** Holds the store's figure against the size of the last successful call. */
-export function judgeTokens({ totalTokens, totalTokensFresh }: Row, lastCall: LastCall | undefined): TokenVerdict {
+export function judgeTokens(row: Row, lastCall: LastCall | undefined): TokenVerdict {
+  const { totalTokens, totalTokensFresh, abortedLastRun, status = '' } = row;
   if (totalTokens === undefined || !lastCall) return 'unknown';
   if (totalTokensFresh === false) return 'stale';
   if (totalTokens > lastCall.tokens * 2) return 'too-high';
-  return totalTokens < lastCall.tokens / 2 && !lastCall.shrunkSince ? 'too-low' : 'agrees';
+  if (totalTokens >= lastCall.tokens / 2 || lastCall.shrunkSince) return 'agrees';
+  // The figure is written when a turn ends well, so it lacks the calls of one that did not.
+  return abortedLastRun || ['killed', 'failed', 'timeout'].includes(status) ? 'stale' : 'too-low';
 }
 
 /** What an entry changes in its row's counts, for a row that is made from a transcript. */

@@ -2,6 +2,9 @@ import path from 'node:path';
 import type { Config } from '../config/config.ts';
 import type { Description } from '../inspect/describe/describe.ts';
 import type { Finding } from '../model/finding.ts';
+import { own } from '../model/lenient.ts';
+import { briefError } from '../model/provider-error.ts';
+import type { Schedule } from '../model/records.ts';
 import { roughDuration } from '../model/time.ts';
 import { startsAfreshEachRun } from '../rules/lifecycle.ts';
 import type { TokenVerdict } from '../rules/token-count.ts';
@@ -11,6 +14,7 @@ import { clip, hanging, rule } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
 import { STATE_WORDS } from './sessions.ts';
 import { settingNote } from './settings.ts';
+import { outcomeSpan } from './trace.ts';
 
 const LABEL_COLUMNS = 13;
 /** All rows but the timeline's, when none has to wrap. */
@@ -18,7 +22,7 @@ const FIXED_ROWS = 16;
 const LEAST_TIMELINE_ROWS = 3;
 
 /** `isSuspect` marks a fact that may be the answer to its section's question. */
-type Fact = [label: string, value: Line, isSuspect?: boolean];
+type Fact = [label: string, value: Line, isSuspect?: boolean, ...more: Line[]];
 
 const ago = (time: number | undefined, now: number): string | undefined =>
   time === undefined ? undefined : `${roughDuration(now - time)} ago`;
@@ -29,9 +33,10 @@ export function deliveryText({ channel, to }: Description['delivery']): string {
   return `to ${to?.startsWith(`${channel}:`) ? to : [channel, to].filter(Boolean).join(':')}`;
 }
 
-function runFact({ run, session }: Description, now: number): Fact {
+function runFact({ run, session, isArchived }: Description, now: number): Fact {
   const age = run.since === undefined ? '' : ` for ${roughDuration(now - run.since)}`;
-  if (run.live) return ['run', line(`running${age}`)];
+  if (run.live) return ['run', joined([`running${age}`, run.cause]), run.cause !== undefined];
+  if (isArchived) return ['run', line('archived: it refuses every message until it is restored'), true];
   if (run.status === 'running') return ['run', line(`marked running${age}; no live run is seen`), true];
   if (session.state === 'terminated') return ['run', line('terminated; an inbound message or /new restarts it'), true];
   const outcome = run.aborted ? 'aborted' : run.status;
@@ -45,23 +50,78 @@ function lockFact({ lock, seesFiles }: Description, now: number): Fact {
   return ['lock', joined(parts), !lock.ownerAlive];
 }
 
+function unansweredFact({ unanswered, outcomes }: Description, now: number, room: number): Fact {
+  if (!unanswered)
+    return [
+      'unanswered',
+      joined(['none', outcomes.answered ? faint(`${outcomes.answered} answered in the last day`) : undefined]),
+    ];
+  const { at, name, text, cause } = unanswered;
+  const message = clip(joined([ago(at, now), name && span(name, 'person'), text ?? faint('text not on record')]), room);
+  return ['unanswered', message, true, line(outcomeSpan(unanswered), cause && `: ${cause}`)];
+}
+
+const SCHEDULES: Record<string, (schedule: Schedule) => string> = {
+  at: ({ at = '' }) => `once, at ${dateTime(Date.parse(at))}`,
+  every: ({ everyMs = 0 }) => `every ${roughDuration(everyMs)}`,
+  cron: ({ expr, tz }) => `${expr} (${tz ?? "the gateway's time zone"})`,
+};
+
+function jobFacts(job: NonNullable<Description['job']>, now: number): Fact[] {
+  const { name, schedule, isEnabled, nextAt, delivery, runs } = job;
+  const next =
+    nextAt !== undefined &&
+    `${dateTime(nextAt)}, ${nextAt > now ? `in ${roughDuration(nextAt - now)}` : `overdue by ${roughDuration(now - nextAt)}`}`;
+  const isDelivered = delivery !== undefined && delivery.mode !== 'none';
+  return [
+    ['schedule', joined([name, own(SCHEDULES, schedule.kind)?.(schedule) ?? 'of an unknown kind'])],
+    ['next run', line(isEnabled ? next || 'not recorded' : 'none: the job is switched off'), !isEnabled],
+    [
+      'delivers',
+      line(isDelivered ? deliveryText({ channel: delivery.channel ?? 'last', to: delivery.to }) : 'nowhere'),
+    ],
+    ...runs
+      .toReversed()
+      .map(
+        (run, index): Fact => [
+          index === 0 ? 'runs' : '',
+          joined([dateTime(run.at), outcomeSpan(run), run.cause]),
+          run.fault !== undefined,
+        ],
+      ),
+  ];
+}
+
 function silenceFacts(description: Description, config: Config, now: number, room: number): Fact[] {
-  const { lastError, unanswered, silentReply, sendPolicy, queue, delivery } = description;
+  const { lastError, unanswered, sendPolicy, queue, delivery, otherModel } = description;
+  const isQuoted = lastError && unanswered?.cause?.includes(briefError(lastError.message));
   const error =
-    lastError && joined([ago(lastError.at, now), lastError.recovered && 'a call has worked since', lastError.message]);
-  const waits = unanswered && joined([ago(unanswered.at, now), unanswered.text]);
-  const answered = silentReply ? `none, but the last reply was ${silentReply}, which is never delivered` : 'none';
-  const waiting = queue.waiting.length > 0 ? `${counted(queue.waiting.length, 'message')} waiting` : undefined;
+    lastError &&
+    joined([
+      ago(lastError.at, now),
+      lastError.recovered && 'a call has worked since',
+      isQuoted ? faint('quoted above') : lastError.message,
+    ]);
+  const queued = [
+    queue.waiting.length > 0 && `${counted(queue.waiting.length, 'message')} waiting`,
+    queue.stranded && `${counted(queue.stranded.length, 'message')} interrupted, which will not run`,
+  ].filter(Boolean);
+  const waiting = queued.length > 0 ? queued.join(', ') : undefined;
+  const model: Fact[] = otherModel
+    ? [['model', line(`${otherModel.answered} answered last, and the config now says ${otherModel.declared}`)]]
+    : [];
   const policy = [sendPolicy.decision, sendPolicy.reason, sendPolicy.needsPermission && 'asks first'];
   return [
+    unansweredFact(description, now, room),
     runFact(description, now),
     lockFact(description, now),
     ['last error', clip(error ?? line('none'), 2 * room - 10), lastError?.recovered === false],
-    ['unanswered', clip(waits ?? line(answered), room), Boolean(unanswered ?? silentReply)],
+    ...model,
     ['send policy', joined([...policy, settingNote(config, sendPolicy.setting)]), sendPolicy.decision === 'deny'],
     [
       'queue',
       line(waiting ?? (queue.observable ? 'empty' : joined(['not observable', queue.note && faint(queue.note)]))),
+      queue.stranded !== undefined,
     ],
     ['replies go', line(deliveryText(delivery))],
   ];
@@ -134,8 +194,8 @@ export function describeLines(
   const { key, kind, state, label, model, sessionId } = description.session;
   const section = (question: string, facts: Fact[]): Line[] => [
     rule(width, line(strong(question))),
-    ...facts.flatMap(([name, value, isSuspect]) =>
-      hanging(line(span(isSuspect ? '! ' : '  ', 'warn'), faint(name.padEnd(LABEL_COLUMNS))), [value], width),
+    ...facts.flatMap(([name, value, isSuspect, ...more]) =>
+      hanging(line(span(isSuspect ? '! ' : '  ', 'warn'), faint(name.padEnd(LABEL_COLUMNS))), [value, ...more], width),
     ),
   ];
   const heading = joined([
@@ -149,6 +209,7 @@ export function describeLines(
   return [
     clip(heading, width),
     ...section('Why is it silent?', silenceFacts(description, config, now, room)),
+    ...(description.job ? section('When does it run?', jobFacts(description.job, now)) : []),
     ...section('Why did it forget, or never reset?', [
       ...resetFacts(description, config, now),
       ...timelineFacts(description, room, Math.max(LEAST_TIMELINE_ROWS, height - FIXED_ROWS)),

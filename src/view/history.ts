@@ -13,6 +13,7 @@ import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from '
 import { clip, fit, hanging, rule, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, type Tone, textLines, widthOf } from './line.ts';
 import { markdownLines } from './markdown.ts';
+import { verdictLines, whoLine } from './trace.ts';
 
 interface ItemStyle {
   width: number;
@@ -157,14 +158,36 @@ export const streamingLines = (text: string, width: number): Line[] =>
     width,
   );
 
-/** A turn that has said nothing yet. */
-export function workingLines({ tool, approval, runningSince }: Activity, now: number, width: number): Line[] {
-  const since = tool?.since ?? runningSince;
+export function markLines({ verdicts, unstored }: Marks, width: number): Line[] {
+  const said = (fate: Fate, room: number): Line[] => [
+    ...textLines(fate.text ?? '(text not on record)', 'faint'),
+    ...verdictLines(fate, room),
+  ];
+  return [
+    ...verdicts.flatMap((fate) => speech(undefined, [], (room) => verdictLines(fate, room), width)),
+    ...unstored.flatMap((fate) => speech(fate.at, whoLine(fate), (room) => said(fate, room), width)),
+  ];
+}
+
+/** A turn that has said nothing yet. A gateway starts its clock again at each retry, so `fate` has the better time. */
+export function workingLines(
+  { tool, approval, runningSince }: Activity,
+  now: number,
+  width: number,
+  fate?: Fate,
+): Line[] {
+  const refusals = tool || approval ? undefined : fate?.cause;
+  const since = tool?.since ?? (refusals ? fate?.at : runningSince);
   const doing = approval
     ? span(`waits for approval to run: ${approval.command}`, 'warn')
-    : span(tool ? `running ${tool.name}…` : 'thinking…', 'accent');
+    : span(tool ? `running ${tool.name}…` : refusals ? 'trying again…' : 'thinking…', 'accent');
   const text = line(doing, since !== undefined && faint(` ${roughDuration(now - since)}`));
-  return speech(undefined, line(span('assistant', 'good')), () => [text], width);
+  return speech(
+    undefined,
+    line(span('assistant', 'good')),
+    () => [text, ...(refusals ? textLines(refusals, 'warn') : [])],
+    width,
+  );
 }
 
 /** A message that waits or is being steered into a turn, until the transcript has it. */

@@ -79,6 +79,9 @@ const messageLine = ({ text, from, acceptedAt }: WaitingMessage, index: number, 
 /** One session's queue: its mode and where that comes from, the running turn, and what waits. */
 export function queueLines(view: QueueView, now: number, width: number): Line[] {
   const { mode, source, warning, debounceMs, cap, drop } = view.policy;
+  const { stranded } = view.activity ?? {};
+  const listOf = (messages: WaitingMessage[] = []): Line[] =>
+    messages.map((message, index) => clip(messageLine(message, index, now), width));
   const field = (label: string, ...body: Line[]): Line[] => hanging([faint(label.padEnd(9))], body, width);
   return [
     ...field(
@@ -91,6 +94,13 @@ export function queueLines(view: QueueView, now: number, width: number): Line[] 
     ...(view.activity?.approval ? field('Approval', ...approvalLines(view.activity.approval, now)) : []),
     ...(view.activity?.question ? field('Asks', ...questionLines(view.activity.question, now)) : []),
     ...field('Waiting', waitingLine(view, now)),
-    ...(view.activity?.waiting ?? []).map((message, index) => clip(messageLine(message, index, now), width)),
+    ...listOf(view.activity?.waiting),
+    ...(stranded
+      ? field(
+          'Stranded',
+          line(span(`${counted(stranded.length, 'message')} interrupted`, 'bad'), ', which will not run. Send again.'),
+        )
+      : []),
+    ...listOf(stranded),
   ];
 }

@@ -1,5 +1,6 @@
 import { configSnippet } from '../../config/spellings.ts';
 import type { MemoryFile } from '../../inspect/memory/files.ts';
+import type { Account } from '../../inspect/trace/account.ts';
 import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import type { Finding } from '../../model/finding.ts';
 import { grouped, percent } from '../../model/numbers.ts';
@@ -73,8 +74,18 @@ const overdue = (message: string, turn: Spot): Finding => ({
   severity: 'warning',
   message,
   fix: 'Reset it now. Unless the setting is newer than that turn, heartbeats keep it fresh: give them a session of their own.',
+  at: turn.at,
   ...spotOf(turn),
 });
+
+/** A turn cannot have broken a setting that was made after it. Only the gateway's record of changes dates one. */
+export function sinceTheirSetting(findings: Finding[], { records }: Account): Finding[] {
+  const touchesSessions = (paths: string[] = ['session']): boolean =>
+    paths.some((one) => /^session($|\.(reset|idle))/.test(one));
+  const setAt =
+    records.configChanges.findLast(({ issues, changedPaths }) => !issues && touchesSessions(changedPaths))?.at ?? 0;
+  return findings.filter(({ code, at = Infinity }) => code !== 'reset-overdue' || at > setAt);
+}
 
 export const resetOverdue: SessionCheck = ({ installation: { config, profile }, session: { key, row }, digest }) => {
   const { startedAt, lastHumanTurn: turn, longestPause: pause } = digest;

@@ -1,4 +1,5 @@
 import { configSnippet } from '../../config/spellings.ts';
+import { readHistory } from '../../inspect/history/history.ts';
 import { partingAdvice } from '../../inspect/routes/parting.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import { groupedBy, inSlices } from '../../model/collections.ts';
@@ -68,6 +69,8 @@ export const unverifiedLink: StateCheck = ({ installation: { config }, links }) 
   });
 
 /** A direct chat of someone in a link. It has a `member` if its key ends in their id, and not in the link's name. */
+const LOOKED_BACK = 20;
+
 interface LinkedChat {
   session: Session;
   name: string;
@@ -118,11 +121,19 @@ function notApplied(
   };
 }
 
+/** Not the row's time of change, which a compaction or a heartbeat moves too. */
+async function lastWrittenTo(installation: Installation, session: Session): Promise<number> {
+  const { lastInteractionAt, updatedAt = 0 } = session.row;
+  const read = readHistory(transcriptOf(installation, session), installation.profile, LOOKED_BACK);
+  const turns = (await read.catch(() => undefined))?.items.flatMap((item) => item.turns) ?? [];
+  return turns.findLast(({ startedBy }) => startedBy === 'person')?.spot.at ?? lastInteractionAt ?? updatedAt;
+}
+
 async function faultAmong(installation: Installation, chats: LinkedChat[]): Promise<Finding[]> {
   const named = chats.filter(({ member }) => !member);
   for (const chat of chats) {
     for (const other of chat.member ? [...named, ...chats.filter((one) => one.member && one !== chat)] : []) {
-      const isLater = (chat.session.row.updatedAt ?? 0) > (await startOf(installation, other.session));
+      const isLater = (await lastWrittenTo(installation, chat.session)) > (await startOf(installation, other.session));
       if (isLater && chat.member) return [notApplied(installation, chat, chat.member, other)];
     }
   }

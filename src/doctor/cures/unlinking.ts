@@ -24,7 +24,11 @@ async function hasMoved(installation: Installation, { sessionSenders }: People, 
     );
   });
   if (wroteAsAnother) return true;
-  const records = await new LogReader(installation, { limit: RECORDS_READ, matching: /"unlinked"/ }).read();
+  const records = await new LogReader(installation, {
+    limit: RECORDS_READ,
+    matching: /"unlinked"/,
+    isOwnOnly: true,
+  }).read();
   return records.some(
     ({ unlinked, outcome }) =>
       outcome === 'done' && names.some((name) => [unlinked].flat().includes(`${name}=${member.written}`)),

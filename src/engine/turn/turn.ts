@@ -123,6 +123,7 @@ class Exchange {
       text = '';
       show(text);
     };
+    const onRefusal = (why: string): void => files.log('turn.retried', this.item, { level: 'warn', message: why });
     let [message, marker, reply]: [Message?, Entry?, Reply?] = [];
     try {
       this.assertMayGoOn();
@@ -131,7 +132,14 @@ class Exchange {
       const { model, messages } = request;
       if (request.ranRound) files.log('context.pruned', this.item, pruningTotals(request));
       const call = { sessionKey: files.key, model, system: this.context.system(), messages, tools: TOOL_SPECS };
-      reply = await providerOf(connection)({ ...call, purpose: 'turn', signal: this.signal, onText, onRetry });
+      reply = await providerOf(connection)({
+        ...call,
+        purpose: 'turn',
+        signal: this.signal,
+        onText,
+        onRetry,
+        onRefusal,
+      });
       const fault = faultIn(reply, model);
       if (fault) throw fault;
       message = assistantMessage(reply, model, files.now());

@@ -1,6 +1,6 @@
 import { entryTime } from '../../model/entry.ts';
 import { isJump } from '../../model/jump.ts';
-import { promptTokens, textOf } from '../../model/message.ts';
+import { promptTokens } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import { plainError } from '../../model/provider-error.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -27,11 +27,11 @@ export interface Forgetting {
 /** What the end of a transcript says about a session. */
 export interface Tail {
   startedAt?: number;
-  unanswered?: { text: string; at?: number };
+
   lastError?: { message: string; at?: number; recovered: boolean };
   lastCall?: { tokens: number; at?: number; shrunkSince: boolean };
-  /** The newest reply, if it was one that is never delivered. */
-  silentReply?: string;
+  /** `provider/id` of the last successful call. */
+  model?: string;
   /** Newest first. */
   forgettings: Forgetting[];
 }
@@ -60,23 +60,20 @@ export async function readTail(transcript: Transcript, profile: Profile): Promis
     }
     const forgetting = forgettingAt(item);
     if (forgetting) tail.forgettings.push(forgetting);
-    for (const { startedBy, utterances, ending, spot, lastCall, lastFailure } of item.turns.toReversed()) {
+    for (const { startedBy, ending, lastFailure } of item.turns.toReversed()) {
       const hasReplied = ending === 'answered' || ending === 'silent';
-      const text = utterances.map((one) => one.text).join('\n\n');
+
       if (lastFailure)
         tail.lastError ??= {
           message: plainError(lastFailure.error),
           at: lastFailure.at,
           recovered: isSettled || hasReplied,
         };
-      if (isSettled || startedBy === 'heartbeat' || startedBy === 'cron') continue;
-      if (!hasReplied && startedBy === 'person' && !text.startsWith('/')) tail.unanswered ??= { text, at: spot.at };
-      if (ending === 'silent' && !tail.unanswered)
-        tail.silentReply = textOf(lastCall?.message.content).trim() || 'empty';
-      isSettled = hasReplied;
+      isSettled ||= hasReplied && startedBy !== 'heartbeat' && startedBy !== 'cron';
     }
     isSettled ||= item.kind === 'reset';
     if (message && isSuccessfulCall(message)) {
+      tail.model ??= `${message.provider}/${message.model}`;
       tail.lastCall ??= { tokens: promptTokens(message.usage), at, shrunkSince: tail.forgettings.length > 0 };
     }
   }

@@ -55,20 +55,23 @@ function servicePlaces({ paths }: Installation, machine: Machine): LogPlace[] {
   return file === undefined ? [] : [{ ...withRotations(file), isConsole: true }];
 }
 
+type Writer = 'clawscope' | 'openclaw';
+
 /** The embedded engine logs to the state directory, whoever owns it. */
-export function logPlaces(installation: Installation): LogPlace[] {
+export function logPlaces(installation: Installation, only?: Writer): LogPlace[] {
   const engine = withRotations(path.join(installation.paths.stateDir, RUNTIME_LOG));
   const machine = thisMachine(installation.options.env, installation.paths.home);
   const openClaw =
-    installation.detection.owner === 'openclaw'
+    installation.detection.owner === 'openclaw' && only !== 'clawscope'
       ? [...openClawPlaces(installation, machine), ...servicePlaces(installation, machine)]
       : [];
+  if (only === 'openclaw') return openClaw;
   return [engine, ...openClaw.filter(({ file }) => file !== engine.file), withRotations(writeRecordFile(installation))];
 }
 
 /** The files of each log, newest first. */
-export function logFiles(installation: Installation): LogFile[][] {
-  return logPlaces(installation).map(({ file: current, names, isConsole }) => {
+export function logFiles(installation: Installation, only?: Writer): LogFile[][] {
+  return logPlaces(installation, only).map(({ file: current, names, isConsole }) => {
     const directory = path.dirname(current);
     const found = namesIn(directory)
       .filter((name) => names.test(name))

@@ -38,6 +38,8 @@ interface LogQuery {
   sessionKey?: string;
   /** Only lines that hold a match are read as events. It is tried on bytes, so it is ASCII. */
   matching?: RegExp;
+  /** Leaves out OpenClaw's logs. */
+  isOwnOnly?: boolean;
   /** The first read goes back no further than about this time. */
   since?: number;
   /** Leaves out the gateway's notes of calls that only read, such as clawscope's own. */
@@ -64,7 +66,7 @@ export class LogReader {
   /** The events since the last read, oldest first. */
   async read(signal?: AbortSignal): Promise<LogEvent[]> {
     const limit = this.offsets ? Infinity : this.query.limit;
-    const logs = logFiles(this.installation);
+    const logs = logFiles(this.installation, this.query.isOwnOnly ? 'clawscope' : undefined);
     this.isCut = false;
     const offsets = new Map(logs.flat().map(({ inode, size }) => [inode, size]));
     const events: LogEvent[][] = [];

@@ -40,10 +40,12 @@ const tenths = (ms: number): number => Math.round(Math.max(0, ms) / 100) / 10;
 function timing({ opening, closing, verdict }: StoredTurn, at: number): Pick<Fate, 'seconds' | 'spent'> {
   if (!isSettled(verdict) || closing.ending === 'open') return {};
   const tools = closing.toolMs + (opening === closing ? 0 : opening.toolMs);
-  const model = closing.endedAt - opening.storedAt - tools;
+  // The time between a turn that a restart cut and its taking up is spent waiting.
+  const paused = closing.by === 'system' && closing !== opening ? closing.storedAt - opening.endedAt : 0;
+  const model = closing.endedAt - opening.storedAt - tools - paused;
   return {
     seconds: tenths(closing.endedAt - at),
-    spent: { queue: tenths(opening.storedAt - at), model: tenths(model), tools: tenths(tools) },
+    spent: { queue: tenths(opening.storedAt - at + paused), model: tenths(model), tools: tenths(tools) },
   };
 }
 

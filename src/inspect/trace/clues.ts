@@ -6,6 +6,7 @@ import { fold } from '../../model/lenient.ts';
 import { grouped } from '../../model/numbers.ts';
 import { briefError } from '../../model/provider-error.ts';
 import type { Session } from '../../model/session.ts';
+import { MINUTE } from '../../model/time.ts';
 import { listedKey } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { logFiles } from '../logs/files.ts';
@@ -32,7 +33,7 @@ const MOST_CLUES = 20_000;
 
 /** Finds the few lines worth parsing. Short alternatives would slow the search. */
 const TELLING =
-  /Name":"(?:WARN|ERROR|FATAL)|level":"(?:warn|error|fatal)|outbound send ok|skipping group|pairing request|Blocked unauth|group message from|turn\.retried/;
+  /Name":"(?:WARN|ERROR|FATAL)|level":"(?:warn|error|fatal)|outbound send ok|skipping group|pairing request|Blocked unauth|group message from/;
 
 const FAILS = /fail|error|could ?n[o']t|unable|refus|reject|denied|timed? ?out|失败|错误|超时/i;
 const SENDS = /\bsend|deliver|outbound|\breply failed|发送|回复失败/i;
@@ -120,17 +121,25 @@ export class Clues {
   }
 }
 
-export const NO_CLUES = new Clues([]);
+const NO_CLUES = new Clues([]);
 
 /** Reads the log's window once, and after that only what is appended. */
 export class ClueReader {
   private log?: { reader: LogReader; config: unknown; since: number };
   private clues = NO_CLUES;
+  private reading = Promise.resolve(NO_CLUES);
 
-  async read(installation: Installation, since: number, signal?: AbortSignal): Promise<Clues> {
+  /** One read at a time, since each goes on from where the last one ended. */
+  read(installation: Installation, since: number, signal?: AbortSignal): Promise<Clues> {
+    const read = (): Promise<Clues> => this.readOn(installation, since, signal);
+    this.reading = this.reading.then(read, read);
+    return this.reading;
+  }
+
+  private async readOn(installation: Installation, since: number, signal?: AbortSignal): Promise<Clues> {
     if (!installation.can.readFiles) return NO_CLUES;
     const config = JSON.stringify([installation.config.settings.logging?.file, installation.detection.owner]);
-    if (this.log?.config !== config || this.log.since > since) {
+    if (this.log?.config !== config || this.log.since > since + MINUTE) {
       this.log = {
         reader: new LogReader(installation, { matching: TELLING, since, limit: MOST_CLUES }),
         config,
@@ -142,6 +151,7 @@ export class ClueReader {
     try {
       const added = (await reader.read(signal)).flatMap(clueOf);
       const all = [...this.clues.all, ...added].filter(({ at }) => at >= since).slice(-MOST_CLUES);
+      this.log.since = since;
       const cut = {
         what: 'the older part of the log',
         why: `Only its last ${grouped(MOST_CLUES)} telling lines are read.`,
@@ -150,7 +160,7 @@ export class ClueReader {
         this.clues = new Clues(all, reader.isCut ? [cut] : this.clues.unread);
       const hasLog =
         installation.detection.owner !== 'openclaw' ||
-        logFiles(installation).slice(1, -1).flat().length > 0 ||
+        logFiles(installation, 'openclaw').flat().length > 0 ||
         all.length > 0;
       return hasLog
         ? this.clues

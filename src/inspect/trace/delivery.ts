@@ -7,19 +7,16 @@ import { REPLY_LIFE_MS } from '../../model/outbox.ts';
 import type { Send } from '../../model/records.ts';
 import type { Row } from '../../model/session.ts';
 import { MINUTE, roughDuration, SECOND } from '../../model/time.ts';
-import { bareId, type ChatRef, chatId, mentions } from '../../rules/chats.ts';
+import { bareId, chatId } from '../../rules/chats.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { isSilent } from '../../rules/turns/calls.ts';
 import type { Clue } from './clues.ts';
 import { type Evidence, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
+import { blameReplies, isOfChannel, SENDING } from './send-failures.ts';
 
-/** A send mostly ends within the first time of its reply's being stored, and with the channel's retries within the second. */
-export const SENDING = { soonMs: 15 * SECOND, lateMs: 2 * MINUTE };
 const LONGEST_WAIT_MS = 10 * MINUTE;
 export const OUTBOX_LATE_MS = 5 * MINUTE;
 const LEAST_RETRIES = 3;
-
-type Reply = StoredTurn & { chat: ChatRef };
 
 const lost = (lead: string, error?: string): Verdict => ({
   outcome: 'undelivered',
@@ -27,9 +24,6 @@ const lost = (lead: string, error?: string): Verdict => ({
   delivered: false,
   ...(error ? quoting(lead, error) : { cause: `${lead}.`, error: lead }),
 });
-
-const channelOf = ({ subsystem = '', text: line }: Clue, channels: readonly string[]): string | undefined =>
-  channels.find((channel) => subsystem.includes(channel) || fold(line).startsWith(channel));
 
 /** By chat, oldest first. */
 export function sendsOf({ records, clues }: Evidence): Map<string, Send[]> {
@@ -112,9 +106,9 @@ export function privateRepliesIn(
   return forRooms ? 'messages.groupChat.visibleReplies' : 'messages.visibleReplies';
 }
 
-function fromOutbox({ closing }: Reply, { outbox, now }: Evidence): Verdict | undefined {
+function fromOutbox({ closing, verdict }: Reply, { outbox, now }: Evidence): Verdict | undefined {
   const isOwn = ({ id }: { id: string }): boolean => id === closing.entryId;
-  if (outbox?.acknowledged.has(`${closing.entryId}`)) return { outcome: 'answered', delivered: true };
+  if (outbox?.acknowledged.has(`${closing.entryId}`)) return { ...verdict, delivered: true };
   if (outbox?.expired.some(isOwn))
     return { ...lost(`The reply expired in the outbox after ${roughDuration(REPLY_LIFE_MS)}`), fault: undefined };
   const waiting = outbox?.waiting.find(isOwn);
@@ -123,120 +117,99 @@ function fromOutbox({ closing }: Reply, { outbox, now }: Evidence): Verdict | un
   return { ...lost('The reply still waits in the outbox: no adapter has acknowledged it'), fault: undefined };
 }
 
-/** The lines that one failed send logged, with the most telling last. */
-function failuresOf({ clues }: Evidence): Clue[][] {
-  const groups = [...groupedBy(clues.withRole('send-failed'), (clue) => clue.trace ?? clue).values()];
-  const recovered = groupedBy(clues.withRole('sent'), ({ trace }) => trace);
-  return groups.filter(([first]) => !(first?.trace && recovered.get(first.trace)?.some(({ at }) => at > first.at)));
+/** Those for which a send is on record: the channel's, or the gateway's copy in the transcript. */
+function sentAmong(
+  replies: readonly Reply[],
+  turns: readonly StoredTurn[],
+  sends: ReadonlyMap<string, Send[]>,
+): Set<Reply> {
+  const copied = groupedBy(
+    turns.filter(({ closing }) => closing.sentCopies.length > 0),
+    ({ session }) => session,
+  );
+  const isSent = ({ chat, closing: { endedAt, reply, isUnconfirmed }, next, session }: Reply): boolean => {
+    // What is sent later may be the next reply, or the notice that this one is in doubt.
+    const nextAt = next && !next.continues ? Math.max(next.storedAt, endedAt + SECOND) : Infinity;
+    const until = Math.min(nextAt, endedAt + (isUnconfirmed ? SENDING.soonMs : SENDING.lateMs));
+    const hasCopy = ({ closing }: StoredTurn): boolean =>
+      closing.endedAt >= endedAt && closing.endedAt < endedAt + SENDING.lateMs && closing.sentCopies.includes(reply);
+    return Boolean(
+      copied.get(session)?.some(hasCopy) || sends.get(chatId(chat))?.some(({ at }) => at >= endedAt && at <= until),
+    );
+  };
+  return new Set(replies.filter(isSent));
 }
 
-/** The channel's own answer is shorter than what the gateway makes of it. */
-const errorOf = (lines: readonly Clue[]): string => lines.map(({ quote }) => quote).find(Boolean) ?? '';
+function inDoubt(lead: string, evidence: string): Verdict {
+  const { cause, error } = quoting(lead, evidence);
+  return { outcome: 'unknown', fault: 'undelivered', cause: `${cause} ${RECORD_MORE}`, error };
+}
+
+/** For a reply of which neither a send nor a failed one is on record. */
+function unrecorded(reply: Reply, evidence: Evidence, channelErrors: readonly Clue[]): Verdict | undefined {
+  const { session, opening, closing, next, chat } = reply;
+  if (closing.hasSent) return undefined;
+  if (closing.isUnconfirmed)
+    return lost('The gateway could not confirm that the reply arrived, and said so in the chat');
+  const setting = privateRepliesIn(evidence, session);
+  if (setting)
+    return {
+      ...lost(`${setting} is "message_tool", and the model answered in plain text instead of calling that tool`),
+      fault: 'kept-private',
+    };
+  const until = closing.endedAt + SENDING.soonMs;
+  const unsent = evidence.clues
+    .of(session, closing.endedAt, until)
+    .find(
+      ({ role, facts }) =>
+        role === 'no-reply' && opening.messageId !== undefined && facts.messageId === opening.messageId,
+    );
+  if (unsent) return lost('The reply was written, but never sent', unsent.quote);
+  const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
+  const errors = channelErrors.filter(
+    (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
+  );
+  return errors[0] && !isFollowed && evidence.now > until
+    ? inDoubt('No send of the reply is on record, and the channel had errors just then', errors[0].quote)
+    : fromOutbox(reply, evidence);
+}
 
 /**
- * Turns "answered" into "undelivered" where a record says so. Returns the earliest time of a failure that could be tied
- * to a reply by its time alone, since a session that is not among `turns` may have a better claim to that.
+ * Turns "answered" into "undelivered" where a record says so. Returns the time from which a failure was tied to a reply
+ * by time alone, since a session that is not among `turns` may have a better claim to that.
  */
 export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence): number | undefined {
+  const { clues, explained } = evidence;
   const sends = sendsOf(evidence);
-  const toChats = turns.filter((turn): turn is Reply => turn.chat !== undefined && turn.opening.by === 'person');
-  const copies = new Map(
-    [...groupedBy(turns, ({ session }) => session)].map(([session, own]) => [
-      session,
-      own.map(({ closing }) => closing),
-    ]),
+  const replies = turns
+    .filter((turn): turn is Reply => turn.chat !== undefined && turn.opening.by === 'person')
+    .sort((a, b) => a.closing.endedAt - b.closing.endedAt);
+  const sent = sentAmong(replies, turns, sends);
+  const { failures, doubts, guessedFrom } = blameReplies(replies, sent, clues);
+  // The lack of a send means something only on a channel whose sends are recorded.
+  const recording = [...new Set([...sends.values()].flatMap(([send]) => send?.channel ?? []))];
+  const channelErrors = clues.all.filter(
+    (clue) =>
+      clue.level === 'error' &&
+      clue.role === 'trouble' &&
+      /\bsend/i.test(clue.text) &&
+      recording.some((one) => isOfChannel(clue, one)),
   );
-  const isSent = ({ chat, closing, next, session }: Reply): boolean => {
-    const until = Math.min(
-      closing.endedAt + SENDING.lateMs,
-      next && !next.continues ? Math.max(next.storedAt, closing.endedAt + SECOND) : Infinity,
-    );
-    const isCopied = copies
-      .get(session)
-      ?.some(
-        ({ endedAt, sentCopies }) =>
-          endedAt >= closing.endedAt &&
-          endedAt < closing.endedAt + SENDING.lateMs &&
-          sentCopies.includes(closing.reply),
-      );
-    return Boolean(isCopied || sends.get(chatId(chat))?.some(({ at }) => at >= closing.endedAt && at <= until));
-  };
-  const sent = new Set(toChats.filter((turn) => !turn.closing.isUnconfirmed && isSent(turn)));
-  const failures = new Map<Reply, Clue[]>();
-  const doubts = new Map<Reply, Clue[]>();
-  const channels = [...new Set(toChats.map(({ chat }) => chat.channel))];
-  let guessedFrom: number | undefined;
-
-  const untied: { lines: Clue[]; candidates: Reply[] }[] = [];
-  for (const lines of failuresOf(evidence)) {
-    const [first] = lines as [Clue];
-    const ageOf = ({ closing }: Reply): number => first.at - closing.endedAt;
-    const before = toChats.filter(
-      (turn) => ageOf(turn) > -SECOND / 10 && ageOf(turn) < SENDING.lateMs && turn.verdict.outcome !== 'running',
-    );
-    const owner = evidence.clues.ownerOf(first);
-    const isNamed = ({ chat, session }: Reply): boolean =>
-      owner === undefined
-        ? lines.some((line) => mentions(line.text, chat.peer))
-        : [fold(session.key), session.row.sessionId].includes(owner);
-    const last = before.findLast(isNamed);
-    if (last) {
-      // Replies that were written together are lost together.
-      for (const turn of before)
-        if (isNamed(turn) && (turn.closing === last.closing || (!sent.has(turn) && ageOf(turn) < SENDING.soonMs)))
-          failures.set(turn, failures.get(turn) ?? lines);
-    } else if (owner === undefined && !lines.some(({ text: line }) => /chat_?id\W+-?\d/i.test(line))) {
-      const channel = channelOf(first, channels);
-      const open = before.filter((turn) => !sent.has(turn) && (channel === undefined || turn.chat.channel === channel));
-      untied.push({ lines, candidates: open });
-    }
-  }
-  for (const [index, { lines, candidates }] of untied.entries()) {
-    const at = lines[0]?.at ?? 0;
-    const open = candidates.filter((turn) => !failures.has(turn));
-    const soon = open.filter(({ closing }) => at - closing.endedAt < SENDING.soonMs);
-    const rivals = [...groupedBy(soon.length > 0 ? soon : open, ({ chat }) => chatId(chat)).values()];
-    const [oldest = []] = rivals.sort((a, b) => (a[0]?.closing.endedAt ?? 0) - (b[0]?.closing.endedAt ?? 0));
-    const toCome = untied.slice(index).filter((later) => later.candidates.some((turn) => open.includes(turn))).length;
-    if (rivals.length > 0) guessedFrom ??= at - SENDING.lateMs;
-    if (toCome >= rivals.length) for (const turn of oldest) failures.set(turn, lines);
-    else for (const turn of rivals.flat()) doubts.set(turn, lines);
-  }
-
-  for (const turn of toChats) {
-    const { session, closing, next, opening } = turn;
-    const lines = failures.get(turn);
-    const traces = new Set(lines?.map(({ trace }) => trace));
-    for (const clue of lines ?? doubts.get(turn) ?? []) evidence.explained.add(clue);
-    if (turn.verdict.outcome !== 'answered') continue;
-    const owed = owedBy(session.row);
-    const isOwed = owed && owed.createdAt >= closing.storedAt && owed.createdAt < (next?.endedAt ?? Infinity);
-    const recorded = fromQueue(turn, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
-    const unsent = evidence.clues
-      .of(session, closing.endedAt, closing.endedAt + SENDING.soonMs)
-      .find(
-        ({ role, facts, trace }) =>
-          role === 'no-reply' &&
-          (traces.has(trace) || (opening.messageId !== undefined && facts.messageId === opening.messageId)),
-      );
-    if (unsent) evidence.explained.add(unsent);
-    const setting = closing.hasSent ? undefined : privateRepliesIn(evidence, session);
-    const doubt = doubts.get(turn);
-    if (lines) turn.verdict = lost('The reply was written, but sending it failed', errorOf(lines));
-    else if (recorded) turn.verdict = recorded;
-    else if (closing.isUnconfirmed)
-      turn.verdict = lost('The gateway could not confirm that the reply arrived, and said so in the chat');
-    else if (sent.has(turn)) turn.verdict = { outcome: 'answered', delivered: true };
-    else if (setting)
-      turn.verdict = {
-        ...lost(`${setting} is "message_tool", and the model answered in plain text instead of calling that tool`),
-        fault: 'kept-private',
-      };
-    else if (unsent && !closing.hasSent) turn.verdict = lost('The reply was written, but never sent', unsent.quote);
-    else if (doubt) {
-      const { cause, error } = quoting('One of several replies that were written just then was lost', errorOf(doubt));
-      turn.verdict = { outcome: 'unknown', fault: 'undelivered', cause: `${cause} ${RECORD_MORE}`, error };
-    } else turn.verdict = fromOutbox(turn, evidence) ?? turn.verdict;
+  for (const reply of replies) {
+    const { session, closing, next } = reply;
+    const failure = failures.get(reply);
+    const doubt = doubts.get(reply);
+    for (const clue of failure ?? doubt ?? []) explained.add(clue);
+    if (reply.verdict.outcome !== 'answered') continue;
+    const owedAt = owedBy(session.row)?.createdAt ?? 0;
+    const isOwed = owedAt >= closing.storedAt && owedAt < (next?.endedAt ?? Infinity);
+    const queued = fromQueue(reply, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
+    if (failure) reply.verdict = lost('The reply was written, but sending it failed', failure[0].quote);
+    else if (queued) reply.verdict = queued;
+    else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
+    else if (doubt)
+      reply.verdict = inDoubt('One of several replies that were written just then was lost', doubt[0].quote);
+    else reply.verdict = unrecorded(reply, evidence, channelErrors) ?? reply.verdict;
   }
   return guessedFrom;
 }

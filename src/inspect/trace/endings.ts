@@ -53,6 +53,16 @@ function silent({ opening, closing, session }: StoredTurn, { installation }: Evi
   };
 }
 
+function answered({ opening, closing }: StoredTurn, retries: readonly Clue[]): Verdict {
+  const error = retries.at(-1)?.quote ?? closing.error ?? opening.error;
+  if (closing.by === 'system' && closing !== opening)
+    return { outcome: 'answered', cause: 'A restart cut its turn, and the gateway took that up again.' };
+  return {
+    outcome: 'answered',
+    cause: error && quoting(`It took ${Math.max(1, retries.length) + 1} attempts`, error).cause,
+  };
+}
+
 function running({ closing }: StoredTurn, clues: readonly Clue[]): Verdict {
   const retries = clues.filter(({ role }) => role === 'retry');
   const latest = retries.at(-1)?.quote ?? closing.error;
@@ -160,12 +170,12 @@ export async function judgeEnding(turn: StoredTurn, evidence: Evidence): Promise
     next ? next.storedAt : Infinity,
     closing.ending === 'open' ? Infinity : closing.endedAt + LOGGED_WITHIN_MS,
   );
-  const isPlain = closing.ending === 'answered' && closing.calls <= 1 && opening === closing && !closing.error;
+
   const clues = evidence.clues.of(session, Math.min(opening.at, opening.storedAt), until);
-  const wasRetried = clues.some(({ role }) => role === 'retry');
-  if (closing.ending !== 'answered' || wasRetried || closing.error)
+  const retries = clues.filter(({ role }) => role === 'retry');
+  if (closing.ending !== 'answered' || retries.length > 0 || closing.error)
     for (const clue of clues) evidence.explained.add(clue);
-  if (isPlain || closing.ending === 'answered') return { outcome: 'answered' };
+  if (closing.ending === 'answered') return answered(turn, retries);
   if (closing.ending !== 'aborted' && isUnderWay(turn, evidence))
     return running(turn, evidence.clues.of(session, opening.storedAt));
   if (closing.ending === 'silent') return silent(turn, evidence);

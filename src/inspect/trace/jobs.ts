@@ -6,6 +6,7 @@ import { MINUTE, SECOND } from '../../model/time.ts';
 import { defaultAgent } from '../../rules/agents.ts';
 import { DEFAULT_AGENT } from '../../rules/keys.ts';
 import { isSilent } from '../../rules/turns/calls.ts';
+import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { LONGEST_RUN_MS } from './endings.ts';
 import { type Evidence, quoting } from './evidence.ts';
@@ -39,14 +40,24 @@ export function verdictOfRun({ status, error, summary, delivery, deliveryError, 
   };
 }
 
+function lastSignOfLife({ installation, records, clues, now }: Evidence): number {
+  if (findGatewayLock(installation)) return now;
+  const { arrivals, boots, jobs } = records;
+  const latest = [arrivals, boots, clues.all, ...jobs.map(({ runs }) => runs)].map((list) => list.at(-1)?.at ?? 0);
+  return Math.max(installation.sessions[0]?.row.updatedAt ?? 0, ...latest);
+}
+
 /** The times at which it was due, and for which no run is on record. */
-async function missedTimes(job: CronJob, { since, now }: Evidence): Promise<number[] | undefined> {
-  const { runs, schedule, scheduledSince } = job;
+async function missedTimes(job: CronJob, evidence: Evidence): Promise<number[] | undefined> {
+  const { since, now } = evidence;
+  const { runs, schedule, scheduledSince, nextAt = 0 } = job;
   const { dueTimes } = await import('../../rules/schedule.ts');
   const late = LATE_MS + (schedule.staggerMs ?? 0);
   // Before the oldest run on record, the records may have been cleared.
-  const from = Math.max(since, scheduledSince + SECOND, runs.length > 0 && runs[0] ? runs[0].at : 0);
-  const due = dueTimes(schedule, from, now - late, MOST_MISSED);
+  const from = Math.max(since, scheduledSince + SECOND, runs[0]?.at ?? 0);
+  // A copy of a state, or a stopped gateway, has missed nothing since its records end.
+  const until = Math.min(now - late, Math.max(nextAt - SECOND, lastSignOfLife(evidence) - late));
+  const due = dueTimes(schedule, from, until, MOST_MISSED);
   // After an error the scheduler backs off, and an interval counts from the last run.
   const slack = schedule.kind === 'every' ? (schedule.everyMs ?? 0) : MINUTE;
   return due?.filter((time) => {

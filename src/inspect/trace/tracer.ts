@@ -50,9 +50,17 @@ export function evidenceVersion(installation: Installation): string {
 
 /** Gives the account of a state directory. Asked again, it reads only what has changed. */
 export class Tracer {
-  private readonly records = new RecordReader();
-  private readonly clues = new ClueReader();
   private readonly exchanges = new ExchangeReader();
+
+  constructor(
+    private readonly records = new RecordReader(),
+    private readonly clues = new ClueReader(),
+  ) {}
+
+  /** A tracer for other sessions, which shares what this one has read of the log and the records. */
+  beside(): Tracer {
+    return new Tracer(this.records, this.clues);
+  }
 
   async account(installation: Installation, query: TraceQuery): Promise<Account> {
     const { since, now, signal } = query;

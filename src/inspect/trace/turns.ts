@@ -85,7 +85,7 @@ const plain = (text = ''): string => text.replace(/\s+/g, '').slice(0, 100);
 export function joinArrivals(turns: readonly StoredTurn[], arrivals: readonly Arrival[]): Arrival[] {
   const left = new Set(arrivals);
   const byChat = groupedBy(
-    arrivals.filter(({ isAdmitted, state }) => isAdmitted !== false && state !== 'abandoned'),
+    arrivals.filter(({ state }) => state !== 'abandoned'),
     chatId,
   );
   if (byChat.size === 0) return [...left];
@@ -116,12 +116,20 @@ export function joinArrivals(turns: readonly StoredTurn[], arrivals: readonly Ar
     Boolean(one.text) && text.includes(plain(one.text).slice(0, 40));
   join((one, { opening }) => one.messageId !== undefined && one.messageId === opening.messageId);
   join((one, turn, text) => mayBe(one, turn) && plain(one.text) === text && isNear(one, turn));
-  join((one, turn, text) => mayBe(one, turn) && says(one, text));
-  join((one, turn) => mayBe(one, turn) && !one.isControl && !one.text?.startsWith('/') && isNear(one, turn));
+  // The note that a message was let in can be missing, so its lack counts only against the weaker ties.
+  join((one, turn, text) => mayBe(one, turn) && one.isAdmitted !== false && says(one, text));
+  join(
+    (one, turn) =>
+      mayBe(one, turn) && one.isAdmitted !== false && !one.isControl && !one.text?.startsWith('/') && isNear(one, turn),
+  );
   // Messages that come in a quick run may be stored as one.
   for (const turn of turns) {
     const merged =
-      (turn.chat && byChat.get(chatId(turn.chat))?.filter((one) => left.has(one) && isNear(one, turn))) ?? [];
+      (turn.chat &&
+        byChat
+          .get(chatId(turn.chat))
+          ?.filter((one) => left.has(one) && one.isAdmitted !== false && isNear(one, turn))) ??
+      [];
     for (const arrival of merged) {
       const holder = turn.messages.find(({ utterance }) => arrival.text && utterance.text.includes(arrival.text));
       if (holder && left.delete(arrival))

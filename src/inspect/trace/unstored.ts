@@ -3,15 +3,16 @@ import { counted } from '../../model/numbers.ts';
 import type { Arrival, Send } from '../../model/records.ts';
 import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
-import type { Admission } from '../../rules/admission.ts';
+import { type Admission, isRefusal } from '../../rules/admission.ts';
 import { enabledChannels } from '../../rules/channels.ts';
-import { bareId, type ChatRef, chatId } from '../../rules/chats.ts';
+import { bareId, type ChatRef, chatId, ownChatOf } from '../../rules/chats.ts';
 import { splitPeer } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { admissionOf } from '../routes/admission.ts';
+import { titleOf } from '../sessions/summary.ts';
 import type { Clue } from './clues.ts';
-import { SENDING } from './delivery.ts';
 import { type Evidence, quoting, RECORD_MORE } from './evidence.ts';
+import { SENDING } from './send-failures.ts';
 
 // Messages that no transcript holds.
 
@@ -143,18 +144,22 @@ async function taken(
       chatType: isRoom ? 'group' : 'direct',
     } as const;
     const admission = await admissionOf(installation, caller);
-    if (admission.decision === 'deny' || admission.decision === 'pairing') return refusedBy(admission);
+    if (isRefusal(admission)) return refusedBy(admission);
     if (isAdmitted === false && isRoom)
       return {
         outcome: 'refused',
-        cause: `It was not let in, and no reason is logged: ${admission.reason}. ${RECORD_MORE}`,
+        cause: `It was not let in, as happens to a sender whom the room's allowlist lacks. ${RECORD_MORE}`,
       };
   }
-  if (isAdmitted !== false && now - takenAt < STORED_WITHIN_MS) return { outcome: 'running' };
+  const hasRunSince = (session?.row.endedAt ?? 0) > takenAt;
+  if (isAdmitted !== false && !hasRunSince && now - takenAt < STORED_WITHIN_MS) return { outcome: 'running' };
   if (isCommand)
     return { outcome: 'unknown', cause: `It is a command, and no answer to it is on record. ${RECORD_MORE}` };
   if (!isAdmitted)
-    return { outcome: 'unknown', cause: `It left no turn, as a reaction or an edit would not. ${RECORD_MORE}` };
+    return {
+      outcome: 'unknown',
+      cause: `It arrived and left no turn. It may have been a reaction or an edit. ${RECORD_MORE}`,
+    };
   const error = 'It was let in, but no transcript holds it.';
   return {
     outcome: 'unknown',
@@ -194,7 +199,13 @@ export async function unstoredFates(
           : abandoned(arrival));
     if (state === 'abandoned' && session)
       for (const clue of evidence.clues.of(session, at, at + 30 * MINUTE)) evidence.explained.add(clue);
-    const who = { senderId, name: arrival.name ?? names.get(chat), room: arrival.room ?? rooms.get(chat) };
+    const title = session && ownChatOf(session) ? titleOf(session) : undefined;
+    const isRoom = isRoomOf(arrival, session ?? undefined);
+    const who = {
+      senderId,
+      name: arrival.name ?? names.get(chat) ?? (isRoom ? undefined : title),
+      room: arrival.room ?? rooms.get(chat) ?? (isRoom ? title : undefined),
+    };
     fates.push({ at, channel, peer, ...who, sessionKey: arrival.sessionKey ?? session?.key, text, ...verdict });
   }
   // Not every channel has an inbox, and what one has taken is only the same message again.

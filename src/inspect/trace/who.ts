@@ -34,11 +34,13 @@ function narrowed(account: Account, isWanted: (fate: Fate) => boolean): Account 
   return { ...account, fates, others: account.others.filter(isWanted), incidents };
 }
 
-export async function traceSession(installation: Installation, session: Session, query: TraceQuery): Promise<Account> {
-  return narrowed(
-    await new Tracer().account(installation, { ...query, choose: () => [session] }),
-    isOfSession(session),
-  );
+export async function traceSession(
+  installation: Installation,
+  session: Session,
+  query: TraceQuery,
+  tracer = new Tracer(),
+): Promise<Account> {
+  return narrowed(await tracer.account(installation, { ...query, choose: () => [session] }), isOfSession(session));
 }
 
 /** The sessions of someone whom a row or a record names. Undefined if none does. */

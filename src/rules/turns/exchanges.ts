@@ -5,7 +5,7 @@ import { SECOND } from '../../model/time.ts';
 import type { Profile } from '../profiles/profile.ts';
 import { isModelReply, isNoReply } from './calls.ts';
 import { isMirror } from './copies.ts';
-import type { Utterance } from './speakers.ts';
+import { isRuntimeContext, type Utterance } from './speakers.ts';
 import { type Ending, type Starter, spotOfEntry, type Turn, turnAfter } from './turn.ts';
 
 const TEXT_CHARS = 400;
@@ -101,7 +101,10 @@ export function exchangesOf(entries: Iterable<Entry>, profile: Profile): Exchang
     const isResult = entry.message?.role === 'toolResult';
     if (isResult) extras.toolMs += Math.max(0, at - extras.endedAt);
     if (turn && (isResult || turn !== before))
-      Object.assign(extras, { endedAt: at, replyId: isResult ? extras.replyId : entry.id });
+      Object.assign(extras, {
+        endedAt: at,
+        replyId: isResult || entry.type === 'custom' || isRuntimeContext(entry) ? extras.replyId : entry.id,
+      });
     if (turn && turn.lastCall !== before?.lastCall && turn.lastCall) extras.calls++;
     if (entry.type === 'reset') extras.isBeforeReset = true;
     if (isMirror(entry)) {

@@ -1,4 +1,4 @@
-import type { ReactElement } from 'react';
+import { type ReactElement, useState } from 'react';
 import { bearsOn } from '../../doctor/doctor.ts';
 import { describeSession } from '../../inspect/describe/describe.ts';
 import { sourceOf } from '../../storage/installation.ts';
@@ -9,7 +9,14 @@ import { Pending } from '../components/pending.tsx';
 import { ScrollText } from '../components/scroll-list.tsx';
 import { asCopied } from '../components/text-page.tsx';
 import { useLoad } from '../hooks/use-load.ts';
-import { useActivity, useFindings, useInstallation, useNow, useTranscriptVersion } from '../hooks/use-stores.ts';
+import {
+  useAccount,
+  useActivity,
+  useFindings,
+  useInstallation,
+  useNow,
+  useTranscriptVersion,
+} from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
 import { usePane, useSelection, useShell } from '../shell/contexts.ts';
@@ -40,10 +47,11 @@ function DescribePage(): ReactElement {
   const shell = useShell();
   const [{ session }, pane] = [useSelection(), usePane()];
   const [installation, activity, findings, now] = [useInstallation(), useActivity(), useFindings(), useNow()];
+  const [tracer] = useState(() => shell.monitor.newTracer());
   const loaded = useLoad({
     of: [session?.key, session?.store],
-    version: [useTranscriptVersion(), activity],
-    work: session && (() => describeSession(installation, session, activity, now)),
+    version: [useTranscriptVersion(), activity, useAccount()],
+    work: session && (() => describeSession(installation, session, activity, now, tracer)),
   });
 
   function layOut(size: typeof COPY_SIZE): Line[] {

@@ -15,7 +15,12 @@ function isStored({ text, sentAt }: PendingMessage, items: readonly HistoryItem[
 }
 
 /** What is not in the transcript yet: the turn that is running, and the messages that wait or are on their way. */
-export function useLiveLines(sessionKey: string | undefined, items: readonly HistoryItem[], width: number): Line[] {
+export function useLiveLines(
+  sessionKey: string | undefined,
+  items: readonly HistoryItem[],
+  fates: readonly Fate[],
+  width: number,
+): Line[] {
   const { live, unsent } = useShell();
   const reply = useStore(live, ({ replies }) => replies.get(sessionKey ?? ''));
   const busy = useStore(live, (one) => one.activity.sessions.find(({ key }) => key === sessionKey));
@@ -25,7 +30,16 @@ export function useLiveLines(sessionKey: string | undefined, items: readonly His
   );
   const streaming = useMemo(() => reply && streamingLines(reply, width), [reply, width]);
   const now = useNow();
-  const turn = streaming || (activity ? workingLines(activity, now, width) : []);
+  const turn =
+    streaming ||
+    (activity
+      ? workingLines(
+          activity,
+          now,
+          width,
+          fates.find(({ outcome }) => outcome === 'running'),
+        )
+      : []);
   // The message that the turn answers comes before it, and those that wait come after.
   const { runningText, runningSince } = activity ?? {};
   const isJustStarting = runningText === undefined && runningSince === undefined;

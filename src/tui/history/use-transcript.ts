@@ -1,11 +1,12 @@
 import { useEffectEvent, useLayoutEffect, useMemo, useRef } from 'react';
 import type { HistoryItem } from '../../inspect/history/history.ts';
+import { marksFrom } from '../../inspect/history/marks.ts';
 import { HistoryReader, type ReaderState } from '../../inspect/history/reader.ts';
 import { type HistoryRow, historyRows, holdsText } from '../../inspect/history/rows.ts';
 import { withChannels } from '../../inspect/routes/channel.ts';
 import type { Transcript } from '../../model/source.ts';
 import { highlight } from '../../view/highlight.ts';
-import { dayLines, itemLines } from '../../view/history.ts';
+import { dayLines, itemLines, markLines } from '../../view/history.ts';
 import type { Line } from '../../view/line.ts';
 import type { Motion } from '../components/scroll.ts';
 import { GUTTER, type ScrollListState, useScrollList } from '../components/use-scroll-list.ts';
@@ -13,6 +14,7 @@ import { useStateFor } from '../hooks/use-state-for.ts';
 import { useInstallation, useStore, useTranscriptVersion } from '../hooks/use-stores.ts';
 import { usePane, useSelection, useShell } from '../shell/contexts.ts';
 import type { HistoryTarget } from '../shell/use-navigation.ts';
+import { useFates } from './use-fates.ts';
 import { useLiveLines } from './use-live-lines.ts';
 
 const FOLDED_CHARS = 6000;
@@ -46,9 +48,12 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   const [sought, setSought] = useStateFor([reader, historyTarget], historyTarget?.find ?? '');
   const [unfolded, setUnfolded] = useStateFor<readonly number[]>([reader], []);
   const rows = useMemo(() => historyRows(state.items), [state.items]);
+  const fates = useFates(isLive ? session : undefined, state.items);
+  const marksAt = useMemo(() => marksFrom(fates), [fates]);
   const liveLines = useLiveLines(
     isLive && !state.hasNewer ? session?.key : undefined,
     state.items,
+    fates,
     usePane().width - GUTTER,
   );
   const hasLive = liveLines.length > 0;
@@ -58,7 +63,8 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   function rowLines({ item, results }: HistoryRow, width: number, index: number): Line[] {
     const isUnfolded = unfolded.includes(item.position);
     const start = index === 0 && !state.hasOlder ? `start of ${transcript.sessionId.slice(0, 8)}` : undefined;
-    const style = [width, isUnfolded, results.length, index === 0, start, sought].join();
+    const marks = marksAt(item, rows[index + 1]?.item ?? (state.hasNewer ? item : undefined));
+    const style = [width, isUnfolded, results.length, index === 0, start, sought, JSON.stringify(marks)].join();
     const cached = drawn.get(item);
     if (cached?.style === style) return cached.lines;
     const body = itemLines(
@@ -69,6 +75,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
     const lines = [
       ...dayLines(item, rows[index - 1]?.item, width, start),
       ...body.map((one) => highlight(one, sought)),
+      ...markLines(marks, width),
     ];
     drawn.set(item, { style, lines });
     return lines;

@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from 'react';
+import type { Account } from '../../inspect/trace/account.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Observable } from '../../model/observable.ts';
 import type { ActivityReport } from '../../model/queue.ts';
@@ -40,3 +41,7 @@ export function useSessionFinder(): (key: string | undefined) => Session | undef
   const { sessions } = useInstallation();
   return (key) => (key === undefined ? undefined : sessions.find((session) => session.key === key));
 }
+
+/** What became of the last day's messages. Undefined until the doctor's first look is complete. */
+export const useAccount = (): Account | undefined =>
+  useStore(useShell().monitor, ({ examination }) => examination?.account);

@@ -1,15 +1,17 @@
 import type { ReactElement } from 'react';
+import { chatName } from '../../model/fate.ts';
 import type { Activity, ActivityReport, LaneLoad } from '../../model/queue.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { counted, shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
 import { faint, joined, type Line, line, strong } from '../../view/line.ts';
 import { queueLines } from '../../view/queue.ts';
+import { fateRows } from '../../view/trace.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
 import { ScrollList } from '../components/scroll-list.tsx';
 import { useScrollList } from '../components/use-scroll-list.ts';
-import { useActivity, useInstallation, useNow, useSessionFinder } from '../hooks/use-stores.ts';
+import { useAccount, useActivity, useInstallation, useNow, useSessionFinder } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
 import { useSelection, useShell } from '../shell/contexts.ts';
@@ -25,7 +27,17 @@ const ACTIONS: readonly Action<{ openHistory(): void }>[] = [
   },
 ];
 
-const isBusy = ({ running, waiting }: Activity): boolean => running || waiting.length > 0;
+const MOST_LOST = 20;
+
+const isBusy = ({ running, waiting, stranded }: Activity): boolean =>
+  running || waiting.length > 0 || stranded !== undefined;
+
+/** Someone meant it for the bot, and no turn ran for it. */
+const wentNowhere = ({ outcome, fault, entryId, channel, room }: Fate): boolean =>
+  !entryId &&
+  channel !== 'cron' &&
+  outcome !== 'waiting' &&
+  (fault !== undefined || outcome === 'dropped' || (outcome === 'refused' && !room));
 
 const laneText = ({ name, active, queued, limit }: LaneLoad): string =>
   `${name} ${active}${limit ? ` of ${limit}` : ''} running${queued ? `, ${queued} queued` : ''}`;
@@ -51,7 +63,15 @@ function QueuePane(): ReactElement {
   const shown = [...activity.sessions.filter(({ approval }) => approval), ...activity.sessions.filter(isBusy)];
   const keys = [...new Set([...(session ? [session.key] : []), ...shown.map(({ key }) => key)])];
 
-  function lines(key: string, width: number): Line[] {
+  const lost = useAccount()?.fates.filter(wentNowhere).slice(-MOST_LOST).reverse() ?? [];
+  const lostRows = fateRows(lost);
+
+  function lines(key: string | Fate, width: number): Line[] {
+    if (typeof key !== 'string')
+      return [
+        ...(key === lost[0] ? [rule(width, line(strong('Went nowhere'), faint(' in the last day')))] : []),
+        ...lostRows(key, width),
+      ];
     const isSelected = key === session?.key;
     const policy = queuePolicy((isSelected ? session : sessionOf(key)) ?? { key, row: {} }, config.settings, profile);
     const view = { ...activity, policy, activity: activity.sessions.find((one) => one.key === key) };
@@ -61,11 +81,14 @@ function QueuePane(): ReactElement {
       [],
     ];
   }
-  const list = useScrollList({ items: keys, style: 'bar', lines, of: session?.key });
+  const keyOf = (item: string | Fate): string => (typeof item === 'string' ? item : `${item.at} ${chatName(item)}`);
+  const list = useScrollList({ items: [...keys, ...lost], style: 'bar', lines, keyOf, of: session?.key });
 
   useActions(ACTIONS, {
     openHistory() {
-      shell.select(sessionOf(list.selected));
+      const chosen = sessionOf(typeof list.selected === 'string' ? list.selected : list.selected?.sessionKey);
+      if (!chosen) return shell.notify('That chat has no session.', 'warn');
+      shell.select(chosen);
       shell.showInHistory({});
     },
   });
@@ -74,7 +97,7 @@ function QueuePane(): ReactElement {
       {activity.lanes?.length ? (
         <Lines lines={[line(faint('Lanes  '), joined(activity.lanes.map(laneText)))]} />
       ) : undefined}
-      {keys.length > 0 ? (
+      {list.count > 0 ? (
         <ScrollList list={list} />
       ) : (
         <Paragraph text="No session is selected, and none is busy." tone="faint" />

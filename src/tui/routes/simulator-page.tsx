@@ -1,10 +1,13 @@
 import { type ReactElement, useEffectEvent, useLayoutEffect, useState } from 'react';
 import type { Config } from '../../config/config.ts';
+import { admissionOf } from '../../inspect/routes/admission.ts';
 import { ADDRESS_SYNTAX, parseAddress } from '../../inspect/routes/typed-address.ts';
+import { isRefusal } from '../../rules/admission.ts';
 import { route } from '../../rules/routing.ts';
 import { routeStepLines } from '../../view/routes/steps.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
+import { useLoad } from '../hooks/use-load.ts';
 import { useInstallation, useSessionFinder } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
@@ -27,13 +30,19 @@ function SimulatorPage({ supposed }: { supposed?: Config }): ReactElement {
 
   const [config, address] = [supposed ?? installation.config, parseAddress(typed ?? '')];
   const found = address && route(address, config.settings, installation.profile);
+  const admission = useLoad({
+    of: [],
+    version: [typed, config],
+    work: address && (() => admissionOf(installation, address, config)),
+  }).value;
   const outcome =
     found?.sessionKey &&
+    !isRefusal(admission) &&
     (sessionOf(found.sessionKey) ? 'That session exists.' : 'The first message would create that session.');
   return (
     <Panel>
       {found ? (
-        <Lines lines={routeStepLines(found, config, width)} />
+        <Lines lines={routeStepLines(found, config, width, admission)} />
       ) : (
         <Paragraph text={`Type ${ADDRESS_SYNTAX}`} tone="faint" />
       )}

@@ -1,17 +1,19 @@
 import { Box } from 'ink';
 import { type ReactElement, useMemo } from 'react';
 import { readHistory } from '../../inspect/history/history.ts';
+import { marksFrom } from '../../inspect/history/marks.ts';
 import { historyRows } from '../../inspect/history/rows.ts';
 import { withChannels } from '../../inspect/routes/channel.ts';
 import type { Session } from '../../model/session.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 import { severityMark } from '../../view/findings.ts';
-import { itemLines } from '../../view/history.ts';
+import { itemLines, markLines } from '../../view/history.ts';
 import { hanging } from '../../view/layout.ts';
 import { faint, line } from '../../view/line.ts';
 import { Lines } from '../components/lines.tsx';
 import { Rule } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
+import { useFates } from '../history/use-fates.ts';
 import { useLoad } from '../hooks/use-load.ts';
 import { useAlarmsOf, useInstallation, useTranscriptVersion } from '../hooks/use-stores.ts';
 import { usePane } from '../shell/contexts.ts';
@@ -32,15 +34,18 @@ export function SessionPreview({ session }: { session: Session }): ReactElement 
       readHistory(transcriptOf(installation, session), installation.profile, MOST_MESSAGES, { signal }),
   });
   const rowsEach = rows - installation.sessions.length > ROOMY + LEAST_ROWS ? 2 : 1;
+  const fates = useFates(session);
   const said = useMemo(() => {
+    const marksAt = marksFrom(fates);
     const style = { width, unfolded: false, mostChars: 2 * width };
     return (
       loaded.value &&
-      historyRows(loaded.value.items).flatMap(({ item, results }) =>
-        itemLines(withChannels(item, session, installation.config.settings), style, results).slice(0, rowsEach),
-      )
+      historyRows(loaded.value.items).flatMap(({ item, results }, index, all) => [
+        ...itemLines(withChannels(item, session, installation.config.settings), style, results).slice(0, rowsEach),
+        ...markLines(marksAt(item, all[index + 1]?.item), width).slice(0, 2),
+      ])
     );
-  }, [loaded.value, width, rowsEach, session, installation.config]);
+  }, [loaded.value, width, rowsEach, session, installation.config, fates]);
   return (
     <Box flexDirection="column" flexGrow={1} flexBasis={LEAST_ROWS} flexShrink={0}>
       <Rule title={line(session.key)} />

@@ -22,6 +22,7 @@ import { type PaneDefinition, whyNoSession } from '../shell/definitions.ts';
 import { ReadingProblems } from './reading-problems.tsx';
 import { SessionPreview } from './session-preview.tsx';
 import { momentFor, SessionHeading, SessionListRow } from './session-row.tsx';
+import { Sessionless } from './sessionless.tsx';
 import { type Marks, useMarks } from './use-marks.ts';
 
 const PREVIEW_FROM_ROWS = 18;
@@ -125,6 +126,7 @@ function SessionsPane(): ReactElement {
       subtitle={[order === 'age' ? count : `${count} by ${order}`, marks.count > 0 && `${grouped(marks.count)} marked`]}
     >
       <ReadingProblems />
+      {selector.words.length > 0 && <Sessionless words={selector.words.join(' ')} />}
       {sessions.length === 0 ? (
         <Paragraph text={whyEmpty(installation) ?? `No session matches "${filter.text}". Esc clears the filter.`} />
       ) : (

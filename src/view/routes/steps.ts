@@ -1,5 +1,5 @@
 import type { Config } from '../../config/config.ts';
-import type { Admission } from '../../rules/admission.ts';
+import { type Admission, isRefusal } from '../../rules/admission.ts';
 import type { Route } from '../../rules/routing.ts';
 import { shortPlace } from '../format.ts';
 import { hanging } from '../layout.ts';
@@ -28,8 +28,7 @@ export function routeStepLines(
   width: number,
   admission?: Admission,
 ): Line[] {
-  const isRefused = admission?.decision === 'deny' || admission?.decision === 'pairing';
-  const landing = isRefused
+  const landing = isRefusal(admission)
     ? line(span('no session', 'bad'), faint(`. Once let in: ${sessionKey}`))
     : strong(`${sessionKey}`);
   const outcome = sessionKey ? landing : span('no agent takes the message; add a binding', 'bad');

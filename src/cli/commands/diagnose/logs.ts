@@ -21,7 +21,7 @@ const keyNamed = async (installation: Installation, name: string): Promise<strin
 export async function run(app: App, { follow, session, limit }: Options): Promise<undefined> {
   const installation = await app.installation();
   const sessionKey = session === undefined ? undefined : await keyNamed(installation, session);
-  const reader = new LogReader(installation, { sessionKey, limit });
+  const reader = new LogReader(installation, { sessionKey, limit, hidesPolling: sessionKey !== undefined });
   const print = async (events: LogEvent[]): Promise<void> => {
     for (const event of events) {
       if (app.flags.json) await app.output.json(event, { oneLine: true });

@@ -8,7 +8,7 @@ import { RUNTIME_LOG } from '../model/event.ts';
 import { type Job, MINUTE, SECOND } from '../model/time.ts';
 import { DEMO_FILES } from './files.ts';
 import { scriptedModel } from './scripted-model.ts';
-import { BURST, type Exchange, LIVE, PAST } from './story.ts';
+import { BURST, LIVE, PAST, type Scene, STRANGER } from './story.ts';
 
 const PAUSE_MS = 4 * SECOND;
 const BURST_GAP_MS = 900;
@@ -25,7 +25,7 @@ export class Demo {
   constructor() {
     const now = (): number => Date.now() - this.behindMs;
     this.engineOptions = { now, script: scriptedModel(now, () => this.behindMs === 0) };
-    const { channel, id, name: firstName, minutesAgo } = UNPAIRED;
+    const { channel, id, name: firstName, minutesAgo } = STRANGER;
     const requests = [{ id, createdAt: new Date(now() - minutesAgo * MINUTE), meta: { firstName } }];
     for (const [name, text] of [
       ...DEMO_FILES,
@@ -61,7 +61,7 @@ export class Demo {
   }
 
   playQuestion(): Promise<void> {
-    return this.deliver(LIVE[0] as Exchange, false);
+    return this.deliver(LIVE[0] as Scene, false);
   }
 
   async playBurst(): Promise<void> {
@@ -79,7 +79,7 @@ export class Demo {
     fs.rmSync(this.stateDir, { recursive: true, force: true, maxRetries: 3 });
   }
 
-  private logAsAdapter({ from, bounce }: Exchange): void {
+  private logAsAdapter({ from, bounce }: Scene): void {
     const chat = 'peerId' in from.source ? from.source.peerId : '';
     const ts = new Date(Date.now() - this.behindMs).toISOString();
     const event = { ts, event: 'adapter', level: 'error', message: `send to ${chat} failed (${bounce})` };
@@ -90,7 +90,7 @@ export class Demo {
     return sleep(ms, undefined, { signal: this.stopping.signal });
   }
 
-  private async deliver({ from, text, error }: Exchange, wait: boolean): Promise<void> {
+  private async deliver({ from, text, error }: Scene, wait: boolean): Promise<void> {
     const proposal = await this.controller?.propose({ action: 'inbound', message: { ...from, text }, wait });
     this.stopping.signal.throwIfAborted();
     if (!proposal) return;

@@ -2,7 +2,7 @@ import { CAST, type Voice } from './cast.ts';
 import { POD_LOGS, SERVICE_LOGS } from './files.ts';
 
 /** A message, and what the scripted model does with it. */
-export interface Exchange {
+export interface Scene {
   from: Voice;
   text: string;
   /** Workspace files that the model reads first. */
@@ -14,7 +14,7 @@ export interface Exchange {
   bounce?: string;
 }
 
-const says = (from: Voice, text: string, reply?: string, reads?: readonly string[]): Exchange => ({
+const says = (from: Voice, text: string, reply?: string, reads?: readonly string[]): Scene => ({
   from,
   text,
   reply,
@@ -25,7 +25,7 @@ const { alice, bob, carolOnTelegram, carolOnDiscord, wang, dana, eli, li, zhang,
   CAST;
 
 /** What happened before the demo opens, oldest first. */
-export const PAST: readonly (readonly [minutesAgo: number, exchange: Exchange])[] = [
+export const PAST: readonly (readonly [minutesAgo: number, exchange: Scene])[] = [
   [310, says(digest, 'Write the morning digest.', 'Overnight: 14 deploys, 1 rollback, no open alerts.')],
   [290, says(wang, '帮我起草一封请假邮件。', '好的：“您好，我想在周五请假一天，工作已交接给李娜。”')],
   [280, says(wang, '/new')],
@@ -146,10 +146,10 @@ export const PAST: readonly (readonly [minutesAgo: number, exchange: Exchange])[
 ];
 
 /** She wrote before the demo opens, and was not let in. */
-export const UNPAIRED = { channel: 'telegram', id: '555000777', name: '赵磊', minutesAgo: 35 };
+export const STRANGER = { channel: 'telegram', id: '555000777', name: '赵磊', minutesAgo: 35 };
 
 /** One after another, round and round, while the demo is open. */
-export const LIVE: readonly Exchange[] = [
+export const LIVE: readonly Scene[] = [
   says(
     gus,
     'My API token stopped working today.',
@@ -171,7 +171,7 @@ export const LIVE: readonly Exchange[] = [
 ];
 
 /** The first takes long, and the others arrive meanwhile: one more than the queue holds. */
-export const BURST: readonly Exchange[] = [
+export const BURST: readonly Scene[] = [
   says(
     li,
     '请把发布步骤完整地讲一遍。',

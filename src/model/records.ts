@@ -34,7 +34,7 @@ export interface Arrival extends Said {
   claimOwner?: string;
 }
 
-export interface Send {
+export interface SentNote {
   channel: string;
   peer: string;
   at: number;
@@ -139,7 +139,7 @@ export interface Records {
   isRead: boolean;
   unread: Unchecked[];
   arrivals: Arrival[];
-  sends: Send[];
+  sends: SentNote[];
   failedSends: FailedSend[];
   pairingRequests: PairingRequest[];
   runEnds: RunEnd[];

@@ -12,7 +12,7 @@ export interface Admission {
   reason: string;
 }
 
-export interface Caller extends Pick<Address, 'channel' | 'peerId' | 'chatType' | 'accountId' | 'guildId'> {
+export interface Applicant extends Pick<Address, 'channel' | 'peerId' | 'chatType' | 'accountId' | 'guildId'> {
   /** Who writes in a room. */
   senderId?: string;
   /** The senders whose pairing was approved. Absent if that cannot be read. */
@@ -32,7 +32,10 @@ const valueAt = (root: unknown, steps: readonly string[]): unknown =>
   steps.reduce((value, step) => own(isRecord(value) ? value : undefined, step), root);
 
 /** The first of these that is written. An account's own settings come before its channel's. */
-function finder({ channels }: Settings, { channel, accountId = 'default' }: Caller): (...paths: string[][]) => Found {
+function finder(
+  { channels }: Settings,
+  { channel, accountId = 'default' }: Applicant,
+): (...paths: string[][]) => Found {
   return (...paths) => {
     const tried = [[channel, 'accounts', accountId], [channel]].flatMap((scope) =>
       paths.map((one) => [...scope, ...one]),
@@ -59,7 +62,7 @@ const decided = (decision: Admission['decision'], { setting }: Found, says: stri
 
 const UNRESOLVED = 'has names or groups that only the gateway can resolve';
 
-function admitDirect(find: ReturnType<typeof finder>, { channel, peerId, approved }: Caller): Admission {
+function admitDirect(find: ReturnType<typeof finder>, { channel, peerId, approved }: Applicant): Admission {
   const policy = find(['dmPolicy'], ['dm', 'policy']);
   const list = find(['allowFrom'], ['dm', 'allowFrom']);
   const switchedOn = find(['dm', 'enabled']);
@@ -78,7 +81,7 @@ function admitDirect(find: ReturnType<typeof finder>, { channel, peerId, approve
     : decided('pairing', policy, `is "pairing", and ${peerId} has not been approved`);
 }
 
-function admitToRoom(find: ReturnType<typeof finder>, caller: Caller, settings: Settings): Admission {
+function admitToRoom(find: ReturnType<typeof finder>, caller: Applicant, settings: Settings): Admission {
   const { channel, peerId, senderId, guildId } = caller;
   const table = { discord: ['guilds'], slack: ['channels'] }[channel] ?? ['groups'];
   const id = channel === 'discord' ? guildId : peerId;
@@ -121,7 +124,7 @@ function admitToRoom(find: ReturnType<typeof finder>, caller: Caller, settings: 
     : decided('mention', mention, `is ${mention.value ?? 'on by default'}${only}`);
 }
 
-export function admit(given: Caller, settings: Settings): Admission {
+export function admit(given: Applicant, settings: Settings): Admission {
   const caller = { ...given, channel: fold(given.channel) };
   const find = finder(settings, caller);
   const switchedOn = find(['enabled']);

@@ -13,7 +13,7 @@ export function normaliseAccount(id: string | undefined): string {
   return RESERVED_ACCOUNTS.includes(account) ? DEFAULT_ACCOUNT : account;
 }
 
-export interface Arrival {
+export interface Incoming {
   channel: string;
   account: string;
   chatType: ChatType;
@@ -35,7 +35,7 @@ type Tier = (typeof TIERS)[number];
 
 const isDirect = (kind: string): boolean => kind === 'direct' || kind === 'dm';
 
-function tierOf({ match }: Binding, arrival: Arrival, profile: Profile): Tier | undefined {
+function tierOf({ match }: Binding, arrival: Incoming, profile: Profile): Tier | undefined {
   const anyAccount = match.accountId?.trim() === '*';
   const [guild, team] = [match.guildId?.trim(), match.teamId?.trim()];
   if (fold(match.channel) !== arrival.channel) return undefined;
@@ -63,7 +63,7 @@ function implicitBindings(settings: Settings, profile: Profile): Omit<BindingMat
 }
 
 /** The most specific binding that holds; among equals, the first in the file. */
-export function matchBinding(arrival: Arrival, settings: Settings, profile: Profile): BindingMatch | undefined {
+export function matchBinding(arrival: Incoming, settings: Settings, profile: Profile): BindingMatch | undefined {
   const written = (settings.bindings ?? []).map((binding, index) => ({ binding, setting: `bindings.${index}` }));
   const matches = [...written, ...implicitBindings(settings, profile)].flatMap((candidate) => {
     const isRoute = (candidate.binding.type ?? 'route') === 'route';

@@ -2,7 +2,7 @@ import type { DmScope, Settings } from '../config/schema.ts';
 import { fold, own } from '../model/lenient.ts';
 import type { Address } from '../model/session.ts';
 import { defaultAgent, rosterOf } from './agents.ts';
-import { type Arrival, type BindingMatch, DEFAULT_ACCOUNT, matchBinding, normaliseAccount } from './bindings.ts';
+import { type BindingMatch, DEFAULT_ACCOUNT, type Incoming, matchBinding, normaliseAccount } from './bindings.ts';
 import { linksOf } from './identity-links.ts';
 import { DEFAULT_AGENT, mainKey, normaliseId } from './keys.ts';
 import type { Profile } from './profiles/profile.ts';
@@ -33,7 +33,7 @@ interface Router {
 function placeThread(
   address: Address,
   { routing }: Profile,
-): Pick<Arrival, 'peer' | 'parentPeer'> & { suffix?: string } {
+): Pick<Incoming, 'peer' | 'parentPeer'> & { suffix?: string } {
   const [channel, peer, thread] = [fold(address.channel), address.peerId.trim(), address.threadId?.trim()];
   const isDirect = address.chatType === 'direct';
   if (!thread) return { peer };
@@ -75,7 +75,7 @@ const DM_SCOPE_MEANING: Record<DmScope, string> = {
 export const dmScopeOf = ({ session }: Settings, { routing }: Profile): DmScope => session?.dmScope ?? routing.dmScope;
 
 /** The part of the key after the agent, or undefined for the main session. */
-function directChat(arrival: Arrival, scope: DmScope, setting: string, router: Router): string | undefined {
+function directChat(arrival: Incoming, scope: DmScope, setting: string, router: Router): string | undefined {
   const { routing } = router.profile;
   router.steps.push({ name: 'scope', detail: `dmScope ${scope}: ${DM_SCOPE_MEANING[scope]}`, setting });
   if (scope === 'main') return undefined;
@@ -87,7 +87,7 @@ function directChat(arrival: Arrival, scope: DmScope, setting: string, router: R
 }
 
 function room(
-  { channel, chatType, peer }: Arrival,
+  { channel, chatType, peer }: Incoming,
   match: BindingMatch | undefined,
   router: Router,
 ): string | undefined {
@@ -104,7 +104,7 @@ function room(
 
 /** Telegram keeps apart what reaches a second bot account that no binding claims. */
 function isUnclaimedAccount(
-  { channel, account }: Arrival,
+  { channel, account }: Incoming,
   match: BindingMatch | undefined,
   settings: Settings,
 ): boolean {
@@ -116,7 +116,7 @@ function isUnclaimedAccount(
 export function route(address: Address, settings: Settings, profile: Profile): Route {
   const { suffix, ...peers } = placeThread(address, profile);
   const channel = fold(address.channel) || 'unknown';
-  const arrival: Arrival = { ...address, ...peers, channel, account: normaliseAccount(address.accountId) };
+  const arrival: Incoming = { ...address, ...peers, channel, account: normaliseAccount(address.accountId) };
   const detail = `${arrival.chatType} ${channel}:${arrival.peer} on account ${arrival.account}`;
   const steps: RouteStep[] = [{ name: 'peer', detail }];
   const router = { settings, profile, steps };

@@ -1,5 +1,7 @@
 import { type HistoryItem, itemText } from '../inspect/history/history.ts';
+import type { ItemMarks } from '../inspect/history/marks.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
+import type { Fate } from '../model/fate.ts';
 import { isJump } from '../model/jump.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, type Message, textOf } from '../model/message.ts';
@@ -158,7 +160,7 @@ export const streamingLines = (text: string, width: number): Line[] =>
     width,
   );
 
-export function markLines({ verdicts, unstored }: Marks, width: number): Line[] {
+export function markLines({ verdicts, unstored }: ItemMarks, width: number): Line[] {
   const said = (fate: Fate, room: number): Line[] => [
     ...textLines(fate.text ?? '(text not on record)', 'faint'),
     ...verdictLines(fate, room),

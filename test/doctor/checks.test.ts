@@ -212,7 +212,7 @@ test('a run is stuck only after 30 minutes without a new entry', async () => {
 });
 
 test('the lock of a living process is stale only once it is old', async () => {
-  const state = mainWith([ana('hi')]);
+  const state = mainWith([ana('hi'), reply('hello')]);
   write(`${storeFile(state)}.lock`, { pid: process.pid, createdAt: new Date(START).toISOString() });
   expect(await codesIn(state, later(29 * MINUTE))).toEqual([]);
   expect(await codesIn(state, later(31 * MINUTE))).toEqual(['stale-lock']);

@@ -77,9 +77,13 @@ describe('turn-failed', () => {
   test("a cron job's failure is reported once, and also where no session shows it", async () => {
     const run = { sessionId: 'one', entries: failing('401') };
     const state = stateWith(JULY, { 'agent:main:cron:a': run, 'agent:main:cron:a:run:one': run });
-    const job = (id, fields) => ({ id, state: { lastStatus: 'error', lastError: 'timed out' }, ...fields });
+    const job = (id, fields) => ({
+      id,
+      state: { lastStatus: 'error', lastError: 'timed out', lastRunAtMs: START },
+      ...fields,
+    });
     write(`${state}/cron/jobs.json`, { jobs: [job('a'), job('b'), job('c', { enabled: false })] });
-    const keys = (await found('turn-failed', state, SOON)).map(({ sessionKey }) => sessionKey);
+    const keys = (await found('turn-failed', state, SOON)).flatMap(({ sessionKeys }) => sessionKeys);
     expect(keys.sort()).toEqual(['agent:main:cron:a', 'agent:main:cron:b']);
   });
 

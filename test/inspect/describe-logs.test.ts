@@ -26,7 +26,7 @@ describe('session show', () => {
     const state = stateWith(config, { 'agent:main:main': { entries: [ana('hi'), reply('NO_REPLY')] } });
     const { stdout } = await cli(state, ['session', 'show', 'main']);
     expect(stdout).toMatch(/! send policy +deny .*openclaw\.json:7/);
-    expect(stdout).toMatch(/! unanswered .*NO_REPLY/);
+    expect(stdout).toMatch(/! unanswered .*hi\n +○ silent: .*NO_REPLY/);
   });
 
   test("a provider's error is shown as words, and an outcome that a later run outdated is not", async () => {
@@ -85,7 +85,7 @@ describe('logs', () => {
     write(path.join(state, 'gateway.log'), lines.join('\r\n'));
     expect(await eventsOf(state, '--session', 'c0deploy1')).toMatchObject([
       { event: 'embedded.run.timeout', sessionKey: key, trace_id: 'r1' },
-      { sessionKey: key, message: expect.stringContaining('error="rate limit"') },
+      { sessionKey: key, message: 'run ended', subsystem: 'agent', fields: { error: 'rate limit' } },
     ]);
   });
 

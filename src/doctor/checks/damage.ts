@@ -131,7 +131,7 @@ export const sessionFileMismatch: SessionCheck = ({ installation, session, file 
     return {
       code: 'session-file-mismatch',
       severity: 'info',
-      message: `Its row still names ${name}, which is gone. Its transcript is ${path.basename(file)}.`,
+      message: `Its row still names ${name}, a file that no longer exists. Its transcript is ${path.basename(file)}.`,
       fix: 'Nothing is lost, and nothing needs doing.',
       file: session.store,
     };

@@ -1,7 +1,7 @@
 import { type Message, textOf } from '../../model/message.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import { type Circumstances, prune } from '../../rules/pruning/prune.ts';
-import type { Fate, Gate } from '../../rules/pruning/round.ts';
+import type { Gate, PruneFate } from '../../rules/pruning/round.ts';
 import { contentSize, PLAIN } from '../../rules/pruning/size.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { ignoredSettings } from './what-if.ts';
@@ -9,7 +9,7 @@ import { ignoredSettings } from './what-if.ts';
 interface PrunedMessage {
   role: string;
   toolName?: string;
-  action: Fate;
+  action: PruneFate;
   reason?: string;
   charsBefore: number;
   charsAfter: number;

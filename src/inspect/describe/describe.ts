@@ -1,6 +1,6 @@
 import { groupedBy } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
-import type { FateOutcome } from '../../model/fate.ts';
+import type { Fate, FateOutcome } from '../../model/fate.ts';
 import { isSettled, wentUnanswered } from '../../model/fate.ts';
 import { fold } from '../../model/lenient.ts';
 import type { Activity, ActivityReport } from '../../model/queue.ts';

@@ -3,7 +3,7 @@ import { type Fate, isSettled } from '../../model/fate.ts';
 import type { HistoryItem } from './history.ts';
 
 /** What stands under an item: the verdicts on turns that end there, and lost messages that came before the next item. */
-export interface Marks {
+export interface ItemMarks {
   verdicts: Fate[];
   unstored: Fate[];
 }
@@ -14,7 +14,7 @@ const speaksForItself = ({ entry }: HistoryItem, { fault, outcome }: Fate): bool
   (entry?.message?.stopReason === 'error' || (entry?.message?.stopReason === 'aborted' && !fault));
 
 /** `fates` are those of one session. */
-export function marksFrom(fates: readonly Fate[]): (item: HistoryItem, next: HistoryItem | undefined) => Marks {
+export function marksFrom(fates: readonly Fate[]): (item: HistoryItem, next: HistoryItem | undefined) => ItemMarks {
   const notable = fates.filter(
     (fate) => fate.fault || (isSettled(fate) && fate.outcome !== 'answered' && fate.outcome !== 'silent'),
   );

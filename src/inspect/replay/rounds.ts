@@ -2,7 +2,7 @@ import type { Config } from '../../config/config.ts';
 import type { Message } from '../../model/message.ts';
 import type { PruningRules } from '../../rules/profiles/pruning.ts';
 import { filterReason, type Policy } from '../../rules/pruning/policy.ts';
-import { afterFate, type Fate, type Measured, measure, planRound } from '../../rules/pruning/round.ts';
+import { afterFate, type Measured, measure, type PruneFate, planRound } from '../../rules/pruning/round.ts';
 import { weightOf } from '../../rules/pruning/size.ts';
 import { type BuiltRequest, type Outline, outlineOf, type Prompt, type Prompts } from './prompts.ts';
 
@@ -14,7 +14,7 @@ export interface RoundSettings {
 }
 
 export interface PrunedResult {
-  fate: Fate;
+  fate: PruneFate;
   size: number;
   tool: string;
   /** Characters that the model no longer gets. */

@@ -1,13 +1,13 @@
 import type { Config } from '../../config/config.ts';
 import { fold } from '../../model/lenient.ts';
-import { type Admission, admit, type Caller } from '../../rules/admission.ts';
+import { type Admission, type Applicant, admit } from '../../rules/admission.ts';
 import { normaliseId } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { approvedSenders } from '../../storage/records/reader.ts';
 
 export async function admissionOf(
   installation: Installation,
-  caller: Caller,
+  caller: Applicant,
   { settings }: Config = installation.config,
 ): Promise<Admission> {
   if (installation.profile.name === 'native')

@@ -4,7 +4,7 @@ import type { Verdict } from '../../model/fate.ts';
 import { epochMs, fold, lenient, text } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import { REPLY_LIFE_MS } from '../../model/outbox.ts';
-import type { Send } from '../../model/records.ts';
+import type { SentNote } from '../../model/records.ts';
 import type { Row } from '../../model/session.ts';
 import { MINUTE, roughDuration, SECOND } from '../../model/time.ts';
 import { bareId, chatId } from '../../rules/chats.ts';
@@ -12,6 +12,7 @@ import { kindOf } from '../../rules/keys.ts';
 import { isSilent } from '../../rules/turns/calls.ts';
 import type { Clue } from './clues.ts';
 import { type Evidence, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
+import type { ChatReply } from './send-failures.ts';
 import { blameReplies, isOfChannel, SENDING } from './send-failures.ts';
 
 const LONGEST_WAIT_MS = 10 * MINUTE;
@@ -26,7 +27,7 @@ const lost = (lead: string, error?: string): Verdict => ({
 });
 
 /** By chat, oldest first. */
-export function sendsOf({ records, clues }: Evidence): Map<string, Send[]> {
+export function sendsOf({ records, clues }: Evidence): Map<string, SentNote[]> {
   const logged = clues.withRole('sent').map(({ at, trace, facts, text: line }) => ({
     channel: fold(line.split(' ', 1)[0]),
     peer: facts.chatId ?? '',
@@ -79,7 +80,7 @@ export function fromRow(row: Row, { records, now, explained }: Evidence): Verdic
   };
 }
 
-function fromQueue({ session, chat, closing, next }: Reply, { records, explained }: Evidence): Verdict | undefined {
+function fromQueue({ session, chat, closing, next }: ChatReply, { records, explained }: Evidence): Verdict | undefined {
   const queued = records.failedSends.find(
     ({ at, sessionKey, channel = '', to = '' }) =>
       (sessionKey === session.key || chatId({ channel, peer: bareId(to, channel) }) === chatId(chat)) &&
@@ -106,7 +107,7 @@ export function privateRepliesIn(
   return forRooms ? 'messages.groupChat.visibleReplies' : 'messages.visibleReplies';
 }
 
-function fromOutbox({ closing, verdict }: Reply, { outbox, now }: Evidence): Verdict | undefined {
+function fromOutbox({ closing, verdict }: ChatReply, { outbox, now }: Evidence): Verdict | undefined {
   const isOwn = ({ id }: { id: string }): boolean => id === closing.entryId;
   if (outbox?.acknowledged.has(`${closing.entryId}`)) return { ...verdict, delivered: true };
   if (outbox?.expired.some(isOwn))
@@ -119,15 +120,15 @@ function fromOutbox({ closing, verdict }: Reply, { outbox, now }: Evidence): Ver
 
 /** Those for which a send is on record: the channel's, or the gateway's copy in the transcript. */
 function sentAmong(
-  replies: readonly Reply[],
+  replies: readonly ChatReply[],
   turns: readonly StoredTurn[],
-  sends: ReadonlyMap<string, Send[]>,
-): Set<Reply> {
+  sends: ReadonlyMap<string, SentNote[]>,
+): Set<ChatReply> {
   const copied = groupedBy(
     turns.filter(({ closing }) => closing.sentCopies.length > 0),
     ({ session }) => session,
   );
-  const isSent = ({ chat, closing: { endedAt, reply, isUnconfirmed }, next, session }: Reply): boolean => {
+  const isSent = ({ chat, closing: { endedAt, reply, isUnconfirmed }, next, session }: ChatReply): boolean => {
     // What is sent later may be the next reply, or the notice that this one is in doubt.
     const nextAt = next && !next.continues ? Math.max(next.storedAt, endedAt + SECOND) : Infinity;
     const until = Math.min(nextAt, endedAt + (isUnconfirmed ? SENDING.soonMs : SENDING.lateMs));
@@ -146,7 +147,7 @@ function inDoubt(lead: string, evidence: string): Verdict {
 }
 
 /** For a reply of which neither a send nor a failed one is on record. */
-function unrecorded(reply: Reply, evidence: Evidence, channelErrors: readonly Clue[]): Verdict | undefined {
+function unrecorded(reply: ChatReply, evidence: Evidence, channelErrors: readonly Clue[]): Verdict | undefined {
   const { session, opening, closing, next, chat } = reply;
   if (closing.hasSent) return undefined;
   if (closing.isUnconfirmed)
@@ -182,7 +183,7 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
   const { clues, explained } = evidence;
   const sends = sendsOf(evidence);
   const replies = turns
-    .filter((turn): turn is Reply => turn.chat !== undefined && turn.opening.by === 'person')
+    .filter((turn): turn is ChatReply => turn.chat !== undefined && turn.opening.by === 'person')
     .sort((a, b) => a.closing.endedAt - b.closing.endedAt);
   const sent = sentAmong(replies, turns, sends);
   const { failures, doubts, guessedFrom } = blameReplies(replies, sent, clues);

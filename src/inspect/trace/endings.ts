@@ -179,7 +179,10 @@ export async function judgeEnding(turn: StoredTurn, evidence: Evidence): Promise
   if (closing.ending !== 'aborted' && isUnderWay(turn, evidence))
     return running(turn, evidence.clues.of(session, opening.storedAt));
   if (closing.ending === 'silent') return silent(turn, evidence);
-  if (closing.ending === 'failed') return failed(briefError(closing.error));
+  // A run that is still marked as running is reported as stuck.
+  const isStuck = !next && session.row.status === 'running' && closing.endedAt >= (session.row.startedAt ?? Infinity);
+  if (closing.ending === 'failed')
+    return { ...failed(briefError(closing.error)), ...(isStuck && { fault: undefined }) };
   if (closing.ending === 'open') return fromOtherRecords(turn, evidence, clues);
   const timeout = clues.find(({ text }) => /\btimed? ?out\b/i.test(text) && !/abort settle/.test(text));
   return timeout ? failed(timeout.quote) : STOPPED;

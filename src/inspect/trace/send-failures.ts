@@ -12,15 +12,15 @@ export const SENDING = { soonMs: 15 * SECOND, lateMs: 2 * MINUTE };
 const SLACK_MS = 100;
 const NAMES_A_CHAT = /chat_?id\W+-?\d/i;
 
-export type Reply = StoredTurn & { chat: ChatRef };
+export type ChatReply = StoredTurn & { chat: ChatRef };
 
 /** The lines that one failed send logged. */
 type Failure = [Clue, ...Clue[]];
 
-export interface Blame {
-  failures: Map<Reply, Failure>;
+export interface SendBlame {
+  failures: Map<ChatReply, Failure>;
   /** One of several replies that the failure may be about. */
-  doubts: Map<Reply, Failure>;
+  doubts: Map<ChatReply, Failure>;
   /** The earliest time of a reply that a failure may have been tied to by time alone. */
   guessedFrom?: number;
 }
@@ -35,10 +35,10 @@ function failuresIn(clues: Clues): Failure[] {
   return failures.filter(([{ trace, at }]) => !(trace && sent.get(trace)?.some((send) => send.at > at)));
 }
 
-const ageOf = ({ closing }: Reply, [{ at }]: Failure): number => at - closing.endedAt;
+const ageOf = ({ closing }: ChatReply, [{ at }]: Failure): number => at - closing.endedAt;
 
 /** With as many failures as chats that lack a send, each chat has one. With fewer, nothing tells whose they are. */
-function blameByTime(untied: readonly { failure: Failure; candidates: Reply[] }[], blame: Blame): void {
+function blameByTime(untied: readonly { failure: Failure; candidates: ChatReply[] }[], blame: SendBlame): void {
   for (const [index, { failure, candidates }] of untied.entries()) {
     const open = candidates.filter((reply) => !blame.failures.has(reply));
     const soon = open.filter((reply) => ageOf(reply, failure) < SENDING.soonMs);
@@ -54,13 +54,13 @@ function blameByTime(untied: readonly { failure: Failure; candidates: Reply[] }[
 }
 
 /** `replies` are oldest first, and `sent` are those for which a send is on record. */
-export function blameReplies(replies: readonly Reply[], sent: ReadonlySet<Reply>, clues: Clues): Blame {
-  const blame: Blame = { failures: new Map(), doubts: new Map() };
+export function blameReplies(replies: readonly ChatReply[], sent: ReadonlySet<ChatReply>, clues: Clues): SendBlame {
+  const blame: SendBlame = { failures: new Map(), doubts: new Map() };
   const channels = [...new Set(replies.map(({ chat }) => chat.channel))];
   const untied = [];
   let oldest = 0;
   for (const failure of failuresIn(clues)) {
-    const before: Reply[] = [];
+    const before: ChatReply[] = [];
     for (
       let index = oldest, reply = replies[index];
       reply && ageOf(reply, failure) > -SLACK_MS;

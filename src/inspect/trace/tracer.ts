@@ -29,14 +29,17 @@ export interface TraceQuery extends Job {
 export const activeSince = ({ sessions }: Installation, since: number): Session[] =>
   sessions.filter(({ row }) => (row.updatedAt ?? 0) >= since - LONGEST_RUN_MS);
 
-/** A cron job's row and its latest run's name one transcript. */
-function withoutAliases(sessions: readonly Session[]): Session[] {
-  const jobs = new Set(
-    sessions.filter(({ key }) => key.includes(':cron:')).map(({ key, row }) => `${key} ${row.sessionId}`),
-  );
-  return [...new Set(sessions)].filter(
-    ({ key, row }) => listedKey(key) === key || !jobs.has(`${listedKey(key)} ${row.sessionId}`),
-  );
+/** A cron job's row stands for its latest run, and an earlier run matters only within the window. */
+function withoutStandIns(sessions: readonly Session[], { installation, since }: Evidence): Session[] {
+  const unique = [...new Set(sessions)];
+  if (!unique.some(({ key }) => listedKey(key) !== key)) return unique;
+  const jobs = new Map(installation.sessions.filter(({ key }) => key.includes(':cron:')).map((job) => [job.key, job]));
+  const standing = unique.flatMap((session) => {
+    const job = jobs.get(listedKey(session.key)) ?? session;
+    if (job.row.sessionId === session.row.sessionId) return job;
+    return (session.row.updatedAt ?? 0) >= since ? session : [];
+  });
+  return [...new Set(standing)];
 }
 
 /** Differs whenever a record or a log does. It never throws: reading them says what is wrong. */
@@ -92,7 +95,7 @@ export class Tracer {
 
   private async judge(chosen: readonly Session[], evidence: Evidence, { signal, onProgress }: Job): Promise<Account> {
     const { installation, since } = evidence;
-    const sessions = withoutAliases(chosen);
+    const sessions = withoutStandIns(chosen, evidence);
     const read: SessionTurns[] = [];
     const unread: Unchecked[] = [];
     for (const session of sessions) {

@@ -27,9 +27,9 @@ function unstoredRun(installation: Installation, { session, exchanges }: Session
       (last.ending === 'failed' && (!row.lastRunError || last.endedAt >= (row.startedAt ?? 0))));
   const isOutdated = last && last.ending !== 'failed' && row.startedAt !== undefined && last.storedAt > endedAt;
   if (failureOfRow(row) === undefined || row.mainRestartRecovery?.tombstone || isStored || isOutdated) return [];
-  const at = row.startedAt ?? endedAt;
   // Where the last stored turn belongs to the run that failed, no second message came.
-  const isNew = !last || last.endedAt < at;
+  const isNew = !last || last.endedAt < (row.startedAt ?? endedAt);
+  const at = Math.max(row.startedAt ?? endedAt, (last?.endedAt ?? 0) + SECOND);
   const by = isNew && ownChatOf(session) ? 'person' : 'system';
   const said: Utterance[] = by === 'person' ? [{ speaker: 'unknown', text: '' }] : [];
   const nothing = {
@@ -41,7 +41,7 @@ function unstoredRun(installation: Installation, { session, exchanges }: Session
     hasSent: false,
     isUnconfirmed: false,
   };
-  return [{ ...nothing, by, said, at, storedAt: Math.max(at, (last?.endedAt ?? 0) + SECOND), endedAt, ending: 'open' }];
+  return [{ ...nothing, by, said, at, storedAt: at, endedAt: Math.max(at, endedAt), ending: 'open' }];
 }
 
 function chatOf(
@@ -56,11 +56,10 @@ function chatOf(
   const { sender, channelInferred } = utterance;
   const { id, channel } = withChannel({ ...sender, channelInferred }, session, config.settings);
   if (id !== undefined && channel !== undefined) return { channel, peer: id };
-  const latest = deliveryOf(session.row);
-  const isOnChannel = isLatest && latest.channel && latest.to && latest.channel !== 'webchat';
-  return (
-    own ?? (isOnChannel ? { channel: `${latest.channel}`, peer: bareId(`${latest.to}`, latest.channel) } : undefined)
-  );
+  const { channel: latest = 'webchat', to } = deliveryOf(session.row);
+  if (own || latest === 'webchat') return own;
+  // The row names only the chat that wrote last.
+  return { channel: latest, peer: isLatest && to ? bareId(to, latest) : 'unknown' };
 }
 
 export function storedTurnsOf(installation: Installation, read: SessionTurns): StoredTurn[] {

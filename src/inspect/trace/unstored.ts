@@ -1,6 +1,6 @@
 import type { Fate, Verdict } from '../../model/fate.ts';
 import { counted } from '../../model/numbers.ts';
-import type { Arrival, Send } from '../../model/records.ts';
+import type { Arrival, SentNote } from '../../model/records.ts';
 import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { type Admission, isRefusal } from '../../rules/admission.ts';
@@ -106,7 +106,7 @@ const isRoomOf = ({ channel, peer, room, senderId }: Arrival, session: Session |
 async function taken(
   arrival: Arrival,
   session: Session | undefined,
-  sends: readonly Send[],
+  sends: readonly SentNote[],
   evidence: Evidence,
 ): Promise<Verdict> {
   const { channel, peer, account, senderId, at, takenAt = at, isAdmitted, messageId, text } = arrival;
@@ -172,7 +172,7 @@ async function taken(
 /** `sessionOf` gives null for a chat whose session is left out of this account. */
 export async function unstoredFates(
   arrivals: readonly Arrival[],
-  sends: ReadonlyMap<string, Send[]>,
+  sends: ReadonlyMap<string, SentNote[]>,
   sessionOf: (chat: ChatRef & { sessionKey?: string }) => Session | undefined | null,
   evidence: Evidence,
 ): Promise<Fate[]> {

@@ -4,7 +4,7 @@ import { roughDuration } from '../../model/time.ts';
 import type { PruningRules } from '../profiles/pruning.ts';
 import { type Mark, resultKey } from './markers.ts';
 import type { Policy, Pruner } from './policy.ts';
-import { afterFate, type Fate, type Gate, measure, planRound, type Round } from './round.ts';
+import { afterFate, type Gate, measure, type PruneFate, planRound, type Round } from './round.ts';
 import { hasImage, softTrimmed } from './trim.ts';
 
 export interface Circumstances {
@@ -26,7 +26,7 @@ export interface Circumstances {
 }
 
 interface Verdict {
-  fate: Fate;
+  fate: PruneFate;
   /** Given for tool results. */
   reason?: string;
   message: Message;
@@ -72,7 +72,7 @@ function openingGates({ policy, pruner, provider, idleMs }: Circumstances): Gate
   ];
 }
 
-function pruned(message: Message, fate: Fate, { policy, rules }: Circumstances, placeholder?: string): Verdict {
+function pruned(message: Message, fate: PruneFate, { policy, rules }: Circumstances, placeholder?: string): Verdict {
   const text = fate === 'cleared' ? (placeholder ?? policy.hardClear.placeholder) : softTrimmed(message, policy, rules);
   if (text === undefined) return { fate: 'kept', message };
   const whyTrimmed = hasImage(message) ? 'holds an image' : `over ${grouped(policy.softTrim.maxChars)} chars`;

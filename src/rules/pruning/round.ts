@@ -21,12 +21,12 @@ export interface Measured {
   spared?: string;
 }
 
-export type Fate = 'kept' | 'trimmed' | 'cleared';
+export type PruneFate = 'kept' | 'trimmed' | 'cleared';
 
 export interface Round {
   gates: Gate[];
   /** By position. A message that is not here is kept. */
-  fates: Map<number, Exclude<Fate, 'kept'>>;
+  fates: Map<number, Exclude<PruneFate, 'kept'>>;
   /** Results from `from` up to, but without, `to` may be pruned. */
   reach: { from: number; to: number };
 }
@@ -42,7 +42,7 @@ export function measure(message: Message, policy: Policy, rules: PruningRules, u
 }
 
 /** A result as a later round finds it: trimmed, it can still be cleared, and cleared, it is done with. */
-export function afterFate(one: Measured, fate: Fate | undefined, size: number): Measured {
+export function afterFate(one: Measured, fate: PruneFate | undefined, size: number): Measured {
   if (fate === 'cleared') return { role: one.role, size, spared: 'already cleared' };
   return fate === 'trimmed' ? { role: one.role, size, spared: one.spared } : one;
 }

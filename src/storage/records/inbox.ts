@@ -1,7 +1,7 @@
 import { groupedBy } from '../../model/collections.ts';
 import { chatName } from '../../model/fate.ts';
 import { parseJson } from '../../model/lenient.ts';
-import type { Arrival, Send } from '../../model/records.ts';
+import type { Arrival, SentNote } from '../../model/records.ts';
 import { MINUTE } from '../../model/time.ts';
 import { bareId } from '../../rules/chats.ts';
 import { saidIn } from './shapes.ts';
@@ -116,7 +116,7 @@ export function queryArrivals(tables: Tables, since: number): Arrival[] {
   return arrivals;
 }
 
-export const querySends = (tables: Tables, since: number): Send[] =>
+export const querySends = (tables: Tables, since: number): SentNote[] =>
   pluginState(tables, '*.sent-messages', since).map(({ channel, at, value }) => ({
     channel,
     peer: `${Object(value).chatId}`,

@@ -130,7 +130,7 @@ export function jobIn(stored: unknown, runsOf: (id: string) => JobRun[]): CronJo
   if (!job) return [];
   const { id, name = id, agentId, schedule = {}, delivery, state = {}, createdAtMs = 0 } = job;
   const latest = jobRunIn({
-    runAtMs: state.lastRunAtMs,
+    runAtMs: state.lastRunAtMs ?? job.updatedAtMs ?? createdAtMs,
     durationMs: state.lastDurationMs,
     status: state.lastRunStatus ?? state.lastStatus,
     error: state.lastError,

@@ -1,5 +1,6 @@
 import { useMemo } from 'react';
 import type { HistoryItem } from '../../inspect/history/history.ts';
+import type { Fate } from '../../model/fate.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import { SECOND } from '../../model/time.ts';
 import { pendingMessageLines, streamingLines, workingLines } from '../../view/history.ts';

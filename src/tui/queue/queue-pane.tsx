@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import type { Fate } from '../../model/fate.ts';
 import { chatName } from '../../model/fate.ts';
 import type { Activity, ActivityReport, LaneLoad } from '../../model/queue.ts';
 import { queuePolicy } from '../../rules/queue.ts';

@@ -3,6 +3,7 @@ import { marksFrom } from '../../../inspect/history/marks.ts';
 import { withChannels } from '../../../inspect/routes/channel.ts';
 import { resolveTranscript } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
+import type { Fate } from '../../../model/fate.ts';
 import type { Session } from '../../../model/session.ts';
 import { faint } from '../../../view/line.ts';
 import type { App } from '../../app.ts';

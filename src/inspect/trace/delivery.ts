@@ -11,7 +11,7 @@ import { bareId, chatId } from '../../rules/chats.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { isSilent } from '../../rules/turns/calls.ts';
 import type { Clue } from './clues.ts';
-import { type Evidence, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
+import { type Evidence, lastSignOfLife, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
 import type { ChatReply } from './send-failures.ts';
 import { blameReplies, isOfChannel, SENDING } from './send-failures.ts';
 
@@ -141,13 +141,18 @@ function sentAmong(
   return new Set(replies.filter(isSent));
 }
 
-function inDoubt(lead: string, evidence: string): Verdict {
-  const { cause, error } = quoting(lead, evidence);
+function inDoubt(lead: string, evidence?: string): Verdict {
+  const { cause, error } = evidence ? quoting(lead, evidence) : { cause: `${lead}.`, error: lead };
   return { outcome: 'unknown', fault: 'undelivered', cause: `${cause} ${RECORD_MORE}`, error };
 }
 
 /** For a reply of which neither a send nor a failed one is on record. */
-function unrecorded(reply: ChatReply, evidence: Evidence, channelErrors: readonly Clue[]): Verdict | undefined {
+function unrecorded(
+  reply: ChatReply,
+  evidence: Evidence,
+  channelErrors: readonly Clue[],
+  isRecorded: boolean,
+): Verdict | undefined {
   const { session, opening, closing, next, chat } = reply;
   if (closing.hasSent) return undefined;
   if (closing.isUnconfirmed)
@@ -166,6 +171,12 @@ function unrecorded(reply: ChatReply, evidence: Evidence, channelErrors: readonl
         role === 'no-reply' && opening.messageId !== undefined && facts.messageId === opening.messageId,
     );
   if (unsent) return lost('The reply was written, but never sent', unsent.quote);
+  const { boots } = evidence.records;
+  const reborn = boots.findIndex(({ at }) => at > closing.endedAt);
+  const wasKilled =
+    reborn > 0 && boots[reborn - 1]?.endedAt === undefined && lastSignOfLife(evidence, boots[reborn]?.at) < until;
+  if (wasKilled && isRecorded)
+    return inDoubt('No send of the reply is on record, and the gateway was killed or crashed just then');
   const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
   const errors = channelErrors.filter(
     (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
@@ -210,7 +221,9 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
     else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
     else if (doubt)
       reply.verdict = inDoubt('One of several replies that were written just then was lost', doubt[0].quote);
-    else reply.verdict = unrecorded(reply, evidence, channelErrors) ?? reply.verdict;
+    else
+      reply.verdict =
+        unrecorded(reply, evidence, channelErrors, recording.includes(reply.chat.channel)) ?? reply.verdict;
   }
   return guessedFrom;
 }

@@ -19,6 +19,7 @@ const UNMARKED_RUN_MS = 5 * MINUTE;
 const LOGGED_WITHIN_MS = 5 * SECOND;
 
 const STOPPED: Verdict = { outcome: 'failed', cause: 'Its turn was aborted before it had answered.' };
+const GIVEN_UP = /failed before reply|surface_error/;
 const BY_SOMEONE = /aborted by user|user abort|stop command/i;
 
 const failed = (error: string): Verdict => ({
@@ -94,11 +95,13 @@ function isUnderWay(turn: StoredTurn, evidence: Evidence): boolean {
   if (next || closing.isBeforeReset) return false;
   const isLive = evidence.activity.sessions.some(({ key, running: isRunning }) => key === session.key && isRunning);
   const quietMs = evidence.now - closing.endedAt;
-  // The gateway may yet answer with a retry or a fallback model.
-  if (closing.ending !== 'open')
-    return (
-      status === 'running' && closing.endedAt >= startedAt && startedAt > 0 && (isLive || quietMs < LONGEST_RUN_MS)
-    );
+  // The gateway may yet answer with a retry or a fallback model, unless it has told the person already.
+  if (closing.ending !== 'open') {
+    const isOver = evidence.clues
+      .of(session, closing.endedAt)
+      .some(({ role, text }) => role === 'sent' || GIVEN_UP.test(text));
+    return !isOver && status === 'running' && closing.endedAt >= startedAt && startedAt > 0 && quietMs < LONGEST_RUN_MS;
+  }
   if (isLive) return true;
   if (evidence.installation.detection.owner === 'native' || cutBy(evidence, turn, Infinity)) return false;
   return quietMs < (status === 'running' ? LONGEST_RUN_MS : status === undefined ? UNMARKED_RUN_MS : LOGGED_WITHIN_MS);
@@ -146,6 +149,8 @@ async function fromOtherRecords(turn: StoredTurn, evidence: Evidence, clues: rea
     };
   if (cut && end?.status !== 'failed') {
     const cause = `The gateway ${cut.wasKilled ? 'was killed or crashed' : 'was stopped'} during its turn, and did not take that up again.`;
+    const isInView = next?.ending === 'answered' && next.storedAt - closing.endedAt < UNMARKED_RUN_MS;
+    if (isInView) return { outcome: 'unknown', cause: `${cause} The answer to the next message may cover it.` };
     return { outcome: 'failed', fault: 'failed', cause, error: cause };
   }
   if (end?.status === 'cancelled' || (!next && row.abortedLastRun)) return STOPPED;
@@ -180,7 +185,11 @@ export async function judgeEnding(turn: StoredTurn, evidence: Evidence): Promise
     return running(turn, evidence.clues.of(session, opening.storedAt));
   if (closing.ending === 'silent') return silent(turn, evidence);
   // A run that is still marked as running is reported as stuck.
-  const isStuck = !next && session.row.status === 'running' && closing.endedAt >= (session.row.startedAt ?? Infinity);
+  const isStuck =
+    !next &&
+    evidence.now - closing.endedAt >= LONGEST_RUN_MS &&
+    session.row.status === 'running' &&
+    closing.endedAt >= (session.row.startedAt ?? Infinity);
   if (closing.ending === 'failed')
     return { ...failed(briefError(closing.error)), ...(isStuck && { fault: undefined }) };
   if (closing.ending === 'open') return fromOtherRecords(turn, evidence, clues);

@@ -40,3 +40,12 @@ export function quoting(lead: string, stored: string): Pick<Verdict, 'cause' | '
   const error = briefError(stored);
   return { cause: `${lead}: "${error}".`, error };
 }
+
+/** The last time before `until` at which the gateway is known to have been alive. A kill leaves no time of its own. */
+export const lastSignOfLife = ({ records, clues }: Evidence, until = Infinity): number =>
+  Math.max(
+    0,
+    ...[records.arrivals, records.sends, records.boots, clues.all].map(
+      (list) => list.findLast(({ at }) => at < until)?.at ?? 0,
+    ),
+  );

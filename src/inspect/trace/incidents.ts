@@ -11,18 +11,17 @@ import type { Session } from '../../model/session.ts';
 import { HOUR, MINUTE, roughDuration, SECOND } from '../../model/time.ts';
 import { mentions, ownChatOf } from '../../rules/chats.ts';
 import { type Clue, isAboutFailure } from './clues.ts';
-import { type Evidence, quoting } from './evidence.ts';
+import { type Evidence, lastSignOfLife, quoting } from './evidence.ts';
 
 const LOOP = { starts: 3, withinMs: 15 * MINUTE };
 
-function outages({ records, clues, since, now }: Evidence): Incident[] {
-  const { boots, arrivals, sends } = records;
-  const signsOfLife = [...clues.all, ...arrivals, ...sends].map(({ at }) => at);
+function outages(evidence: Evidence): Incident[] {
+  const { since, now } = evidence;
+  const { boots } = evidence.records;
   const stops = boots.flatMap((boot, index): (Incident & { boot: Boot })[] => {
     const to = boots[index + 1]?.at;
     if ((to ?? now) < since || (to === undefined && boot.endedAt === undefined)) return [];
-    const from =
-      boot.endedAt ?? signsOfLife.reduce((last, at) => (at < (to ?? 0) ? Math.max(last, at) : last), boot.at);
+    const from = boot.endedAt ?? lastSignOfLife(evidence, to);
     const isCrash = boot.endedAt === undefined || /fail|crash|forced/.test(boot.outcome ?? '');
     const what =
       boot.endedAt === undefined
@@ -87,11 +86,9 @@ function rejectedConfigs({ installation, records, clues, since }: Evidence): Inc
   const { configFile } = installation.paths;
   const bytes = unlessMissing(() => fs.readFileSync(configFile)) ?? '';
   const hash = createHash('sha256').update(bytes).digest('hex');
-  const writtenAt = Math.max(
-    ...[configFile, ...installation.configFiles].map(
-      (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0,
-    ),
-  );
+  const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const includedAt = Math.max(0, ...installation.configFiles.filter((file) => file !== configFile).map(modified));
+  const writtenAt = Math.max(includedAt, modified(configFile));
   const rejection = (from: number, to: number | undefined, why: string): Incident => ({
     kind: 'config',
     from,
@@ -102,10 +99,7 @@ function rejectedConfigs({ installation, records, clues, since }: Evidence): Inc
   });
   const recorded = configChanges.flatMap(({ at, hash: rejected, issues }, index) => {
     const to =
-      configChanges[index + 1]?.at ??
-      (rejected === hash && (installation.configFiles.length <= 1 || writtenAt <= at)
-        ? undefined
-        : Math.max(at, writtenAt));
+      configChanges[index + 1]?.at ?? (rejected === hash && includedAt <= at ? undefined : Math.max(at, writtenAt));
     return issues && (to ?? Infinity) >= since ? rejection(at, to, issues.join('; ')) : [];
   });
   const unrecorded = logged.filter(

@@ -9,7 +9,7 @@ import { isSilent } from '../../rules/turns/calls.ts';
 import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { LONGEST_RUN_MS } from './endings.ts';
-import { type Evidence, quoting } from './evidence.ts';
+import { type Evidence, lastSignOfLife, quoting } from './evidence.ts';
 
 /** A scheduler spreads runs over some minutes, and puts them off for two more after a start. */
 const LATE_MS = 10 * MINUTE;
@@ -40,11 +40,12 @@ export function verdictOfRun({ status, error, summary, delivery, deliveryError, 
   };
 }
 
-function lastSignOfLife({ installation, records, clues, now }: Evidence): number {
-  if (findGatewayLock(installation)) return now;
-  const { arrivals, boots, jobs } = records;
-  const latest = [arrivals, boots, clues.all, ...jobs.map(({ runs }) => runs)].map((list) => list.at(-1)?.at ?? 0);
-  return Math.max(installation.sessions[0]?.row.updatedAt ?? 0, ...latest);
+function aliveUntil(evidence: Evidence): number {
+  const { installation, records, now } = evidence;
+  const ran = records.jobs.map(({ runs }) => runs.at(-1)?.at ?? 0);
+  return findGatewayLock(installation)
+    ? now
+    : Math.max(lastSignOfLife(evidence), installation.sessions[0]?.row.updatedAt ?? 0, ...ran);
 }
 
 /** The times at which it was due, and for which no run is on record. */
@@ -56,7 +57,7 @@ async function missedTimes(job: CronJob, evidence: Evidence): Promise<number[] |
   // Before the oldest run on record, the records may have been cleared.
   const from = Math.max(since, scheduledSince + SECOND, runs[0]?.at ?? 0);
   // A copy of a state, or a stopped gateway, has missed nothing since its records end.
-  const until = Math.min(now - late, Math.max(nextAt - SECOND, lastSignOfLife(evidence) - late));
+  const until = Math.min(now - late, Math.max(nextAt - SECOND, aliveUntil(evidence) - late));
   const due = dueTimes(schedule, from, until, MOST_MISSED);
   // After an error the scheduler backs off, and an interval counts from the last run.
   const slack = schedule.kind === 'every' ? (schedule.everyMs ?? 0) : MINUTE;

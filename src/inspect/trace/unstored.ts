@@ -58,9 +58,9 @@ export function refusalsIn({ clues, records, installation }: Evidence): Refusal[
   const requested = records.pairingRequests.flatMap(({ channel, senderId: peer, name, times }) =>
     times.map((at) => ({ at, channel, peer, name, verdict: UNPAIRED })),
   );
-  const isLogged = (request: Refusal): boolean =>
-    logged.some((one) => chatId(one) === chatId(request) && Math.abs(one.at - request.at) < SAME_MESSAGE_MS);
-  return [...logged, ...requested.filter((request) => !isLogged(request))];
+  const isRequested = (line: Refusal): boolean =>
+    requested.some((one) => chatId(one) === chatId(line) && Math.abs(one.at - line.at) < SAME_MESSAGE_MS);
+  return [...requested, ...logged.filter((line) => !isRequested(line))];
 }
 
 function abandoned({ reason, error, attempts = 0 }: Arrival): Verdict {

@@ -10,7 +10,7 @@ export function compare(truth, traced, { allowsUnknown }) {
   for (const message of truth) {
     const { outcome = 'not listed', text = message.text, cause = '' } = said.get(chatOf(message))?.shift() ?? {};
     if (outcome === 'unknown') unknown++;
-    const agrees = outcome === message.outcome || (allowsUnknown && outcome === 'unknown');
+    const agrees = outcome === message.outcome || ((allowsUnknown || message.wasCutOff) && outcome === 'unknown');
     if (agrees && message.text.endsWith(text.slice(-12))) continue;
     const was = `"${message.text}" in ${chatOf(message)} was ${message.outcome} ${message.script}`;
     differences.push(`${was}\n    trace: "${text}" ${outcome}. ${cause}`);

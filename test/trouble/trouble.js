@@ -39,8 +39,11 @@ async function playStory(install, seed, options) {
     let result = { differences: [] };
     for (const round of story.rounds) {
       await world.play(round);
-      result = await settled(world, env, rules, options['keep-going'] ? Infinity : 0);
-      for (const warning of round.isCalm ? await warningsIn(env) : [])
+      result = await settled(world, env, rules, result.differences.length);
+      // A gateway can lose a message unprovoked, and then a warning is due.
+      const isFaultless =
+        round.isCalm && world.truth().every(({ outcome }) => ['answered', 'refused'].includes(outcome));
+      for (const warning of isFaultless ? await warningsIn(env) : [])
         if (!standing.includes(warning)) falseAlarms.add(`A warning without a fault: ${warning}`);
       if (result.differences.length + falseAlarms.size > 0 && !options['keep-going']) break;
     }

@@ -8,6 +8,7 @@ import { MEMBERS, ROOM } from './story.js';
 
 const TURN_SECONDS = 40;
 const QUIET_MS = 5000;
+const UNRECORDED_MS = 3000;
 const ERROR_NOTICE = /^⚠️|request failed|timed out|try again/i;
 const ERRORS = {
   400: 'invalid_request_error',
@@ -34,7 +35,7 @@ export function configure(config, env, telegram, { dmPolicy }) {
 
 function outcomeOf({ isLetIn, seen }) {
   if (!isLetIn) return 'refused';
-  if (seen.isReceived) return 'answered';
+  if (seen.receivedAt) return 'answered';
   if (seen.isWritten) return 'undelivered';
   if (seen.isSilenced) return 'silent';
   return seen.calls > 0 || seen.notice ? 'failed' : 'dropped';
@@ -59,6 +60,7 @@ export class World {
       peer: message.jobId ?? `${chatOf(message)}`,
       text: message.text,
       outcome: outcomeOf(message),
+      wasCutOff: message.wasCutOff,
       script: JSON.stringify({ ...message.model, telegram: message.telegram, event: message.event, ...message.seen }),
     }));
   }
@@ -66,10 +68,10 @@ export class World {
   receive(chat, text) {
     const answered = numbersIn(text, 'answer');
     const inChat = this.messages.filter((message) => chatOf(message) === chat && message.isLetIn);
-    for (const { number, seen } of inChat) seen.isReceived ||= answered.includes(number);
+    for (const { number, seen } of inChat) if (answered.includes(number)) seen.receivedAt ??= Date.now();
     const open = inChat.filter((one) => this.current.includes(one) && !one.seen.isWritten && !one.seen.notice);
     const stop = open.find((one) => one.text === '/stop');
-    if (stop && answered.length === 0) stop.seen.isReceived = true;
+    if (stop && answered.length === 0) stop.seen.receivedAt = Date.now();
     else if (open[0] && ERROR_NOTICE.test(text)) open[0].seen.notice = text.slice(0, 60);
   }
 
@@ -133,6 +135,9 @@ export class World {
     if (!event) return;
     await sleep(eventAfterMs);
     const { gateway } = this;
+    // Telegram can accept a reply that the gateway does not live to record, so no record tells what became of these.
+    for (const message of event === 'kill' ? this.current : [])
+      message.wasCutOff = message.isLetIn && Date.now() - (message.seen.receivedAt ?? Infinity) < UNRECORDED_MS;
     if (event !== 'bad-config')
       return gateway.openclaw.stop(event === 'kill' ? 'SIGKILL' : 'SIGTERM').then(() => gateway.boot());
     const file = path.join(gateway.stateDir, 'openclaw.json');

@@ -4,7 +4,7 @@ import type { Unchecked } from '../../model/finding.ts';
 import type { Records } from '../../model/records.ts';
 import type { Session } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
-import { type ChatRef, chatId, ownChatOf } from '../../rules/chats.ts';
+import { chatId, ownChatOf } from '../../rules/chats.ts';
 import { listedKey, restOfKey } from '../../rules/keys.ts';
 import { route } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -17,6 +17,7 @@ import type { SessionTurns } from './exchanges.ts';
 import { incidentsOf } from './incidents.ts';
 import { jobFates } from './jobs.ts';
 import { joinArrivals, storedTurnsOf } from './turns.ts';
+import type { SessionFinder } from './unstored.ts';
 import { queuedFates, unstoredFates } from './unstored.ts';
 
 /** What became of each message and each scheduled run, and what went wrong for everyone. */
@@ -100,13 +101,12 @@ function fatesOf(turn: StoredTurn): Fate[] {
   });
 }
 
-/** Finds the session of a chat, and gives null for one that exists and was not read. */
 function sessionFinder(
   { config, profile, inputs }: Installation,
   turns: readonly StoredTurn[],
-  read: readonly Session[],
-): (chat: ChatRef & { sessionKey?: string }) => Session | undefined | null {
-  const wasRead = new Set(read);
+  read: readonly SessionTurns[],
+): SessionFinder {
+  const wasRead = new Map(read.map((one) => [one.session, one]));
   let known: Map<string | undefined, Session> | undefined;
   return (chat) => {
     known ??= new Map([
@@ -121,7 +121,7 @@ function sessionFinder(
         ? undefined
         : route({ channel: chat.channel, peerId: chat.peer, chatType: 'direct' }, config.settings, profile).sessionKey;
     const session = known.get(chat.sessionKey ?? chatId(chat)) ?? known.get(routed() ?? '');
-    return session && !wasRead.has(session) ? null : session;
+    return session && (wasRead.get(session) ?? null);
   };
 }
 
@@ -174,7 +174,7 @@ export async function accountOf(read: readonly SessionTurns[], evidence: Evidenc
   const closedByMessage = new Set(turns.filter(isListed).map(({ closing }) => closing));
   const fates = [
     ...turns.filter(isListed).flatMap(fatesOf),
-    ...(await unstoredFates(unstored, sendsOf(evidence), sessionFinder(installation, turns, sessions), evidence)),
+    ...(await unstoredFates(unstored, sendsOf(evidence), sessionFinder(installation, turns, read), evidence)),
     ...queuedFates(evidence),
     ...jobs.fates,
   ].sort((a, b) => a.at - b.at);

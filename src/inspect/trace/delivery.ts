@@ -17,7 +17,9 @@ import { blameReplies, isOfChannel, SENDING } from './send-failures.ts';
 
 const LONGEST_WAIT_MS = 10 * MINUTE;
 export const OUTBOX_LATE_MS = 5 * MINUTE;
-const LEAST_RETRIES = 3;
+export const LEAST_RETRIES = 3;
+/** A notice is stored within this time of being sent. */
+const NOTICE_MS = 2 * SECOND;
 
 const lost = (lead: string, error?: string): Verdict => ({
   outcome: 'undelivered',
@@ -123,15 +125,22 @@ function sentAmong(
   replies: readonly ChatReply[],
   turns: readonly StoredTurn[],
   sends: ReadonlyMap<string, SentNote[]>,
+  { records: { boots } }: Evidence,
 ): Set<ChatReply> {
   const copied = groupedBy(
     turns.filter(({ closing }) => closing.sentCopies.length > 0),
     ({ session }) => session,
   );
-  const isSent = ({ chat, closing: { endedAt, reply, isUnconfirmed }, next, session }: ChatReply): boolean => {
-    // What is sent later may be the next reply, or the notice that this one is in doubt.
+  const isSent = ({
+    chat,
+    closing: { endedAt, reply, unconfirmedAt = Infinity },
+    next,
+    session,
+  }: ChatReply): boolean => {
+    // What is sent later may be the next reply, or a notice: that this one is in doubt, or of a restart.
+    const restartedAt = boots.find(({ at }) => at > endedAt)?.at ?? Infinity;
     const nextAt = next && !next.continues ? Math.max(next.storedAt, endedAt + SECOND) : Infinity;
-    const until = Math.min(nextAt, endedAt + (isUnconfirmed ? SENDING.soonMs : SENDING.lateMs));
+    const until = Math.min(nextAt, restartedAt, unconfirmedAt - NOTICE_MS, endedAt + SENDING.lateMs);
     const hasCopy = ({ closing }: StoredTurn): boolean =>
       closing.endedAt >= endedAt && closing.endedAt < endedAt + SENDING.lateMs && closing.sentCopies.includes(reply);
     return Boolean(
@@ -155,7 +164,7 @@ function unrecorded(
 ): Verdict | undefined {
   const { session, opening, closing, next, chat } = reply;
   if (closing.hasSent) return undefined;
-  if (closing.isUnconfirmed)
+  if (closing.unconfirmedAt !== undefined)
     return lost('The gateway could not confirm that the reply arrived, and said so in the chat');
   const setting = privateRepliesIn(evidence, session);
   if (setting)
@@ -173,10 +182,9 @@ function unrecorded(
   if (unsent) return lost('The reply was written, but never sent', unsent.quote);
   const { boots } = evidence.records;
   const reborn = boots.findIndex(({ at }) => at > closing.endedAt);
-  const wasKilled =
-    reborn > 0 && boots[reborn - 1]?.endedAt === undefined && lastSignOfLife(evidence, boots[reborn]?.at) < until;
-  if (wasKilled && isRecorded)
-    return inDoubt('No send of the reply is on record, and the gateway was killed or crashed just then');
+  const stoppedAt = reborn > 0 ? (boots[reborn - 1]?.endedAt ?? lastSignOfLife(evidence, boots[reborn]?.at)) : Infinity;
+  if (stoppedAt < until && isRecorded)
+    return inDoubt('No send of the reply is on record, and the gateway went down just then');
   const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
   const errors = channelErrors.filter(
     (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
@@ -196,7 +204,7 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
   const replies = turns
     .filter((turn): turn is ChatReply => turn.chat !== undefined && turn.opening.by === 'person')
     .sort((a, b) => a.closing.endedAt - b.closing.endedAt);
-  const sent = sentAmong(replies, turns, sends);
+  const sent = sentAmong(replies, turns, sends, evidence);
   const { failures, doubts, guessedFrom } = blameReplies(replies, sent, clues);
   // The lack of a send means something only on a channel whose sends are recorded.
   const recording = [...new Set([...sends.values()].flatMap(([send]) => send?.channel ?? []))];

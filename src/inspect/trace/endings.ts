@@ -19,7 +19,7 @@ const UNMARKED_RUN_MS = 5 * MINUTE;
 const LOGGED_WITHIN_MS = 5 * SECOND;
 
 const STOPPED: Verdict = { outcome: 'failed', cause: 'Its turn was aborted before it had answered.' };
-const GIVEN_UP = /failed before reply|surface_error/;
+const GIVEN_UP = /failed before reply/;
 const BY_SOMEONE = /aborted by user|user abort|stop command/i;
 
 const failed = (error: string): Verdict => ({
@@ -95,12 +95,12 @@ function isUnderWay(turn: StoredTurn, evidence: Evidence): boolean {
   if (next || closing.isBeforeReset) return false;
   const isLive = evidence.activity.sessions.some(({ key, running: isRunning }) => key === session.key && isRunning);
   const quietMs = evidence.now - closing.endedAt;
+  const since = evidence.clues.of(session, closing.endedAt);
+  if (since.some(({ text }) => GIVEN_UP.test(text))) return false;
   // The gateway may yet answer with a retry or a fallback model, unless it has told the person already.
   if (closing.ending !== 'open') {
-    const isOver = evidence.clues
-      .of(session, closing.endedAt)
-      .some(({ role, text }) => role === 'sent' || GIVEN_UP.test(text));
-    return !isOver && status === 'running' && closing.endedAt >= startedAt && startedAt > 0 && quietMs < LONGEST_RUN_MS;
+    const isSameRun = status === 'running' && closing.endedAt >= startedAt && startedAt > 0;
+    return isSameRun && quietMs < LONGEST_RUN_MS && !since.some(({ role }) => role === 'sent');
   }
   if (isLive) return true;
   if (evidence.installation.detection.owner === 'native' || cutBy(evidence, turn, Infinity)) return false;

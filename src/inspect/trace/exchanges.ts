@@ -14,6 +14,8 @@ const MOST_CHARS = 64_000_000;
 
 interface Tail {
   exchanges: Exchange[];
+  /** When the messages were stored that a rewind has taken out of the conversation. */
+  rewound: number[];
   /** It is whole from this time on. */
   from: number;
   /** It reaches back to the transcript's first turn. */
@@ -32,9 +34,11 @@ async function readTail(
   const resumeId = known?.exchanges[resumeAt]?.entryId;
   const entries: Entry[] = [];
   const read = (): Exchange[] => exchangesOf(entries.reverse(), profile);
+  const rewound = [...(known?.rewound ?? [])];
+  const onPassed = (entry: Entry): void => void (startsTurn(entry) && rewound.push(storedTime(entry) ?? 0));
   let turns = 0;
   let chars = 0;
-  for await (const { entry, text } of walkBranch(transcript, profile, { signal })) {
+  for await (const { entry, text } of walkBranch(transcript, profile, { signal, onPassed })) {
     chars += text.length;
     const isResult = entry?.message?.role === 'toolResult';
     if (entry) entries.push(isResult ? { ...entry, message: { role: 'toolResult' } } : entry);
@@ -43,22 +47,23 @@ async function readTail(
       const kept = known.exchanges
         .slice(0, resumeAt)
         .filter((one, index) => one.endedAt >= since || index >= resumeAt - LATEST_TURNS);
-      return { from: Math.max(since, known.from), isWhole: known.isWhole, exchanges: [...kept, ...read()] };
+      return { from: Math.max(since, known.from), isWhole: known.isWhole, rewound, exchanges: [...kept, ...read()] };
     }
     if (at !== undefined && ++turns >= LATEST_TURNS && at < since)
-      return { exchanges: read(), from: since, isWhole: false };
+      return { exchanges: read(), from: since, rewound, isWhole: false };
     if (chars > MOST_CHARS) {
       const exchanges = read();
-      return { exchanges, from: Math.max(since, exchanges[0]?.storedAt ?? since), isWhole: false };
+      return { exchanges, from: Math.max(since, exchanges[0]?.storedAt ?? since), rewound, isWhole: false };
     }
   }
-  return { exchanges: read(), from: since, isWhole: true };
+  return { exchanges: read(), from: since, rewound, isWhole: true };
 }
 
 /** What a session's transcripts hold from `since` on. */
 export interface SessionTurns {
   session: Session;
   exchanges: Exchange[];
+  rewound?: number[];
   /** Set where there was too much, and nothing before this time was read. */
   cutAt?: number;
 }
@@ -97,7 +102,7 @@ export class ExchangeReader {
     }
     const ids = new Set(known.earlier.length > 0 ? known.exchanges.map(({ entryId }) => entryId) : []);
     const exchanges = [...known.earlier.filter(({ entryId }) => !ids.has(entryId)), ...known.exchanges];
-    return { session, exchanges, cutAt: known.from > since ? known.from : undefined };
+    return { session, exchanges, rewound: known.rewound, cutAt: known.from > since ? known.from : undefined };
   }
 
   /** Frees what is held of any other session. */

@@ -11,6 +11,7 @@ import type { Session } from '../../model/session.ts';
 import { HOUR, MINUTE, roughDuration, SECOND } from '../../model/time.ts';
 import { mentions, ownChatOf } from '../../rules/chats.ts';
 import { type Clue, isAboutFailure } from './clues.ts';
+import { LEAST_RETRIES } from './delivery.ts';
 import { type Evidence, lastSignOfLife, quoting } from './evidence.ts';
 
 const LOOP = { starts: 3, withinMs: 15 * MINUTE };
@@ -212,8 +213,6 @@ function recurringErrors(fates: readonly Fate[], sessions: readonly Session[], e
     };
   });
 }
-
-const LEAST_RETRIES = 3;
 
 /** What the outbound queue has failed to send, and no message accounts for. */
 function lostReplies(fates: readonly Fate[], { records, explained, since }: Evidence): Incident[] {

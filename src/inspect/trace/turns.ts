@@ -14,7 +14,7 @@ import type { StoredTurn } from './evidence.ts';
 import type { SessionTurns } from './exchanges.ts';
 
 /** The inbox lets go of a message within this time of its being stored. */
-const TAKEN_WITHIN_MS = 5 * SECOND;
+export const TAKEN_WITHIN_MS = 5 * SECOND;
 
 /** A run can fail before anything is stored, and then only the row tells of it. */
 function unstoredRun(installation: Installation, { session, exchanges }: SessionTurns): Exchange[] {
@@ -39,7 +39,6 @@ function unstoredRun(installation: Installation, { session, exchanges }: Session
     sentCopies: [],
     continues: false,
     hasSent: false,
-    isUnconfirmed: false,
   };
   return [{ ...nothing, by, said, at, storedAt: at, endedAt: Math.max(at, endedAt), ending: 'open' }];
 }

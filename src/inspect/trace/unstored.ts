@@ -12,13 +12,18 @@ import { admissionOf } from '../routes/admission.ts';
 import { titleOf } from '../sessions/summary.ts';
 import type { Clue } from './clues.ts';
 import { type Evidence, quoting, RECORD_MORE } from './evidence.ts';
+import type { SessionTurns } from './exchanges.ts';
 import { SENDING } from './send-failures.ts';
+import { TAKEN_WITHIN_MS } from './turns.ts';
 
 // Messages that no transcript holds.
 
 /** A message that was let in is stored within this time, unless it waits for a turn. */
 const STORED_WITHIN_MS = 30 * SECOND;
 const SAME_MESSAGE_MS = 3 * SECOND;
+
+/** Gives null for a chat whose session is left out of this account. */
+export type SessionFinder = (chat: ChatRef & { sessionKey?: string }) => SessionTurns | undefined | null;
 
 interface Refusal extends ChatRef {
   at: number;
@@ -105,10 +110,11 @@ const isRoomOf = ({ channel, peer, room, senderId }: Arrival, session: Session |
 
 async function taken(
   arrival: Arrival,
-  session: Session | undefined,
+  read: SessionTurns | undefined,
   sends: readonly SentNote[],
   evidence: Evidence,
 ): Promise<Verdict> {
+  const session = read?.session;
   const { channel, peer, account, senderId, at, takenAt = at, isAdmitted, messageId, text } = arrival;
   const { installation, activity, clues, now, explained } = evidence;
   const isAnswered = (withinMs: number): boolean =>
@@ -160,20 +166,18 @@ async function taken(
       outcome: 'unknown',
       cause: `It arrived and left no turn. It may have been a reaction or an edit. ${RECORD_MORE}`,
     };
+  if (read?.rewound?.some((storedAt) => Math.abs(storedAt - takenAt) < TAKEN_WITHIN_MS))
+    return { outcome: 'unknown', cause: 'It was stored, and has been taken out of the conversation since.' };
   const error = 'It was let in, but no transcript holds it.';
-  return {
-    outcome: 'unknown',
-    cause: `${error} ${RECORD_MORE}`,
-    error,
-    fault: isAnswered(SENDING.lateMs) || now - takenAt < MINUTE ? undefined : 'lost',
-  };
+  // Its session may have been deleted, or be another agent's.
+  const isLost = now - takenAt > MINUTE && (session !== undefined || !isAnswered(SENDING.lateMs));
+  return { outcome: 'unknown', cause: `${error} ${RECORD_MORE}`, error, fault: isLost ? 'lost' : undefined };
 }
 
-/** `sessionOf` gives null for a chat whose session is left out of this account. */
 export async function unstoredFates(
   arrivals: readonly Arrival[],
   sends: ReadonlyMap<string, SentNote[]>,
-  sessionOf: (chat: ChatRef & { sessionKey?: string }) => Session | undefined | null,
+  sessionOf: SessionFinder,
   evidence: Evidence,
 ): Promise<Fate[]> {
   const refusals = refusalsIn(evidence);
@@ -188,19 +192,20 @@ export async function unstoredFates(
       left.has(one) && chatId(one) === chat && one.at >= at - SECOND / 10 && one.at <= takenAt + SECOND / 10;
     const refusal = arrival.isAdmitted || state !== 'taken' ? undefined : refusals.find(isOwn);
     if (refusal) left.delete(refusal);
-    const session = sessionOf(arrival);
-    if (session === null && state === 'taken' && !refusal && arrival.isAdmitted !== false) continue;
+    const read = sessionOf(arrival);
+    const session = read?.session;
+    if (read === null && state === 'taken' && !refusal && arrival.isAdmitted !== false) continue;
     const verdict =
       refusal?.verdict ??
       (state === 'taken'
-        ? await taken(arrival, session ?? undefined, sends.get(chat) ?? [], evidence)
+        ? await taken(arrival, read ?? undefined, sends.get(chat) ?? [], evidence)
         : state === 'waiting'
           ? waiting(arrival)
           : abandoned(arrival));
     if (state === 'abandoned' && session)
       for (const clue of evidence.clues.of(session, at, at + 30 * MINUTE)) evidence.explained.add(clue);
     const title = session && ownChatOf(session) ? titleOf(session) : undefined;
-    const isRoom = isRoomOf(arrival, session ?? undefined);
+    const isRoom = isRoomOf(arrival, session);
     const who = {
       senderId,
       name: arrival.name ?? names.get(chat) ?? (isRoom ? undefined : title),
@@ -211,7 +216,8 @@ export async function unstoredFates(
   // Not every channel has an inbox, and what one has taken is only the same message again.
   const inInbox = new Set(evidence.records.arrivals.map(chatId));
   for (const { verdict, ...refusal } of left)
-    if (!inInbox.has(chatId(refusal))) fates.push({ ...refusal, sessionKey: sessionOf(refusal)?.key, ...verdict });
+    if (!inInbox.has(chatId(refusal)))
+      fates.push({ ...refusal, sessionKey: sessionOf(refusal)?.session.key, ...verdict });
   return fates;
 }
 

@@ -5,7 +5,7 @@ import { SECOND } from '../../model/time.ts';
 import type { Profile } from '../profiles/profile.ts';
 import { isModelReply, isNoReply } from './calls.ts';
 import { isMirror } from './copies.ts';
-import { isRuntimeContext, type Utterance } from './speakers.ts';
+import { AFTER_RESTART, isRuntimeContext, type Utterance } from './speakers.ts';
 import { type Ending, type Starter, spotOfEntry, type Turn, turnAfter } from './turn.ts';
 
 const TEXT_CHARS = 400;
@@ -41,15 +41,15 @@ export interface Exchange {
   hasSent: boolean;
   /** The starts of the replies that the gateway noted as sent during it, which may be an earlier turn's. */
   sentCopies: string[];
-  /** The gateway later told the person that it could not confirm the reply. */
-  isUnconfirmed: boolean;
+  /** When the gateway told the person that it could not confirm the reply. */
+  unconfirmedAt?: number;
   /** A reset came after it. */
   isBeforeReset?: boolean;
 }
 
 type Extras = Pick<
   Exchange,
-  'storedAt' | 'endedAt' | 'toolMs' | 'replyId' | 'calls' | 'sentCopies' | 'isUnconfirmed' | 'isBeforeReset'
+  'storedAt' | 'endedAt' | 'toolMs' | 'replyId' | 'calls' | 'sentCopies' | 'unconfirmedAt' | 'isBeforeReset'
 >;
 
 const startOf = (message: Message | undefined): string => excerpt(textOf(message?.content).slice(0, TEXT_CHARS), 80);
@@ -71,7 +71,9 @@ function exchangeOf(turn: Turn, extras: Extras): Exchange {
     entryId: spot.entryId,
     messageId: record?.transport?.messageId,
     at: spot.at ?? extras.storedAt,
-    continues: record?.steerTargetRunId !== undefined || /restart.recovery/.test(prompt?.provenance?.sourceTool ?? ''),
+    continues:
+      record?.steerTargetRunId !== undefined ||
+      (turn.startedBy === 'system' && AFTER_RESTART.test(textOf(prompt?.content))),
     ending,
     error: turn.lastFailure?.error,
     reply: startOf(call),
@@ -93,7 +95,7 @@ export function exchangesOf(entries: Iterable<Entry>, profile: Profile): Exchang
     if (turn && turn.spot !== before?.spot)
       read.push({
         turn,
-        extras: { storedAt: at, endedAt: at, toolMs: 0, calls: 0, sentCopies: [], isUnconfirmed: false },
+        extras: { storedAt: at, endedAt: at, toolMs: 0, calls: 0, sentCopies: [] },
       });
     const current = read.at(-1);
     if (!current) continue;
@@ -109,7 +111,7 @@ export function exchangesOf(entries: Iterable<Entry>, profile: Profile): Exchang
     if (entry.type === 'reset') extras.isBeforeReset = true;
     if (isMirror(entry)) {
       extras.sentCopies.push(startOf(entry.message));
-      extras.isUnconfirmed ||= `${entry.message?.idempotencyKey}`.includes(':pending-final:');
+      if (`${entry.message?.idempotencyKey}`.includes(':pending-final:')) extras.unconfirmedAt ??= at;
     }
     current.turn = turn ?? current.turn;
   }

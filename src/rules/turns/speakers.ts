@@ -28,8 +28,11 @@ const SCHEDULED_TEXTS: [Speaker, RegExp][] = [
   ['heartbeat', /^(Read HEARTBEAT\.md if it exists|\[OpenClaw heartbeat poll\])/],
 ];
 
+export const AFTER_RESTART = /^\[System\] Your previous turn was interrupted/;
+
 const AUTOMATIC_TEXTS: [Speaker, RegExp][] = [
   ...SCHEDULED_TEXTS,
+  ['system', AFTER_RESTART],
   ['heartbeat', /^Read HEARTBEAT\.md/i],
   ['heartbeat', /HEARTBEAT_OK\b(?<=\b(?:[Rr]eply|[Rr]espond|[Aa]nswer)\b[^\n]{0,20}\bHEARTBEAT_OK)/],
   ['agent', /^\[(Subagent (Context|Task)|Inter-session message)\]/],

@@ -72,7 +72,7 @@ describe('a stored message', () => {
         HELLO[0],
         at(50, {
           role: 'user',
-          content: 'go on',
+          content: '[System] Your previous turn was interrupted by a restart.',
           provenance: { kind: 'internal_system', sourceTool: 'main_session_restart_recovery' },
         }),
         answers('hi', 52),
@@ -274,6 +274,31 @@ describe('a message that no transcript holds', () => {
     ]);
     expect((await warningsIn(state)).map(({ code }) => code)).toEqual(codes);
     expect(fingerprint(state)).toEqual(before);
+  });
+
+  test.each([
+    ['is lost', [], ['lost-message']],
+    [
+      'is not lost where a rewind took it out',
+      [asks(1001, 'oops', 100), answers('eh', 101), { type: 'leaf', targetId: 'e1', timestamp: second(200) }],
+      [],
+    ],
+  ])('though it was let in %s', async (_, more, codes) => {
+    const note = (time) => ({
+      plugin_id: 'telegram',
+      namespace: 'telegram.message-dispatch-dedupe.x',
+      created_at: second(time + 0.3),
+      value_json: { key: `["1001",${time}]` },
+    });
+    const tables = {
+      channel_ingress_events: [arrived(1001, 10), arrived(1001, 100)],
+      plugin_state_entries: [note(10), note(100)],
+    };
+    const state = await gatewayState({ chats: { 1001: [...HELLO, ...more] }, log: [sendOk(1001, 102)], tables });
+    expect([await outcomesIn(state), (await warningsIn(state)).map(({ code }) => code)]).toEqual([
+      ['answered', 'unknown'],
+      codes,
+    ]);
   });
 
   test('of someone who waits for pairing is found by name, and the code is shown nowhere', async () => {

@@ -57,11 +57,7 @@ function tookText({ seconds, spent }: Fate): string {
 
 /** Its outcome and cause, to stand under the message itself. */
 export const verdictLines = (fate: Fate, width: number): Line[] =>
-  hanging(
-    line(outcomeSpan(fate), fate.cause && ' '),
-    [line(fate.cause && span(fate.cause, fate.fault ? 'plain' : 'faint'))],
-    width,
-  );
+  wrap(line(outcomeSpan(fate), fate.cause && span(`: ${fate.cause}`, fate.fault ? 'plain' : 'faint')), width);
 
 /** Draws messages in columns as wide as these need. */
 export function fateRows(fates: readonly Fate[]): (fate: Fate, width: number) => Line[] {

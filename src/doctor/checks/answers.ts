@@ -158,7 +158,7 @@ function findingOf(fault: Fault, alike: readonly Fate[], { account, now, install
     file:
       inTranscript?.file ??
       (last.channel !== 'cron' && last.outcome !== 'waiting' ? session?.store : undefined) ??
-      account.records.file,
+      (account.records.isRead || last.channel === 'cron' ? account.records.file : undefined),
     line: inTranscript?.entryId === last.replyId ? inTranscript?.line : undefined,
   };
 }

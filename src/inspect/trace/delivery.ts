@@ -155,6 +155,17 @@ function inDoubt(lead: string, evidence?: string): Verdict {
   return { outcome: 'unknown', fault: 'undelivered', cause: `${cause} ${RECORD_MORE}`, error };
 }
 
+const WENT_DOWN = 'No send of the reply is on record, and the gateway went down just then';
+
+/** How the gateway ended, if it did while the reply may have been on its way. */
+function stopAfter({ closing }: ChatReply, evidence: Evidence): 'stop' | 'kill' | undefined {
+  const { boots } = evidence.records;
+  const next = boots.findIndex(({ at }) => at > closing.endedAt);
+  const endedAt = boots[next - 1]?.endedAt;
+  const isSoon = next > 0 && (endedAt ?? lastSignOfLife(evidence, boots[next]?.at)) < closing.endedAt + SENDING.soonMs;
+  return isSoon ? (endedAt === undefined ? 'kill' : 'stop') : undefined;
+}
+
 /** For a reply of which neither a send nor a failed one is on record. */
 function unrecorded(
   reply: ChatReply,
@@ -180,11 +191,7 @@ function unrecorded(
         role === 'no-reply' && opening.messageId !== undefined && facts.messageId === opening.messageId,
     );
   if (unsent) return lost('The reply was written, but never sent', unsent.quote);
-  const { boots } = evidence.records;
-  const reborn = boots.findIndex(({ at }) => at > closing.endedAt);
-  const stoppedAt = reborn > 0 ? (boots[reborn - 1]?.endedAt ?? lastSignOfLife(evidence, boots[reborn]?.at)) : Infinity;
-  if (stoppedAt < until && isRecorded)
-    return inDoubt('No send of the reply is on record, and the gateway went down just then');
+  if (stopAfter(reply, evidence) && isRecorded) return inDoubt(WENT_DOWN);
   const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
   const errors = channelErrors.filter(
     (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
@@ -225,6 +232,9 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
     const isOwed = owedAt >= closing.storedAt && owedAt < (next?.endedAt ?? Infinity);
     const queued = fromQueue(reply, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
     if (failure) reply.verdict = lost('The reply was written, but sending it failed', failure[0].quote);
+    // A gateway gives up on a send that a kill cut off, although the channel may have taken it.
+    else if ((queued || closing.unconfirmedAt) && !sent.has(reply) && stopAfter(reply, evidence) === 'kill')
+      reply.verdict = inDoubt(WENT_DOWN);
     else if (queued) reply.verdict = queued;
     else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
     else if (doubt)

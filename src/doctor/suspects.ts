@@ -13,20 +13,25 @@ import type { CheckedSession } from './checked-session.ts';
  * The sessions whose latest turns the account needs. The scan has just read them all, so one whose turns were all
  * answered, and that no record names, is read again only for `everyone`.
  */
-export function suspectsAmong(checked: readonly CheckedSession[], evidence: Evidence, everyone: boolean): Session[] {
+export async function suspectsAmong(
+  checked: readonly CheckedSession[],
+  evidence: Evidence,
+  everyone: boolean,
+): Promise<Session[]> {
   const { installation, since, records, clues } = evidence;
   const earliest = since - LONGEST_RUN_MS;
   const sendFailedAt = clues.all.find(({ role }) => role === 'send-failed')?.at ?? Infinity;
   const isOnRecord = everyone || records.arrivals.length > 0 || records.failedSends.length > 0;
+  const replaced = isOnRecord ? undefined : await evidence.replaced();
   const isSuspect = ({ session, turns }: CheckedSession): boolean => {
-    const { updatedAt = 0, pendingFinalDelivery, sessionStartedAt = 0, createdAt = 0 } = session.row;
+    const { updatedAt = 0, pendingFinalDelivery } = session.row;
     if (turns.failure || pendingFinalDelivery || failureOfRow(outcomeRowOf(installation, session))) return true;
     if (privateRepliesIn(evidence, session) || (turns.oddAt ?? 0) >= earliest) return true;
     return (
       updatedAt >= earliest &&
       (isOnRecord ||
         updatedAt >= sendFailedAt - SENDING.lateMs ||
-        sessionStartedAt > Math.max(since, createdAt) ||
+        replaced?.(session).length !== 0 ||
         clues.of(session).length > 0 ||
         fallbacksOf(installation.config, session.agentId).includes(fold(turns.model)))
     );

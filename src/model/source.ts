@@ -98,6 +98,8 @@ export interface SessionSource {
   earlierTranscripts(session: Session): Promise<Transcript[]>;
   /** Everything stored: live transcripts, orphans and archives. */
   allTranscripts(): Promise<Transcript[]>;
+  /** At least the transcripts that a new one has replaced since then, for all keys at once. */
+  replacedSince?(since: number): Promise<Transcript[]>;
   /** Input that is accepted but not yet run, by session key, where the store records it. */
   waitingInput?(): Promise<Map<string, WaitingMessage[]>>;
   /** The errors with which a session's runs ended, oldest first, where its trajectory has them. */

@@ -10,12 +10,13 @@ import { route } from '../../rules/routing.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { namesOf, titleOf } from '../sessions/summary.ts';
 import { undeclared } from './declared.ts';
-import { fromRow, judgeDeliveries, sendsOf } from './delivery.ts';
+import { fromRow, judgeDeliveries, owedBy, sendsOf } from './delivery.ts';
 import { judgeEnding } from './endings.ts';
 import type { Evidence, StoredTurn } from './evidence.ts';
 import type { SessionTurns } from './exchanges.ts';
 import { incidentsOf } from './incidents.ts';
 import { jobFates } from './jobs.ts';
+import { SENDING } from './send-failures.ts';
 import { joinArrivals, storedTurnsOf } from './turns.ts';
 import type { SessionFinder } from './unstored.ts';
 import { queuedFates, unstoredFates } from './unstored.ts';
@@ -127,7 +128,16 @@ function sessionFinder(
 
 /** A row can owe a reply whose turn is not at hand. */
 function owedReplies(sessions: readonly Session[], turns: readonly StoredTurn[], evidence: Evidence): Fate[] {
-  const told = new Set(turns.flatMap(({ session, verdict }) => (verdict.outcome === 'undelivered' ? session : [])));
+  const told = new Set(
+    turns.flatMap(({ session, verdict, closing, chat }) =>
+      !chat
+        ? []
+        : verdict.outcome === 'undelivered' ||
+            closing.endedAt >= (owedBy(session.row)?.createdAt ?? Infinity) - SENDING.soonMs
+          ? session
+          : [],
+    ),
+  );
   return sessions.flatMap((session) => {
     const verdict: Verdict | undefined = told.has(session) ? undefined : fromRow(session.row, evidence);
     const chat = ownChatOf(session) ?? { channel: 'system', peer: 'system' };

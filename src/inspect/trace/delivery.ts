@@ -233,8 +233,8 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
     const queued = fromQueue(reply, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
     if (failure) reply.verdict = lost('The reply was written, but sending it failed', failure[0].quote);
     // A gateway gives up on a send that a kill cut off, although the channel may have taken it.
-    else if ((queued || closing.unconfirmedAt) && !sent.has(reply) && stopAfter(reply, evidence) === 'kill')
-      reply.verdict = inDoubt(WENT_DOWN);
+    else if ((queued || closing.unconfirmedAt) && stopAfter(reply, evidence) === 'kill')
+      reply.verdict = sent.has(reply) ? { ...reply.verdict, delivered: true } : inDoubt(WENT_DOWN);
     else if (queued) reply.verdict = queued;
     else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
     else if (doubt)

@@ -3,6 +3,7 @@ import { briefError } from '../../model/provider-error.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Arrival, Records } from '../../model/records.ts';
 import type { Session } from '../../model/session.ts';
+import type { Transcript } from '../../model/source.ts';
 import type { ChatRef } from '../../rules/chats.ts';
 import type { Thread } from '../../rules/turns/exchanges.ts';
 import type { Utterance } from '../../rules/turns/speakers.ts';
@@ -19,6 +20,8 @@ export interface Evidence {
   clues: Clues;
   activity: ActivityReport;
   outbox?: Outbox & { hasAdapter: boolean };
+  /** Finds the transcripts that resets have replaced in the window. They are listed when this is first called. */
+  replaced(): Promise<(session: Session) => Transcript[]>;
   /** The clues and failed sends that some message's fate accounts for, so far. */
   explained: Set<Clue | Records['failedSends'][number]>;
 }

@@ -1,3 +1,4 @@
+import { groupedBy } from '../../model/collections.ts';
 import { type Entry, storedTime } from '../../model/entry.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -5,8 +6,9 @@ import type { Profile } from '../../rules/profiles/profile.ts';
 import { type Exchange, exchangesOf } from '../../rules/turns/exchanges.ts';
 import { startsTurn } from '../../rules/turns/turn.ts';
 import { walkBranch } from '../../storage/branch.ts';
-import { type Installation, sourceOf, transcriptOf } from '../../storage/installation.ts';
+import { type Installation, transcriptOf } from '../../storage/installation.ts';
 import { firstEntry } from '../../storage/lines.ts';
+import type { Evidence } from './evidence.ts';
 
 /** A session's latest turns are read however old they are. */
 const LATEST_TURNS = 3;
@@ -59,6 +61,31 @@ async function readTail(
   return { exchanges: read(), from: since, rewound, isWhole: true };
 }
 
+async function readEarlier(
+  transcripts: readonly Transcript[],
+  profile: Profile,
+  since: number,
+  signal?: AbortSignal,
+): Promise<Exchange[]> {
+  const exchanges: Exchange[] = [];
+  for (const transcript of transcripts)
+    exchanges.push(...(await readTail(transcript, profile, since, undefined, signal)).exchanges);
+  return exchanges.filter(({ endedAt }) => endedAt >= since).map((one) => ({ ...one, isBeforeReset: true }));
+}
+
+/** For each session, the transcripts that a reset has replaced since then, oldest first. */
+export async function replacedTranscripts(
+  { sources }: Installation,
+  since: number,
+): Promise<(session: Session) => Transcript[]> {
+  const found = await Promise.all(sources.map((source) => source.replacedSince?.(since).catch(() => []) ?? []));
+  const byKey = groupedBy(
+    found.flat().sort((a, b) => (a.archivedAt ?? 0) - (b.archivedAt ?? 0)),
+    ({ sessionKey }) => sessionKey,
+  );
+  return ({ key, row }) => byKey.get(key)?.filter(({ sessionId }) => sessionId !== row.sessionId) ?? [];
+}
+
 /** What a session's transcripts hold from `since` on. */
 export interface SessionTurns {
   session: Session;
@@ -80,7 +107,11 @@ interface Known extends Tail {
 export class ExchangeReader {
   private readonly known = new Map<string, Known>();
 
-  async read(installation: Installation, session: Session, since: number, signal?: AbortSignal): Promise<SessionTurns> {
+  async read(
+    { installation, since, replaced }: Evidence,
+    session: Session,
+    signal?: AbortSignal,
+  ): Promise<SessionTurns> {
     const { profile } = installation;
     const transcript = transcriptOf(installation, session);
     const name = `${session.store} ${session.key}`;
@@ -92,7 +123,8 @@ export class ExchangeReader {
     if (!known || known.size !== size || size === undefined) {
       const tail = await readTail(transcript, profile, since, reusable, signal);
       const earlier =
-        reusable?.earlier ?? (tail.isWhole ? await this.readEarlier(installation, session, since, signal) : []);
+        reusable?.earlier ??
+        (tail.isWhole ? await readEarlier((await replaced())(session), profile, since, signal) : []);
       // A fork begins with a copy of its parent's turns.
       const header = tail.isWhole && !reusable ? await firstEntry(transcript) : undefined;
       const startedAt = header?.type === 'session' && header.parentSession ? (storedTime(header) ?? 0) : 0;
@@ -109,27 +141,5 @@ export class ExchangeReader {
   keepOnly(sessions: readonly Session[]): void {
     const names = new Set(sessions.map(({ store, key }) => `${store} ${key}`));
     for (const name of this.known.keys()) if (!names.has(name)) this.known.delete(name);
-  }
-
-  private async readEarlier(
-    installation: Installation,
-    session: Session,
-    since: number,
-    signal?: AbortSignal,
-  ): Promise<Exchange[]> {
-    const { sessionStartedAt = Infinity, createdAt } = session.row;
-    if (sessionStartedAt < since || sessionStartedAt === createdAt) return [];
-    const exchanges: Exchange[] = [];
-    for (const transcript of await sourceOf(installation, session).earlierTranscripts(session)) {
-      const { status, isInferred, archivedAt = Infinity } = transcript;
-      if (archivedAt < since) break;
-      if (status === 'backup' || isInferred) continue;
-      const tail = await readTail(transcript, installation.profile, since, undefined, signal);
-      exchanges.unshift(
-        ...tail.exchanges.filter(({ endedAt }) => endedAt >= since).map((one) => ({ ...one, isBeforeReset: true })),
-      );
-      if (!tail.isWhole) break;
-    }
-    return exchanges;
   }
 }

@@ -14,7 +14,7 @@ import { type Account, accountOf } from './account.ts';
 import { ClueReader } from './clues.ts';
 import { LONGEST_RUN_MS } from './endings.ts';
 import type { Evidence } from './evidence.ts';
-import { ExchangeReader, type SessionTurns } from './exchanges.ts';
+import { ExchangeReader, replacedTranscripts, type SessionTurns } from './exchanges.ts';
 
 export interface TraceQuery extends Job {
   since: number;
@@ -22,7 +22,7 @@ export interface TraceQuery extends Job {
   /** What a gateway reports as running and waiting. Default: what the files tell. */
   activity?: ActivityReport;
   /** The sessions whose transcripts are read. Default: all that were active in the window. */
-  choose?(evidence: Evidence): readonly Session[];
+  choose?(evidence: Evidence): readonly Session[] | Promise<readonly Session[]>;
 }
 
 /** A row is not touched while its turn runs. */
@@ -69,7 +69,12 @@ export class Tracer {
     const { since, now, signal } = query;
     const { stateDir } = installation.paths;
     const isNative = installation.detection.owner === 'native';
+    let replaced: ReturnType<Evidence['replaced']> | undefined;
     const evidence: Evidence = {
+      replaced() {
+        replaced ??= replacedTranscripts(installation, since);
+        return replaced;
+      },
       installation,
       since,
       now,
@@ -79,7 +84,7 @@ export class Tracer {
       outbox: isNative ? { ...readOutbox(stateDir, now), hasAdapter: fs.existsSync(adapterMark(stateDir)) } : undefined,
       explained: new Set(),
     };
-    const chosen = query.choose?.(evidence) ?? activeSince(installation, since);
+    const chosen = (await query.choose?.(evidence)) ?? activeSince(installation, since);
     const account = await this.judge(chosen, evidence, query);
     if (!query.choose || account.guessedFrom === undefined) return account;
 
@@ -94,7 +99,7 @@ export class Tracer {
   }
 
   private async judge(chosen: readonly Session[], evidence: Evidence, { signal, onProgress }: Job): Promise<Account> {
-    const { installation, since } = evidence;
+    const { installation } = evidence;
     const sessions = withoutStandIns(chosen, evidence);
     const read: SessionTurns[] = [];
     const unread: Unchecked[] = [];
@@ -102,7 +107,7 @@ export class Tracer {
       try {
         read.push(
           installation.can.readFiles
-            ? await this.exchanges.read(installation, session, since, signal)
+            ? await this.exchanges.read(evidence, session, signal)
             : { session, exchanges: [] },
         );
       } catch (error) {

@@ -98,7 +98,18 @@ export class JsonlSource implements SessionSource {
     return readRunErrors(this.transcript(session).file, since);
   }
 
+  async replacedSince(since: number): Promise<Transcript[]> {
+    const names = namesIn(this.files.directory).filter((name) => name.includes('.jsonl.reset'));
+    const archives = names.flatMap((name) => this.files.transcriptNamed(name) ?? []);
+    const recent = archives.filter(({ archivedAt = 0 }) => archivedAt >= since);
+    return recent.length > 0 ? this.withKeys(recent) : [];
+  }
+
   async allTranscripts(): Promise<Transcript[]> {
+    return this.withKeys(this.stored());
+  }
+
+  private async withKeys(stored: readonly TranscriptFile[]): Promise<Transcript[]> {
     const { sessions } = await this.list();
     const keyOfFile = new Map<string, string>();
     const keyOfId = await keysOnRecord(sessions);
@@ -108,7 +119,7 @@ export class JsonlSource implements SessionSource {
       if (keyOfFile.size % 1000 === 0) await breathe();
     }
     const transcripts: TranscriptFile[] = [];
-    for (const found of this.stored()) {
+    for (const found of stored) {
       const { file, sessionId, status } = found;
       const key = status === 'live' ? keyOfFile.get(file) : (keyOfId.get(sessionId) ?? (await recordedKey(found)));
       transcripts.push(found.ownedBy(key));

@@ -126,6 +126,11 @@ export class SqliteSource implements SessionSource {
     return [...transcripts, ...archives, ...this.archivedOnDisk(new Set(archives.map(({ file }) => file)))];
   }
 
+  async replacedSince(since: number): Promise<Transcript[]> {
+    const windows = this.database.exists() ? this.windows('session_windows WHERE updated_at >= ?', since) : [];
+    return windows.map((window) => this.earlier(window));
+  }
+
   async runErrors({ row }: Session, since: number): Promise<{ at: number; error: string }[]> {
     const table = 'trajectory_runtime_events';
     if (!this.database.has(table, 'session_id', 'created_at', 'event_json')) return [];

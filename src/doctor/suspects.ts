@@ -30,7 +30,7 @@ export async function suspectsAmong(
     return (
       updatedAt >= earliest &&
       (isOnRecord ||
-        updatedAt >= sendFailedAt - SENDING.lateMs ||
+        updatedAt >= sendFailedAt - SENDING.lateMs - LONGEST_RUN_MS ||
         replaced?.(session).length !== 0 ||
         clues.of(session).length > 0 ||
         fallbacksOf(installation.config, session.agentId).includes(fold(turns.model)))

@@ -35,6 +35,7 @@ export function ownChatOf({ key, row }: Session): ChatRef | undefined {
 /** Whether a text names this id, and not a longer one. */
 export function mentions(text: string, id: string): boolean {
   const wanted = fold(id).replace(/^\+/, '');
-  const parts = wanted.length < LEAST_ID_CHARS ? [] : text.toLowerCase().split(wanted);
+  const folded = text.toLowerCase();
+  const parts = wanted.length >= LEAST_ID_CHARS && folded.includes(wanted) ? folded.split(wanted) : [];
   return parts.some((after, index) => index > 0 && !/[a-z\d]$/.test(parts[index - 1] ?? '') && !/^[a-z\d]/.test(after));
 }

@@ -92,9 +92,6 @@ const KINDS: Record<Fault, Kind> = {
     code: 'awaiting-pairing',
     severity: 'info',
     says: 'did not get in',
-    stands: (fate, { since, fates }) =>
-      fate.at >= since &&
-      !fates.some((later) => later.at > fate.at && later.entryId && chatName(later) === chatName(fate)),
     fix: ({ channel }) => `If you know them, "openclaw pairing list ${channel}" shows the request to approve.`,
   },
   repeated: {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { LogEvent } from '../../model/event.ts';
-import { isRecord, lenient, parseJson, text } from '../../model/lenient.ts';
+import { bulkParser, isRecord, lenient, parseJson, text } from '../../model/lenient.ts';
 import { plainId } from '../../rules/identity-links.ts';
 
 const orNull = z.string().nullable().catch(null);
@@ -24,6 +24,8 @@ const openClawLine = z.looseObject({
   session_id: text,
   _meta: lenient(z.looseObject({ date: text, logLevelName: text })),
 });
+
+const parseOpenClawLine = bulkParser(openClawLine);
 
 const PAIR = /(?<![\w.])([a-zA-Z]\w*)=("(?:[^"\\]|\\.)*"|\S+)/g;
 /** `message received: channel=…`, or `[compaction-diag] …`. */
@@ -59,10 +61,11 @@ export function factsOf({
   message = '',
   fields,
 }: Pick<LogEvent, 'message' | 'fields'>): Record<string, string | undefined> {
-  const known = [...message.matchAll(PAIR)].filter(([, , value]) => value !== 'unknown');
-  // Reversed, so that a pair quoted in a later message preview never replaces the real one.
-  const pairs = known.reverse().map((pair) => pair.slice(1));
-  return Object.fromEntries([...pairs, ...Object.entries(fields ?? {}).map(([name, value]) => [name, `${value}`])]);
+  const facts: Record<string, string | undefined> = Object.create(null);
+  // The first counts, so that a pair quoted in a later message preview never replaces the real one.
+  for (const [, name = '', value] of message.matchAll(PAIR)) if (value !== 'unknown') facts[name] ??= value;
+  for (const name in fields) facts[name] = `${fields[name]}`;
+  return facts;
 }
 
 function fromOpenClaw(line: z.infer<typeof openClawLine>, time: number): LogEvent {
@@ -93,7 +96,7 @@ export function parseLogLine(stored: string, neighbour: LogEvent | undefined): L
   const value = parseJson(stored);
   const own = stored.includes('"ts"') ? engineLine.safeParse(value).data : undefined;
   if (own) return own;
-  const line = openClawLine.safeParse(value).data;
+  const line = parseOpenClawLine(value);
   const time = Date.parse(line?._meta?.date ?? line?.time ?? '');
   if (line && !Number.isNaN(time)) return fromOpenClaw(line, time);
   const ts = neighbour?.ts ?? new Date(0).toISOString();
@@ -105,7 +108,7 @@ export function parseLogLine(stored: string, neighbour: LogEvent | undefined): L
  * serves to date what precedes it.
  */
 export function parseConsoleLine(stored: string, at: number): { at: number; event?: LogEvent } {
-  const logged = Date.parse(/^\d{4}-\d\d-\d\dT\S+/.exec(stored)?.[0] ?? '');
+  const logged = Date.parse(/^d{4}-dd-ddTS+/.exec(stored)?.[0] ?? '');
   if (!Number.isNaN(logged)) return { at: logged };
   const ts = new Date(at).toISOString();
   return { at, event: { ts, trace_id: null, event: 'console', sessionKey: null, from: null, message: stored } };

@@ -13,7 +13,8 @@ import { type Subject, subjectOf } from './subject.ts';
 /** Finds what no watcher reports: tomorrow's file, or a directory that did not exist yet. */
 const RECHECK_MS = SECOND;
 
-const POLLING = /res ✓ (?:health|status|[\w.]+\.(?:list|get|status|history|describe|lanes|(?:un)?subscribe)) /;
+/** The gateway's notes of calls that only read, such as clawscope's own. */
+export const POLLING = /res ✓ (?:health|status|[\w.]+\.(?:list|get|status|history|describe|lanes|(?:un)?subscribe)) /;
 const LOGGED_AT = /"(?:ts|date|time)":"(\d{4}-[^"]+)"/;
 
 /** The lines of a chunk, or only those that hold a match, newest first. */
@@ -42,8 +43,8 @@ interface LogQuery {
   isOwnOnly?: boolean;
   /** The first read goes back no further than about this time. */
   since?: number;
-  /** Leaves out the gateway's notes of calls that only read, such as clawscope's own. */
-  hidesPolling?: boolean;
+  /** Lines that hold a match are left out. */
+  except?: RegExp;
   /** How many of the latest events the first read gives. */
   limit: number;
 }
@@ -112,7 +113,7 @@ export class LogReader {
     signal?: AbortSignal,
   ): AsyncGenerator<LogEvent> {
     const { subject } = this;
-    const { matching, since = -Infinity, hidesPolling } = this.query;
+    const { matching, since = -Infinity, except } = this.query;
     let later: LogEvent | undefined;
     for (const { file, inode, size, printedAt } of files) {
       let at = printedAt;
@@ -129,7 +130,7 @@ export class LogReader {
             const printed = parseConsoleLine(text, at);
             at = printed.at;
             if (printed.event && !subject) yield printed.event;
-          } else if ((subject?.mayBeIn(text) ?? true) && !(hidesPolling && POLLING.test(text))) {
+          } else if ((subject?.mayBeIn(text) ?? true) && !except?.test(text)) {
             later = parseLogLine(text, later);
             const event = subject ? subject.claim(later) : later;
             if (event) yield event;

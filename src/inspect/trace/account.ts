@@ -188,6 +188,10 @@ export async function accountOf(read: readonly SessionTurns[], evidence: Evidenc
     ...queuedFates(evidence),
     ...jobs.fates,
   ].sort((a, b) => a.at - b.at);
+  // Whoever has been let in since no longer waits for pairing.
+  const letInAt = new Map(fates.flatMap((fate) => (fate.entryId ? [[chatId(fate), fate.at]] : [])));
+  for (const fate of fates)
+    if (fate.fault === 'unpaired' && fate.at < (letInAt.get(chatId(fate)) ?? 0)) fate.fault = undefined;
   const unasked = turns.filter(
     (turn) => turn.verdict.fault && turn.opening.by !== 'cron' && !closedByMessage.has(turn.closing),
   );

@@ -29,11 +29,14 @@ export interface Clue {
   facts: Record<string, string | undefined>;
 }
 
-const MOST_CLUES = 20_000;
+const MOST_CLUES = 10_000;
 
 /** Finds the few lines worth parsing. Short alternatives would slow the search. */
 const TELLING =
   /Name":"(?:WARN|ERROR|FATAL)|level":"(?:warn|error|fatal)|outbound send ok|skipping group|pairing request|Blocked unauth|group message from/;
+
+/** A healthy gateway warns of these all day. */
+const ROUTINE = /"(?:slow (?:SQLite|session)|SQLite (?:reclamation|session write))/;
 
 const FAILS = /fail|error|could ?n[o']t|unable|refus|reject|denied|timed? ?out|失败|错误|超时/i;
 const SENDS = /\bsend|deliver|outbound|\breply failed|发送|回复失败/i;
@@ -141,7 +144,7 @@ export class ClueReader {
     const config = JSON.stringify([installation.config.settings.logging?.file, installation.detection.owner]);
     if (this.log?.config !== config || this.log.since > since + MINUTE) {
       this.log = {
-        reader: new LogReader(installation, { matching: TELLING, since, limit: MOST_CLUES }),
+        reader: new LogReader(installation, { matching: TELLING, except: ROUTINE, since, limit: MOST_CLUES }),
         config,
         since,
       };

@@ -142,9 +142,9 @@ function sharedFailures(fates: readonly Fate[], { since }: Evidence): Incident[]
   });
 }
 
-/** A healthy gateway logs these, or they only echo a fault that has a better record. */
+/** These only echo a fault that has a better record. */
 const NOISE =
-  /^slow |SQLite (?:reclamation|session write)|chat ?action|typing|is draining|blind replay|orphaned user|startup-orphaned|model fallback|failover decision|non-loopback/i;
+  /chat ?action|typing|is draining|blind replay|orphaned user|startup-orphaned|model fallback|failover decision|non-loopback/i;
 const RECURRING = { errors: 3, warnings: 5 };
 const STARTING_MS = 90 * SECOND;
 const QUIET_MS = 10 * MINUTE;
@@ -191,8 +191,8 @@ function recurringErrors(fates: readonly Fate[], sessions: readonly Session[], e
       times <= records.boots.length;
     if (told.has(gist) || (!isFatal && (isAtStarts || (!isError && times < RECURRING.warnings)))) return [];
     const hasEnded = now - last.at > (lastAnswer > last.at ? QUIET_MS : 6 * HOUR);
-    const recent = lines.slice(-50);
-    const named = chats.filter(({ peer }) => recent.some(({ text }) => mentions(text, peer)));
+    const recent = [...new Set(lines.slice(-50).map(({ text }) => text))].join('\n');
+    const named = chats.filter(({ peer }) => mentions(recent, peer));
     const sessionKeys = keysOf([
       ...lines.map((clue) => ({ sessionKey: read.get(`${clues.ownerOf(clue)}`)?.key })),
       ...named,

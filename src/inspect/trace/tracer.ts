@@ -90,6 +90,9 @@ export class Tracer {
 
     // Whoever else was answered at that time may have a better claim to the failure.
     const { options } = installation;
+    const wasRead = new Set(chosen);
+    if (!options.scope && activeSince(installation, account.guessedFrom).every((session) => wasRead.has(session)))
+      return account;
     const whole = options.scope ? await openInstallation({ ...options, scope: undefined }) : installation;
     const keys = new Set(chosen.map(({ key }) => key));
     const rivals = [...whole.sessions.filter(({ key }) => keys.has(key)), ...activeSince(whole, account.guessedFrom)];

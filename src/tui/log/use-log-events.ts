@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'react';
-import { LogReader } from '../../inspect/logs/reader.ts';
+import { LogReader, POLLING } from '../../inspect/logs/reader.ts';
 import type { LogEvent } from '../../model/event.ts';
 import { type Loaded, useLoad } from '../hooks/use-load.ts';
 import { useStateFor } from '../hooks/use-state-for.ts';
@@ -17,7 +17,7 @@ export function useLogEvents(
   const [changes, setChanges] = useState(0);
   const tail = useMemo(
     () => ({
-      reader: new LogReader(installation, { sessionKey, limit: MOST_EVENTS, hidesPolling: true }),
+      reader: new LogReader(installation, { sessionKey, limit: MOST_EVENTS, except: POLLING }),
       events: [] as LogEvent[],
       cancelledReads,
     }),

@@ -1,4 +1,4 @@
-import { LogReader } from '../../../inspect/logs/reader.ts';
+import { LogReader, POLLING } from '../../../inspect/logs/reader.ts';
 import { findSession, resolveSession } from '../../../inspect/sessions/resolve.ts';
 import type { LogEvent } from '../../../model/event.ts';
 import { coalesced } from '../../../model/observable.ts';
@@ -21,7 +21,11 @@ const keyNamed = async (installation: Installation, name: string): Promise<strin
 export async function run(app: App, { follow, session, limit }: Options): Promise<undefined> {
   const installation = await app.installation();
   const sessionKey = session === undefined ? undefined : await keyNamed(installation, session);
-  const reader = new LogReader(installation, { sessionKey, limit, hidesPolling: sessionKey !== undefined });
+  const reader = new LogReader(installation, {
+    sessionKey,
+    limit,
+    except: sessionKey === undefined ? undefined : POLLING,
+  });
   const print = async (events: LogEvent[]): Promise<void> => {
     for (const event of events) {
       if (app.flags.json) await app.output.json(event, { oneLine: true });

@@ -17,7 +17,9 @@ test('the memory page says who gets a file, opens it, and search leads into it',
 
 test('a failing session shows its error in its row', async () => {
   const failed = reply('', { stopReason: 'error', errorMessage: '401 no key', timestamp: Date.now() });
-  const app = await launch(stateWith({}, { 'agent:main:main': { entries: [ana('hi'), failed] } }));
+  const app = await launch(
+    stateWith({}, { 'agent:main:main': { entries: [ana('hi', { timestamp: Date.now() }), failed] } }),
+  );
   await app.sees(/! main +✗ 401 no key/);
 });
 

@@ -10,7 +10,10 @@ vi.mock('../../src/tui/terminal/pacer.ts', () => ({
 }));
 
 test('without the pacer, lists scroll and questions are answered as with it', async () => {
-  const entries = Array.from({ length: 60 }, (_, at) => ({ role: 'user', content: `message ${at}.` }));
+  const entries = Array.from({ length: 60 }, (_, at) => ({
+    role: at % 2 ? 'assistant' : 'user',
+    content: `message ${at}.`,
+  }));
   const state = stateWith({}, { [MAIN]: { entries } });
   const app = await launch(state);
   await app.press('2');

@@ -108,7 +108,7 @@ export function parseLogLine(stored: string, neighbour: LogEvent | undefined): L
  * serves to date what precedes it.
  */
 export function parseConsoleLine(stored: string, at: number): { at: number; event?: LogEvent } {
-  const logged = Date.parse(/^d{4}-dd-ddTS+/.exec(stored)?.[0] ?? '');
+  const logged = Date.parse(/^\d{4}-\d\d-\d\dT\S+/.exec(stored)?.[0] ?? '');
   if (!Number.isNaN(logged)) return { at: logged };
   const ts = new Date(at).toISOString();
   return { at, event: { ts, trace_id: null, event: 'console', sessionKey: null, from: null, message: stored } };

@@ -138,13 +138,24 @@ export class World {
     // Telegram can accept a reply that the gateway does not live to record, so no record tells what became of these.
     for (const message of event === 'kill' ? this.current : [])
       message.wasCutOff = message.isLetIn && Date.now() - (message.seen.receivedAt ?? Infinity) < UNRECORDED_MS;
-    if (event !== 'bad-config')
-      return gateway.openclaw.stop(event === 'kill' ? 'SIGKILL' : 'SIGTERM').then(() => gateway.boot());
+    if (event !== 'bad-config') return this.restart(event === 'kill' ? 'SIGKILL' : 'SIGTERM');
     const file = path.join(gateway.stateDir, 'openclaw.json');
     const good = fs.readFileSync(file, 'utf8');
     fs.writeFileSync(file, good.replace('"groupPolicy": "allowlist"', '"groupPolicy": "alowlist"'));
     await sleep(4000);
     fs.writeFileSync(file, good);
+  }
+
+  async restart(signal) {
+    const { gateway } = this;
+    await gateway.openclaw.stop(signal);
+    await gateway.boot();
+    // After a few kills in five minutes, 2026.9 leaves its channels off until the operator starts them.
+    const log = fs.readFileSync(path.join(gateway.openclaw.env.HOME, 'openclaw.log'), 'utf8');
+    if (log.includes('restart-loop breaker tripped'))
+      await until('Telegram to start', () =>
+        gateway.call('channels.start', { channel: 'telegram' }).catch(() => false),
+      );
   }
 
   async isQuiet(since) {

@@ -16,6 +16,12 @@ import { type Evidence, lastSignOfLife, quoting } from './evidence.ts';
 
 const LOOP = { starts: 3, withinMs: 15 * MINUTE };
 
+/** After several crashes a gateway may start without its channels, and say so only once. */
+function errorOfStart({ clues }: Evidence, startedAt: number): string {
+  const error = clues.all.find(({ at, level }) => level === 'error' && at >= startedAt && at < startedAt + STARTING_MS);
+  return error ? ` Its last start logged: "${briefError(error.quote)}".` : '';
+}
+
 function outages(evidence: Evidence): Incident[] {
   const { since, now } = evidence;
   const { boots } = evidence.records;
@@ -64,7 +70,7 @@ function outages(evidence: Evidence): Incident[] {
       crashes.length > 0
         ? `, ${crashes.length} of them by a crash or a kill${reason ? `: "${briefError(reason)}"` : ''}`
         : '';
-    const cause = `The gateway stopped ${run.length} times within ${roughDuration(last.from - first.from)}${how}.`;
+    const cause = `The gateway stopped ${run.length} times within ${roughDuration(last.from - first.from)}${how}.${errorOfStart(evidence, last.to ?? last.boot.at)}`;
     const isAlarming = crashes.length > 0 && now - (last.to ?? now) < HOUR;
     return [
       {

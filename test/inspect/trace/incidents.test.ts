@@ -272,3 +272,10 @@ describe('no false alarm', () => {
     );
   });
 });
+
+test('a crash loop quotes the error with which the gateway came up again', async () => {
+  const boots = [2900, 2930, 2960, 2990].map((at) => ({ started_at_ms: second(at) }));
+  const log = [logged(2992, 'ERROR', 'breaker tripped: channels stay off')];
+  const { incidents } = await traced(await gatewayState({ log, tables: { gateway_boot_lifecycle: boots } }));
+  expect(incidents[0].cause).toContain('Its last start logged: "breaker tripped: channels stay off"');
+});

@@ -11,6 +11,7 @@ import type { Spot } from '../rules/turns/turn.ts';
 import { type Installation, transcriptOf } from '../storage/installation.ts';
 import { seesPoison } from './checks/failures.ts';
 import { SESSION_CHECKS } from './checks/index.ts';
+import { examineLosses } from './checks/prompt-size.ts';
 import type { Digest } from './scan/digest.ts';
 import { Scanner } from './scan/scanner.ts';
 
@@ -77,7 +78,19 @@ export class CheckedSession {
       const digest = visit.digestOf?.(session) ?? (await this.read(transcript, visit, onBytes));
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
       const holdsPoison = await seesPoison(transcript, installation.profile, digest, signal);
-      const facts = { installation, session, file, digest, now, senders, untracedTurns, holdsPoison, isOlderThan };
+      const losses = await examineLosses(installation, session, digest, now, signal);
+      const facts = {
+        installation,
+        session,
+        file,
+        digest,
+        now,
+        senders,
+        untracedTurns,
+        holdsPoison,
+        losses,
+        isOlderThan,
+      };
       this.untracedTurns = untracedTurns;
       this.formerSenders = digest.formerSenders ?? (await this.fromArchives(visit));
       this.turns = { oddAt: digest.oddTurnAt, failure: digest.history.failure, model: digest.history.lastGoodModel };

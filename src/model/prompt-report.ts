@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { boolean, bulkParser, number, parseJson, text } from './lenient.ts';
+import { boolean, bulkParser, isRecord, lenient, number, parseJson, text } from './lenient.ts';
 
 const fileSchema = z.object({
   name: text,
@@ -41,3 +41,24 @@ export function promptReportParser(): (json: string) => PromptReport | undefined
     return known.get(json);
   };
 }
+
+const partsSchema = <T extends z.ZodType>(part: T): z.ZodType<z.output<T>[] | undefined> =>
+  lenient(z.array(lenient(part)).transform((parts) => parts.flatMap((one) => one ?? []) as z.output<T>[]));
+
+const sizeReportSchema = z.object({
+  systemPrompt: z.object({ chars: z.number() }),
+  injectedWorkspaceFiles: partsSchema(fileSchema),
+  skills: lenient(z.object({ entries: partsSchema(z.object({ name: z.string(), blockChars: number })) })),
+  tools: lenient(
+    z.object({
+      schemaChars: number,
+      entries: partsSchema(z.object({ name: z.string(), schemaChars: number, summaryChars: number })),
+    }),
+  ),
+});
+
+/** The sizes of what goes with every request and is stored nowhere, in characters. */
+export type SizeReport = z.infer<typeof sizeReportSchema>;
+
+export const sizeReportIn = (row: unknown): SizeReport | undefined =>
+  sizeReportSchema.safeParse(isRecord(row) && row.systemPromptReport).data;

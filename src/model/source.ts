@@ -47,6 +47,14 @@ export interface Transcript {
   watch(onChange: () => void): Unsubscribe;
 }
 
+export interface WantedEvents {
+  /** A text that each of them holds. */
+  holding: string;
+  most: number;
+  /** Older ones may be left out. */
+  since?: number;
+}
+
 export interface Abilities {
   /** Transcripts, locks and logs can be read as they are stored. A gateway's API serves none of them so. */
   readFiles: boolean;
@@ -102,8 +110,8 @@ export interface SessionSource {
   replacedSince?(since: number): Promise<Transcript[]>;
   /** Input that is accepted but not yet run, by session key, where the store records it. */
   waitingInput?(): Promise<Map<string, WaitingMessage[]>>;
-  /** The errors with which a session's runs ended, oldest first, where its trajectory has them. */
-  runErrors?(session: Session, since: number): Promise<{ at: number; error: string }[]>;
+  /** Events of a session's runs as JSON, newest first. */
+  trajectory?(session: Session, wanted: WantedEvents): Promise<string[]>;
   watch(onChange: () => void): Unsubscribe;
   close(): void;
 }

@@ -54,3 +54,7 @@ const CRON_RUN = /^((?:agent:[^:]+:)?cron:[^:]+):run:[^:]+$/;
 
 /** A cron run is listed as its job. Any other session is listed as itself. */
 export const listedKey = (key: string): string => (key.includes(':run:') && CRON_RUN.exec(key)?.[1]) || key;
+
+/** The id of a person or a room that a key ends with, whatever a plugin puts in front. A thread's is nobody's. */
+export const closingIdOf = (key: string): string | undefined =>
+  /:(?:thread|topic|cron|subagent|hook|run):/.test(key) ? undefined : /:((?=[^:]*\d)[^:]{5,})$/.exec(key)?.[1];

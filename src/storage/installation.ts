@@ -131,7 +131,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
   const unmigrated = await Promise.all(
     located.map((source, index) => findUnmigrated(source, listings[index] as Listing, configRelease[0])),
   );
-  const profile = profileNamed(override ?? detection.profile);
+  const profile = profileNamed(override ?? detection.profile, options.rules ?? detection.release);
   const judge = { profile: profile.name, release: override ? options.rules : detection.release };
   const sameJudge = sameConfig && previous.profile.name === profile.name;
   const agent = options.agent === undefined ? undefined : normaliseId(options.agent, DEFAULT_AGENT);

@@ -19,6 +19,8 @@ export interface LiveContext {
   /** An unanswered message whose place on the branch the newest one took. */
   displaced?: Entry;
   damagedLines: number;
+  /** The first of `branch`, for a walk that goes on from there. */
+  oldest?: WalkOptions['after'];
 }
 
 /** Reads from the tail, so its cost follows the size of the context and not that of the transcript. */
@@ -34,13 +36,14 @@ export async function readLiveContext(
   const strayMarkers: Entry[] = [];
   let [prompt, displaced]: (Entry | undefined)[] = [];
   let lastSeen: Entry | undefined;
+  let oldest: LiveContext['oldest'];
   const onPassed = (entry: Entry): void => {
     if (markerIn(entry)) strayMarkers.push(entry);
     if (prompt && lastSeen === prompt && entry.message?.role === 'user' && entry.parentId === prompt.parentId)
       displaced = entry;
     lastSeen = entry;
   };
-  for await (const { entry, text, behindGap } of walkBranch(transcript, profile, { ...options, onPassed })) {
+  for await (const { entry, text, position, behindGap } of walkBranch(transcript, profile, { ...options, onPassed })) {
     chars += text.length;
     if (behindGap || (chars > mostChars && newestFirst.length > 0)) {
       cutShort = behindGap ? 'gap' : 'limit';
@@ -51,10 +54,18 @@ export async function readLiveContext(
       continue;
     }
     newestFirst.push(entry);
+    oldest = { entry, position };
     lastSeen = entry;
     prompt ??= entry.message?.role === 'user' ? entry : undefined;
     boundary ??= isBoundary(entry) ? entry : undefined;
     if (boundary && (boundary.firstKeptEntryId ?? entry.id) === entry.id) break;
   }
-  return { branch: newestFirst.reverse(), cutShort, strayMarkers: strayMarkers.reverse(), displaced, damagedLines };
+  return {
+    branch: newestFirst.reverse(),
+    cutShort,
+    strayMarkers: strayMarkers.reverse(),
+    displaced,
+    damagedLines,
+    oldest,
+  };
 }

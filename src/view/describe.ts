@@ -153,15 +153,20 @@ function resetFacts({ reset, transcript, seesFiles, session }: Description, conf
 }
 
 function timelineFacts({ timeline, session }: Description, room: number, rows: number): Fact[] {
-  const shown = timeline.slice(0, timeline.length > rows ? rows - 1 : rows);
-  const facts = shown.map(({ kind, at, cause, archivedId, isInferred }): Fact => {
-    const archive = archivedId && faint(`was ${archivedId.slice(0, 8)}${isInferred ? ' (inferred)' : ''}`);
-    return [kind, clip(joined([at !== undefined && dateTime(at), archive, cause]), room), kind === 'gap'];
+  const latest = timeline.slice(0, timeline.length > rows ? rows - 1 : rows);
+  const shown = timeline.filter((one) => latest.includes(one) || one.sessionKey);
+  const facts = shown.map(({ kind, at, cause, archivedId, isInferred, sessionKey, isSuspect }): Fact => {
+    const inferred = isInferred ? ' (inferred)' : '';
+    const archive = archivedId && faint(`was ${archivedId.slice(0, 8)}${inferred}`);
+    const text = joined([at !== undefined && dateTime(at), archive, cause]);
+    return sessionKey
+      ? [kind, line(text, faint(inferred)), isSuspect, [strong(sessionKey)]]
+      : [kind, clip(text, 2 * room - 10), isSuspect];
   });
   const unseen = session.compactionCount - timeline.filter(({ kind }) => kind === 'compaction').length;
   const more = timeline.length - shown.length + Math.max(0, unseen);
   if (more > 0) return [...facts, ['', line(faint(`and ${more} earlier`))]];
-  return facts.length > 0 ? facts : [['so far', line('no reset or compaction')]];
+  return facts.length > 0 ? facts : [['so far', line('no reset, compaction, pruning or rewind')]];
 }
 
 const TOKEN_VERDICTS: Record<TokenVerdict, string> = {

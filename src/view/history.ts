@@ -1,3 +1,4 @@
+import type { Divider } from '../inspect/history/dividers.ts';
 import { type HistoryItem, itemText } from '../inspect/history/history.ts';
 import type { ItemMarks } from '../inspect/history/marks.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
@@ -8,13 +9,16 @@ import { type Block, blocksOf, isFailedResult, type Message, textOf } from '../m
 import { plainError } from '../model/provider-error.ts';
 import type { Activity, WaitingMessage } from '../model/queue.ts';
 import { redactedEnd, redactedStart } from '../model/secrets.ts';
+import type { Sight, Sighting } from '../model/sighting.ts';
 import { roughDuration } from '../model/time.ts';
+import { saysTooLittle } from '../rules/compaction.ts';
 import { isInjected, isSilent } from '../rules/turns/calls.ts';
 import type { Utterance } from '../rules/turns/speakers.ts';
 import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
-import { clip, fit, hanging, rule, wrap } from './layout.ts';
+import { clip, fit, hanging, rule, spread, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, type Tone, textLines, widthOf } from './line.ts';
 import { markdownLines } from './markdown.ts';
+import { seenTag, sightingLine } from './sighting.ts';
 import { verdictLines, whoLine } from './trace.ts';
 
 interface ItemStyle {
@@ -23,6 +27,12 @@ interface ItemStyle {
   unfolded: boolean;
   /** Text past this many characters is left out, with a note. */
   mostChars: number;
+  /** Without it, nothing is marked. */
+  sight?: Sight;
+  /** For a compaction. */
+  divider?: Divider;
+  /** By tool result, what stands at the end of its line. */
+  tags?: ReadonlyMap<Message | undefined, Line>;
 }
 
 const TIME_WIDTH = 6;
@@ -31,7 +41,7 @@ const LEAST_OPENING = 8;
 const PENDING_CHARS = 600;
 
 /** Who speaks, in a column of its own. Narrow panes give the text more room. */
-function speech(time: number | undefined, who: Line, body: (width: number) => Line[], width: number): Line[] {
+export function speech(time: number | undefined, who: Line, body: (width: number) => Line[], width: number): Line[] {
   const nameWidth = width < NARROW ? 11 : 15;
   const label = line(fit(line(time !== undefined && faint(clockTime(time))), TIME_WIDTH), fit(who, nameWidth), ' ');
   const lines = body(Math.max(8, width - TIME_WIDTH - nameWidth - 1));
@@ -55,7 +65,7 @@ function foldable(heading: Line, summary: string, full: string, style: ItemStyle
   return [clip(line(faint('▸ '), heading, faint(` ${opening(summary)}`)), width)];
 }
 
-function speakerLabel({ speaker, sender }: Utterance): Line {
+export function speakerLabel({ speaker, sender }: Utterance): Line {
   if (speaker !== 'person') return line(speaker === 'unknown' ? span('user', 'person') : span(speaker, 'warn'));
   return line(
     sender?.channel && faint(`${channelTag(sender.channel)} `),
@@ -81,6 +91,11 @@ function callLines(block: Block, result: Message | undefined, style: ItemStyle, 
   const summary = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join(' ');
   const [name, full] = [line(span(block.name ?? 'tool', 'accent')), JSON.stringify(block.arguments ?? {}, null, 2)];
   if (!result) return foldable(name, summary, full, style, width);
+  const tag = style.tags?.get(result) ?? [];
+  if (tag.length > 0) {
+    const [first = [], ...rest] = callLines(block, result, { ...style, tags: undefined }, width - widthOf(tag) - 1);
+    return [spread(first, tag, width), ...rest];
+  }
   const [outcome, text] = [outcomeOf(result), textOf(result.content)];
   if (style.unfolded) return [...foldable(name, summary, full, style, width), outcome, ...prose(text, style, 'faint')];
   const [call] = foldable(name, summary, full, style, Math.max(8, width - widthOf(outcome) - 2));
@@ -206,6 +221,17 @@ export function pendingMessageLines(
   );
 }
 
+function compactionTitle({ entry, time }: HistoryItem, { unfolded, divider }: ItemStyle): Line {
+  const isEmpty = entry !== undefined && saysTooLittle(entry);
+  const what = divider?.isFurtherUp ? 'compacted; the cut is further up' : `the above was summarised`;
+  return joined([
+    span(`${unfolded ? '▾' : '▸'} ${what}`, 'warn'),
+    isEmpty && span('the summary says nothing', 'bad'),
+    divider?.tokens !== undefined && faint(`${compact(divider.tokens)} tokens`),
+    time !== undefined && faint(`compacted ${dateTime(time)}`),
+  ]);
+}
+
 function markerLines(item: HistoryItem, style: ItemStyle): Line[] {
   const { kind, entry, time, damage, position } = item;
   const { width, unfolded } = style;
@@ -226,22 +252,56 @@ function markerLines(item: HistoryItem, style: ItemStyle): Line[] {
       (room) => foldable(line(faint(entry.customType ?? entry.type)), text, text, style, room),
       width,
     );
-  const size = entry.tokensBefore !== undefined && faint(`from ${compact(entry.tokensBefore)} tokens`);
-  const title = joined([span(`${unfolded ? '▾' : '▸'} compacted`, 'warn'), size, when]);
-  return [rule(width, title), ...(unfolded ? [...markdown(text, style, width), rule(width)] : [])];
+  return [
+    rule(width, compactionTitle(item, style)),
+    ...(unfolded ? [...markdown(text, style, width), rule(width)] : []),
+  ];
+}
+
+/** What the model lacks of a message and its results, and of which. The weightiest comes first. */
+function lossesOf(items: readonly HistoryItem[], sight: Sight | undefined): { sighting: Sighting; of?: string }[] {
+  const sightings = items.flatMap(({ entry, time }) =>
+    sight && entry?.message ? { sighting: sight({ id: entry.id, time }, true), of: entry.message.toolName } : [],
+  );
+  const [own, ...results] = sightings;
+  const telling = [
+    ...(own ? [{ ...own, of: undefined }] : []),
+    ...results.filter(({ sighting }) => sighting.cause !== own?.sighting.cause),
+  ];
+  return telling.filter(({ sighting }) => sighting.cause !== undefined);
+}
+
+/** A message that the model has whole has no tag. */
+function withSightings(item: HistoryItem, results: readonly HistoryItem[], style: ItemStyle): Line[] {
+  const message = item.entry?.message as Message;
+  const { width, unfolded, sight } = style;
+  const losses = lossesOf([item, ...results], sight);
+  const answers = results.flatMap(({ entry }) => entry?.message ?? []);
+  const tag = seenTag(losses.find(({ sighting, of }) => !of && sighting.seen !== 'whole')?.sighting);
+  const tags = new Map(
+    results.map(({ entry, time }) => [
+      entry?.message,
+      tag.length > 0 ? [] : seenTag(sight?.({ id: entry?.id, time }, true)),
+    ]),
+  );
+  const [first = [], ...rest] = messageLines(item, message, answers, {
+    ...style,
+    tags,
+    width: width - (tag.length > 0 ? widthOf(tag) + 1 : 0),
+  });
+  const causes = (unfolded ? losses : []).map(({ sighting, of }) =>
+    line(of && faint(`${of}: `), sightingLine(sighting)),
+  );
+  return [
+    tag.length > 0 ? spread(first, tag, width) : first,
+    ...rest,
+    ...(causes.length > 0 ? speech(undefined, [], () => causes, width) : []),
+  ];
 }
 
 /** Each of `results` is drawn in the row of its call. */
 export function itemLines(item: HistoryItem, style: ItemStyle, results: readonly HistoryItem[] = []): Line[] {
-  const message = item.kind === 'message' ? item.entry?.message : undefined;
-  const lines = message
-    ? messageLines(
-        item,
-        message,
-        results.flatMap(({ entry }) => entry?.message ?? []),
-        style,
-      )
-    : markerLines(item, style);
+  const lines = item.kind === 'message' ? withSightings(item, results, style) : markerLines(item, style);
   if (item.isGarbled)
     lines.push(...wrap(line(span(`! This line ${NOT_UTF8}; the doctor has more.`, 'warn')), style.width));
   const gap = line(span('✗ broken chain: the model is sent nothing above this line', 'bad'));

@@ -3,7 +3,7 @@ import type { Hit, Snippet } from '../inspect/search/search.ts';
 import type { Transcript } from '../model/source.ts';
 import { roleName } from './context/rows.ts';
 import { dateTime, grouped, shortKey } from './format.ts';
-import { clip, fit } from './layout.ts';
+import { clip, fit, spread } from './layout.ts';
 import {
   faint,
   graphemes,
@@ -15,7 +15,9 @@ import {
   span,
   strong,
   textWidth,
+  widthOf,
 } from './line.ts';
+import { seenTag } from './sighting.ts';
 
 const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup: 'backup' };
 const WHEN_AND_WHO = 28;
@@ -55,9 +57,12 @@ function matchLine(place: string, who: Span, snippet: Snippet, width: number): L
   return clip(line(fit([faint(place)], 17), fit([who], 10), ' ', lead, span(found, 'match'), after), width);
 }
 
-export function hitLine({ time, role, toolName, snippet }: Hit, width: number): Line {
+export function hitLine({ time, role, toolName, snippet, sighting }: Hit, width: number): Line {
   const who = toolName ? span(toolName, 'accent') : span(roleName(role), 'person');
-  return matchLine(time === undefined ? '' : dateTime(time), who, snippet, width);
+  const tag = seenTag(sighting);
+  const match = matchLine(time === undefined ? '' : dateTime(time), who, snippet, width - widthOf(tag) - tag.length);
+  if (tag.length === 0) return match;
+  return width === Infinity ? line(match, '  ', tag) : spread(match, tag, width);
 }
 
 export const memoryTitle = ({ name, agentId }: MemoryHit['file'], width: number): Line =>

@@ -28,8 +28,9 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
     // The next message after 04:00 starts a new transcript. Add idleMinutes for whichever comes first.
     reset: { mode: "daily", atHour: 4 },
 
-    // Once Anthropic's cache has expired, old tool results are trimmed from the request, never from the disk.
-    pruning: { mode: "cache-ttl", ttl: "5m" },
+    // Pruning trims old tool results from the request, never from the disk. It is off until you have seen what it does:
+    // "clawscope context main --pruning on" previews it, and "clawscope context --recommend" says whether it pays.
+    // pruning: { mode: "cache-ttl", ttl: "5m" },
 
     // Where you and the agents may send, and whether you are asked first.
     // sendPolicy: { allowedTargets: ["main", "group"], requirePermission: true },

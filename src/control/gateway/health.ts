@@ -3,12 +3,12 @@ import { NOT_A_GATEWAY, Unanswered, Unreachable } from '../../gateway/errors.ts'
 import { type GatewayHealth, STALLED_MS } from '../../model/health.ts';
 import { SECOND } from '../../model/time.ts';
 import type { GatewayPresence } from '../access.ts';
-import { NOT_PAIRED_YET, type Sighting } from './presence.ts';
+import { type GatewaySigns, NOT_PAIRED_YET } from './presence.ts';
 
 /** A connection that is back within this time was only dropped. */
 const BLIP_MS = 3 * SECOND;
 
-interface Signs extends Pick<Sighting, 'lock' | 'isNamed' | 'wasOwner'> {
+interface Signs extends Pick<GatewaySigns, 'lock' | 'isNamed' | 'wasOwner'> {
   presence?: GatewayPresence;
   client?: GatewayClient;
   /** It is connected, it is this installation's, and it may be read. */

@@ -5,7 +5,7 @@ import type { Failure } from '../../model/errors.ts';
 import type { GatewayLock } from '../../storage/gateway-lock.ts';
 import type { GatewayPresence } from '../access.ts';
 
-export interface Sighting {
+export interface GatewaySigns {
   url?: string;
   lock?: GatewayLock;
   /** Named by `--gateway`. */
@@ -42,7 +42,7 @@ const elsewhere = (stateDir = 'a directory that it does not name'): Obstacle => 
   hint: 'To see and control its sessions, give --gateway URL without --state-dir.',
 });
 
-function withoutConnection({ failure, wasOwner }: Sighting): Obstacle {
+function withoutConnection({ failure, wasOwner }: GatewaySigns): Obstacle {
   if (wasOwner && failure instanceof Unreachable) {
     return {
       reason: 'The connection to the gateway is lost. Reconnecting…',
@@ -57,8 +57,8 @@ function withoutConnection({ failure, wasOwner }: Sighting): Obstacle {
 }
 
 /** Whether what was seen owns the state, and if so whether it takes writes. In doubt it owns it. */
-export function judgePresence(sighting: Sighting): GatewayPresence | undefined {
-  const { url, lock, isNamed, wasOwner, hello, isOurs, failure } = sighting;
+export function judgePresence(signs: GatewaySigns): GatewayPresence | undefined {
+  const { url, lock, isNamed, wasOwner, hello, isOurs, failure } = signs;
   const name = url ?? `pid ${lock?.pid}`;
   if (lock && (lock.role ?? 'gateway') !== 'gateway') {
     const reason = `An OpenClaw command (${lock.role}, pid ${lock.pid}) is working on this state.`;
@@ -66,7 +66,7 @@ export function judgePresence(sighting: Sighting): GatewayPresence | undefined {
   }
   const isCertain = lock !== undefined || isNamed || wasOwner;
   if (!hello) {
-    return isCertain || failure?.code !== NOT_A_GATEWAY ? { name, obstacle: withoutConnection(sighting) } : undefined;
+    return isCertain || failure?.code !== NOT_A_GATEWAY ? { name, obstacle: withoutConnection(signs) } : undefined;
   }
   if (!grants(hello, 'operator.admin')) return { name, obstacle: NO_ADMIN };
   if (isOurs) return { name };

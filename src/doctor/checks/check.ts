@@ -1,3 +1,4 @@
+import type { ExplainedChange } from '../../inspect/context/size-changes.ts';
 import type { ExaminedLink } from '../../inspect/routes/links.ts';
 import type { Account } from '../../inspect/trace/account.ts';
 import type { Finding } from '../../model/finding.ts';
@@ -8,6 +9,13 @@ import type { SeenSender } from '../../rules/turns/senders.ts';
 import type { Spot } from '../../rules/turns/turn.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Digest, Tally } from '../scan/digest.ts';
+
+/** What a second look says of the digest's `sizeChange` and `thinSummary`. */
+export interface PromptLosses {
+  change?: ExplainedChange;
+  /** How many messages the thin summary stands for. */
+  summarised?: number;
+}
 
 /** One session, with what its transcript holds. */
 interface SessionFacts {
@@ -21,6 +29,7 @@ interface SessionFacts {
   untracedTurns: number;
   /** Whether requests are refused, and what the model is sent holds something that would cause that. */
   holdsPoison: boolean;
+  losses: PromptLosses;
   now: number;
   /** While the answer is no, the session is checked again once it would be yes. */
   isOlderThan(time: number, ms: number): boolean;

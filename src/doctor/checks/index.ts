@@ -17,6 +17,7 @@ import { oversizedTranscript, storeOverBudget } from './disk.ts';
 import { poisonedSession } from './failures.ts';
 import { identityLinkConflict, linkIneffective, suspectLink, unverifiedLink } from './links.ts';
 import { openGroupCommands, openNotes } from './privacy.ts';
+import { emptySummary, unexplainedPromptSize } from './prompt-size.ts';
 import { sessionFenced, staleLock, stuckRun, suspendedSender } from './stalls.ts';
 import {
   duplicateSessionId,
@@ -51,6 +52,8 @@ export const SESSION_CHECKS: readonly SessionCheck[] = [
   tokenCountMismatch,
   resetOverdue,
   contextNearlyFull,
+  emptySummary,
+  unexplainedPromptSize,
   stuckFallback,
   toolLoop,
   idleBurn,

@@ -48,6 +48,9 @@ const CURES: Record<string, CureFinder> = {
   'corrupt-row': rebuild,
   'missing-store': rebuild,
   'orphan-transcript': rebuild,
+  // Later turns would leave the conversation with it, and that is the operator's choice.
+  'empty-summary': (one) =>
+    one.finding.subject ? onSession((target) => ({ action: 'undo', target }))(one) : undefined,
   'stuck-fallback': onSession((target) => ({ action: 'unpin-model', target })),
   'session-fenced': onSession((target) => ({ action: 'reset', target })),
   'cross-talk': parting,

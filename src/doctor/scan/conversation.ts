@@ -4,6 +4,7 @@ import { promptTokens } from '../../model/message.ts';
 import { MINUTE } from '../../model/time.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isSuccessfulCall } from '../../rules/turns/calls.ts';
+import { Growth, mayAlarm } from '../../rules/turns/growth.ts';
 import { type Senders, SenderTally } from '../../rules/turns/senders.ts';
 import type { Spot, Turn } from '../../rules/turns/turn.ts';
 import type { Digest } from './digest.ts';
@@ -12,7 +13,7 @@ const COMPACTION_LOOP = { count: 3, withinMs: 15 * MINUTE };
 
 type Noted = Pick<
   Digest,
-  'startedAt' | 'lastEntryAt' | 'lastCall' | 'compactionRun' | 'lastHumanTurn' | 'longestPause'
+  'startedAt' | 'lastEntryAt' | 'lastCall' | 'compactionRun' | 'lastHumanTurn' | 'longestPause' | 'sizeChange'
 >;
 
 const isOdd = (turn: Turn | undefined, next?: Turn): boolean =>
@@ -26,6 +27,7 @@ const isOdd = (turn: Turn | undefined, next?: Turn): boolean =>
 export class ConversationTracker {
   private readonly noted: Noted = {};
   private readonly senders: SenderTally;
+  private readonly growth = new Growth();
   private compactions: number[] = [];
   /** When a person last spoke or was answered. Heartbeats do not count. */
   private attendedAt?: number;
@@ -36,10 +38,14 @@ export class ConversationTracker {
     this.senders = new SenderTally(profile, (turn) => this.addPersonsTurn(turn));
   }
 
-  add(entry: Entry, spot: Spot, turn: Turn | undefined): void {
+  add(entry: Entry, spot: Spot, bytes: number, turn: Turn | undefined): void {
     const { noted } = this;
     const { type, message } = entry;
     this.senders.add(entry, turn);
+    const change = this.growth.add(entry, spot, bytes, turn);
+    if (change && mayAlarm(change)) noted.sizeChange = change;
+    else if (type === 'compaction' || type === 'reset' || type === 'leaf' || isJump(entry))
+      noted.sizeChange = undefined;
     if (turn?.spot !== this.turn?.spot)
       this.oddTurnAt = isOdd(this.turn, turn) ? (this.turn?.spot.at ?? spot.at) : this.oddTurnAt;
     if (message?.model === 'delivery-mirror') this.oddTurnAt = spot.at;

@@ -1,5 +1,6 @@
 import type { Usage } from '../../model/message.ts';
 import type { LastCall } from '../../rules/token-count.ts';
+import type { SizeChange } from '../../rules/turns/growth.ts';
 import type { Senders } from '../../rules/turns/senders.ts';
 import type { Spot, Turn } from '../../rules/turns/turn.ts';
 
@@ -61,6 +62,8 @@ export interface HistoryFacts {
   idleBurn?: IdleRun;
   toolLoop?: ToolLoop;
   cacheMisses?: CacheMisses;
+  /** The latest compaction, if its summary says next to nothing. `isLast`: nothing but bookkeeping follows it. */
+  thinSummary?: Spot & { summary: string; tokensBefore?: number; isLast: boolean };
 }
 
 /** All that the checks need of one transcript. It does not depend on the config or the clock. */
@@ -80,6 +83,8 @@ export interface Digest extends Senders {
   compactionRun?: Spot & { count: number; spanMs: number };
   lastCall?: Spot & LastCall;
   history: HistoryFacts;
+  /** The latest large change in the prompt's size that the added messages do not explain by themselves. */
+  sizeChange?: SizeChange;
   // The rest counts from the last reset, where a release keeps resets inside the transcript.
   startedAt?: number;
   lastHumanTurn?: Spot;

@@ -2,6 +2,7 @@ import type { Entry } from '../../model/entry.ts';
 import { promptTokens, toolCallsOf } from '../../model/message.ts';
 import { isRefusedRequest } from '../../model/provider-error.ts';
 import type { Transcript } from '../../model/source.ts';
+import { saysTooLittle } from '../../rules/compaction.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { addedUsage, isFailedCall, isModelReply, totalTokensOf } from '../../rules/turns/calls.ts';
 import { type Spot, type StoredCall, spotOfEntry, type Turn, turnAfter } from '../../rules/turns/turn.ts';
@@ -49,7 +50,7 @@ function gistOf({ spot, ending, hasSent, lastCall }: Turn): NonNullable<HistoryF
 
 // Here and in `afterCall`, the fields are written out in one order: spreading them slows a whole scan by a tenth.
 function closed(history: BranchHistory, next?: Turn): BranchHistory {
-  const { turn, personTurns = [], repeats, failure, refusals, lastGoodModel, cache } = history;
+  const { turn, personTurns = [], repeats, failure, refusals, lastGoodModel, cache, thinSummary } = history;
   const idleRun = turn && idleRunAfter(history.idleRun, turn);
   const isBurn = idleRun && idleRun.count >= IDLE_BURN.turns && promptTokens(idleRun.usage) >= IDLE_BURN.tokens;
   const isPerson = turn?.startedBy === 'person';
@@ -64,6 +65,7 @@ function closed(history: BranchHistory, next?: Turn): BranchHistory {
     refusals,
     lastGoodModel,
     cache,
+    thinSummary: next && thinSummary ? { ...thinSummary, isLast: false } : thinSummary,
   };
 }
 
@@ -84,6 +86,7 @@ function afterCall(history: BranchHistory, turn: Turn, { message, spot }: Stored
       refusals: undefined,
       lastGoodModel: model,
       cache,
+      thinSummary: history.thinSummary && { ...history.thinSummary, isLast: false },
     };
   }
   const error = message.errorMessage;
@@ -101,7 +104,11 @@ function afterCall(history: BranchHistory, turn: Turn, { message, spot }: Stored
 export function historyAfter(history: BranchHistory, entry: Entry, spot: Spot, profile: Profile): BranchHistory {
   const { type, message } = entry;
   if (type === 'reset') return NO_HISTORY;
-  if (type === 'compaction') return { ...history, refusals: undefined, cache: { ...history.cache, lastCalls: [] } };
+  if (type === 'compaction') {
+    const { summary = '', tokensBefore } = entry;
+    const thinSummary = saysTooLittle(entry) ? { ...spot, summary, tokensBefore, isLast: true } : undefined;
+    return { ...history, refusals: undefined, cache: { ...history.cache, lastCalls: [] }, thinSummary };
+  }
   if (message?.role === 'toolResult') history.repeats?.addResult(message);
   const turn = turnAfter(history.turn, entry, spot, profile);
   if (!turn || turn === history.turn) return history;
@@ -111,8 +118,17 @@ export function historyAfter(history: BranchHistory, entry: Entry, spot: Spot, p
 }
 
 export function historyFacts(history: BranchHistory): HistoryFacts {
-  const { personTurns, idleBurn, toolLoop, failure, refusals, lastGoodModel, cache } = closed(history);
-  return { personTurns, idleBurn, toolLoop, failure, refusals, lastGoodModel, cacheMisses: missedCalls(cache) };
+  const { personTurns, idleBurn, toolLoop, failure, refusals, lastGoodModel, cache, thinSummary } = closed(history);
+  return {
+    personTurns,
+    idleBurn,
+    toolLoop,
+    failure,
+    refusals,
+    lastGoodModel,
+    cacheMisses: missedCalls(cache),
+    thinSummary,
+  };
 }
 
 const MOST_CHARS = 16_000_000;

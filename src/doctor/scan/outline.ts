@@ -72,7 +72,7 @@ function outlineMessage(message: Record<string, unknown>): Message | undefined {
 /** Validating a whole entry takes twice as long as parsing it, so that is done only for those that name a sender. */
 function outlineValue(value: unknown): Entry | undefined {
   if (!isRecord(value) || typeof value.type !== 'string' || value.type === 'custom_message') return undefined;
-  if (value.customType === PROMPT_ERROR) return undefined;
+  if (value.customType === PROMPT_ERROR || value.type === 'compaction') return undefined;
   return {
     type: value.type,
     id: text(value.id),

@@ -41,7 +41,7 @@ export class Scanner {
   async readAll(signal?: AbortSignal, onProgress?: (bytes: number) => void): Promise<Digest> {
     for await (const { bytes } of this.transcript.chunks()) {
       if (bytes) this.addChunk(bytes);
-      else this.add({ damage: oversizedLine(++this.lineNumber).damage ?? '', isJson: true }, false);
+      else this.add({ damage: oversizedLine(++this.lineNumber).damage ?? '', isJson: true }, 0, false);
       this.bytes += bytes?.length ?? 0;
       onProgress?.(this.bytes);
       await breathe(signal);
@@ -56,8 +56,9 @@ export class Scanner {
     this.lineNumber = this.last.line;
     for (const { text, isGarbled } of added) {
       this.last = { text, line: ++this.lineNumber };
-      this.add(outlineOfLine(text), false, isGarbled);
-      this.bytes += Buffer.byteLength(text) + 1;
+      const bytes = Buffer.byteLength(text);
+      this.add(outlineOfLine(text), bytes, false, isGarbled);
+      this.bytes += bytes + 1;
       await breathe();
     }
     const wasRepaired = this.damaged && (this.transcript.size() ?? 0) < this.bytes;
@@ -93,21 +94,21 @@ export class Scanner {
       lastStart = start;
       lastEnd = end;
       this.last.line = this.lineNumber;
-      this.add(outline, newline < 0, !isSound && !isUtf8(bytes.subarray(start, end)));
+      this.add(outline, end - start, newline < 0, !isSound && !isUtf8(bytes.subarray(start, end)));
     }
     if (lastEnd > 0) this.last.text = bytes.toString('utf8', lastStart, lastEnd).trim();
   }
 
-  private add(outline: Entry | Damage, isUnfinished: boolean, isGarbled = false): void {
+  private add(outline: Entry | Damage, bytes: number, isUnfinished: boolean, isGarbled = false): void {
     if (isDamage(outline)) this.addDamage(outline, isUnfinished);
-    else this.addEntry(outline, isGarbled);
+    else this.addEntry(outline, bytes, isGarbled);
   }
 
-  private addEntry(entry: Entry, isGarbled: boolean): void {
+  private addEntry(entry: Entry, bytes: number, isGarbled: boolean): void {
     const spot = spotOfEntry(entry, this.lineNumber);
     if (isGarbled) this.garbled = tallied(this.garbled, spot);
     if (entry.message) this.entryId = entry.id;
-    this.conversation.add(entry, spot, this.tree.add(entry, spot));
+    this.conversation.add(entry, spot, bytes, this.tree.add(entry, spot));
   }
 
   /** A damaged line has no id, so the message before it is the place to look. */

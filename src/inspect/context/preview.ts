@@ -1,5 +1,4 @@
 import type { Config } from '../../config/config.ts';
-import { OVERLAY_SOURCE } from '../../config/overlay.ts';
 import { entryTime } from '../../model/entry.ts';
 import { inMib } from '../../model/limits.ts';
 import { promptTokens } from '../../model/message.ts';
@@ -7,21 +6,26 @@ import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { type StandingPrompt, standingChars, systemText } from '../../model/standing-prompt.ts';
 import { roughDuration, SECOND } from '../../model/time.ts';
-import { asCalled, modelOf } from '../../rules/model.ts';
-import type { ModelUser, ServedModel } from '../../rules/models/choice.ts';
+import { asCalled } from '../../rules/model.ts';
 import { mayCutSilently } from '../../rules/models/ollama.ts';
-import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
-import { policyOf } from '../../rules/pruning/policy.ts';
+import type { Profile } from '../../rules/profiles/profile.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
-import { buildRequest, markerAfter, type Request, type RequestInput } from '../../rules/request/request.ts';
-import { localTimeOf } from '../../rules/request/user-text.ts';
+import { quotingOf, resetAfter } from '../../rules/request/carry-over.ts';
+import { buildRequest, type Request } from '../../rules/request/request.ts';
+import { windowOf } from '../../rules/request/window.ts';
 import { decideReset } from '../../rules/reset.ts';
 import { type Thresholds, thresholdsOf } from '../../rules/thresholds.ts';
-import { isModelReply, isSuccessfulCall } from '../../rules/turns/calls.ts';
+import { isSuccessfulCall } from '../../rules/turns/calls.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { LIVE_CONTEXT_CHARS } from '../../storage/live-context.ts';
+import type { FixedPart } from './fixed-prompt.ts';
+import { fixedPartsOf } from './fixed-prompt.ts';
 import { checkLastCall, type LastCallCheck } from './last-call.ts';
+import type { ServedSource, Supposition } from './next-request.ts';
+import { foreignBuilderOf, modelUserOf, requestFor, withRoundsOfThisTurn } from './next-request.ts';
+import type { Outlook } from './outlook.ts';
+import { outlookOf, waitForRound } from './outlook.ts';
 import { clearingTrigger, withProviderClearing } from './provider-clearing.ts';
 import { type ContextRow, rowsOf } from './rows.ts';
 import type { ContextSource } from './source.ts';
@@ -29,19 +33,9 @@ import { ignoredSettings } from './what-if.ts';
 
 const CLOCK_GRAIN_MS = 5 * SECOND;
 
-/** What the files say, and what only the engine or a running gateway can. */
-interface PreviewSource extends ContextSource {
+/** Only the engine knows its system prompt and tools. */
+interface PreviewSource extends ServedSource {
   standing?: StandingPrompt;
-  served?: readonly ServedModel[];
-}
-
-/** How a preview departs from things as they are. */
-interface Supposition {
-  /** The installation's, or one that `supposing` made. */
-  config: Config;
-  now: number;
-  message?: string;
-  window?: number;
 }
 
 /** Of the messages alone, which is what pruning measures. */
@@ -58,7 +52,10 @@ export interface Preview {
   isWhatIf: boolean;
   /** The time that it holds for. */
   at: number;
+  /** It shows the round that comes this much later, when the TTL has run out. */
+  aheadMs?: number;
   turn?: ContextSource['turn'];
+  outlook: Outlook;
   request: Request;
   gates: Gate[];
   rows: ContextRow[];
@@ -67,6 +64,8 @@ export interface Preview {
   before: ContextSize;
   after: ContextSize;
   standing?: StandingPrompt;
+  /** The system prompt and tools in parts, the largest first. Empty where no record has them. */
+  fixedParts: FixedPart[];
   /** System prompt and tool schemas, in tokens: the engine's, as OpenClaw reported them, or what a call's count leaves unexplained. */
   overhead?: { tokens: number; source: 'engine' | 'systemPromptReport' | 'lastCall' };
   lastCall?: LastCallCheck;
@@ -76,56 +75,8 @@ export interface Preview {
   notes: string[];
 }
 
-/** A round restarts the clock at once, though its marker is only written when the turn ends. */
-function withRoundsOfThisTurn(input: RequestInput): RequestInput {
-  const { branch, config, profile } = input;
-  if (!policyOf(config, profile).enabled || profile.pruning.restartsInTurn) return input;
-  const prompt = branch.findLastIndex(({ message }) => message?.role === 'user');
-  for (const [at, entry] of branch.entries()) {
-    if (at < prompt || !isModelReply(entry.message)) continue;
-    const now = entryTime(entry) ?? input.now;
-    const marker = markerAfter(buildRequest({ ...input, branch: branch.slice(0, at), now }), now, false);
-    if (marker) return { ...input, branch: branch.toSpliced(at, 0, marker) };
-  }
-  return input;
-}
-
-function modelUserOf({ session, branch, served }: PreviewSource): Session & ModelUser {
-  return { ...session, served, lastCall: branch.findLast(({ message }) => isModelReply(message))?.message };
-}
-
-function requestFor({ profile }: Installation, source: PreviewSource, supposed: Supposition): Request {
-  const { config, now, message = '', window } = supposed;
-  const { modeSetting } = policyOf(config, profile);
-  const neverRan = modeSetting !== undefined && config.locate(modeSetting)?.file === OVERLAY_SOURCE;
-  const { branch, strayMarkers, displaced } = source;
-  const input = {
-    session: modelUserOf(source),
-    branch,
-    strayMarkers,
-    displaced,
-    config,
-    profile,
-    now,
-    whatIf: { window, neverRan },
-  };
-  return buildRequest(
-    source.turn
-      ? withRoundsOfThisTurn(input)
-      : {
-          ...input,
-          incoming: {
-            role: 'user',
-            content: message,
-            timestamp: now,
-            localTime: message ? localTimeOf(now, input.config.settings) : undefined,
-          },
-        },
-  );
-}
-
 const knownStandingChars = ({ standing, reported }: PreviewSource): number | undefined =>
-  standing ? standingChars(standing) : reported && reported.systemChars + reported.toolChars;
+  standing ? standingChars(standing) : reported && reported.systemPrompt.chars + (reported.tools?.schemaChars ?? 0);
 
 /** No what-if changes what was sent, so this is worked out once for each reading of the context. */
 const checkedCalls = new WeakMap<PreviewSource['branch'], { inputs: unknown[]; check?: LastCallCheck }>();
@@ -171,11 +122,23 @@ function overheadOf(source: PreviewSource, rows: ContextRow[], check?: LastCallC
   return tokens > 0 ? { tokens, source: 'lastCall' } : undefined;
 }
 
+function resetNote({ session, branch }: ContextSource, { settings }: Config, profile: Profile): string {
+  const kept = windowOf([...branch, resetAfter(branch, profile)]).filter(({ message }) => message.role === 'user');
+  const quoting = quotingOf(session, settings, profile);
+  const outlives = [
+    kept.length > 0 && `the last ${counted(kept.length, 'turn')}`,
+    quoting &&
+      `up to ${counted(quoting.count, 'message')} that ${quoting.channel} ${quoting.isCertain ? 'quotes' : 'may quote'}`,
+  ].filter(Boolean);
+  const rest = outlives.length > 0 ? `with only ${outlives.join(', and ')}` : 'without any of this';
+  return `This session is due for a reset: a message from a chat would start it afresh, ${rest}.`;
+}
+
 function notesOn({ profile }: Installation, source: ContextSource, { config, now }: Supposition): string[] {
   const { session, turn, cutShort, branch, damagedLines } = source;
   const resets = !turn && branch.length > 0 && decideReset(session, config.settings, profile, now).stale;
   return [
-    resets && 'This session is due for a reset: a message from a chat would start it afresh, without any of this.',
+    resets && resetNote(source, config, profile),
     cutShort === 'gap' && 'An entry names a parent that cannot be read, so nothing before it is sent.',
     cutShort === 'limit' && `Only the last ${inMib(LIVE_CONTEXT_CHARS)} of the context were read.`,
     damagedLines > 0 && `Left out: ${counted(damagedLines, 'line')} that cannot be read. The doctor has more.`,
@@ -208,10 +171,10 @@ function foreignPreview(
   return {
     ...{ fidelity: 'foreign', foreign, isWhatIf: false, at: now, turn: source.turn, request, gates: [], rows: [] },
     ...{ before: nothing, after: nothing, thresholds: { keepRecent: 0 }, hasFlushed: false },
+    fixedParts: [],
+    outlook: { results: 0, tokens: 0, when: 'never', obstacle: 'foreign' },
     lastCall: checkLastCall(source.branch, () => undefined, undefined, profile.pruning),
-    notes: [
-      `${foreign} runs this session and builds its requests. The transcript is only a mirror, and OpenClaw's pruning, size guards and thresholds do not apply.`,
-    ],
+    notes: ["The transcript does not show what it sends, and OpenClaw's pruning and thresholds may not apply."],
   };
 }
 
@@ -243,14 +206,13 @@ export function isOutdated(
 /** What the model would be sent. It reads nothing, so a what-if answers at once. */
 export function previewOf(installation: Installation, source: PreviewSource, supposed: Supposition): Preview {
   const rules = installation.profile.pruning;
-  const user = modelUserOf(source);
-  const foreign = foreignRuntimeOf(
-    user,
-    modelOf(user, supposed.config, installation.profile),
-    supposed.config.settings,
-  );
+  const foreign = foreignBuilderOf(source, supposed.config, installation.profile);
   if (foreign) return foreignPreview(installation, source, supposed, foreign);
-  const request = requestFor(installation, source, supposed);
+  const present = requestFor(installation.profile, source, supposed);
+  const aheadMs = supposed.waitsForTtl && !source.turn ? waitForRound(present, supposed.now) : undefined;
+  const request = aheadMs
+    ? requestFor(installation.profile, source, { ...supposed, now: supposed.now + aheadMs })
+    : present;
   const { window } = request.model;
   const { row } = source.session;
   // With no message given, the prompt is an empty stand-in.
@@ -258,22 +220,28 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
   const lastCall = lastCallOf(installation, source);
   const overhead = overheadOf(source, local, lastCall);
   const isLeftToProvider = request.policy.enabled && request.pruner === 'provider';
-  const { rows, gates } = isLeftToProvider
-    ? withProviderClearing(local, request, request.tokens + (overhead?.tokens ?? 0))
-    : { rows: local, gates: request.gates };
+  const cleared =
+    request.pruner === 'provider'
+      ? withProviderClearing(local, request, request.tokens + (overhead?.tokens ?? 0))
+      : undefined;
+  const { rows, gates } = (isLeftToProvider && cleared) || { rows: local, gates: request.gates };
   const size = (side: 'Before' | 'After'): ContextSize => {
     const weighted = sumOf(rows, (row) => row[`size${side}`]);
     const chars = sumOf(rows, (row) => row[`chars${side}`]);
     return { chars, tokens: tokensIn(weighted), ratio: weighted / (window * CHARS_PER_TOKEN) };
   };
   const native = mayCutSilently(request.model) ? 'estimated' : rules.fidelity;
-  const fidelity = installation.detection.owner === 'native' ? native : 'reconstructed';
+  const ofOpenClaw = rules.fidelity === 'exact' ? 'reconstructed' : rules.fidelity;
+  const fidelity = installation.detection.owner === 'native' ? native : ofOpenClaw;
   const hasOverlays = supposed.config !== installation.config || (installation.options.overlays ?? []).length > 0;
   return {
     fidelity: isLeftToProvider || source.cutShort === 'limit' ? 'estimated' : fidelity,
     isWhatIf: hasOverlays || supposed.window !== undefined,
     at: supposed.now,
+    aheadMs,
     turn: source.turn,
+    outlook: outlookOf(request, cleared?.rows ?? local, supposed.now),
+    fixedParts: fixedPartsOf(source, rules),
     request,
     gates,
     rows,

@@ -1,8 +1,8 @@
-import * as z from 'zod';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
-import { lenient, number } from '../../model/lenient.ts';
 import { promptTokens } from '../../model/message.ts';
+import type { SizeReport } from '../../model/prompt-report.ts';
+import { sizeReportIn } from '../../model/prompt-report.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { walkBranch } from '../../storage/branch.ts';
@@ -15,7 +15,7 @@ import { veiled } from './veiled.ts';
 export interface ContextSource extends LiveContext {
   session: Session;
   /** The sizes of what is sent with every request and stored nowhere, if OpenClaw recorded them. */
-  reported?: { systemChars: number; toolChars: number };
+  reported?: SizeReport;
   /** For a past turn. `branch` then ends where that request did, and `tokens` is what the provider counted for it. */
   turn?: { id: string; time?: number; tokens?: number };
 }
@@ -25,13 +25,6 @@ interface PastTurn {
   transcript: Transcript;
 }
 
-const reportSchema = z.object({
-  systemPromptReport: z.object({
-    systemPrompt: z.object({ chars: z.number() }),
-    tools: lenient(z.object({ schemaChars: number })),
-  }),
-});
-
 /** Apart from `readContext`, because it may have to go through the whole store. */
 export async function readReported(
   installation: Installation,
@@ -39,8 +32,7 @@ export async function readReported(
   signal?: AbortSignal,
 ): Promise<ContextSource['reported']> {
   const row = await sourceOf(installation, session).fullRow(session.key, signal);
-  const report = reportSchema.safeParse(row).data?.systemPromptReport;
-  return report && { systemChars: report.systemPrompt.chars, toolChars: report.tools?.schemaChars ?? 0 };
+  return sizeReportIn(row);
 }
 
 /** A reply and the results of its tool calls belong to the request that came before them. */

@@ -1,7 +1,9 @@
 import type { Config } from '../../config/config.ts';
 import { OVERLAY_SOURCE, type Overlay } from '../../config/overlay.ts';
 import { acceptsKey, configSnippet, OPENCLAW_PRUNING } from '../../config/spellings.ts';
+import { BadInput } from '../../model/errors.ts';
 import { parseDuration } from '../../model/time.ts';
+import { NATIVE_PRUNING } from '../../rules/profiles/pruning.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { KNOB_NAMES, KNOBS, type Knob, type Tuning, type Value } from './knobs.ts';
@@ -33,6 +35,19 @@ export function overlaysOf(rules: Rules, tuning: Tuning, knobs: readonly Knob[] 
 export function supposing(rules: Rules, tuning: Tuning): Config {
   const overlays = overlaysOf(rules, tuning, tunedKnobs(rules, tuning));
   return overlays.length > 0 ? rules.config.with(overlays) : rules.config;
+}
+
+const isOfPolicy = ({ path }: Overlay): boolean =>
+  [OPENCLAW_PRUNING, NATIVE_PRUNING].some((setting) => `${path.join('.')}.`.startsWith(`${setting}.`));
+
+/** What would make the saved config say what is supposed: `--set`'s pruning settings, and `tuning`. */
+export function ownPolicyChanges(installation: Installation, tuning: Tuning): Overlay[] {
+  const { config, options } = installation;
+  const given = (options.overlays ?? []).filter(isOfPolicy);
+  const [fault] = given.length > 0 ? ignoredSettings(config) : [];
+  if (fault)
+    throw new BadInput('invalid-config', `The config is not changed. ${fault}`, 'Correct --set, and ask again.');
+  return [...given, ...overlaysOf(installation, tuning, tunedKnobs(installation, tuning))];
 }
 
 /** Settings that were meant to have a say in pruning, or were given with `--set`, and have none. */

@@ -10,7 +10,7 @@ import { type Installation, sourceOf } from '../../storage/installation.ts';
 import { firstEntry } from '../../storage/lines.ts';
 import { readHistory } from '../history/history.ts';
 import { LogReader } from '../logs/reader.ts';
-import type { Forgetting } from './tail.ts';
+import type { Forgetting } from './forgetting.ts';
 
 const MOST_ARCHIVES = 20;
 

@@ -21,7 +21,10 @@ import { sessionKeyOfJob } from '../trace/jobs.ts';
 import type { Tracer } from '../trace/tracer.ts';
 import { traceSession } from '../trace/who.ts';
 import { readArchives } from './archives.ts';
-import { type Forgetting, readTail, type Tail } from './tail.ts';
+import { sessionsElsewhere } from './elsewhere.ts';
+import type { Forgetting } from './forgetting.ts';
+import { recordedIn, unrecordedIn } from './forgetting.ts';
+import { readTail, type Tail } from './tail.ts';
 
 /** Why a session is silent, why it forgot or never reset, and whether its token count is right. */
 export interface Description extends Pick<Tail, 'lastError'> {
@@ -95,10 +98,13 @@ export async function describeSession(
   const { key, row } = session;
   const stored = transcriptOf(installation, session);
   const transcript: Description['transcript'] = { file: stored.file };
-  let tail: Tail = { forgettings: [] };
+  let tail: Tail = { items: [] };
+  const timeline: Forgetting[] = [];
   let lock: LockInfo | undefined;
   try {
     tail = await readTail(stored, profile);
+    timeline.push(...recordedIn(tail.items, profile));
+    if (installation.can.readFiles) timeline.push(...(await unrecordedIn(installation, session, tail.items, timeline)));
     Object.assign(transcript, { bytes: stored.size(), startedAt: tail.startedAt });
     lock = readLock(`${stored.file}.lock`) ?? readLock(`${session.store}.lock`);
   } catch (error) {
@@ -111,7 +117,8 @@ export async function describeSession(
   const job = account.records.jobs.find((one) => sessionKeyOfJob(installation, one) === listedKey(key));
   const declared = declaredModel(session, config);
   const silence = fates.findLast(isSettled);
-  const timeline = [...tail.forgettings, ...(await readArchives(installation, session))];
+  timeline.reverse().push(...(await readArchives(installation, session)));
+  timeline.push(...sessionsElsewhere(installation, session, tail.startedAt ?? tail.items[0]?.time));
   return {
     session: summarise(installation, session, now, live),
     seesFiles: installation.can.readFiles,

@@ -4,6 +4,8 @@ import { isJump, jumpIn } from '../../model/jump.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { textOf, toolCallsOf } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
+import type { Sight } from '../../model/sighting.ts';
+import { sightingJson } from '../../model/sighting.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isMirror, mirrors } from '../../rules/turns/copies.ts';
@@ -19,6 +21,8 @@ export type HistoryItem = BranchLine & {
   utterances?: readonly Utterance[];
   /** The turns that begin here, as far as this walk has seen them. */
   turns: Turn[];
+  /** The bookkeeping entries that follow it, newest first. A compaction may cut at one. */
+  unshown?: Entry[];
 };
 
 function kindOf(entry: Entry): HistoryItem['kind'] | undefined {
@@ -39,6 +43,7 @@ export async function* walkHistory(
   const reading = new BackwardTurns(profile);
   let mirror: HistoryItem | undefined;
   let behindGap = false;
+  let unshown: Entry[] = [];
   let isLastLine = options?.after === undefined && options?.from === undefined;
   for await (const line of walkBranch(transcript, profile, options)) {
     const { entry } = line;
@@ -48,10 +53,12 @@ export async function* walkHistory(
     const isGrowing = !entry && isLastLine && line.position + Buffer.byteLength(line.text) >= (transcript.size() ?? 0);
     const turns = entry ? reading.add(entry) : [];
     isLastLine = false;
+    if (!kind && entry) unshown.push(entry);
     if (!kind || isGrowing) continue;
     const utterances = entry && startsTurn(entry) ? turns[0]?.utterances : undefined;
-    const item = { ...line, kind, time: entry && entryTime(entry), utterances, turns, behindGap };
+    const item = { ...line, kind, time: entry && entryTime(entry), utterances, turns, behindGap, unshown };
     behindGap = false;
+    unshown = [];
     if (mirror?.entry && !(entry && mirrors(mirror.entry, entry))) yield mirror;
     mirror = entry && isMirror(entry) ? item : undefined;
     if (!mirror) yield item;
@@ -97,7 +104,7 @@ export function itemText({ entry, utterances, damage }: HistoryItem): string {
 }
 
 /** An item for scripts. Compactions, resets and damage have the role `system` and say which in `type`. */
-export function itemJson(item: HistoryItem): object {
+export function itemJson(item: HistoryItem, sight?: Sight): object {
   const { kind, entry, time, utterances = [], behindGap } = item;
   const message = entry?.message;
   const senders = utterances.flatMap(({ sender }) => sender ?? []);
@@ -117,13 +124,18 @@ export function itemJson(item: HistoryItem): object {
     toolName: message?.toolName,
     error: message?.errorMessage,
     behindGap: behindGap || undefined,
+    ...(message && sight && sightingJson(sight({ id: entry?.id, time }, true))),
   };
 }
 
-export function pageJson({ sessionKey, sessionId, file }: Transcript, { items, hasOlder }: HistoryPage): object {
+export function pageJson(
+  { sessionKey, sessionId, file }: Transcript,
+  { items, hasOlder }: HistoryPage,
+  sight?: Sight,
+): object {
   const damaged = items.flatMap(({ position, damage, isGarbled }) =>
     damage || isGarbled ? { file, position, cause: damage ?? NOT_UTF8 } : [],
   );
-  const messages = items.filter(({ entry }) => entry && !isJump(entry)).map(itemJson);
+  const messages = items.filter(({ entry }) => entry && !isJump(entry)).map((item) => itemJson(item, sight));
   return { sessionKey: sessionKey ?? null, sessionId, messages, hasOlder, damaged };
 }

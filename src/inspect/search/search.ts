@@ -2,10 +2,13 @@ import { groupedBy } from '../../model/collections.ts';
 import { entryTime, type StoredLine } from '../../model/entry.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { redact } from '../../model/secrets.ts';
+import type { Sight, Sighting } from '../../model/sighting.ts';
+import { sightingJson } from '../../model/sighting.ts';
 import type { Transcript } from '../../model/source.ts';
 import { wholeSlice } from '../../rules/pruning/trim.ts';
 import { Originals } from '../../rules/turns/copies.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
+import { sightOf } from '../context/seen.ts';
 import { namesOf } from '../sessions/summary.ts';
 import { everyTranscript, readHeader, type Sifting, sift } from '../transcripts/sifting.ts';
 import { type Finder, finderFor, type Range } from './finder.ts';
@@ -29,6 +32,8 @@ export interface Hit {
   role: string;
   toolName?: string;
   snippet: Snippet;
+  /** Not for a match in a row, or in a line that is no entry. */
+  sighting?: Sighting;
 }
 
 const CHARS_BEFORE = 60;
@@ -91,8 +96,7 @@ async function hitsInRows(
   });
 }
 
-/** Hits in batches, as they are found, each entry once: in every transcript and archive, abandoned branches included. */
-export async function* search(installation: Installation, query: Query, job: Sifting): AsyncGenerator<Hit[]> {
+async function* unmarkedHits(installation: Installation, query: Query, job: Sifting): AsyncGenerator<Hit[]> {
   requireFiles(installation);
   const finder = await finderFor(query.text, query.isRegex);
   let wanted = query.limit ?? Infinity;
@@ -130,10 +134,48 @@ export async function* search(installation: Installation, query: Query, job: Sif
   }
 }
 
-function hitJson({ transcript, entryId, time, role, toolName, snippet }: Hit): object {
+/** Hits in batches, as they are found, each entry once: in every transcript and archive, abandoned branches included. */
+export async function* search(
+  installation: Installation,
+  query: Query & { now: number },
+  job: Sifting,
+): AsyncGenerator<Hit[]> {
+  const sessions = new Map(installation.sessions.map((session) => [session.key, session]));
+  let last: { transcript: Transcript; sight: Sight } | undefined;
+  for await (const hits of unmarkedHits(installation, query, job)) {
+    const first = hits.find(({ entryId }) => entryId !== undefined);
+    // A transcript's hits come oldest first, so its first batch says how far back to look.
+    if (first && first.transcript !== last?.transcript) {
+      const { transcript, time: since } = first;
+      const looking = { now: query.now, since, signal: job.signal };
+      last = {
+        transcript,
+        sight: await sightOf(installation, sessions.get(transcript.sessionKey ?? ''), transcript, looking),
+      };
+    }
+    yield hits.map((hit) =>
+      hit.entryId === undefined ? hit : { ...hit, sighting: last?.sight({ id: hit.entryId, time: hit.time }) },
+    );
+  }
+}
+
+function hitJson({ transcript, entryId, time, role, toolName, snippet, sighting }: Hit): object {
   const { sessionKey = null, sessionId, status, file, isInferred: inferred } = transcript;
   const text = snippet.before + snippet.found + snippet.after;
-  return { sessionKey, inferred, sessionId, status, file, entryId, timestamp: time, role, toolName, snippet: text };
+  const seen = sightingJson(sighting ?? { seen: 'unknown' });
+  return {
+    sessionKey,
+    inferred,
+    sessionId,
+    status,
+    file,
+    entryId,
+    timestamp: time,
+    role,
+    toolName,
+    snippet: text,
+    ...seen,
+  };
 }
 
 export async function matchesJson(batches: AsyncIterable<Hit[]>): Promise<object[]> {

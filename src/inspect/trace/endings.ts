@@ -7,6 +7,7 @@ import { kindOf } from '../../rules/keys.ts';
 import { failureOfRow } from '../../rules/lifecycle.ts';
 import type { Exchange } from '../../rules/turns/exchanges.ts';
 import { sourceOf } from '../../storage/installation.ts';
+import { runErrorIn } from '../../storage/trajectory.ts';
 import { outcomeRowOf } from '../sessions/summary.ts';
 import type { Clue } from './clues.ts';
 import { type Evidence, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
@@ -115,10 +116,16 @@ async function fromOtherRecords(turn: StoredTurn, evidence: Evidence, clues: rea
   const isWithin = ({ at }: { at: number }): boolean => opening.storedAt - SECOND <= at && at <= until;
   const row = outcomeRowOf(installation, session);
   const inRow = next ? undefined : failureOfRow(row);
-  const trajectory = await sourceOf(installation, session).runErrors?.(
-    session,
-    Math.min(opening.at, opening.storedAt) - SECOND,
-  );
+  const since = Math.min(opening.at, opening.storedAt) - SECOND;
+  const events = await sourceOf(installation, session).trajectory?.(session, {
+    holding: '"promptError"',
+    most: 1000,
+    since,
+  });
+  const trajectory = events
+    ?.flatMap(runErrorIn)
+    .filter(({ at }) => at >= since)
+    .reverse();
   const logged = clues.findLast(
     ({ level, role, quote }) => level === 'error' && role === 'trouble' && !/outcome=error$/.test(quote),
   );

@@ -18,7 +18,7 @@ export interface PruningRules {
   /** Where the policy is written, and its key for the tool filters. */
   spelling: { setting: string; filters: string };
   /** OpenClaw's system prompt and plugins are not on disk, so its requests can only be reconstructed. */
-  fidelity: 'exact' | 'reconstructed';
+  fidelity: 'exact' | 'reconstructed' | 'estimated';
   weights: Weights;
   weighsSignatures: boolean;
   /** A cut through a surrogate pair loses the half that is left. */
@@ -96,7 +96,8 @@ const july: PruningRules = {
   compactsEarly: true,
 };
 
-const spring: PruningRules = { ...july, needsRestart: true };
+/** Its requests often differ from the preview: see docs/limits.md. */
+const spring: PruningRules = { ...july, needsRestart: true, fidelity: 'estimated' };
 
 const august: PruningRules = {
   ...july,
@@ -125,6 +126,7 @@ const native: PruningRules = {
   ...march,
   spelling: { setting: NATIVE_PRUNING, filters: 'toolFilters' },
   fidelity: 'exact',
+  weights: august.weights,
   dropsHalfPairs: true,
   prunesImageResults: false,
   eligible: [{ api: 'anthropic-messages' }],

@@ -1,4 +1,5 @@
 import type { ProfileName } from '../../model/release.ts';
+import { isAtLeast } from '../../model/release.ts';
 
 const OPENING = ['excluded', 'fold-unanswered', 'injected', 'silent-replies'] as const;
 const ORDERING = ['pairing', 'merge-assistants', 'merge-users', 'quiet-heartbeats'] as const;
@@ -166,6 +167,8 @@ export interface RequestRules {
   totalCapSpares?: 'sent' | 'unanswered';
   /** Pruning counts this much for runtime context that goes with every request and is not stored. */
   unstoredChars: number;
+  /** A channel may quote the chat's latest messages beside a new one, whatever the history holds. */
+  quotesChat?: boolean;
 }
 
 const may: RequestRules = {
@@ -195,6 +198,7 @@ const june: RequestRules = {
   keepsThinkingToItself: /claude-fable-5\b/,
   alwaysThinks: /claude-(fable-5|mythos-preview)\b/,
   totalCapSpares: 'sent',
+  quotesChat: true,
 };
 
 const july: RequestRules = {
@@ -227,7 +231,14 @@ const september: RequestRules = {
   unstoredChars: 256,
 };
 
-export const REQUEST_RULES: Record<ProfileName, RequestRules> = {
+/** Before 2026.9.6, Opus 5.5 counts as Opus 5. */
+const earlySeptember: RequestRules = {
+  ...september,
+  bindsThinkingToPrompt: /claude-fable-5-1\b/,
+  alwaysThinks: august.alwaysThinks,
+};
+
+const REQUEST_RULES: Record<ProfileName, RequestRules> = {
   native: may,
   '2026.3': may,
   '2026.5': may,
@@ -236,3 +247,8 @@ export const REQUEST_RULES: Record<ProfileName, RequestRules> = {
   '2026.8': august,
   '2026.9': september,
 };
+
+export function requestRulesOf(name: ProfileName, release = ''): RequestRules {
+  const isEarly = name === '2026.9' && /^v?2026\.9\.\d/.test(release) && !isAtLeast(release, '2026.9.6');
+  return isEarly ? earlySeptember : REQUEST_RULES[name];
+}

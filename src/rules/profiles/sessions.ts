@@ -33,6 +33,8 @@ interface ResetRules {
   yesterday: 'atHour' | 'wallTime';
   /** A reset adds an entry to the transcript, and starts no new one. */
   staysInTranscript?: boolean;
+  /** A daily or idle reset keeps up to this many of the latest user and assistant messages. */
+  carriesOver?: number;
 }
 
 interface SendRules {
@@ -82,7 +84,7 @@ const july: SessionRules = {
 
 const september: SessionRules = {
   routing: { ...july.routing, roster: 'entries' },
-  reset: { dailyByDefault: false, clocks: 'interaction', yesterday: 'atHour', staysInTranscript: true },
+  reset: { dailyByDefault: false, clocks: 'interaction', yesterday: 'atHour', staysInTranscript: true, carriesOver: 6 },
   send: { parsesKeyShapes: true, rowChannel: 'delivery' },
   tip: 'tree',
 };

@@ -43,6 +43,8 @@ export interface Pruning {
   ranRound: boolean;
   /** The view to keep for later requests, when it is a new one. */
   newView?: Mark[];
+  /** What a round takes, whether or not its time has come. */
+  planned: Pick<Round, 'fill' | 'saved'> & { results: number };
 }
 
 function modeDetail({ enabled, modeSetting }: Policy): string {
@@ -129,6 +131,7 @@ export function prune(messages: readonly Message[], circumstances: Circumstances
     gates: [...opening, ...round.gates],
     verdicts,
     protectedFrom: round.reach.to,
+    planned: { fill: round.fill, saved: round.saved, results: round.fates.size },
     ranRound: isDue && round.fates.size > 0,
     newView: isNewView ? verdicts.flatMap((verdict) => markOf(verdict) ?? []) : undefined,
   };

@@ -29,6 +29,9 @@ export interface Round {
   fates: Map<number, Exclude<PruneFate, 'kept'>>;
   /** Results from `from` up to, but without, `to` may be pruned. */
   reach: { from: number; to: number };
+  /** The share of the window that the messages fill before it, and how much of their size it takes. */
+  fill: number;
+  saved: number;
 }
 
 export function measure(message: Message, policy: Policy, rules: PruningRules, uncut: Message = message): Measured {
@@ -75,11 +78,12 @@ export function planRound(
   );
   const fates: Round['fates'] = new Map();
   const gates: Gate[] = [];
+  const size = unstoredChars + sumOf(messages, (message) => message.size);
+  let total = size;
   const gate = (name: Gate['name'], passed: boolean, detail: string): Round => {
     gates.push({ name, passed, detail });
-    return { gates, fates, reach };
+    return { gates, fates, reach, fill: size / (window * CHARS_PER_TOKEN), saved: size - total };
   };
-  let total = unstoredChars + sumOf(messages, ({ size }) => size);
   const ratio = (): number => total / (window * CHARS_PER_TOKEN);
 
   gate('candidates', candidates.length > 0, `${counted(candidates.length, 'result')} in reach`);

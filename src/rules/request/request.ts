@@ -6,6 +6,7 @@ import type { Profile } from '../profiles/profile.ts';
 import type { StepName } from '../profiles/request.ts';
 import { CACHE_MARKER, lastCacheTouch, type Mark, storedView } from '../pruning/markers.ts';
 import { type Policy, type Pruner, policyOf, prunerOf } from '../pruning/policy.ts';
+import type { Pruning } from '../pruning/prune.ts';
 import { prune } from '../pruning/prune.ts';
 import type { Gate } from '../pruning/round.ts';
 import { contentSize, tokensIn } from '../pruning/size.ts';
@@ -73,6 +74,7 @@ export interface Request {
   cacheTouchedAt?: number;
   ranRound: boolean;
   newView?: Mark[];
+  planned?: Pruning['planned'];
 }
 
 type Sent = Decision & { sent: Message };
@@ -157,7 +159,7 @@ export function buildRequest(input: RequestInput): Request {
     scale: rules,
     unanswered: unanswered?.message,
   };
-  let outcome: Pick<Request, 'gates' | 'ranRound' | 'newView'> = { gates: [], ranRound: false };
+  let outcome: Pick<Request, 'gates' | 'ranRound' | 'newView' | 'planned'> = { gates: [], ranRound: false };
 
   const pruningEdits = (live: Sent[]): Edit[] => {
     for (const decision of live) decision.beforePruning = decision.sent;

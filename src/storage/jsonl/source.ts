@@ -3,12 +3,12 @@ import { isSameJson } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import type { PromptReport } from '../../model/prompt-report.ts';
 import { parseRow, type Session } from '../../model/session.ts';
-import type { Listing, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
+import type { Listing, SessionSource, Transcript, Unsubscribe, WantedEvents } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { agentOfKey } from '../../rules/keys.ts';
 import { fileVersion, namesIn } from '../files.ts';
 import { mistypedFields } from '../mistyped-fields.ts';
-import { readRunErrors } from '../trajectory.ts';
+import { readTrajectory } from '../trajectory.ts';
 import { watchFiles } from '../watch.ts';
 import { ancestorsOf, keysByHandover, keysOnRecord, recordedKey } from './lineage.ts';
 import { transcriptPath } from './names.ts';
@@ -94,8 +94,8 @@ export class JsonlSource implements SessionSource {
     return ancestorsOf(session, this.transcript(session), archives, await keysOnRecord((await this.list()).sessions));
   }
 
-  async runErrors(session: Session, since: number): Promise<{ at: number; error: string }[]> {
-    return readRunErrors(this.transcript(session).file, since);
+  async trajectory(session: Session, wanted: WantedEvents): Promise<string[]> {
+    return readTrajectory(this.transcript(session).file, wanted);
   }
 
   async replacedSince(since: number): Promise<Transcript[]> {

@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/finding.ts';
 import { parseRow, type Session } from '../../model/session.ts';
-import { agentOfKey } from '../../rules/keys.ts';
+import { agentOfKey, closingIdOf } from '../../rules/keys.ts';
 import { mistypedFields } from '../mistyped-fields.ts';
 import type { Database } from './database.ts';
 import { asText, type Parameter } from './driver.ts';
@@ -56,7 +56,7 @@ export function selectRows(database: Database, agentId: string, from: string, ..
   });
 }
 
-/** The rows with one of these keys or session ids, those that share a session id with them, and their children. */
+/** The rows with one of these keys or session ids, those that share a session id or a chat with them, and their children. */
 export function selectRowsAbout(database: Database, agentId: string, names: readonly string[]): NodeRow[] {
   const namedBy = (column: string): string =>
     `SELECT session_key, current_session_id FROM ${lookUp('session_nodes', column, 'SELECT value FROM names')}`;
@@ -66,7 +66,15 @@ export function selectRowsAbout(database: Database, agentId: string, names: read
   const children = database.has('session_nodes', 'spawned_by') ? `UNION ${idsWhere('spawned_by', 'session_key')}` : '';
   const ids = `WITH names AS (${LISTED}), named AS (${namedBy('session_key')} UNION ${namedBy('current_session_id')})
     ${idsWhere('current_session_id', 'current_session_id')} ${children}`;
-  return selectRows(database, agentId, lookUp('session_nodes', 'rowid', ids), JSON.stringify(names));
+  const rows = selectRows(database, agentId, lookUp('session_nodes', 'rowid', ids), JSON.stringify(names));
+  const known = new Set(rows.map(({ id }) => id));
+  const closings = new Set(rows.flatMap(({ key }) => closingIdOf(key) ?? []));
+  // Only the index of keys is searched. The main session may be where a chat wrote before it had its own.
+  const ofChat = `SELECT rowid AS value FROM session_nodes WHERE session_key LIKE ? OR session_key = ?`;
+  const related = [...closings].flatMap((id) =>
+    selectRows(database, agentId, lookUp('session_nodes', 'rowid', ofChat), `%:${id}`, `agent:${agentId}:main`),
+  );
+  return [...rows, ...related.filter(({ id }) => known.size < known.add(id).size)];
 }
 
 /** Every session with only its id and time. They stand in front of a row's bulk and in an index, so it is not read. */

@@ -3,11 +3,10 @@ import { inSlices } from '../../model/collections.ts';
 import type { PromptReport } from '../../model/prompt-report.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
-import type { Listing, ListScope, SessionSource, Transcript, Unsubscribe } from '../../model/source.ts';
+import type { Listing, ListScope, SessionSource, Transcript, Unsubscribe, WantedEvents } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
-import { runErrorIn } from '../trajectory.ts';
 import { archivedTranscript } from './archive.ts';
 import { Database } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
@@ -131,12 +130,12 @@ export class SqliteSource implements SessionSource {
     return windows.map((window) => this.earlier(window));
   }
 
-  async runErrors({ row }: Session, since: number): Promise<{ at: number; error: string }[]> {
+  async trajectory({ row }: Session, { holding, most, since = 0 }: WantedEvents): Promise<string[]> {
     const table = 'trajectory_runtime_events';
     if (!this.database.has(table, 'session_id', 'created_at', 'event_json')) return [];
     const sql = `SELECT ${asText('event_json')} AS json FROM ${table}
-      WHERE session_id = ? AND created_at >= ? AND instr(event_json, '"promptError"') ORDER BY created_at`;
-    return this.database.all<{ json: string }>(sql, row.sessionId ?? '', since).flatMap(({ json }) => runErrorIn(json));
+      WHERE session_id = ? AND created_at >= ? AND instr(event_json, ?) ORDER BY created_at DESC LIMIT ${most}`;
+    return this.database.all<{ json: string }>(sql, row.sessionId ?? '', since, holding).map(({ json }) => json);
   }
 
   async waitingInput(): Promise<Map<string, WaitingMessage[]>> {

@@ -1,25 +1,31 @@
 import { type Preview, requestBodyOf } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
-import { type KnobState, policySnippet } from '../../inspect/context/what-if.ts';
+import { type KnobState, ownPolicyChanges, policySnippet } from '../../inspect/context/what-if.ts';
+import type { Session } from '../../model/session.ts';
 import { diffLines } from '../../view/context/diff.ts';
-import { standingLines } from '../../view/context/standing.ts';
 import { jsonPage, textPage } from '../components/text-page.tsx';
+import { askAndWrite } from '../control/write.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
 import { advicePage } from './advice-page.tsx';
+import { fixedPromptOf } from './fixed-prompt-page.tsx';
 import type { WhatIf } from './use-what-if.ts';
 
-/** What the pane shows under the bars. The name is also its subtitle. */
-export type Section = 'results' | 'every message' | 'policy' | 'breakdown' | 'replay' | 'replay of all sessions';
+/** The first row of the conversation. */
+export const FIXED_PROMPT = 'fixed prompt';
+
+/** What the pane shows under its answer. The name is also its subtitle. */
+export type Section = 'conversation' | 'results' | 'policy' | 'breakdown' | 'replay' | 'replay of all sessions';
 
 interface Inspecting {
   shell: Shell;
   whatIf: WhatIf;
   preview?: Preview;
   /** Under the cursor, in the section that has them. */
-  message?: ContextRow;
+  message?: ContextRow | typeof FIXED_PROMPT;
+  session?: Session;
   knob?: KnobState;
-  /** Asking for the section that is showing goes back to the results. */
+  /** Asking for the section that is showing goes back to the conversation. */
   toggle(section: Section): void;
 }
 
@@ -28,10 +34,19 @@ function whyNotTunable({ knob }: Inspecting): string | undefined {
   return knob.fixed && `${knob.name} is ${knob.fixed}, which refuses a config that sets it.`;
 }
 
-function open({ shell, whatIf, knob, message }: Inspecting): unknown {
-  return knob
-    ? whatIf.askForKnob(knob)
-    : message && shell.open(textPage('Stored and sent', (width) => diffLines(message, width)));
+const openFixedPrompt = ({ shell, session, preview }: Inspecting): unknown =>
+  session && preview && shell.open(fixedPromptOf(session, preview));
+
+function open(pane: Inspecting): unknown {
+  const { shell, whatIf, knob, message } = pane;
+  if (knob) return whatIf.askForKnob(knob);
+  if (message === FIXED_PROMPT) return openFixedPrompt(pane);
+  return message && shell.open(textPage('Stored and sent', (width) => diffLines(message, width)));
+}
+
+function applyPolicy({ shell, whatIf }: Inspecting): unknown {
+  const changes = ownPolicyChanges(shell.catalog.installation, whatIf.tuning);
+  return askAndWrite(shell, { action: 'configure', changes }, 'Change the config, for all sessions?');
 }
 
 function copyPolicy({ shell, whatIf }: Inspecting): Promise<void> {
@@ -71,6 +86,22 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
     run: ({ whatIf }) => whatIf.togglePruning(),
   },
   {
+    id: 'apply',
+    keys: ['W'],
+    label: 'Write the supposed policy into the config, after showing the change',
+    hint: 'write policy',
+    isDestructive: true,
+    disabledReason: ({ whatIf }) => (whatIf.isTuned ? undefined : 'Suppose a policy first, with p or e.'),
+    run: applyPolicy,
+  },
+  {
+    id: 'breakdown',
+    keys: ['b'],
+    label: 'Why: sizes, conditions and thresholds',
+    hint: 'why',
+    run: showing('breakdown'),
+  },
+  {
     id: 'recommend',
     keys: ['A'],
     label: 'Should I prune, and how?',
@@ -87,13 +118,13 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
     run: showing('replay'),
   },
   { id: 'copy', keys: ['c'], label: 'Copy the policy as config', hint: 'copy', run: copyPolicy },
-  { id: 'breakdown', keys: ['b'], label: 'What fills the context', hint: 'breakdown', run: showing('breakdown') },
+
   {
-    id: 'all-messages',
+    id: 'results',
     keys: ['a'],
-    label: 'Every message, or only results',
-    hint: 'all',
-    run: showing('every message'),
+    label: 'Only the tool results, each with its reason',
+    hint: 'results',
+    run: showing('results'),
   },
   {
     id: 'undo',
@@ -115,11 +146,9 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
   {
     id: 'system',
     keys: ['s'],
-    label: 'The system prompt, memory and tools',
+    label: 'The fixed prompt: its parts, their cost, and unused tools',
     hint: 'system',
-    disabledReason: ({ preview }) =>
-      preview?.standing ? undefined : 'Only native state has them: OpenClaw does not store its system prompt.',
-    run: ({ shell, preview: { standing } = {} }) =>
-      standing && shell.open(textPage('System prompt and tools', (width) => standingLines(standing, width))),
+    disabledReason: ({ preview }) => (preview ? undefined : 'There is no preview.'),
+    run: openFixedPrompt,
   },
 ];

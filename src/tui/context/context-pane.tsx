@@ -1,13 +1,16 @@
 import { Box } from 'ink';
 import { type ReactElement, useMemo, useState } from 'react';
+import type { ContextRow } from '../../inspect/context/rows.ts';
 import { knobStates } from '../../inspect/context/what-if.ts';
 import { inMib } from '../../model/limits.ts';
 import { breakdownLines, budgetLines } from '../../view/context/breakdown.ts';
+import { conversationLines, fixedPromptLines, isWorthReading } from '../../view/context/conversation.ts';
 import { knobLine } from '../../view/context/policy.ts';
 import { isNotable, protectedRule, rowLine } from '../../view/context/rows.ts';
-import { summaryLines } from '../../view/context/summary.ts';
+import { mechanicsLines, summaryLines } from '../../view/context/summary.ts';
 import { shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
+import type { Line } from '../../view/line.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
@@ -17,7 +20,7 @@ import { useInstallation } from '../hooks/use-stores.ts';
 import { useActions, useBack } from '../keys/use-actions.ts';
 import { usePane, useSelection, useShell } from '../shell/contexts.ts';
 import type { PaneDefinition } from '../shell/definitions.ts';
-import { CONTEXT_ACTIONS, type Section } from './actions.ts';
+import { CONTEXT_ACTIONS, FIXED_PROMPT, type Section } from './actions.ts';
 import { ReplaySection } from './replay-section.tsx';
 import { MOST_CHARS_UNFOCUSED, usePreview } from './use-preview.ts';
 import { useWhatIf } from './use-what-if.ts';
@@ -32,36 +35,53 @@ function ContextPane(): ReactElement {
     useSelection(),
     usePane(),
   ];
-  const [section, setSection] = useState<Section>('results');
+  const [section, setSection] = useState<Section>('conversation');
   const whatIf = useWhatIf();
   const loaded = usePreview(whatIf);
   const preview = loaded.value;
   const summary = useMemo(
-    () => preview && [...summaryLines(preview, width), ...budgetLines(preview, width), rule(width)],
-    [preview, width],
+    () =>
+      preview && [
+        ...summaryLines(preview, width),
+        ...(section === 'conversation' || section.startsWith('replay')
+          ? []
+          : [...mechanicsLines(preview, width), ...budgetLines(preview, width)]),
+        rule(width),
+      ],
+    [preview, section, width],
   );
   const breakdown = useMemo(
     () => preview && section === 'breakdown' && breakdownLines(preview, width),
     [preview, section, width],
   );
 
-  const showsMessages = section === 'results' || section === 'every message';
+  const showsMessages = section === 'conversation' || section === 'results';
   const rows = useMemo(() => {
-    const all = preview?.rows ?? [];
-    return section === 'every message' || !all.some(isNotable) ? all : all.filter(isNotable);
+    if (!preview || preview.foreign) return [];
+    return section === 'results'
+      ? preview.rows.filter(isNotable)
+      : ([FIXED_PROMPT, ...preview.rows.filter(isWorthReading)] as const);
   }, [preview, section]);
-  const messages = useScrollList({
+  const drawn = useMemo(
+    () => ({ of: [preview, width], lines: new WeakMap<ContextRow, Line[]>() }),
+    [preview, width],
+  ).lines;
+  function linesOf(row: ContextRow | typeof FIXED_PROMPT, room: number, index: number): Line[] {
+    if (row === FIXED_PROMPT) return preview ? fixedPromptLines(preview, room) : [];
+    if (section === 'results') {
+      const isFirstProtected = row.isProtected && !(rows[index - 1] as ContextRow | undefined)?.isProtected;
+      return [...(isFirstProtected ? [protectedRule(whatIf.policy.keepLastAssistants, room)] : []), rowLine(row, room)];
+    }
+    if (!drawn.has(row)) drawn.set(row, conversationLines(row, room));
+    return drawn.get(row) ?? [];
+  }
+  const messages = useScrollList<ContextRow | typeof FIXED_PROMPT>({
     items: rows,
-    style: 'row',
+    style: section === 'results' ? 'row' : 'bar',
     of: session?.key,
     // A stand-in for a missing result has no entry.
-    keyOf: ({ entry, sent }) => entry?.id ?? sent?.toolCallId,
-    lines: (row, room, index) => [
-      ...(row.isProtected && !rows[index - 1]?.isProtected
-        ? [protectedRule(whatIf.policy.keepLastAssistants, room)]
-        : []),
-      rowLine(row, room),
-    ],
+    keyOf: (row) => (row === FIXED_PROMPT ? row : (row.entry?.id ?? row.sent?.toolCallId)),
+    lines: linesOf,
   });
   const knobs = useScrollList({
     items: section === 'policy' ? knobStates(installation, whatIf.policy) : [],
@@ -71,16 +91,19 @@ function ContextPane(): ReactElement {
     lines: (knob, room) => [knobLine(knob, room)],
   });
 
-  const toggle = (wanted: Section): void => setSection(wanted === section ? 'results' : wanted);
+  const toggle = (wanted: Section): void => setSection(wanted === section ? 'conversation' : wanted);
   useActions(CONTEXT_ACTIONS, {
     shell,
     whatIf,
     preview,
+    session,
     message: showsMessages ? messages.selected : undefined,
     knob: knobs.selected,
     toggle,
   });
-  useBack(showsMessages ? pickedTurn && (() => shell.pickTurn(undefined)) : () => setSection('results'));
+  useBack(
+    section === 'conversation' ? pickedTurn && (() => shell.pickTurn(undefined)) : () => setSection('conversation'),
+  );
 
   function instead(): ReactElement {
     if (!session) return <Paragraph text="No session is selected." tone="faint" />;
@@ -92,7 +115,7 @@ function ContextPane(): ReactElement {
       subtitle={[
         session && shortKey(session.key),
         whatIf.clock && `clock ${whatIf.clock}`,
-        section !== 'results' && section,
+        section !== 'conversation' && section,
       ]}
     >
       {summary ? <Lines lines={summary} flexShrink={1} /> : instead()}
@@ -104,7 +127,7 @@ function ContextPane(): ReactElement {
         flexShrink={0}
       >
         {showsMessages && rows.length === 0 && !preview?.foreign && (
-          <Paragraph text="No messages are in the context yet." tone="faint" />
+          <Paragraph text="No tool result is in the context." tone="faint" />
         )}
         {showsMessages && <ScrollList list={messages} />}
         {section === 'policy' && <ScrollList list={knobs} />}

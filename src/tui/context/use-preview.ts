@@ -16,7 +16,13 @@ const REST_MS = 300;
 export const MOST_CHARS_UNFOCUSED = 4 * 2 ** 20;
 
 /** The preview of the selected session or the picked turn. It is worked out again only when it would say something else. */
-export function usePreview({ config, clock, window, isActive }: WhatIf): Loaded<Preview> & { isTooLarge: boolean } {
+export function usePreview({
+  config,
+  clock,
+  window,
+  isActive,
+  isTuned,
+}: WhatIf): Loaded<Preview> & { isTooLarge: boolean } {
   const [{ session, pickedTurn }, { isFocused }] = [useSelection(), usePane()];
   const [installation, transcriptVersion, realNow] = [useInstallation(), useTranscriptVersion(), useNow()];
   const identity = [session?.store, session?.key, session?.row.sessionId];
@@ -56,11 +62,14 @@ export function usePreview({ config, clock, window, isActive }: WhatIf): Loaded<
   const from = source?.turn?.time ?? realNow;
   const now = parseTime(clock ?? '', from) ?? from;
   const [shownAt, setShownAt] = useStateFor([source, config, clock, window], now);
+  const waitsForTtl = isTuned && clock === undefined;
   const preview = useMemo(() => {
     const made =
-      source && readFrom && previewOf(readFrom, { ...source, reported, ...facts }, { config, now: shownAt, window });
+      source &&
+      readFrom &&
+      previewOf(readFrom, { ...source, reported, ...facts }, { config, now: shownAt, window, waitsForTtl });
     return made && { ...made, isWhatIf: made.isWhatIf || isActive };
-  }, [readFrom, source, reported, facts, config, shownAt, window, isActive]);
+  }, [readFrom, source, reported, facts, config, shownAt, window, isActive, waitsForTtl]);
   useLayoutEffect(() => {
     if (source && preview && now !== shownAt && isOutdated(installation, source.session, preview, now)) setShownAt(now);
   });

@@ -21,6 +21,8 @@ export interface WhatIf extends Changes {
   config: Config;
   policy: Policy;
   isActive: boolean;
+  /** The policy is not the configured one. */
+  isTuned: boolean;
   undo(): void;
   togglePruning(): void;
   nudge(knob: KnobState, direction: 1 | -1): void;
@@ -79,6 +81,7 @@ export function useWhatIf(): WhatIf {
     config,
     policy,
     isActive: config !== rules.config || changes.clock !== undefined || changes.window !== undefined,
+    isTuned: config !== rules.config,
     undo: () => setChanges(NONE),
     togglePruning: () => setChanges(tuned('mode', policy.enabled ? 'off' : 'cache-ttl')),
     nudge({ knob, value }, direction) {

@@ -15,6 +15,7 @@ import {
   useFindings,
   useInstallation,
   useNow,
+  useSessionFinder,
   useTranscriptVersion,
 } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
@@ -33,7 +34,7 @@ export const DESCRIBE_KEYS: KeyGroup<{ hasArchive: boolean; openEarlier(): unkno
     {
       id: 'older-transcript',
       keys: ['[', 'enter'],
-      label: 'Read what came before the last reset',
+      label: 'Read what came before the last reset, or in the session that this chat had before',
       hint: 'earlier transcript',
       disabledReason: ({ hasArchive }) => (hasArchive ? undefined : 'This session has not been reset.'),
       run: ({ openEarlier }) => openEarlier(),
@@ -60,10 +61,15 @@ function DescribePage(): ReactElement {
     return [...describeLines(loaded.value, installation.config, now, size), ...doctorSection(own, size.width)];
   }
 
-  const reset = loaded.value?.timeline.find(({ kind }) => kind === 'reset');
+  const sessionOf = useSessionFinder();
+  const reset = loaded.value?.timeline.find(({ kind }) => kind === 'reset' || kind === 'elsewhere');
   useActions(DESCRIBE_KEYS.actions, {
     hasArchive: reset !== undefined,
     async openEarlier() {
+      if (reset?.sessionKey) {
+        shell.select(sessionOf(reset.sessionKey));
+        return shell.showInHistory({});
+      }
       // Since 2026.8 a reset is an entry, and what came before it stands above it.
       if (reset?.entryId) return shell.showInHistory({ entryId: reset.entryId });
       const [transcript] = session

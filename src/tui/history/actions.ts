@@ -66,7 +66,7 @@ export const HISTORY_ACTIONS: readonly Action<Reading>[] = [
   {
     id: 'unfold',
     keys: ['enter'],
-    label: 'Unfold or fold the entry',
+    label: 'Unfold or fold the entry, with what the model still has of it',
     hint: 'unfold',
     disabledReason: whyNoItem,
     run: ({ toggleFold }) => toggleFold(),

@@ -1,4 +1,5 @@
 import { useEffectEvent, useLayoutEffect, useMemo, useRef } from 'react';
+import { withDividersInPlace } from '../../inspect/history/dividers.ts';
 import type { HistoryItem } from '../../inspect/history/history.ts';
 import { marksFrom } from '../../inspect/history/marks.ts';
 import { HistoryReader, type ReaderState } from '../../inspect/history/reader.ts';
@@ -16,6 +17,7 @@ import { usePane, useSelection, useShell } from '../shell/contexts.ts';
 import type { HistoryTarget } from '../shell/use-navigation.ts';
 import { useFates } from './use-fates.ts';
 import { useLiveLines } from './use-live-lines.ts';
+import { useSight } from './use-sight.ts';
 
 const FOLDED_CHARS = 6000;
 const UNFOLDED_CHARS = 200_000;
@@ -23,6 +25,7 @@ const UNFOLDED_CHARS = 200_000;
 const READ_AHEAD = 25;
 /** The last block of the list, while something is not stored yet. */
 const LIVE = 'live';
+const NO_MARKS = { verdicts: [], unstored: [] };
 
 export interface TranscriptView extends ReaderState {
   list: ScrollListState<HistoryRow | typeof LIVE>;
@@ -47,7 +50,9 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   const state = useStore(reader, (one) => one.state);
   const [sought, setSought] = useStateFor([reader, historyTarget], historyTarget?.find ?? '');
   const [unfolded, setUnfolded] = useStateFor<readonly number[]>([reader], []);
-  const rows = useMemo(() => historyRows(state.items), [state.items]);
+  const { items, dividers } = useMemo(() => withDividersInPlace(state.items, profile.pruning), [state.items, profile]);
+  const rows = useMemo(() => historyRows(items), [items]);
+  const sight = useSight(transcript, state.items[0]?.time);
   const fates = useFates(isLive ? session : undefined, state.items);
   const marksAt = useMemo(() => marksFrom(fates), [fates]);
   const liveLines = useLiveLines(
@@ -63,17 +68,22 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   function rowLines({ item, results }: HistoryRow, width: number, index: number): Line[] {
     const isUnfolded = unfolded.includes(item.position);
     const start = index === 0 && !state.hasOlder ? `start of ${transcript.sessionId.slice(0, 8)}` : undefined;
-    const marks = marksAt(item, rows[index + 1]?.item ?? (state.hasNewer ? item : undefined));
-    const style = [width, isUnfolded, results.length, index === 0, start, sought, JSON.stringify(marks)].join();
+    const divider = dividers.get(item);
+    /** A compaction stands out of its time. */
+    const neighbour = (step: number): HistoryItem | undefined =>
+      [1, 2, 3].map((far) => rows[index + far * step]?.item).find((one) => !one || !dividers.has(one));
+    const marks = divider ? NO_MARKS : marksAt(item, neighbour(1) ?? (state.hasNewer ? item : undefined));
+    const seen = [item, ...results].map(({ entry, time }) => sight?.({ id: entry?.id, time }, true));
+    const style = JSON.stringify([width, isUnfolded, seen, index === 0, start, sought, marks, divider]);
     const cached = drawn.get(item);
     if (cached?.style === style) return cached.lines;
     const body = itemLines(
       withChannels(item, session, config.settings),
-      { width, unfolded: isUnfolded, mostChars: isUnfolded ? UNFOLDED_CHARS : FOLDED_CHARS },
+      { width, unfolded: isUnfolded, mostChars: isUnfolded ? UNFOLDED_CHARS : FOLDED_CHARS, sight, divider },
       results,
     );
     const lines = [
-      ...dayLines(item, rows[index - 1]?.item, width, start),
+      ...(divider ? [] : dayLines(item, neighbour(-1), width, start)),
       ...body.map((one) => highlight(one, sought)),
       ...markLines(marks, width),
     ];

@@ -56,14 +56,14 @@ export const SEARCH_KEYS: KeyGroup<{ hit?: Match; show(hit: Match): void; ask():
 async function findAll(
   installation: Installation,
   typed: string,
-  job: Job,
+  { now, ...job }: Job & { now: number },
   showSoFar: (found: Found) => void,
 ): Promise<Found> {
   const pattern = /^\/(.+)\/$/.exec(typed)?.[1];
   const query: Query = { text: pattern ?? typed, isRegex: pattern !== undefined, limit: MOST_HITS };
   let found: Found = { hits: [], skipped: [] };
   const sifting = { ...job, onSkipped: (message: string) => found.skipped.push(message) };
-  for await (const batch of search(installation, query, sifting)) {
+  for await (const batch of search(installation, { ...query, now }, sifting)) {
     found = { ...found, hits: [...found.hits, ...batch] };
     showSoFar(found);
   }
@@ -78,7 +78,9 @@ function SearchPage({ opening }: { opening: symbol }): ReactElement {
   const typed = searches.at(-1);
   const loaded = useLoad<Found>({
     of: [searches],
-    work: typed !== undefined && ((job, showSoFar) => findAll(installation, typed, job, showSoFar)),
+    work:
+      typed !== undefined &&
+      ((job, showSoFar) => findAll(installation, typed, { ...job, now: shell.now() }, showSoFar)),
   });
   const { hits = [], skipped = [], isComplete } = loaded.value ?? {};
   const list = useScrollList({

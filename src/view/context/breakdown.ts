@@ -52,7 +52,7 @@ function shareLine({ name, count, tokensBefore, tokensAfter }: Share, total: num
 
 /** What fills the request: by role, by tool, and the largest messages. */
 export function breakdownLines(preview: Preview, width: number): Line[] {
-  const { rows, overhead, lastCall, standing, request, foreign } = preview;
+  const { rows, overhead, lastCall, fixedParts, request, foreign } = preview;
   if (foreign) return [];
   const unpruned = (name: string, tokens: number, count = 1): Share => ({
     name,
@@ -60,13 +60,10 @@ export function breakdownLines(preview: Preview, width: number): Line[] {
     tokensBefore: tokens,
     tokensAfter: tokens,
   });
-  const fixed = overhead ? [unpruned('system prompt, tools', overhead.tokens)] : [];
-  const standingShares = standing
-    ? [
-        ...standing.sections.map(({ name, text }) => unpruned(name, tokensIn(text.length))),
-        unpruned('tools', tokensIn(JSON.stringify(standing.tools).length), standing.tools.length),
-      ]
-    : [];
+  const fixed = overhead ? [unpruned('fixed prompt', overhead.tokens)] : [];
+  const standingShares = fixedParts
+    .slice(0, SHOWN)
+    .map(({ kind, name, tokens }) => unpruned(`${kind === 'instructions' ? '' : `${kind} `}${name}`, tokens));
   const largest = rows
     .toSorted((a, b) => b.sizeAfter - a.sizeAfter)
     .slice(0, SHOWN)
@@ -93,7 +90,7 @@ export function breakdownLines(preview: Preview, width: number): Line[] {
   ];
   return [
     ...section('Tokens sent, by role', [...fixed, ...sharesBy(rows, ({ role }) => roleName(role))]),
-    ...section('With every request', standingShares),
+    ...section('Largest in the fixed prompt', standingShares),
     ...section(
       'By tool',
       sharesBy(rows, ({ toolName }) => toolName),

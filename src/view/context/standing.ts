@@ -1,16 +1,93 @@
-import { counted, grouped } from '../../model/numbers.ts';
+import type { FixedPart, FixedPromptUse } from '../../inspect/context/fixed-prompt.ts';
+import type { Preview } from '../../inspect/context/preview.ts';
+import { counted, dollars, grouped, percent, sumOf } from '../../model/numbers.ts';
 import type { StandingPrompt } from '../../model/standing-prompt.ts';
-import { rule, wrap } from '../layout.ts';
+import { calendarDay, compact, dateTime } from '../format.ts';
+import { rule, table, wrap } from '../layout.ts';
 import { faint, type Line, line, span, strong, textLines } from '../line.ts';
+import { firstSkipped } from '../search.ts';
 
-/** The system prompt with its files of memory, and the tools, in full. */
-export function standingLines({ sections, tools }: StandingPrompt, width: number): Line[] {
+const tokensOf = (parts: readonly FixedPart[]): number => sumOf(parts, ({ tokens }) => tokens);
+const costOf = (parts: FixedPromptUse['parts']): string =>
+  parts.some(({ dollarsADay }) => dollarsADay !== undefined)
+    ? dollars(sumOf(parts, ({ dollarsADay = 0 }) => dollarsADay))
+    : '';
+
+function verdictLines({ parts, modelCalls, since, snippet, skipped }: FixedPromptUse): Line[] {
+  const tools = parts.filter(({ kind }) => kind === 'tool');
+  const unused = tools.filter(({ calls }) => calls === 0);
+  const cost = costOf(parts);
+  const whole = line(
+    strong(`${compact(tokensOf(parts))} tokens go with every request`),
+    cost && `, for about ${cost} a day`,
+    '.',
+  );
+  if (unused.length === 0 || modelCalls === 0) return [whole];
+  const record = `${counted(modelCalls, 'model call')}${since === undefined ? '' : ` since ${calendarDay(since)}`}`;
   return [
-    ...sections.flatMap(({ name, text }) => [
-      rule(width, line(strong(name), faint(` · ${grouped(text.length)} chars`))),
-      ...textLines(text).flatMap((one) => wrap(one, width)),
-    ]),
-    rule(width, [strong(counted(tools.length, 'tool'))]),
-    ...tools.flatMap(({ name, description }) => wrap(line(span(name, 'accent'), ` ${description}`), width)),
+    whole,
+    line(
+      `${unused.length} of ${counted(tools.length, 'tool')} ${unused.length === 1 ? 'was' : 'were'} never called in ${record}: `,
+      span(
+        `${percent(tokensOf(unused) / tokensOf(tools))} of the tools' text${cost && `, ${costOf(unused)} a day`}`,
+        'warn',
+      ),
+      '.',
+    ),
+    ...firstSkipped(skipped),
+    ...(snippet
+      ? [line('This leaves them out for every agent. Keep any that you will need:'), ...textLines(snippet, 'code')]
+      : []),
+  ];
+}
+
+function partLines({ parts, callsADay, unpricedCalls }: FixedPromptUse, width: number): Line[] {
+  const total = tokensOf(parts);
+  const columns = [
+    { title: 'PART', shrinks: true },
+    { title: 'KIND' },
+    ...['TOKENS', 'SHARE', 'A DAY', 'CALLED'].map((title) => ({ title, align: 'right' as const })),
+  ];
+  const rows = parts.map((part) => [
+    line(part.name),
+    [faint(part.kind)],
+    line(grouped(part.tokens)),
+    line(percent(part.tokens / total)),
+    line(costOf([part])),
+    part.calls === undefined ? [] : [part.calls === 0 ? span('never', 'warn') : span(`${grouped(part.calls)}×`)],
+  ]);
+  const basis = `Tokens are estimated. Costs are at this agent's ${counted(Math.round(callsADay), 'call')} a day of the last week${unpricedCalls > 0 ? `, less ${grouped(unpricedCalls)} with no known price` : ''}.`;
+  return [...table(columns, rows, width), ...wrap([faint(basis)], width)];
+}
+
+const textUnder = (title: string, text: string, width: number): Line[] => [
+  rule(width, line(strong(title), faint(` · ${grouped(text.length)} chars`))),
+  ...textLines(text).flatMap((one) => wrap(one, width)),
+];
+
+const standingLines = ({ sections, tools }: StandingPrompt, width: number): Line[] => [
+  ...sections.flatMap(({ name, text }) => textUnder(name, text, width)),
+  rule(width, [strong(counted(tools.length, 'tool'))]),
+  ...tools.flatMap(({ name, description }) => wrap(line(span(name, 'accent'), ` ${description}`), width)),
+];
+
+/** What goes with every request: what each part costs, and the text itself where that is known. */
+export function fixedPromptPage({ standing }: Preview, use: FixedPromptUse, width: number): Line[] {
+  const { parts, recorded } = use;
+  const say = (text: string): Line[] => wrap([faint(text)], width);
+  const breakdown =
+    parts.length > 0
+      ? [...verdictLines(use).flatMap((one) => wrap(one, width)), [], ...partLines(use, width)]
+      : say("This session's row has no report of its system prompt. OpenClaw writes one with each turn.");
+  if (standing) return [...breakdown, [], ...standingLines(standing, width)];
+  if (recorded)
+    return [
+      ...breakdown,
+      [],
+      ...textUnder(`System prompt, as recorded ${dateTime(recorded.at)}`, recorded.text, width),
+    ];
+  return [
+    ...breakdown,
+    ...say('No record holds the text: a trajectory has it only if it is short, as in cron jobs and sub-agents.'),
   ];
 }

@@ -1,11 +1,12 @@
 import type { Preview } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
-import { percent, sumOf } from '../../model/numbers.ts';
+import { percent } from '../../model/numbers.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN } from '../../rules/pruning/size.ts';
 import { compact, dateTime } from '../format.ts';
-import { clip, fit, hanging } from '../layout.ts';
+import { clip, fit, hanging, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong, type Tone, widthOf } from '../line.ts';
+import { outlookLine } from './outlook.ts';
 
 const LABEL = 8;
 const FIGURES = 18;
@@ -102,21 +103,14 @@ export function gateLines(gates: readonly Gate[], width: number): Line[] {
 export const noteLines = (notes: readonly string[], width: number): Line[] =>
   notes.flatMap((note) => hanging(line(span('! ', 'warn')), [line(note)], width));
 
-function savings({ rows }: Preview): Span {
-  const pruned = rows.filter(({ step }) => step === 'pruning' || step === 'provider');
-  const saved = sumOf(pruned, ({ sizeBefore, sizeAfter }) => sizeBefore - sizeAfter) / CHARS_PER_TOKEN;
-  if (pruned.length === 0) return span('nothing pruned');
-  return saved > 0 ? span(`saves ${compact(saved)} tokens`, 'good') : span('saves nothing', 'warn');
-}
-
 /** As many facts as fit, the weightiest first. */
 function headline(preview: Preview, width: number): Line {
   const { isWhatIf, turn, fidelity, request } = preview;
   const facts = [
-    line(isWhatIf && line(span('WHAT-IF', 'banner'), ' '), strong(`pruning ${request.policy.enabled ? 'on' : 'off'}`)),
+    line(isWhatIf && line(span('WHAT-IF', 'banner'), ' '), `pruning ${request.policy.enabled ? 'on' : 'off'}`),
     turn && span(`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
     fidelity,
-    savings(preview),
+
     faint(`${compact(request.model.window)}-token window${request.model.windowSource === 'guess' ? '?' : ''}`),
     faint('tokens ≈ chars/4'),
     faint(request.model.id),
@@ -125,16 +119,12 @@ function headline(preview: Preview, width: number): Line {
   return clip(joined(facts), width);
 }
 
-/** Would pruning run, and if not, why not, and what difference it makes. */
+/** The answer in plain words, and what it rests on. */
 export function summaryLines(preview: Preview, width: number): Line[] {
-  if (preview.foreign) {
-    const facts = [strong(`run by ${preview.foreign}`), 'foreign', 'no preview', faint(preview.request.model.id)];
-    return [clip(joined(facts), width), ...noteLines(preview.notes, width)];
-  }
-  return [
-    headline(preview, width),
-    ...barLines(preview, width),
-    ...gateLines(preview.gates, width),
-    ...noteLines(preview.notes, width),
-  ];
+  const facts = preview.foreign ? [] : [headline(preview, width)];
+  return [...wrap(outlookLine(preview), width), ...facts, ...noteLines(preview.notes, width)];
 }
+
+/** The sizes as bars, and each condition of a round. */
+export const mechanicsLines = (preview: Preview, width: number): Line[] =>
+  preview.foreign ? [] : [...barLines(preview, width), ...gateLines(preview.gates, width)];

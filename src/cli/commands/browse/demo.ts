@@ -1,3 +1,4 @@
+import { KEYS } from '../../../demo/cast.ts';
 import { Demo } from '../../../demo/demo.ts';
 import { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
@@ -22,7 +23,9 @@ export async function openDemo({ terminal, flags }: App, greeting?: string): Pro
       return { json: { demo: true, ...json }, lines };
     }
     const { tourOf } = await import('../../../tui/tour.tsx');
-    return await openTui(app, { terminal, banner: tourOf(demo, greeting), isDisposable: true });
+    // Here pruning has something to cut.
+    const firstSession = (await app.installation()).sessions.find(({ key }) => key === KEYS.incident);
+    return await openTui(app, { terminal, banner: tourOf(demo, greeting), firstSession, isDisposable: true });
   } finally {
     demo.stop();
     await app.close();

@@ -1,14 +1,17 @@
+import { readFixedPromptUse } from '../../../inspect/context/fixed-prompt.ts';
 import { type Preview, previewOf, requestBodyOf } from '../../../inspect/context/preview.ts';
 import { sharesBy } from '../../../inspect/context/rows.ts';
 import { findTurn, readContext, readReported } from '../../../inspect/context/source.ts';
-import { supposing } from '../../../inspect/context/what-if.ts';
+import { ownPolicyChanges, supposing } from '../../../inspect/context/what-if.ts';
 import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { redactedJson } from '../../../model/secrets.ts';
+import { policyOf } from '../../../rules/pruning/policy.ts';
 import { chosenAgent } from '../../../storage/installation.ts';
 import { breakdownLines, budgetLines } from '../../../view/context/breakdown.ts';
 import { isNotable, rowLines } from '../../../view/context/rows.ts';
-import { summaryLines } from '../../../view/context/summary.ts';
+import { fixedPromptPage } from '../../../view/context/standing.ts';
+import { mechanicsLines, summaryLines } from '../../../view/context/summary.ts';
 import { type Line, textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
@@ -22,6 +25,7 @@ interface Options {
   replay?: boolean;
   recommend?: boolean;
   apply?: boolean;
+  system?: boolean;
 }
 
 const MODES = { on: 'cache-ttl', off: 'off' };
@@ -46,6 +50,7 @@ function previewLines(preview: Preview, width: number): Line[] {
   const rows = rowLines(preview.rows.filter(isNotable), preview.request.policy.keepLastAssistants, width);
   return [
     ...summaryLines(preview, width),
+    ...mechanicsLines(preview, width),
     ...(rows.length > 0 ? [[], ...rows] : []),
     [],
     ...budgetLines(preview, width),
@@ -56,9 +61,16 @@ function previewLines(preview: Preview, width: number): Line[] {
 export async function run(app: App, name: string | undefined, options: Options): Promise<Report> {
   const installation = await app.installation();
   const { pruning, window } = options;
-  const config = supposing(installation, { mode: pruning && MODES[pruning] });
+  const tuning = { mode: pruning && MODES[pruning] };
+  const config = supposing(installation, tuning);
   const session = name === undefined ? undefined : await resolveSession(installation, name);
-  if (options.replay || options.recommend) {
+  const changes = options.apply && !options.recommend ? ownPolicyChanges(installation, tuning) : [];
+  if (changes.length > 0 || (options.apply && pruning)) {
+    const { reportWrite } = await import('../control/write.ts');
+    const applied = await reportWrite(app, 'Change the config', { action: 'configure', changes });
+    return { ...applied, json: { policy: policyOf(config, installation.profile), applied: applied.json } };
+  }
+  if (options.replay || options.recommend || options.apply) {
     const { reportAdvice, reportReplay } = await import('./replay.ts');
     const sessions = session ? [session] : installation.sessions;
     const served = await (await app.controller()).servedModels(session?.agentId ?? chosenAgent(installation));
@@ -77,6 +89,11 @@ export async function run(app: App, name: string | undefined, options: Options):
   const now = (app.flags.at === undefined ? source.turn?.time : undefined) ?? app.now();
   const message = options.message ?? (options.request ? '(the next message)' : undefined);
   const preview = previewOf(installation, source, { config, now, message, window });
+  if (options.system) {
+    const job = { now, onProgress: app.output.progress('reading calls') };
+    const use = await readFixedPromptUse(installation, session, preview.fixedParts, job);
+    return { json: { sessionKey: session.key, ...use }, lines: (width) => fixedPromptPage(preview, use, width) };
+  }
   if (!options.request) {
     return {
       json: { sessionKey: session.key, ...previewJson(preview) },

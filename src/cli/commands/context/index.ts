@@ -10,6 +10,8 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
       'context main',
       'context alice --pruning on --at +10m',
       'context main --request --message "What next?" --json',
+      'context main --system',
+      'context --apply --pruning on --set agents.defaults.contextPruning.ttl=1h',
       'context --recommend',
       'context --replay',
     ],
@@ -27,9 +29,15 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
         'request',
         'replay',
       ]),
-      flag('--apply', 'write the recommendation into the config, after showing the change')
-        .implies({ recommend: true })
-        .conflicts(['pruning', 'message', 'turn', 'request', 'replay']),
+      flag('--apply', 'write the policy of --set and --pruning into the config, or else the recommended one').conflicts(
+        ['message', 'turn', 'request', 'replay'],
+      ),
+      flag('--system', 'the fixed prompt by tool, skill and file: what each costs, and whether it is used').conflicts([
+        'request',
+        'replay',
+        'recommend',
+        'apply',
+      ]),
     ],
     load: () => import('./context.ts'),
   },

@@ -22,7 +22,9 @@ export async function run(app: App, name: string): Promise<Report> {
     : undefined;
 
   const reset = description.timeline.find(({ kind }) => kind === 'reset');
+  const elsewhere = description.timeline.find(({ sessionKey }) => sessionKey);
   const hints = [
+    elsewhere && `Read the other session: clawscope session history ${elsewhere.sessionKey}`,
     reset &&
       (reset.archivedId
         ? `Read an earlier transcript: clawscope session history ${reset.archivedId.slice(0, 8)}`

@@ -44,7 +44,7 @@ export async function run(app: App, text: string, { regex = false, limit }: Opti
   const job = { onProgress: app.output.progress('searching'), onSkipped: (message: string) => skipped.push(message) };
   const installation = await app.installation();
   const note = whyEmpty(installation);
-  const batches = search(installation, { text, isRegex: regex, limit }, job);
+  const batches = search(installation, { text, isRegex: regex, limit, now: app.now() }, job);
   const inMemory: MemorySearch = (found) =>
     searchMemory(installation, { text, isRegex: regex, limit: limit && limit - found }, job);
   if (!app.flags.json) return void (await print(app, batches, inMemory, skipped, note));

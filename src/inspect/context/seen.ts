@@ -1,0 +1,219 @@
+import { type Entry, entryTime } from '../../model/entry.ts';
+import { asFailure } from '../../model/errors.ts';
+import { isJump } from '../../model/jump.ts';
+import { grouped } from '../../model/numbers.ts';
+import type { Session } from '../../model/session.ts';
+import type { Sight, Sighting } from '../../model/sighting.ts';
+import type { Transcript } from '../../model/source.ts';
+import { markerIn, resultKey } from '../../rules/pruning/markers.ts';
+import { QUOTED_CHARS, type Quoting, quotableText, quotingOf, resetAfter } from '../../rules/request/carry-over.ts';
+import type { Request } from '../../rules/request/request.ts';
+import { isBoundary } from '../../rules/request/window.ts';
+import { decideReset } from '../../rules/reset.ts';
+import { isMirror } from '../../rules/turns/copies.ts';
+import { walkBranch } from '../../storage/branch.ts';
+import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import { foreignBuilderOf, requestFor, type ServedSource } from './next-request.ts';
+import { withProviderClearing } from './provider-clearing.ts';
+import { type ContextRow, rowsOf } from './rows.ts';
+import { readContext } from './source.ts';
+
+/** Of stored JSON: the live context, and again what lies behind it. */
+const MOST_CHARS = 16 * 2 ** 20;
+
+interface Looking {
+  now: number;
+  /** The oldest message that will be asked about. What lies behind the live context is read only as far as that. */
+  since?: number;
+  served?: ServedSource['served'];
+  signal?: AbortSignal;
+}
+
+const WHOLE: Sighting = { seen: 'whole' };
+const REWOUND: Sighting = { seen: 'gone', cause: 'It is on a branch that a rewind or a second attempt left behind.' };
+const unknown = (cause: string): Sighting => ({ seen: 'unknown', cause });
+
+function wentAt(boundary: Entry): Sighting {
+  const at = entryTime(boundary);
+  if (boundary.type === 'compaction')
+    return { seen: 'summarised', at, cause: 'A compaction put a summary in its place.' };
+  return { seen: 'gone', at, cause: `A reset${boundary.reason ? ` (${boundary.reason})` : ''} left it behind.` };
+}
+
+/** Follows a branch backwards, and knows which compaction or reset took each entry that it comes to. */
+class Losses {
+  /** Those that have been passed, but whose kept entries have not. */
+  private keeping: Entry[] = [];
+  latest?: Sighting;
+
+  /** A summary outlives neither a reset nor a request that drops it. */
+  constructor(private readonly lostSummary?: Sighting) {}
+
+  at(entry: Entry): Sighting | undefined {
+    const loss = this.latest;
+    if (isBoundary(entry)) this.keeping.push(entry);
+    const keepsNoMore = ({ firstKeptEntryId, id }: Entry): boolean => (firstKeptEntryId ?? id) === entry.id;
+    for (const boundary of this.keeping.filter(keepsNoMore)) {
+      const went = wentAt(boundary);
+      if (went.seen === 'gone') this.latest = went;
+      else if (this.latest?.seen !== 'gone') this.latest = this.lostSummary ?? went;
+    }
+    this.keeping = this.keeping.filter((boundary) => !keepsNoMore(boundary));
+    return loss;
+  }
+}
+
+/** By result, when a round first pruned it. */
+function pruningTimes(branch: readonly Entry[]): Map<string, number | undefined> {
+  const times = new Map<string, number | undefined>();
+  for (const entry of branch.toReversed())
+    for (const mark of markerIn(entry)?.prunedToolResults ?? [])
+      times.set(`${mark?.key} ${mark?.mode}`, entryTime(entry));
+  return times;
+}
+
+function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>): Sighting {
+  const { action, step, reason, charsBefore, charsAfter, stored } = row;
+  const left = `${grouped(charsAfter)} of its ${grouped(charsBefore)} characters`;
+  if (step === 'provider') return unknown('The provider clears old results itself, and this is likely one of them.');
+  if (step === 'pruning') {
+    const isEarlier = reason === 'by an earlier round' && stored !== undefined;
+    const at = isEarlier ? prunedAt.get(`${resultKey(stored)} ${action === 'cleared' ? 'hard' : 'soft'}`) : undefined;
+    if (action === 'cleared')
+      return { seen: 'gone', at, cause: isEarlier ? 'Pruning cleared it.' : 'Pruning clears it at the next turn.' };
+    return {
+      seen: 'trimmed',
+      at,
+      cause: isEarlier ? `Pruning left ${left}.` : `Pruning leaves ${left} at the next turn.`,
+    };
+  }
+  if (action === 'cut') return { seen: 'trimmed', cause: `It is cut to ${left}: ${reason}.` };
+  return action === 'dropped' ? { seen: 'gone', cause: `It is not sent: ${reason}.` } : WHOLE;
+}
+
+function rowsIn(request: Request, { profile }: Installation, { row }: Session): ContextRow[] {
+  const rows = rowsOf(request.decisions, profile.pruning);
+  const isLeftToProvider = request.policy.enabled && request.pruner === 'provider';
+  const tokens = Math.max(request.tokens, row.totalTokens ?? 0);
+  return isLeftToProvider ? withProviderClearing(rows, request, tokens).rows : rows;
+}
+
+/** A message that was joined to the next shares that one's fate. */
+function sightingsIn(rows: readonly ContextRow[], branch: readonly Entry[]): Map<string | undefined, Sighting> {
+  const prunedAt = pruningTimes(branch);
+  const sightings = new Map<string | undefined, Sighting>();
+  let next = WHOLE;
+  for (const row of rows.toReversed()) {
+    if (row.action !== 'merged') next = sightingOf(row, prunedAt);
+    if (row.entry?.id !== undefined) sightings.set(row.entry.id, next);
+  }
+  return sightings;
+}
+
+function quoted(lost: Sighting, text: string, { channel, count, isCertain }: Quoting): Sighting {
+  const latest = `the chat's last ${count} messages`;
+  if (!isCertain)
+    return { ...lost, seen: 'unknown', cause: `${lost.cause} But ${channel} may quote it among ${latest}.` };
+  const cause = `${lost.cause} But ${channel} still quotes it among ${latest}.`;
+  return { ...lost, seen: text.length > QUOTED_CHARS ? 'trimmed' : 'whole', cause };
+}
+
+async function sightOfLive(installation: Installation, session: Session, looking: Looking): Promise<Sight> {
+  const { config, profile } = installation;
+  const { now, since = -Infinity, served, signal } = looking;
+  const source = { ...(await readContext(installation, session, { signal, mostChars: MOST_CHARS })), served };
+  const { branch, cutShort, oldest } = source;
+  const foreign = foreignBuilderOf(source, config, profile);
+  if (foreign) return () => unknown(`${foreign} builds this session's requests.`);
+  const reset = decideReset(session, config.settings, profile, now);
+  if (cutShort === 'limit' && !reset.stale) return () => unknown('The context is too large to work that out.');
+
+  const ahead = reset.stale ? resetAfter(branch, profile) : undefined;
+  const request = requestFor(profile, ahead ? { ...source, branch: [...branch, ahead] } : source, { config, now });
+  const sent = sightingsIn(rowsIn(request, installation, session), branch);
+  const dueReset: Sighting = {
+    seen: 'gone',
+    cause: `The next message starts a reset (${reset.cause}), which leaves it behind.`,
+  };
+  const summary = sent.get(branch.findLast(isBoundary)?.id);
+  const lostSummary =
+    summary?.seen === 'gone' ? { ...summary, cause: `Only a summary had it. ${summary.cause}` } : undefined;
+  const losses = new Losses(ahead ? dueReset : lostSummary);
+  const quoting = quotingOf(session, config.settings, profile);
+  let quotes = quoting?.count ?? 0;
+  const sightings = new Map<string, Sighting>();
+  const note = (entry: Entry): void => {
+    const loss = losses.at(entry);
+    const known = sent.get(entry.id) ?? loss ?? (ahead ? dueReset : { seen: 'gone', cause: 'It is never sent.' });
+    const text = quoting && quotes > 0 && !isMirror(entry) && quotableText(entry, quoting);
+    if (text) quotes--;
+    sightings.set(
+      `${entry.id} ${entryTime(entry)}`,
+      text && (known.seen === 'gone' || known.seen === 'summarised') ? quoted(known, text, quoting) : known,
+    );
+  };
+  branch.toReversed().forEach(note);
+
+  /** Nothing from before this time has been met. */
+  let readFrom = (oldest && entryTime(oldest.entry)) ?? -Infinity;
+  let chars = 0;
+  let isWholeBranch = true;
+  for await (const { entry, text, behindGap } of oldest
+    ? walkBranch(transcriptOf(installation, session), profile, { after: oldest, signal })
+    : []) {
+    chars += text.length;
+    isWholeBranch = chars <= MOST_CHARS && readFrom >= since;
+    if (!isWholeBranch) break;
+    if (behindGap) losses.latest = { seen: 'gone', cause: 'A missing entry cuts it off from what follows.' };
+    if (!entry || isJump(entry)) continue;
+    note(entry);
+    readFrom = entryTime(entry) ?? readFrom;
+  }
+
+  return (entry, isOnBranch) => {
+    const { id, time = -Infinity } = entry;
+    if (id === undefined) return unknown('It has no id to know it by.');
+    const sighting = sightings.get(`${id} ${entry.time}`);
+    if (sighting) return sighting;
+    // The caller may have read what was added since.
+    if (isOnBranch && (isWholeBranch || time > readFrom)) return WHOLE;
+    if (isWholeBranch || time > readFrom) return REWOUND;
+    if (profile.reset.staysInTranscript && time < (session.row.sessionStartedAt ?? 0) && losses.latest?.seen !== 'gone')
+      return { seen: 'gone', cause: 'A reset left it behind.' };
+    if (losses.latest?.seen === 'gone') return { seen: 'gone', cause: 'A reset or a missing entry lies after it.' };
+    return isOnBranch && losses.latest
+      ? { seen: 'summarised', cause: losses.latest.cause }
+      : unknown('It lies too far back to tell whether a summary has it or a rewind left it.');
+  };
+}
+
+const ARCHIVED = {
+  live: 'No session uses this transcript any more.',
+  reset: 'A reset archived this transcript.',
+  deleted: 'Its session was deleted.',
+};
+
+/** From the function that builds the next request. `session` is the one whose key the transcript has, if any. */
+export async function sightOf(
+  installation: Installation,
+  session: Session | undefined,
+  transcript: Transcript,
+  looking: Looking,
+): Promise<Sight> {
+  if (!installation.can.readFiles) return () => unknown('A gateway does not serve what it sends.');
+  const { status, archivedAt: at, sessionId } = transcript;
+  const live =
+    session &&
+    (await sightOfLive(installation, session, looking).catch((error): Sight => {
+      looking.signal?.throwIfAborted();
+      return () => unknown(asFailure(error, transcript.file).message);
+    }));
+  if (live && session.row.sessionId === sessionId && status === 'live') return live;
+  const gone: Sighting = { seen: 'gone', at, cause: ARCHIVED[status === 'backup' ? 'live' : status] };
+  // A repair, or a gateway's rewind, goes on in a copy that keeps the ids.
+
+  return (entry) => {
+    const copy = live?.(entry);
+    return copy && copy !== REWOUND && copy.seen !== 'unknown' && copy.seen !== 'gone' ? copy : gone;
+  };
+}

@@ -1,0 +1,52 @@
+import type { Outlook } from '../../inspect/context/outlook.ts';
+import type { Preview } from '../../inspect/context/preview.ts';
+import { counted, percent } from '../../model/numbers.ts';
+import { roughDuration } from '../../model/time.ts';
+import { compact } from '../format.ts';
+import { type Line, line, span, strong } from '../line.ts';
+
+function whyNothing({ request: { model, planned, policy } }: Preview, obstacle: Outlook['obstacle']): string {
+  switch (obstacle) {
+    case 'provider':
+      return `calls to ${model.provider} are never pruned`;
+    case 'provider-threshold':
+      return `${model.provider} clears old results itself, and only in a larger context`;
+    case 'ttl':
+      return 'a ttl of 0 never runs out';
+    case 'fill':
+      return `this session fills ${percent(Math.floor((planned?.fill ?? 0) * 100) / 100)} of its window with messages, and it starts at ${percent(policy.softTrimRatio)}`;
+    case 'no-results':
+      return 'no tool result is old enough';
+    default:
+      return 'no old tool result is long enough';
+  }
+}
+
+/** What pruning does to this context, in one sentence. */
+export function outlookLine(preview: Preview): Line {
+  const { outlook, request, isWhatIf, aheadMs, foreign, before, overhead, counted: lastCount } = preview;
+  const { results, tokens, when, inMs = aheadMs, obstacle } = outlook;
+  if (foreign) return [strong(`${foreign} builds this session's requests, so there is no preview.`)];
+  const isOn = request.policy.enabled;
+  if (when === 'never')
+    return line(
+      strong(`Pruning ${isOn && !isWhatIf ? 'changes' : 'would change'} nothing`),
+      `: ${whyNothing(preview, obstacle)}.`,
+    );
+  const stored = before.tokens + (overhead?.tokens ?? 0);
+  const cut = span(
+    `${counted(results, 'old tool result')}, ${compact(tokens)} of ${compact(Math.max(stored, tokens < (lastCount ?? 0) && when !== 'now' ? (lastCount ?? 0) : 0))} tokens`,
+    'good',
+  );
+  if (!isOn)
+    return line(
+      strong(when === 'now' ? 'Pruning is off, but earlier rounds have cut ' : 'Pruning is off. It would cut '),
+      cut,
+      '.',
+    );
+  const verb = isWhatIf ? 'would cut' : when === 'now' ? 'cuts' : 'will cut';
+  const wait =
+    (when === 'later' || aheadMs) &&
+    `, once the chat has been quiet for ${request.policy.ttl}${inMs ? ` (in ${roughDuration(inMs)})` : ''}`;
+  return line(strong(`Pruning ${verb} `), cut, wait || undefined, '.');
+}

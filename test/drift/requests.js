@@ -1,9 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
+import { recordedIn, unrecordedIn } from '../../src/inspect/describe/forgetting.ts';
+import { readTail } from '../../src/inspect/describe/tail.ts';
 import { isAtLeast } from '../../src/model/release.ts';
+import { transcriptOf } from '../../src/storage/installation.ts';
 import { closingText, compare } from './compare.js';
 import { filesOf, requestIn, withSession } from './preview.js';
+import { marksOf, wrongMarks } from './seen.js';
 
 /** Between a message and its request a gateway may compact, shorten stored results, or make a false start. */
 function isStillTrue(ahead, current) {
@@ -27,6 +31,8 @@ export class RequestCheck {
   exercised = new Map();
   unstored = new Map();
   whole = 0;
+  /** History's marks that were held to a request, by what they said. */
+  marks = new Map();
 
   constructor(gateway, release, options) {
     Object.assign(this, { gateway, release, options });
@@ -45,6 +51,7 @@ export class RequestCheck {
     return withSession(this.gateway.stateDir, this.key, async (installation, session) => ({
       ...when,
       request: await requestIn(installation, session, when),
+      marks: isUnderWay ? [] : await marksOf(installation, session, when.now),
       files: this.options.save && (await filesOf(installation, session)),
     }));
   }
@@ -65,7 +72,7 @@ export class RequestCheck {
 
   async onRequest({ messages, isChat }) {
     this.calls++;
-    const { request, ...state } = await this.previewFor(messages);
+    const { request, marks, ...state } = await this.previewFor(messages);
     // Before 2026.8 a transcript is first written with its first reply.
     if (request.decisions.length === 0)
       return console.log(`Not compared: the first request of seed ${this.seed}, as nothing is on disk yet.`);
@@ -73,13 +80,26 @@ export class RequestCheck {
     const isHeartbeat = this.turn.kind === 'heartbeat' && !isRetry;
     const joint = isAtLeast(this.release, '2026.8') ? '\n' : '';
     const sent = { messages, isChat, joint, isHeartbeat, isRetry, hasAttachment: Boolean(this.turn.image) };
-    const { difference, unstored } = compare(sent, request.anthropic());
+    const { difference = wrongMarks(marks, messages)[0], unstored } = compare(sent, request.anthropic());
+    for (const { seen } of marks) count(this.marks, [seen]);
     this.compared++;
     if (!state.isUnderWay) this.foretold++;
     if (!difference) return this.note(request, unstored);
     this.differed++;
     console.log(`DIFFERS  seed ${this.seed}, turn ${this.turnNumber}, call ${this.calls}: ${difference}`);
     if (this.options.save) console.log(`  saved as ${this.save({ key: this.key, ...state, sent })}`);
+  }
+
+  /** No story changes a prompt behind the transcript's back, so every change in its size must get a reason. */
+  async afterStory() {
+    const timeline = await withSession(this.gateway.stateDir, this.key, async (installation, session) => {
+      const { items } = await readTail(transcriptOf(installation, session), installation.profile);
+      return unrecordedIn(installation, session, items, recordedIn(items, installation.profile));
+    });
+    for (const { cause } of timeline.filter(({ isSuspect }) => isSuspect)) {
+      this.differed++;
+      console.log(`DIFFERS  seed ${this.seed}: a false alarm, ${cause}`);
+    }
   }
 
   note({ decisions }, unstored) {

@@ -21,6 +21,8 @@ export class MockTelegram extends MockServer {
   /** By chat id, the status with which all that is sent there is refused. */
   refusals = new Map();
   lastSendAt = 0;
+  /** The clock by which messages are dated. */
+  now = () => Date.now();
 
   /** That config with a bot on this server, to which only `people` may write. */
   joining(config, people, more) {
@@ -36,7 +38,7 @@ export class MockTelegram extends MockServer {
     const from = { ...person, is_bot: false };
     const chat = room ? { ...room, type: 'supergroup' } : { ...person, type: 'private' };
     const entities = words.startsWith(MENTION) ? [{ type: 'mention', offset: 0, length: MENTION.length }] : undefined;
-    const date = Math.floor(Date.now() / 1000);
+    const date = Math.floor(this.now() / 1000);
     this.updates.push({ update_id: id, message: { message_id: id, from, chat, date, text: words, entities } });
   }
 
@@ -59,6 +61,6 @@ export class MockTelegram extends MockServer {
     if (words === undefined) return true;
     const chat = { id: Number(chatId), type: Number(chatId) < 0 ? 'supergroup' : 'private' };
     this.onSent?.(chat.id, words);
-    return { message_id: 1000 + this.sent.push(words), chat, date: Math.floor(Date.now() / 1000), text: words };
+    return { message_id: 1000 + this.sent.push(words), chat, date: Math.floor(this.now() / 1000), text: words };
   }
 }

@@ -87,8 +87,10 @@ function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>):
       cause: isEarlier ? `Pruning left ${left}.` : `Pruning leaves ${left} at the next turn.`,
     };
   }
-  if (action === 'cut') return { seen: 'trimmed', cause: `It is cut to ${left}: ${reason}.` };
-  return action === 'dropped' ? { seen: 'gone', cause: `It is not sent: ${reason}.` } : WHOLE;
+  if (action === 'dropped' || step === 'failure-notices') return { seen: 'gone', cause: `It is not sent: ${reason}.` };
+  // A result that was stored cut is sent as History shows it.
+  const isShorter = action === 'cut' && charsAfter < charsBefore;
+  return isShorter ? { seen: 'trimmed', cause: `It is cut to ${left}: ${reason}.` } : WHOLE;
 }
 
 function rowsIn(request: Request, { profile }: Installation, { row }: Session): ContextRow[] {

@@ -160,7 +160,7 @@ function timelineFacts({ timeline, session }: Description, room: number, rows: n
     const archive = archivedId && faint(`was ${archivedId.slice(0, 8)}${inferred}`);
     const text = joined([at !== undefined && dateTime(at), archive, cause]);
     return sessionKey
-      ? [kind, line(text, faint(inferred)), isSuspect, [strong(sessionKey)]]
+      ? [kind, text, isSuspect, line(strong(sessionKey), faint(inferred))]
       : [kind, clip(text, 2 * room - 10), isSuspect];
   });
   const unseen = session.compactionCount - timeline.filter(({ kind }) => kind === 'compaction').length;

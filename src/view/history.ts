@@ -223,7 +223,7 @@ export function pendingMessageLines(
 
 function compactionTitle({ entry, time }: HistoryItem, { unfolded, divider }: ItemStyle): Line {
   const isEmpty = entry !== undefined && saysTooLittle(entry);
-  const what = divider?.isFurtherUp ? 'compacted; the cut is further up' : `the above was summarised`;
+  const what = divider?.isFurtherUp ? 'compacted; the cut is further up' : 'the above was summarised';
   return joined([
     span(`${unfolded ? '▾' : '▸'} ${what}`, 'warn'),
     isEmpty && span('the summary says nothing', 'bad'),
@@ -275,7 +275,8 @@ function lossesOf(items: readonly HistoryItem[], sight: Sight | undefined): { si
 function withSightings(item: HistoryItem, results: readonly HistoryItem[], style: ItemStyle): Line[] {
   const message = item.entry?.message as Message;
   const { width, unfolded, sight } = style;
-  const losses = lossesOf([item, ...results], sight);
+  // A call that failed before it said anything has nothing to forget.
+  const losses = message.content?.length === 0 ? [] : lossesOf([item, ...results], sight);
   const answers = results.flatMap(({ entry }) => entry?.message ?? []);
   const tag = seenTag(losses.find(({ sighting, of }) => !of && sighting.seen !== 'whole')?.sighting);
   const tags = new Map(

@@ -189,7 +189,7 @@ describe('resets', () => {
 
 test('three compactions are a loop within 15 minutes, and not within 16', async () => {
   const spaced = (minutes) =>
-    mainWith([0, 5, minutes].map((minute) => ({ type: 'compaction', ...at(minute * MINUTE) })));
+    mainWith([0, 5, minutes].map((minute) => ({ type: 'compaction', summary: 'So far.', ...at(minute * MINUTE) })));
   expect([await codesIn(spaced(15)), await codesIn(spaced(16))]).toEqual([['compaction-loop'], []]);
 });
 

@@ -25,13 +25,14 @@ test('A recommends a policy, c copies it, and a applies it after showing the cha
 test('s shows the system prompt with its memory, and the tools', async () => {
   const state = sessionWith(pricedTurns({ count: 1 }));
   write(path.join(state, 'workspace/MEMORY.md'), 'The boat is called Marigold.');
-  const app = await launch(state);
-  expect(await app.press('3', 's')).toMatch(/MEMORY\.md[\s\S]*Marigold[\s\S]*\d+ tools/);
+  const app = await launch(state, { rows: 60 });
+  expect(await app.press('3', 's')).toMatch(/go with every request[\s\S]*MEMORY\.md[\s\S]*Marigold[\s\S]*\d+ tools/);
+  expect(await app.press('esc', 'g', 'enter')).toContain('Marigold');
 });
 
 test('a session that another program runs says so, and has no request to show', async () => {
   const app = await launch(sessionWith(pricedTurns({ count: 1 }), {}, { agentHarnessId: 'codex' }));
-  expect(await app.press('3')).toContain('run by Codex');
+  expect(await app.press('3')).toContain("Codex builds this session's requests");
   expect(await app.press('y')).toContain('There is no preview.');
 });
 

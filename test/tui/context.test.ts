@@ -18,24 +18,55 @@ test('p shows what pruning would do, and leaves the state directory untouched', 
   const state = sessionWith(TWO_LOGS);
   const before = fingerprint(state);
   const app = await onContext(state);
-  expect(app.screen()).toMatch(/pruning off · exact[\s\S]*○ pruning is not configured/);
-  expect(await app.press('p')).toMatch(/WHAT-IF pruning on[\s\S]*✓ 40% ≥ 30%: trim 2/);
-  expect(app.screen()).toMatch(/~ read +api\.log +20,000 → 3,087/);
+  expect(app.screen()).toMatch(/Pruning is off\. It would cut 2 old tool results[\s\S]*pruning off · exact/);
+  expect(await app.press('p')).toMatch(
+    /Pruning would cut 2 old tool results, 8\.5k of 11k tokens\.\nWHAT-IF pruning on/,
+  );
+  expect(app.screen()).toMatch(/fixed prompt[\s\S]*Compare the logs\n.*~ read api\.log +trimmed 20k → 3\.1k/);
+  expect(app.screen()).not.toContain('≥');
+  expect(await app.press('a')).toMatch(/✓ 40% ≥ 30%: trim 2[\s\S]*~ read +api\.log +20,000 → 3,087/);
   expect(await app.press('p')).not.toContain('WHAT-IF');
   expect(fingerprint(state)).toEqual(before);
 });
 
 test('enter shows the text that is cut', async () => {
   const app = await onContext();
-  const diff = await app.press('p', 'j', 'enter');
+  const diff = await app.press('p', 'j', 'j', 'j', 'enter');
   expect(diff).toContain('pruning trimmed: over 4,000 chars');
   expect(diff).toMatch(/not sent 17,000 chars[\s\S]*- db line 38\./);
   expect(await app.press('G')).toContain('+ [Tool result trimmed');
 });
 
-test('the gates follow the clock as it is typed, and esc puts it back', async () => {
+test('before the TTL has run out, p shows what pruning will do once it has', async () => {
   const app = await onContext(undefined, { at: iso(minute(1)) });
-  expect(await app.press('p')).toContain('○ idle 51s < ttl 5m');
+  expect(await app.press('p')).toMatch(/would cut 2 old tool results.*quiet\s+for\s+5m\s+\(in\s+4m\)/s);
+  expect(app.screen()).toMatch(/~ read api\.log +trimmed/);
+});
+
+test('a context that pruning would leave alone says why', async () => {
+  const app = await onContext(sessionWith(TWO_LOGS, {}, { contextTokens: 40_000 }));
+  expect(await app.press('p')).toMatch(
+    /would change nothing: this session fills 25% of its window.*starts\s+at\s+30%/s,
+  );
+});
+
+test('W writes the supposed policy, and only after a yes', async () => {
+  const state = sessionWith(TWO_LOGS);
+  const saved = () => JSON5.parse(fs.readFileSync(`${state}/openclaw.json`, 'utf8'));
+  const app = await onContext(state);
+  expect(await app.press('W')).toMatch(/Suppose a\s+policy first/);
+  expect(await app.press('e', 'j', 'j', 'j', 'l', 'W')).toMatch(/Change the config.*\+.*softTrimRatio: 0\.35/s);
+  await app.press('n');
+  expect(saved()).toEqual({});
+  await app.press('W', 'y');
+  expect(saved()).toEqual({ session: { pruning: { mode: 'cache-ttl', softTrimRatio: 0.35 } } });
+});
+
+test('the gates follow the clock as it is typed, and esc puts it back', async () => {
+  const app = await onContext(sessionWith(TWO_LOGS, { session: { pruning: { mode: 'cache-ttl' } } }), {
+    at: iso(minute(1)),
+  });
+  expect(await app.press('b')).toContain('○ idle 51s < ttl 5m');
   expect(await app.press('t', '+9m')).toContain('✓ idle 9m ≥ ttl 5m');
   expect(await app.press('esc')).toContain('○ idle 51s < ttl 5m');
   expect(await app.press('t', 'enter')).toMatch(/clock \+5m[\s\S]*✓ idle 5m ≥ ttl 5m/);
@@ -53,7 +84,7 @@ test('nudging a ratio moves the gates at once', async () => {
 
 test('a smaller window brings a hard clear into reach', async () => {
   const app = await onContext(sessionWith(TWO_LOGS, { session: { pruning: { minPrunableToolChars: 0 } } }));
-  expect(await app.press('p', 'w', '3k', 'enter')).toMatch(/x read +api\.log +20,000 → 33/);
+  expect(await app.press('p', 'w', '3k', 'enter')).toMatch(/x read api\.log +cleared 20k chars/);
 });
 
 test.each([
@@ -64,7 +95,7 @@ test.each([
   ],
 ])('a tool filter is copied as %s spells it', async (rules, config) => {
   const app = await onContext(undefined, { rules });
-  expect(await app.press('e', rules === 'native' ? 'G' : 'jjjjj', 'enter', 'exec, web_*', 'enter', 'esc')).toMatch(
+  expect(await app.press('e', rules === 'native' ? 'G' : 'jjjjj', 'enter', 'exec, web_*', 'enter', 'a')).toMatch(
     /✓ 1 result in reach[\s\S]*~ read/,
   );
   await app.press('c');
@@ -79,17 +110,17 @@ test('a setting that the release does not take is marked, and cannot be changed'
   expect(app.screen()).not.toContain('WHAT-IF');
 });
 
-test('the breakdown and the replay open under the bars', async () => {
-  const app = await onContext();
+test('the breakdown and the replay open under the answer', async () => {
+  const app = await onContext(undefined, { rows: 40 });
   expect(await app.press('b')).toMatch(/stored[\s\S]*By tool\s+read +5\.0k/);
-  expect(await app.press('r')).toMatch(/stored[\s\S]*no gap in 3 turns reached the 5m TTL/);
+  expect(await app.press('r')).toMatch(/Pruning is off[\s\S]*no gap in 3 turns reached the 5m TTL/);
   expect(await app.press('R')).toContain('replay of all sessions');
-  expect(await app.press('esc')).toMatch(/= read +api\.log/);
+  expect(await app.press('esc')).toMatch(/▸ read api\.log/);
 });
 
 test('a turn picked in History shows the context it had, until esc', async () => {
   const app = await launch(sessionWith(TWO_LOGS), { at: iso(minute(10)) });
-  const then = await app.press('2', 'k', 'k', 't', 'a');
+  const then = await app.press('2', 'k', 'k', 't');
   expect(then).toContain('turn 2026-03-16 09:00');
   expect(then).toContain('How?');
   expect(then).not.toContain('Thanks');
@@ -99,11 +130,11 @@ test('a turn picked in History shows the context it had, until esc', async () =>
 test('an appended message appears, and the cursor stays on its row', async () => {
   const state = sessionWith(TWO_LOGS);
   const app = await onContext(state, { rows: 30 });
-  await app.press('j', 'a');
+  await app.press('j', 'j', 'j');
   const entry = { type: 'message', id: 'new', parentId: 'e9', message: user('One more thing') };
   fs.appendFileSync(transcriptFile(state, KEY), `${JSON.stringify(entry)}\n`);
   await app.sees(/One more thing/);
-  expect(app.screen()).toMatch(/> = exec/);
+  expect(app.screen()).toMatch(/▌ +▸ exec/);
 });
 
 test.each([
@@ -127,7 +158,7 @@ test('the diff of a result of megabytes shows its two ends', async () => {
     reply('Done.'),
   ];
   const app = await launch(sessionWith(entries), { session: 'main' });
-  expect(await app.press('3')).toMatch(/1\.3M tokens +50×.*5\.0M → /s);
+  expect(await app.press('3', 'a')).toMatch(/1\.3M tokens +50×.*5\.0M → /s);
   expect(await app.press('enter', '/', 'more characters', 'enter')).toMatch(/⋮ 4,7\d\d,\d+ more characters/);
 });
 

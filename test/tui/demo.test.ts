@@ -25,7 +25,7 @@ test('a newcomer with no state takes the tour, sends a message, and leaves nothi
   }
   await press('', /DEMO[\s\S]*No state found\. Looked in ~\/\.openclaw/);
   await press(' ', /Tokens last.*▍/);
-  await press(' ', /trim [1-9].*clear [1-9]/);
+  await press(' ', /Pruning would cut \d+ old tool results/);
   await press(' ', /Routes !1[\s\S]*identityLinks\.alice[\s\S]*openclaw\.json:6[\s\S]*of Bob Li's messages/);
   await press(' ', /Waiting +3 messages[\s\S]*1 .*dropped/i);
   await press(' ', /Compact agent:main:dm:carol\?/);

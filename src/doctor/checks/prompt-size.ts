@@ -38,7 +38,7 @@ export const emptySummary: SessionCheck = ({ session, digest: { history }, losse
   return {
     code: 'empty-summary',
     severity: isOlderThan(at, FRESH_MS) ? 'info' : 'warning',
-    message: `It was compacted at ${utcMinute(at)}${tokensBefore ? `, at ${grouped(tokensBefore)} tokens` : ''}, and the summary says nothing${opening ? ` but "${opening}"` : ''}. The model has lost ${counted(summarised, 'message')}, and the answers.`,
+    message: `It was compacted at ${utcMinute(at)}${tokensBefore ? `, at ${grouped(tokensBefore)} tokens` : ''}, and the summary says nothing${opening ? ` but "${opening}"` : ''}. It took the place of ${counted(summarised, 'message')} and their answers.`,
     fix: `${undo}${isLast ? '' : ', and with it what was said since'}. Then compact it again, and read the summary.`,
     subject: isLast ? 'nothing since' : undefined,
     at,

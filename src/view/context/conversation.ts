@@ -29,15 +29,15 @@ export function fixedPromptLines({ overhead, fixedParts }: Preview, width: numbe
     return length > 0 ? counted(length, kind) : undefined;
   };
   const size = overhead ? `${compact(overhead.tokens)} tokens` : 'size unknown';
-  const parts = joined([size, count('tool'), count('skill'), count('file')]);
-  return speech(undefined, [faint('fixed prompt')], (room) => [clip(line(faint('▸ '), parts), room)], width);
+  const parts = joined(['fixed prompt', size, count('tool'), count('skill'), count('file')]);
+  return speech(undefined, [faint('system')], (room) => [clip(line(faint('▸ '), parts), room)], width);
 }
 
 function verdictOf({ action, step, reason, charsBefore, charsAfter }: ContextRow): Line {
   if (action === 'kept' || action === 'merged') return [];
   const [, tone] = MARKS[action];
   if (action === 'trimmed' || action === 'cut')
-    return [span(`${action} ${compact(charsBefore)} → ${compact(charsAfter)} chars`, tone)];
+    return [span(`${action} ${compact(charsBefore)} → ${compact(charsAfter)}`, tone)];
   if (action === 'cleared')
     return [span(`${step === 'provider' ? 'likely ' : ''}cleared ${compact(charsBefore)} chars`, tone)];
   return [span(`${action === 'dropped' ? 'not sent' : action}: ${reason}`, tone)];

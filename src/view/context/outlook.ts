@@ -13,8 +13,11 @@ function whyNothing({ request: { model, planned, policy } }: Preview, obstacle: 
       return `${model.provider} clears old results itself, and only in a larger context`;
     case 'ttl':
       return 'a ttl of 0 never runs out';
-    case 'fill':
-      return `this session fills ${percent(Math.floor((planned?.fill ?? 0) * 100) / 100)} of its window with messages, and it starts at ${percent(policy.softTrimRatio)}`;
+    case 'fill': {
+      // Rounding must not bring it up to the threshold that it misses.
+      const fill = Math.max(0, Math.min(planned?.fill ?? 0, policy.softTrimRatio - 0.01));
+      return `this session fills ${percent(fill)} of its window with messages, and it starts at ${percent(policy.softTrimRatio)}`;
+    }
     case 'no-results':
       return 'no tool result is old enough';
     default:
@@ -33,11 +36,10 @@ export function outlookLine(preview: Preview): Line {
       strong(`Pruning ${isOn && !isWhatIf ? 'changes' : 'would change'} nothing`),
       `: ${whyNothing(preview, obstacle)}.`,
     );
-  const stored = before.tokens + (overhead?.tokens ?? 0);
-  const cut = span(
-    `${counted(results, 'old tool result')}, ${compact(tokens)} of ${compact(Math.max(stored, tokens < (lastCount ?? 0) && when !== 'now' ? (lastCount ?? 0) : 0))} tokens`,
-    'good',
-  );
+  const estimate = before.tokens + (overhead?.tokens ?? 0);
+  // Until a round has run, the last call's count is of the same messages, and holds what the estimate lacks.
+  const total = when === 'now' ? estimate : Math.max(estimate, lastCount ?? 0);
+  const cut = span(`${counted(results, 'old tool result')}, ${compact(tokens)} of ${compact(total)} tokens`, 'good');
   if (!isOn)
     return line(
       strong(when === 'now' ? 'Pruning is off, but earlier rounds have cut ' : 'Pruning is off. It would cut '),

@@ -35,11 +35,18 @@ function verdictLines({ parts, modelCalls, since, snippet, skipped }: FixedPromp
       '.',
     ),
     ...firstSkipped(skipped),
-    ...(snippet
-      ? [line('This leaves them out for every agent. Keep any that you will need:'), ...textLines(snippet, 'code')]
-      : []),
+    ...(snippet ? [[faint('The config that leaves them out is under the table.')]] : []),
   ];
 }
+
+const snippetLines = ({ snippet }: FixedPromptUse): Line[] =>
+  snippet
+    ? [
+        [],
+        line('This leaves the unused tools out, for every agent. Keep any that you will need:'),
+        ...textLines(snippet, 'code'),
+      ]
+    : [];
 
 function partLines({ parts, callsADay, unpricedCalls }: FixedPromptUse, width: number): Line[] {
   const total = tokensOf(parts);
@@ -74,10 +81,11 @@ const standingLines = ({ sections, tools }: StandingPrompt, width: number): Line
 /** What goes with every request: what each part costs, and the text itself where that is known. */
 export function fixedPromptPage({ standing }: Preview, use: FixedPromptUse, width: number): Line[] {
   const { parts, recorded } = use;
-  const say = (text: string): Line[] => wrap([faint(text)], width);
+  const wrapped = (lines: Line[]): Line[] => lines.flatMap((one) => wrap(one, width));
+  const say = (text: string): Line[] => wrapped([[faint(text)]]);
   const breakdown =
     parts.length > 0
-      ? [...verdictLines(use).flatMap((one) => wrap(one, width)), [], ...partLines(use, width)]
+      ? [...wrapped(verdictLines(use)), [], ...partLines(use, width), ...wrapped(snippetLines(use))]
       : say("This session's row has no report of its system prompt. OpenClaw writes one with each turn.");
   if (standing) return [...breakdown, [], ...standingLines(standing, width)];
   if (recorded)

@@ -23,7 +23,9 @@ const run = (state, ...words) => cliJson(state, [...words, '--yes']);
 test('after a bulk reset, each undo brings back that session and no other', async () => {
   const state = copyFixture('states/2026.3.13');
   const keys = (await run(state, 'session', 'list', '--agent', 'main')).sessions.map(({ key }) => key);
-  const histories = () => Promise.all(keys.map(async (key) => (await run(state, 'session', 'history', key)).messages));
+  const said = ({ id, text }) => ({ id, text });
+  const histories = () =>
+    Promise.all(keys.map(async (key) => (await run(state, 'session', 'history', key)).messages.map(said)));
   const before = await histories();
   await run(state, 'session', 'reset', '--where', 'agent:main');
   expect((await histories()).flat()).toEqual([]);

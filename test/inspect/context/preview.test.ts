@@ -35,7 +35,7 @@ test('a session that another program runs gets no invented preview', async () =>
   expect(await preview(state)).toMatchObject({ fidelity: 'foreign', foreign: 'Codex', gates: [], messages: [] });
   expect(await preview(state, '--request')).toMatchObject({ fidelity: 'foreign', messages: [] });
   const { stdout } = await cli(state, ['context', 'main']);
-  expect(stdout).toContain('run by Codex');
+  expect(stdout).toContain("Codex builds this session's requests");
   expect(stdout).not.toMatch(/compaction in|stored/);
 });
 
@@ -55,5 +55,6 @@ test('in native state the request has the system prompt with its memory, and the
   const { system, tools } = await cliJson(state, ['context', 'main', '--request']);
   expect(system).toContain('## MEMORY.md\n\nThe boat is called Marigold.');
   expect(tools).toContainEqual(expect.objectContaining({ name: 'read', input_schema: expect.any(Object) }));
-  expect((await cli(state, ['context', 'main'])).stdout).toMatch(/With every request\n.*introduction.*\n.*MEMORY\.md/);
+  expect((await cli(state, ['context', 'main'])).stdout).toMatch(/Largest in the fixed prompt\n +tool /);
+  expect((await cli(state, ['context', 'main', '--system'])).stdout).toMatch(/MEMORY\.md +file[\s\S]*Marigold/);
 });

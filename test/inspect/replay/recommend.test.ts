@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { cli, cliJson } from '../../support/cli.ts';
 import { sessionWith } from '../../support/history.ts';
 import { pricedConfig, pricedTurns } from '../../support/priced-history.ts';
-import { stateWith } from '../../support/state.ts';
+import { fingerprint, stateWith } from '../../support/state.ts';
 
 const stateOf = (turns, defaults = {}, row = {}) => sessionWith(pricedTurns(turns), pricedConfig(defaults), row);
 const advice = (state, ...words) => cliJson(state, ['context', '--recommend', ...words]);
@@ -120,4 +120,16 @@ test('--apply asks, writes the recommendation, and then has nothing left to writ
   const { recommendation } = await advice(state, '--apply', '--yes');
   expect(saved()).toEqual({ ...pricedConfig(), ...recommendation.config });
   expect(await advice(state, '--apply', '--yes')).toMatchObject({ applied: null, recommendation: { pruning: 'on' } });
+});
+
+test("--apply writes the operator's own policy where one is given, and nothing without a yes", async () => {
+  const state = sessionWith(pricedTurns({ count: 1 }), pricedConfig());
+  const own = ['context', '--apply', '--set', 'session.pruning.mode=cache-ttl', '--set', 'session.pruning.ttl=17m'];
+  const before = fingerprint(state);
+  expect((await cli(state, own)).code).toBe(3);
+  
+  expect((await cli(state, [...own, '--set', 'session.pruning.softTrimRatio=much', '--yes'])).code).not.toBe(0);
+  expect(fingerprint(state)).toEqual(before);
+  expect((await cli(state, [...own, '--set', 'session.dmScope=main', '--yes'])).stdout).not.toContain('dmScope');
+  expect((await cliJson(state, ['context', 'main'])).policy).toMatchObject({ enabled: true, ttl: '17m' });
 });

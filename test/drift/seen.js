@@ -22,11 +22,25 @@ export async function marksOf(installation, session, now) {
 const textsIn = (value) =>
   typeof value === 'string' ? [value] : Object.values(value ?? {}).flatMap((inner) => textsIn(inner));
 
+/** A cut can leave a few words. The notice after them says how many characters it took. */
+const hasStart = (sent, text) =>
+  sent.includes(text.slice(0, 200)) ||
+  [...sent.matchAll(/\[\.\.\. (\d+) more characters/g)].some(({ 1: taken, index }) => {
+    const kept = text.length - Number(taken);
+    return (
+      kept >= 5 &&
+      sent
+        .slice(0, index)
+        .slice(-kept - 2)
+        .includes(text.slice(0, kept))
+    );
+  });
+
 /** A sentence for each mark that the request proves wrong. */
 export function wrongMarks(marks, messages) {
   const sent = textsIn(messages).join('\n');
   return marks.flatMap(({ text, seen, cause }) => {
-    const real = sent.includes(text) ? 'whole' : sent.includes(text.slice(0, 200)) ? 'trimmed' : 'gone';
+    const real = sent.includes(text) ? 'whole' : hasStart(sent, text) ? 'trimmed' : 'gone';
     // A result can lose its image and keep its text.
     const isRight = seen === 'unknown' || real === seen.replace('summarised', 'gone') || /image/.test(cause ?? '');
     return isRight ? [] : `"${text.slice(-50)}" is marked ${seen} (${cause}), but is ${real} in the request`;

@@ -1,6 +1,7 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import { isJump } from '../../model/jump.ts';
+import { textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import type { Sight, Sighting } from '../../model/sighting.ts';
@@ -20,6 +21,8 @@ import { readContext } from './source.ts';
 
 /** Of stored JSON: the live context, and again what lies behind it. */
 const MOST_CHARS = 16 * 2 ** 20;
+/** With less of its start than this, a result is only the notice of its cut. */
+const FEWEST_KEPT = 5;
 
 interface Looking {
   now: number;
@@ -73,7 +76,7 @@ function pruningTimes(branch: readonly Entry[]): Map<string, number | undefined>
 }
 
 function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>): Sighting {
-  const { action, step, reason, charsBefore, charsAfter, stored } = row;
+  const { action, step, reason, charsBefore, charsAfter, stored, sent } = row;
   const left = `${grouped(charsAfter)} of its ${grouped(charsBefore)} characters`;
   if (step === 'provider') return unknown('The provider clears old results itself, and this is likely one of them.');
   if (step === 'pruning') {
@@ -89,8 +92,10 @@ function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>):
   }
   if (action === 'dropped' || step === 'failure-notices') return { seen: 'gone', cause: `It is not sent: ${reason}.` };
   // A result that was stored cut is sent as History shows it.
-  const isShorter = action === 'cut' && charsAfter < charsBefore;
-  return isShorter ? { seen: 'trimmed', cause: `It is cut to ${left}: ${reason}.` } : WHOLE;
+  if (action !== 'cut' || charsAfter >= charsBefore) return WHOLE;
+  return textOf(stored?.content).startsWith(textOf(sent?.content).slice(0, FEWEST_KEPT))
+    ? { seen: 'trimmed', cause: `It is cut to ${left}: ${reason}.` }
+    : { seen: 'gone', cause: `Only a notice is left of it: ${reason}.` };
 }
 
 function rowsIn(request: Request, { profile }: Installation, { row }: Session): ContextRow[] {
@@ -100,14 +105,14 @@ function rowsIn(request: Request, { profile }: Installation, { row }: Session): 
   return isLeftToProvider ? withProviderClearing(rows, request, tokens).rows : rows;
 }
 
-/** A message that was joined to the next shares that one's fate. */
+/** A message that was joined to the next of its role shares that one's fate. */
 function sightingsIn(rows: readonly ContextRow[], branch: readonly Entry[]): Map<string | undefined, Sighting> {
   const prunedAt = pruningTimes(branch);
   const sightings = new Map<string | undefined, Sighting>();
-  let next = WHOLE;
+  const next = new Map<string, Sighting>();
   for (const row of rows.toReversed()) {
-    if (row.action !== 'merged') next = sightingOf(row, prunedAt);
-    if (row.entry?.id !== undefined) sightings.set(row.entry.id, next);
+    if (row.action !== 'merged') next.set(row.role, sightingOf(row, prunedAt));
+    if (row.entry?.id !== undefined) sightings.set(row.entry.id, next.get(row.role) ?? WHOLE);
   }
   return sightings;
 }

@@ -45,6 +45,12 @@ test('a result is trimmed only once pruning would really take it', async () => {
   expect(await results(sessionWith(TWO_LOGS), 10)).toEqual(['whole', 'whole']);
 });
 
+test('a message whose call failed is still sent, joined to the next', async () => {
+  const failed = reply('', { content: [], stopReason: 'error' });
+  const state = sessionWith([user('one'), failed, ...turns('two')]);
+  expect(await marks(state, [...SOON, ...SEPTEMBER])).toEqual(['whole', 'whole']);
+});
+
 describe('a reset that is due', () => {
   const idle = { session: { reset: { mode: 'idle', idleMinutes: 60 } } };
   const later = ['--at', iso(START + 2 * HOUR)];

@@ -52,6 +52,7 @@ describe('a change in the size of the prompt', () => {
       ],
     ],
     ['another model', [...turn(20_000), ...turn(90_000, { model: 'claude-opus-4-6' })]],
+    ['a second attempt without tools', [...turn(33_000), reply('Again.', { usage: { input: 8000 } }), ...turn(33_100)]],
     ['a new tool', [...turn(20_000), ...turn(26_000)]],
     ['a rewind', [...turn(20_000), ...turn(20_010), { type: 'leaf', targetId: 'e1' }, ...turn(2000)]],
   ])('%s is no finding', async (_, entries) => {

@@ -148,16 +148,20 @@ async function sightOfLive(installation: Installation, session: Session, looking
   const losses = new Losses(ahead ? dueReset : lostSummary);
   const quoting = quotingOf(session, config.settings, profile);
   let quotes = quoting?.count ?? 0;
+  let ownQuotes = profile.request.quotesOwnStore ? quotes : 0;
   const sightings = new Map<string, Sighting>();
   const note = (entry: Entry): void => {
     const loss = losses.at(entry);
     const known = sent.get(entry.id) ?? loss ?? (ahead ? dueReset : { seen: 'gone', cause: 'It is never sent.' });
-    const text = quoting && quotes > 0 && !isMirror(entry) && quotableText(entry, quoting);
-    if (text) quotes--;
+    const isOwn = ownQuotes > 0 && entry.message?.role === 'user';
+    const text = quoting && (quotes > 0 || isOwn) && !isMirror(entry) && quotableText(entry, quoting);
+    const isLost = known.seen === 'gone' || known.seen === 'summarised';
     sightings.set(
       `${entry.id} ${entryTime(entry)}`,
-      text && (known.seen === 'gone' || known.seen === 'summarised') ? quoted(known, text, quoting) : known,
+      text && isLost ? quoted(known, text, { ...quoting, isCertain: quoting.isCertain && quotes > 0 }) : known,
     );
+    if (text) quotes--;
+    if (text && isOwn) ownQuotes--;
   };
   branch.toReversed().forEach(note);
 

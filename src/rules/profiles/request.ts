@@ -169,6 +169,8 @@ export interface RequestRules {
   unstoredChars: number;
   /** A channel may quote the chat's latest messages beside a new one, whatever the history holds. */
   quotesChat?: boolean;
+  /** It also quotes from a store of its own, which may hold only the person's side. */
+  quotesOwnStore?: boolean;
 }
 
 const may: RequestRules = {
@@ -199,6 +201,7 @@ const june: RequestRules = {
   alwaysThinks: /claude-(fable-5|mythos-preview)\b/,
   totalCapSpares: 'sent',
   quotesChat: true,
+  quotesOwnStore: true,
 };
 
 const july: RequestRules = {
@@ -211,6 +214,7 @@ const july: RequestRules = {
 
 const august: RequestRules = {
   ...july,
+  quotesOwnStore: false,
   takesEarlierThinking: /claude-(fable-5|mythos-(5|preview)|opus-(4-[5-8]|5)|sonnet-(4-6|5))\b/,
   foldMarker:
     '[Queued user message from a previous active turn; preserved as context only. Continue with the active prompt below.]',

@@ -29,14 +29,17 @@ export class Growth {
   private last?: Counted;
   private addedBytes = 0;
   private hasBoundary = false;
+  private hasEnded = false;
 
   add(entry: Entry, spot: Spot, bytes: number, turn: Turn | undefined): SizeChange | undefined {
     const { type, message } = entry;
     if (type === 'leaf' || isJump(entry)) this.last = undefined;
     this.hasBoundary ||= type === 'compaction' || type === 'reset';
-    const isCompared =
-      message && turn?.startedBy === 'person' && entry.appendMode !== 'side' && isSuccessfulCall(message);
-    if (!isCompared) {
+    const isCall = message !== undefined && entry.appendMode !== 'side' && isSuccessfulCall(message);
+    // After a reply with nothing for the person, a gateway asks once more, without the fixed prompt.
+    const isSecondAttempt = this.hasEnded;
+    if (message) this.hasEnded = isCall && message.stopReason === 'stop';
+    if (!isCall || isSecondAttempt || turn?.startedBy !== 'person') {
       this.addedBytes += bytes;
       return undefined;
     }

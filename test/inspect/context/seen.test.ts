@@ -82,6 +82,14 @@ describe('what a channel quotes back', () => {
     expect(await marksIn('agent:main:telegram:direct:7')).toEqual(['summarised', ...Array(5).fill('whole')]);
   });
 
+  test("may reach further back in 2026.7, which keeps the person's side in a store of its own", async () => {
+    const key = 'agent:main:telegram:direct:7';
+    expect(await marks(chatIn(key), [...SOON, '--rules', '2026.7'], key)).toEqual([
+      'unknown',
+      ...Array(5).fill('whole'),
+    ]);
+  });
+
   test('is trimmed where the quotation is', async () => {
     expect((await marksIn('agent:main:telegram:direct:7', 'long '.repeat(500)))[1]).toBe('trimmed');
   });

@@ -127,7 +127,7 @@ test("--apply writes the operator's own policy where one is given, and nothing w
   const own = ['context', '--apply', '--set', 'session.pruning.mode=cache-ttl', '--set', 'session.pruning.ttl=17m'];
   const before = fingerprint(state);
   expect((await cli(state, own)).code).toBe(3);
-  
+
   expect((await cli(state, [...own, '--set', 'session.pruning.softTrimRatio=much', '--yes'])).code).not.toBe(0);
   expect(fingerprint(state)).toEqual(before);
   expect((await cli(state, [...own, '--set', 'session.dmScope=main', '--yes'])).stdout).not.toContain('dmScope');

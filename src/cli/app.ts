@@ -13,6 +13,7 @@ import {
   closeInstallation,
   type Installation,
   type InstallationOptions,
+  isStoredElsewhere,
   openInstallation,
   requireFiles,
 } from '../storage/installation.ts';
@@ -140,13 +141,17 @@ export class App {
         this.output.remark(textLines(`${file}:${line ?? 1}: ${message} ${fix}`, 'faint'));
     const { gateway: gatewayUrl, reads } = this.flags;
     const { env, settings } = local.config;
-    const mayBeElsewhere = gatewayUrl !== undefined || env.OPENCLAW_GATEWAY_URL || settings.gateway?.mode === 'remote';
+    const mayBeElsewhere =
+      gatewayUrl !== undefined ||
+      env.OPENCLAW_GATEWAY_URL ||
+      settings.gateway?.mode === 'remote' ||
+      isStoredElsewhere(local);
     if (!mayBeElsewhere || reads === 'files') return local;
     const { openRemote } = await import('../control/gateway/remote.ts');
     const { remote, missed } = await openRemote(local, { gatewayUrl, insists: reads === 'gateway' });
     const isNews = missed?.message !== this.missedRemote?.message;
     this.missedRemote = missed;
-    if (missed && isNews)
+    if (missed && isNews && !isStoredElsewhere(local))
       this.output.remark(textLines(`${missed.message} ${missed.hint} Showing the local files instead.`, 'warn'));
     return remote ? openInstallation({ ...options, remote }, local) : local;
   }

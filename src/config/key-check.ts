@@ -1,9 +1,10 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { Finding } from '../model/finding.ts';
 import { isRecord, own } from '../model/lenient.ts';
-import { isAtLeast, type ProfileName } from '../model/release.ts';
+import { NEWER_WORDS } from '../model/newer.ts';
+import { isAtLeast, isUnchecked, type ProfileName } from '../model/release.ts';
 import { NATIVE_KEYS } from './native-keys.ts';
-import { KEY_RELEASES, keyColumnOf, RELEASE_KEYS } from './release-keys.ts';
+import { KEY_RELEASES, keyColumnOf, LATER_KEYS, RELEASE_KEYS } from './release-keys.ts';
 import { nativeOnlyAdvice, retiredSpelling } from './spellings.ts';
 import { type ConfigNode, placeOf, toValue } from './tree.ts';
 
@@ -50,6 +51,11 @@ export function suggestion(written: string, candidates: readonly string[]): stri
 export const notASetting = (setting: string, guess: string | undefined): Pick<Finding, 'message' | 'fix'> => ({
   message: `${setting} is not a setting.`,
   fix: guess ? `Did you mean "${guess}"?` : 'Remove it.',
+});
+
+const maybeNewer = (setting: string): Pick<Finding, 'message' | 'fix'> => ({
+  message: `${setting} may be ${NEWER_WORDS}, which takes it as not set.`,
+  fix: 'Nothing, if "openclaw config validate" passes.',
 });
 
 class KeyChecker {
@@ -100,6 +106,8 @@ class KeyChecker {
     const isNative = this.column < 0;
     const advice = nativeOnlyAdvice(setting, value, this.judge.profile);
     if (isNative && (advice || NATIVE_KEYS.includes(setting))) return;
+    const isLater = !isNative && isUnchecked(this.judge.release);
+    if (isLater && LATER_KEYS.test(setting)) return;
     const columns = columnsOf(pattern);
     if (advice) return complain(columns.length > 0 ? 'invalid-config' : 'unknown-config-key', 'error', advice);
 
@@ -122,10 +130,14 @@ class KeyChecker {
       const text = wasRetired
         ? { message: `${setting} is no longer a setting in OpenClaw ${this.judge.profile}.`, fix: 'Remove it.' }
         : this.unknownKey(setting, pattern);
+      if (isLater && !wasRetired && !text.fix.startsWith('Did you mean'))
+        return complain('unknown-config-key', 'info', maybeNewer(setting));
       return complain(wasRetired ? 'legacy-config-value' : 'unknown-config-key', this.certainty(), text);
     } else if (!isAccepted) {
       const expected = alternatives.join(', ').replace(/<(\w+)>/g, '$1');
       const guess = typeof value === 'string' ? suggestion(value, alternatives) : undefined;
+      if (isLater && !guess)
+        return complain('invalid-config', 'info', maybeNewer(`${setting}: ${JSON.stringify(value)}`));
       const fix = guess ? `Did you mean "${guess}"?` : `Expected: ${expected}.`;
       return complain('invalid-config', 'error', { message: `${setting} cannot be ${JSON.stringify(value)}.`, fix });
     }

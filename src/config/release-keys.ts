@@ -230,3 +230,7 @@ export const RELEASE_KEYS: Readonly<Record<string, string | OneEach<typeof KEY_R
   'tools.sessions': '<object>',
   'tools.sessions.visibility': 'self|tree|agent|all',
 };
+
+/** Known from the source of later releases, none of which was run. */
+export const LATER_KEYS =
+  /^(session\.communication|messages\.queue\.(byChannel\.[^.]+|allowCollaborativeSteering|collaborativeSteeringFallback))$/;

@@ -3,12 +3,14 @@ import { archivedSenders, isOfLink } from '../inspect/routes/read-senders.ts';
 import type { SenderEvidence } from '../inspect/routes/sender-evidence.ts';
 import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
+import { NEWER } from '../model/newer.ts';
 import { isSameRow, type Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
 import { MINUTE } from '../model/time.ts';
 import type { SeenSender } from '../rules/turns/senders.ts';
 import type { Spot } from '../rules/turns/turn.ts';
 import { type Installation, transcriptOf } from '../storage/installation.ts';
+import { requireKnownForm } from './checks/damage.ts';
 import { seesPoison } from './checks/failures.ts';
 import { SESSION_CHECKS } from './checks/index.ts';
 import { examineLosses } from './checks/prompt-size.ts';
@@ -76,6 +78,7 @@ export class CheckedSession {
     };
     try {
       const digest = visit.digestOf?.(session) ?? (await this.read(transcript, visit, onBytes));
+      requireKnownForm(installation, session, digest, now);
       const { senders, untracedTurns } = await evidence.sendersOf(session, transcript, digest, signal);
       const holdsPoison = await seesPoison(transcript, installation.profile, digest, signal);
       const losses = await examineLosses(installation, session, digest, now, signal);
@@ -111,8 +114,12 @@ export class CheckedSession {
     } catch (error) {
       this.scanner = this.digest = undefined;
       signal?.throwIfAborted();
-      const { message, hint: fix } = asFailure(error, file);
-      this.findings = [{ code: 'unreadable-file', severity: 'error', message, fix, sessionKey: session.key, file }];
+      const { code, message, hint: fix } = asFailure(error, file);
+      const kind =
+        code === NEWER
+          ? ({ code, severity: 'warning' } as const)
+          : ({ code: 'unreadable-file', severity: 'error' } as const);
+      this.findings = [{ ...kind, message, fix, sessionKey: session.key, file }];
     }
   }
 

@@ -1,7 +1,9 @@
 import type { Account } from '../inspect/trace/account.ts';
 import type { Finding, Unchecked } from '../model/finding.ts';
-
+import { NEWER, NEWER_WORDS } from '../model/newer.ts';
 import { counted } from '../model/numbers.ts';
+import { isUnchecked, LAST_CHECKED_RELEASE } from '../model/release.ts';
+import { STORE_ELSEWHERE } from '../model/source.ts';
 import type { Installation } from '../storage/installation.ts';
 import type { CheckedSession } from './checked-session.ts';
 
@@ -19,7 +21,15 @@ interface Examined {
   memoryProblem?: string;
 }
 
-const UNREAD_CODES = ['corrupt-store', 'corrupt-row', 'unreadable-file', 'unmigrated-store', 'unused-store'];
+const UNREAD_CODES = [
+  NEWER,
+  STORE_ELSEWHERE,
+  'corrupt-store',
+  'corrupt-row',
+  'unreadable-file',
+  'unmigrated-store',
+  'unused-store',
+];
 const MOST_UNREAD = 5;
 
 const ARCHIVES: Unchecked = {
@@ -28,12 +38,15 @@ const ARCHIVES: Unchecked = {
 };
 
 function unread(findings: readonly Finding[]): Unchecked[] {
-  const faults = findings.filter(({ code }) => UNREAD_CODES.includes(code));
+  const faults = findings.filter(
+    ({ code, severity, sessionKey }) =>
+      UNREAD_CODES.includes(code) && (code !== NEWER || severity !== 'info' || sessionKey),
+  );
   const more = faults.length - MOST_UNREAD;
   return [
     ...faults.slice(0, MOST_UNREAD).map(({ code, sessionKey, file }) => ({
       what: sessionKey ?? (code === 'unused-store' ? 'a store that is not in use' : `what is in ${file}`),
-      why: `See ${code}.`,
+      why: code === NEWER ? `Some of it is ${NEWER_WORDS}.` : `See ${code}.`,
     })),
     ...(more > 0
       ? [{ what: `${counted(more, 'more session or file', 'more sessions or files')}`, why: 'See the findings.' }]
@@ -50,9 +63,16 @@ function unknownSenders(records: readonly CheckedSession[]): Unchecked[] {
 
 export function coverageOf({ installation, records, findings, account, memoryProblem }: Examined): Coverage {
   const sessions = counted(records.length, 'session');
+  const later: Unchecked[] = [];
   const config = installation.inputs.document.problems.some(({ severity }) => severity === 'error')
     ? [{ what: 'the settings', why: 'The config cannot be read, so the defaults were assumed.' }]
     : [];
+  const { release } = installation.detection;
+  if (isUnchecked(release))
+    later.push({
+      what: `what is new in OpenClaw ${release}`,
+      why: `clawscope was checked up to ${LAST_CHECKED_RELEASE}.`,
+    });
   const checked = config.length > 0 ? [] : ['the config'];
   if (!installation.can.readFiles) {
     const files = {
@@ -72,6 +92,7 @@ export function coverageOf({ installation, records, findings, account, memoryPro
     unchecked: [
       ...unread(findings),
       ...config,
+      ...later,
       ...account.unchecked,
       ...(memoryProblem ? [{ what: 'memory files', why: memoryProblem }] : []),
       ...unknownSenders(records),

@@ -1,4 +1,5 @@
 import { Failure, Refusal } from '../model/errors.ts';
+import { NEWER_WORDS } from '../model/newer.ts';
 import { MASK } from '../model/secrets.ts';
 import type { Endpoint } from './endpoint.ts';
 import { type ErrorBody, type Method, PROTOCOL } from './protocol.ts';
@@ -44,7 +45,11 @@ export const unpaired = (): Failure =>
 export function otherProtocol(protocol: number | undefined): Failure {
   const spoken = protocol === undefined ? 'another protocol' : `protocol ${protocol}`;
   const hint = `Upgrade ${(protocol ?? 0) > PROTOCOL ? 'clawscope' : 'OpenClaw'} to write through it.`;
-  return new Refusal('gateway-protocol', `The gateway speaks ${spoken}, and clawscope ${PROTOCOL}.`, hint);
+  return new Refusal(
+    'gateway-protocol',
+    `The gateway speaks ${spoken}, ${(protocol ?? 0) > PROTOCOL ? `which is ${NEWER_WORDS}` : `and clawscope ${PROTOCOL}`}.`,
+    hint,
+  );
 }
 
 function handshakeFailure({ message, retryable, retryAfterMs, details }: ErrorBody, endpoint: Endpoint): Failure {

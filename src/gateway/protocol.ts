@@ -36,6 +36,8 @@ export const chatEventSchema = z.looseObject({
   /** `delta`, `final`, `aborted`, `error` or `status`. */
   state: z.string(),
   message: lenient(messageSchema),
+  deltaText: text,
+  replace: boolean,
   errorMessage: text,
 });
 
@@ -51,7 +53,7 @@ export const toolEventSchema = z.looseObject({
 
 const shownMessageSchema = messageSchema.extend({
   idempotencyKey: text,
-  __openclaw: lenient(z.looseObject({ id: text, seq: number, kind: text, idempotencyKey: text })),
+  __openclaw: lenient(z.looseObject({ id: text, seq: number, kind: text, idempotencyKey: text, truncated: boolean })),
 });
 
 const pendingSchema = z.looseObject({ runId: text, state: text, acceptedAt: epochMs, message: lenient(messageSchema) });
@@ -133,7 +135,10 @@ export const ANSWERS = {
     pendingInputs: lenient(z.looseObject({ items: listOf(pendingSchema) })),
     hasMore: boolean,
     nextOffset: number,
+    olderCursor: text,
+    windowReset: boolean,
   }),
+  'chat.message.get': z.looseObject({ message: lenient(shownMessageSchema) }),
   'models.list': z.looseObject({
     models: listOf(
       z.looseObject({ provider: z.string(), id: z.string(), contextWindow: number, contextTokens: number }),

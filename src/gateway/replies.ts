@@ -29,9 +29,11 @@ export function streamReplies(client: GatewayClient, onReply: (sessionKey: strin
     if (event.type === 'connection') for (const runId of [...streams.keys()]) finish(runId);
     if (event.type === 'tool') endRound(event.key);
     if (event.type !== 'chat' || event.chat.state === 'status') return;
-    const { runId, sessionKey, state, message } = event.chat;
+    const { runId, sessionKey, state, message, deltaText = '', replace } = event.chat;
     if (state !== 'delta') return finish(runId);
-    const [said, stored = ''] = [textOf(message?.content), streams.get(runId)?.stored];
+    const { said: before = '', stored = '' } = streams.get(runId) ?? {};
+    // Later releases send the whole message only in a connection's first frame of a run.
+    const said = message ? textOf(message.content) : replace ? deltaText : before + deltaText;
     streams.set(runId, { sessionKey, said, stored });
     onReply(sessionKey, stored && said.startsWith(stored) ? said.slice(stored.length).trimStart() : said);
   });

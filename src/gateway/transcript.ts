@@ -1,5 +1,5 @@
 import { parseLine, type StoredLine } from '../model/entry.ts';
-import { blocksOf } from '../model/message.ts';
+import { blocksOf, textOf } from '../model/message.ts';
 import type { Session } from '../model/session.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../model/source.ts';
 import { MINUTE } from '../model/time.ts';
@@ -11,6 +11,8 @@ import { ownerParams } from './session.ts';
 const PAGE = { limit: 100, maxChars: 200_000 };
 /** The most that a release without pages gives. */
 const ONLY_PAGE = { ...PAGE, limit: 1000 };
+const MOST_PAGES = 10_000;
+const MOST_CHARS = 2_000_000;
 const BOUNDARIES = ['reset', 'compaction'];
 
 const idOf = (message: ShownMessage | undefined): string | undefined =>
@@ -80,15 +82,31 @@ export class GatewayTranscript implements Transcript {
   private async *pages(): AsyncGenerator<ShownMessage[]> {
     const given = new Set<string>();
     const nameOf = (message: ShownMessage): string => `${idOf(message)} ${blocksOf(message.content)[0]?.type}`;
-    for (let offset = 0; ; ) {
-      const paging = this.client.rules.pagesHistory ? { offset, ...PAGE } : ONLY_PAGE;
-      const params = { sessionKey: this.sessionKey, ...ownerParams(this.session), ...paging };
-      const page = await this.client.look('chat.history', params, MINUTE);
+    const session = { sessionKey: this.sessionKey, ...ownerParams(this.session) };
+    let place: { offset: number } | { cursor: string } = { offset: 0 };
+    for (let pages = 0; pages < MOST_PAGES; pages++) {
+      const paging: object = this.client.rules.pagesHistory ? { ...place, ...PAGE } : ONLY_PAGE;
+      const page = await this.client.look('chat.history', { ...session, ...paging }, MINUTE);
       const fresh = page.messages.filter((message) => !given.has(nameOf(message)));
       for (const message of fresh) given.add(nameOf(message));
-      yield fresh.reverse();
-      if (!page.hasMore || (page.nextOffset ?? 0) <= offset) return;
-      offset = page.nextOffset ?? offset;
+      yield await Promise.all(fresh.reverse().map((message) => this.whole(message, session)));
+      const { olderCursor: cursor, nextOffset: offset = 0, hasMore, windowReset } = page;
+      if (windowReset && 'cursor' in place) place = { offset: 0 };
+      else if (cursor && !('cursor' in place && place.cursor === cursor)) place = { cursor };
+      else if (hasMore && 'offset' in place && offset > place.offset) place = { offset };
+      else return;
     }
+  }
+
+  /** A page has only a reference to a large message. Its words are the gateway's, and must not pass for the sender's. */
+  private async whole(message: ShownMessage, session: object): Promise<ShownMessage> {
+    const { id, truncated } = message.__openclaw ?? {};
+    if (!truncated) return message;
+    const params = { ...session, messageId: id, maxChars: MOST_CHARS };
+    const answer = id ? await this.client.look('chat.message.get', params, MINUTE).catch(() => undefined) : undefined;
+    if (answer?.message)
+      return { ...answer.message, __openclaw: { ...answer.message.__openclaw, ...message.__openclaw } };
+    const isReference = textOf(message.content).length < PAGE.maxChars / 2;
+    return isReference ? { ...message, role: 'gateway', content: '(a message too large to be served)' } : message;
   }
 }

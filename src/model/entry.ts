@@ -3,6 +3,7 @@ import { nulDamage } from './encoding.ts';
 import { bulkParser, lenient, nestsDeeperThan, number, text } from './lenient.ts';
 import { LIMITS } from './limits.ts';
 import { contentSchema, messageSchema } from './message.ts';
+import { NEWER_LINE, NEWER_WORDS } from './newer.ts';
 import { savedTime } from './saved-numbers.ts';
 
 /** One transcript line. Which fields it has depends on `type`; unknown types and fields are kept. */
@@ -41,11 +42,14 @@ export type StoredLine =
   | { position: number; text: string; entry: Entry; damage?: undefined; isGarbled?: true }
   | { position: number; text: string; entry?: undefined; damage: string; isGarbled?: undefined };
 
+export const NO_ENTRY = 'is not a transcript entry';
+
 export function parseLine(line: string, position: number): StoredLine {
   let value: unknown;
   try {
     value = JSON.parse(line);
   } catch {
+    if (line === NEWER_LINE) return { position, text: line, damage: `is in a form ${NEWER_WORDS}` };
     return { position, text: line, damage: nulDamage(line) ?? 'is not valid JSON' };
   }
   // JSON.parse takes any depth, but JSON.stringify overflows the stack on the way out.
@@ -53,7 +57,7 @@ export function parseLine(line: string, position: number): StoredLine {
     return { position, text: line, damage: `nests over ${LIMITS.entryNesting} levels deep` };
   }
   const entry = parseEntry(value);
-  return entry ? { position, text: line, entry } : { position, text: line, damage: 'is not a transcript entry' };
+  return entry ? { position, text: line, entry } : { position, text: line, damage: NO_ENTRY };
 }
 
 /** When it was written. A message's own time is when it was sent, or when its call began. */

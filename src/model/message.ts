@@ -34,6 +34,8 @@ const senderRecordSchema = z.looseObject({
   senderIdentity: lenient(z.looseObject({ pluginId: text })),
   /** Attached files. `data` is never stored: it is an image's Base64, once read from the media folder. */
   media: lenient(z.array(lenient(z.looseObject({ url: text, contentType: text, data: text })))),
+  /** What the model was sent in place of the first text, as after a prompt hook. */
+  modelPromptProjection: lenient(z.looseObject({ version: number, text })),
   /** On a message that was steered into a running turn. */
   steerTargetRunId: text,
   transport: lenient(z.looseObject({ channel: text, messageId: text, clients: lenient(z.array(z.unknown())) })),

@@ -11,6 +11,8 @@ export interface WaitingMessage {
   acceptedAt?: number;
   /** Its turn was interrupted, and it will never run. */
   isStranded?: boolean;
+  /** Why, in the word that later releases record. */
+  endCause?: string;
 }
 
 /** What one session is doing, as seen by the engine's inbox, a database or a gateway. */

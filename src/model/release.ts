@@ -25,6 +25,12 @@ export function isAtLeast(release: string, first: string): boolean {
   return (releaseNumber(release) ?? -1) >= (releaseNumber(first) ?? 0);
 }
 
+/** The last release that clawscope was run against. What came later is known from its source and docs, or not at all. */
+export const LAST_CHECKED_RELEASE = '2026.9.6';
+
+export const isUnchecked = (release: string | undefined): boolean =>
+  release !== undefined && !isAtLeast(LAST_CHECKED_RELEASE, release);
+
 export function nearestProfile(release: string): ReleaseProfile | undefined {
   return RELEASE_PROFILES.findLast((profile) => isAtLeast(release, FIRST_RELEASE[profile]));
 }

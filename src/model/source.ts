@@ -14,6 +14,9 @@ export type Unsubscribe = () => void;
  */
 export type ListScope = { about: readonly string[] } | 'outlines';
 
+/** The code of a store that OpenClaw keeps in a database server. */
+export const STORE_ELSEWHERE = 'store-elsewhere';
+
 export interface Listing {
   /** A session whose row has not changed is the same object as in the listing before. */
   sessions: Session[];

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { own } from '../model/lenient.ts';
 import { plainError } from '../model/provider-error.ts';
 import type { Row, SessionKind, SessionState } from '../model/session.ts';
 import { MINUTE, parseDuration, SECOND } from '../model/time.ts';
@@ -51,15 +52,17 @@ export function stateOf(row: Row, settings: Settings, now: number, isRunning = f
 export const statusOf = ({ status, startedAt = 0, endedAt = Infinity }: Row): string | undefined =>
   status !== 'running' && startedAt > endedAt ? undefined : status;
 
+const FAILURES: Record<string, string> = {
+  failed: 'the run failed',
+  timeout: 'the run timed out',
+  interrupted: 'the gateway stopped during the run',
+};
+
 /** The error of the last turn, as far as the row records it. */
 export function failureOfRow(row: Row): string | undefined {
   const status = statusOf(row);
-  if (status !== 'failed' && status !== 'timeout') return undefined;
-  return plainError(
-    row.lastRunError ||
-      row.mainRestartRecovery?.tombstone?.reason ||
-      (status === 'timeout' ? 'the run timed out' : 'the run failed'),
-  );
+  const cause = own(FAILURES, status ?? '');
+  return cause && plainError(row.lastRunError || row.mainRestartRecovery?.tombstone?.reason || cause);
 }
 
 /** No reset policy applies to such a session. */

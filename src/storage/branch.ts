@@ -1,6 +1,7 @@
 import type { Entry, StoredLine } from '../model/entry.ts';
 import { isJump } from '../model/jump.ts';
 import { LIMITS } from '../model/limits.ts';
+import { NEWER_LINE, newerEntries, TREE_TYPES } from '../model/newer.ts';
 import type { Transcript } from '../model/source.ts';
 import { breathe } from '../model/time.ts';
 import type { Profile } from '../rules/profiles/profile.ts';
@@ -18,22 +19,10 @@ export interface WalkOptions {
   from?: string;
   /** Told of the entries on other branches that lie along the way. */
   onPassed?(entry: Entry): void;
+  /** For a reader that only shows the lines. Any other would conclude from half a conversation, so its walk fails. */
+  passesNewer?: boolean;
   signal?: AbortSignal;
 }
-
-const TREE_TYPES = new Set([
-  'message',
-  'compaction',
-  'reset',
-  'custom',
-  'custom_message',
-  'branch_summary',
-  'model_change',
-  'thinking_level_change',
-  'label',
-  'session_info',
-  'leaf',
-]);
 
 /** An entry id; `TIP` for whichever entry was the tip at that point; null at the root. */
 const TIP = Symbol('tip');
@@ -76,7 +65,14 @@ export async function* walkBranch(
     search: for await (const batch of transcript.backward(resumeAt)) {
       for (const line of batch) {
         const { entry } = line;
-        if (!entry) {
+        if (line.text === NEWER_LINE) {
+          if (!options.passesNewer) throw newerEntries(transcript.sessionKey);
+          if (mustFind) continue;
+          // Its parent is unknown, and is most likely the line before it.
+          wanted = TIP;
+          resumeAt = line.position;
+          yield line;
+        } else if (!entry) {
           if (!mustFind && line.position < reportedFrom) {
             reportedFrom = line.position;
             yield line;

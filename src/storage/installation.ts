@@ -10,6 +10,7 @@ import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
 import type { Session } from '../model/session.ts';
 import type { Abilities, Listing, ListScope, SessionSource, StorageKind, Transcript } from '../model/source.ts';
+import { STORE_ELSEWHERE } from '../model/source.ts';
 import { breathe } from '../model/time.ts';
 import { defaultAgent } from '../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../rules/keys.ts';
@@ -117,7 +118,7 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     readFiles: located.every((source) => source.can.readFiles),
     takeEngineWrites: located.every((source) => source.can.takeEngineWrites),
   };
-  const hasSessionDatabase = located.some((source) => source.can.readFiles && !source.files);
+  const hasSessionDatabase = located.some((source) => source.tables);
   const detection = detectProfile({
     hasNativeMarker: exists(NATIVE_MARKER),
     hasSessionDatabase,
@@ -133,7 +134,8 @@ export async function openInstallation(options: InstallationOptions, previous?: 
   );
   const profile = profileNamed(override ?? detection.profile, options.rules ?? detection.release);
   const judge = { profile: profile.name, release: override ? options.rules : detection.release };
-  const sameJudge = sameConfig && previous.profile.name === profile.name;
+  const sameJudge =
+    sameConfig && previous.profile.name === profile.name && previous.detection.release === detection.release;
   const agent = options.agent === undefined ? undefined : normaliseId(options.agent, DEFAULT_AGENT);
   return {
     options,
@@ -155,6 +157,10 @@ export async function openInstallation(options: InstallationOptions, previous?: 
     inputs: { version, document, unjudged, listings, all },
   };
 }
+
+/** Some of its sessions are in a database server, which only the gateway can ask. */
+export const isStoredElsewhere = ({ problems }: Installation): boolean =>
+  problems.some(({ code }) => code === STORE_ELSEWHERE);
 
 export function closeInstallation({ sources }: Installation): void {
   for (const source of sources) source.close();

@@ -38,7 +38,7 @@ async function isOfDatabaseRelease(shared: string): Promise<boolean> {
   if (!fs.existsSync(shared)) return false;
   const database = new (await import('./sqlite/database.ts')).Database(shared);
   try {
-    return database.schema() >= FIRST_SHARED_SCHEMA;
+    return database.schema() >= FIRST_SHARED_SCHEMA || database.movedTo() !== undefined;
   } catch {
     return false;
   } finally {
@@ -68,7 +68,8 @@ async function openDatabase(
     present: true,
     // A leftover sessions.json must not stand in for a damaged database: OpenClaw no longer reads it.
     unreadable: isExpected || !hasJsonStore,
-    lost: !hasJsonStore,
+    lost: isExpected || !hasJsonStore,
+    moved: true,
     absent: false,
   };
   const table = source.sessionTable();

@@ -6,6 +6,7 @@ import type { Fate } from '../model/fate.ts';
 import { isJump } from '../model/jump.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, type Message, textOf } from '../model/message.ts';
+import { NEWER_LINE } from '../model/newer.ts';
 import { plainError } from '../model/provider-error.ts';
 import type { Activity, WaitingMessage } from '../model/queue.ts';
 import { redactedEnd, redactedStart } from '../model/secrets.ts';
@@ -235,6 +236,7 @@ function compactionTitle({ entry, time }: HistoryItem, { unfolded, divider }: It
 function markerLines(item: HistoryItem, style: ItemStyle): Line[] {
   const { kind, entry, time, damage, position } = item;
   const { width, unfolded } = style;
+  if (item.text === NEWER_LINE) return wrap(line(span(`? An entry ${damage}. Update it to read this.`, 'warn')), width);
   if (!entry)
     return wrap(
       line(span(`✗ The line at byte ${position} ${damage}. It is skipped; the doctor has more.`, 'bad')),

@@ -1,11 +1,12 @@
 import { GatewayClient, LOOK_MS } from '../../gateway/client.ts';
-import { endpointAt } from '../../gateway/endpoint.ts';
+import { endpointAt, isListening, localUrl } from '../../gateway/endpoint.ts';
 import { unanswered } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import { GatewaySource } from '../../gateway/source.ts';
 import { asFailure, BadInput, type Failure, Refusal } from '../../model/errors.ts';
 import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation, InstallationOptions } from '../../storage/installation.ts';
+import { isStoredElsewhere } from '../../storage/installation.ts';
 import { remoteUrl, serves, surroundingsOf } from './address.ts';
 
 type Remote = InstallationOptions['remote'];
@@ -28,6 +29,23 @@ async function connectTo(address: string, local: Installation, mayStay: boolean)
   return { source: new GatewaySource(client, endpoint.url), release: hello.server.version, config: config?.resolved };
 }
 
+/** The gateway of this state directory serves what its files no longer hold. Another one on its port must not. */
+async function servingStore(local: Installation, named?: string): Promise<{ remote?: Remote; missed?: Failure }> {
+  const own = localUrl(surroundingsOf(local, findGatewayLock(local)));
+  const address = named ?? remoteUrl(local) ?? own;
+  if (address === undefined || (address === own && !(await isListening(own)))) return {};
+  try {
+    const remote = await connectTo(address, local, false);
+    const hello = remote?.source instanceof GatewaySource ? remote.source.client.hello : undefined;
+    const isAnother = address === own && !named && hello?.snapshot?.stateDir !== undefined && !serves(hello, local);
+    if (isAnother) remote?.source.close();
+    return isAnother ? {} : { remote };
+  } catch (error) {
+    if (named !== undefined) throw error;
+    return { missed: asFailure(error) };
+  }
+}
+
 /**
  * Sessions served by a gateway, for when its files are not here. Unless the operator insists, local sessions come first
  * where their directory was named, where they are the gateway's own, and when it cannot be reached: `missed` says why.
@@ -36,6 +54,7 @@ export async function openRemote(
   local: Installation,
   { gatewayUrl, insists }: { gatewayUrl?: string; insists: boolean },
 ): Promise<{ remote?: Remote; missed?: Failure }> {
+  if (isStoredElsewhere(local)) return servingStore(local, gatewayUrl);
   const address = gatewayUrl ?? remoteUrl(local);
   if (address === undefined) return {};
   const hasFiles = local.sessions.length > 0 || local.inputs.listings.some(({ sessions }) => sessions.length > 0);

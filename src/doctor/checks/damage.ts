@@ -2,10 +2,15 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
+import { NO_ENTRY } from '../../model/entry.ts';
 import { fold } from '../../model/lenient.ts';
-import type { Row } from '../../model/session.ts';
+import { NEWER, newerEntries, newerForm, unknownTypeNote } from '../../model/newer.ts';
+import { isUnchecked } from '../../model/release.ts';
+import type { Row, Session } from '../../model/session.ts';
 import type { StoreFiles } from '../../model/source.ts';
+import type { Installation } from '../../storage/installation.ts';
 import { sourceOf } from '../../storage/installation.ts';
+import type { Digest } from '../scan/digest.ts';
 import { andMore, type SessionCheck, spotOf, type TranscriptCheck, whileStopped } from './check.ts';
 
 export const corruptLine: TranscriptCheck = ({ installation, digest: { damaged } }) => {
@@ -100,10 +105,28 @@ function hasHadTurn(row: Row, now: number): boolean {
 
 const isStoredAt = (file = ''): boolean => fs.existsSync(file) && fs.statSync(file).size > 0;
 
+const lacksTranscript = ({ can }: Installation, row: Row, digest: Digest, now: number): boolean =>
+  can.readFiles && !digest.bytes && hasHadTurn(row, now) && !isStoredAt(row.sessionFile);
+
+/** On a release that was never checked, what is not found or not understood may just be stored in another way. */
+export function requireKnownForm(installation: Installation, { key, row }: Session, digest: Digest, now: number): void {
+  if (!isUnchecked(installation.detection.release)) return;
+  if (lacksTranscript(installation, row, digest, now))
+    throw newerForm(`The transcript of ${key} is gone, or is`, 'it was not examined');
+  if (digest.unread?.first.damage === NO_ENTRY) throw newerEntries(key);
+}
+
+export const unknownEntryType: TranscriptCheck = ({ digest: { unknownType } }) =>
+  unknownType && {
+    code: NEWER,
+    severity: 'info',
+    message: unknownTypeNote(unknownType.first.type),
+    fix: 'Update clawscope.',
+    ...spotOf(unknownType.first),
+  };
+
 export const missingTranscript: SessionCheck = ({ installation, session: { row }, digest, now }) => {
-  if (!installation.can.readFiles || digest.bytes || !hasHadTurn(row, now) || isStoredAt(row.sessionFile)) {
-    return undefined;
-  }
+  if (!lacksTranscript(installation, row, digest, now)) return undefined;
   return {
     code: 'missing-transcript',
     severity: 'error',

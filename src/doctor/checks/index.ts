@@ -9,6 +9,7 @@ import {
   missingTranscript,
   notUtf8,
   sessionFileMismatch,
+  unknownEntryType,
   unpairedToolCall,
   unreadLine,
 } from './damage.ts';
@@ -33,6 +34,7 @@ export const TRANSCRIPT_CHECKS: readonly TranscriptCheck[] = [
   corruptLine,
   unreadLine,
   notUtf8,
+  unknownEntryType,
   brokenParentChain,
   unpairedToolCall,
   compactionLoop,

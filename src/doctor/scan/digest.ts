@@ -74,6 +74,7 @@ export interface Digest extends Senders {
   damaged?: Tally<{ damage: string; isUnfinished: boolean }>;
   /** Entries that are not UTF-8. */
   garbled?: Tally<object>;
+  unknownType?: Tally<{ type: string }>;
   /** Lines that are JSON but no entry, or too long to tell. */
   unread?: Tally<{ damage: string }>;
   /** `isFirst`: the file begins with this entry, as it does after being cut to size. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Entry, StoredLine } from '../../model/entry.ts';
+import { isOfUnknownType, NEWER_LINE } from '../../model/newer.ts';
 import type { Transcript } from '../../model/source.ts';
 import { breathe } from '../../model/time.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -22,6 +23,7 @@ export class Scanner {
   private damaged: Digest['damaged'];
   private unread: Digest['unread'];
   private garbled: Digest['garbled'];
+  private unknownType: Digest['unknownType'];
   private bytes = 0;
   private lineNumber = 0;
   private last = { text: '', line: 0 };
@@ -70,6 +72,7 @@ export class Scanner {
     let chars = 0;
     for await (const batch of this.transcript.backward()) {
       for (const line of batch) {
+        if (line.text === NEWER_LINE) return undefined;
         if (line.text === this.last.text) return newestFirst.reverse();
         // The very last line may still be growing, so a damaged one waits until another follows it.
         if (line.entry || chars > 0) newestFirst.push(line);
@@ -107,7 +110,8 @@ export class Scanner {
   private addEntry(entry: Entry, bytes: number, isGarbled: boolean): void {
     const spot = spotOfEntry(entry, this.lineNumber);
     if (isGarbled) this.garbled = tallied(this.garbled, spot);
-    if (entry.message) this.entryId = entry.id;
+    if (entry.type === 'message') this.entryId = entry.id;
+    else if (isOfUnknownType(entry)) this.unknownType = tallied(this.unknownType, { ...spot, type: entry.type });
     this.conversation.add(entry, spot, bytes, this.tree.add(entry, spot));
   }
 
@@ -131,6 +135,7 @@ export class Scanner {
       damaged: this.damaged,
       unread: this.unread,
       garbled: this.garbled,
+      unknownType: this.unknownType,
     });
   }
 

@@ -63,7 +63,10 @@ export function fixedPartsOf(
   { standing, reported }: { standing?: StandingPrompt; reported?: SizeReport },
   scale: Scale,
 ): FixedPart[] {
-  const parts = standing ? standingParts(standing, scale) : reported ? reportedParts(reported) : [];
+  const known = standing ? standingParts(standing, scale) : [];
+  // Only the report breaks OpenClaw's system prompt down, and only the stored tools have their whole text.
+  const ofReport = reported ? reportedParts(reported).filter(({ kind }) => !standing || kind !== 'tool') : [];
+  const parts = [...ofReport, ...known.filter(({ kind }) => ofReport.length === 0 || kind === 'tool')];
   return parts.sort((a, b) => b.tokens - a.tokens);
 }
 

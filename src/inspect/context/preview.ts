@@ -3,15 +3,17 @@ import { entryTime } from '../../model/entry.ts';
 import { inMib } from '../../model/limits.ts';
 import { promptTokens } from '../../model/message.ts';
 import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
+import { isUnchecked, LAST_CHECKED_RELEASE } from '../../model/release.ts';
 import type { Session } from '../../model/session.ts';
 import { type StandingPrompt, standingChars, systemText } from '../../model/standing-prompt.ts';
 import { roughDuration, SECOND } from '../../model/time.ts';
-import { asCalled } from '../../rules/model.ts';
+import { asCalled, modelOf } from '../../rules/model.ts';
 import { mayCutSilently } from '../../rules/models/ollama.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN, tokensIn } from '../../rules/pruning/size.ts';
 import { quotingOf, resetAfter } from '../../rules/request/carry-over.ts';
+import { pinnedPrompt } from '../../rules/request/pinned-prompt.ts';
 import { buildRequest, type Request } from '../../rules/request/request.ts';
 import { windowOf } from '../../rules/request/window.ts';
 import { decideReset } from '../../rules/reset.ts';
@@ -22,6 +24,7 @@ import { LIVE_CONTEXT_CHARS } from '../../storage/live-context.ts';
 import type { FixedPart } from './fixed-prompt.ts';
 import { fixedPartsOf } from './fixed-prompt.ts';
 import { checkLastCall, type LastCallCheck } from './last-call.ts';
+import { newerFormsIn } from './newer-forms.ts';
 import type { ServedSource, Supposition } from './next-request.ts';
 import { foreignBuilderOf, modelUserOf, requestFor, withRoundsOfThisTurn } from './next-request.ts';
 import type { Outlook } from './outlook.ts';
@@ -33,9 +36,10 @@ import { ignoredSettings } from './what-if.ts';
 
 const CLOCK_GRAIN_MS = 5 * SECOND;
 
-/** Only the engine knows its system prompt and tools. */
+/** The engine knows its system prompt and tools, and later releases store theirs. */
 interface PreviewSource extends ServedSource {
   standing?: StandingPrompt;
+  isPinned?: boolean;
 }
 
 /** Of the messages alone, which is what pruning measures. */
@@ -67,7 +71,7 @@ export interface Preview {
   /** The system prompt and tools in parts, the largest first. Empty where no record has them. */
   fixedParts: FixedPart[];
   /** System prompt and tool schemas, in tokens: the engine's, as OpenClaw reported them, or what a call's count leaves unexplained. */
-  overhead?: { tokens: number; source: 'engine' | 'systemPromptReport' | 'lastCall' };
+  overhead?: { tokens: number; source: 'engine' | 'transcript' | 'systemPromptReport' | 'lastCall' };
   lastCall?: LastCallCheck;
   thresholds: Thresholds;
   /** Memory is flushed once between two compactions, and that has happened. */
@@ -75,8 +79,12 @@ export interface Preview {
   notes: string[];
 }
 
-const knownStandingChars = ({ standing, reported }: PreviewSource): number | undefined =>
-  standing ? standingChars(standing) : reported && reported.systemPrompt.chars + (reported.tools?.schemaChars ?? 0);
+function knownStandingChars({ standing, reported }: PreviewSource): number | undefined {
+  if (standing?.sections.length) return standingChars(standing);
+  return (
+    reported && reported.systemPrompt.chars + (standing ? standingChars(standing) : (reported.tools?.schemaChars ?? 0))
+  );
+}
 
 /** No what-if changes what was sent, so this is worked out once for each reading of the context. */
 const checkedCalls = new WeakMap<PreviewSource['branch'], { inputs: unknown[]; check?: LastCallCheck }>();
@@ -107,7 +115,7 @@ function overheadOf(source: PreviewSource, rows: ContextRow[], check?: LastCallC
   const chars = knownStandingChars(source);
   if (chars !== undefined) {
     const [tokens, unexplained] = [tokensIn(chars), check?.unexplained ?? 0];
-    if (source.standing) return { tokens, source: 'engine' };
+    if (source.standing?.sections.length) return { tokens, source: source.isPinned ? 'transcript' : 'engine' };
     // OpenClaw's report leaves out the tools' descriptions, and a real count does not.
     return unexplained > tokens
       ? { tokens: unexplained, source: 'lastCall' }
@@ -178,9 +186,10 @@ function foreignPreview(
   };
 }
 
-/** As for Anthropic's API. The system prompt and tools are known in native state only. */
+/** As for Anthropic's API, with the system prompt and tools where those are known. */
 export const requestBodyOf = ({ standing, request }: Preview): object => ({
-  ...(standing && { system: systemText(standing.sections), tools: standing.tools }),
+  ...(standing?.sections.length && { system: systemText(standing.sections) }),
+  ...(standing && { tools: standing.tools }),
   messages: request.anthropic(),
 });
 
@@ -204,8 +213,10 @@ export function isOutdated(
 }
 
 /** What the model would be sent. It reads nothing, so a what-if answers at once. */
-export function previewOf(installation: Installation, source: PreviewSource, supposed: Supposition): Preview {
+export function previewOf(installation: Installation, read: PreviewSource, supposed: Supposition): Preview {
   const rules = installation.profile.pruning;
+  const pinned = pinnedPrompt(read.branch, modelOf(modelUserOf(read), supposed.config, installation.profile));
+  const source = pinned && !read.standing ? { ...read, standing: pinned, isPinned: true } : read;
   const foreign = foreignBuilderOf(source, supposed.config, installation.profile);
   if (foreign) return foreignPreview(installation, source, supposed, foreign);
   const present = requestFor(installation.profile, source, supposed);
@@ -234,8 +245,14 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
   const ofOpenClaw = rules.fidelity === 'exact' ? 'reconstructed' : rules.fidelity;
   const fidelity = installation.detection.owner === 'native' ? native : ofOpenClaw;
   const hasOverlays = supposed.config !== installation.config || (installation.options.overlays ?? []).length > 0;
+  const { release } = installation.detection;
+  const newer = newerFormsIn(source.branch);
+  const isDoubted = newer.length > 0 || (isUnchecked(release) && lastCall?.differs);
+  const unchecked = isUnchecked(release)
+    ? [`OpenClaw ${release} was never checked: this follows the rules of ${LAST_CHECKED_RELEASE}.`]
+    : [];
   return {
-    fidelity: isLeftToProvider || source.cutShort === 'limit' ? 'estimated' : fidelity,
+    fidelity: isLeftToProvider || isDoubted || source.cutShort === 'limit' ? 'estimated' : fidelity,
     isWhatIf: hasOverlays || supposed.window !== undefined,
     at: supposed.now,
     aheadMs,
@@ -253,6 +270,11 @@ export function previewOf(installation: Installation, source: PreviewSource, sup
     lastCall,
     thresholds: thresholdsOf(supposed.config.settings, window, rules),
     hasFlushed: !source.turn && row.memoryFlushCompactionCount === (row.compactionCount ?? 0),
-    notes: [...notesOn(installation, source, supposed), ...doubtsAbout(request, lastCall, supposed)],
+    notes: [
+      ...unchecked,
+      ...newer,
+      ...notesOn(installation, source, supposed),
+      ...doubtsAbout(request, lastCall, supposed),
+    ],
   };
 }

@@ -14,6 +14,7 @@ import { decideReset } from '../../rules/reset.ts';
 import { isMirror } from '../../rules/turns/copies.ts';
 import { walkBranch } from '../../storage/branch.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
+import { newerFormsIn } from './newer-forms.ts';
 import { foreignBuilderOf, requestFor, type ServedSource } from './next-request.ts';
 import { withProviderClearing } from './provider-clearing.ts';
 import { type ContextRow, rowsOf } from './rows.ts';
@@ -69,9 +70,11 @@ class Losses {
 /** By result, when a round first pruned it. */
 function pruningTimes(branch: readonly Entry[]): Map<string, number | undefined> {
   const times = new Map<string, number | undefined>();
-  for (const entry of branch.toReversed())
-    for (const mark of markerIn(entry)?.prunedToolResults ?? [])
-      times.set(`${mark?.key} ${mark?.mode}`, entryTime(entry));
+  for (const entry of branch.toReversed()) {
+    const { view, patch } = markerIn(entry) ?? {};
+    for (const { key, mode } of view?.prunedToolResults ?? patch?.prunedToolResults.set ?? [])
+      times.set(`${key} ${mode}`, entryTime(entry));
+  }
   return times;
 }
 
@@ -90,6 +93,9 @@ function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>):
       cause: isEarlier ? `Pruning left ${left}.` : `Pruning leaves ${left} at the next turn.`,
     };
   }
+  const sentText = stored?.__openclaw?.modelPromptProjection?.text;
+  if (sent && sentText !== undefined && !sentText.includes(textOf(stored?.content).trim()) && !stored?.provenance)
+    return unknown('The gateway sends another text in its place. Context shows it.');
   if (action === 'dropped' || step === 'failure-notices') return { seen: 'gone', cause: `It is not sent: ${reason}.` };
   // A result that was stored cut is sent as History shows it.
   if (action !== 'cut' || charsAfter >= charsBefore) return WHOLE;
@@ -132,6 +138,8 @@ async function sightOfLive(installation: Installation, session: Session, looking
   const { branch, cutShort, oldest } = source;
   const foreign = foreignBuilderOf(source, config, profile);
   if (foreign) return () => unknown(`${foreign} builds this session's requests.`);
+  const [newer] = newerFormsIn(branch);
+  if (newer) return () => unknown(newer);
   const reset = decideReset(session, config.settings, profile, now);
   if (cutShort === 'limit' && !reset.stale) return () => unknown('The context is too large to work that out.');
 

@@ -4,7 +4,7 @@ import { counted, grouped } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { saysTooLittle } from '../../rules/compaction.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { markerIn } from '../../rules/pruning/markers.ts';
+import { StoredViews } from '../../rules/pruning/markers.ts';
 import { Growth, type SizeChange } from '../../rules/turns/growth.ts';
 import { spotOfEntry, type Turn, turnAfter } from '../../rules/turns/turn.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -50,6 +50,7 @@ function compactionAt(
 /** What the entries themselves record. `items` are oldest first. */
 export function recordedIn(items: readonly HistoryItem[], profile: Profile): Forgetting[] {
   let marks = new Set<string>();
+  const views = new StoredViews(true);
   return items.flatMap((item, index) => {
     const { kind, entry, time: at, unshown = [] } = item;
     const place = { at, entryId: entry?.id };
@@ -61,7 +62,7 @@ export function recordedIn(items: readonly HistoryItem[], profile: Profile): For
     }
     if (kind === 'compaction') found.push({ kind, ...place, ...compactionAt(items, index, profile) });
     for (const marker of unshown.toReversed()) {
-      const view = markerIn(marker)?.prunedToolResults?.flatMap((mark) => mark ?? []);
+      const view = views.add(marker) ? views.view.prunedToolResults : undefined;
       const fresh = view?.filter(({ key, mode }) => !marks.has(`${mode} ${key}`)) ?? [];
       marks = view ? new Set(view.map(({ key, mode }) => `${mode} ${key}`)) : marks;
       const cleared = fresh.filter(({ mode }) => mode === 'hard').length;

@@ -3,6 +3,7 @@ import { type Entry, entryTime } from '../../model/entry.ts';
 import { isJump, jumpIn } from '../../model/jump.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { textOf, toolCallsOf } from '../../model/message.ts';
+import { NEWER_LINE } from '../../model/newer.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Sight } from '../../model/sighting.ts';
 import { sightingJson } from '../../model/sighting.ts';
@@ -45,12 +46,16 @@ export async function* walkHistory(
   let behindGap = false;
   let unshown: Entry[] = [];
   let isLastLine = options?.after === undefined && options?.from === undefined;
-  for await (const line of walkBranch(transcript, profile, options)) {
+  for await (const line of walkBranch(transcript, profile, { ...options, passesNewer: true })) {
     const { entry } = line;
     behindGap ||= line.behindGap ?? false;
     const kind = entry ? kindOf(entry) : 'damage';
     // A last line without its newline may still be growing.
-    const isGrowing = !entry && isLastLine && line.position + Buffer.byteLength(line.text) >= (transcript.size() ?? 0);
+    const isGrowing =
+      !entry &&
+      isLastLine &&
+      line.text !== NEWER_LINE &&
+      line.position + Buffer.byteLength(line.text) >= (transcript.size() ?? 0);
     const turns = entry ? reading.add(entry) : [];
     isLastLine = false;
     if (!kind && entry) unshown.push(entry);

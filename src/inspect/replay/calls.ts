@@ -9,7 +9,7 @@ import { cachesLikeAnthropic } from '../../rules/models/cache.ts';
 import type { ModelUser } from '../../rules/models/choice.ts';
 import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
-import { markerIn } from '../../rules/pruning/markers.ts';
+import { markerIn, StoredViews } from '../../rules/pruning/markers.ts';
 import { type Pruner, prunerOf } from '../../rules/pruning/policy.ts';
 import { isFinalReply, isModelReply } from '../../rules/turns/calls.ts';
 import { startsTurn } from '../../rules/turns/turn.ts';
@@ -83,10 +83,12 @@ export function callsIn({ entries, start, repeated }: Segment, setting: ReplaySe
   const models = new Map([...groupedBy(replies, nameOf)].map(([name, same]) => [name, calledModel(same, setting)]));
   const recorded: RecordedCalls = { branch: [], calls: [] };
   let [wasPruningOn, hadRound, viewSize, turn] = [false, false, 0, 0];
+  const views = new StoredViews(true);
   for (const [at, entry] of entries.entries()) {
     const marker = markerIn(entry);
     if (marker) {
-      const size = marker.prunedToolResults && sumOf(marker.prunedToolResults, (one) => (one?.mode === 'hard' ? 2 : 1));
+      const marks = views.add(entry) ? views.view.prunedToolResults : undefined;
+      const size = marks && sumOf(marks, ({ mode }) => (mode === 'hard' ? 2 : 1));
       wasPruningOn ||= marker.timestamp !== undefined;
       hadRound ||= size !== undefined && size !== viewSize;
       viewSize = size ?? viewSize;

@@ -45,6 +45,7 @@ const ON_THE_WHOLE: readonly StepName[] = ['total-guard', 'total-cap'];
 /** Steps that treat a message alike in every request. One that is missing here only makes a replay slower. */
 const TIMELESS: readonly StepName[] = [
   'excluded',
+  'sent-texts',
   'injected',
   'silent-replies',
   'empty-replies',

@@ -1,5 +1,6 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { type Block, blocksOf, type Message, textOf } from '../../model/message.ts';
+import { isPromptUpdate } from '../../rules/request/pinned-prompt.ts';
 import { isRuntimeContext, utterancesOf } from '../../rules/turns/speakers.ts';
 
 /** Names and labels that are repeated on every message of a chat, and would make each one a match. */
@@ -38,6 +39,9 @@ export function textsOf({ entry, text }: StoredLine): string[] {
   if (!entry) return [text];
   const { message, summary, content } = entry;
   if (message?.role === 'user') return userTexts(message);
+  // Nobody said what the gateway tells the model on the side. In 2026.5 that is where a sender's id is.
+  if (isRuntimeContext(entry)) return utterancesOf({ role: 'user', content }).flatMap(({ sender }) => sender?.id ?? []);
+  if (isPromptUpdate(entry)) return [];
   const blocks = blocksOf(message?.content ?? content);
   return [...blocks.flatMap(blockTexts), summary, message?.errorMessage].flatMap((one) => one || []);
 }

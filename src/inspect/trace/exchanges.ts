@@ -1,5 +1,6 @@
 import { groupedBy } from '../../model/collections.ts';
 import { type Entry, storedTime } from '../../model/entry.ts';
+import { isOfUnknownType, newerEntries } from '../../model/newer.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -42,6 +43,7 @@ async function readTail(
   let chars = 0;
   for await (const { entry, text } of walkBranch(transcript, profile, { signal, onPassed })) {
     chars += text.length;
+    if (entry && isOfUnknownType(entry) && (entry.message || entry.content)) throw newerEntries(transcript.sessionKey);
     const isResult = entry?.message?.role === 'toolResult';
     if (entry) entries.push(isResult ? { ...entry, message: { role: 'toolResult' } } : entry);
     const at = entry && startsTurn(entry) ? (storedTime(entry) ?? 0) : undefined;

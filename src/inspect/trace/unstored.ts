@@ -232,13 +232,16 @@ export function queuedFates({ activity, installation }: Evidence): Fate[] {
       const { channel = from, id } = splitPeer(from);
       return { at, channel, peer: id, sessionKey, text };
     };
-    const error = 'It was accepted, then interrupted, and will not run.';
+    const lost = (one: (typeof queued)[number]): Fate => {
+      const error = `It was accepted, then ${one.endCause ? `ended (${one.endCause})` : 'interrupted'}, and will not run.`;
+      return { ...fateOf(one), outcome: 'dropped', fault: 'lost', cause: error, error };
+    };
     const isOwn = ({ from = 'operator' }: (typeof queued)[number]): boolean =>
       from === 'operator' || (installation.detection.owner === 'native' && /^(?!agent:|hook:|node:)\w+:/.test(from));
     const cause = stalled ? 'No process is running its queue. The next write will.' : 'It waits for its turn.';
     return [
       ...queued.filter(isOwn).map((one): Fate => ({ ...fateOf(one), outcome: 'waiting', cause })),
-      ...stranded.map((one): Fate => ({ ...fateOf(one), outcome: 'dropped', fault: 'lost', cause: error, error })),
+      ...stranded.map(lost),
     ];
   });
 }

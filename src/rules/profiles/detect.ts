@@ -1,4 +1,10 @@
-import { nearestProfile, type ProfileName, RELEASE_PROFILES, type ReleaseProfile } from '../../model/release.ts';
+import {
+  isAtLeast,
+  nearestProfile,
+  type ProfileName,
+  RELEASE_PROFILES,
+  type ReleaseProfile,
+} from '../../model/release.ts';
 import type { Row } from '../../model/session.ts';
 
 interface Traces {
@@ -62,15 +68,15 @@ export function detectProfile(traces: Traces): Detection {
     }
   }
   const [footprint, evidence] = footprintIn(traces);
-  const named = traces.databaseReleases.map(nearestProfile);
-  const latest = RELEASE_PROFILES.findLast((profile) => profile === configured || named.includes(profile));
+  const newest = traces.databaseReleases.reduce((a, b) => (isAtLeast(a, b) ? a : b), configRelease ?? '');
+  const ofNewest = newest !== (configRelease ?? '') && nearestProfile(newest);
+
   // The config is believed unless the disk shows a later release.
-  if (latest && latest !== configured && FOOTPRINT_OF[latest] === footprint)
-    return { profile: latest, owner, evidence };
+  if (ofNewest && FOOTPRINT_OF[ofNewest] === footprint) return { profile: ofNewest, owner, release: newest, evidence };
   if (configured && FOOTPRINTS.indexOf(FOOTPRINT_OF[configured]) >= FOOTPRINTS.indexOf(footprint)) {
     const why = hasSessionDatabase ? evidence : `the config was last written by ${configRelease}`;
     return { profile: configured, owner, release: configRelease, evidence: why };
   }
-  const newest = RELEASE_PROFILES.reduce((found, profile) => (FOOTPRINT_OF[profile] === footprint ? profile : found));
-  return { profile: newest, owner, evidence };
+  const latest = RELEASE_PROFILES.reduce((found, profile) => (FOOTPRINT_OF[profile] === footprint ? profile : found));
+  return { profile: latest, owner, evidence };
 }

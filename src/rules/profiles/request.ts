@@ -106,6 +106,7 @@ export const REQUEST_STEPS = {
   '2026.9': [
     'read-limit',
     'excluded',
+    'sent-texts',
     'injected',
     'silent-replies',
     'empty-replies',

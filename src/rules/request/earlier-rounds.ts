@@ -28,7 +28,7 @@ export function earlierRounds(
   const { prunedToolResults, frozenToolResults } = storedView(branch);
   const hashes = new Map(frozenToolResults?.map((frozen) => [frozen?.key, frozen?.sourceHash]));
   const turn = isNewTurn ? [] : branch.slice(branch.findLastIndex(({ message }) => opensTurn(message)) + 1);
-  const isOfThisTurn = turn.some((entry) => markerIn(entry)?.prunedToolResults);
+  const isOfThisTurn = turn.some((entry) => markerIn(entry)?.view ?? markerIn(entry)?.patch);
   const [uncut, changed, lapsed] = [new Map<number, Message>(), new Set<number>(), new Set<string>()];
   for (const [at, { stored, sent, changes }] of live.entries()) {
     if (changes.some(({ step }) => step === 'old-images')) {
@@ -36,5 +36,5 @@ export function earlierRounds(
       else if (!isOfThisTurn) lapsed.add(resultKey(sent));
     } else if (changes.some(({ step }) => step === 'stored-cuts')) uncut.set(at, { ...sent, content: stored?.content });
   }
-  return { uncut, changed, marks: prunedToolResults?.flatMap((mark) => (mark && !lapsed.has(mark.key) ? mark : [])) };
+  return { uncut, changed, marks: prunedToolResults?.filter(({ key }) => !lapsed.has(key)) };
 }

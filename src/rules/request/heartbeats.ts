@@ -2,7 +2,7 @@ import { isRecord } from '../../model/lenient.ts';
 import { blocksOf, isThinking, type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { HEARTBEAT_REPLY, isNoReply } from '../turns/calls.ts';
 import { isRuntimeContext } from '../turns/speakers.ts';
-import { type Edit, isHistory, type Step } from './step.ts';
+import { type Edit, isHistory, type Pending, type Step } from './step.ts';
 import { bindsThinkingToPrompt } from './thinking.ts';
 
 const MOST_OTHER_CHARS = 300;
@@ -37,7 +37,10 @@ export const dropQuietHeartbeats: Step = (messages, setting) => {
   const { rules } = setting;
   // Runtime context that stays in the history keeps its turn there too.
   const counts = (message: Message): boolean => !isRuntimeContext(message) || bindsThinkingToPrompt(setting);
-  const history = messages.filter(isHistory).map(({ message }) => message);
+  // A heartbeat is known by its label, which its prompt has replaced by now.
+  const labelled = ({ message, entry }: Pending): Message =>
+    message.__openclaw?.modelPromptProjection?.text === textOf(message.content) ? (entry?.message ?? message) : message;
+  const history = messages.filter(isHistory).map(labelled);
   const starts = history.flatMap(({ role }, at) => (role === 'user' ? at : []));
   return starts.flatMap((start, turn) => {
     if (!rules.wakeLabel.test(textOf(history[start]?.content).trim())) return [];

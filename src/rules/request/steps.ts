@@ -25,7 +25,7 @@ import {
 } from './thinking.ts';
 import { pairToolCalls, plainForeignIds, plainToolIds, rewordMissingResults } from './tool-calls.ts';
 import { dropUnanswered, foldUnanswered, limitHistory, mergeReplies, mergeUsers } from './turns.ts';
-import { addLocalTimes, addSenderBlocks, nameSpeakers, stampTimes } from './user-text.ts';
+import { addLocalTimes, addSenderBlocks, nameSpeakers, stampTimes, useSentTexts } from './user-text.ts';
 
 /** Pruning is the one step not listed here: it has gates to report as well, so `buildRequest` runs it itself. */
 export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
@@ -68,6 +68,7 @@ export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
   'total-cap': capTotal,
   'unsent-cap': capUnsent,
   'runtime-context': settleRuntimeContext,
+  'sent-texts': useSentTexts,
   'local-times': addLocalTimes,
   'speaker-names': nameSpeakers,
   'sender-blocks': addSenderBlocks,

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/schema.ts';
-import { blocksOf, type Message } from '../../model/message.ts';
+import { blocksOf, type Message, textBlock } from '../../model/message.ts';
 import { QUOTED_CHAT } from '../envelope.ts';
 import { kindOf } from '../keys.ts';
 import { isHistory, rewriteEach, type Step } from './step.ts';
@@ -30,6 +30,15 @@ const afterStamp = (message: Message, block: string): Message =>
   mapTexts(message, (text, isFirst) => {
     const stamp = STAMP.exec(text)?.[0] ?? '';
     return isFirst && !text.startsWith(block, stamp.length) ? stamp + block + text.slice(stamp.length) : text;
+  });
+
+export const useSentTexts: Step = (messages) =>
+  rewriteEach(messages, 'edited', 'is sent as the gateway rewrote it', ({ message }) => {
+    const { version, text } = message.__openclaw?.modelPromptProjection ?? {};
+    if (version !== 1 || text === undefined) return undefined;
+    const blocks = blocksOf(message.content);
+    const first = blocks.findIndex(({ type }) => type === 'text');
+    return { ...message, content: blocks.toSpliced(Math.max(0, first), first < 0 ? 0 : 1, textBlock(text)) };
   });
 
 const formats = new Map<string | undefined, Intl.DateTimeFormat>();

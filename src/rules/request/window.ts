@@ -1,6 +1,7 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { type Message, messageSchema, textBlock } from '../../model/message.ts';
 import { isRuntimeContext } from '../turns/speakers.ts';
+import { lapsedPromptUpdates } from './pinned-prompt.ts';
 import type { Pending } from './step.ts';
 
 export const isBoundary = ({ type }: Entry): boolean => type === 'compaction' || type === 'reset';
@@ -31,7 +32,13 @@ function messageOf(entry: Entry): Message | undefined {
     case 'custom_message':
       return isRuntimeContext(entry)
         ? undefined
-        : { role: 'custom', customType: entry.customType, content: entry.content, timestamp: entryTime(entry) };
+        : {
+            role: 'custom',
+            customType: entry.customType,
+            content: entry.content,
+            timestamp: entryTime(entry),
+            ...(entry.excludeFromContext === true && { excludeFromContext: true }),
+          };
     default:
       return undefined;
   }
@@ -53,8 +60,10 @@ export function windowOf(branch: readonly Entry[], { withRuntimeContext = false 
   const boundary = branch[at];
   const firstKept = branch.findIndex(({ id }) => id !== undefined && id === boundary?.firstKeptEntryId);
   const kept = firstKept < 0 ? [] : branch.slice(firstKept, at).filter((entry) => !isBoundary(entry));
+  const lapsed = lapsedPromptUpdates(branch, at);
   const aged = (entries: Entry[], age: Pending['age']): Pending[] =>
     entries.flatMap((entry) => {
+      if (lapsed.has(entry)) return [];
       const message = messageOf(entry) ?? (withRuntimeContext && runtimeContextIn(entry));
       return message ? { entry, message, age } : [];
     });

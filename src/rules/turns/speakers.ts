@@ -19,7 +19,7 @@ export interface Utterance {
   mayBePasted?: boolean;
 }
 
-const OPERATOR_CLIENTS = /^(cli|gateway-client|webchat(-ui)?|openclaw-(control-ui|tui|macos|ios|android))$/;
+const OPERATOR_CLIENTS = /^(cli|gateway-(client|owner)|webchat(-ui)?|openclaw-(control-ui|tui|macos|ios|android))$/;
 
 const EVENT_SENDERS = /^(heartbeat|cron-event|exec-event)$/;
 /** These count even inside an envelope, since a scheduled turn borrows the last sender's. */
@@ -62,6 +62,7 @@ function speakerOf(message: Message, text: string, sender: Sender | undefined): 
     return source.includes('cron') ? 'cron' : source.includes('heartbeat') ? 'heartbeat' : 'system';
   }
   const who = sender?.id ?? sender?.name ?? '';
+  if (record?.senderIdentity?.type === 'profile') return 'operator';
   if (record?.senderId !== undefined) return OPERATOR_CLIENTS.test(who) ? 'operator' : 'person';
   const isEvent = EVENT_SENDERS.test(who);
   const automatic = (sender && !isEvent ? SCHEDULED_TEXTS : AUTOMATIC_TEXTS).find(([, shape]) => shape.test(text));

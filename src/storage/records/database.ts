@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { epochMs, lenient, parseJson, text } from '../../model/lenient.ts';
 import type { CronJob, FailedSend, JobRun, Records } from '../../model/records.ts';
-import { Database } from '../sqlite/database.ts';
+import { Database, requireHere } from '../sqlite/database.ts';
 import { queryArrivals, querySends } from './inbox.ts';
 import { configChangeIn, jobIn, jobRunIn, pairingRequestIn } from './shapes.ts';
 import { inJson, Tables } from './tables.ts';
@@ -114,7 +114,7 @@ function unreportedRuns(tables: Tables): Records['unreportedRuns'] {
 function using<T>(file: string, read: (tables: Tables) => T): T {
   const database = new Database(file);
   try {
-    database.schema();
+    requireHere(database);
     return read(new Tables(database));
   } finally {
     database.close();

@@ -1,8 +1,12 @@
 import { asFailure } from '../../model/errors.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { NEWER, NEWER_WORDS, newerForm } from '../../model/newer.ts';
 import type { Database } from '../sqlite/database.ts';
 import { asText, type Parameter } from '../sqlite/driver.ts';
 import { DATABASE_BUSY } from '../sqlite/failures.ts';
+
+/** Every release that was checked makes these at its first start. */
+const ALWAYS_THERE = ['channel_ingress_events', 'delivery_queue_entries', 'cron_jobs'];
 
 type Kinds = Record<string, 'text' | 'number'>;
 type RowOf<Columns extends Kinds> = { [Name in keyof Columns]?: Columns[Name] extends 'text' ? string : number };
@@ -22,7 +26,10 @@ export class Tables {
   ): RowOf<Columns>[] {
     const { database } = this;
     try {
-      if (!database.has(table)) return [];
+      if (!database.has(table)) {
+        if (ALWAYS_THERE.includes(table) && database.isNewer()) throw newerForm('It is stored', 'it is not found');
+        return [];
+      }
       const selected = Object.entries(columns).flatMap(([name, kind]) => {
         if (!database.has(table, name)) return [];
         return `${kind === 'text' ? asText(name) : `CASE WHEN typeof(${name}) IN ('integer', 'real') THEN ${name} + 0.0 END`} AS "${name}"`;
@@ -35,7 +42,7 @@ export class Tables {
       const { code, message } = asFailure(error, database.file);
       if (code === DATABASE_BUSY) throw error;
       const what = `the gateway's table ${table}`;
-      const why = /no such column|syntax error/.test(message) ? `The layout of ${table} is not known.` : message;
+      const why = code === NEWER || /syntax error/.test(message) ? `Its layout is ${NEWER_WORDS}.` : message;
       if (!this.unread.some((known) => known.what === what)) this.unread.push({ what, why });
       return [];
     }

@@ -14,7 +14,7 @@ const BLOCK_BYTES = 32 * 1024;
 const WINDOW_BYTES = 32 * 2 ** 20;
 
 /** JSONL that can only be read from its start: a file or a blob, compressed or not. */
-interface Packed {
+export interface Packed {
   file: string;
   isCompressed: boolean;
   /** Stands in for the file. */

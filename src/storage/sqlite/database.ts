@@ -1,5 +1,7 @@
 import fs from 'node:fs';
-import { asFailure } from '../../model/errors.ts';
+import { asFailure, Failure } from '../../model/errors.ts';
+import { isUnchecked } from '../../model/release.ts';
+import { STORE_ELSEWHERE } from '../../model/source.ts';
 import { elapsedMs } from '../../model/time.ts';
 import { decode, fileVersion } from '../files.ts';
 import { type Approach, approachTo, connect } from './connect.ts';
@@ -109,6 +111,19 @@ export class Database {
     return this.all<{ release: string | null }>(sql)[0]?.release ?? undefined;
   }
 
+  /** A later release than any that was checked has written it. That decides nothing but what to call the unreadable. */
+  isNewer(): boolean {
+    return isUnchecked(this.release());
+  }
+
+  /** The engine, such as PostgreSQL, to which OpenClaw has moved this store. Only a note of that is left here. */
+  movedTo(): string | undefined {
+    if (!this.has('openclaw_engine_anchor')) return undefined;
+    const engine = asText(this.columnOrNull('openclaw_engine_anchor', 'engine'));
+    const [anchor] = this.all<{ name: string | null }>(`SELECT ${engine} AS name FROM openclaw_engine_anchor`);
+    return /^postgres/i.test(anchor?.name ?? '') ? 'PostgreSQL' : 'another kind of database';
+  }
+
   /** Differs after every commit by another process, and when the file is replaced. */
   version(): string {
     this.checkedAt = -Infinity;
@@ -166,4 +181,11 @@ export class Database {
     this.noteLocked(this.isLocked);
     return this.opened;
   }
+}
+
+export function requireHere(database: Database): void {
+  const engine = database.movedTo();
+  if (!engine) return;
+  const message = `What ${database.file} held is in ${engine}, and only the gateway can read it there.`;
+  throw new Failure(STORE_ELSEWHERE, message, 'Start the gateway, or name it with --gateway.');
 }

@@ -1,4 +1,5 @@
 import { asFailure, Failure } from '../../model/errors.ts';
+import { NEWER, NEWER_WORDS } from '../../model/newer.ts';
 
 export const DATABASE_BUSY = 'database-busy';
 
@@ -10,8 +11,8 @@ export function databaseFailure(error: unknown, file: string): Failure {
     return new Failure(DATABASE_BUSY, `${file} is locked by another program.`, 'Try again in a moment.');
   }
   if (/no such (table|column)/.test(cause)) {
-    const hint = 'If OpenClaw was upgraded, update clawscope. Otherwise run "openclaw doctor".';
-    return new Failure('unknown-schema', `${file} has a layout that is not known (${cause}).`, hint);
+    const hint = 'Update clawscope. If OpenClaw was not upgraded, run "openclaw doctor".';
+    return new Failure(NEWER, `${file} has a layout ${NEWER_WORDS} (${cause}).`, hint);
   }
   if (/disk image is malformed|malformed database schema|not a database|file is empty/.test(cause)) {
     const fix = 'Stop the gateway, then run "openclaw doctor" or restore the file from a backup.';

@@ -1,5 +1,6 @@
 import type { Finding } from '../../model/finding.ts';
-import { parseRow, type Session } from '../../model/session.ts';
+import { newerForm } from '../../model/newer.ts';
+import { parseRow, type Row, type Session } from '../../model/session.ts';
 import { agentOfKey, closingIdOf } from '../../rules/keys.ts';
 import { mistypedFields } from '../mistyped-fields.ts';
 import type { Database } from './database.ts';
@@ -35,10 +36,16 @@ const sessionIn = (store: string, agentId: string, key: string, row: Session['ro
   row,
 });
 
+/** Later releases store only a run's outcome, so one that is under way has a start and nothing else. */
+function withRunStatus(row: Row): Row {
+  const { status, startedAt, endedAt = 0 } = row;
+  return status === undefined && startedAt !== undefined && endedAt < startedAt ? { ...row, status: 'running' } : row;
+}
+
 export function selectRows(database: Database, agentId: string, from: string, ...parameters: Parameter[]): NodeRow[] {
   const validity = database.columnOrNull('session_nodes', 'entry_valid');
   // Put together as text, since json_array would parse each entry once more.
-  const tuple = `concat('[', session_nodes.rowid, ',', octet_length(entry_json), ',', json_quote(session_key), ',',
+  const tuple = `concat('[', session_nodes.rowid, ',', ifnull(octet_length(entry_json), 0), ',', json_quote(session_key), ',',
     ifnull(${validity}, 0), iif(json_valid(entry_json), ',' || ${WITHOUT_BULK}, ''), ']')`;
   const sql = `SELECT ${asText('group_concat(tuple)')} AS json
     FROM (SELECT ${tuple} AS tuple FROM ${from})`;
@@ -49,8 +56,12 @@ export function selectRows(database: Database, agentId: string, from: string, ..
   return selected.map(([id, bytes, key, validity, stored]) => {
     if (stored !== undefined && validity === NOT_AN_ENTRY) return { id, bytes, key };
     const row = parseRow(stored);
-    const session = row && sessionIn(file, agentId, key, row);
+    const session = row && sessionIn(file, agentId, key, withRunStatus(row));
     if (session) return { id, bytes, key, session, problem: mistypedFields(stored, session) };
+    if (database.isNewer()) {
+      const { code, message, hint: fix } = newerForm(`The row of ${key} may be`, 'that session is missing');
+      return { id, bytes, key, problem: { code, severity: 'error', message, fix, file, sessionKey: key } };
+    }
     const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
     return { id, bytes, key, problem: { code: 'corrupt-row', severity: 'error', ...text, file, sessionKey: key } };
   });

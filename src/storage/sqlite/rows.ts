@@ -2,15 +2,18 @@ import { isSameItems } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { isSameJson } from '../../model/lenient.ts';
+import { NEWER } from '../../model/newer.ts';
 import { isSameRow, type Session } from '../../model/session.ts';
 import type { Listing, ListScope } from '../../model/source.ts';
+import { STORE_ELSEWHERE } from '../../model/source.ts';
 import { breathe, elapsedMs } from '../../model/time.ts';
 import type { Database } from './database.ts';
+import { requireHere } from './database.ts';
 import { DATABASE_BUSY } from './failures.ts';
 import { lookUp } from './lookup.ts';
 import { type NodeRow, selectOutlines, selectRows, selectRowsAbout } from './row-queries.ts';
 
-const NEWEST_KNOWN_SCHEMA = 23;
+const LAST_CHECKED_SCHEMA = 23;
 const PAGE_ROWS = 80;
 /** Commits need not come in the order of their times, and one may change a row without moving its time. */
 const ALWAYS_REREAD = 20;
@@ -44,6 +47,7 @@ export class RowReader {
     const problems: Finding[] = [];
     try {
       if (this.database.exists()) {
+        requireHere(this.database);
         await this.update();
         problems.push(...this.schemaNote());
       } else this.forget();
@@ -51,8 +55,8 @@ export class RowReader {
       const { code, message, hint: fix } = asFailure(error, file);
       // A lock passes, and the sessions should not blink away meanwhile.
       if (code !== DATABASE_BUSY) this.read = undefined;
-      const isDamaged = code === 'corrupt-store';
-      problems.push({ code: isDamaged ? code : 'unreadable-file', severity: 'error', message, fix, file });
+      const hasOwnCode = ['corrupt-store', NEWER, STORE_ELSEWHERE].includes(code);
+      problems.push({ code: hasOwnCode ? code : 'unreadable-file', severity: 'error', message, fix, file });
     }
     const earlier = this.listing.problems.filter(({ sessionKey }) => sessionKey === undefined);
     if (this.hasChanged || !isSameJson(problems, earlier)) this.publish(problems);
@@ -78,9 +82,9 @@ export class RowReader {
   private schemaNote(): Finding[] {
     const { file } = this.database;
     const version = this.database.schema();
-    if (version <= NEWEST_KNOWN_SCHEMA) return [];
-    const message = `${file} has schema ${version}, and ${NEWEST_KNOWN_SCHEMA} is the newest known. Its sessions read well, but something new may be missed.`;
-    return [{ code: 'newer-schema', severity: 'info', message, fix: 'Update clawscope.', file }];
+    if (version <= LAST_CHECKED_SCHEMA) return [];
+    const message = `${file} has schema ${version}, and clawscope was checked up to ${LAST_CHECKED_SCHEMA}. Its sessions read well, but something new may be missed.`;
+    return [{ code: NEWER, severity: 'info', message, fix: 'Update clawscope.', file }];
   }
 
   private async update(): Promise<void> {

@@ -8,13 +8,14 @@ import { breathe } from '../../model/time.ts';
 import { namesIn } from '../files.ts';
 import { parseTranscriptName } from '../jsonl/names.ts';
 import { archivedTranscript } from './archive.ts';
-import { Database } from './database.ts';
+import { Database, requireHere } from './database.ts';
 import { asBuffer, asText, type Bytes, type Parameter } from './driver.ts';
 import { lookUp } from './lookup.ts';
 import { poll } from './poll.ts';
 import { selectOutlines } from './row-queries.ts';
 import { RowReader } from './rows.ts';
-import { DatabaseTables, queryPromptReports } from './tables.ts';
+import { DatabaseTables, queryPromptReports, querySnapshots } from './tables.ts';
+import { queryTrajectory } from './trajectory.ts';
 import { DatabaseTranscript } from './transcript.ts';
 import { WaitingReader } from './waiting.ts';
 
@@ -63,11 +64,15 @@ export class SqliteSource implements SessionSource {
     this.tables = new DatabaseTables(this.database, places.archives);
   }
 
-  /** Earlier releases have this file too, without sessions in it. `lost`: its schema should have them. */
-  sessionTable(): 'present' | 'absent' | 'lost' | 'unreadable' {
+  /** Earlier releases have this file too, without sessions in it. `lost`: it is of none of those. */
+  sessionTable(): 'present' | 'absent' | 'lost' | 'moved' | 'unreadable' {
+    const { database } = this;
     try {
-      if (this.database.has('session_nodes')) return 'present';
-      return this.database.schema() >= FIRST_SCHEMA_WITH_SESSIONS ? 'lost' : 'absent';
+      if (database.has('session_nodes')) return 'present';
+      if (database.movedTo()) return 'moved';
+      const isStrange =
+        database.schema() === 0 && database.all('SELECT 1 AS one FROM sqlite_schema LIMIT 1').length > 0;
+      return isStrange || database.schema() >= FIRST_SCHEMA_WITH_SESSIONS ? 'lost' : 'absent';
     } catch {
       return 'unreadable';
     }
@@ -85,7 +90,7 @@ export class SqliteSource implements SessionSource {
   async fullRow(key: string): Promise<unknown> {
     const sql = `SELECT ${asText('entry_json')} AS json FROM session_nodes WHERE session_key = ? AND json_valid(entry_json)`;
     const [row] = this.database.all<{ json: string }>(sql, key);
-    return row && JSON.parse(row.json);
+    return row && { ...JSON.parse(row.json), ...querySnapshots(this.database, key) };
   }
 
   promptReports(since: number, signal?: AbortSignal): Promise<Map<string, PromptReport | undefined>> {
@@ -107,6 +112,7 @@ export class SqliteSource implements SessionSource {
 
   async allTranscripts(): Promise<Transcript[]> {
     if (!this.database.exists()) return [];
+    requireHere(this.database);
     // Fails once, where each transcript would fail alike.
     this.database.all('SELECT seq FROM transcript_events LIMIT 0');
     const current = new Map(
@@ -130,12 +136,8 @@ export class SqliteSource implements SessionSource {
     return windows.map((window) => this.earlier(window));
   }
 
-  async trajectory({ row }: Session, { holding, most, since = 0 }: WantedEvents): Promise<string[]> {
-    const table = 'trajectory_runtime_events';
-    if (!this.database.has(table, 'session_id', 'created_at', 'event_json')) return [];
-    const sql = `SELECT ${asText('event_json')} AS json FROM ${table}
-      WHERE session_id = ? AND created_at >= ? AND instr(event_json, ?) ORDER BY created_at DESC LIMIT ${most}`;
-    return this.database.all<{ json: string }>(sql, row.sessionId ?? '', since, holding).map(({ json }) => json);
+  trajectory({ row }: Session, wanted: WantedEvents): Promise<string[]> {
+    return queryTrajectory(this.database, row.sessionId ?? '', wanted);
   }
 
   async waitingInput(): Promise<Map<string, WaitingMessage[]>> {

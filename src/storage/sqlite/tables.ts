@@ -13,11 +13,30 @@ const REPORTED_ROWS = 200;
 const MEASURABLE = `SELECT ${asText('name')} AS name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'auth%'
   AND name NOT LIKE 'sqlite%' AND sql NOT LIKE 'CREATE VIRTUAL%' AND sql NOT LIKE '%WITHOUT ROWID%'`;
 
-const REPORT_PATHS = REPORT_FIELDS.map((field) => `'$.systemPromptReport.${field}'`).join();
+const SNAPSHOTS = 'session_entry_snapshots';
 const UPDATED = 'SELECT rowid AS id FROM session_nodes WHERE updated_at >= ?';
-const REPORTS = `SELECT ${asText('session_key')} AS key,
-    CASE WHEN json_valid(entry_json) THEN ${asText(`json_extract(entry_json, ${REPORT_PATHS})`)} END AS json
-  FROM ${lookUp('session_nodes', 'rowid')}`;
+
+const hasSnapshots = (database: Database): boolean => database.has(SNAPSHOTS, 'session_key', 'field', 'value_json');
+
+/** The bulky fields of a row, where a release keeps them apart. They win over those in the row. */
+export function querySnapshots(database: Database, key: string): object {
+  const sql = `SELECT ${asText('field')} AS field, ${asText('value_json')} AS json FROM ${SNAPSHOTS}
+    WHERE session_key = ? AND json_valid(value_json)`;
+  const rows = hasSnapshots(database) ? database.all<{ field: string; json: string }>(sql, key) : [];
+  return Object.fromEntries(rows.map(({ field, json }) => [field, JSON.parse(json)]));
+}
+
+function reportsQuery(database: Database): string {
+  const fieldsOf = (column: string, root: string): string =>
+    `CASE WHEN json_valid(${column}) THEN json_extract(${column}, ${REPORT_FIELDS.map((field) => `'${root}.${field}'`)}) END`;
+  const apart = hasSnapshots(database)
+    ? `(SELECT ${fieldsOf('value_json', '$')} FROM ${SNAPSHOTS} s
+        WHERE s.session_key = session_nodes.session_key AND field = 'systemPromptReport')`
+    : 'NULL';
+  return `SELECT ${asText('session_key')} AS key,
+      ${asText(`coalesce(${apart}, ${fieldsOf('entry_json', '$.systemPromptReport')})`)} AS json
+    FROM ${lookUp('session_nodes', 'rowid')}`;
+}
 
 const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
@@ -31,7 +50,7 @@ export async function queryPromptReports(
   const ids = database.all<{ id: number }>(UPDATED, since).map(({ id }) => id);
   for (let start = 0; start < ids.length; start += REPORTED_ROWS) {
     const rows = database.all<{ key: string; json: string | null }>(
-      REPORTS,
+      reportsQuery(database),
       `[${ids.slice(start, start + REPORTED_ROWS)}]`,
     );
     for (const { key, json } of rows) reports.set(key, parse(json ?? ''));

@@ -1,6 +1,7 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { NEWER_LINE, newerEntries } from '../../model/newer.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
 import { NEWLINE } from '../files.ts';
 import { oversizedLine, storedLine } from '../lines.ts';
@@ -9,7 +10,7 @@ import { type ColdTranscript, coldTranscript } from './cold.ts';
 import type { Database } from './database.ts';
 import { asBuffer, type Bytes } from './driver.ts';
 import { poll } from './poll.ts';
-import { decompressEntry } from './zstd.ts';
+import { decompressEntry, isZstd } from './zstd.ts';
 
 const PAGE_ROWS = 32;
 const RUN_ROWS = 64;
@@ -23,29 +24,38 @@ type Event = { seq: number; bytes?: Buffer };
 /** `stored` holds the entries, each on a line. `lengths` gives the bytes of each, and for a frame those of its text too. */
 type Run = { stored: Bytes | null; lengths: string | null; largest: number | null; next: number | null };
 
-function eventOf({ seq, size, json, zstd }: EventRow): Event {
+type Decoder = (frame: Buffer, size: number) => Buffer;
+
+function eventOf({ seq, size, json, zstd }: EventRow, decoded: Decoder): Event {
   if ((size ?? 0) > LIMITS.transcriptLineBytes) return { seq };
-  return { seq, bytes: json ? asBuffer(json) : decompressEntry(zstd ? asBuffer(zstd) : Buffer.alloc(0), size ?? 0) };
+  return {
+    seq,
+    bytes: json?.byteLength ? asBuffer(json) : decoded(zstd ? asBuffer(zstd) : Buffer.alloc(0), size ?? 0),
+  };
 }
 
 /** The run as JSONL, with its frames decoded. */
-function linesOf(stored: Buffer, lengths: (number | [frame: number, text: number])[]): Buffer {
+function linesOf(stored: Buffer, lengths: (number | [frame: number, text: number])[], decoded: Decoder): Buffer {
   const parts: Buffer[] = [];
   let [copied, at] = [0, 0];
   for (const length of lengths) {
     if (typeof length === 'number') at += length + 1;
     else {
       const end = at + length[0];
-      parts.push(stored.subarray(copied, at), decompressEntry(stored.subarray(at, end), length[1]));
+      parts.push(stored.subarray(copied, at), decoded(stored.subarray(at, end), length[1]));
       [copied, at] = [end, end + 1];
     }
   }
   return Buffer.concat([...parts, stored.subarray(copied), LINE_END]);
 }
 
+const withoutNewerLines = (bytes: Buffer): Buffer =>
+  Buffer.from(bytes.toString('latin1').replaceAll(`${NEWER_LINE}\n`, '\n'), 'latin1');
+
 /** The rows of one session id in `transcript_events`, or in cold storage. Positions are their `seq`. */
 export class DatabaseTranscript implements Transcript {
   readonly file: string;
+  private hasNewer = false;
 
   constructor(
     private readonly database: Database,
@@ -65,8 +75,8 @@ export class DatabaseTranscript implements Transcript {
   }
 
   size(): number | undefined {
-    const sql = `SELECT sum(${this.sizeColumn()} + 1) AS size FROM transcript_events WHERE session_id = ?`;
-    return this.database.all<{ size: number | null }>(sql, this.sessionId)[0]?.size ?? this.cold()?.size;
+    const sql = `SELECT sum(ifnull(${this.sizeColumn()}, 0) + 1) AS size FROM transcript_events WHERE session_id = ?`;
+    return this.cold()?.size ?? this.database.all<{ size: number | null }>(sql, this.sessionId)[0]?.size ?? undefined;
   }
 
   async *backward(before?: number): AsyncGenerator<StoredLine[]> {
@@ -77,16 +87,33 @@ export class DatabaseTranscript implements Transcript {
     }
   }
 
+  /** Entries in a newer form fail the scan, but only after it has had all the others. */
   async *chunks(): AsyncGenerator<Chunk> {
+    const cold = this.cold();
+    this.hasNewer = false;
+    for await (const chunk of cold?.chunks() ?? this.hotChunks()) {
+      this.hasNewer ||= cold !== undefined && chunk.bytes?.includes(NEWER_LINE) === true;
+      yield this.hasNewer && chunk.bytes ? { bytes: withoutNewerLines(chunk.bytes) } : chunk;
+    }
+    if (this.hasNewer) throw newerEntries(this.sessionKey);
+  }
+
+  private *hotChunks(): Generator<Chunk> {
     for (let from: number | null = 0; from !== null; ) {
       const { stored, lengths, largest, next } = this.run(from);
-      if (from === 0 && lengths === null && next === null) return yield* this.cold()?.chunks() ?? [];
       if ((largest ?? 0) > BATCH_BYTES) yield* this.entryByEntry(from);
       else if (lengths !== null)
-        yield { bytes: linesOf(stored ? asBuffer(stored) : Buffer.alloc(0), JSON.parse(`[${lengths}]`)) };
+        yield { bytes: linesOf(stored ? asBuffer(stored) : Buffer.alloc(0), JSON.parse(`[${lengths}]`), this.decoded) };
       from = next;
     }
   }
+
+  /** A row with no text that is known here has it somewhere else. */
+  private readonly decoded: Decoder = (frame, size) => {
+    if (isZstd(frame) || (frame.length > 0 && !this.database.isNewer())) return decompressEntry(frame, size);
+    this.hasNewer = true;
+    return Buffer.from(NEWER_LINE);
+  };
 
   watch(onChange: () => void): Unsubscribe {
     let [version, tip] = ['', ''];
@@ -115,8 +142,8 @@ export class DatabaseTranscript implements Transcript {
   private run(from: number): Run {
     const [frame, size] = [this.optional('event_zstd'), this.sizeColumn()];
     const sql = `SELECT max(${size}) AS largest,
-        CAST(group_concat(iif(${size} > ${BATCH_BYTES}, '', coalesce(event_json, ${frame}, '')), char(10)) AS BLOB) AS stored,
-        group_concat(coalesce(octet_length(event_json), json_array(ifnull(octet_length(${frame}), 0), ifnull(${size}, 0)))) AS lengths,
+        CAST(group_concat(iif(${size} > ${BATCH_BYTES}, '', coalesce(nullif(event_json, ''), ${frame}, '')), char(10)) AS BLOB) AS stored,
+        group_concat(coalesce(nullif(octet_length(event_json), 0), json_array(ifnull(octet_length(${frame}), 0), ifnull(${size}, 0)))) AS lengths,
         (SELECT min(seq) FROM transcript_events WHERE session_id = ? AND seq >= ?) AS next
       FROM transcript_events WHERE session_id = ? AND seq >= ? AND seq < ?`;
     const [{ sessionId }, end] = [this, from + RUN_ROWS];
@@ -141,7 +168,7 @@ export class DatabaseTranscript implements Transcript {
       const batch: Event[] = [];
       let size = 0;
       for (const row of page) {
-        batch.push(eventOf(row));
+        batch.push(eventOf(row, this.decoded));
         size += row.size ?? 0;
         if (size < BATCH_BYTES && row !== page.at(-1)) continue;
         yield batch.splice(0);
@@ -157,7 +184,7 @@ export class DatabaseTranscript implements Transcript {
   }
 
   private sizeColumn(): string {
-    return `coalesce(octet_length(event_json), ${this.optional('event_utf8_bytes')})`;
+    return `coalesce(nullif(octet_length(event_json), 0),  ${this.optional('event_utf8_bytes')})`;
   }
 
   private cold(): ColdTranscript | undefined {

@@ -9,19 +9,28 @@ type Waiting = WaitingMessage & { key: string };
 const field = (column: string, path: string): string =>
   `CASE WHEN json_valid(${column}) THEN ${asText(`json_extract(${column}, '${path}')`)} END`;
 
+/** Input that someone has called off is not lost. */
+const ON_PURPOSE = "'user-stop', 'delete', 'reset', 'revoked'";
+
 /** What gateway clients have sent. A collected message keeps its row, marked as consumed. */
 function fromClients(agent: Database): Waiting[] {
   const table = 'session_pending_inputs';
   if (!agent.has(table)) return [];
   const unconsumed = agent.has(table, 'consumed_event_id') ? 'AND consumed_event_id IS NULL' : '';
-  const rows = agent.all<{ key: string; acceptedAt: number; isStranded: number; content: string | null }>(
-    `SELECT ${asText('session_key')} AS key, accepted_at AS acceptedAt, state = 'interrupted' AS isStranded,
+  const endCause = agent.columnOrNull(table, 'end_cause');
+  const rows = agent.all<
+    Record<'content' | 'endCause', string | null> & { key: string; acceptedAt: number; state: string }
+  >(
+    `SELECT ${asText('session_key')} AS key, accepted_at AS acceptedAt, ${asText('state')} AS state,
+       ${asText(endCause)} AS endCause,
        CASE WHEN json_valid(message_json) THEN ${asText("message_json -> '$.content'")} END AS content
-     FROM ${table} WHERE state IN ('queued', 'interrupted') ${unconsumed} ORDER BY seq`,
+     FROM ${table} WHERE (state IN ('queued', 'interrupted') OR ${endCause} NOT IN (${ON_PURPOSE})) ${unconsumed}
+     ORDER BY seq`,
   );
-  return rows.map(({ key, acceptedAt, isStranded, content }) => {
+  return rows.map(({ key, acceptedAt, state, endCause: cause, content }) => {
     const text = textOf(contentSchema.parse(JSON.parse(content ?? 'null')));
-    return { key, text, from: 'operator', acceptedAt, ...(isStranded ? { isStranded: true } : {}) };
+    const ending = state === 'queued' && !cause ? {} : { isStranded: true, endCause: cause ?? undefined };
+    return { key, text, from: 'operator', acceptedAt, ...ending };
   });
 }
 

@@ -25,6 +25,8 @@ function decodeNatively(frame: Buffer, size: number, target: Buffer): boolean {
   return false;
 }
 
+export const isZstd = (frame: Buffer): boolean => frame.length >= 4 && frame.readUInt32LE(0) === 0xfd2fb528;
+
 const UNDECODABLE = '(a compressed entry that cannot be decoded)';
 
 /** The text of an entry, which is recorded as `size` bytes long, or a note that is no JSON. */
@@ -32,7 +34,7 @@ export function decompressEntry(frame: Buffer, size: number): Buffer {
   const text = Buffer.allocUnsafe(Math.max(0, size) + 1);
   try {
     if (size > 0 && decodeNatively(frame, size, text)) return text.subarray(0, size);
-    return frame.length > 0 ? Buffer.from(decompress(frame)) : Buffer.from(UNDECODABLE);
+    return Buffer.from(decompress(frame));
   } catch {
     return Buffer.from(UNDECODABLE);
   }

@@ -83,6 +83,7 @@ export function breakdownLines(preview: Preview, width: number): Line[] {
   };
   const remarks = [
     overhead?.source !== 'engine' &&
+      overhead?.source !== 'transcript' &&
       `System prompt and tool schemas are not on disk: ${overhead ? source[overhead.source] : 'their size is unknown'}.`,
     `${request.model.provider}/${request.model.id}: window ${SOURCE_WORDS[request.model.windowSource]}, cache retention ${request.model.cache.retention}.`,
     lastCall?.time &&

@@ -87,7 +87,8 @@ export function fixedPromptPage({ standing }: Preview, use: FixedPromptUse, widt
     parts.length > 0
       ? [...wrapped(verdictLines(use)), [], ...partLines(use, width), ...wrapped(snippetLines(use))]
       : say("This session's row has no report of its system prompt. OpenClaw writes one with each turn.");
-  if (standing) return [...breakdown, [], ...standingLines(standing, width)];
+  if (standing && (standing.sections.length > 0 || !recorded))
+    return [...breakdown, [], ...standingLines(standing, width)];
   if (recorded)
     return [
       ...breakdown,

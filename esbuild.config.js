@@ -41,7 +41,7 @@ const { metafile } = await build({
   jsx: 'automatic',
   legalComments: 'eof',
   define: { 'process.env.NODE_ENV': '"production"' },
-  external: ['react-devtools-core', 'libsql', 'bufferutil', 'utf-8-validate'],
+  external: ['@pydantic/genai-prices', 'react-devtools-core', 'libsql', 'bufferutil', 'utf-8-validate'],
   banner: { js: 'import{createRequire as requireFrom}from"node:module";const require=requireFrom(import.meta.url);' },
   plugins: [inkTable, inkText],
   metafile: true,

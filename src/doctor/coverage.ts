@@ -76,10 +76,13 @@ export function coverageOf({ installation, records, findings, account, memoryPro
   const checked = config.length > 0 ? [] : ['the config'];
   if (!installation.can.readFiles) {
     const files = {
-      what: 'transcripts, senders, queues, memory and disk use',
+      what: 'damage in transcripts, who shares a session, memory and disk use',
       why: "The gateway's API does not serve them.",
     };
-    return { checked: [`the rows of ${sessions}`, ...checked], unchecked: [...unread(findings), ...config, files] };
+    return {
+      checked: [`the rows and latest turns of ${sessions}`, ...checked, 'the end of the log'],
+      unchecked: [...unread(findings), ...config, ...later, files, ...account.unchecked],
+    };
   }
   return {
     checked: [

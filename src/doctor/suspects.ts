@@ -21,7 +21,8 @@ export async function suspectsAmong(
   const { installation, since, records, clues } = evidence;
   const earliest = since - LONGEST_RUN_MS;
   const sendFailedAt = clues.all.find(({ role }) => role === 'send-failed')?.at ?? Infinity;
-  const isOnRecord = everyone || records.arrivals.length > 0 || records.failedSends.length > 0;
+  const isOnRecord =
+    everyone || !installation.can.readFiles || records.arrivals.length > 0 || records.failedSends.length > 0;
   const replaced = isOnRecord ? undefined : await evidence.replaced();
   const isSuspect = ({ session, turns }: CheckedSession): boolean => {
     const { updatedAt = 0, pendingFinalDelivery } = session.row;

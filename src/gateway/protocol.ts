@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { boolean, epochMs, lenient, number, text } from '../model/lenient.ts';
-import { messageSchema } from '../model/message.ts';
+import { messageSchema, senderRecordSchema } from '../model/message.ts';
 import { rowSchema } from '../model/session.ts';
 
 export const PROTOCOL = 4;
@@ -53,7 +53,16 @@ export const toolEventSchema = z.looseObject({
 
 const shownMessageSchema = messageSchema.extend({
   idempotencyKey: text,
-  __openclaw: lenient(z.looseObject({ id: text, seq: number, kind: text, idempotencyKey: text, truncated: boolean })),
+  __openclaw: lenient(
+    senderRecordSchema.extend({
+      id: text,
+      seq: number,
+      recordTimestampMs: epochMs,
+      kind: text,
+      idempotencyKey: text,
+      truncated: boolean,
+    }),
+  ),
 });
 
 const pendingSchema = z.looseObject({ runId: text, state: text, acceptedAt: epochMs, message: lenient(messageSchema) });
@@ -82,6 +91,21 @@ const approvalSchema = z.looseObject({
   request: z.looseObject({ sessionKey: text, command: text }),
   createdAtMs: epochMs,
   expiresAtMs: epochMs,
+});
+const sessionUsageSchema = z.looseObject({
+  dailyBreakdown: listOf(
+    z.looseObject({ date: z.string(), input: number, output: number, cacheRead: number, cacheWrite: number }),
+  ),
+  dailyModelUsage: listOf(
+    z.looseObject({
+      date: z.string(),
+      provider: text,
+      model: text,
+      tokens: z.number(),
+      cost: number,
+      count: z.number(),
+    }),
+  ),
 });
 const changedSchema = z.looseObject({ entry: lenient(rowSchema) });
 
@@ -149,6 +173,34 @@ export const ANSWERS = {
     channelAccounts: z.record(z.string(), listOf(accountSchema)),
     partial: boolean,
     warnings: lenient(z.array(z.string())),
+  }),
+  'sessions.usage': z.looseObject({
+    sessions: listOf(z.looseObject({ key: z.string(), usage: lenient(sessionUsageSchema) })),
+    cacheStatus: lenient(z.looseObject({ status: text })),
+  }),
+  'sessions.search': z.looseObject({
+    results: listOf(
+      z.looseObject({
+        sessionKey: z.string(),
+        messageId: text,
+        role: z.string(),
+        timestamp: epochMs,
+        snippet: z.string(),
+      }),
+    ),
+    truncated: boolean,
+  }),
+  'logs.tail': z.looseObject({ lines: z.array(z.string()), cursor: number, truncated: boolean }),
+  'cron.runs': z.looseObject({ entries: listOf(z.looseObject({ jobId: z.string() })) }),
+  'audit.list': z.looseObject({
+    events: listOf(
+      z.looseObject({ action: z.string(), status: z.string(), sessionKey: z.string(), occurredAt: z.number() }),
+    ),
+  }),
+  health: z.looseObject({
+    deliveryQueues: lenient(
+      z.looseObject({ failed: listOf(z.looseObject({ queueName: z.string(), count: z.number() })) }),
+    ),
   }),
   'exec.approval.list': listOf(approvalSchema),
   'diagnostics.lanes': z.looseObject({ lanes: listOf(laneSchema) }),

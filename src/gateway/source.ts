@@ -1,4 +1,5 @@
 import { asFailure } from '../model/errors.ts';
+import type { Served } from '../model/served.ts';
 import type { Session } from '../model/session.ts';
 import type { Listing, SessionSource, Transcript, Unsubscribe } from '../model/source.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
@@ -7,6 +8,7 @@ import { Cached } from './cached.ts';
 import type { GatewayClient } from './client.ts';
 import { isTurnEnding } from './events.ts';
 import type { ListedRow } from './protocol.ts';
+import { GatewayAnswers } from './served.ts';
 import { fetchSessionRow } from './session.ts';
 import { GatewayTranscript } from './transcript.ts';
 
@@ -22,6 +24,7 @@ export class GatewaySource implements SessionSource {
   readonly kind = 'gateway';
   readonly can = { readFiles: false, takeEngineWrites: false };
   readonly agentId = DEFAULT_AGENT;
+  readonly served: Served;
   private listing: Listing = { sessions: [], problems: [] };
   /** Resolves once `known` is complete. */
   private readonly listed: Cached<void>;
@@ -37,6 +40,7 @@ export class GatewaySource implements SessionSource {
     readonly client: GatewayClient,
     readonly location: string,
   ) {
+    this.served = new GatewayAnswers(client, location);
     this.listed = new Cached(
       client,
       () => this.listAll(),

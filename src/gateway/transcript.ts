@@ -20,7 +20,11 @@ const idOf = (message: ShownMessage | undefined): string | undefined =>
 
 function lineOf(message: ShownMessage, parent: ShownMessage | undefined, position: number): StoredLine {
   const boundary = BOUNDARIES.find((kind) => kind === message.__openclaw?.kind);
-  const links = { id: idOf(message), parentId: idOf(parent) ?? null, timestamp: message.timestamp };
+  const links = {
+    id: idOf(message),
+    parentId: idOf(parent) ?? null,
+    timestamp: message.__openclaw?.recordTimestampMs ?? message.timestamp,
+  };
   return parseLine(JSON.stringify({ type: boundary ?? 'message', ...links, ...(!boundary && { message }) }), position);
 }
 

@@ -4,7 +4,7 @@ import { type Block, textBlock } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
 import { isOnOwnEndpoint, type Model } from '../rules/model.ts';
 import { CACHE_MARKS, toAnthropic } from '../rules/request/anthropic.ts';
-import { type Cutoff, type Protocol, withoutHeadersIn } from './provider.ts';
+import { type Cutoff, NO_TIMEOUT, type Protocol, withoutHeadersIn } from './provider.ts';
 
 /** Thinking counts against the limit, and can take most of it. */
 const THINKING_MAX_TOKENS = 32_000;
@@ -40,6 +40,7 @@ export const callAnthropic: Protocol = async ({ baseUrl, apiKey = 'none', header
   const { model, system, messages, tools, signal, onText } = call;
   const client = new Anthropic({
     ...{ baseURL: baseUrl, apiKey, authToken: null, fetch, logLevel: 'off', maxRetries: 0, streamIdleTimeout: null },
+    timeout: NO_TIMEOUT,
     // The SDK sends a bearer token only, which compatible servers may not read.
     defaultHeaders: {
       ...(model.provider !== 'anthropic' && withoutHeadersIn('ANTHROPIC_CUSTOM_HEADERS', apiKey)),

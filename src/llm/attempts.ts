@@ -14,11 +14,22 @@ const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 5 * MINUTE;
 const DEFAULT_SILENCE_SECONDS = 120;
 
+type Dispatcher = { dispatch(options: object, handler: unknown): boolean };
+
+/** Node's `fetch` gives up after 300 s of silence, whatever `timeoutSeconds` says. This is its dispatcher without that. */
+const patient: Dispatcher = {
+  dispatch: (options, handler) =>
+    (Reflect.get(globalThis, Symbol.for('undici.globalDispatcher.1')) as Dispatcher).dispatch(
+      { ...options, headersTimeout: 0, bodyTimeout: 0 },
+      handler,
+    ),
+};
+
 /** Any byte counts as a sign of life, a ping included. */
 const fetchNoting =
   (onBytes: () => void): typeof fetch =>
   async (url, init) => {
-    const response = await fetch(url, init);
+    const response = await fetch(url, { ...init, dispatcher: patient as RequestInit['dispatcher'] });
     if (!response.ok || !response.body) return response;
     const noting = new TransformStream({
       transform(bytes, stream) {

@@ -42,7 +42,8 @@ export const callOllama: Protocol = async ({ baseUrl, apiKey, headers, fetch }, 
     model: model.id,
     messages: [{ role: 'system', content: system }, ...messages.map(wireMessage)],
     tools: unlessEmpty(tools.map((tool) => ({ type: 'function', function: tool }))),
-    options: { num_ctx: model.window, num_predict: model.maxTokens },
+    // A guess could make it take more memory than the machine has. Without a size it takes its own.
+    options: { num_ctx: model.windowSource === 'config' ? model.window : undefined, num_predict: model.maxTokens },
     truncate: false,
     stream: true,
   });

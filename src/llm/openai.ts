@@ -3,7 +3,7 @@ import { own } from '../model/lenient.ts';
 import { type Message, textBlock, textOf, toolCallsOf } from '../model/message.ts';
 import { isOnOwnEndpoint, type Model } from '../rules/model.ts';
 import { dataUrlOf, ENDED_EARLY, imagesOf, parsedArguments, resultText, toolCallBlock } from './blocks.ts';
-import { type Cutoff, type Protocol, withoutHeadersIn } from './provider.ts';
+import { type Cutoff, NO_TIMEOUT, openAiUsage, type Protocol, withoutHeadersIn } from './provider.ts';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
 
@@ -42,7 +42,7 @@ export function openAiClient(
 ): OpenAI {
   const isOpenAi = provider === 'openai';
   return new OpenAI({
-    ...{ baseURL: baseUrl, apiKey, fetch, maxRetries: 0, logLevel: 'off' },
+    ...{ baseURL: baseUrl, apiKey, fetch, maxRetries: 0, timeout: NO_TIMEOUT, logLevel: 'off' },
     ...(!isOpenAi && { organization: null, project: null, adminAPIKey: null }),
     defaultHeaders: { ...(!isOpenAi && withoutHeadersIn('OPENAI_CUSTOM_HEADERS', apiKey)), ...headers },
   });
@@ -85,10 +85,11 @@ export const callOpenAi: Protocol = async (endpoint, { model, system, messages, 
   if (finish === undefined) throw new Error(ENDED_EARLY);
 
   const toolCalls = calls.map(({ id, name, json }) => toolCallBlock(id, name, parsedArguments(json)));
-  const cacheRead = usage?.prompt_tokens_details?.cached_tokens ?? 0;
+  // DeepSeek has a name of its own for what it read from the cache.
+  const details = { cached_tokens: Object(usage).prompt_cache_hit_tokens, ...usage?.prompt_tokens_details };
   return {
     content: [...(text || refusal ? [textBlock(text + refusal)] : []), ...toolCalls],
-    usage: { input: (usage?.prompt_tokens ?? 0) - cacheRead, output: usage?.completion_tokens, cacheRead },
+    usage: openAiUsage(usage?.prompt_tokens, usage?.completion_tokens, details),
     cutoff: refusal ? 'refusal' : own(CUTOFFS, finish),
   };
 };

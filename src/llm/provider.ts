@@ -50,6 +50,20 @@ export type Protocol = (endpoint: ProviderEndpoint & { fetch: typeof fetch }, ca
 /** A call that failed for a reason outside clawscope's own files. */
 export class ModelFailure extends Failure {}
 
+/** For an SDK, which would give up after ten minutes. Silence is timed by the caller. */
+export const NO_TIMEOUT = 2 ** 31 - 1;
+
+/** OpenAI counts what it read from its cache, and what it wrote there, among the prompt's tokens. */
+export function openAiUsage(
+  prompt = 0,
+  output = 0,
+  details?: { cached_tokens?: number; cache_write_tokens?: number },
+): Usage {
+  const cacheRead = details?.cached_tokens ?? 0;
+  const cacheWrite = details?.cache_write_tokens ?? 0;
+  return { input: Math.max(0, prompt - cacheRead - cacheWrite), output, cacheRead, cacheWrite };
+}
+
 export const OVERFLOW = 'context-overflow';
 
 /** An SDK adds its maker's headers from this variable to a request for any server. A null takes one out again. */

@@ -1,8 +1,9 @@
 import type OpenAI from 'openai';
-import { type Block, blocksOf, type Message, textBlock, textOf } from '../model/message.ts';
+import { type Block, blocksOf, type Message, phaseOf, textBlock, textOf } from '../model/message.ts';
 import { dataUrlOf, ENDED_EARLY, imagesOf, parsedArguments, resultText, toolCallBlock } from './blocks.ts';
 import { openAiClient } from './openai.ts';
 import type { Cutoff, Protocol } from './provider.ts';
+import { openAiUsage } from './provider.ts';
 
 type Input = OpenAI.Responses.ResponseInputItem;
 type Output = OpenAI.Responses.ResponseOutputItem;
@@ -12,8 +13,9 @@ const API = 'openai-responses';
 /** OpenClaw stores `call id|item id`. */
 const callIdOf = (id = ''): string => id.split('|')[0] ?? '';
 
-function assistantItem({ type, text, id, name = '', arguments: given = {}, thinkingSignature }: Block): Input | [] {
-  if (type === 'text') return text ? { role: 'assistant', content: text } : [];
+function assistantItem(block: Block): Input | [] {
+  const { type, text, id, name = '', arguments: given = {}, thinkingSignature } = block;
+  if (type === 'text') return text ? { role: 'assistant', content: text, phase: phaseOf(block) } : [];
   if (type === 'toolCall')
     return { type: 'function_call', call_id: callIdOf(id), name, arguments: JSON.stringify(given) };
   // Nothing is stored at the provider, so reasoning can go back only with its encrypted content.
@@ -34,7 +36,10 @@ function inputItems(message: Message): Input | Input[] {
 function storedBlocks(item: Output): Block | Block[] {
   switch (item.type) {
     case 'message':
-      return item.content.map((part) => textBlock(part.type === 'refusal' ? part.refusal : part.text));
+      return item.content.map((part) => ({
+        ...textBlock(part.type === 'refusal' ? part.refusal : part.text),
+        ...(item.phase && { textSignature: JSON.stringify({ v: 1, id: item.id, phase: item.phase }) }),
+      }));
     case 'function_call':
       return toolCallBlock(item.call_id, item.name, parsedArguments(item.arguments));
     case 'reasoning': {
@@ -69,8 +74,10 @@ export const callResponses: Protocol = async (endpoint, { model, system, message
   // Some servers leave the output out of the closing event.
   const streamed: Output[] = [];
   let response: OpenAI.Responses.Response | undefined;
+  let isCommentary = false;
   for await (const event of stream) {
-    if (event.type === 'response.output_text.delta') onText(event.delta);
+    if (event.type === 'response.output_item.added') isCommentary = Object(event.item).phase === 'commentary';
+    else if (event.type === 'response.output_text.delta') onText(isCommentary ? '' : event.delta);
     else if (event.type === 'response.output_item.done') streamed.push(event.item);
     else if (event.type === 'error') throw new Error(event.message, { cause: event });
     else if (event.type === 'response.failed')
@@ -80,10 +87,10 @@ export const callResponses: Protocol = async (endpoint, { model, system, message
   if (!response) throw new Error(ENDED_EARLY);
   const { usage } = response;
   const output = response.output?.length ? response.output : streamed;
-  const cacheRead = usage?.input_tokens_details?.cached_tokens ?? 0;
+
   return {
     content: output.flatMap(storedBlocks),
-    usage: { input: (usage?.input_tokens ?? 0) - cacheRead, output: usage?.output_tokens, cacheRead },
+    usage: openAiUsage(usage?.input_tokens, usage?.output_tokens, usage?.input_tokens_details),
     cutoff: cutoffOf(response, output),
     api: API,
   };

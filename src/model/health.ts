@@ -42,7 +42,7 @@ export interface Health {
   /** Turns that wait for someone to approve a command. */
   approvals?: number;
   /** Absent when no call of today has a price. `isPartial` when some have none, or were not read. */
-  spentToday?: { dollars: number; isPartial: boolean };
+  spentToday?: { dollars: number; isPartial: boolean; isListPrice?: boolean };
 }
 
 /** A gateway is deaf for several seconds during its first turn, or a large write. */

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { boolean, epochMs, lenient, number, text } from './lenient.ts';
+import { boolean, epochMs, lenient, number, parseJson, text } from './lenient.ts';
 import { savedNumber } from './saved-numbers.ts';
 
 /** `text`, `image`, `thinking`, `toolCall`, or a type this version has never met. */
@@ -26,7 +26,7 @@ const usageSchema = z.looseObject({
 });
 
 /** Where OpenClaw records a sender since 2026.7. The embedded engine records it there too. */
-const senderRecordSchema = z.looseObject({
+export const senderRecordSchema = z.looseObject({
   senderId: lenient(z.union([z.string(), z.number()])),
   senderName: text,
   senderUsername: text,
@@ -77,6 +77,16 @@ export function textOf(content: Content): string {
   if (content?.length === 1 && content[0]?.type === 'text') return content[0].text ?? '';
   return (content ?? []).flatMap((block) => (block.type === 'text' ? (block.text ?? '') : [])).join('\n');
 }
+
+/** OpenAI's models mark what they say on the way to an answer. It is stored where OpenClaw stores it. */
+export function phaseOf({ textSignature }: Block): 'commentary' | 'final_answer' | undefined {
+  const { phase } = Object(typeof textSignature === 'string' && parseJson(textSignature));
+  return phase === 'commentary' || phase === 'final_answer' ? phase : undefined;
+}
+
+/** What is meant for the person. */
+export const answerIn = (content: Content): string =>
+  textOf(blocksOf(content).filter((block) => phaseOf(block) !== 'commentary')) || textOf(content);
 
 export const toolCallsOf = (message: Message): Block[] =>
   blocksOf(message.content).filter(({ type }) => type === 'toolCall');

@@ -2,6 +2,7 @@ import type { StoredLine } from './entry.ts';
 import type { Finding } from './finding.ts';
 import type { PromptReport } from './prompt-report.ts';
 import type { WaitingMessage } from './queue.ts';
+import type { Served } from './served.ts';
 import type { Session } from './session.ts';
 
 /** A name to show. What a source can do is in its `can` and `files`. */
@@ -93,6 +94,7 @@ export interface SessionSource {
   readonly can: Abilities;
   readonly files?: StoreFiles;
   readonly tables?: StoreTables;
+  readonly served?: Served;
   readonly agentId: string;
   /** The store file, database file or URL. */
   readonly location: string;

@@ -4,8 +4,9 @@ import { fold, own } from '../model/lenient.ts';
 import type { Message } from '../model/message.ts';
 import { rosterOf } from './agents.ts';
 import { type CacheSetting, cacheSettingOf } from './models/cache.ts';
+import { type Listed, listedModel } from './models/catalogue.ts';
 import { chosenModel, type ModelUser } from './models/choice.ts';
-import { type Prices, tableEntry } from './models/table.ts';
+import { type Prices, windowBudgetOf } from './models/table.ts';
 import type { Profile } from './profiles/profile.ts';
 
 type ProviderSettings = NonNullable<NonNullable<Settings['models']>['providers']>[string];
@@ -50,9 +51,15 @@ export function configuredPrices(settings: Settings, provider: string, id: strin
   return input + output > 0 ? { input, output, cacheRead, cacheWrite } : undefined;
 }
 
-/** The table's, unless the config says that the model is free. */
-export const listedPrices = (settings: Settings, provider: string, id: string): Prices | undefined =>
-  listing(settings, provider, id)[1]?.cost ? undefined : tableEntry(id)?.prices;
+const OWN_HOST =
+  /^(localhost|\[::1\]|(127|10|192\.168|172\.(1[6-9]|2\d|3[01])|100)\.[\d.]+|[^.]+|.*\.(local|lan|internal|ts\.net))$/;
+
+/** A cost of zero in the config means free. For a server on the internet it is only what onboarding fills in. */
+export function listedUnlessFree(settings: Settings, provider: string, id: string): Listed | undefined {
+  const [{ baseUrl = '' } = {}, model] = listing(settings, provider, id);
+  const isHosted = URL.canParse(baseUrl) && !OWN_HOST.test(new URL(baseUrl).hostname);
+  return model?.cost && !isHosted ? undefined : listedModel(provider, id);
+}
 
 function windowFor(
   { agentId, row, served }: ModelUser,
@@ -61,16 +68,19 @@ function windowFor(
   { pruning: { readsModelTokens, capsWindow } }: Profile,
 ): Pick<Model, 'window' | 'windowSource'> {
   const [, listed] = listing(settings, provider, id);
-  const tabled = tableEntry(id);
+  const budget = windowBudgetOf(id);
   const told = served?.find((one) => fold(one.provider) === provider && one.id === id)?.window ?? 0;
   const known: [WindowSource, number | undefined][] = [
     ['config', (readsModelTokens && listed?.contextTokens) || listed?.contextWindow],
-    ['gateway', tabled?.isBudget && told > tabled.window ? undefined : told],
+    ['gateway', budget && told > budget ? undefined : told],
     // A row has the window of its last turn's model.
     ['row', (row.model ?? id) === id ? row.contextTokens : undefined],
-    ['table', tabled?.window],
   ];
-  const [windowSource = 'guess', window = GUESSED_WINDOW] = known.find(([, tokens = 0]) => tokens > 0) ?? [];
+  const fromList = (): [WindowSource, number] => {
+    const tokens = budget ?? listedModel(provider, id)?.window;
+    return tokens ? ['table', tokens] : ['guess', GUESSED_WINDOW];
+  };
+  const [windowSource, window = 0] = known.find(([, tokens = 0]) => tokens > 0) ?? fromList();
   const agent = rosterOf(settings).find((one) => one.id === agentId);
   const cap = capsWindow && (agent?.contextTokens ?? settings.agents?.defaults?.contextTokens);
   return typeof cap === 'number' && cap > 0 && cap < window

@@ -8,6 +8,7 @@ import { toNode } from '../config/tree.ts';
 import { NotFound, Refusal } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { parseRules } from '../model/release.ts';
+import type { Served } from '../model/served.ts';
 import type { Session } from '../model/session.ts';
 import type { Abilities, Listing, ListScope, SessionSource, StorageKind, Transcript } from '../model/source.ts';
 import { STORE_ELSEWHERE } from '../model/source.ts';
@@ -175,6 +176,9 @@ export function requireFiles(installation: Installation): void {
   const reason = whyNoFiles(installation);
   if (reason) throw new Refusal('needs-files', reason, NO_FILES_HINT);
 }
+
+/** For an installation that cannot read files. */
+export const servedBy = ({ sources }: Installation): Served => sources.find(({ served }) => served)?.served as Served;
 
 /** The agent that a new session belongs to. */
 export function chosenAgent({ options, config, profile }: Installation): string {

@@ -64,7 +64,7 @@ const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
   },
 ];
 
-const FILE_ACTIONS = [OPEN_SEARCH, OPEN_USAGE, OPEN_MEMORY, ...SHARE_ACTIONS].map(
+const FILE_ACTIONS = [OPEN_MEMORY, ...SHARE_ACTIONS].map(
   (action): Action<AppScope> => ({
     ...action,
     disabledReason: (scope) => whyNoFiles(scope.installation) ?? action.disabledReason?.(scope),
@@ -73,7 +73,7 @@ const FILE_ACTIONS = [OPEN_SEARCH, OPEN_USAGE, OPEN_MEMORY, ...SHARE_ACTIONS].ma
 
 const APP_GROUPS: readonly KeyGroup<AppScope>[] = [
   { title: 'Control', actions: CONTROL_ACTIONS },
-  { title: 'Inspect', actions: [OPEN_DESCRIBE, ...INSPECT_ACTIONS, ...FILE_ACTIONS] },
+  { title: 'Inspect', actions: [OPEN_DESCRIBE, ...INSPECT_ACTIONS, OPEN_SEARCH, OPEN_USAGE, ...FILE_ACTIONS] },
   { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
 ];
 

@@ -47,7 +47,11 @@ export function healthLines({ gateway, failing, approvals, spentToday }: Health,
     !!approvals && span(`${approvals} to approve`, 'warn'),
   ]);
   const spent = spentToday
-    ? line(faint('today '), `${spentToday.isPartial ? '≥' : ''}${dollars(spentToday.dollars)}`)
+    ? line(
+        faint('today '),
+        `${spentToday.isPartial ? '≥' : ''}${dollars(spentToday.dollars)}`,
+        spentToday.isListPrice && faint(' list'),
+      )
     : [];
   return [
     [full, all, failed, spent],

@@ -1,5 +1,5 @@
+import type { Hit, Snippet } from '../inspect/search/hit.ts';
 import type { MemoryHit } from '../inspect/search/memory-search.ts';
-import type { Hit, Snippet } from '../inspect/search/search.ts';
 import type { Transcript } from '../model/source.ts';
 import { roleName } from './context/rows.ts';
 import { dateTime, grouped, shortKey } from './format.ts';

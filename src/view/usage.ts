@@ -1,7 +1,6 @@
 import type { Grouping, Spending, UsageReport } from '../inspect/usage/usage.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
 import { DAY } from '../model/time.ts';
-import { TABLE_DATE } from '../rules/models/table.ts';
 import { compact, shortKey } from './format.ts';
 import { clip, fit, type Table, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
@@ -27,8 +26,9 @@ const FIGURES: readonly Figure[] = [
   { title: 'COST', width: 11, from: 0, of: costText },
 ];
 
-function costText({ cost, unpricedCalls, unreportedCalls }: Spending): string {
-  return cost === null ? '-' : `${unpricedCalls + unreportedCalls > 0 ? '≥' : ''}${dollars(cost)}`;
+function costText({ cost, unpricedCalls, unreportedCalls, subscriptionCost }: Spending): string {
+  if (cost === null) return '-';
+  return `${unpricedCalls + unreportedCalls > 0 ? '≥' : ''}${dollars(cost)}${subscriptionCost > 0 ? '*' : ''}`;
 }
 
 /** The `count` days that end with the last one on which anything was spent. */
@@ -95,13 +95,18 @@ export function usageSummary(report: UsageReport, width: number): Line[] {
 }
 
 /** What the totals leave out or assume. */
-export function usageNotes({ total, skipped, note }: UsageReport, width: number): Line[] {
-  const { calls, unpricedCalls, unreportedCalls, listPricedCalls } = total;
+export function usageNotes({ total, model, skipped, uncounted, note }: UsageReport, width: number): Line[] {
+  const { calls, unpricedCalls, unreportedCalls, listPricedCalls, priceLists, subscriptionCost } = total;
+  const unpriced = model.flatMap((one) => (one.unpricedCalls > 0 ? one.name : [])).slice(0, 3);
   const remarks = [
-    unpricedCalls > 0 && `No price is recorded or configured for ${counted(unpricedCalls, 'call')}.`,
+    subscriptionCost > 0 &&
+      `* ${dollars(subscriptionCost)} of this ran on a subscription: that is its list price, not a bill.`,
+    unpricedCalls > 0 &&
+      `No price is known for ${counted(unpricedCalls, 'call')} to ${unpriced.join(', ')}. Give its cost under models.providers.`,
     listPricedCalls > 0 &&
-      `No cost is recorded for ${counted(listPricedCalls, 'call')}: list prices of ${TABLE_DATE} stand in.`,
+      `No cost is recorded for ${counted(listPricedCalls, 'call')}, so list prices stand in: ${priceLists.join('; ')}.`,
     unreportedCalls > 0 && `The provider reported no usage for ${counted(unreportedCalls, 'call')}.`,
+    ...(calls > 0 ? uncounted : []),
   ];
   return [
     ...(calls > 0 ? [] : [line(note ?? 'No model call is recorded.')]),

@@ -1,15 +1,15 @@
-import { costOf } from '../../inspect/usage/paid-calls.ts';
 import { fold } from '../../model/lenient.ts';
 import { promptTokens } from '../../model/message.ts';
 import { dollars, grouped } from '../../model/numbers.ts';
 import { DAY, HOUR, roughDuration } from '../../model/time.ts';
 import { chosenModel } from '../../rules/models/choice.ts';
+import { costOf } from '../../rules/models/cost.ts';
 import { type SessionCheck, spotOf, utcMinute } from './check.ts';
 
 export const idleBurn: SessionCheck = ({ installation: { config }, digest: { history } }) => {
   if (!history.idleBurn) return undefined;
   const { first, count, by, provider, model, usage } = history.idleBurn;
-  const cost = costOf({ role: 'assistant', provider, model, usage }, config.settings).cost;
+  const cost = costOf({ role: 'assistant', provider, model, usage }, config).cost;
   const since = first.at === undefined ? '' : ` since ${utcMinute(first.at)}`;
   const price = cost === undefined ? 'no price is recorded' : dollars(cost);
   return {

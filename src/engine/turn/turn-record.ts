@@ -2,7 +2,7 @@ import { raiseMaxTokens } from '../../llm/failures.ts';
 import { ModelFailure } from '../../llm/provider.ts';
 import type { Failure } from '../../model/errors.ts';
 import type { Item, Outcome } from '../../model/inbox.ts';
-import { type Message, promptTokens, textOf, toolCallsOf } from '../../model/message.ts';
+import { answerIn, type Message, promptTokens, toolCallsOf } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { Row } from '../../model/session.ts';
 import { isModelReply, isSuccessfulCall } from '../../rules/turns/calls.ts';
@@ -14,7 +14,7 @@ const KEPT = 'The message is kept in the history.';
 export const answeredBy = (answer: Message | undefined, { id }: Item, { sessionId }: Row): Outcome => ({
   status: 'done',
   sessionId,
-  reply: textOf(answer?.content),
+  reply: answerIn(answer?.content),
   traceId: id,
   ...(answer?.stopReason === 'length' && {
     note: `The reply was cut off by max_tokens. ${raiseMaxTokens(answer.provider ?? '')}`,
@@ -67,7 +67,7 @@ export async function recordTurn(
     return { status: 'aborted', sessionId, note: `The turn was aborted. ${KEPT}` };
   }
   const answers = replies.filter((reply) => toolCallsOf(reply).length === 0);
-  const text = answers.map(({ content }) => textOf(content)).join('\n\n');
+  const text = answers.map(({ content }) => answerIn(content)).join('\n\n');
   files.log('turn.completed', item, { inputTokens, outputTokens, text });
   return answeredBy(answers.at(-1), item, row);
 }

@@ -3,7 +3,7 @@ import { parseJson } from '../../model/lenient.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
 import { decode, NEWLINE } from '../../storage/files.ts';
-import type { Installation } from '../../storage/installation.ts';
+import { type Installation, servedBy } from '../../storage/installation.ts';
 import { chunksBackward } from '../../storage/line-reader.ts';
 import { watchFiles } from '../../storage/watch.ts';
 import { type LogFile, logFiles, logPlaces } from './files.ts';
@@ -14,7 +14,8 @@ import { type Subject, subjectOf } from './subject.ts';
 const RECHECK_MS = SECOND;
 
 /** The gateway's notes of calls that only read, such as clawscope's own. */
-export const POLLING = /res ✓ (?:health|status|[\w.]+\.(?:list|get|status|history|describe|lanes|(?:un)?subscribe)) /;
+export const POLLING =
+  /res ✓ (?:health|status|[\w.]+\.(?:list|get|status|history|describe|lanes|tail|runs|usage|search|(?:un)?subscribe)) /;
 const LOGGED_AT = /"(?:ts|date|time)":"(\d{4}-[^"]+)"/;
 
 /** The lines of a chunk, or only those that hold a match, newest first. */
@@ -53,6 +54,8 @@ interface LogQuery {
 export class LogReader {
   /** By inode, the offset up to which a file has been read. */
   private offsets?: Map<number, number>;
+  /** How far a gateway has served its log. */
+  private cursor?: number;
   private readonly subject?: Subject;
   /** The last read left out older events, because of the limit. */
   isCut = false;
@@ -66,6 +69,7 @@ export class LogReader {
 
   /** The events since the last read, oldest first. */
   async read(signal?: AbortSignal): Promise<LogEvent[]> {
+    if (!this.installation.can.readFiles) return this.readServed();
     const limit = this.offsets ? Infinity : this.query.limit;
     const logs = logFiles(this.installation, this.query.isOwnOnly ? 'clawscope' : undefined);
     this.isCut = false;
@@ -83,6 +87,29 @@ export class LogReader {
     return all.slice(-limit);
   }
 
+  private async readServed(): Promise<LogEvent[]> {
+    const { matching, limit, since = -Infinity } = this.query;
+    const isFirst = this.cursor === undefined;
+    const { lines, cursor, isCut } = await servedBy(this.installation).log(this.cursor);
+    this.cursor = cursor;
+    this.isCut = isCut && !(firstTimeIn(Buffer.from(lines[0] ?? '')) < since);
+    const events: LogEvent[] = [];
+    // Asking for the log is logged, and would keep it growing.
+    for (const text of lines
+      .toReversed()
+      .filter((line) => (matching?.test(line) ?? true) && !line.includes('res ✓ logs.tail')))
+      events.push(...this.eventIn(text, events.at(-1)));
+    return events.slice(0, isFirst ? limit : undefined).reverse();
+  }
+
+  /** A line without a time of its own takes that of the `later` one. */
+  private eventIn(text: string, later: LogEvent | undefined): LogEvent[] {
+    const { subject, query } = this;
+    if (subject?.mayBeIn(text) === false || query.except?.test(text)) return [];
+    const event = parseLogLine(text, later);
+    return [(subject ? subject.claim(event) : event) ?? []].flat();
+  }
+
   watch(onChange: () => void): Unsubscribe {
     const timer = setInterval(onChange, RECHECK_MS);
     const files = logFiles(this.installation).flatMap(([newest]) => newest?.file ?? []);
@@ -95,6 +122,8 @@ export class LogReader {
 
   /** Why a read found nothing. */
   whyEmpty(): string {
+    if (!this.installation.can.readFiles)
+      return "Nothing fits in the log's last megabyte, which is all that a gateway serves.";
     if (logFiles(this.installation).flat().length === 0) {
       const places = logPlaces(this.installation).map(({ file }) => file);
       return `No log yet. Looked for ${places.join(', ')}.`;
@@ -113,7 +142,7 @@ export class LogReader {
     signal?: AbortSignal,
   ): AsyncGenerator<LogEvent> {
     const { subject } = this;
-    const { matching, since = -Infinity, except } = this.query;
+    const { matching, since = -Infinity } = this.query;
     let later: LogEvent | undefined;
     for (const { file, inode, size, printedAt } of files) {
       let at = printedAt;
@@ -130,9 +159,9 @@ export class LogReader {
             const printed = parseConsoleLine(text, at);
             at = printed.at;
             if (printed.event && !subject) yield printed.event;
-          } else if ((subject?.mayBeIn(text) ?? true) && !except?.test(text)) {
-            later = parseLogLine(text, later);
-            const event = subject ? subject.claim(later) : later;
+          } else {
+            const [event] = this.eventIn(text, later);
+            later = event ?? later;
             if (event) yield event;
           }
         }

@@ -3,8 +3,9 @@ import { groupedBy } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
 import { isSameJson } from '../../model/lenient.ts';
 import type { PromptReport } from '../../model/prompt-report.ts';
-import type { Session } from '../../model/session.ts';
+import type { Row, Session } from '../../model/session.ts';
 import { MINUTE } from '../../model/time.ts';
+import { hasHadTurn } from '../../rules/lifecycle.ts';
 import { fileVersion } from '../../storage/files.ts';
 import { chosenAgent, type Installation } from '../../storage/installation.ts';
 import { workspaceOf } from '../../storage/workspace.ts';
@@ -51,7 +52,7 @@ export class BootstrapReader {
     const version = this.versionOf(installation);
     const files = this.agents.flatMap((agentId) =>
       bootstrapFilesOf(installation, agentId, byAgent.get(agentId) ?? [], ({ store, key, row }) =>
-        row.systemPromptReport ? this.reports.get(store)?.get(key) : undefined,
+        mayHaveReport(row, store) ? this.reports.get(store)?.get(key) : undefined,
       ),
     );
     this.known = { files, problem, config, version };
@@ -67,7 +68,7 @@ export class BootstrapReader {
   /** True if any differs from what was known. */
   private async readReports({ sources }: Installation, changed: Set<Session>, signal?: AbortSignal): Promise<boolean> {
     const reporting = groupedBy(
-      [...changed].filter(({ row }) => row.systemPromptReport),
+      [...changed].filter(({ row, store }) => mayHaveReport(row, store)),
       ({ store }) => store,
     );
     let hasChanged = false;
@@ -87,4 +88,9 @@ export class BootstrapReader {
     }
     return hasChanged;
   }
+}
+
+/** A database may keep it apart from the row. */
+function mayHaveReport(row: Row, store: string): boolean {
+  return Boolean(row.systemPromptReport) || (store.endsWith('.sqlite') && hasHadTurn(row));
 }

@@ -1,7 +1,8 @@
 import type { Usage } from '../../model/message.ts';
 import type { Model } from '../../rules/model.ts';
 import { CACHE_PRICE_FACTORS, cachesLikeAnthropic } from '../../rules/models/cache.ts';
-import { type Prices, tableEntry } from '../../rules/models/table.ts';
+import { listedModel } from '../../rules/models/catalogue.ts';
+import type { Prices } from '../../rules/models/table.ts';
 
 export type PriceSource = 'config' | 'recorded' | 'table' | 'guess';
 
@@ -18,11 +19,11 @@ function chargedRate(usages: readonly (Usage | undefined)[], kind: keyof Prices)
   return usage && ((usage.cost?.[kind] ?? 0) / (usage[kind] ?? 1)) * 1e6;
 }
 
-/** The config's, else what these calls were charged, else the table's. */
+/** The config's, else what these calls were charged, else list prices. */
 function findPrices(model: Model, usages: readonly (Usage | undefined)[]): SourcedPrices {
   if (model.prices) return { prices: model.prices, priceSource: 'config' };
   const [input, read, write] = (['input', 'cacheRead', 'cacheWrite'] as const).map((kind) => chargedRate(usages, kind));
-  const listed = tableEntry(model.id)?.prices;
+  const listed = (input || write) && read ? undefined : listedModel(model.provider, model.id)?.pricesAt(0);
   if (!input && !write && listed) return { prices: listed, priceSource: 'table' };
   const premium = cachesLikeAnthropic(model) ? CACHE_PRICE_FACTORS.write : 1;
   const base = input ?? (write ? write / premium : GUESSED_INPUT_PRICE);

@@ -5,7 +5,8 @@ import { type MemoryFile, readMemoryText } from '../memory/files.ts';
 import { listWorkspaceFiles } from '../memory/memory.ts';
 import type { Sifting } from '../transcripts/sifting.ts';
 import { finderFor } from './finder.ts';
-import { type Query, type Snippet, snippetAround } from './search.ts';
+import type { Query, Snippet } from './hit.ts';
+import { snippetAround } from './hit.ts';
 
 /** The first match in one line of a memory or bootstrap file. */
 export interface MemoryHit {
@@ -25,7 +26,7 @@ function linesOf(file: string, { onSkipped }: Sifting): string[] {
 
 export async function searchMemory(installation: Installation, query: Query, job: Sifting): Promise<MemoryHit[]> {
   const { text, isRegex, limit = Infinity } = query;
-  const files = limit > 0 ? listWorkspaceFiles(installation, job.onSkipped) : [];
+  const files = limit > 0 && installation.can.readFiles ? listWorkspaceFiles(installation, job.onSkipped) : [];
   if (files.length === 0) return [];
   const finder = await finderFor(text, isRegex);
   const hits: MemoryHit[] = [];

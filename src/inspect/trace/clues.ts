@@ -140,7 +140,6 @@ export class ClueReader {
   }
 
   private async readOn(installation: Installation, since: number, signal?: AbortSignal): Promise<Clues> {
-    if (!installation.can.readFiles) return NO_CLUES;
     const config = JSON.stringify([installation.config.settings.logging?.file, installation.detection.owner]);
     if (this.log?.config !== config || this.log.since > since + MINUTE) {
       this.log = {
@@ -157,12 +156,15 @@ export class ClueReader {
       this.log.since = since;
       const cut = {
         what: 'the older part of the log',
-        why: `Only its last ${grouped(MOST_CLUES)} telling lines are read.`,
+        why: installation.can.readFiles
+          ? `Only its last ${grouped(MOST_CLUES)} telling lines are read.`
+          : 'A gateway serves only its last megabyte.',
       };
-      if (added.length > 0 || all.length < this.clues.all.length)
+      if (added.length > 0 || reader.isCut || all.length < this.clues.all.length)
         this.clues = new Clues(all, reader.isCut ? [cut] : this.clues.unread);
       const hasLog =
         installation.detection.owner !== 'openclaw' ||
+        !installation.can.readFiles ||
         logFiles(installation, 'openclaw').flat().length > 0 ||
         all.length > 0;
       return hasLog

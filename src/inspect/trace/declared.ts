@@ -8,7 +8,7 @@ import type { Session } from '../../model/session.ts';
 import { HOUR, MINUTE, parseDuration, roughDuration } from '../../model/time.ts';
 import { rosterOf } from '../../rules/agents.ts';
 import { chosenModel } from '../../rules/models/choice.ts';
-import { costOf } from '../usage/paid-calls.ts';
+import { costOf } from '../../rules/models/cost.ts';
 import type { Evidence, StoredTurn } from './evidence.ts';
 
 // What the config declares, set against what ran.
@@ -41,9 +41,9 @@ function spanOf(turns: readonly StoredTurn[]): { from: number; to: number } {
   return { from: times[0] ?? 0, to: times.at(-1) ?? 0 };
 }
 
-function priceOf(turns: readonly StoredTurn[], { settings }: Config): string {
+function priceOf(turns: readonly StoredTurn[], config: Config): string {
   const calls = turns.map(({ closing: { call, usage } }) => ({ role: 'assistant', ...call, usage }));
-  const cost = sumOf(calls, (call) => costOf(call, settings).cost ?? 0);
+  const cost = sumOf(calls, (call) => costOf(call, config).cost ?? 0);
   return cost > 0 ? dollars(cost) : `${grouped(sumOf(calls, ({ usage }) => promptTokens(usage)))} tokens`;
 }
 

@@ -165,6 +165,11 @@ async function fromOtherRecords(turn: StoredTurn, evidence: Evidence, clues: rea
   const waits = evidence.activity.sessions.some(({ key, stalled }) => key === session.key && stalled);
   if (waits && !next)
     return { outcome: 'waiting', cause: 'The process that ran its turn is gone. The next write takes it up again.' };
+  if (!installation.can.readFiles)
+    return {
+      outcome: 'unknown',
+      cause: "The gateway's history shows no reply, but it leaves out a silent or empty one.",
+    };
   const isReported = !next && (row.status === 'running' || row.mainRestartRecovery?.tombstone !== undefined);
   const cause = `${closing.calls > 0 ? 'Its turn broke off after a tool call' : 'It was stored, but no reply was'}, and nothing says why.`;
   return {

@@ -118,7 +118,9 @@ export class ExchangeReader {
     const transcript = transcriptOf(installation, session);
     const name = `${session.store} ${session.key}`;
     const source = `${profile.name} ${transcript.sessionId} ${transcript.file}`;
-    const size = transcript.size();
+    // A gateway does not tell a transcript's size, but its row changes with each turn.
+    const { updatedAt, hasActiveRun } = session.row;
+    const size = installation.can.readFiles ? transcript.size() : hasActiveRun ? undefined : updatedAt;
     const before = this.known.get(name);
     const reusable = before?.source === source && before.since <= since ? before : undefined;
     let known = reusable;
@@ -128,7 +130,7 @@ export class ExchangeReader {
         reusable?.earlier ??
         (tail.isWhole ? await readEarlier((await replaced())(session), profile, since, signal) : []);
       // A fork begins with a copy of its parent's turns.
-      const header = tail.isWhole && !reusable ? await firstEntry(transcript) : undefined;
+      const header = tail.isWhole && !reusable && installation.can.readFiles ? await firstEntry(transcript) : undefined;
       const startedAt = header?.type === 'session' && header.parentSession ? (storedTime(header) ?? 0) : 0;
       const exchanges = tail.exchanges.filter(({ storedAt }) => storedAt >= startedAt);
       known = { ...tail, exchanges, source, size, since, earlier };

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import { asFailure } from '../../model/errors.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { counted } from '../../model/numbers.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
-import { breathe, type Job } from '../../model/time.ts';
+import type { Job } from '../../model/time.ts';
+import { breathe, MINUTE } from '../../model/time.ts';
 import { listedKey } from '../../rules/keys.ts';
 import { closeInstallation, type Installation, openInstallation } from '../../storage/installation.ts';
 import { adapterMark, readOutbox } from '../../storage/outbox.ts';
@@ -25,6 +27,11 @@ export interface TraceQuery extends Job {
   choose?(evidence: Evidence): readonly Session[] | Promise<readonly Session[]>;
 }
 
+/** A gateway tells of no change in its log or its records. */
+const SERVED_EVERY_MS = MINUTE;
+/** Each takes a call or more. */
+const MOST_SERVED_SESSIONS = 100;
+
 /** A row is not touched while its turn runs. */
 export const activeSince = ({ sessions }: Installation, since: number): Session[] =>
   sessions.filter(({ row }) => (row.updatedAt ?? 0) >= since - LONGEST_RUN_MS);
@@ -45,7 +52,8 @@ function withoutStandIns(sessions: readonly Session[], { installation, since }: 
 /** Differs whenever a record or a log does. It never throws: reading them says what is wrong. */
 export function evidenceVersion(installation: Installation): string {
   try {
-    return installation.can.readFiles ? JSON.stringify([recordsVersion(installation), logFiles(installation)]) : '';
+    if (!installation.can.readFiles) return `${Math.floor(Date.now() / SERVED_EVERY_MS)}`;
+    return JSON.stringify([recordsVersion(installation), logFiles(installation)]);
   } catch (error) {
     return asFailure(error).code;
   }
@@ -103,16 +111,18 @@ export class Tracer {
 
   private async judge(chosen: readonly Session[], evidence: Evidence, { signal, onProgress }: Job): Promise<Account> {
     const { installation } = evidence;
-    const sessions = withoutStandIns(chosen, evidence);
+    const all = withoutStandIns(chosen, evidence);
+    const sessions = installation.can.readFiles ? all : all.slice(0, MOST_SERVED_SESSIONS);
     const read: SessionTurns[] = [];
     const unread: Unchecked[] = [];
+    if (sessions.length < all.length)
+      unread.push({
+        what: `the messages of ${counted(all.length - sessions.length, 'older session')}`,
+        why: `Only ${MOST_SERVED_SESSIONS} are fetched from a gateway. Name one.`,
+      });
     for (const session of sessions) {
       try {
-        read.push(
-          installation.can.readFiles
-            ? await this.exchanges.read(evidence, session, signal)
-            : { session, exchanges: [] },
-        );
+        read.push(await this.exchanges.read(evidence, session, signal));
       } catch (error) {
         signal?.throwIfAborted();
         unread.push({ what: `the messages of ${session.key}`, why: asFailure(error).message });

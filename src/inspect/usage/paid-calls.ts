@@ -1,21 +1,20 @@
-import type { Settings } from '../../config/schema.ts';
+import type { Config } from '../../config/config.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import type { Health } from '../../model/health.ts';
-import { fold } from '../../model/lenient.ts';
 import type { Message } from '../../model/message.ts';
-import { sumOf } from '../../model/numbers.ts';
+import { NEWER_LINE } from '../../model/newer.ts';
 import type { Transcript } from '../../model/source.ts';
 import { breathe, DAY, localDay, MINUTE, SECOND } from '../../model/time.ts';
-import { configuredPrices, listedPrices } from '../../rules/model.ts';
-import { CACHE_PRICE_FACTORS } from '../../rules/models/cache.ts';
-import { paidCallIn, TOKEN_KINDS, totalTokensOf } from '../../rules/turns/calls.ts';
+import { type Cost, costOf } from '../../rules/models/cost.ts';
+import { paidCallIn, totalTokensOf } from '../../rules/turns/calls.ts';
 import { Originals, ownerOf } from '../../rules/turns/copies.ts';
+import { utterancesOf } from '../../rules/turns/speakers.ts';
 import { type Starter, spotOfEntry, type Turn, turnAfter } from '../../rules/turns/turn.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import type { SessionChanges } from '../sessions/changes.ts';
 import { everyTranscript, readHeader, type Sifting, sift } from '../transcripts/sifting.ts';
 
-export interface PaidCall {
+export interface PaidCall extends Cost {
   message: Message;
   /** A session key, or the id of a transcript that no key is known for. */
   owner: string;
@@ -26,39 +25,37 @@ export interface PaidCall {
   model: string;
   /** Zero when the provider reported no usage. */
   tokens: number;
-  /** Dollars. Undefined when no price is known, or no usage. */
-  cost?: number;
-  /** Its cost is worked out from the table of list prices. */
-  isListPriced: boolean;
+  /** Where it stands for several, as in a gateway's sums. */
+  count?: number;
+  /** As the message that started its turn names it, if starters were asked for. */
+  channel?: string;
   /** Who started its turn, if that was asked for. */
   startedBy?: Starter;
 }
 
-/** As recorded with the call, or else at the config's prices, or else at the table's. */
-export function costOf(call: Message, settings: Settings): Pick<PaidCall, 'cost' | 'isListPriced'> {
-  const { usage, provider, model = '' } = call;
-  const recorded = usage?.cost?.total || sumOf(TOKEN_KINDS, (kind) => usage?.cost?.[kind] ?? 0);
-  if (recorded > 0) return { cost: recorded, isListPriced: false };
-  const configured = configuredPrices(settings, fold(provider), model);
-  const prices = configured ?? listedPrices(settings, fold(provider), model);
-  if (!prices || totalTokensOf(usage) === 0) return { isListPriced: false };
-  const hourTokens = typeof usage?.cacheWrite1h === 'number' ? usage.cacheWrite1h : 0;
-  const hourPremium = hourTokens * (prices.input * CACHE_PRICE_FACTORS.hourWrite - prices.cacheWrite);
-  const cost = (sumOf(TOKEN_KINDS, (kind) => (usage?.[kind] ?? 0) * prices[kind]) + hourPremium) / 1e6;
-  return { cost, isListPriced: !configured };
-}
-
-function paidCallOf(entry: Entry, transcript: Transcript, settings: Settings): PaidCall | undefined {
-  const message = paidCallIn(entry);
-  if (!message) return undefined;
-  const time = entryTime(entry);
-  const { cost, isListPriced } = costOf(message, settings);
+export function pricedCall(
+  message: Message,
+  owner: string,
+  time: number | undefined,
+  config: Config,
+  count = 1,
+): PaidCall {
   const model = [message.provider, message.model].filter(Boolean).join('/') || 'unknown';
   const tokens = totalTokensOf(message.usage);
-  return { message, owner: ownerOf(transcript), time, day: localDay(time), model, tokens, cost, isListPriced };
+  return { message, owner, time, day: localDay(time), model, tokens, count, ...costOf(message, config, count) };
+}
+
+function paidCallOf(entry: Entry, transcript: Transcript, config: Config): PaidCall | undefined {
+  const message = paidCallIn(entry);
+  return message && pricedCall(message, ownerOf(transcript), entryTime(entry), config);
 }
 
 const callsOnce = (): Originals<PaidCall> => new Originals(({ tokens }) => `${tokens}`);
+
+function channelOf(message: Message): string | undefined {
+  const [first] = utterancesOf(message);
+  return first?.speaker === 'operator' ? 'operator' : first?.sender?.channel;
+}
 
 /** Every recorded model call once, in archives and on abandoned branches too. Starters take longer to read. */
 export async function forEachPaidCall(
@@ -71,6 +68,7 @@ export async function forEachPaidCall(
   const sieve = new RegExp(`"usage" ?:|"type" ?: ?"session"${withStarters ? '|"role" ?: ?"user"' : ''}`, 'g');
   const originals = callsOnce();
   const turns = new WeakMap<Transcript, Turn | undefined>();
+  const channels = new WeakMap<Transcript, string | undefined>();
   for await (const { transcript, lines } of sift(await everyTranscript(installation, sifting), sieve, sifting)) {
     for (const { entry, damage } of lines) {
       if (!entry) {
@@ -78,9 +76,10 @@ export async function forEachPaidCall(
         continue;
       }
       if (withStarters) turns.set(transcript, turnAfter(turns.get(transcript), entry, spotOfEntry(entry), profile));
+      if (withStarters && entry.message?.role === 'user') channels.set(transcript, channelOf(entry.message));
       originals.noteHeader(transcript, entry);
-      const paid = paidCallOf(entry, transcript, config.settings);
-      if (paid) paid.startedBy = turns.get(transcript)?.startedBy;
+      const paid = paidCallOf(entry, transcript, config);
+      if (paid) Object.assign(paid, { startedBy: turns.get(transcript)?.startedBy, channel: channels.get(transcript) });
       const call = paid && originals.admit(entry, transcript, paid);
       if (call) take(call);
     }
@@ -97,6 +96,7 @@ const LISTED_EVERY = { usualMs: 5 * MINUTE, leastMs: 20 * SECOND };
 export class SpentOnDay {
   private dollars?: number;
   private isPartial = false;
+  private isListPrice = false;
   private readonly calls = callsOnce();
   /** By transcript, its newest line when it was last read. */
   private readonly read = new Map<string, string>();
@@ -126,16 +126,17 @@ export class SpentOnDay {
       for (const one of await everyTranscript(installation, { signal, onSkipped })) transcripts.add(one);
     }
     for (const transcript of transcripts) {
-      await this.readEnd(transcript, config.settings).catch(() => {
+      await this.readEnd(transcript, config).catch(() => {
         // The doctor says what is wrong with it.
         this.isPartial = true;
       });
       await breathe(signal);
     }
-    return this.dollars === undefined ? undefined : { dollars: this.dollars, isPartial: this.isPartial };
+    const { dollars, isPartial, isListPrice } = this;
+    return dollars === undefined ? undefined : { dollars, isPartial, ...(isListPrice && { isListPrice }) };
   }
 
-  private async readEnd(transcript: Transcript, settings: Settings): Promise<void> {
+  private async readEnd(transcript: Transcript, config: Config): Promise<void> {
     if (localDay((transcript.changedAt?.() ?? Date.now()) + DAY) < this.day) return;
     const name = transcript.file + transcript.sessionId;
     const known = this.read.get(name);
@@ -143,15 +144,17 @@ export class SpentOnDay {
     let newest: string | undefined;
     walk: for await (const lines of transcript.backward()) {
       for (const { entry, position, text } of lines) {
+        this.isPartial ||= text === NEWER_LINE;
         if (!entry) continue;
         const place = `${position} ${text.length} ${entry.id}`;
         newest ??= place;
         if (place === known || (localDay(entryTime(entry)) < this.day && ++oldEntries >= OLD_ENTRIES_TO_STOP))
           break walk;
-        const call = paidCallOf(entry, transcript, settings);
-        if (call?.day !== this.day) continue;
+        const call = localDay(entryTime(entry)) === this.day ? paidCallOf(entry, transcript, config) : undefined;
+        if (!call) continue;
         await readHeader(this.calls, transcript);
         if (this.calls.isRepeat(entry, transcript, `${call.tokens}`)) continue;
+        this.isListPrice ||= call.isOnSubscription === true;
         if (call.cost === undefined) this.isPartial = true;
         else this.dollars = (this.dollars ?? 0) + call.cost;
       }

@@ -26,6 +26,13 @@ const HOW_TO_CONFIGURE = `Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a ser
   agents: { defaults: { model: { primary: "ollama/qwen3" } } },
   models: { providers: { ollama: { baseUrl: "${OLLAMA}", api: "ollama", models: [{ id: "qwen3", contextWindow: 32768 }] } } }`;
 
+/** Any server that speaks OpenAI's chat completions, as most providers do. */
+function howToReach({ provider, id }: Model): string {
+  const baseUrl = provider === 'deepseek' ? 'https://api.deepseek.com' : 'https://…/v1';
+  return `If ${provider} is OpenAI-compatible, set ${variableOf(provider, 'API_KEY')} and add this to the config:
+  models: { providers: { ${JSON.stringify(provider)}: { baseUrl: "${baseUrl}", api: "openai-completions", models: [{ id: ${JSON.stringify(id)} }] } } }`;
+}
+
 /** A reference that leads nowhere counts as nothing. */
 const resolved = (written: Secret | undefined, { settings, env }: Config): string | undefined =>
   resolveSecret(written, settings, env).value;
@@ -75,5 +82,11 @@ export function wayTo(model: Model, config: Config): Way {
   const usual = own(HOSTED, model.provider) ? 'API key' : 'baseUrl';
   const lacks = written?.includes('${') ? `value for ${written}, the baseUrl` : usual;
   const message = `No model is configured: there is no ${lacks} for ${model.provider}.`;
-  return { obstacle: { message, hint: HOW_TO_CONFIGURE, lacksEndpoint: true } };
+  return {
+    obstacle: {
+      message,
+      hint: usual === 'baseUrl' && !written ? howToReach(model) : HOW_TO_CONFIGURE,
+      lacksEndpoint: true,
+    },
+  };
 }

@@ -16,6 +16,8 @@ export interface GatewayRules {
   describesByAgent: boolean;
   /** `agentId` and `preparedOnly` on the list of models. */
   listsModelsByAgent: boolean;
+  /** `timeZone` on usage, in place of an offset. */
+  knowsTimeZones: boolean;
   /** `offset` on a history. */
   pagesHistory: boolean;
   /** `archived` on a list or a patch. */
@@ -47,6 +49,7 @@ export function gatewayRules(release: string): GatewayRules {
     listsActive: isCurrent,
     describesByAgent: isCurrent,
     listsModelsByAgent: isCurrent,
+    knowsTimeZones: isAtLeast(release, '2026.9.6'),
     pagesHistory: isAtLeast(release, '2026.7'),
     archives: isAtLeast(release, '2026.7'),
     archivingEndsJobs: usesDatabase,

@@ -1,9 +1,10 @@
 import type { Config } from '../../config/config.ts';
 import type { PruningSettings } from '../../config/schema.ts';
 import { OPENCLAW_PRUNING } from '../../config/spellings.ts';
-import { fold, own } from '../../model/lenient.ts';
+import { fold } from '../../model/lenient.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
 import { isOnOwnEndpoint, type Model } from '../model.ts';
+import { credentialFor } from '../models/credentials.ts';
 import type { Profile } from '../profiles/profile.ts';
 import { NATIVE_PRUNING } from '../profiles/pruning.ts';
 
@@ -24,28 +25,12 @@ export interface Policy {
   tools: { allow: string[]; deny: string[] };
 }
 
-type Credential = 'api_key' | 'oauth';
-
-/** Undefined with no credentials, and with both kinds unless something picks one. */
-function anthropicCredential({ settings, env }: Config, providers: readonly string[]): Credential | undefined {
-  const { profiles = {}, order } = settings.auth ?? {};
-  const kindsOf = (ids: string[]): Credential[] =>
-    ids.flatMap((id) => {
-      const { provider = '', mode } = own(profiles, id) ?? {};
-      return providers.includes(provider) && mode ? (mode === 'api_key' ? mode : 'oauth') : [];
-    });
-  const kinds = [...new Set(kindsOf(Object.keys(profiles)))];
-  const fromEnv = env.ANTHROPIC_OAUTH_TOKEN?.trim() ? 'oauth' : env.ANTHROPIC_API_KEY?.trim() ? 'api_key' : undefined;
-  const chosen = kindsOf(providers.flatMap((provider) => own(order, provider) ?? []))[0];
-  return providers.length > 0 ? (chosen ?? (kinds.length === 1 ? kinds[0] : fromEnv)) : undefined;
-}
-
 /** Where both spellings are written, `session.pruning` wins field by field. */
 export function policyOf(config: Config, profile: Profile): Policy {
   const native: PruningSettings = config.settings.session?.pruning ?? {};
   const openclaw: PruningSettings = config.settings.agents?.defaults?.contextPruning ?? {};
   const written = { ...openclaw, ...native };
-  const isImplied = !written.mode && anthropicCredential(config, profile.pruning.onByDefaultFor);
+  const isImplied = !written.mode && credentialFor(config, profile.pruning.onByDefaultFor);
   const ttl = written.ttl ?? (isImplied ? '1h' : '5m');
   const ttlMs = parseDuration(ttl);
   const { enabled = true, placeholder } = { ...openclaw.hardClear, ...native.hardClear };
@@ -86,7 +71,7 @@ export function prunerOf(model: Model, config: Config, profile: Profile): Pruner
   const written = model.providerSettings?.apiKey;
   const hasKey = written
     ? typeof written !== 'string' || !written.startsWith('sk-ant-oat')
-    : anthropicCredential(config, ['anthropic']) === 'api_key';
+    : credentialFor(config, ['anthropic']) === 'api_key';
   return leavesItToAnthropic && model.provider === 'anthropic' && isOnOwnEndpoint(model) && hasKey
     ? 'provider'
     : 'local';

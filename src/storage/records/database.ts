@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { epochMs, lenient, parseJson, text } from '../../model/lenient.ts';
+import { configChangeIn, jobIn, jobRunIn, pairingRequestIn } from '../../model/record-shapes.ts';
 import type { CronJob, FailedSend, JobRun, Records } from '../../model/records.ts';
 import { Database, requireHere } from '../sqlite/database.ts';
 import { queryArrivals, querySends } from './inbox.ts';
-import { configChangeIn, jobIn, jobRunIn, pairingRequestIn } from './shapes.ts';
 import { inJson, Tables } from './tables.ts';
 
 /** A job's latest runs are read however old they are. */

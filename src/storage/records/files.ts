@@ -5,10 +5,10 @@ import { originSchema } from '../../model/inbox.ts';
 import { parseJsonLine } from '../../model/json.ts';
 import { fold, parseJson } from '../../model/lenient.ts';
 import { unlessMissing } from '../../model/paths.ts';
+import { configChangeIn, jobIn, jobRunIn, pairingRequestIn } from '../../model/record-shapes.ts';
 import type { Arrival, ConfigChange, CronJob, PairingRequest } from '../../model/records.ts';
 import { decode, namesIn } from '../files.ts';
 import { inboxDirectory } from '../inbox.ts';
-import { configChangeIn, jobIn, jobRunIn, pairingRequestIn } from './shapes.ts';
 
 // The same records where a release, or the embedded engine, keeps them in files.
 

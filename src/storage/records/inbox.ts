@@ -1,10 +1,10 @@
 import { groupedBy } from '../../model/collections.ts';
 import { chatName } from '../../model/fate.ts';
 import { parseJson } from '../../model/lenient.ts';
+import { saidIn } from '../../model/record-shapes.ts';
 import type { Arrival, SentNote } from '../../model/records.ts';
 import { MINUTE } from '../../model/time.ts';
 import { bareId } from '../../rules/chats.ts';
-import { saidIn } from './shapes.ts';
 import type { Tables } from './tables.ts';
 
 const LEAST_ATTEMPTS = 5;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { asFailure } from '../../model/errors.ts';
 import { noRecords, type Records } from '../../model/records.ts';
 import { fileVersion } from '../files.ts';
-import type { Installation } from '../installation.ts';
+import { type Installation, servedBy } from '../installation.ts';
 import { databaseVersion } from '../sqlite/places.ts';
 import {
   jobsFile,
@@ -34,7 +34,7 @@ export class RecordReader {
   async read(installation: Installation, since: number): Promise<Records> {
     const { stateDir } = installation.paths;
     const file = sharedDatabase(installation);
-    if (!installation.can.readFiles) return noRecords(file);
+    if (!installation.can.readFiles) return servedBy(installation).records(since);
     try {
       const version = recordsVersion(installation);
       if (this.known?.version === version && this.known.since <= since) return this.known.records;

@@ -143,6 +143,5 @@ export const DOCTOR_PANE: PaneDefinition = {
   title: 'Doctor',
   actions: ACTIONS,
   component: DoctorPane,
-  needsFiles: true,
   badge: (alarms) => alarms.length,
 };

@@ -101,5 +101,4 @@ export const LOG_PANE: PaneDefinition = {
   title: 'Log',
   actions: ACTIONS,
   component: LogPane,
-  needsFiles: true,
 };

@@ -1,6 +1,7 @@
 import { type ReactElement, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
+import type { Hit, Query } from '../../inspect/search/hit.ts';
 import { type MemoryHit, searchMemory } from '../../inspect/search/memory-search.ts';
-import { type Hit, type Query, search } from '../../inspect/search/search.ts';
+import { search } from '../../inspect/search/search.ts';
 import { counted, percent } from '../../model/numbers.ts';
 import type { Job } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';

@@ -36,7 +36,7 @@ export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; day?: strin
     {
       id: 'group',
       keys: ['s', 'U'],
-      label: 'By session, day or model',
+      label: 'By session, day, model, agent, channel or source',
       hint: 'regroup',
       run: ({ regroup }) => regroup(),
     },
@@ -47,7 +47,7 @@ export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; day?: strin
 function UsagePage(): ReactElement {
   const [shell, installation, sessionOf, { width }] = [useShell(), useInstallation(), useSessionFinder(), usePane()];
   const [by, setBy] = useState<Grouping>('session');
-  const loaded = useLoad({ of: [], work: (job) => readUsage(installation, undefined, job) });
+  const loaded = useLoad({ of: [], work: (job) => readUsage(installation, job) });
   const report = loaded.value;
   const table = useMemo(() => report && usageTable(report, by, width - GUTTER), [report, by, width]);
   const list = useScrollList({

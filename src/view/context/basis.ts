@@ -2,7 +2,7 @@ import type { PriceSource } from '../../inspect/replay/prices.ts';
 import type { ReplayBasis } from '../../inspect/replay/replay.ts';
 import { counted, dollars, percent } from '../../model/numbers.ts';
 import type { WindowSource } from '../../rules/model.ts';
-import { TABLE_DATE } from '../../rules/models/table.ts';
+import { CATALOGUE } from '../../rules/models/catalogue.ts';
 import { compact } from '../format.ts';
 import { clip, wrap } from '../layout.ts';
 import { faint, joined, type Line, line, span, strong } from '../line.ts';
@@ -19,7 +19,7 @@ export const SOURCE_WORDS: Record<WindowSource | PriceSource, string> = {
   gateway: 'from the gateway',
   row: "from the session's row",
   recorded: 'as recorded',
-  table: `from a table of ${TABLE_DATE}`,
+  table: `from ${CATALOGUE.name} of ${CATALOGUE.date}, or a newer price list`,
   guess: 'guessed',
 };
 

@@ -12,7 +12,6 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
   {
     usage: 'trace [who]',
     rows: 'one',
-    needsFiles: true,
     summary: 'What became of each message and scheduled run, and what went wrong for everyone',
     examples: ['trace', 'trace 王伟 --since 7d', 'trace 123456789 --json'],
     options: () => [flag('--since <time>', 'an ISO time, or an age such as 12h').default('24h')],
@@ -20,7 +19,6 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'doctor [session]',
-    needsFiles: true,
     summary: 'Find cross-talk, damage, stuck runs and config mistakes, each with its cause and fix',
     examples: ['doctor', 'doctor alice --json'],
     load: () => import('./doctor.ts'),
@@ -83,7 +81,6 @@ export const DIAGNOSE_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'logs',
-    needsFiles: true,
     summary: "The engine's events and OpenClaw's log, in one shape",
     examples: ['logs --session alice', 'logs --follow --json'],
     options: () => [

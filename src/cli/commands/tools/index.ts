@@ -4,7 +4,6 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   {
     usage: 'search <text>',
     rows: 'outlines',
-    needsFiles: true,
     summary: 'Search all transcripts and archives, tool results included, ignoring case',
     examples: ['search "connection refused"', 'search 部署 --agent ops', "search --regex 'status=5\\d\\d' --limit 20"],
     options: () => [
@@ -15,11 +14,12 @@ export const TOOL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'usage',
-    needsFiles: true,
     summary: 'Show tokens, cache hit rate and cost, from the transcripts',
-    examples: ['usage', 'usage --by day --days 30', 'usage --why yesterday', 'usage --by model --json'],
+    examples: ['usage', 'usage --by day --days 30', 'usage --why yesterday', 'usage --by source --json'],
     options: () => [
-      flag('--by <what>', 'one row for each').choices(['session', 'day', 'model']).default('session'),
+      flag('--by <what>', 'one row for each')
+        .choices(['session', 'day', 'model', 'agent', 'channel', 'source'])
+        .default('session'),
       wholeNumber('--days <n>', 'only today and the days before it'),
       flag('--why [day]', "what moved a day's cost against the days before (default: the latest)").conflicts([
         'by',

@@ -1,5 +1,6 @@
+import type { Hit } from '../../../inspect/search/hit.ts';
 import { type MemoryHit, memoryHitJson, searchMemory } from '../../../inspect/search/memory-search.ts';
-import { type Hit, matchesJson, search } from '../../../inspect/search/search.ts';
+import { matchesJson, search } from '../../../inspect/search/search.ts';
 import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { groupedBy } from '../../../model/collections.ts';
 import { counted } from '../../../model/numbers.ts';

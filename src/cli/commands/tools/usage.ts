@@ -27,10 +27,24 @@ async function reportCauses(app: App, day: string | true): Promise<Report> {
 export async function run(app: App, { by, days, why }: Options): Promise<Report> {
   if (why !== undefined) return reportCauses(app, why);
   const since = days === undefined ? undefined : startOfLast(days, app.now());
-  const report = await readUsage(await app.installation(), since, { onProgress: app.output.progress('reading') });
+  const report = await readUsage(await app.installation(), {
+    since,
+    groupings: [by, 'model'],
+    onProgress: app.output.progress('reading'),
+  });
   function lines(width: number): Line[] {
     const { heading, row } = usageTable(report, by, width);
     return [...(report[by].length > 0 ? [heading, ...report[by].map(row), []] : []), ...usageSummary(report, width)];
   }
-  return { json: { by, rows: report[by], total: report.total, skipped: report.skipped, note: report.note }, lines };
+  return {
+    json: {
+      by,
+      rows: report[by],
+      total: report.total,
+      skipped: report.skipped,
+      uncounted: report.uncounted,
+      note: report.note,
+    },
+    lines,
+  };
 }

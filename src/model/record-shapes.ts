@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { boolean, epochMs, isRecord, lenient, number, text } from '../../model/lenient.ts';
-import type { ConfigChange, CronJob, JobRun, PairingRequest, Said } from '../../model/records.ts';
+import { boolean, epochMs, isRecord, lenient, number, text } from './lenient.ts';
+import type { ConfigChange, CronJob, JobRun, PairingRequest, Said } from './records.ts';
 
 // The JSON that releases keep in a table or in a file, alike.
 

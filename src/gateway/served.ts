@@ -56,9 +56,10 @@ export class GatewayAnswers implements Served {
     }
   }
 
-  async search(query: string, agentId: string): ReturnType<Served['search']> {
+  async search(query: string, agentId?: string): ReturnType<Served['search']> {
+    const scope = { includeGlobal: true, includeUnknown: true, agentId };
     const answer = await this.client
-      .look('sessions.search', { query, agentId, limit: MOST_MATCHES }, MINUTE)
+      .look('sessions.search', { query, scope, limit: MOST_MATCHES }, MINUTE)
       .catch(unlessUnknown);
     return { matches: (answer ?? tooOld('a search')).results, hasMore: answer?.truncated === true };
   }

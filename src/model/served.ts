@@ -22,7 +22,7 @@ export interface ServedMatch {
 export interface Served {
   usage(signal?: AbortSignal): Promise<{ sums: ServedSum[]; isComplete: boolean }>;
   /** Whole words in what people and the assistant said. */
-  search(text: string, agentId: string): Promise<{ matches: ServedMatch[]; hasMore: boolean }>;
+  search(text: string, agentId?: string): Promise<{ matches: ServedMatch[]; hasMore: boolean }>;
   /** Oldest first: the end of the log, or what follows `cursor`. */
   log(cursor?: number): Promise<{ lines: string[]; cursor?: number; isCut: boolean }>;
   records(since: number): Promise<Records>;

@@ -17,6 +17,7 @@ const LARGEST_FILE_BYTES = 64 * 2 ** 20;
 const CACHED_BYTES = 32 * 2 ** 20;
 /** A note that a crash tore off ends where the next begins. */
 const NOTE = /<!-- note (\S+) of (\S+) -->\r?\n(.*?)(?:<!-- end of note -->|(?=<!-- note )|$)/gs;
+const OWNER = /<!-- note \S+ of \S+ -->/g;
 /** What is left of a note when a read starts inside it, or a crash tore its opening. */
 const CUT_NOTE = /^.*<!-- end of note -->|<!-- note [^\n]*/gs;
 
@@ -48,19 +49,32 @@ function partsIn(stored: string): Part[] {
   return parts;
 }
 
-/** Every turn looks through all the files, of which only today's changes. */
+function storedText(workspace: string, name: string): string {
+  const bytes = unlessMissing(() => readInside(workspace, name, -LARGEST_FILE_BYTES, LARGEST_FILE_BYTES).bytes);
+  return decodeFile(bytes ?? Buffer.of()).text;
+}
+
+/** Every turn looks through all the files, and most hold no note of its session. `owners` is a line for each note. */
+const indexed = new Map<string, { version: string; owners: string }>();
+
+function holdsNoteOf({ workspace, key }: Owner, name: string): boolean {
+  const file = path.resolve(workspace, name);
+  const version = fileVersion(file);
+  if (indexed.get(file)?.version !== version)
+    indexed.set(file, { version, owners: storedText(workspace, name).match(OWNER)?.join('\n') ?? '' });
+  return indexed.get(file)?.owners.includes(` of ${tag(key)} -->`) === true;
+}
 const parsed = new Map<string, { version: string; size: number; parts: Part[] }>();
 
 function partsOf(workspace: string, name: string): Part[] {
   const file = path.resolve(workspace, name);
   const [version, known] = [fileVersion(file), parsed.get(file)];
   if (known?.version === version) return known.parts;
-  const bytes =
-    unlessMissing(() => readInside(workspace, name, -LARGEST_FILE_BYTES, LARGEST_FILE_BYTES).bytes) ?? Buffer.of();
-  const parts = partsIn(decodeFile(bytes).text);
+  const text = storedText(workspace, name);
+  const parts = partsIn(text);
   parsed.delete(file);
   if (sumOf([...parsed.values()], ({ size }) => size) < CACHED_BYTES)
-    parsed.set(file, { version, size: bytes.length, parts });
+    parsed.set(file, { version, size: text.length, parts });
   return parts;
 }
 
@@ -98,7 +112,8 @@ export function notesInPrompt(owner: Owner): { name: string; text: string }[] {
   for (const { name, isRecent } of noteFiles(owner.workspace)) {
     const most = isRecent ? FILE_CHARS : Math.min(FILE_CHARS, room);
     try {
-      const text = most > 0 ? notesFor(owner, name, isRecent).slice(-most) : '';
+      const text =
+        most > 0 && (isRecent || holdsNoteOf(owner, name)) ? notesFor(owner, name, isRecent).slice(-most) : '';
       if (text !== '') found.unshift({ name, text });
       if (!isRecent) room -= text.length;
     } catch (error) {

@@ -97,7 +97,7 @@ export const transcriptsUnread: StateCheck = ({ installation: { can } }) =>
         {
           code: 'transcripts-unread',
           severity: 'info',
-          message: "Only the rows were checked: a gateway's API does not serve transcripts as they are stored.",
+          message: "No transcript was checked for damage: a gateway's API does not serve them as they are stored.",
           fix: NO_FILES_HINT,
         },
       ]

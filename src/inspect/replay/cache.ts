@@ -34,8 +34,12 @@ interface CachedPrompt {
 
 /** Undefined unless one of the first `length` parts ends there. */
 function hashAt({ ends, hashes }: Outline, end: number, length: number): number | undefined {
-  let at = length;
-  while ((ends[at] ?? -1) > end) at--;
+  let at = 0;
+  for (let most = length; at < most; ) {
+    const middle = (at + most + 1) >> 1;
+    if ((ends[middle] ?? Infinity) <= end) at = middle;
+    else most = middle - 1;
+  }
   return ends[at] === end ? hashes[at] : undefined;
 }
 

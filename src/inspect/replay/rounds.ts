@@ -1,10 +1,12 @@
 import type { Config } from '../../config/config.ts';
 import type { Message } from '../../model/message.ts';
+import { withText } from '../../model/message.ts';
 import type { PruningRules } from '../../rules/profiles/pruning.ts';
 import { filterReason, type Policy } from '../../rules/pruning/policy.ts';
 import { afterFate, type Measured, measure, type PruneFate, planRound } from '../../rules/pruning/round.ts';
 import { weightOf } from '../../rules/pruning/size.ts';
-import { type BuiltRequest, type Outline, outlineOf, type Prompt, type Prompts } from './prompts.ts';
+import { softTrimmed } from '../../rules/pruning/trim.ts';
+import { type BuiltRequest, type Outline, outlineOf, type Part, type Prompt, type Prompts } from './prompts.ts';
 
 /** What a round does once it is due. Policies that differ only in their TTL share one. */
 export interface RoundSettings {
@@ -19,13 +21,24 @@ export interface PrunedResult {
   tool: string;
   /** Characters that the model no longer gets. */
   lost: number;
+  /** As it is sent, once that has been asked for. */
+  form?: Message;
 }
 
 /** The results that are sent pruned, by their place in the branch. It never changes, so policies can share one. */
 export interface PrunedView {
-  results: ReadonlyMap<number, PrunedResult>;
+  results: readonly (PrunedResult | undefined)[];
+  /** The places of those that its own round pruned. */
+  added: readonly number[];
   drawn?: { request: BuiltRequest; outline: Outline };
   next?: { prompt: Prompt; round: PlayedRound };
+}
+
+/** What one policy makes of a part, worked out when it is first needed. */
+interface Known {
+  part: Part;
+  measure: Measured;
+  fates: Partial<Record<PruneFate, PrunedResult>>;
 }
 
 interface PlayedRound {
@@ -56,9 +69,10 @@ export class Measures {
 
 /** Plays `planRound`, the preview's own, on the prompts of one segment. */
 export class Rounds {
-  readonly nothingPruned: PrunedView = { results: new Map() };
+  readonly nothingPruned: PrunedView = { results: [], added: [] };
   private readonly measureOne: (message: Message) => Measured;
-  private measured?: { request: BuiltRequest; parts: (Measured | undefined)[] };
+  /** By place in the branch. A part that has settled is the same object in every later request. */
+  private readonly measured: Known[] = [];
 
   constructor(
     private readonly settings: RoundSettings,
@@ -75,28 +89,48 @@ export class Rounds {
   }
 
   /** What is sent under a view. */
-  outline({ request }: Prompt, view: PrunedView): Outline {
-    if (view.results.size === 0) return request;
+  outline(prompt: Prompt, view: PrunedView): Outline {
+    const { request } = prompt;
+    if (view.results.length === 0) return request;
     if (view.drawn?.request !== request) {
-      const outline = outlineOf(request.parts, ({ index, size, hasLostImage }) =>
-        hasLostImage ? size : Math.min(size, view.results.get(index)?.size ?? size),
-      );
-      view.drawn = { request, outline };
+      const sizeOf = ({ index, size, isResult, hasLostImage }: Part): number =>
+        isResult && !hasLostImage ? Math.min(size, view.results[index]?.size ?? size) : size;
+      // Pruning leaves the limit on the whole less to cut.
+      const limited = request.isCutAsWhole && this.prompts.limited(prompt, (part) => this.formOf(part, view), sizeOf);
+      view.drawn = { request, outline: limited || outlineOf(request.parts, sizeOf) };
     }
     return view.drawn.outline;
   }
 
+  private known(part: Part, message: Message): Known {
+    const known = this.measured[part.index];
+    if (known && (known.part === part || (known.part.beforePruning === message && known.part.size === part.size)))
+      return known;
+    const fresh = { part, measure: this.measureOne(message), fates: {} };
+    if (part.index >= 0) this.measured[part.index] = fresh;
+    return fresh;
+  }
+
+  private formOf(part: Part, view: PrunedView): Message | undefined {
+    const { beforePruning: message, sent } = part;
+    const result = view.results[part.index];
+    if (!result || !message || result.size >= part.size) return sent;
+    const { policy } = this.settings;
+    result.form ??= withText(
+      message,
+      result.fate === 'cleared' ? policy.hardClear.placeholder : (softTrimmed(message, policy, this.rules) ?? ''),
+    );
+    return result.form;
+  }
+
   private plan({ call, request, length }: Prompt, earlier: PrunedView): PlayedRound {
     const { policy } = this.settings;
-    if (this.measured?.request !== request) {
-      const parts = request.parts.map(({ beforePruning }) => beforePruning && this.measureOne(beforePruning));
-      this.measured = { request, parts };
-    }
     const [messages, places]: [Measured[], number[]] = [[], []];
     for (let at = 0; at < length; at++) {
-      const one = this.measured.parts[at];
+      const part = request.parts[at];
+      const one = part?.beforePruning && this.known(part, part.beforePruning).measure;
       if (!one) continue;
-      const pruned = one.role === 'toolResult' ? earlier.results.get(request.parts[at]?.index ?? -1) : undefined;
+      const pruned = earlier === this.nothingPruned ? undefined : earlier.results[part.index];
       messages.push(pruned ? afterFate(one, pruned.fate, pruned.size) : one);
       places.push(at);
     }
@@ -104,18 +138,23 @@ export class Rounds {
     const isOverRatio = gates.some(({ name, passed }) => name === 'soft-trim' && passed);
     if (fates.size === 0) return { isOverRatio };
 
-    const results = new Map(earlier.results);
+    const results = earlier.results.concat(new Array(Math.max(0, call.index - earlier.results.length)).fill(undefined));
+    const added: number[] = [];
     const clearedSize = weightOf(policy.hardClear.placeholder, this.rules);
     for (const [at, fate] of fates) {
       const part = request.parts[places[at] ?? -1];
       const size = fate === 'cleared' ? clearedSize : messages[at]?.trimmedSize;
       if (!part || part.index < 0 || size === undefined) continue;
-      const tool = part.beforePruning?.toolName ?? 'unnamed';
-      results.set(part.index, { fate, size, tool, lost: Math.max(0, part.size - size) });
+      const known = this.measured[part.index]?.fates ?? {};
+      known[fate] ??= {
+        fate,
+        size,
+        tool: part.beforePruning?.toolName ?? 'unnamed',
+        lost: Math.max(0, part.size - size),
+      };
+      results[part.index] = known[fate];
+      added.push(part.index);
     }
-    // Pruning leaves the limit on the whole less to cut, and only the steps themselves can say how much.
-    const needsSteps = request.isCutAsWhole && earlier.results.size === 0;
-    const drawn = needsSteps ? { request, outline: this.prompts.pruned(call, this.settings.config) } : undefined;
-    return { isOverRatio, view: { results, drawn } };
+    return { isOverRatio, view: { results, added } };
   }
 }

@@ -64,8 +64,8 @@ export const retentionUnder = (model: CalledModel, wanted: Retention | undefined
 export class PruningRun {
   private view: PrunedView;
   private readonly touchedAt = new Map<CalledModel | undefined, number>();
-  /** The worst that became of each result. */
-  readonly pruned = new Map<number, PrunedResult>();
+  /** The worst that became of each result, by its place in the branch. */
+  readonly pruned: PrunedResult[] = [];
 
   constructor(
     private readonly trial: Trial,
@@ -107,8 +107,9 @@ export class PruningRun {
     if (!view) return false;
     tally.rounds++;
     this.view = view;
-    for (const [index, result] of view.results) {
-      if (result.lost > (this.pruned.get(index)?.lost ?? 0)) this.pruned.set(index, result);
+    for (const index of view.added) {
+      const result = view.results[index];
+      if (result && result.lost > (this.pruned[index]?.lost ?? 0)) this.pruned[index] = result;
     }
     return true;
   }
@@ -144,7 +145,7 @@ export class Scenario {
 
   finish(): void {
     const { losses } = this.trial.tally;
-    for (const { tool, fate, lost } of this.run.pruned.values()) {
+    for (const { tool, fate, lost } of this.run.pruned.filter(Boolean)) {
       const loss = losses.get(tool) ?? { tool, trimmed: 0, cleared: 0, chars: 0 };
       losses.set(tool, loss);
       loss[fate === 'cleared' ? 'cleared' : 'trimmed']++;

@@ -96,7 +96,7 @@ export async function* search(
   const sessions = new Map(installation.sessions.map((session) => [session.key, session]));
   let last: { transcript: Transcript; sight: Sight } | undefined;
   for await (const hits of unmarkedHits(installation, query, job)) {
-    const first = hits.find(({ entryId }) => entryId !== undefined);
+    const first = installation.can.readFiles && hits.find(({ entryId }) => entryId !== undefined);
     // A transcript's hits come oldest first, so its first batch says how far back to look.
     if (first && first.transcript !== last?.transcript) {
       const { transcript, time: since } = first;

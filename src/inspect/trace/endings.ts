@@ -202,8 +202,9 @@ export async function judgeEnding(turn: StoredTurn, evidence: Evidence): Promise
     evidence.now - closing.endedAt >= LONGEST_RUN_MS &&
     session.row.status === 'running' &&
     closing.endedAt >= (session.row.startedAt ?? Infinity);
-  if (closing.ending === 'failed')
-    return { ...failed(briefError(closing.error)), ...(isStuck && { fault: undefined }) };
+  // A gateway's history leaves the error out.
+  const error = closing.error ?? (next ? undefined : session.row.lastRunError);
+  if (closing.ending === 'failed') return { ...failed(briefError(error)), ...(isStuck && { fault: undefined }) };
   if (closing.ending === 'open') return fromOtherRecords(turn, evidence, clues);
   const timeout = clues.find(({ text }) => /\btimed? ?out\b/i.test(text) && !/abort settle/.test(text));
   return timeout ? failed(timeout.quote) : STOPPED;

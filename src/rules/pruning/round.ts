@@ -73,9 +73,11 @@ export function planRound(
   unstoredChars = 0,
 ): Round {
   const reach = reachOf(messages, policy);
-  const candidates = messages.flatMap((message, at) =>
-    at >= reach.from && at < reach.to && message.role === 'toolResult' && !message.spared ? { at, message } : [],
-  );
+  const candidates: { at: number; message: Measured }[] = [];
+  for (let at = reach.from; at < reach.to; at++) {
+    const message = messages[at];
+    if (message?.role === 'toolResult' && !message.spared) candidates.push({ at, message });
+  }
   const fates: Round['fates'] = new Map();
   const gates: Gate[] = [];
   const size = unstoredChars + sumOf(messages, (message) => message.size);

@@ -91,8 +91,11 @@ function capText(text: string, limit: number, scale: Scale): string {
   return (fitted + notice(text.length - fitted.length)).slice(0, limit);
 }
 
-const textSize = ({ content }: Message, scale: Scale): number =>
-  blocksOf(content).reduce((sum, block) => sum + (block.type === 'text' ? blockSize(block, scale) : 0), 0);
+function textSize({ content }: Message, scale: Scale): number {
+  let size = 0;
+  for (const block of blocksOf(content)) if (block.type === 'text') size += blockSize(block, scale);
+  return size;
+}
 
 /** Each text block keeps the same share of itself. */
 function shrunk(message: Message, size: number, limit: number, scale: Scale): Message {
@@ -128,6 +131,12 @@ export const capResults =
     });
   };
 
+export const totalCapOf = (setting: Setting): number =>
+  Math.max(4 * resultCap(setting), setting.rules.totalCapPerToken * setting.model.window);
+
+/** Most results that the total cap reaches are cut to its notice, in every request from then on. */
+const emptiedResults = new WeakMap<Message, { scale: Scale; emptied: Message }>();
+
 /** Cuts the oldest results that it may. Where what was sent is spared, it goes through the turn's requests in order. */
 function capTogether(
   messages: readonly Pending[],
@@ -135,21 +144,25 @@ function capTogether(
   scale: Scale,
   mayCut: (result: Pending) => boolean,
 ): Edit[] {
-  const { totalCapPerToken, totalCapSpares } = setting.rules;
-  const cap = Math.max(4 * resultCap(setting), totalCapPerToken * setting.model.window);
+  const { totalCapSpares } = setting.rules;
+  const cap = totalCapOf(setting);
   const isReply = ({ message }: Pending): boolean => message.role === 'assistant';
   const sparedFrom = totalCapSpares === 'unanswered' ? messages.findLastIndex(isReply) : messages.length;
-  const earlierRequests = messages.flatMap((one, at) => (one.age === 'turn' && isReply(one) ? at : []));
+  const earlierRequests =
+    totalCapSpares === 'sent' ? messages.flatMap((one, at) => (one.age === 'turn' && isReply(one) ? at : [])) : [];
   const sizes = messages.map(({ message }) => (isResult(message) ? textSize(message, scale) : 0));
   const [least, reason] = [notice(1).length, `all results together are over ${grouped(cap)} chars`];
   const edits: Edit[] = [];
   let [at, excess] = [0, -cap];
-  for (const end of [...(totalCapSpares === 'sent' ? earlierRequests : []), messages.length]) {
+  for (const end of [...earlierRequests, messages.length]) {
     excess += sumOf(sizes.slice(at, end), (size) => size);
     for (; at < end; at++) {
       const [result, size = 0] = [messages[at], sizes[at]];
       if (!result || excess <= 0 || size <= least || at >= sparedFrom || !mayCut(result)) continue;
-      const message = shrunk(result.message, size, Math.max(least, size - excess), scale);
+      const limit = Math.max(least, size - excess);
+      const known = limit === least ? emptiedResults.get(result.message) : undefined;
+      const message = known?.scale === scale ? known.emptied : shrunk(result.message, size, limit, scale);
+      if (limit === least && !known) emptiedResults.set(result.message, { scale, emptied: message });
       excess -= size - textSize(message, scale);
       edits.push({ at, action: 'cut', reason, message });
     }

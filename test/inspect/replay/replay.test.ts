@@ -134,7 +134,7 @@ test('prices come from the config, the recorded cost or the table, and without a
 
   const listed = await replayed(sessionWith(HISTORY, unpriced));
   expect(listed.without.cost).toBeCloseTo((20_080 * 3.75 + 10_050 * 0.3) / 1e6, 9);
-  expect(listed.text).toContain('prices from a table');
+  expect(listed.text).toContain('prices from genai-prices');
 
   const usage = { cacheWrite: 1000, cacheRead: 1000, cost: { cacheWrite: 0.004, cacheRead: 0.0005 } };
   const recorded = await replayed(sessionWith([...HISTORY.slice(0, -2), ...turn(11, { usage })], unpriced));

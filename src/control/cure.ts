@@ -105,16 +105,40 @@ interface Cured extends CurePlan {
   remaining: Finding[];
 }
 
+const MOST_AT_ONCE = 64;
+
+/** Rewinds and repairs of different transcripts are taken side by side, so that one write of the store serves many. */
+function inGroups(steps: readonly PlannedStep[]): PlannedStep[][] {
+  const transcriptOf = ({ write, proposal }: PlannedStep): string | undefined =>
+    proposal?.via === 'engine' && (write.action === 'rewind' || write.action === 'repair')
+      ? write.target.sessionId
+      : undefined;
+  const groups: PlannedStep[][] = [];
+  for (const step of steps) {
+    const group = groups.at(-1) ?? [];
+    const ids = [...group, step].map(transcriptOf);
+    const joins =
+      group.length > 0 && ids.length <= MOST_AT_ONCE && !ids.includes(undefined) && new Set(ids).size === ids.length;
+    if (joins) group.push(step);
+    else groups.push([step]);
+  }
+  return groups;
+}
+
 /** Takes the steps, and examines again. A step that fails ends the cures that need it, and no other. */
 export async function performCures(controller: Controller, plan: CurePlan, examiner: Examiner): Promise<Cured> {
   const taken = new Map<PlannedStep, PlannedStep>();
   const now = (step: PlannedStep): PlannedStep => taken.get(step) ?? step;
   await controller.toTheEnd(async () => {
-    for (const [index, step] of plan.steps.entries()) {
-      const isWanted = plan.fixes.some(({ steps }) => steps.includes(step) && !steps.some((one) => now(one).failure));
-      if (isWanted) taken.set(step, await performOne(controller, step));
+    let done = 0;
+    for (const steps of inGroups(plan.steps)) {
+      const wanted = steps.filter((step) =>
+        plan.fixes.some((fix) => fix.steps.includes(step) && !fix.steps.some((one) => now(one).failure)),
+      );
+      await Promise.all(wanted.map(async (step) => taken.set(step, await performOne(controller, step))));
       await examiner.refresh();
-      examiner.onProgress?.(index + 1, plan.steps.length);
+      done += steps.length;
+      examiner.onProgress?.(done, plan.steps.length);
     }
   });
   const remaining = await examiner.examine();

@@ -174,16 +174,30 @@ export async function examineOnce(
   return { ...near, checked, findings: findings.filter(concerns) };
 }
 
+/** Examines every session at first, and after that only what has changed. */
+export function examinerOfAll(): (installation: Installation, now: number, job: Job) => Promise<Examination> {
+  const doctor = new Doctor();
+  let known: readonly Session[] | undefined;
+  return (installation, now, job) => {
+    const changes = known && changesBetween(known, installation.sessions);
+    known = installation.sessions;
+    return changes
+      ? doctor.examine(installation, changes, now, job)
+      : examineSome(installation, now, undefined, job, doctor);
+  };
+}
+
 async function examineSome(
   installation: Installation,
   now: number,
   sessions: Session[] | undefined,
   job: Job,
+  doctor = new Doctor(),
 ): Promise<Examination> {
   const { length } = sessions ?? installation.sessions;
   const isShared = length >= SECOND_THREAD.from && length <= SECOND_THREAD.upTo;
   const thread = isShared ? (await import('./scan/second-thread.ts')).startSecondThread(installation) : undefined;
-  return new Doctor()
+  return doctor
     .examine(installation, changesBetween([], installation.sessions), now, {
       ...job,
       sessions,

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { LIMITS } from '../../model/limits.ts';
 import { REPORT_FIELDS } from '../../model/prompt-report.ts';
 import { breathe } from '../../model/time.ts';
-import { decode, NEWLINE, openToRead } from '../files.ts';
+import { decode, fileVersion, NEWLINE, openToRead } from '../files.ts';
 
 /** Bytes of the store, from `start` up to `end`. */
 export interface ByteRange {
@@ -109,12 +109,15 @@ export function* reportFieldsIn(run: Buffer): Generator<{ key: string; json: str
   }
 }
 
-function rowAt({ bytes, offset }: RowRun, at: number): ByteRange & { value: unknown } {
-  const row = bytes.subarray(at, bytes.lastIndexOf('}', bytes.indexOf(ROW_START, at)) + 1);
+function rangeAt({ bytes, offset }: RowRun, at: number): ByteRange {
+  return { start: offset + at, end: offset + bytes.lastIndexOf('}', bytes.indexOf(ROW_START, at)) + 1 };
+}
+
+function rowIn(row: Buffer): unknown {
   if (!isUtf8(row)) throw new SyntaxError('not UTF-8');
   const values = Object.values(JSON.parse(`{${decode(row)}}`));
   if (values.length !== 1) throw new SyntaxError('not one row');
-  return { start: offset + at, end: offset + at + row.length, value: values[0] };
+  return values[0];
 }
 
 interface LocatedRow {
@@ -123,17 +126,66 @@ interface LocatedRow {
   endOfRows: number;
 }
 
-/** Finds one row without parsing the others. Throws a SyntaxError where the layout misleads. */
-export async function locateRow(file: string, wanted: string, signal?: AbortSignal): Promise<LocatedRow> {
-  const located: LocatedRow = { endOfRows: 0 };
+/** Calls `take` for the rows whose key may be `wanted`, or for all. Returns where the last row ends. */
+async function eachRow(
+  file: string,
+  wanted: string | undefined,
+  take: (key: string, range: ByteRange, run: RowRun) => void,
+  signal?: AbortSignal,
+): Promise<number> {
+  let endOfRows = 0;
   for await (const run of rowRuns(file, signal)) {
-    // Of two rows with one key, a parser keeps the last.
-    for (const { key, at } of keysIn(run.bytes, wanted)) if (key === wanted) located.row = rowAt(run, at);
+    for (const { key, at } of keysIn(run.bytes, wanted)) take(key, rangeAt(run, at), run);
     const end = run.bytes.lastIndexOf('}') + 1;
     if (decode(run.bytes.subarray(end)).trim() !== '') throw new SyntaxError('the last row is not an object');
-    located.endOfRows = run.offset + end;
+    endOfRows = run.offset + end;
   }
-  return located;
+  return endOfRows;
+}
+
+/** Noting where every row is takes as long as looking for this many. */
+const LOOKS_BEFORE_INDEX = 4;
+let latest:
+  | { version: string; looks: number; index?: Promise<{ ranges: Map<string, ByteRange>; endOfRows: number }> }
+  | undefined;
+
+async function indexOf(file: string): NonNullable<NonNullable<typeof latest>['index']> {
+  const ranges = new Map<string, ByteRange>();
+  return { ranges, endOfRows: await eachRow(file, undefined, (key, range) => ranges.set(key, range)) };
+}
+
+function bytesOf(file: string, { start, end }: ByteRange): Buffer {
+  const fd = fs.openSync(file, 'r');
+  try {
+    const bytes = Buffer.alloc(Math.max(0, end - start));
+    return bytes.subarray(0, fs.readSync(fd, bytes, 0, bytes.length, start));
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Finds one row without parsing the others. Throws a SyntaxError where the layout misleads. */
+export async function locateRow(file: string, wanted: string, signal?: AbortSignal): Promise<LocatedRow> {
+  const versionNow = (): string => `${file} ${fileVersion(file)}`;
+  const known = latest?.version === versionNow() ? latest : { version: versionNow(), looks: 0 };
+  latest = known;
+  if (++known.looks > LOOKS_BEFORE_INDEX) {
+    latest.index ??= indexOf(file);
+    const { ranges, endOfRows } = await latest.index.catch((error) => {
+      latest = undefined;
+      throw error;
+    });
+    const range = ranges.get(wanted);
+    const bytes = range && bytesOf(file, range);
+    if (known.version === versionNow()) return { row: range && bytes && { ...range, value: rowIn(bytes) }, endOfRows };
+  }
+  let row: LocatedRow['row'];
+  // Of two rows with one key, a parser keeps the last.
+  const take = (key: string, range: ByteRange, { bytes, offset }: RowRun): void => {
+    if (key === wanted) row = { ...range, value: rowIn(bytes.subarray(range.start - offset, range.end - offset)) };
+  };
+  const endOfRows = await eachRow(file, wanted, take, signal);
+  return { row, endOfRows };
 }
 
 /** The line on which each of these rows starts, as far as the layout tells. */

@@ -17,6 +17,8 @@ export type RowPatch = Partial<Row>;
 /** A row as it is stored, and the way to put another in its place. */
 interface Slot {
   value: unknown;
+  /** Where it is, if it can be replaced in place. */
+  range?: ByteRange;
   replace(row: object): Promise<void> | void;
 }
 
@@ -34,17 +36,21 @@ export async function ensureStore(store: string): Promise<void> {
 
 const rowText = (key: string, row: object): string => JSON.stringify({ [key]: row }, undefined, 2).slice(2, -2);
 
-/** Copies the store with `text` in place of `range`, so that no other row changes by a byte. */
-async function splice(store: string, { start, end }: ByteRange, text: string): Promise<void> {
+/** Copies the store with each text in place of its range, so that no other row changes by a byte. */
+async function splice(store: string, ...pieces: (ByteRange & { text: string })[]): Promise<void> {
   const temporary = freshTemporary(store);
   const copy = await fs.promises.open(temporary, 'wx', PRIVATE_FILE);
   const part = (range: { start: number; end?: number }): fs.ReadStream =>
     fs.createReadStream(store, { ...range, highWaterMark: COPY_BLOCK_BYTES });
   try {
     inherit(temporary, store);
-    await fs.promises.writeFile(copy, part({ start: 0, end: start - 1 }));
-    await copy.writeFile(text);
-    await fs.promises.writeFile(copy, part({ start: end }));
+    let copied = 0;
+    for (const { start, end, text } of pieces.sort((a, b) => a.start - b.start)) {
+      await fs.promises.writeFile(copy, part({ start: copied, end: start - 1 }));
+      await copy.writeFile(text);
+      copied = end;
+    }
+    await fs.promises.writeFile(copy, part({ start: copied }));
     await copy.sync();
     assertStillLocked(store);
     await fs.promises.rename(temporary, store);
@@ -58,9 +64,10 @@ async function splice(store: string, { start, end }: ByteRange, text: string): P
 
 async function slotInPlace(store: string, key: string, size: number): Promise<Slot | undefined> {
   const { row: found, endOfRows: end } = await locateRow(store, key);
-  if (found) return { value: found.value, replace: (row) => splice(store, found, rowText(key, row)) };
+  if (found)
+    return { value: found.value, range: found, replace: (row) => splice(store, { ...found, text: rowText(key, row) }) };
   if (size <= SMALL_STORE_BYTES) return undefined;
-  return { value: undefined, replace: (row) => splice(store, { start: end, end }, `,\n${rowText(key, row)}`) };
+  return { value: undefined, replace: (row) => splice(store, { start: end, end, text: `,\n${rowText(key, row)}` }) };
 }
 
 async function slotOf(store: string, key: string): Promise<Slot> {
@@ -92,13 +99,58 @@ export async function readRow(store: string, key: string): Promise<Row | undefin
   }
 }
 
+interface Update {
+  key: string;
+  change(row: Row): RowPatch;
+  resolve(row: Row): void;
+  reject(error: unknown): void;
+}
+
+/** By store, the updates that wait for its lock, oldest first. */
+const waiting = new Map<string, Update[]>();
+
+function changedRow({ value }: Slot, { change }: Update): object {
+  const stored = isRecord(value) ? value : {};
+  return { ...stored, ...change(rowSchema.parse(stored)) };
+}
+
+/** Copying the store is the cost of a write, so the first update takes along those behind it that change other rows in place. */
+async function writeWaiting(store: string, queue: Update[]): Promise<void> {
+  const taken: { update: Update; slot: Slot; row: object }[] = [];
+  for (let update = queue[0]; update && !taken.some((one) => one.update.key === update?.key); update = queue[0]) {
+    try {
+      const slot = await slotOf(store, update.key);
+      if (taken.length > 0 && !slot.range) break;
+      taken.push({ update, slot, row: changedRow(slot, update) });
+    } catch (error) {
+      update.reject(error);
+    }
+    queue.shift();
+    if (taken[0] && !taken[0].slot.range) break;
+  }
+  const pieces = taken.flatMap(({ update, slot: { range }, row }) =>
+    range ? { ...range, text: rowText(update.key, row) } : [],
+  );
+  try {
+    await (pieces.length > 0 ? splice(store, ...pieces) : taken[0]?.slot.replace(taken[0].row));
+    for (const { update, row } of taken) update.resolve(rowSchema.parse(row));
+  } catch (error) {
+    for (const { update } of taken) update.reject(error);
+  }
+}
+
 /** Changes one row under the store's lock, creating it if need be. Fields that the patch does not name stay as stored. */
-export function updateRow(store: string, key: string, change: (row: Row) => RowPatch): Promise<Row> {
-  return withLock(store, async () => {
-    const { value, replace } = await slotOf(store, key);
-    const stored = isRecord(value) ? value : {};
-    const changed = { ...stored, ...change(rowSchema.parse(stored)) };
-    await replace(changed);
-    return rowSchema.parse(changed);
-  });
+export async function updateRow(store: string, key: string, change: (row: Row) => RowPatch): Promise<Row> {
+  const queue = waiting.get(store) ?? [];
+  waiting.set(store, queue);
+  const outcome = new Promise<Row>((resolve, reject) => queue.push({ key, change, resolve, reject }));
+  const update = queue.at(-1) as Update;
+  const turn = withLock(store, () => (queue.includes(update) ? writeWaiting(store, queue) : undefined)).catch(
+    (error) => {
+      // One that was taken along is done, whoever has the lock by now.
+      if (queue.includes(update)) queue.splice(queue.indexOf(update), 1)[0]?.reject(error);
+    },
+  );
+  await Promise.allSettled([outcome, turn]);
+  return outcome;
 }

@@ -2,7 +2,7 @@ import { assertWritable } from '../../../control/access.ts';
 import { type CurePlan, performCures, planCures } from '../../../control/cure.ts';
 import { findingsToCure } from '../../../doctor/cures/cures.ts';
 import { resolveUnlinks } from '../../../doctor/cures/unlinking.ts';
-import { type Examination, examineOnce } from '../../../doctor/doctor.ts';
+import { type Examination, examinerOfAll } from '../../../doctor/doctor.ts';
 import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
@@ -62,8 +62,9 @@ export async function run(
   if (app.flags.readOnly && !dryRun) assertWritable(controller.access());
   const key = name === undefined ? undefined : (await resolveSession(catalog.installation, name)).key;
   // Every session is examined, as a link may have led its members to others than the one named.
+  const examiner = examinerOfAll();
   const look = (): Promise<Examination> =>
-    examineOnce(catalog.installation, app.now(), undefined, { onProgress: app.output.progress('examining') });
+    examiner(catalog.installation, app.now(), { onProgress: app.output.progress('examining') });
   const first = await look();
   const { unlink, remarks } = await resolveUnlinks(catalog.installation, first, asked);
   app.output.remark(remarks.map((remark) => line(faint(remark))));

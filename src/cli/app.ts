@@ -89,6 +89,10 @@ export class App {
     else if (rows && typeof name === 'string' && isWholeName(name)) this.scope = { about: [name] };
   }
 
+  narrowToNewest(count: number): void {
+    this.scope = { newest: count };
+  }
+
   catalog(): Promise<Catalog> {
     this.openedCatalog ??= this.open().then((installation) => new Catalog(installation));
     return this.openedCatalog;

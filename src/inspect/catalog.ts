@@ -10,6 +10,10 @@ import { changesBetween, type SessionChanges } from './sessions/changes.ts';
 /** Finds what no watcher reports: a new agent, or a directory that vanished and came back. */
 const RECHECK_MS = 2 * SECOND;
 
+/** It was opened with a database's newest rows, to be shown at once. The next look has them all. */
+export const hasOnlyNewest = ({ options: { scope } }: Installation): boolean =>
+  typeof scope === 'object' && 'newest' in scope;
+
 /** The installation, kept current. */
 export class Catalog extends Observable {
   /** Why the latest look failed. `installation` is then the last one that worked. */
@@ -31,7 +35,10 @@ export class Catalog extends Observable {
       if (this.wasThere && !installation.options.remote && !fs.existsSync(stateDir))
         throw new Failure('state-gone', `${stateDir} has been removed or unmounted.`, 'Put it back.');
       this.wasThere = fs.existsSync(stateDir);
-      this.installation = await openInstallation(installation.options, installation);
+      const options = hasOnlyNewest(installation)
+        ? { ...installation.options, scope: undefined }
+        : installation.options;
+      this.installation = await openInstallation(options, installation);
       this.failure = undefined;
     } catch (error) {
       this.failure = asFailure(error);

@@ -10,10 +10,10 @@ export type StorageKind = 'jsonl' | 'sqlite' | 'gateway';
 export type Unsubscribe = () => void;
 
 /**
- * Less than every row in full, for a command that needs no more. `about` names keys or session ids, and `outlines` are
+ * Less than every row in full, for a command that needs no more. `about` names keys or session ids, `newest` counts rows, and `outlines` are
  * rows with only `sessionId` and `updatedAt`. A source for which that saves nothing lists everything.
  */
-export type ListScope = { about: readonly string[] } | 'outlines';
+export type ListScope = { about: readonly string[] } | { newest: number } | 'outlines';
 
 /** The code of a store that OpenClaw keeps in a database server. */
 export const STORE_ELSEWHERE = 'store-elsewhere';

@@ -5,9 +5,18 @@ import type { Profile } from './profiles/profile.ts';
 type AgentSettings = NonNullable<NonNullable<Settings['agents']>['list']>[number];
 export type Agent = AgentSettings & { id: string };
 
+const rosters = new WeakMap<object, Agent[]>();
+
 export function rosterOf({ agents }: Settings): Agent[] {
-  const entries = Object.entries(agents?.entries ?? {}).map(([id, agent]) => ({ ...agent, id }));
-  return [...entries, ...(agents?.list ?? [])].map((agent) => ({ ...agent, id: normaliseId(agent.id, DEFAULT_AGENT) }));
+  const known = agents && rosters.get(agents);
+  if (!agents || known) return known ?? [];
+  const entries = Object.entries(agents.entries ?? {}).map(([id, agent]) => ({ ...agent, id }));
+  const roster = [...entries, ...(agents.list ?? [])].map((agent) => ({
+    ...agent,
+    id: normaliseId(agent.id, DEFAULT_AGENT),
+  }));
+  rosters.set(agents, roster);
+  return roster;
 }
 
 /** Undefined when ownership is explicit and nothing says which of several agents it is. */

@@ -68,16 +68,16 @@ function windowFor(
   { pruning: { readsModelTokens, capsWindow } }: Profile,
 ): Pick<Model, 'window' | 'windowSource'> {
   const [, listed] = listing(settings, provider, id);
-  const budget = windowBudgetOf(id);
+
   const told = served?.find((one) => fold(one.provider) === provider && one.id === id)?.window ?? 0;
   const known: [WindowSource, number | undefined][] = [
     ['config', (readsModelTokens && listed?.contextTokens) || listed?.contextWindow],
-    ['gateway', budget && told > budget ? undefined : told],
+    ['gateway', told > 0 && told > (windowBudgetOf(id) ?? Infinity) ? undefined : told],
     // A row has the window of its last turn's model.
     ['row', (row.model ?? id) === id ? row.contextTokens : undefined],
   ];
   const fromList = (): [WindowSource, number] => {
-    const tokens = budget ?? listedModel(provider, id)?.window;
+    const tokens = windowBudgetOf(id) ?? listedModel(provider, id)?.window;
     return tokens ? ['table', tokens] : ['guess', GUESSED_WINDOW];
   };
   const [windowSource, window = 0] = known.find(([, tokens = 0]) => tokens > 0) ?? fromList();
@@ -88,11 +88,22 @@ function windowFor(
     : { window, windowSource };
 }
 
+function namesOfModel(user: ModelUser, config: Config): Pick<Model, 'provider' | 'id'> {
+  const [, provider = 'anthropic', id = ''] = /^(?:([^/]+)\/)?(.*)$/s.exec(chosenModel(user, config).trim()) ?? [];
+  return { provider: fold(provider), id };
+}
+
+/** For those who ask of every session, and need no more of its model. */
+export const windowOfSession = (
+  user: ModelUser,
+  config: Config,
+  profile: Profile,
+): Pick<Model, 'window' | 'windowSource'> => windowFor(user, namesOfModel(user, config), config.settings, profile);
+
 /** The model of a session's next turn. */
 export function modelOf(user: ModelUser, config: Config, profile: Profile): Model {
   const { settings } = config;
-  const [, named = 'anthropic', id = ''] = /^(?:([^/]+)\/)?(.*)$/s.exec(chosenModel(user, config).trim()) ?? [];
-  const provider = fold(named);
+  const { provider, id } = namesOfModel(user, config);
   const [providerSettings, listed] = listing(settings, provider, id);
   const { lastCall } = user;
   const calledApi = fold(lastCall?.provider) === provider && lastCall?.model === id ? lastCall.api : undefined;

@@ -21,7 +21,7 @@ const confirmed = new WeakSet<SessionSource>();
 
 /** The scope with every key that its names may stand for. */
 function withKeys(scope: ListScope | undefined, paths: Paths, settings: Settings): ListScope | undefined {
-  if (typeof scope !== 'object') return scope;
+  if (typeof scope !== 'object' || !('about' in scope)) return scope;
   const agents = agentStores(paths, settings).map(({ agentId }) => fold(agentId));
   const about = scope.about.flatMap((name) => {
     const endings = [fold(name), ...(fold(name) === 'main' ? [fold(settings.session?.mainKey)] : [])];

@@ -6,7 +6,7 @@ import type { Finding } from '../../model/finding.ts';
 import { grouped, percent } from '../../model/numbers.ts';
 import { MINUTE, roughDuration } from '../../model/time.ts';
 import { kindOf } from '../../rules/keys.ts';
-import { modelOf } from '../../rules/model.ts';
+import { modelOf, windowOfSession } from '../../rules/model.ts';
 import { foreignRuntimeOf } from '../../rules/models/runtime.ts';
 import { decideReset, resetPolicy } from '../../rules/reset.ts';
 import { thresholdsOf } from '../../rules/thresholds.ts';
@@ -26,9 +26,9 @@ export const contextNearlyFull: SessionCheck = ({ installation: { config, profil
   const { lastCall } = digest;
   const isRowRight = ['agrees', 'unknown'].includes(judgeTokens(row, lastCall)) && row.totalTokensFresh !== false;
   const tokens = (isRowRight ? row.totalTokens : undefined) ?? (lastCall?.shrunkSince ? 0 : (lastCall?.tokens ?? 0));
-  const model = modelOf(session, config, profile);
-  const { window } = model;
-  if (tokens <= window * NEARLY_FULL || foreignRuntimeOf(session, model, config.settings)) return undefined;
+  const { window } = windowOfSession(session, config, profile);
+  if (tokens <= window * NEARLY_FULL || foreignRuntimeOf(session, modelOf(session, config, profile), config.settings))
+    return undefined;
   const { compactAt } = thresholdsOf(config.settings, window, profile.pruning);
   if (compactAt !== undefined && compactAt <= window - LEAST_RESERVE) return undefined;
   const isOff = compactAt === undefined;

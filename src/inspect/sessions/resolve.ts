@@ -116,6 +116,7 @@ export const isWholeName = (name: string): boolean =>
 /** Where a name turns out to be only a part of one, or an archive's, every row is read after all. */
 export async function openInScope(options: InstallationOptions, scope?: ListScope): Promise<Installation> {
   const narrow = await openInstallation({ ...options, scope });
-  const isEnough = typeof scope !== 'object' || scope.about.every((name) => findSession(narrow, name));
+  const isEnough =
+    typeof scope !== 'object' || !('about' in scope) || scope.about.every((name) => findSession(narrow, name));
   return isEnough ? narrow : openInstallation(options, narrow);
 }

@@ -10,7 +10,7 @@ import {
 } from '../../model/session.ts';
 import { channelOfKey, kindOf } from '../../rules/keys.ts';
 import { failureOfRow, stateOf } from '../../rules/lifecycle.ts';
-import { modelOf } from '../../rules/model.ts';
+import { windowOfSession } from '../../rules/model.ts';
 import { decideReset, type ResetDecision } from '../../rules/reset.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { originSender } from '../routes/senders.ts';
@@ -99,7 +99,7 @@ export function summariseAll(
 /** The window of the next turn, unless it would be a guess. */
 function knownWindow({ config, profile }: Installation, session: Session): number | null {
   if (!session.row.contextTokens && !session.row.totalTokens) return null;
-  const { window, windowSource } = modelOf(session, config, profile);
+  const { window, windowSource } = windowOfSession(session, config, profile);
   return windowSource === 'config' || windowSource === 'table' ? window : tokenCount(session.row.contextTokens);
 }
 

@@ -29,9 +29,11 @@ interface Opened extends Approach {
   /** Each connection counts `data_version` from the start, so it takes this to tell two of them apart. */
   filesAtOpening: string;
   dataVersion?: number;
+  /** Ends the transaction that a scan's queries share. */
+  sharing?: NodeJS.Immediate;
 }
 
-/** A database that can only be read. Each query is a transaction of its own, so none stays open. */
+/** A database that can only be read. No transaction outlasts a turn of the event loop, so none holds a writer up. */
 export class Database {
   private opened?: Opened;
   private checkedAt = -Infinity;
@@ -86,6 +88,26 @@ export class Database {
     }
   }
 
+  /** The queries until the next turn of the event loop share a transaction. Beside a log, beginning one costs more than most queries. */
+  shareTransaction(): void {
+    const { opened } = this;
+    if (opened?.mode !== 'log' || opened.sharing) return;
+    opened.connection.exec('BEGIN');
+    opened.sharing = setImmediate(() => this.endTransaction());
+  }
+
+  private endTransaction(): void {
+    const { opened } = this;
+    if (!opened?.sharing) return;
+    clearImmediate(opened.sharing);
+    opened.sharing = undefined;
+    try {
+      opened.connection.exec('COMMIT');
+    } catch {
+      // An error has ended it already, and was reported by the query that met it.
+    }
+  }
+
   /** Tables and columns are added without a new schema version, so they are asked for by name. */
   has(table: string, ...wanted: string[]): boolean {
     const columns =
@@ -132,6 +154,7 @@ export class Database {
 
   /** The same at a fraction of the cost, but half a second late for a writer that starts or a file that is replaced. */
   polledVersion(): string {
+    this.endTransaction();
     try {
       const [row] = this.all<{ data_version: number }>('PRAGMA data_version');
       const opened = this.opened as Opened;
@@ -160,6 +183,7 @@ export class Database {
   }
 
   close(): void {
+    this.endTransaction();
     this.opened?.connection.close();
     this.opened = undefined;
   }

@@ -88,6 +88,14 @@ export function selectRowsAbout(database: Database, agentId: string, names: read
   return [...rows, ...related.filter(({ id }) => known.size < known.add(id).size)];
 }
 
+/** The newest rows, and those that share a session id with one: a cron job's outcome is in the row of its run. */
+export function selectNewestRows(database: Database, agentId: string, count: number): NodeRow[] {
+  const entriesOnly = database.has('session_nodes', 'entry_valid') ? `WHERE entry_valid != ${NOT_AN_ENTRY}` : '';
+  const newest = `SELECT DISTINCT current_session_id AS value FROM
+    (SELECT current_session_id FROM session_nodes ${entriesOnly} ORDER BY updated_at DESC LIMIT ?)`;
+  return selectRows(database, agentId, lookUp('session_nodes', 'current_session_id', newest), count);
+}
+
 /** Every session with only its id and time. They stand in front of a row's bulk and in an index, so it is not read. */
 export function selectOutlines(database: Database, agentId: string): Session[] {
   // The first term lets a partial index answer.

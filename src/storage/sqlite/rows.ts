@@ -11,7 +11,7 @@ import type { Database } from './database.ts';
 import { requireHere } from './database.ts';
 import { DATABASE_BUSY } from './failures.ts';
 import { lookUp } from './lookup.ts';
-import { type NodeRow, selectOutlines, selectRows, selectRowsAbout } from './row-queries.ts';
+import { type NodeRow, selectNewestRows, selectOutlines, selectRows, selectRowsAbout } from './row-queries.ts';
 
 const LAST_CHECKED_SCHEMA = 23;
 const PAGE_ROWS = 80;
@@ -119,8 +119,10 @@ export class RowReader {
     const { database, agentId, scope } = this;
     if (scope === 'outlines')
       yield selectOutlines(database, agentId).map((session, id) => ({ id, bytes: 0, key: session.key, session }));
+    else if (scope && 'newest' in scope) yield selectNewestRows(database, agentId, scope.newest);
     else if (scope) yield selectRowsAbout(database, agentId, scope.about);
     for (let after: number | undefined = 0; !scope && after !== undefined; await breathe()) {
+      database.shareTransaction();
       const page = selectRows(
         database,
         agentId,

@@ -49,6 +49,7 @@ export async function queryPromptReports(
   const parse = promptReportParser();
   const ids = database.all<{ id: number }>(UPDATED, since).map(({ id }) => id);
   for (let start = 0; start < ids.length; start += REPORTED_ROWS) {
+    database.shareTransaction();
     const rows = database.all<{ key: string; json: string | null }>(
       reportsQuery(database),
       `[${ids.slice(start, start + REPORTED_ROWS)}]`,

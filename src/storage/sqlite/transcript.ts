@@ -21,8 +21,11 @@ type EventRow = { seq: number; size: number | null; json: Bytes | null; zstd: By
 /** `bytes` is absent when the entry is past the size limit. */
 type Event = { seq: number; bytes?: Buffer };
 
-/** `stored` holds the entries, each on a line. `lengths` gives the bytes of each, and for a frame those of its text too. */
-type Run = { stored: Bytes | null; lengths: string | null; largest: number | null; next: number | null };
+/** `stored` holds the entries, each on a line, and `lengths` the bytes of each. A frame's is negative: see `FRAME_UNIT`. */
+type Run = { stored: Bytes | null; lengths: string | null; next: number | null };
+
+/** A frame's bytes times this, and those of its text, make one number. */
+const FRAME_UNIT = 2 ** 28;
 
 type Decoder = (frame: Buffer, size: number) => Buffer;
 
@@ -35,15 +38,17 @@ function eventOf({ seq, size, json, zstd }: EventRow, decoded: Decoder): Event {
 }
 
 /** The run as JSONL, with its frames decoded. */
-function linesOf(stored: Buffer, lengths: (number | [frame: number, text: number])[], decoded: Decoder): Buffer {
+function linesOf(stored: Buffer, lengths: readonly number[], decoded: Decoder): Buffer {
   const parts: Buffer[] = [];
-  let [copied, at] = [0, 0];
+  let copied = 0;
+  let at = 0;
   for (const length of lengths) {
-    if (typeof length === 'number') at += length + 1;
+    if (length > 0) at += length + 1;
     else {
-      const end = at + length[0];
-      parts.push(stored.subarray(copied, at), decoded(stored.subarray(at, end), length[1]));
-      [copied, at] = [end, end + 1];
+      const end = at + Math.floor(-length / FRAME_UNIT);
+      parts.push(stored.subarray(copied, at), decoded(stored.subarray(at, end), -length % FRAME_UNIT));
+      copied = end;
+      at = end + 1;
     }
   }
   return Buffer.concat([...parts, stored.subarray(copied), LINE_END]);
@@ -100,11 +105,13 @@ export class DatabaseTranscript implements Transcript {
 
   private *hotChunks(): Generator<Chunk> {
     for (let from: number | null = 0; from !== null; ) {
-      const { stored, lengths, largest, next } = this.run(from);
-      if ((largest ?? 0) > BATCH_BYTES) yield* this.entryByEntry(from);
-      else if (lengths !== null)
-        yield { bytes: linesOf(stored ? asBuffer(stored) : Buffer.alloc(0), JSON.parse(`[${lengths}]`), this.decoded) };
-      from = next;
+      const run = this.run(from);
+      const lengths: number[] = JSON.parse(`[${run.lengths ?? ''}]`);
+      if (lengths.some((length) => (length > 0 ? length : -length % FRAME_UNIT) > BATCH_BYTES))
+        yield* this.entryByEntry(from);
+      else if (lengths.length > 0)
+        yield { bytes: linesOf(run.stored ? asBuffer(run.stored) : Buffer.alloc(0), lengths, this.decoded) };
+      from = run.next;
     }
   }
 
@@ -140,10 +147,13 @@ export class DatabaseTranscript implements Transcript {
 
   /** Many entries as one value, since a value costs more than its bytes. They come in the order of the primary key. */
   private run(from: number): Run {
-    const [frame, size] = [this.optional('event_zstd'), this.sizeColumn()];
-    const sql = `SELECT max(${size}) AS largest,
-        CAST(group_concat(iif(${size} > ${BATCH_BYTES}, '', coalesce(nullif(event_json, ''), ${frame}, '')), char(10)) AS BLOB) AS stored,
-        group_concat(coalesce(nullif(octet_length(event_json), 0), json_array(ifnull(octet_length(${frame}), 0), ifnull(${size}, 0)))) AS lengths,
+    const frame = this.optional('event_zstd');
+    const size = this.optional('event_utf8_bytes');
+    this.database.shareTransaction();
+    const sql = `SELECT CAST(group_concat(CASE WHEN octet_length(event_json) BETWEEN 1 AND ${BATCH_BYTES} THEN event_json
+          WHEN ${size} <= ${BATCH_BYTES} THEN ifnull(${frame}, '') ELSE '' END, char(10)) AS BLOB) AS stored,
+        group_concat(coalesce(nullif(octet_length(event_json), 0),
+          -iif(${size} IS NULL, 0, ifnull(octet_length(${frame}), 0) * ${FRAME_UNIT} + min(max(${size}, 0), ${FRAME_UNIT - 1})))) AS lengths,
         (SELECT min(seq) FROM transcript_events WHERE session_id = ? AND seq >= ?) AS next
       FROM transcript_events WHERE session_id = ? AND seq >= ? AND seq < ?`;
     const [{ sessionId }, end] = [this, from + RUN_ROWS];

@@ -1,5 +1,6 @@
 import { Box, useWindowSize } from 'ink';
 import { type ReactElement, useLayoutEffect, useMemo, useState } from 'react';
+import { hasOnlyNewest } from '../../inspect/catalog.ts';
 import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/sessions/order.ts';
 import { needsDoctor, parseSelector, selectSessions } from '../../inspect/sessions/selector.ts';
 import { sessionTree } from '../../inspect/sessions/tree.ts';
@@ -123,7 +124,14 @@ function SessionsPane(): ReactElement {
   const names = nameWidth(terminal.columns);
   return (
     <Panel
-      subtitle={[order === 'age' ? count : `${count} by ${order}`, marks.count > 0 && `${grouped(marks.count)} marked`]}
+      subtitle={[
+        hasOnlyNewest(installation) && installation.storage === 'sqlite'
+          ? '…'
+          : order === 'age'
+            ? count
+            : `${count} by ${order}`,
+        marks.count > 0 && `${grouped(marks.count)} marked`,
+      ]}
     >
       <ReadingProblems />
       {selector.words.length > 0 && <Sessionless words={selector.words.join(' ')} />}

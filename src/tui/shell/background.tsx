@@ -1,5 +1,6 @@
 import { useApp } from 'ink';
 import { useEffect, useEffectEvent } from 'react';
+import { hasOnlyNewest } from '../../inspect/catalog.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 import { useActivity, useInstallation, useStore, useTranscriptVersion } from '../hooks/use-stores.ts';
 import { useActions } from '../keys/use-actions.ts';
@@ -25,9 +26,16 @@ export function Background({ navigation }: { navigation: Navigation }): null {
   useEffect(() => {
     catalog.start();
     const stopLive = live.start(report);
-    monitor.start();
-    loads.track(Promise.all([monitor.refresh(), controller.recover()]), true).catch(report);
+    let isOver = false;
+    async function examine(): Promise<unknown> {
+      if (hasOnlyNewest(catalog.installation)) await catalog.refresh();
+      if (isOver) return undefined;
+      monitor.start();
+      return Promise.all([monitor.refresh(), controller.recover()]);
+    }
+    loads.track(examine(), true).catch(report);
     return () => {
+      isOver = true;
       stopLive();
       monitor.stop();
       catalog.stop();

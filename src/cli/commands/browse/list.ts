@@ -21,6 +21,7 @@ interface Options {
 }
 
 export async function run(app: App, { kind, active = Infinity, limit, where, sort = 'age' }: Options): Promise<Report> {
+  if (limit !== undefined && !kind && where === undefined && sort === 'age') app.narrowToNewest(limit);
   const installation = await app.installation();
   const activity = await readActivity(installation);
   const now = app.now();

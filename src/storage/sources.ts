@@ -70,6 +70,7 @@ async function openDatabase(
     unreadable: isExpected || !hasJsonStore,
     lost: isExpected || !hasJsonStore,
     moved: true,
+    unversioned: isExpected && !hasJsonStore,
     absent: false,
   };
   const table = source.sessionTable();

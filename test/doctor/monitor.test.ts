@@ -148,7 +148,7 @@ test("today's cost is the usage report's, with an archive, a run that no row nam
     dollars: 15,
     isPartial: true,
   });
-  expect((await readUsage(later, midnight)).total.cost).toBe(15);
+  expect((await readUsage(later, { since: midnight })).total.cost).toBe(15);
   expect(
     await new SpentOnDay(localDay(now + 2 * DAY)).update(later, changesBetween([], later.sessions)),
   ).toBeUndefined();

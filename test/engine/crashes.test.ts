@@ -29,6 +29,7 @@ async function buildVictim() {
     minify: true,
     platform: 'node',
     external: ['libsql', 'openai', '@anthropic-ai/sdk'],
+    define: { 'import.meta.url': JSON.stringify(import.meta.url) },
     banner: { js: '(require) => {' },
     footer: { js: '}' },
     logLevel: 'error',

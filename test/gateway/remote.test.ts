@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { cliJson } from '../support/cli.ts';
+import { streamReplies } from '../../src/gateway/replies.ts';
+import { cli, cliJson } from '../support/cli.ts';
 import { fakeGateway, JULY, MAIN, SEPTEMBER, TOKEN } from '../support/gateway.ts';
-import { copyFixture, scratch, stateWith } from '../support/state.ts';
+import { agentDatabase, runSql } from '../support/sqlite.ts';
+import { copyFixture, fingerprint, scratch, stateWith, write } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
 
 async function tunnel(release, options) {
@@ -71,9 +73,142 @@ test("the rules come from the gateway's config", async () => {
 
 test('commands that need the files say so', async () => {
   const { run } = await tunnel(SEPTEMBER);
-  for (const words of [['context', 'main'], ['doctor'], ['search', 'hello'], ['usage'], ['logs']]) {
+  for (const words of [['context', 'main'], ['memory'], ['usage', '--why']]) {
     expect((await run(...words)).error?.message, words[0]).toMatch(/needs the state directory/);
   }
+});
+
+test("usage comes from the gateway's sums, once it has added them up, and says what they lack", async () => {
+  const { gateway, run } = await tunnel(SEPTEMBER);
+  const date = '2026-03-16';
+  const usage = {
+    dailyBreakdown: [{ date, input: 900, output: 100, cacheRead: 0, cacheWrite: 0 }],
+    dailyModelUsage: [
+      { date, provider: 'anthropic', model: 'claude-opus-4-6', tokens: 1000, cost: 0, count: 4 },
+      { date, provider: 'openclaw', model: 'delivery-mirror', tokens: 0, cost: 0, count: 4 },
+    ],
+  };
+  gateway.once['sessions.usage'] = () => ({ sessions: [], cacheStatus: { status: 'refreshing' } });
+  gateway['sessions.usage'] = () => ({
+    sessions: [
+      { key: MAIN, usage },
+      { key: 'agent:main:new', usage: null },
+    ],
+  });
+  const { total, rows, uncounted } = await run('usage', '--by', 'day');
+  expect([rows[0].name, total.calls, total.input, total.cost]).toEqual([date, 4, 900, (900 * 5 + 100 * 25) / 1e6]);
+  expect(uncounted.join()).toMatch(/recaps.*gateway's sums/);
+});
+
+test("search is the gateway's, and says what that leaves out", async () => {
+  const { gateway, run } = await tunnel(SEPTEMBER);
+  gateway['sessions.search'] = () => ({
+    results: [{ sessionKey: MAIN, role: 'user', snippet: 'a Zebra' }],
+    truncated: true,
+  });
+  expect(await run('search', 'zebra')).toMatchObject({
+    matches: [{ sessionKey: MAIN, snippet: 'a Zebra', seen: 'unknown' }],
+    skipped: [expect.stringMatching(/further matches.*tool results/)],
+  });
+  expect((await run('search', '--regex', 'z.')).code).toBe(2);
+  gateway.unknown = ['sessions.search'];
+  expect((await run('search', 'zebra')).error.message).toContain('does not serve a search');
+});
+
+test('the doctor and trace go by rows, histories, health and the log, and name what they cannot see', async () => {
+  const { gateway, run } = await tunnel(SEPTEMBER);
+  const [failed, open] = ['ana', 'ben'].map((name) => `agent:main:telegram:direct:${name}`);
+  const asked = { role: 'user', content: 'Hello?', timestamp: Date.now() - 3_600_000 };
+  const row = { updatedAt: asked.timestamp, startedAt: 1, endedAt: 2, status: 'done' };
+  gateway.add(failed, { ...row, status: 'failed', lastRunError: 'out of credit' }, [
+    asked,
+    { ...asked, role: 'assistant', content: [], stopReason: 'error' },
+  ]);
+  gateway.add(open, row, [asked]);
+  gateway.health = () => ({ deliveryQueues: { failed: [{ queueName: 'outbound', count: 2 }] } });
+  gateway.log = [
+    JSON.stringify({ time: new Date().toISOString(), message: 'it broke', _meta: { logLevelName: 'ERROR' } }),
+  ];
+  const { messages, unchecked } = await run('trace');
+  const outcomeOf = (key) => messages.find(({ sessionKey }) => sessionKey === key);
+  expect(outcomeOf(failed)).toMatchObject({ outcome: 'failed', cause: expect.stringContaining('out of credit') });
+  expect(outcomeOf(open).outcome).toBe('unknown');
+  expect(JSON.stringify(unchecked)).toMatch(/reached no session.*2 replies/);
+  const { findings } = await run('doctor');
+  expect(findings.filter(({ severity }) => severity !== 'info')).toMatchObject([
+    { code: 'turn-failed', sessionKey: failed },
+  ]);
+  expect(await run('logs')).toMatchObject({ level: 'error', message: 'it broke' });
+});
+
+test('a large message is fetched by its reference, whose words never pass for the reply', async () => {
+  const { gateway, run } = await tunnel(SEPTEMBER);
+  gateway.add(MAIN, {}, [
+    { role: 'assistant', content: '[omitted]', __openclaw: { id: 'big', seq: 1, truncated: true } },
+  ]);
+  gateway['chat.message.get'] = ({ messageId }) => ({ message: { role: 'assistant', content: `all of ${messageId}` } });
+  expect((await run('session', 'history', 'main')).messages).toMatchObject([{ role: 'assistant', text: 'all of big' }]);
+  gateway.unknown = ['chat.message.get'];
+  expect((await run('session', 'history', 'main')).messages).toMatchObject([{ role: 'gateway' }]);
+});
+
+test('a history is paged by its cursor, also past an empty page', async () => {
+  const { gateway, run } = await tunnel(SEPTEMBER);
+  const message = (seq) => ({ role: 'user', content: `m${seq}`, __openclaw: { id: `m${seq}`, seq } });
+  const pages = { first: [[message(2)], 'empty'], empty: [[], 'last'], last: [[message(1)]] };
+  gateway['chat.history'] = ({ cursor = 'first' }) => ({ messages: pages[cursor][0], olderCursor: pages[cursor][1] });
+  expect((await run('session', 'history', 'main')).messages.map(({ text }) => text)).toEqual(['m1', 'm2']);
+});
+
+test('a live reply is put together from deltas', () => {
+  let emit = () => {};
+  const shown = [];
+  streamReplies({ subscribe: (listener) => (emit = listener) }, (_, text) => shown.push(text));
+  const frames = [
+    { deltaText: 'Hel', message: { content: 'Hel' } },
+    { deltaText: 'lo' },
+    { deltaText: 'Bye', replace: true },
+  ];
+  for (const frame of frames)
+    emit({ type: 'chat', chat: { runId: 'run', sessionKey: MAIN, state: 'delta', ...frame } });
+  expect(shown).toEqual(['Hel', 'Hello', 'Bye']);
+});
+
+describe('a store in PostgreSQL', () => {
+  async function moved(config = {}) {
+    const state = stateWith(config);
+    write(agentDatabase(state), '');
+    await runSql(
+      agentDatabase(state),
+      'CREATE TABLE openclaw_engine_anchor (store_id TEXT, engine TEXT, schema TEXT)',
+      "INSERT INTO openclaw_engine_anchor VALUES ('id', 'postgres', 'name')",
+    );
+    return state;
+  }
+
+  test('is named, and takes no write, while no gateway runs', async () => {
+    const state = await moved({
+      database: { engine: 'postgres', postgres: { connection: 'postgres://u:hunter22@db/x' } },
+    });
+    const before = fingerprint(state);
+    for (const words of [['doctor'], ['status'], ['session', 'list'], ['usage'], ['trace']]) {
+      const { stdout, stderr } = await cli(state, words);
+      expect(stdout + stderr, words[0]).toContain('PostgreSQL');
+      expect(stdout + stderr).not.toMatch(/hunter22|No sessions yet/);
+    }
+    expect((await cli(state, ['session', 'send', 'main', 'hi', '--yes'])).code).toBe(3);
+    expect(fingerprint(state)).toEqual(before);
+  });
+
+  test("is served by its own gateway, and not by another's on that port", async () => {
+    const { gateway, env } = await tunnel(SEPTEMBER);
+    const state = await moved();
+    const list = () =>
+      cliJson(state, ['session', 'list'], { env: { ...env, OPENCLAW_GATEWAY_PORT: `${gateway.port}` } });
+    expect(await list()).toMatchObject({ code: 1, sessions: [] });
+    gateway.servedDir = state;
+    expect(await list()).toMatchObject({ code: 0, sessions: [{ key: MAIN }] });
+  });
 });
 
 test('a config in remote mode names the gateway and its token', async () => {

@@ -10,7 +10,7 @@ const TOKENS = { input: 100, output: 1000, cacheRead: 600, cacheWrite: 300 };
 const call = (day, fields = {}) =>
   reply('Done', { timestamp: START + day * DAY, usage: { ...TOKENS, cost: { total: 0.5 } }, ...fields });
 
-const GPT = { provider: 'openai', model: 'gpt-5.2', usage: TOKENS };
+const GPT = { provider: 'openai', model: 'unlisted', usage: TOKENS };
 const twoSessions = (config = {}) =>
   stateWith(config, {
     [KEY]: { updatedAt: 2, entries: [user('"usage": 5'), call(0), call(2, GPT)] },
@@ -41,14 +41,14 @@ test('calls add up by session, day and model, without what no model wrote', asyn
   ]);
   expect(brief(await usage(state, '--by', 'model'))).toEqual([
     [`anthropic/${MODEL.model}`, 4, 2],
-    ['openai/gpt-5.2', 1, null],
+    ['openai/unlisted', 1, null],
   ]);
   expect((await usage(state, '--days', '2', '--at', iso(START + 2 * DAY))).total.calls).toBe(3);
 });
 
 test("a call with no recorded cost takes the config's prices", async () => {
   const cost = { input: 1, output: 10, cacheRead: 0.5, cacheWrite: 2 };
-  const state = twoSessions({ models: { providers: { openai: { models: [{ id: 'gpt-5.2', cost }] } } } });
+  const state = twoSessions({ models: { providers: { openai: { models: [{ id: 'unlisted', cost }] } } } });
   expect((await usage(state, '--by', 'model')).rows[1].cost).toBeCloseTo((100 + 10_000 + 300 + 600) / 1e6, 9);
 });
 
@@ -56,7 +56,7 @@ test('the table has a sparkline, and marks a cost that is not the whole', async 
   const { stdout } = await cli(twoSessions(), ['usage']);
   expect(stdout).toMatch(/ops\/main .* 60% +\$1\.50 +·+▄·█\n/);
   expect(stdout).toMatch(/\nmain .*≥\$0\.50/);
-  expect(stdout).toContain('No price is recorded or configured for 1 call.');
+  expect(stdout).toContain('No price is known for 1 call to openai/unlisted.');
 });
 
 test('days are those of the local clock', async () => {

@@ -142,6 +142,10 @@ export const THROUGH_THE_GATEWAY = {
       (await run('session', 'history', 'main')).messages.at(-1).text.includes(answer),
     );
     await screen.sees(answer);
+    const traced = await succeeds(run, 'trace', 'main');
+    assert.equal(traced.messages.at(-1).outcome, 'answered');
+    assert.ok((await succeeds(run, 'usage')).total.calls > 0);
+    assert.ok((await run('doctor')).unchecked.length > 0);
   },
 
   async 'survives a restart of the gateway'(world) {

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { engineOn, eventually } from '../engine/support.ts';
+import { cliJson } from '../support/cli.ts';
 import { modelServer } from '../support/model-server.ts';
 import { fingerprint, stateWith, write } from '../support/state.ts';
 
@@ -168,4 +169,38 @@ test.each([
   };
   expect(await headersTo(owner)).toContain('ONLY-MINE');
   expect(await headersTo('elsewhere')).not.toContain('ONLY-MINE');
+});
+
+test("OpenAI's commentary is kept out of the reply and sent back as such, and its cache writes are counted", async () => {
+  const said = (phase, text) => ({ type: 'message', id: phase, phase, content: [{ type: 'output_text', text }] });
+  const usage = { input_tokens: 1000, input_tokens_details: { cached_tokens: 100, cache_write_tokens: 800 } };
+  const response = { output: [said('commentary', 'Let me see.'), said('final_answer', 'Yes.')], usage };
+  const answer = { raw: [`data: ${JSON.stringify({ type: 'response.completed', response })}\n\n`] };
+  const { server, engine } = await connected('openai', [answer, answer], { api: 'openai-responses' });
+  expect((await engine.send('hello')).reply).toBe('Yes.');
+  expect(engine.messages().at(-1).usage).toMatchObject({ input: 100, cacheRead: 100, cacheWrite: 800 });
+  await engine.send('again');
+  expect(server.requests[1].body.input.flatMap(({ phase }) => phase ?? [])).toEqual(['commentary', 'final_answer']);
+});
+
+test("no limit of Node's own cuts a long silence short", async () => {
+  const { engine } = await connected('local');
+  await fetch('data:,');
+  const dispatch = vi.spyOn(globalThis[Symbol.for('undici.globalDispatcher.1')], 'dispatch');
+  onTestFinished(() => dispatch.mockRestore());
+  await engine.send('hello');
+  expect(dispatch.mock.calls[0][0]).toMatchObject({ headersTimeout: 0, bodyTimeout: 0 });
+});
+
+test('Ollama is told no context size that is a guess', async () => {
+  const done = { raw: [`${JSON.stringify({ message: { content: 'Fine.' }, done: true })}\n`] };
+  const { server, engine } = await connected('ollama', [done], { models: [{ id: 'small' }] });
+  await engine.send('hello');
+  expect(server.requests[0].body.options).toEqual({});
+});
+
+test('a compatible provider that is not configured is told how to be', async () => {
+  const state = stateWith({ agents: { defaults: { model: { primary: 'deepseek/deepseek-chat' } } } });
+  const { error } = await cliJson(state, ['session', 'send', 'main', 'hello']);
+  expect(error.hint).toMatch(/DEEPSEEK_API_KEY.*api\.deepseek\.com.*openai-completions/s);
 });

@@ -26,7 +26,14 @@ const PARAMETERS = {
   'sessions.rewind': '| sessionKey agentId entryId',
 
   'sessions.branches.switch': '| sessionKey agentId leafEntryId',
-  'cron.list': 'offset | sessionKey',
+  'cron.list': 'offset limit includeDisabled | sessionKey',
+  'cron.runs': 'scope limit',
+  'audit.list': 'kind after limit',
+  health: '',
+  'logs.tail': 'cursor limit maxBytes',
+  'sessions.usage': 'limit range agentScope mode utcOffset | timeZone',
+  'sessions.search': '| query scope limit',
+  'chat.message.get': 'sessionKey agentId messageId maxChars',
   'sessions.subscribe': '',
   'sessions.messages.subscribe': 'key agentId',
   'sessions.messages.unsubscribe': 'key agentId',
@@ -39,7 +46,7 @@ const PARAMETERS = {
   'sessions.abort': 'key agentId runId | clearQueued',
   'chat.send':
     'sessionKey agentId message idempotencyKey deliver originatingChannel originatingTo originatingAccountId | queueMode',
-  'chat.history': 'sessionKey agentId limit offset maxChars',
+  'chat.history': 'sessionKey agentId limit offset maxChars cursor',
   'diagnostics.lanes': '',
   'channels.status': '',
   'models.list': 'view | agentId preparedOnly',
@@ -77,6 +84,7 @@ export class FakeGateway {
   channelAccounts = {};
   approvals = [];
   jobs = [];
+  log = [];
   models = [];
   /** The headers of each request for a connection. */
   upgrades = [];
@@ -235,6 +243,10 @@ export class FakeGateway {
   'sessions.rewind' = () => ({});
   'sessions.branches.switch' = () => ({});
   'cron.list' = ({ sessionKey }) => ({ jobs: this.jobs.filter((job) => !sessionKey || job.sessionKey === sessionKey) });
+  'cron.runs' = () => ({ entries: [] });
+  'audit.list' = () => ({ events: [] });
+  health = () => ({ ok: true });
+  'logs.tail' = ({ cursor = 0 }) => ({ lines: this.log.slice(cursor), cursor: this.log.length });
   'sessions.subscribe' = () => ({ subscribed: true });
   'sessions.messages.subscribe' = ({ key }) => ({ subscribed: true, key });
   'sessions.messages.unsubscribe' = ({ key }) => ({ subscribed: false, key });

@@ -43,7 +43,8 @@ test("s regroups, and enter opens the costliest session's context", async () => 
   const app = await launch(stateWith({}, rows));
   expect(await app.press('U')).toMatch(/│ \$2\.02 │ +60% │ +10k │[\s\S]*> ops\/main/);
   expect(await app.press('s')).toMatch(/> 2026-03-18/);
-  expect(await app.press('s', 's', 'enter')).toContain('Context · ops/main');
+  expect(await app.press('s', 's')).toMatch(/by agent[\s\S]*> ops /);
+  expect(await app.press('s', 's', 's', 'enter')).toContain('Context · ops/main');
 });
 
 test('the TUI exports the selected session', async () => {

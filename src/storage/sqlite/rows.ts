@@ -47,7 +47,6 @@ export class RowReader {
     const problems: Finding[] = [];
     try {
       if (this.database.exists()) {
-        requireHere(this.database);
         await this.update();
         problems.push(...this.schemaNote());
       } else this.forget();
@@ -91,6 +90,7 @@ export class RowReader {
     const { database, read } = this;
     const [version, epoch] = [database.version(), database.epoch()];
     if (read?.version !== version) {
+      requireHere(database);
       const newestUpdate = Math.min(Date.now(), this.numbers('max(updated_at)', 'session_nodes')[0] ?? 0);
       const [lastId = 0] = this.numbers('max(rowid)', 'session_nodes');
       if (read?.epoch === epoch && !this.scope) await this.readChanged(read);

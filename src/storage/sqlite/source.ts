@@ -64,15 +64,15 @@ export class SqliteSource implements SessionSource {
     this.tables = new DatabaseTables(this.database, places.archives);
   }
 
-  /** Earlier releases have this file too, without sessions in it. `lost`: it is of none of those. */
-  sessionTable(): 'present' | 'absent' | 'lost' | 'moved' | 'unreadable' {
+  /** Earlier releases have this file too, without sessions in it. `lost`: its schema should have them. */
+  sessionTable(): 'present' | 'absent' | 'lost' | 'moved' | 'unversioned' | 'unreadable' {
     const { database } = this;
     try {
       if (database.has('session_nodes')) return 'present';
       if (database.movedTo()) return 'moved';
-      const isStrange =
-        database.schema() === 0 && database.all('SELECT 1 AS one FROM sqlite_schema LIMIT 1').length > 0;
-      return isStrange || database.schema() >= FIRST_SCHEMA_WITH_SESSIONS ? 'lost' : 'absent';
+      if (database.schema() === 0 && database.all('SELECT 1 AS one FROM sqlite_schema LIMIT 1').length > 0)
+        return 'unversioned';
+      return database.schema() >= FIRST_SCHEMA_WITH_SESSIONS ? 'lost' : 'absent';
     } catch {
       return 'unreadable';
     }

@@ -2,6 +2,7 @@ import type { StoredLine } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { NEWER_LINE, newerEntries } from '../../model/newer.ts';
+import { sumOf } from '../../model/numbers.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
 import { NEWLINE } from '../files.ts';
 import { oversizedLine, storedLine } from '../lines.ts';
@@ -10,10 +11,10 @@ import { type ColdTranscript, coldTranscript } from './cold.ts';
 import type { Database } from './database.ts';
 import { asBuffer, type Bytes } from './driver.ts';
 import { poll } from './poll.ts';
-import { decompressEntry, isZstd } from './zstd.ts';
+import { decodeNatively, decompressEntry, isZstd } from './zstd.ts';
 
 const PAGE_ROWS = 32;
-const RUN_ROWS = 64;
+const RUN_ROWS = 128;
 const BATCH_BYTES = 256 * 1024;
 const LINE_END = Buffer.from([NEWLINE]);
 
@@ -27,6 +28,8 @@ type Run = { stored: Bytes | null; lengths: string | null; next: number | null }
 /** A frame's bytes times this, and those of its text, make one number. */
 const FRAME_UNIT = 2 ** 28;
 
+const textBytes = (length: number): number => (length > 0 ? length : -length % FRAME_UNIT);
+
 type Decoder = (frame: Buffer, size: number) => Buffer;
 
 function eventOf({ seq, size, json, zstd }: EventRow, decoded: Decoder): Event {
@@ -39,19 +42,30 @@ function eventOf({ seq, size, json, zstd }: EventRow, decoded: Decoder): Event {
 
 /** The run as JSONL, with its frames decoded. */
 function linesOf(stored: Buffer, lengths: readonly number[], decoded: Decoder): Buffer {
-  const parts: Buffer[] = [];
+  let lines = Buffer.allocUnsafe(sumOf(lengths, (length) => textBytes(length) + 1));
+  let filled = 0;
   let copied = 0;
   let at = 0;
   for (const length of lengths) {
-    if (length > 0) at += length + 1;
+    if (length > 0) {
+      at += length + 1;
+      continue;
+    }
+    filled += stored.copy(lines, filled, copied, at);
+    copied = at + Math.floor(-length / FRAME_UNIT);
+    const frame = stored.subarray(at, copied);
+    const size = textBytes(length);
+    at = copied + 1;
+    if (size > 0 && isZstd(frame) && decodeNatively(frame, size, lines, filled)) filled += size;
     else {
-      const end = at + Math.floor(-length / FRAME_UNIT);
-      parts.push(stored.subarray(copied, at), decoded(stored.subarray(at, end), -length % FRAME_UNIT));
-      copied = end;
-      at = end + 1;
+      const text = decoded(frame, size);
+      if (text.length > size) lines = Buffer.concat([lines], lines.length + text.length - size);
+      filled += text.copy(lines, filled);
     }
   }
-  return Buffer.concat([...parts, stored.subarray(copied), LINE_END]);
+  filled += stored.copy(lines, filled, copied);
+  lines[filled] = NEWLINE;
+  return lines.subarray(0, filled + 1);
 }
 
 const withoutNewerLines = (bytes: Buffer): Buffer =>
@@ -107,8 +121,7 @@ export class DatabaseTranscript implements Transcript {
     for (let from: number | null = 0; from !== null; ) {
       const run = this.run(from);
       const lengths: number[] = JSON.parse(`[${run.lengths ?? ''}]`);
-      if (lengths.some((length) => (length > 0 ? length : -length % FRAME_UNIT) > BATCH_BYTES))
-        yield* this.entryByEntry(from);
+      if (lengths.some((length) => textBytes(length) > BATCH_BYTES)) yield* this.entryByEntry(from);
       else if (lengths.length > 0)
         yield { bytes: linesOf(run.stored ? asBuffer(run.stored) : Buffer.alloc(0), lengths, this.decoded) };
       from = run.next;

@@ -14,11 +14,12 @@ let engine: Engine | undefined;
  * From Node 22.15. `zstdDecompressSync` would make a decoder for each entry, which costs more than decoding it, and
  * stops without a word after the first frame. So one decoder is kept, and believed only where the lengths come out.
  */
-function decodeNatively(frame: Buffer, size: number, target: Buffer): boolean {
-  const zlib = process.getBuiltinModule('node:zlib') as { createZstdDecompress?(): Engine };
-  engine ??= zlib.createZstdDecompress?.().on('error', () => {});
+export function decodeNatively(frame: Buffer, size: number, target: Buffer, at = 0): boolean {
+  engine ??= (process.getBuiltinModule('node:zlib') as { createZstdDecompress?(): Engine })
+    .createZstdDecompress?.()
+    .on('error', () => {});
   engine?._writeState?.fill(0);
-  engine?._handle?.writeSync?.(0, frame, 0, frame.length, target, 0, size + 1);
+  engine?._handle?.writeSync?.(0, frame, 0, frame.length, target, at, size + 1);
   if (engine?._writeState?.[0] === 1 && engine._writeState[1] === 0) return true;
   engine?.destroy();
   engine = undefined;

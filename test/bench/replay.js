@@ -10,7 +10,7 @@ const TURNS_PER_COMPACTION = 80;
 const MODEL = { api: 'anthropic-messages', provider: 'anthropic', model: 'claude-sonnet-4-5' };
 
 /** One long session with gaps, thinking, heartbeats and several tools, so that every policy has rounds to play. */
-export function writeGappedState(dir, turns) {
+export function writeGappedState(dir, turns, turnsPerCompaction = TURNS_PER_COMPACTION) {
   const directory = path.join(dir, 'agents/main/sessions');
   fs.mkdirSync(directory, { recursive: true });
   const chain = new EntryChain();
@@ -33,7 +33,7 @@ export function writeGappedState(dir, turns) {
       usage,
       stopReason: 'stop',
     });
-    if (turn % TURNS_PER_COMPACTION === 0)
+    if (turn % turnsPerCompaction === 0)
       text += chain.line({ type: 'compaction', summary: 'So far.', firstKeptEntryId: chain.parentId }, time);
   }
   fs.writeFileSync(path.join(directory, 'main.jsonl'), text);
@@ -50,8 +50,19 @@ function recommendOverReplay(rules) {
   return race(context('--recommend', /"recommendation"/), context('--replay', /"rounds":[1-9]/), 2);
 }
 
-export const REPLAY_MEASUREMENTS = ['native', '2026.3', '2026.7', '2026.9'].map((rules) => [
-  `recommend / replay, rules ${rules}`,
-  3,
-  () => recommendOverReplay(rules),
-]);
+function recommendOnTenfold() {
+  const recommend = (turns) => {
+    const state = writeGappedState(path.join(SCRATCH, `long-${turns}`), turns, Math.ceil(turns / 3));
+    return clawscope(state, ['context', '--recommend', '--rules', '2026.7'], /"recommendation"/);
+  };
+  return race(recommend(1200), recommend(120), 2);
+}
+
+export const REPLAY_MEASUREMENTS = [
+  ...['native', '2026.3', '2026.7', '2026.9'].map((rules) => [
+    `recommend / replay, rules ${rules}`,
+    3,
+    () => recommendOverReplay(rules),
+  ]),
+  ['recommend on 1,200 turns / on 120, three compactions in each', 10, recommendOnTenfold],
+];

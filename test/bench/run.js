@@ -2,6 +2,7 @@
 import os from 'node:os';
 import { COMMAND_MEASUREMENTS } from './commands.js';
 import { ENGINE_MEASUREMENTS } from './engine.js';
+import { REPAIR_MEASUREMENTS } from './repairs.js';
 import { REPLAY_MEASUREMENTS } from './replay.js';
 import { SCREEN_MEASUREMENTS } from './screen.js';
 import { SOAK_MEASUREMENTS } from './soak.js';
@@ -14,6 +15,7 @@ console.log('| Measurement | Result | From | Target |\n| --- | --- | --- | --- |
 for (const [name, target, measure] of [
   ...COMMAND_MEASUREMENTS,
   ...ENGINE_MEASUREMENTS,
+  ...REPAIR_MEASUREMENTS,
   ...REPLAY_MEASUREMENTS,
   ...SCREEN_MEASUREMENTS,
   ...SOAK_MEASUREMENTS,

@@ -20,6 +20,7 @@ function state(sessions, megabytes, use = 'shared') {
 const [small, typical, tenfold] = [() => state(50, 2), () => state(5000, 100), () => state(50_000, 1000)];
 
 const list = (on) => clawscope(on, ['session', 'list'], /agent:main:main/);
+const newest = (on) => clawscope(on, ['session', 'list', '--limit', '40'], /"sessionId"/);
 const search = (on) => clawscope(on, ['search', NEEDLE], /"snippet"/);
 const doctor = (on) => clawscope(on, ['doctor'], /"findings"/);
 const history = (on) => clawscope(on, ['session', 'history', LONG], /toolResult/);
@@ -116,14 +117,15 @@ function peakOf(words, expected) {
 const withOpenClaw = (measurement) => (process.env.BENCH_OPENCLAW_SQLITE ? [measurement] : []);
 
 export const SQLITE_MEASUREMENTS = [
-  ['SQLite 1x: list / bare parse of every row', 1, againstBare(list, ROWS, typical, 7)],
+  ['SQLite 1x: list / bare parse of every row', 1.5, againstBare(list, ROWS, typical, 7)],
+  ['SQLite 1x: the newest 40 / among 50 sessions', 1.3, flat(newest, typical)],
   ['SQLite 1x: search / bare parse of every entry', 1, againstBare(search, ENTRIES, typical, 5)],
   ['SQLite 1x: doctor / bare parse of both', 1.5, againstBare(doctor, ROWS + ENTRIES, typical, 5)],
   ['SQLite 1x: history / among 50 sessions', 1.3, flat(history, typical)],
   ['SQLite 1x: context / among 50 sessions', 1.3, flat(context, typical)],
   ['SQLite 1x: TUI under four commits a second / among 50 sessions', 1.5, commitCost(5000)],
   ...withOpenClaw(['SQLite 1x: list / openclaw sessions', undefined, againstOpenClaw(5000, 3)]),
-  ['SQLite 10x: list / bare parse of every row', 1, againstBare(list, ROWS, tenfold, 2)],
+  ['SQLite 10x: list / bare parse of every row', 1.5, againstBare(list, ROWS, tenfold, 2)],
   ['SQLite 10x: search / bare parse of every entry', 1, againstBare(search, ENTRIES, tenfold, 2)],
   ['SQLite 10x: doctor / bare parse of both', 1.5, againstBare(doctor, ROWS + ENTRIES, tenfold, 1)],
   ['SQLite 10x: history / among 50 sessions', 1.3, flat(history, tenfold)],

@@ -1,7 +1,7 @@
 import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { INK_TABLE_FILE, inkTableAsModule } from './build/ink-table.js';
-import { MEASURING_LIBRARY, replacementFor } from './build/ink-text.js';
+import { inkText } from './build/ink-text.js';
 import { licenceTexts } from './build/licences.js';
 
 process.chdir(import.meta.dirname);
@@ -17,12 +17,6 @@ const inkTable = {
   name: 'ink-table',
   setup: ({ onLoad }) =>
     onLoad({ filter: INK_TABLE_FILE }, ({ path }) => ({ contents: inkTableAsModule(fs.readFileSync(path, 'utf8')) })),
-};
-
-const inkText = {
-  name: 'ink-text',
-  setup: ({ onResolve }) =>
-    onResolve({ filter: MEASURING_LIBRARY }, ({ importer }) => ({ path: replacementFor(importer) })),
 };
 
 fs.rmSync('dist', { recursive: true, force: true });

@@ -7,3 +7,10 @@ export const replacementFor = (importer) =>
   /node_modules[\\/](ink|widest-line)[\\/]/.test(importer)
     ? path.join(import.meta.dirname, '../src/tui/terminal/ink-text.ts')
     : undefined;
+
+/** The same for esbuild. */
+export const inkText = {
+  name: 'ink-text',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: MEASURING_LIBRARY }, ({ importer }) => ({ path: replacementFor(importer) })),
+};

@@ -69,6 +69,7 @@ export const THROUGH_THE_GATEWAY = {
     await screen.sees('to agent:main:main');
     screen.press(`${next.text}\r`);
     await screen.sees('A turn is running');
+    await sleep(1500);
     screen.press('y');
     // That release keeps the message in its memory, and tells no one.
     await screen.sees(

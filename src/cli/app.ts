@@ -4,9 +4,11 @@ import type { Controller } from '../control/controller.ts';
 import type { EngineOptions } from '../control/engine/backend.ts';
 import { Catalog } from '../inspect/catalog.ts';
 import { isWholeName, openInScope, type RowsNeeded } from '../inspect/sessions/resolve.ts';
+import type { Titles } from '../inspect/sessions/titles.ts';
 import { BadInput, type Failure } from '../model/errors.ts';
 import type { GatewayHealth } from '../model/health.ts';
 import type { ActivityReport } from '../model/queue.ts';
+import type { Session } from '../model/session.ts';
 import type { ListScope } from '../model/source.ts';
 import { type Clock, parseTime } from '../model/time.ts';
 import {
@@ -100,6 +102,13 @@ export class App {
 
   async installation(): Promise<Installation> {
     return (await this.catalog()).installation;
+  }
+
+  /** For text alone: JSON has the rows as they are. */
+  async titles(shown?: readonly Session[]): Promise<Titles> {
+    const installation = await this.installation();
+    const { hasLostItsName, readTitles } = await import('../inspect/sessions/titles.ts');
+    return readTitles(installation, this.flags.json ? [] : (shown ?? installation.sessions).filter(hasLostItsName));
   }
 
   async requireFiles(): Promise<void> {

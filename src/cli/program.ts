@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { description, version } from '../../package.json';
+import { version } from '../../package.json';
 import { asFailure, BadInput, EXIT } from '../model/errors.ts';
 import type { GlobalFlags } from './app.ts';
 import { type CommandSpec, flag } from './command.ts';
@@ -8,6 +8,7 @@ import { CONTEXT_COMMANDS } from './commands/context/index.ts';
 import { CONTROL_COMMANDS } from './commands/control/index.ts';
 import { DIAGNOSE_COMMANDS } from './commands/diagnose/index.ts';
 import { TOOL_COMMANDS } from './commands/tools/index.ts';
+import { helpFor } from './help.ts';
 import { Output, type Terminal } from './output.ts';
 
 export const COMMANDS: readonly CommandSpec[] = [
@@ -23,11 +24,6 @@ type Runner = (spec: CommandSpec, argumentsThenOptions: unknown[]) => Promise<vo
 const examplesText = (examples: string[]): string =>
   `\nExamples:\n${examples.map((example) => `  clawscope ${example}`.trimEnd()).join('\n')}`;
 
-function sessionSummary(): string {
-  const names = COMMANDS.flatMap(({ usage, hidden }) => (hidden ? [] : (/^session (\S+)/.exec(usage)?.[1] ?? [])));
-  return `Work with sessions: ${names.join(', ')}`;
-}
-
 function attach(command: Command, spec: CommandSpec, run: Runner): void {
   for (const option of spec.options?.() ?? []) command.addOption(option);
   command.addHelpText('after', examplesText(spec.examples));
@@ -36,11 +32,12 @@ function attach(command: Command, spec: CommandSpec, run: Runner): void {
 
 export function buildProgram(terminal: Pick<Terminal, 'stdout' | 'stderr'>, run: Runner): Command {
   const program = new Command('clawscope')
-    .description(description)
-    .version(version)
+    .description('A terminal UI and CLI that inspects and controls OpenClaw chat-agent sessions')
+    .version(version, '-V, --version', 'print the version')
     .argument('[session]', 'open the terminal UI on this session')
     .exitOverride()
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp(helpFor(COMMANDS))
+    .helpOption('-h, --help', 'show this help')
     .configureOutput({
       writeOut: (text) => terminal.stdout.write(text),
       writeErr: (text) => terminal.stderr.write(text),
@@ -58,13 +55,19 @@ export function buildProgram(terminal: Pick<Terminal, 'stdout' | 'stderr'>, run:
       ),
     )
     .option('--at <time>', 'the clock for reading: ISO, or an offset such as +10m')
+    .addOption(
+      flag('--lang <language>', 'the language of the screens, if not that of CLAWSCOPE_LANG or the locale').choices([
+        'en',
+        'zh',
+      ]),
+    )
     .option('--json', 'print JSON for scripts')
     .option('--yes', 'do not ask for confirmation')
     .option('--read-only', 'refuse all writes')
     .option('--gateway <url>', 'a gateway other than the discovered one');
   attach(program, OPEN_TUI, run);
 
-  const session = program.command('session').alias('sessions').description(sessionSummary());
+  const session = program.command('session').alias('sessions').description('Work with sessions');
   session.addHelpText('after', examplesText(['session list', 'session history alice']));
   for (const spec of COMMANDS) {
     const usage = spec.usage.replace(/^session /, '');

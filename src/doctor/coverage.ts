@@ -35,6 +35,7 @@ const MOST_UNREAD = 5;
 const ARCHIVES: Unchecked = {
   what: 'archives, and what came before a reset',
   why: 'The model no longer sees them. "clawscope search" reads them.',
+  isAlways: true,
 };
 
 function unread(findings: readonly Finding[]): Unchecked[] {

@@ -2,6 +2,7 @@ import { type ExaminedLink, judgeLinks } from '../inspect/routes/links.ts';
 import { SenderEvidence } from '../inspect/routes/sender-evidence.ts';
 import type { SessionSenders } from '../inspect/routes/senders.ts';
 import { changesBetween, type SessionChanges } from '../inspect/sessions/changes.ts';
+import { Titles } from '../inspect/sessions/titles.ts';
 import { listingProblems } from '../inspect/sessions/why-empty.ts';
 import type { Account } from '../inspect/trace/account.ts';
 import { Tracer } from '../inspect/trace/tracer.ts';
@@ -21,6 +22,7 @@ import { withoutInnocents } from './checks/failures.ts';
 import { LIVE_CHECKS, STORE_CHECKS } from './checks/index.ts';
 import { type Coverage, coverageOf } from './coverage.ts';
 import { withCures } from './cures/cures.ts';
+import { withDismissals } from './dismissed.ts';
 import { withoutRepeats } from './repeats.ts';
 import { examineStrays, findStrays, type StrayCache } from './scan/strays.ts';
 import { directoriesVersion, listDirectories, verifyStores, withRowLines } from './stores.ts';
@@ -132,15 +134,14 @@ export class Doctor {
     );
     const coverage = coverageOf({ installation, records, findings: placed, account, memoryProblem: workspace.problem });
     if (this.cured?.links !== links || !isSameJson(this.cured.placed, placed)) {
-      this.cured = {
-        links,
-        placed,
-        findings: worstFirst(withCures(placed, installation, { sessionSenders: records, links })),
-      };
+      const titles = new Titles(installation.sessions, records);
+      const cured = withCures(placed, installation, { sessionSenders: records, links });
+      this.cured = { links, placed, findings: worstFirst(cured.map((finding) => titles.named(finding))) };
     }
+    const judged = withDismissals(this.cured.findings, installation);
     return {
       ...coverage,
-      findings: this.cured.findings,
+      findings: judged === this.cured.findings ? judged : worstFirst(judged),
       sessionSenders: records,
       links,
       evidence,

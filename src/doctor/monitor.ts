@@ -1,4 +1,5 @@
 import type { Catalog } from '../inspect/catalog.ts';
+import { Titles } from '../inspect/sessions/titles.ts';
 import { evidenceVersion, type Tracer } from '../inspect/trace/tracer.ts';
 import { SpentOnDay } from '../inspect/usage/paid-calls.ts';
 import { asFailure } from '../model/errors.ts';
@@ -54,6 +55,7 @@ export class Monitor extends Observable {
   private bySession = new Map<string, Finding[]>();
   private recordsSeen = { version: '', at: 0 };
   private doctor = new Doctor();
+  private knownTitles = new Titles([]);
   /** The look at the state that the doctor was last given. */
   private examined?: Installation;
   private spent?: SpentOnDay;
@@ -123,6 +125,15 @@ export class Monitor extends Observable {
 
   get coverage(): Coverage | undefined {
     return this.examination && coverageWithGateway(this.examination, this.health.gateway);
+  }
+
+  /** What people call the sessions. The same object until the sessions or their senders are others. */
+  get titles(): Titles {
+    const { sessions } = this.options.catalog.installation;
+    const senders = this.examination?.sessionSenders ?? this.knownTitles.senders;
+    if (this.knownTitles.sessions !== sessions || this.knownTitles.senders !== senders)
+      this.knownTitles = new Titles(sessions, senders);
+    return this.knownTitles;
   }
 
   /** For a look at one session, without reading the log again. */

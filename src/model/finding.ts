@@ -16,6 +16,8 @@ export interface Finding extends Partial<Place> {
   sessionKey?: string;
   /** Set where one cause can hit several sessions: all of them, with `sessionKey` first. */
   sessionKeys?: string[];
+  /** What people call the first few of its sessions, by key. */
+  names?: Record<string, string>;
   /** What it is about, where neither a session nor a file tells it from others with its code. */
   subject?: string;
   /** Why the session is not answering, in the words of the provider or the gateway. */
@@ -24,17 +26,23 @@ export interface Finding extends Partial<Place> {
   unverified?: boolean;
   /** When it happened, where a setting's age bears on it. */
   at?: number;
+  /** How far it reaches, such as how many people or times. A dismissed finding is back when this changes. */
+  extent?: number;
   /** The transcript entry to jump to. */
   entryId?: string;
   /** Config text that would put it right. */
   snippet?: string;
   cure?: Cure;
+  /** The operator has accepted it as it is, which makes it a note. */
+  dismissed?: boolean;
 }
 
 /** Something that an examination could not cover, so that an all-clear says nothing about it. */
 export interface Unchecked {
   what: string;
   why: string;
+  /** No examination covers it. The manual and the JSON say so, and a report does not repeat it. */
+  isAlways?: boolean;
 }
 
 /** The same for a fault at every look, even once its session's transcript has been replaced. */

@@ -93,6 +93,8 @@ export interface Target {
   agentId: string;
   /** The id that the operator saw, if any. */
   sessionId?: string;
+  /** Whose chat it is, for a question. */
+  name?: string;
 }
 
 export const targetFor = ({ key, agentId, row }: Session): Target => ({ key, agentId, sessionId: row.sessionId });

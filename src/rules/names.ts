@@ -18,7 +18,9 @@ export function isPartOfName(part: string, whole: string): boolean {
   const [words, others] = [wordsOf(part), wordsOf(whole)];
   const bare = words.join('');
   if (words.every((word) => others.includes(word))) return true;
-  if (UNSPACED.test(bare) && bare.length > 1 && others.join('').includes(bare)) return true;
+  // Such a name is also written with its family name first.
+  const orders = [others.join(''), others.toReversed().join('')];
+  if (UNSPACED.test(bare) && bare.length > 1 && orders.some((joined) => joined.includes(bare))) return true;
   return others.some((_, start) => {
     const rest = others.slice(start);
     const isWholeWords = rest.some((_, end) => rest.slice(0, end + 1).join('') === bare);

@@ -8,7 +8,13 @@ import { userStateFile } from './own-files.ts';
 /** The links that the operator has called right, each with the members it had then. */
 export type Acknowledged = Map<string, string[]>;
 
-const fileSchema = z.object({ links: z.record(z.string(), z.array(z.string())) });
+const fileSchema = z.looseObject({
+  links: z.record(z.string(), z.array(z.string())),
+  /** By fault, the state that it was in when the operator dismissed it. */
+  findings: z.record(z.string(), z.string()).default({}),
+});
+
+export type Accepted = z.infer<typeof fileSchema>;
 
 export function acknowledgedFile(installation: Installation): string {
   const { detection, paths } = installation;
@@ -19,11 +25,13 @@ export function acknowledgedFile(installation: Installation): string {
 }
 
 /** A file that cannot be read acknowledges nothing, so its warnings come back. */
-export function readAcknowledged(installation: Installation): Acknowledged {
+export function readAccepted(installation: Installation): Accepted {
   try {
-    const { links } = fileSchema.parse(JSON.parse(decode(fs.readFileSync(acknowledgedFile(installation)))));
-    return new Map(Object.entries(links));
+    return fileSchema.parse(JSON.parse(decode(fs.readFileSync(acknowledgedFile(installation)))));
   } catch {
-    return new Map();
+    return { links: {}, findings: {} };
   }
 }
+
+export const readAcknowledged = (installation: Installation): Acknowledged =>
+  new Map(Object.entries(readAccepted(installation).links));

@@ -170,7 +170,7 @@ export function closeInstallation({ sources }: Installation): void {
 export const NO_FILES_HINT = "Run clawscope on the gateway's machine, or on a copy with --state-dir.";
 
 export const whyNoFiles = ({ can }: Installation): string | undefined =>
-  can.readFiles ? undefined : "This needs the state directory's files, and only the gateway's API is in reach.";
+  can.readFiles ? undefined : "This needs the state directory's files, and clawscope has only the gateway's API.";
 
 export function requireFiles(installation: Installation): void {
   const reason = whyNoFiles(installation);

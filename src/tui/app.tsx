@@ -28,7 +28,10 @@ export function Tui({ stores, banner }: { stores: Stores; banner?: ReactNode }):
   const [dialogs, dialogCommands] = useDialogs();
   const [notice, noticeCommands] = useNotice();
   const shell = useShellCommands(stores, navigationCommands, dialogCommands, noticeCommands);
-  const screen = useMemo(() => ({ title: '', left: 0, width: columns, rows, isFocused: true }), [columns, rows]);
+  const screen = useMemo(
+    () => ({ id: '', title: '', left: 0, width: columns, isFramed: false, rows, isFocused: true }),
+    [columns, rows],
+  );
 
   const box = useRef<DOMElement>(null);
   useLayoutEffect(() => (box.current ? new Pacer(stores.loads).pace(box.current) : undefined), [stores]);
@@ -49,7 +52,7 @@ export function Tui({ stores, banner }: { stores: Stores; banner?: ReactNode }):
           >
             {banner}
             <Header />
-            <Tabs panes={PANES} current={navigation.paneId} />
+            <Tabs panes={PANES} current={navigation.paneId} page={navigation.pages.at(-1)?.title} />
             <Columns panes={PANES} navigation={navigation} />
             {notice && <Lines lines={wrap([notice], columns).slice(0, MOST_NOTICE_ROWS)} />}
             {dialogs.length > 0 ? <Dialogs dialogs={dialogs} /> : <Footer />}

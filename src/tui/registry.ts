@@ -6,10 +6,12 @@ import { CONTEXT_PANE } from './context/context-pane.tsx';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
 import { DESCRIBE_KEYS, OPEN_DESCRIBE } from './describe/describe-page.tsx';
 import { DOCTOR_PANE } from './doctor/doctor-pane.tsx';
+import { NEXT_PROBLEM } from './doctor/go-to-finding.ts';
 import { HISTORY_PANE } from './history/history-pane.tsx';
 import type { Action } from './keys/keymap.ts';
 import { LOG_PANE } from './log/log-pane.tsx';
 import { MEMORY_KEYS, OPEN_MEMORY } from './memory/memory-page.tsx';
+import { OVERVIEW_PANE } from './overview/overview-pane.tsx';
 import { QUEUE_PANE } from './queue/queue-pane.tsx';
 import { ALL_ROUTES_KEYS } from './routes/all-routes-page.tsx';
 import { ROUTES_PANE } from './routes/routes-pane.tsx';
@@ -33,6 +35,7 @@ export const PANES: readonly PaneDefinition[] = [
   ROUTES_PANE,
   DOCTOR_PANE,
   LOG_PANE,
+  OVERVIEW_PANE,
 ];
 
 const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
@@ -73,7 +76,10 @@ const FILE_ACTIONS = [OPEN_MEMORY, ...SHARE_ACTIONS].map(
 
 const APP_GROUPS: readonly KeyGroup<AppScope>[] = [
   { title: 'Control', actions: CONTROL_ACTIONS },
-  { title: 'Inspect', actions: [OPEN_DESCRIBE, ...INSPECT_ACTIONS, OPEN_SEARCH, OPEN_USAGE, ...FILE_ACTIONS] },
+  {
+    title: 'Inspect',
+    actions: [NEXT_PROBLEM, OPEN_DESCRIBE, ...INSPECT_ACTIONS, OPEN_SEARCH, OPEN_USAGE, ...FILE_ACTIONS],
+  },
   { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
 ];
 

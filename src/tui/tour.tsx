@@ -28,7 +28,7 @@ const STOPS: readonly Stop[] = [
     plays: (demo) => demo.playQuestion(),
   },
   {
-    caption: 'What pruning would cut. p compares, r prices it.',
+    caption: 'What pruning would cut. p compares, $ prices it.',
     sessionKey: KEYS.incident,
     pane: 'context',
     runs: ['undo', 'pruning'],
@@ -48,7 +48,7 @@ const STOPS: readonly Stop[] = [
   },
   { caption: 'The doctor names cause and fix. ? lists every key.', sessionKey: KEYS.mixedUp, pane: 'doctor' },
   {
-    caption: 'f cures a finding. Bob is not Alice: y ends the leak.',
+    caption: 'F cures a finding. Bob is not Alice: y ends the leak.',
     sessionKey: KEYS.mixedUp,
     pane: 'doctor',
     plays: (_, shell) =>
@@ -58,6 +58,7 @@ const STOPS: readonly Stop[] = [
         [WRONGLY_LINKED],
       ),
   },
+  { caption: 'Next: q, then run clawscope on your own sessions.', sessionKey: KEYS.support, pane: 'sessions' },
 ];
 
 const ACTIONS: readonly Action<() => unknown>[] = [

@@ -2,9 +2,10 @@ import type { Alarm } from '../doctor/alarms.ts';
 import { findingLines } from './findings.ts';
 import { dateTime, shortKey } from './format.ts';
 import { faint, joined, type Line, line, span } from './line.ts';
+import { whom } from './people.ts';
 
-const subjectOf = ({ finding: { sessionKey, subject } }: Alarm): string | undefined =>
-  sessionKey === undefined ? subject : shortKey(sessionKey);
+const subjectOf = ({ finding: { sessionKey, names, subject } }: Alarm): string | undefined =>
+  sessionKey === undefined ? subject : whom({ key: shortKey(sessionKey), name: names?.[sessionKey] });
 
 /** One line that can stand alone, in a chat or a notification. */
 export function alarmText(alarm: Alarm): string {

@@ -5,15 +5,17 @@ import { groupedBy } from '../model/collections.ts';
 import type { CureStep } from '../model/cure.ts';
 import type { Failure } from '../model/errors.ts';
 import { type Finding, faultOf } from '../model/finding.ts';
-import { shortKey, shortPlace } from './format.ts';
+import { sessionsLine } from './findings.ts';
+import { shortPlace } from './format.ts';
 import { faint, joined, type Line, line, plainText, span, strong, textLines } from './line.ts';
+import { whom } from './people.ts';
 import { effectLines } from './proposal.ts';
 
 export function stepTitle(step: CureStep): string {
   if (step.action === 'configure') return `Change ${step.changes.map((change) => change.path.join('.')).join(' and ')}`;
   if (step.action === 'unlock') return `Move ${path.basename(step.file)} aside`;
   if (step.action === 'rebuild') return `Rebuild ${step.store}`;
-  const { key } = step.target;
+  const key = whom(step.target);
   return {
     reset: `Reset ${key}`,
     rewind: `Rewind ${key} to its last good turn`,
@@ -26,8 +28,11 @@ export function stepTitle(step: CureStep): string {
 
 const indented = (lines: readonly Line[]): Line[] => lines.map((one) => line('   ', one));
 
-const faultLine = ({ code, sessionKey, file }: Finding): Line =>
-  joined([strong(code), sessionKey ? shortKey(sessionKey) : file && shortPlace({ file })]);
+const faultLine = (finding: Finding): Line =>
+  joined([
+    strong(finding.code),
+    finding.sessionKey ? sessionsLine(finding) : finding.file && shortPlace({ file: finding.file }),
+  ]);
 
 const failureLines = ({ message, hint }: Failure): Line[] => [
   ...textLines(message, 'bad'),
@@ -75,10 +80,10 @@ function attemptLines(title: string, { result, failure }: Attempt): Line[] {
 }
 
 function verdictLine({ finding, steps, done }: PlannedCure): Line {
-  if (done) return line(mark(true), faultLine(finding), ' is gone.');
+  if (done) return line(mark(true), 'A second look no longer finds ', faultLine(finding));
   return steps.some(({ result }) => result?.doubt)
-    ? line(span('? ', 'warn'), faultLine(finding), ' is not known to be cured.')
-    : line(mark(false), faultLine(finding), ' is not cured.');
+    ? line(span('? ', 'warn'), 'Not known to be cured: ', faultLine(finding))
+    : line(mark(false), 'Not cured: ', faultLine(finding));
 }
 
 export const curedLines = ({ fixes, steps }: CurePlan): Line[] => [
@@ -100,7 +105,7 @@ export function whyLeft(finding: Finding, { obstacles }: Pick<CurePlan, 'obstacl
   );
 }
 
-const keyOf = ({ write }: Attempt): string => ('target' in write ? write.target.key : write.action);
+const keyOf = ({ write }: Attempt): string => ('target' in write ? whom(write.target) : write.action);
 
 /** Every session of a write to many, with those that it does the same to together. */
 export function batchPoints(attempts: readonly Attempt[]): string[] {

@@ -6,6 +6,7 @@ import { findingLines, severityMark } from './findings.ts';
 import { counted, grouped, shortKey, shortPlace } from './format.ts';
 import { fit, hanging, wrap } from './layout.ts';
 import { faint, type Line, line, span, widthOf } from './line.ts';
+import { whom } from './people.ts';
 
 const MOST_OF_A_CODE = 10;
 const MEASURED_ROWS = 200;
@@ -27,7 +28,10 @@ export function coverageLines({ checked, unchecked }: Coverage, findings: readon
   const summary = `Examined ${listed(checked)}: ${findingCounts(findings)}.`;
   return [
     ...wrap(line(span(summary, findings.length > 0 ? 'strong' : 'good')), width),
-    ...uncheckedLines(unchecked, width),
+    ...uncheckedLines(
+      unchecked.filter(({ isAlways }) => !isAlways),
+      width,
+    ),
   ];
 }
 
@@ -53,8 +57,8 @@ export function doctorLines(
   ];
 }
 
-const subjectOf = ({ sessionKey, file, line: number }: Finding): Line =>
-  line(sessionKey ? shortKey(sessionKey) : file && shortPlace({ file, line: number }));
+const subjectOf = ({ sessionKey, names, file, line: number }: Finding): Line =>
+  line(sessionKey ? (names?.[sessionKey] ?? shortKey(sessionKey)) : file && shortPlace({ file, line: number }));
 
 /** Draws one line for a list, in columns as wide as the first of these findings need. */
 export function findingRows(findings: readonly Finding[]): (finding: Finding, width: number) => Line {
@@ -74,7 +78,12 @@ export function findingRows(findings: readonly Finding[]): (finding: Finding, wi
 }
 
 /** As plain text, to search or to copy. */
-export function findingText({ severity, code, sessionKey, file, line: number, message, fix }: Finding): string {
-  const heading = [severity, code, sessionKey, file && `${file}${number ? `:${number}` : ''}`];
+export function findingText({ severity, code, sessionKey, names, file, line: number, message, fix }: Finding): string {
+  const heading = [
+    severity,
+    code,
+    sessionKey && whom({ key: sessionKey, name: names?.[sessionKey] }),
+    file && `${file}${number ? `:${number}` : ''}`,
+  ];
   return `${heading.filter(Boolean).join(' ')}\n${message}\nfix: ${fix}`;
 }

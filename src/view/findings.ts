@@ -4,6 +4,7 @@ import { listed } from '../model/numbers.ts';
 import { shortKey, shortPlace } from './format.ts';
 import { hanging } from './layout.ts';
 import { faint, joined, type Line, line, type Span, span, strong, textLines } from './line.ts';
+import { sessionLabel } from './people.ts';
 
 export const severityMark = (severity: Severity): Span =>
   ({ error: span('✗', 'bad'), warning: span('!', 'warn'), info: faint('i') })[severity];
@@ -17,11 +18,25 @@ function cureLines({ cure, code }: Finding): Line[] {
   return [line(span(command, 'code'), ' plans a cure and asks. By hand:')];
 }
 
+/** Whose sessions it is about. One alone has its key beside the name. */
+export function sessionsLine(finding: Finding): Line {
+  const [only, ...others] = sessionsOf(finding);
+  const nameOf = (key: string): string | undefined => finding.names?.[key];
+  if (only !== undefined && others.length === 0) return sessionLabel(only, nameOf(only));
+  return line(
+    listed(
+      sessionsOf(finding).map((key) => nameOf(key) ?? shortKey(key)),
+      3,
+    ),
+  );
+}
+
 export function findingLines(finding: Finding, width: number): Line[] {
   const { code, severity, message, fix, sessionKey, file, snippet } = finding;
   const heading = joined([
     strong(code),
-    sessionKey && listed(sessionsOf(finding).map(shortKey), 3),
+    sessionKey && sessionsLine(finding),
+    finding.dismissed && faint('dismissed'),
     file && faint(shortPlace({ ...finding, file })),
   ]);
   return [

@@ -1,6 +1,5 @@
 import path from 'node:path';
 import type { Place } from '../model/finding.ts';
-import { own } from '../model/lenient.ts';
 import { DEFAULT_AGENT } from '../rules/keys.ts';
 import { faint, type Line, line, span } from './line.ts';
 
@@ -37,22 +36,12 @@ export const shortPlace = ({ file, line: number }: Place): string =>
 export const shortKey = (key: string): string =>
   key.replace(/^agent:([^:]+):/, (_, agent: string) => (agent === DEFAULT_AGENT ? '' : `${agent}/`));
 
-const CHANNEL_TAGS = {
-  telegram: 'tg',
-  whatsapp: 'wa',
-  discord: 'dc',
-  slack: 'sl',
-  signal: 'sg',
-  feishu: 'fs',
-  imessage: 'im',
-  webchat: 'web',
-};
-
-export const channelTag = (channel: string): string => own(CHANNEL_TAGS, channel) ?? channel;
-
 /** `███████░░░` */
 export function gauge(ratio: number, width: number): Line {
   const filled = Math.max(0, Math.min(width, Math.round(ratio * width)));
   const tone = ratio >= 0.85 ? 'bad' : ratio >= 0.6 ? 'warn' : 'good';
   return line(span('█'.repeat(filled), tone), faint('░'.repeat(width - filled)));
 }
+
+/** `▁` to `█`, for a share above zero. */
+export const sparkLevel = (share: number): string => '▁▂▃▄▅▆▇█'.charAt(Math.ceil(share * 8) - 1);

@@ -38,6 +38,11 @@ function channelParts({ channels, channelDoubt, state }: GatewayHealth, now: num
   return ways.map((way) => (way.length > 0 ? line(inTone(way, 'faint'), stale) : way));
 }
 
+export function spentText({ dollars: amount, isPartial, isListPrice }: NonNullable<Health['spentToday']>): string {
+  const sum = `${isPartial ? '≥' : ''}${dollars(amount)}`;
+  return isListPrice ? `today ${sum} at list price` : `today ${sum}`;
+}
+
 /** `gateway ● 3h · telegram ✗ stopped 4m · 2 failing · today $3.10`, then ever shorter, with the good news going first. */
 export function healthLines({ gateway, failing, approvals, spentToday }: Health, now: number): Line[] {
   const [all = [], down = all, count = down] = gateway ? channelParts(gateway, now) : [];
@@ -46,13 +51,7 @@ export function healthLines({ gateway, failing, approvals, spentToday }: Health,
     !!failing && span(`${failing} failing`, 'bad'),
     !!approvals && span(`${approvals} to approve`, 'warn'),
   ]);
-  const spent = spentToday
-    ? line(
-        faint('today '),
-        `${spentToday.isPartial ? '≥' : ''}${dollars(spentToday.dollars)}`,
-        spentToday.isListPrice && faint(' list'),
-      )
-    : [];
+  const spent = line(spentToday && spentText(spentToday));
   return [
     [full, all, failed, spent],
     [full, down, failed, spent],

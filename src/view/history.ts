@@ -15,10 +15,11 @@ import { roughDuration } from '../model/time.ts';
 import { saysTooLittle } from '../rules/compaction.ts';
 import { isInjected, isSilent } from '../rules/turns/calls.ts';
 import type { Utterance } from '../rules/turns/speakers.ts';
-import { calendarDay, channelTag, clockTime, compact, counted, dateTime } from './format.ts';
+import { calendarDay, clockTime, compact, counted, dateTime } from './format.ts';
 import { clip, fit, hanging, rule, spread, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, type Tone, textLines, widthOf } from './line.ts';
 import { markdownLines } from './markdown.ts';
+import { personLabel } from './people.ts';
 import { seenTag, sightingLine } from './sighting.ts';
 import { verdictLines, whoLine } from './trace.ts';
 
@@ -28,6 +29,8 @@ interface ItemStyle {
   unfolded: boolean;
   /** Text past this many characters is left out, with a note. */
   mostChars: number;
+  /** Whose people are speaking, for their colours. */
+  sessionKey?: string;
   /** Without it, nothing is marked. */
   sight?: Sight;
   /** For a compaction. */
@@ -37,13 +40,16 @@ interface ItemStyle {
 }
 
 const TIME_WIDTH = 6;
-const NARROW = 64;
+
 const LEAST_OPENING = 8;
 const PENDING_CHARS = 600;
 
-/** Who speaks, in a column of its own. Narrow panes give the text more room. */
+/** Narrow panes give the text more room. */
+const nameWidthAt = (width: number): number => (width < 64 ? 11 : width < 96 ? 14 : 20);
+
+/** Who speaks, in a column of its own. */
 export function speech(time: number | undefined, who: Line, body: (width: number) => Line[], width: number): Line[] {
-  const nameWidth = width < NARROW ? 11 : 15;
+  const nameWidth = nameWidthAt(width);
   const label = line(fit(line(time !== undefined && faint(clockTime(time))), TIME_WIDTH), fit(who, nameWidth), ' ');
   const lines = body(Math.max(8, width - TIME_WIDTH - nameWidth - 1));
   return hanging(label, lines.length > 0 ? lines : [line(faint('(empty)'))], width);
@@ -66,12 +72,9 @@ function foldable(heading: Line, summary: string, full: string, style: ItemStyle
   return [clip(line(faint('▸ '), heading, faint(` ${opening(summary)}`)), width)];
 }
 
-export function speakerLabel({ speaker, sender }: Utterance): Line {
-  if (speaker !== 'person') return line(speaker === 'unknown' ? span('user', 'person') : span(speaker, 'warn'));
-  return line(
-    sender?.channel && faint(`${channelTag(sender.channel)} `),
-    span(sender?.name ?? sender?.id ?? 'user', 'person'),
-  );
+export function speakerLabel({ speaker, sender }: Utterance, width: number, sessionKey?: string): Line {
+  if (speaker !== 'person' && speaker !== 'unknown') return line(span(speaker, 'warn'));
+  return personLabel(sender ?? {}, sessionKey, nameWidthAt(width));
 }
 
 const attachments = (message: Message): Line[] =>
@@ -150,7 +153,7 @@ function messageLines(
   const say = (who: Line, body: (width: number) => Line[], at = time): Line[] => speech(at, who, body, style.width);
   if (utterances) {
     return utterances.flatMap((utterance, index) =>
-      say(speakerLabel(utterance), () => [
+      say(speakerLabel(utterance, style.width, style.sessionKey), () => [
         ...prose(utterance.text, style),
         ...(index === utterances.length - 1 ? attachments(message) : []),
       ]),
@@ -183,7 +186,9 @@ export function markLines({ verdicts, unstored }: ItemMarks, width: number): Lin
   ];
   return [
     ...verdicts.flatMap((fate) => speech(undefined, [], (room) => verdictLines(fate, room), width)),
-    ...unstored.flatMap((fate) => speech(fate.at, whoLine(fate), (room) => said(fate, room), width)),
+    ...unstored.flatMap((fate) =>
+      speech(fate.at, whoLine(fate, nameWidthAt(width)), (room) => said(fate, room), width),
+    ),
   ];
 }
 
@@ -216,7 +221,7 @@ export function pendingMessageLines(
   const lines = prose(text, { width, unfolded: false, mostChars: PENDING_CHARS });
   return speech(
     undefined,
-    line(span(from, from === 'operator' ? 'warn' : 'person')),
+    line(span(from, from === 'operator' ? 'warn' : 'strong')),
     () => [...lines.slice(0, -1), line(lines.at(-1), faint(' (pending)'))],
     width,
   );

@@ -39,6 +39,18 @@ export function clip(spans: Line, width: number): Line {
   return kept;
 }
 
+/** The end of `text`, behind an ellipsis if its start was cut. */
+export function lastColumns(text: string, width: number): string {
+  if (textWidth(text) <= width) return text;
+  const all = graphemes(text);
+  let room = width - 1;
+  const lastCut = all.findLastIndex((one) => {
+    room -= graphemeWidth(one);
+    return room < 0;
+  });
+  return `…${all.slice(lastCut + 1).join('')}`;
+}
+
 /** Exactly `width` columns. */
 export function fit(spans: Line, width: number, align: 'left' | 'right' = 'left'): Line {
   const clipped = clip(spans, width);

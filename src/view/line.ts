@@ -1,5 +1,7 @@
 import { redact } from '../model/secrets.ts';
 
+export const PERSON_TONES = ['pink', 'blue', 'orange', 'violet', 'teal', 'rose', 'olive', 'steel'] as const;
+
 /** What a piece of text means. `paint.ts` turns that into colour. */
 export type Tone =
   | 'plain'
@@ -11,6 +13,8 @@ export type Tone =
   | 'warn'
   | 'bad'
   | 'person'
+  | (typeof PERSON_TONES)[number]
+  | 'focus'
   | 'code'
   | 'selected'
   | 'match'

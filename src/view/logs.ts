@@ -1,6 +1,9 @@
+import type { Titles } from '../inspect/sessions/titles.ts';
 import type { LogEvent } from '../model/event.ts';
-import { calendarDay, clockTime, shortKey } from './format.ts';
+import { splitPeer } from '../rules/identity-links.ts';
+import { calendarDay, clockTime } from './format.ts';
 import { faint, joined, type Line, line, span, type Tone } from './line.ts';
+import { personTone, sessionLabel } from './people.ts';
 
 const SHOWN_APART = new Set([
   'ts',
@@ -34,15 +37,20 @@ function details(event: LogEvent): string {
 }
 
 /** `14:02:11 message.received  direct:alice  telegram:123  …`, with the day in front unless it is today. */
-export function eventLine(event: LogEvent, now: number, { showsSession = true, width = Infinity } = {}): Line {
+export function eventLine(
+  event: LogEvent,
+  titles: Titles,
+  now: number,
+  { showsSession = true, width = Infinity } = {},
+): Line {
   const time = Date.parse(event.ts) || 0;
   const day = calendarDay(time) === calendarDay(now) ? '' : `${calendarDay(time)} `;
   const seconds = `${new Date(time).getSeconds()}`.padStart(2, '0');
   const tone = toneOf(event);
   const mark = { bad: '✗', warn: '!' }[tone as string] ?? ' ';
   const who = [
-    showsSession && event.sessionKey !== null && shortKey(event.sessionKey),
-    event.from !== null && span(event.from, 'person'),
+    showsSession && event.sessionKey !== null && sessionLabel(event.sessionKey, titles.ofKey(event.sessionKey)),
+    event.from !== null && span(event.from, personTone(splitPeer(event.from).id)),
   ];
   const said = details(event);
   const isNarrow = width < ALIGNED_FROM;

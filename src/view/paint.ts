@@ -13,6 +13,16 @@ const SGR: Record<Tone, readonly [colour: string, mono: string]> = {
   warn: ['33', '1'],
   bad: ['31', '1'],
   person: ['35', '1'],
+  // Of middling brightness, to be read on a dark and on a light background.
+  pink: ['38;5;170', '1'],
+  blue: ['38;5;33', '1'],
+  orange: ['38;5;166', '1'],
+  violet: ['38;5;99', '1'],
+  teal: ['38;5;36', '1'],
+  rose: ['38;5;168', '1'],
+  olive: ['38;5;100', '1'],
+  steel: ['38;5;67', '1'],
+  focus: ['1;36', '1'],
   code: ['36', ''],
   selected: ['7', '7'],
   match: ['30;43', '7'],
@@ -34,7 +44,7 @@ const PAINTS = new Map(
   Object.entries(SGR).map(([tone, palettes]) => [
     tone,
     palettes.map((joined) => {
-      const codes = joined.split(';').filter(Boolean);
+      const codes = joined.match(/38;5;\d+|\d+/g) ?? [];
       return [sequences(codes), sequences(codes.map((code) => ENDS[code] ?? END_OF_COLOUR).reverse())] as const;
     }),
   ]),

@@ -1,52 +1,35 @@
 import type { Hit, Snippet } from '../inspect/search/hit.ts';
 import type { MemoryHit } from '../inspect/search/memory-search.ts';
+import type { Titles } from '../inspect/sessions/titles.ts';
 import type { Transcript } from '../model/source.ts';
 import { roleName } from './context/rows.ts';
-import { dateTime, grouped, shortKey } from './format.ts';
-import { clip, fit, spread } from './layout.ts';
-import {
-  faint,
-  graphemes,
-  graphemeWidth,
-  joined,
-  type Line,
-  line,
-  type Span,
-  span,
-  strong,
-  textWidth,
-  widthOf,
-} from './line.ts';
+import { dateTime, grouped } from './format.ts';
+import { clip, fit, lastColumns, spread } from './layout.ts';
+import { faint, joined, type Line, line, type Span, span, strong, textWidth, widthOf } from './line.ts';
+import { sessionLabel } from './people.ts';
 import { seenTag } from './sighting.ts';
 
 const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup: 'backup' };
 const WHEN_AND_WHO = 28;
 const MOST_SKIPPED_SHOWN = 3;
 
-export function transcriptTitle({ sessionKey, sessionId, status, isInferred }: Transcript, width: number): Line {
+export function transcriptTitle(
+  { sessionKey, sessionId, status, isInferred }: Transcript,
+  titles: Titles,
+  width: number,
+): Line {
   const remark = ARCHIVES[status] || (sessionKey ? '' : 'no session names it');
   // The key leads to the live transcript, so an archive can only be opened by its id.
   const id = sessionKey && status !== 'live' && faint(sessionId);
   return clip(
     joined([
-      strong(sessionKey ? shortKey(sessionKey) : sessionId),
+      sessionKey ? sessionLabel(sessionKey, titles.ofKey(sessionKey), 'strong') : strong(sessionId),
       isInferred && faint('inferred'),
       remark && span(remark, 'warn'),
       id,
     ]),
     width,
   );
-}
-
-function lastColumns(text: string, width: number): string {
-  if (textWidth(text) <= width) return text;
-  const all = graphemes(text);
-  let room = width - 1;
-  const lastCut = all.findLastIndex((one) => {
-    room -= graphemeWidth(one);
-    return room < 0;
-  });
-  return `…${all.slice(lastCut + 1).join('')}`;
 }
 
 /** When, who, and as much around the match as fits. */

@@ -1,15 +1,19 @@
 import { contextRatio, type SessionRow } from '../inspect/sessions/summary.ts';
-import { sumOf } from '../model/numbers.ts';
 import type { SessionState } from '../model/session.ts';
 import { roughDuration } from '../model/time.ts';
 import { startsAfreshEachRun } from '../rules/lifecycle.ts';
-import { channelTag, gauge, percent, shortKey } from './format.ts';
-import { clip, table } from './layout.ts';
-import { faint, type Line, line, span, type Tone } from './line.ts';
+import { gauge, percent } from './format.ts';
+import { clip, lastColumns, table } from './layout.ts';
+import { faint, type Line, line, span, type Tone, widthOf } from './line.ts';
+import { briefKey } from './people.ts';
 
 const TITLE_WIDTH = 24;
-const LEAST_ERROR_WIDTH = 20;
 const MOST_INDENTS = 4;
+/** With less room, what is left of a key says nothing. */
+const LEAST_KEY_WIDTH = 8;
+
+/** The gauge, the state and the age. */
+export const BRIEF_COLUMNS_WIDTH = 26;
 
 export interface SessionColumn {
   title: string;
@@ -27,14 +31,17 @@ export const STATE_WORDS: Record<SessionState, readonly [word: string, tone: Ton
   terminated: ['ended', 'faint'],
 };
 
-/** The title first, since people are known by name. A main session is nobody's, so there the key leads. */
-export function sessionName({ key, title }: SessionRow, depth = 0): Line {
-  // Eight digits tell UUIDs apart.
-  const short = shortKey(key).replace(/\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/g, '$1…');
-  const indent = depth > 0 && faint(`${'  '.repeat(Math.min(depth, MOST_INDENTS) - 1)}└ `);
-  if (!title || short.endsWith(title)) return line(indent, short);
-  if (!short.includes(':')) return line(indent, short, ' ', clip([faint(title)], TITLE_WIDTH));
-  return line(indent, clip(line(title), TITLE_WIDTH), faint(` ${short}`));
+/** The name first, since people are known by name. A key that has to be cut keeps its end, which tells it from others. */
+export function sessionName({ key, title }: Pick<SessionRow, 'key' | 'title'>, depth = 0, width = Infinity): Line {
+  const short = briefKey(key);
+  const indent = line(depth > 0 && faint(`${'  '.repeat(Math.min(depth, MOST_INDENTS) - 1)}└ `));
+  if (!title || short.endsWith(title)) return line(indent, lastColumns(short, width - widthOf(indent)));
+  const name = line(
+    indent,
+    clip(line(title), Math.max(TITLE_WIDTH, width === Infinity ? 0 : width - short.length - 1)),
+  );
+  const room = width - widthOf(name) - 1;
+  return line(name, room >= Math.min(LEAST_KEY_WIDTH, short.length) && faint(` ${lastColumns(short, room)}`));
 }
 
 function contextCell(row: SessionRow, _now: number, width: number): Line {
@@ -54,38 +61,30 @@ function stateCell({ state, waiting, lastError }: SessionRow): Line {
   return line(lastError !== undefined && state !== 'running' ? span('✗ failed', 'bad') : span(...STATE_WORDS[state]));
 }
 
-const errorText = (error: string): Line => line(span(error.replace(/\s+/g, ' '), 'bad'));
+export const errorText = (error: string): Line => line(span(error.replace(/\s+/g, ' '), 'bad'));
 
 const ageCell = ({ updatedAt }: SessionRow, now: number): Line =>
   line(updatedAt === null ? '–' : roughDuration(now - updatedAt));
 
 /** The columns after the name that fit in `room`, each with a space before it. */
 export function sessionColumns(room: number): SessionColumn[] {
-  const meter = room < 30 ? { title: 'FULL', width: 4 } : { title: 'CONTEXT', width: room < 52 ? 11 : 15 };
+  const meter =
+    room < BRIEF_COLUMNS_WIDTH ? { title: 'FULL', width: 4 } : { title: 'CONTEXT', width: room < 60 ? 10 : 15 };
   const columns: (SessionColumn | false)[] = [
-    room >= 48 && { title: 'KIND', width: 5, cell: ({ kind }) => line(faint(kind)) },
-    room >= 33 && { title: 'VIA', width: 5, cell: ({ channels }) => line(channels.map(channelTag).join('+')) },
-    room >= 73 && { title: 'MODEL', width: 20, cell: ({ model }) => line(faint(model ?? '–')) },
-    room >= 20 && { ...meter, cell: contextCell },
-    room >= 15 && { title: 'STATE', width: 9, cell: stateCell },
-    room >= 42 && { title: 'RESETS', width: 8, cell: resetCell },
+    room >= 55 && { title: 'KIND', width: 5, cell: ({ kind }) => line(faint(kind)) },
+    room >= 46 && { title: 'VIA', width: 10, cell: ({ channels }) => line(channels.join('+')) },
+    room >= 81 && { title: 'MODEL', width: 20, cell: ({ model }) => line(faint(model ?? '–')) },
+    room >= 10 && { ...meter, cell: contextCell },
+    room >= 20 && { title: 'STATE', width: 9, cell: stateCell },
+    room >= 35 && { title: 'RESETS', width: 8, cell: resetCell },
     room >= 5 && { title: 'AGE', width: 4, align: 'right', cell: ageCell },
   ];
   return columns.filter((column) => column !== false);
 }
 
-/** What a failing session shows in place of the columns before its age. */
-export function failureColumns(room: number, error: string): SessionColumn[] {
-  const columns = sessionColumns(room);
-  const width = sumOf(columns.slice(0, -1), (column) => column.width + 1) - 1;
-  return width < LEAST_ERROR_WIDTH
-    ? columns
-    : [{ title: '', width, cell: () => errorText(`✗ ${error}`) }, ...columns.slice(-1)];
-}
-
 /** For the command line, with whole keys that can be copied. */
 export function sessionTable(rows: readonly SessionRow[], now: number, width: number): Line[] {
-  const columns = sessionColumns(width < 120 ? 48 : 52);
+  const columns = sessionColumns(width < 120 ? 55 : 60);
   const named = ({ key, title }: SessionRow): Line => line(key, title && !key.endsWith(title) && faint(` ${title}`));
   const [heading = [], ...lines] = table(
     [{ title: 'SESSION', shrinks: true }, ...columns],

@@ -1,12 +1,15 @@
+import type { Titles } from '../inspect/sessions/titles.ts';
 import type { Account } from '../inspect/trace/account.ts';
 import { groupedBy } from '../model/collections.ts';
 import { chatName, type Fate, type FateOutcome, type Incident } from '../model/fate.ts';
 import { listed } from '../model/numbers.ts';
 import { roughDuration, SECOND } from '../model/time.ts';
 import { uncheckedLines } from './doctor.ts';
-import { calendarDay, channelTag, clockTime, counted, dateTime, shortKey } from './format.ts';
+import { calendarDay, clockTime, counted, dateTime, shortKey } from './format.ts';
 import { clip, fit, hanging, rule, spread, wrap } from './layout.ts';
-import { faint, joined, type Line, line, span, strong, type Tone, widthOf } from './line.ts';
+import type { Span } from './line.ts';
+import { faint, joined, type Line, line, span, strong, type Tone, textWidth, widthOf } from './line.ts';
+import { personTone } from './people.ts';
 
 const MARKS: Record<FateOutcome, string> = {
   answered: '✓',
@@ -30,14 +33,17 @@ function toneOf({ outcome, fault }: Fate): Tone {
   return outcome === 'running' || outcome === 'waiting' ? 'accent' : 'warn';
 }
 
+export const outcomeMark = (fate: Fate): Span => span(MARKS[fate.outcome], toneOf(fate));
+
 export const outcomeSpan = (fate: Fate): Line => line(span(`${MARKS[fate.outcome]} ${fate.outcome}`, toneOf(fate)));
 
-export function whoLine({ channel, peer, name, room }: Fate): Line {
+export function whoLine({ channel, peer, senderId, name, room, sessionKey }: Fate, width = Infinity): Line {
   if (channel === peer) return line(span(channel, 'warn'));
+  const called = name ?? room ?? peer;
+  const where = ` ${(name && room) || channel}`;
   return line(
-    faint(`${channelTag(channel)} `),
-    span(name ?? room ?? peer, 'person'),
-    name && room && faint(` in ${room}`),
+    span(called, personTone(senderId ?? peer, sessionKey)),
+    textWidth(called + where) <= width && faint(where),
   );
 }
 
@@ -63,7 +69,8 @@ export const verdictLines = (fate: Fate, width: number): Line[] =>
 export function fateRows(fates: readonly Fate[]): (fate: Fate, width: number) => Line[] {
   const nameColumns = fates.reduce((most, fate) => Math.max(most, widthOf(whoLine(fate))), 0);
   return (fate, width) => {
-    const who = fit(whoLine(fate), Math.min(nameColumns, MOST_NAME_COLUMNS, Math.floor(width / 4)));
+    const nameWidth = Math.min(nameColumns, MOST_NAME_COLUMNS, Math.floor(width / 4));
+    const who = fit(whoLine(fate, nameWidth), nameWidth);
     const head = line(faint(`${clockTime(fate.at)} `), fit(outcomeSpan(fate), OUTCOME_COLUMNS), who, '  ');
     const took = line(faint(tookText(fate)));
     const room = Math.max(8, width - widthOf(head) - widthOf(took) - 2);
@@ -80,15 +87,14 @@ export function fateRows(fates: readonly Fate[]): (fate: Fate, width: number) =>
 
 export function incidentLines(
   { from, to, cause, sessionKeys, isAlarming }: Incident,
+  titles: Titles,
   now: number,
   width: number,
 ): Line[] {
+  const named = sessionKeys.map((key) => titles.ofKey(key) ?? shortKey(key));
   const timeOf = (time: number): string => (calendarDay(time) === calendarDay(now) ? clockTime(time) : dateTime(time));
   const when = to === undefined ? `since ${timeOf(from)}` : [...new Set([timeOf(from), timeOf(to)])].join('–');
-  const hit =
-    sessionKeys.length > 0 &&
-    !cause.includes(`${sessionKeys[0]}`) &&
-    faint(` (${listed(sessionKeys.map(shortKey), 4)})`);
+  const hit = sessionKeys.length > 0 && !cause.includes(`${sessionKeys[0]}`) && faint(` (${listed(named, 4)})`);
   return hanging(line(isAlarming ? span('! ', 'warn') : faint('i '), faint(`${when} `)), [line(cause, hit)], width);
 }
 
@@ -98,7 +104,12 @@ export function tallyText(fates: readonly Fate[], noun = 'message'): string {
   return `${counted(fates.length, noun)}: ${outcomes.map(([outcome, { length: count }]) => `${count} ${outcome}`).join(', ')}`;
 }
 
-export function traceLines({ fates, incidents, unchecked, since }: Account, now: number, width: number): Line[] {
+export function traceLines(
+  { fates, incidents, unchecked, since }: Account,
+  titles: Titles,
+  now: number,
+  width: number,
+): Line[] {
   const rows = fateRows(fates);
   const days = [...groupedBy(fates, ({ at }) => calendarDay(at))];
   const runs = fates.filter(({ channel }) => channel === 'cron');
@@ -116,7 +127,7 @@ export function traceLines({ fates, incidents, unchecked, since }: Account, now:
       ...ofDay.flatMap((fate) => rows(fate, width)),
     ]),
     ...(incidents.length > 0
-      ? [rule(width, line(strong('Incidents'))), ...incidents.flatMap((one) => incidentLines(one, now, width))]
+      ? [rule(width, line(strong('Incidents'))), ...incidents.flatMap((one) => incidentLines(one, titles, now, width))]
       : []),
     ...(fates.length + incidents.length > 0 ? [[]] : []),
     ...wrap(line(faint(`Since ${dateTime(since)}: `), strong(summary)), width),

@@ -1,8 +1,10 @@
+import type { Titles } from '../inspect/sessions/titles.ts';
 import type { DayExplained, Factor } from '../inspect/usage/causes.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
-import { compact, shortKey } from './format.ts';
+import { compact } from './format.ts';
 import { clip, fit, hanging, wrap } from './layout.ts';
 import { faint, type Line, line, type Span, span, strong } from './line.ts';
+import { sessionLabel } from './people.ts';
 import { firstSkipped } from './search.ts';
 
 const SHOWN_CAUSES = 12;
@@ -31,7 +33,7 @@ function factorWords(factor: Factor): string {
 
 export const reasonOf = (factor: Factor): string => TRIGGER_WORDS[factor.trigger] + factorWords(factor);
 
-export function causeLines(explained: DayExplained, width: number): Line[] {
+export function causeLines(explained: DayExplained, titles: Titles, width: number): Line[] {
   const { day, isUnderway, comparedWith, unit, amount, usual, causes, leftOut, skipped, note } = explained;
   if (day === undefined)
     return [line(note ?? 'No model call is recorded.'), ...firstSkipped(skipped)].flatMap((one) => wrap(one, width));
@@ -54,7 +56,7 @@ export function causeLines(explained: DayExplained, width: number): Line[] {
       line(
         fit([signed(cause.change)], AMOUNT_WIDTH, 'right'),
         '  ',
-        strong(shortKey(cause.sessionKey)),
+        sessionLabel(cause.sessionKey, titles.ofKey(cause.sessionKey), 'strong'),
         faint(`  ${sum(cause.usual)} → ${sum(cause.amount)}`),
       ),
       width,

@@ -1,12 +1,12 @@
+import type { Titles } from '../inspect/sessions/titles.ts';
 import type { Grouping, Spending, UsageReport } from '../inspect/usage/usage.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
 import { DAY } from '../model/time.ts';
-import { compact, shortKey } from './format.ts';
+import { compact, sparkLevel } from './format.ts';
 import { clip, fit, type Table, wrap } from './layout.ts';
 import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { sessionLabel } from './people.ts';
 import { firstSkipped } from './search.ts';
-
-const LEVELS = '▁▂▃▄▅▆▇█';
 
 interface Figure {
   title: string;
@@ -40,15 +40,16 @@ function lastDays({ days }: UsageReport, count: number): string[] {
 function sparkline({ cost, costByDay, tokensByDay }: Spending, days: string[]): Line {
   const amounts = days.map((day) => (cost ? costByDay : tokensByDay)[day] ?? 0);
   const most = Math.max(...amounts);
-  const level = (amount: number): string => LEVELS.charAt(Math.ceil((amount / most) * LEVELS.length) - 1);
+
   const unspent = (at: number): string => (tokensByDay[days[at] ?? ''] ? '?' : '·');
-  return amounts.map((amount, at) => (amount > 0 ? span(level(amount), 'accent') : faint(unspent(at))));
+  return amounts.map((amount, at) => (amount > 0 ? span(sparkLevel(amount / most), 'accent') : faint(unspent(at))));
 }
 
 /** A heading, and the way to draw any one row, so that a long table costs only the rows on screen. */
 export function usageTable(
   report: UsageReport,
   by: Grouping,
+  titles: Titles,
   width: number,
 ): { heading: Line; row(one: Spending): Line } {
   const figures = FIGURES.filter(({ from }) => width >= from);
@@ -67,7 +68,11 @@ export function usageTable(
       faint(by === 'day' ? `BY ${measured === 'cost' ? 'COST' : 'TOKENS'}` : `${days.length} DAYS`),
     ]),
     row: (one) =>
-      cells(line(shortKey(one.name)), (figure) => line(figure.of(one)), by === 'day' ? bar(one) : sparkline(one, days)),
+      cells(
+        by === 'session' ? sessionLabel(one.name, titles.ofKey(one.name)) : line(one.name),
+        (figure) => line(figure.of(one)),
+        by === 'day' ? bar(one) : sparkline(one, days),
+      ),
   };
 }
 

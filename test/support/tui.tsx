@@ -6,6 +6,7 @@ import { installationsAround } from '../../src/cli/switching.ts';
 import { resolveSession } from '../../src/inspect/sessions/resolve.ts';
 import { Stage } from '../../src/tui/switcher/stage.ts';
 import { StagedTui } from '../../src/tui/switcher/staged-tui.tsx';
+import { textWidth } from '../../src/view/line.ts';
 import { isolatedEnv } from './state.ts';
 
 const SEQUENCES = {
@@ -86,8 +87,15 @@ export async function launch(
   return Object.assign(driver, {
     stores: stage.stores,
     stdin: ink.stdin,
-    wheel(direction, column) {
-      ink.stdin.emit('wheel', direction, column);
+    wheel(notches, column, row = 5) {
+      ink.stdin.emit('mouse', { notches, column, row });
+      return idle();
+    },
+    /** Clicks on the first place where the screen has this text. */
+    click(text) {
+      const lines = screen().split('\n');
+      const row = lines.findIndex((one) => one.includes(text));
+      ink.stdin.emit('mouse', { notches: 0, column: textWidth(lines[row].split(text)[0]), row });
       return idle();
     },
     resize(newColumns, newRows) {
@@ -101,6 +109,6 @@ export async function launch(
     /** Runs an action from the palette. */
     run: (id) => press(':', id, 'enter'),
     /** For what comes from outside: an append, a reply. */
-    sees: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), { timeout: 30_000, interval: 10 }),
+    sees: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), { timeout: 3_001, interval: 10 }),
   });
 }

@@ -24,6 +24,7 @@ export const crossTalk: SessionCheck = ({ installation, session, senders }) => {
   const where = place?.line ? ` (${path.basename(place.file)}:${place.line})` : '';
   return {
     code: 'cross-talk',
+    extent: senders.length,
     severity: isRecorded ? 'error' : 'warning',
     message: `${senderList(senders)} share this context${isRecorded ? '' : ' (inferred)'}: ${cause}${where}.`,
     fix,
@@ -135,6 +136,7 @@ export const sharedDmScope: StateCheck = ({ installation }) => {
     return {
       code: 'shared-dm-scope',
       severity: 'warning',
+      extent: people.size,
       message: `${who} may write to the bot, and ${cause}.`,
       fix: open ? fix : `${fix} If the ids are one person, join them in session.identityLinks instead.`,
       snippet,

@@ -5,6 +5,7 @@ import { roughDuration } from '../../model/time.ts';
 import { enabledChannels } from '../../rules/channels.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Coverage } from '../coverage.ts';
+import { withDismissals } from '../dismissed.ts';
 
 const RESTART = 'Restart it with "openclaw gateway restart".';
 
@@ -48,6 +49,7 @@ function gatewayDown(installation: Installation, health: GatewayHealth, now: num
   const copy = 'Nothing, if this is a copy. Otherwise start it with "openclaw gateway start".';
   return {
     code: 'gateway-down',
+    extent: deadPid,
     severity: isAlarming ? 'warning' : 'info',
     message: `${what}${lately(since, now)}${isAlarming ? effect : ''}.${cause}${obstacle ? ` ${obstacle.reason}` : ''}`,
     fix:
@@ -77,7 +79,7 @@ export function gatewayFindings(installation: Installation, health: GatewayHealt
   if (!health) return [];
   const isDown = health.state === 'absent' || health.state === 'silent';
   const channels = (health.channels ?? []).filter(isChannelDown).flatMap((one) => channelDown(one, health, now));
-  return isDown ? [gatewayDown(installation, health, now), ...channels] : channels;
+  return withDismissals(isDown ? [gatewayDown(installation, health, now), ...channels] : channels, installation);
 }
 
 /** The gateway's findings before those of the files. No start will work on a config that it rejects. */

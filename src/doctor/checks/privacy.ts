@@ -2,6 +2,7 @@ import { configSnippet } from '../../config/spellings.ts';
 import { audienceOf } from '../../inspect/memory/audience.ts';
 import { isMemoryName, type MemoryFile } from '../../inspect/memory/files.ts';
 import type { SharedNotes } from '../../inspect/memory/shared-notes.ts';
+import { titleOf } from '../../inspect/sessions/summary.ts';
 import type { Finding } from '../../model/finding.ts';
 import { fold, isRecord } from '../../model/lenient.ts';
 import { counted, listed } from '../../model/numbers.ts';
@@ -14,7 +15,7 @@ import { isMarkedNative } from '../../storage/layout.ts';
 import type { StateCheck } from './check.ts';
 
 function some(sessions: readonly Session[], noun: string, plural?: string): string {
-  const keys = sessions.map(({ key }) => key);
+  const keys = sessions.map((session) => titleOf(session) ?? session.key);
   return `${counted(sessions.length, noun, plural)} (${listed(keys, 3)})`;
 }
 

@@ -50,7 +50,7 @@ const knob = (read: (policy: Policy) => Value, kind: Kind, meaning: string) => (
 /** The settings that can be tried out, by OpenClaw's names for them. */
 export const KNOBS = {
   mode: knob((p) => (p.enabled ? 'cache-ttl' : 'off'), oneOf('cache-ttl', 'off'), 'whether to prune'),
-  ttl: knob((p) => p.ttl, DURATION, 'idle time before a round'),
+  ttl: knob((p) => p.ttl, DURATION, 'idle time before pruning runs'),
   keepLastAssistants: knob((p) => p.keepLastAssistants, count(1), 'replies whose results stay'),
   softTrimRatio: knob((p) => p.softTrimRatio, RATIO, 'trim from this fill'),
   hardClearRatio: knob((p) => p.hardClearRatio, RATIO, 'clear down to this fill'),

@@ -83,7 +83,7 @@ function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>):
   const left = `${grouped(charsAfter)} of its ${grouped(charsBefore)} characters`;
   if (step === 'provider') return unknown('The provider clears old results itself, and this is likely one of them.');
   if (step === 'pruning') {
-    const isEarlier = reason === 'by an earlier round' && stored !== undefined;
+    const isEarlier = reason === 'by earlier pruning' && stored !== undefined;
     const at = isEarlier ? prunedAt.get(`${resultKey(stored)} ${action === 'cleared' ? 'hard' : 'soft'}`) : undefined;
     if (action === 'cleared')
       return { seen: 'gone', at, cause: isEarlier ? 'Pruning cleared it.' : 'Pruning clears it at the next turn.' };

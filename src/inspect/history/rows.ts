@@ -1,4 +1,5 @@
 import { blocksOf, toolCallsOf } from '../../model/message.ts';
+import { searchable } from '../../model/words.ts';
 import { type HistoryItem, itemText } from './history.ts';
 
 /** An item, with the results that answer its tool calls. */
@@ -30,5 +31,5 @@ export function holdsText(item: HistoryItem, sought: string): boolean {
     (block) => block.thinking ?? (block.name && `${block.name} ${JSON.stringify(block.arguments)}`),
   );
   const senders = item.utterances?.map(({ sender }) => sender?.name) ?? [];
-  return [itemText(item), ...hidden, ...senders].some((text) => text?.toLowerCase().includes(sought.toLowerCase()));
+  return [itemText(item), ...hidden, ...senders].some((text) => text && searchable(text).includes(searchable(sought)));
 }

@@ -79,11 +79,11 @@ export function whyNever({ ttl, tally, settings }: Trial, basis: ReplayBasis): s
   const { calls, turns, ineligible, leftOut } = basis;
   if (tally.rounds > 0) return undefined;
   if (calls === 0) return leftOut.foreign > 0 ? 'another program builds the requests' : 'no model call is recorded';
-  if (ineligible.calls === calls) return `no round runs for ${ineligible.providers.join(' or ')}`;
+  if (ineligible.calls === calls) return `pruning never runs for ${ineligible.providers.join(' or ')}`;
   if (tally.expired === 0) return `no gap in ${counted(turns, 'turn')} reached the ${ttl} TTL`;
   if (tally.overRatio === 0)
     return `after a gap the context was always under ${percent(settings.policy.softTrimRatio)} of the window`;
-  return 'no result in reach was long enough to trim, and none had to be cleared';
+  return 'no old tool result was long enough to trim, and none had to be cleared';
 }
 
 export function resultOf({ ttl, tally }: Trial, retention?: Retention): ScenarioResult {

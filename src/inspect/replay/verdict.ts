@@ -104,7 +104,7 @@ export function decide(candidates: Candidates, history: ReplayedHistory, basis: 
     const why = soonest ? whyNever(soonest, basis) : 'the cache outlives every TTL that was tried';
     const isLeftToProvider = history.models.some(({ model }) => model.pruner === 'provider');
     const reason = isLeftToProvider
-      ? "Few prompts or none were large enough for Anthropic's own clearing, and no round would have run."
+      ? "Few prompts or none were large enough for Anthropic's own clearing, and pruning would never have run."
       : `Pruning would never have fired: ${why}.`;
     const isSettled = isLongEnough || history.models.every(({ model }) => model.pruner === 'nobody');
     return isSettled ? { pruning: 'off', reason, choice: off } : undecided(`${reason} The history is short, though.`);
@@ -115,9 +115,8 @@ export function decide(candidates: Candidates, history: ReplayedHistory, basis: 
   const effect =
     gain < 0 ? `costs ${tenths(-gain)} more${beside}` : `saves ${tenths(gain)}${beside && ` more${beside}`}`;
   if (Math.max(rounds, shortened) < LEAST_GAPS)
-    return undecided(`At best pruning ${effect}, but that rests on only ${counted(rounds, 'round')}.`);
-  if (isSure(gain))
-    return { pruning: 'on', reason: `Pruning ${effect}, over ${counted(rounds, 'round')}.`, choice: on };
+    return undecided(`At best pruning ${effect}, but that rests on only ${counted(rounds, 'run')}.`);
+  if (isSure(gain)) return { pruning: 'on', reason: `Pruning ${effect}, over ${counted(rounds, 'run')}.`, choice: on };
   if (gain + doubt > LEAST_GAIN)
     return undecided(`At best pruning ${effect}, and the replay may be ${tenths(doubt)} off.`);
   return {

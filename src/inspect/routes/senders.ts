@@ -38,6 +38,12 @@ export function originSender({ row }: Session): SeenSender | undefined {
   return { id, channel, names, turns: 0, inferredFrom: "the row's origin" };
 }
 
+/** A chat whose key is its one sender's id has no other, and its row names them. */
+export function isNamedByRow(session: Session): boolean {
+  const latest = originSender(session);
+  return latest !== undefined && latest.names.length > 0 && session.key.endsWith(`:${plainId(latest.id)}`);
+}
+
 const bareId = (id: string): string => plainId(id).replace(/^\+/, '');
 
 /** Whether someone goes by this name, or some words of it, or has this id. */

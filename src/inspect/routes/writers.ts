@@ -1,9 +1,8 @@
 import type { Session } from '../../model/session.ts';
-import { plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { readSessionSenders } from './read-senders.ts';
-import { answersTo, originSender } from './senders.ts';
+import { answersTo, isNamedByRow, originSender } from './senders.ts';
 
 const isDirect = ({ key, row }: Session): boolean => kindOf(key, row) === 'main';
 
@@ -15,16 +14,11 @@ export async function sessionsOfPerson(installation: Installation, name: string)
     ({ key, row }: Session) => kindOf(key, row) === 'group',
   ];
 
-  // A chat whose key is its one sender's id has no other, and its row names them.
-  const isTold = (session: Session): boolean => {
-    const latest = originSender(session);
-    return latest !== undefined && latest.names.length > 0 && session.key.endsWith(`:${plainId(latest.id)}`);
-  };
   for (const isInTier of tiers) {
     const sessions = installation.sessions.filter(isInTier);
     const read = await readSessionSenders(
       installation,
-      sessions.filter((session) => !isTold(session)),
+      sessions.filter((session) => !isNamedByRow(session)),
     );
     const wrote = new Set(
       read.filter(({ senders }) => senders.some((one) => answersTo(one, name))).map(({ session }) => session),

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { BadInput } from '../../model/errors.ts';
 import { LIMITS } from '../../model/limits.ts';
+import { inBothWidths, patternOf } from '../../model/words.ts';
 
 export type Range = readonly [start: number, end: number];
 
@@ -22,9 +23,9 @@ const asBytes = (text: string): string => [...Buffer.from(text)].map((byte) => `
 /** Letters with more than two forms, which case conversion alone does not lead to. */
 const OTHER_CASES: Record<string, string> = { σ: 'ς', ß: 'ẞ', μ: 'µ', ω: '\u2126', å: '\u212b' };
 
-/** A pattern for each way that JSON may store this character, in either case. */
-function storedForms(character: string): string {
-  if (/[a-z\d ]/i.test(character)) return character;
+/** Patterns for each way that JSON may store this character, in either case. */
+function storedForms(character: string): string[] {
+  if (/[a-z\d ]/i.test(character)) return [character];
   const lower = character.toUpperCase().toLowerCase();
   const cases = [character, character.toLowerCase(), character.toUpperCase(), lower, OTHER_CASES[lower] ?? character];
   const forms = [...new Set(cases)].flatMap((one) => [
@@ -32,18 +33,18 @@ function storedForms(character: string): string {
     one.replace(/./gs, (unit) => `\\\\u${hex(unit.charCodeAt(0), 4)}`),
   ]);
   if (SHORT_ESCAPES.includes(character)) forms.push(asBytes(`\\${JSON.stringify(character).at(-2)}`));
-  return `(?:${forms.join('|')})`;
+  return forms;
 }
 
 function textFinder(sought: string): Finder {
-  const characters = [...sought];
-  const pattern = new RegExp(characters.map((one) => `\\u{${hex(one.codePointAt(0) ?? 0, 1)}}`).join(''), 'iu');
+  const characters = [...sought].map(inBothWidths);
+  const pattern = patternOf(sought);
   const rangeIn = (text: string): Range | undefined => {
     const found = pattern.exec(text);
     return found ? [found.index, found.index + found[0].length] : undefined;
   };
   return {
-    sieve: new RegExp(characters.map(storedForms).join(''), 'gi'),
+    sieve: new RegExp(characters.map((widths) => `(?:${widths.flatMap(storedForms).join('|')})`).join(''), 'gi'),
     find: async (texts) => texts.map(rangeIn),
     close: () => {},
   };

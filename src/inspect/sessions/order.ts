@@ -3,6 +3,7 @@ import { havingWords } from '../../model/words.ts';
 import { kindOf } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { fullnessOf } from './summary.ts';
+import type { Titles } from './titles.ts';
 
 const byText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
 
@@ -51,6 +52,8 @@ export function arrangeSessions(
   sessions: readonly Session[],
   filter: string,
   order: SortOrder,
+  titles?: Pick<Titles, 'of'>,
 ): readonly Session[] {
-  return sorted(installation, havingWords(sessions, filter, searchText), order);
+  const textOf = (session: Session): string => `${searchText(session)}\n${titles?.of(session) ?? ''}`;
+  return sorted(installation, havingWords(sessions, filter, textOf), order);
 }

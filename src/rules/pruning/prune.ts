@@ -84,7 +84,7 @@ function pruned(message: Message, fate: PruneFate, { policy, rules }: Circumstan
 function underMark(message: Message, mark: Mark | undefined, circumstances: Circumstances): Verdict {
   if (!mark || message.role !== 'toolResult') return { fate: 'kept', message };
   const verdict = pruned(message, mark.mode === 'hard' ? 'cleared' : 'trimmed', circumstances, mark.placeholder);
-  return verdict.fate === 'kept' ? verdict : { ...verdict, reason: 'by an earlier round' };
+  return verdict.fate === 'kept' ? verdict : { ...verdict, reason: 'by earlier pruning' };
 }
 
 function markOf({ fate, message }: Verdict): Mark | undefined {
@@ -99,7 +99,7 @@ function whyKept(at: number, spared: string | undefined, { reach, fates, gates }
   if (spared) return spared;
   if (!gates.some(({ name, passed }) => name === 'soft-trim' && passed)) return 'the context is small enough';
   if (!fates.has(at)) return 'too short to trim';
-  return `a round would ${fates.get(at) === 'cleared' ? 'clear' : 'trim'} it`;
+  return `pruning would ${fates.get(at) === 'cleared' ? 'clear' : 'trim'} it`;
 }
 
 /** The pruning rule. It changes tool results and nothing else. */

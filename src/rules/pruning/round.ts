@@ -88,7 +88,7 @@ export function planRound(
   };
   const ratio = (): number => total / (window * CHARS_PER_TOKEN);
 
-  gate('candidates', candidates.length > 0, `${counted(candidates.length, 'result')} in reach`);
+  gate('candidates', candidates.length > 0, `${counted(candidates.length, 'old tool result')} that may be cut`);
   const atStart = compared(ratio(), policy.softTrimRatio);
   if (ratio() < policy.softTrimRatio) return gate('soft-trim', false, `${atStart} of the window`);
   for (const { at, message } of candidates) {

@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import { faint, line, span } from '../../view/line.ts';
 import { Lines } from './lines.tsx';
 
-type KeyHint = readonly [key: string, meaning: string];
+type KeyHint = readonly [key: string, meaning: string, isDisabled?: boolean];
 
 /** `y yes  n no  · note` */
 export function KeyHints({
@@ -13,7 +13,7 @@ export function KeyHints({
   note?: string;
 }): ReactElement {
   const shown = hints.flatMap((hint, index) =>
-    hint ? line(index > 0 && '  ', span(hint[0], 'accent'), faint(` ${hint[1]}`)) : [],
+    hint ? line(index > 0 && '  ', span(hint[0], hint[2] ? 'faint' : 'accent'), faint(` ${hint[1]}`)) : [],
   );
   return <Lines lines={[line(shown, note && faint(`  · ${note}`))]} />;
 }

@@ -12,7 +12,7 @@ export function ScrollBox({ children }: PropsWithChildren): ReactElement {
   const geometry = { style: 'none' as const, height, count, heightOf: () => 1 };
   const [stored, store] = useState({ cursor: 0, top: { index: 0, offset: 0 }, isFollowing: false });
   const state = settle(stored, geometry);
-  useMotions((motion, times = 1) => store(move(state, motion, times, geometry, false)));
+  useMotions((motion, times = 1) => store(move(state, motion, times, geometry, false)), outer);
   return (
     <Box
       ref={outer}

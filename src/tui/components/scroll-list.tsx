@@ -30,7 +30,9 @@ interface ScrollListProps<T> extends BoxProps {
 export function ScrollList<T>({ list, row, ...box }: ScrollListProps<T>): ReactElement {
   const ref = useHeight(list.setHeight);
   const { style } = list;
-  useMotions(list.move);
+  const itemAt = (place: number): number | undefined =>
+    list.visible().flatMap(({ lines, index }) => lines.map(() => index))[place];
+  useMotions(list.move, ref, style === 'none' ? undefined : itemAt);
   // With a `row` cursor, the lines before an item's last are its heading.
   const rows = row
     ? list.visible().map(row)

@@ -1,7 +1,8 @@
 // Scrolling over blocks of any height. The cost follows the size of the screen, not of the list.
 
-/** `step` moves the cursor; `scroll` and `page` move the text. */
-export type Motion = { step: 1 | -1 } | { scroll: number } | { page: number } | { edge: 'start' | 'end' };
+/** `step` and `to` move the cursor; `scroll` and `page` move the text. */
+export type Motion =
+  { step: 1 | -1 } | { to: number } | { scroll: number } | { page: number } | { edge: 'start' | 'end' };
 
 /** `row` inverts the selected line, `bar` marks the margin of the selected block, and `none` is for text without a cursor. */
 export type CursorStyle = 'row' | 'bar' | 'none';
@@ -80,6 +81,7 @@ function scrolled({ cursor, top: before }: ScrollState, distance: number, geomet
 
 function changeBy(motion: Motion, state: ScrollState, geometry: Geometry): Partial<ScrollState> {
   if ('step' in motion) return stepped(state, motion.step, geometry);
+  if ('to' in motion) return { cursor: motion.to };
   if ('scroll' in motion) return scrolled(state, motion.scroll, geometry);
   if ('page' in motion)
     return scrolled(state, Math.trunc(motion.page * geometry.height) || Math.sign(motion.page), geometry);
@@ -99,7 +101,7 @@ export function move(
   let moved = state;
   for (let left = times; left > 0; left--)
     moved = settle({ ...moved, ...changeBy(motion, moved, geometry), isFollowing: false }, geometry);
-  const isForward = Object.values(motion).some((value) => value === 'end' || value > 0);
+  const isForward = !('to' in motion) && Object.values(motion).some((value) => value === 'end' || value > 0);
   const showsEnd = moved.cursor >= geometry.count - 1 && !isBefore(moved.top, lastTop(geometry));
   return { ...moved, isFollowing: mayFollow && isForward && showsEnd };
 }

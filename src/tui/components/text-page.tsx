@@ -1,4 +1,5 @@
 import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
+import { searchable } from '../../model/words.ts';
 import { highlight } from '../../view/highlight.ts';
 import { jsonLines } from '../../view/json.ts';
 import { type Line, plainText } from '../../view/line.ts';
@@ -51,11 +52,7 @@ export function TextPage({ layOut, children }: { layOut: LayOut; children?: Reac
   const list = useScrollList({ items: numbers, style: 'none', lines: (at) => [highlight(lines[at] ?? [], sought)] });
 
   function goTo(text: string, direction: 1 | -1, from: number): void {
-    const hits = numbers.filter((at) =>
-      plainText(lines[at] ?? [])
-        .toLowerCase()
-        .includes(text.toLowerCase()),
-    );
+    const hits = numbers.filter((at) => searchable(plainText(lines[at] ?? [])).includes(searchable(text)));
     const hit =
       direction > 0 ? (hits.find((at) => at >= from) ?? hits[0]) : (hits.findLast((at) => at <= from) ?? hits.at(-1));
     if (hit === undefined) shell.notify(`"${text}" is not on this page.`, 'warn');

@@ -1,6 +1,9 @@
+import type { DOMElement } from 'ink';
+import type { RefObject } from 'react';
 import type { Action } from '../keys/keymap.ts';
-import { useActions, useKeyLayer } from '../keys/use-actions.ts';
-import { usePane } from '../shell/contexts.ts';
+import { useActions, useKeyLayer, within } from '../keys/use-actions.ts';
+import { LIST, OVERVIEW } from '../shell/arrangement.ts';
+import { usePane, useShell } from '../shell/contexts.ts';
 import type { Motion } from './scroll.ts';
 
 type Move = (motion: Motion, times?: number) => void;
@@ -26,11 +29,26 @@ export const MOTIONS: readonly Action<Move>[] = [
   motion('page-up', ['pageup'], 'A page up', { page: -1 }),
 ];
 
-/** The keys that move, while the pane has the focus, and the wheel, while the pointer is over it. */
-export function useMotions(move: Move): void {
-  const { left, width } = usePane();
+/** The keys that move, while the pane has the focus, and the mouse, while it is over `box`. */
+export function useMotions(
+  move: Move,
+  box: RefObject<DOMElement | null>,
+  itemAt?: (row: number) => number | undefined,
+): void {
+  const { focus } = useShell();
+  const { id, left, width, isFramed } = usePane();
   useActions(MOTIONS, move, { isGlobal: true });
   useKeyLayer({
-    onWheel: (notches, column) => column >= left && column < left + width && move({ scroll: notches * WHEEL_LINES }),
+    onMouse(mouse) {
+      const place = within(box.current, mouse);
+      // Only the panes on the left lie above each other.
+      const isStacked = isFramed && (id === LIST || id === OVERVIEW);
+      const isOverPane = isStacked ? place : mouse.column >= left && mouse.column < left + width;
+      if (mouse.notches !== 0) return isOverPane && move({ scroll: mouse.notches * WHEEL_LINES });
+      if (!place) return undefined;
+      focus(id);
+      const index = itemAt?.(place.row);
+      return index !== undefined && move({ to: index });
+    },
   });
 }

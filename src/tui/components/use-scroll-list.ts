@@ -1,4 +1,5 @@
 import { useMemo, useState } from 'react';
+import { searchable } from '../../model/words.ts';
 import { type Line, plainText } from '../../view/line.ts';
 import { useStateFor } from '../hooks/use-state-for.ts';
 import { usePane } from '../shell/contexts.ts';
@@ -71,10 +72,7 @@ export function useScrollList<T>(options: ListOptions<T>): ScrollListState<T> {
   const cursor = found < 0 ? stored.cursor : found;
   // What is added in front of a list that grows does not push its text down.
   const top = follows ? { ...stored.top, index: stored.top.index + cursor - stored.cursor } : stored.top;
-  const holdsText = (one: Line): boolean =>
-    plainText(one)
-      .toLowerCase()
-      .includes(stored.text?.toLowerCase() ?? '');
+  const holdsText = (one: Line): boolean => searchable(plainText(one)).includes(searchable(stored.text ?? ''));
   const revealsLine = stored.text && found >= 0 ? linesOf(found).findIndex(holdsText) : stored.revealsLine;
   const state = settle({ ...stored, cursor, top, revealsLine }, geometry);
   const keep = (next: ScrollState): void =>

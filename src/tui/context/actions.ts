@@ -14,8 +14,16 @@ import type { WhatIf } from './use-what-if.ts';
 /** The first row of the conversation. */
 export const FIXED_PROMPT = 'fixed prompt';
 
-/** What the pane shows under its answer. The name is also its subtitle. */
-export type Section = 'conversation' | 'results' | 'policy' | 'breakdown' | 'replay' | 'replay of all sessions';
+/** What the pane shows under its answer. */
+export type Section = 'conversation' | 'results' | 'policy' | 'breakdown' | 'replay' | 'replay-all';
+
+export const SECTION_TITLES: Partial<Record<Section, string>> = {
+  results: 'tool results',
+  policy: 'policy',
+  breakdown: 'why',
+  replay: 'what it would have cost',
+  'replay-all': 'what all sessions would have cost',
+};
 
 interface Inspecting {
   shell: Shell;
@@ -74,7 +82,7 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
     id: 'open',
     keys: ['enter'],
     label: 'Show what is cut from the message, or type the setting',
-    hint: 'open',
+
     disabledReason: (pane) => (pane.knob ? whyNotTunable(pane) : pane.message ? undefined : 'No message is selected.'),
     run: open,
   },
@@ -112,9 +120,9 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
   { id: 'policy', keys: ['e'], label: 'Edit the pruning policy', hint: 'policy', run: showing('policy') },
   {
     id: 'replay',
-    keys: ['r'],
-    label: "Replay this session's history with and without pruning",
-    hint: 'replay',
+    keys: ['$'],
+    label: "Price this session's history with and without pruning",
+    hint: 'price',
     run: showing('replay'),
   },
   { id: 'copy', keys: ['c'], label: 'Copy the policy as config', hint: 'copy', run: copyPolicy },
@@ -128,14 +136,14 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
   },
   {
     id: 'undo',
-    keys: ['u'],
+    keys: ['backspace'],
     label: 'Undo every what-if',
     hint: 'undo',
     disabledReason: ({ whatIf }) => (whatIf.isActive ? undefined : 'Nothing is supposed.'),
     run: ({ whatIf }) => whatIf.undo(),
   },
-  { id: 'window', keys: ['w'], label: 'Suppose another window', run: ({ whatIf }) => whatIf.askForWindow() },
-  { id: 'replay-all', keys: ['R'], label: 'Replay every session', run: showing('replay of all sessions') },
+  { id: 'window', keys: [], label: 'Suppose another window', run: ({ whatIf }) => whatIf.askForWindow() },
+  { id: 'replay-all', keys: [], label: 'Price every session with and without pruning', run: showing('replay-all') },
   {
     id: 'request',
     keys: ['y'],
@@ -145,9 +153,9 @@ export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
   },
   {
     id: 'system',
-    keys: ['s'],
+    keys: [],
     label: 'The fixed prompt: its parts, their cost, and unused tools',
-    hint: 'system',
+
     disabledReason: ({ preview }) => (preview ? undefined : 'There is no preview.'),
     run: openFixedPrompt,
   },

@@ -3,7 +3,6 @@ import { type Recommendation, recommend } from '../../inspect/replay/recommend.t
 import type { ReplaySupposition } from '../../inspect/replay/simulation.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import { adviceLines, adviceSnippet } from '../../view/context/advice.ts';
-import { shortKey } from '../../view/format.ts';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
 import { ScrollText } from '../components/scroll-list.tsx';
@@ -20,7 +19,7 @@ export const ADVICE_KEYS: KeyGroup<{ shell: Shell; recommendation?: Recommendati
   actions: [
     {
       id: 'apply',
-      keys: ['a'],
+      keys: ['W'],
       label: 'Write the recommendation into the config, after showing the change',
       hint: 'apply',
       isDestructive: true,
@@ -40,7 +39,7 @@ export const ADVICE_KEYS: KeyGroup<{ shell: Shell; recommendation?: Recommendati
     },
     {
       id: 'scope',
-      keys: ['s'],
+      keys: ['a'],
       label: 'For all sessions, or for this one',
       hint: 'one/all',
       run: ({ rescope }) => rescope(),
@@ -61,14 +60,14 @@ function AdvicePage({ window }: Pick<ReplaySupposition, 'window'>): ReactElement
     },
   });
   const advice = loaded.value;
-  const lines = useMemo(() => advice && adviceLines(advice, 'a applies it', width), [advice, width]);
+  const lines = useMemo(() => advice && adviceLines(advice, 'W applies it', width), [advice, width]);
   useActions(ADVICE_KEYS.actions, {
     shell,
     recommendation: advice?.recommendation,
     rescope: () => setForOne(!isForOne),
   });
   return (
-    <Panel subtitle={[only ? shortKey(only.key) : 'all sessions']}>
+    <Panel session={only} subtitle={[!only && 'all sessions']}>
       {lines ? <ScrollText lines={lines} /> : <Pending {...loaded} />}
     </Panel>
   );

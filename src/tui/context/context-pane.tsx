@@ -8,7 +8,6 @@ import { conversationLines, fixedPromptLines, isWorthReading } from '../../view/
 import { knobLine } from '../../view/context/policy.ts';
 import { isNotable, protectedRule, rowLine } from '../../view/context/rows.ts';
 import { mechanicsLines, summaryLines } from '../../view/context/summary.ts';
-import { shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
 import type { Line } from '../../view/line.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
@@ -20,7 +19,7 @@ import { useInstallation } from '../hooks/use-stores.ts';
 import { useActions, useBack } from '../keys/use-actions.ts';
 import { usePane, useSelection, useShell } from '../shell/contexts.ts';
 import type { PaneDefinition } from '../shell/definitions.ts';
-import { CONTEXT_ACTIONS, FIXED_PROMPT, type Section } from './actions.ts';
+import { CONTEXT_ACTIONS, FIXED_PROMPT, SECTION_TITLES, type Section } from './actions.ts';
 import { ReplaySection } from './replay-section.tsx';
 import { MOST_CHARS_UNFOCUSED, usePreview } from './use-preview.ts';
 import { useWhatIf } from './use-what-if.ts';
@@ -72,7 +71,7 @@ function ContextPane(): ReactElement {
       const isFirstProtected = row.isProtected && !(rows[index - 1] as ContextRow | undefined)?.isProtected;
       return [...(isFirstProtected ? [protectedRule(whatIf.policy.keepLastAssistants, room)] : []), rowLine(row, room)];
     }
-    if (!drawn.has(row)) drawn.set(row, conversationLines(row, room));
+    if (!drawn.has(row)) drawn.set(row, conversationLines(row, room, session?.key));
     return drawn.get(row) ?? [];
   }
   const messages = useScrollList<ContextRow | typeof FIXED_PROMPT>({
@@ -111,13 +110,7 @@ function ContextPane(): ReactElement {
     return <Paragraph text={`This context is over ${inMib(MOST_CHARS_UNFOCUSED)}. Press 3 to see it.`} tone="faint" />;
   }
   return (
-    <Panel
-      subtitle={[
-        session && shortKey(session.key),
-        whatIf.clock && `clock ${whatIf.clock}`,
-        section !== 'conversation' && section,
-      ]}
-    >
+    <Panel session={session} subtitle={[whatIf.clock && `clock ${whatIf.clock}`, SECTION_TITLES[section]]}>
       {summary ? <Lines lines={summary} flexShrink={1} /> : instead()}
       <Box
         display={summary ? 'flex' : 'none'}
@@ -142,6 +135,7 @@ function ContextPane(): ReactElement {
 
 export const CONTEXT_PANE: PaneDefinition = {
   id: 'context',
+  key: '3',
   title: 'Context',
   actions: CONTEXT_ACTIONS,
   component: ContextPane,

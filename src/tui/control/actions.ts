@@ -3,30 +3,28 @@ import { counted } from '../../model/numbers.ts';
 import { type Target, targetFor } from '../../model/session.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
 import { chosenAgent } from '../../storage/installation.ts';
+import { whom } from '../../view/people.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { Shell } from '../shell/contexts.ts';
 import { type AppScope, whyNoSession } from '../shell/definitions.ts';
 import { openCompose } from './compose.tsx';
 import { askAndWrite, RESET_NOW, whyNoWrites } from './write.ts';
 
-/** A write that the selected session, or each marked one, can get after a question that starts with `verb`. */
-export interface SessionWriting {
-  described: Pick<Action<AppScope>, 'id' | 'keys' | 'label' | 'hint'>;
-  verb: string;
+/** A write that the selected session, or each marked one, can get after a question. */
+export interface SessionWriting extends Pick<Action<AppScope>, 'id' | 'keys' | 'label' | 'hint'> {
+  /** Given a person's name and key, or a number of sessions. */
+  question(named: string): string;
   write(target: Target): Write;
 }
 
-const writing = (
-  described: SessionWriting['described'],
-  verb: string,
-  write: SessionWriting['write'],
-): SessionWriting => ({ described, verb, write });
-
-const onSelection = ({ described, verb, write }: SessionWriting): Action<AppScope> => ({
+const onSelection = ({ question, write, ...described }: SessionWriting): Action<AppScope> => ({
   ...described,
   isDestructive: true,
   disabledReason: (scope) => whyNoWrites(scope) ?? whyNoSession(scope),
-  run: ({ shell, session }) => session && askAndWrite(shell, write(targetFor(session)), `${verb} ${session.key}?`),
+  run({ shell, session }) {
+    const target = session && shell.monitor.titles.targetFor(session);
+    return target && askAndWrite(shell, write(target), question(whom(target)));
+  },
 });
 
 async function spawn({ shell, session, installation }: AppScope): Promise<void> {
@@ -49,7 +47,9 @@ async function spawn({ shell, session, installation }: AppScope): Promise<void> 
   const result = await askAndWrite(
     shell,
     write,
-    `Spawn the ${kind} session "${name}"${session ? ` under ${session.key}` : ''}?`,
+    session
+      ? `Spawn the ${kind} session "${name}" under ${whom(shell.monitor.titles.targetFor(session))}?`
+      : `Spawn the ${kind} session "${name}"?`,
   );
   shell.select(shell.catalog.installation.sessions.find(({ key }) => key === result?.sessionKey));
 }
@@ -77,47 +77,74 @@ function lostByQuitting({ controller, isDisposable }: Shell): string[] {
 export async function quit({ shell }: AppScope): Promise<void> {
   const points = lostByQuitting(shell);
   if (points.length > 0) shell.dismissDialogs();
-  const question = `Quit while ${shell.controller.hasConfirmedWrites ? 'writes are being made' : 'a turn is running'}?`;
+  const question = shell.controller.hasConfirmedWrites
+    ? 'Quit while writes are being made?'
+    : 'Quit while a turn is running?';
   if (points.length === 0 || (await shell.confirm(question, { points }, { alsoYes: 'ctrl+c' }))) shell.terminal.exit();
 }
 
 export const SESSION_WRITES: readonly SessionWriting[] = [
-  writing(
-    { id: 'new', keys: ['ctrl+n'], label: 'Start a new transcript (/new)' },
-    'Start a new transcript for',
-    (target) => ({ action: 'new', target }),
-  ),
-  writing({ id: 'reset', keys: ['X'], label: 'Reset the session (/reset)' }, 'Reset', (target) => ({
-    action: 'reset',
-    target,
-  })),
-  writing({ id: 'compact', keys: ['C'], label: 'Compact (/compact)', hint: 'compact' }, 'Compact', (target) => ({
-    action: 'compact',
-    target,
-  })),
-  writing(
-    { id: 'abort', keys: ['ctrl+k'], label: 'Abort the running turn (/stop)' },
-    'Abort the turn running in',
-    (target) => ({ action: 'abort', target }),
-  ),
-  writing({ id: 'reset-now', keys: [], label: RESET_NOW }, 'Abort and reset', (target) => ({
-    action: 'reset',
-    target,
-    abortRunning: true,
-  })),
-  writing(
-    { id: 'compact-offline', keys: [], label: 'Compact without a model' },
-    'Compact, without a model,',
-    (target) => ({ action: 'compact', target, extractive: true }),
-  ),
-  writing({ id: 'end', keys: [], label: 'End the session' }, 'End', (target) => ({ action: 'end', target })),
+  {
+    id: 'new',
+    keys: ['ctrl+n'],
+    label: 'Start a new transcript (/new)',
+    hint: 'new',
+    question: (named) => `Start a new transcript for ${named}?`,
+    write: (target) => ({ action: 'new', target }),
+  },
+  {
+    id: 'reset',
+    keys: ['X'],
+    label: 'Reset the session (/reset)',
+    hint: 'reset',
+    question: (named) => `Reset ${named}?`,
+    write: (target) => ({ action: 'reset', target }),
+  },
+  {
+    id: 'compact',
+    keys: ['C'],
+    label: 'Compact (/compact)',
+    hint: 'compact',
+    question: (named) => `Compact ${named}?`,
+    write: (target) => ({ action: 'compact', target }),
+  },
+  {
+    id: 'abort',
+    keys: ['ctrl+k'],
+    label: 'Abort the running turn (/stop)',
+    question: (named) => `Abort the turn running in ${named}?`,
+    write: (target) => ({ action: 'abort', target }),
+  },
+  {
+    id: 'reset-now',
+    keys: [],
+    label: RESET_NOW,
+    question: (named) => `Abort and reset ${named}?`,
+    write: (target) => ({ action: 'reset', target, abortRunning: true }),
+  },
+  {
+    id: 'compact-offline',
+    keys: [],
+    label: 'Compact without a model',
+    question: (named) => `Compact, without a model, ${named}?`,
+    write: (target) => ({ action: 'compact', target, extractive: true }),
+  },
+  {
+    id: 'end',
+    keys: [],
+    label: 'End the session',
+    question: (named) => `End ${named}?`,
+    write: (target) => ({ action: 'end', target }),
+  },
 ];
 
-const UNDO = writing(
-  { id: 'take-back', keys: ['u'], label: 'Undo the latest reset, rewind or compaction' },
-  'Undo in',
-  (target) => ({ action: 'undo', target }),
-);
+const UNDO: SessionWriting = {
+  id: 'take-back',
+  keys: ['u'],
+  label: 'Undo the latest reset, rewind or compaction',
+  question: (named) => `Undo in ${named}?`,
+  write: (target) => ({ action: 'undo', target }),
+};
 
 export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
   {

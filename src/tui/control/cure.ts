@@ -60,7 +60,7 @@ export function cureAction<Subject extends { shell: Shell }>(
   const curable = (subject: Subject): Finding[] => findingsIn(subject).filter((finding) => finding.cure);
   return {
     id: 'fix',
-    keys: ['f'],
+    keys: ['F'],
     label,
     hint: 'fix',
     isDestructive: true,

@@ -80,7 +80,7 @@ function DescribePage(): ReactElement {
     copy: () => shell.copy(asCopied(layOut(COPY_SIZE)), 'the description'),
   });
   return (
-    <Panel>
+    <Panel session={session}>
       {loaded.value ? (
         <ScrollText lines={layOut({ width: pane.width, height: pane.rows - OTHER_ROWS })} />
       ) : (
@@ -94,7 +94,7 @@ export const OPEN_DESCRIBE: Action<AppScope> = {
   id: 'describe',
   keys: ['d'],
   label: 'Describe: why it is silent, why it forgot, its token count',
-  hint: 'describe',
+  hint: 'why',
   disabledReason: (scope) =>
     scope.navigation.pages.at(-1)?.title === DESCRIBE_KEYS.title ? 'It is open.' : whyNoSession(scope),
   // It follows the selection, so it stays.

@@ -1,24 +1,24 @@
 import { type ReactElement, useMemo } from 'react';
-import { isAboutRouting } from '../../doctor/routing-findings.ts';
+import { dismissFinding } from '../../control/acknowledge.ts';
+import { needsAttention } from '../../doctor/doctor.ts';
 import type { Finding } from '../../model/finding.ts';
 import { havingWords } from '../../model/words.ts';
 import { coverageLines, findingCounts, findingRows, findingText } from '../../view/doctor.ts';
-import { findingLines } from '../../view/findings.ts';
-import { counted, gauge, percent, withTilde } from '../../view/format.ts';
-import { hanging, rule } from '../../view/layout.ts';
-import { faint, type Line, line } from '../../view/line.ts';
+import { counted, gauge, percent } from '../../view/format.ts';
+import { rule } from '../../view/layout.ts';
+import { faint, line } from '../../view/line.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
 import { ScrollList } from '../components/scroll-list.tsx';
-import { textPage } from '../components/text-page.tsx';
 import { useScrollList } from '../components/use-scroll-list.ts';
 import { cureAction } from '../control/cure.ts';
 import { type Filter, useFilter } from '../hooks/use-filter.ts';
-import { useFindings, useInstallation, useSessionFinder, useStore } from '../hooks/use-stores.ts';
+import { useFindings, useInstallation, useStore } from '../hooks/use-stores.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions, useBack } from '../keys/use-actions.ts';
 import { type Shell, usePane, useShell } from '../shell/contexts.ts';
 import type { PaneDefinition } from '../shell/definitions.ts';
+import { detailLines, goToFinding } from './go-to-finding.ts';
 
 const LEAST_LIST_ROWS = 3;
 
@@ -26,10 +26,27 @@ interface Examining {
   shell: Shell;
   finding?: Finding;
   filter: Filter;
-  open(finding: Finding): void;
 }
 
 const whyNoFinding = ({ finding }: Examining): string | undefined => (finding ? undefined : 'There is no finding.');
+
+function whyNoDismissing({ shell, finding }: Examining): string | undefined {
+  if (shell.readOnly) return 'Nothing is written under --read-only.';
+  if (finding?.code === 'not-examined') return 'Without it, an old result would pass for a current one.';
+  return finding && (needsAttention(finding) || finding.dismissed)
+    ? undefined
+    : 'Only a warning or an error can be dismissed.';
+}
+
+async function toggleDismissed(shell: Shell, finding: Finding): Promise<void> {
+  const points = [
+    finding.message,
+    'It becomes a note: no flag, no alarm from watch, and no cure. It warns again once it changes.',
+  ];
+  if (!finding.dismissed && !(await shell.confirm(`Dismiss ${finding.code}?`, { points }))) return;
+  await shell.loads.track(dismissFinding(shell.catalog.installation, finding, !finding.dismissed));
+  await shell.loads.track(Promise.all([shell.monitor.refresh(), shell.monitor.pulse()]));
+}
 
 const ACTIONS: readonly Action<Examining>[] = [
   {
@@ -38,9 +55,18 @@ const ACTIONS: readonly Action<Examining>[] = [
     label: "Go to the finding's entry or route",
     hint: 'go there',
     disabledReason: whyNoFinding,
-    run: ({ finding, open }) => finding && open(finding),
+    run: ({ shell, finding }) => finding && goToFinding(shell, finding),
   },
   cureAction('Cure the finding', ({ finding }) => (finding ? [finding] : [])),
+  {
+    id: 'dismiss',
+    keys: ['x'],
+    label: 'Dismiss the finding until it changes, or take that back',
+    hint: 'dismiss',
+    isDestructive: true,
+    disabledReason: whyNoDismissing,
+    run: ({ shell, finding }) => finding && toggleDismissed(shell, finding),
+  },
   { id: 'filter', keys: ['/'], label: 'Filter the findings', hint: 'filter', run: ({ filter }) => filter.edit() },
   {
     id: 'copy',
@@ -54,9 +80,8 @@ const ACTIONS: readonly Action<Examining>[] = [
   },
   {
     id: 'examine',
-    keys: ['r'],
+    keys: [],
     label: 'Read everything again',
-    hint: 'rescan',
     run: ({ shell }) => shell.loads.track(shell.monitor.restart()),
   },
 ];
@@ -64,15 +89,6 @@ const ACTIONS: readonly Action<Examining>[] = [
 /** A session's finding is the same one while its line moves. */
 const identityOf = ({ code, subject, sessionKey, file, line: at }: Finding): string =>
   [code, subject, file, sessionKey ?? at].join('\n');
-
-function detailLines(finding: Finding, home: string, width: number): Line[] {
-  const { file, line: number } = finding;
-  const place = file && `${withTilde(file, home)}${number ? `:${number}` : ''}`;
-  return [
-    ...findingLines(finding, width),
-    ...(place ? hanging(line(faint('  in:  ')), [line(faint(place))], width) : []),
-  ];
-}
 
 /** How far the examination is, or what an all-clear rests on. */
 function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFiltered: boolean }): ReactElement | false {
@@ -86,7 +102,7 @@ function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFilter
   useBack(progress !== undefined && !isFiltered && (() => monitor.cancel()));
   if (progress !== undefined)
     return <Lines lines={[line(gauge(progress, 20), faint(` ${percent(progress)} examined · esc stops`))]} />;
-  if (!coverage) return <Paragraph text="Stopped before the end. r starts again." tone="faint" />;
+  if (!coverage) return <Paragraph text="Stopped before the end. :examine starts again." tone="faint" />;
   if (isEmpty && isFiltered) return <Paragraph text="No finding matches. Esc clears the filter." tone="faint" />;
   return !isFiltered && alarms.length === 0 && <Lines lines={coverageLines(coverage, findings, width)} />;
 }
@@ -94,7 +110,7 @@ function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFilter
 /** Every finding in a row of its own, and the one under the cursor in full. */
 function DoctorPane(): ReactElement {
   const [shell, { width, rows }, { home }] = [useShell(), usePane(), useInstallation().paths];
-  const [all, sessionOf] = [useFindings(), useSessionFinder()];
+  const all = useFindings();
   const filter = useFilter('a code, a session, a severity or any word');
   const findings = useMemo(() => havingWords(all, filter.text, findingText), [all, filter.text]);
   const [row, counts] = useMemo(() => [findingRows(findings), findingCounts(all)] as const, [findings, all]);
@@ -105,15 +121,7 @@ function DoctorPane(): ReactElement {
     keyOf: identityOf,
   });
 
-  /** To the entry; failing that, to the pane that explains the finding. */
-  function open(finding: Finding): void {
-    const session = sessionOf(finding.sessionKey);
-    shell.select(session);
-    if (!session) shell.open(textPage(finding.code, (room) => detailLines(finding, home, room)));
-    else if (!finding.entryId && isAboutRouting(finding)) shell.show('routes');
-    else shell.showInHistory({ entryId: finding.entryId });
-  }
-  useActions(ACTIONS, { shell, finding: list.selected, filter, open });
+  useActions(ACTIONS, { shell, finding: list.selected, filter });
 
   // The list keeps one height while the cursor moves, unless a finding needs more than the rest.
   const listRows = Math.min(findings.length, Math.floor(rows / 2) - 2);
@@ -140,6 +148,7 @@ function DoctorPane(): ReactElement {
 
 export const DOCTOR_PANE: PaneDefinition = {
   id: 'doctor',
+  key: '6',
   title: 'Doctor',
   actions: ACTIONS,
   component: DoctorPane,

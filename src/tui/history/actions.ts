@@ -1,6 +1,7 @@
 import { type HistoryItem, itemText } from '../../inspect/history/history.ts';
-import { type Session, targetFor } from '../../model/session.ts';
+import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
+import { whom } from '../../view/people.ts';
 import { jsonPage, whyNoFind } from '../components/text-page.tsx';
 import { askAndWrite, whyNoWrites } from '../control/write.ts';
 import type { Action } from '../keys/keymap.ts';
@@ -46,8 +47,13 @@ const currentSession = ({ shell, transcript }: Reading): Session | undefined =>
 function rewind(reading: Reading): unknown {
   const [session, to] = [currentSession(reading), reading.selected?.item.entry?.id];
   if (!session || to === undefined) return undefined;
-  const write = { action: 'rewind', target: targetFor(session), to, wholeTurn: true } as const;
-  return askAndWrite(reading.shell, write, `Rewind ${session.key} to the end of this turn?`);
+  const write = {
+    action: 'rewind',
+    target: reading.shell.monitor.titles.targetFor(session),
+    to,
+    wholeTurn: true,
+  } as const;
+  return askAndWrite(reading.shell, write, `Rewind ${whom(write.target)} to the end of this turn?`);
 }
 
 function whyNoRewind(reading: Reading): string | undefined {
@@ -97,7 +103,7 @@ export const HISTORY_ACTIONS: readonly Action<Reading>[] = [
   },
   {
     id: 'turn',
-    keys: ['t'],
+    keys: ['T'],
     label: 'The context the model had at this turn',
     hint: 'context then',
     disabledReason: whyNoItem,

@@ -62,11 +62,12 @@ function TranscriptPanel({ transcript, isLive }: { transcript: Transcript; isLiv
     if (!installation.can.readFiles || transcript.size() !== undefined) return 'No messages yet.';
     return `No messages: ${transcript.file} does not exist. A session has none before its first turn.`;
   }
-  const key = isLive ? session?.key : transcript.sessionKey;
+  const isOwn = isLive || transcript.sessionKey === session?.key;
   return (
     <Panel
+      session={isOwn ? session : undefined}
       subtitle={[
-        key && shortKey(key),
+        !isOwn && transcript.sessionKey && shortKey(transcript.sessionKey),
         view.isSeeking ? 'searching, esc stops' : isLive && !view.list.isFollowing && 'paused',
       ]}
     >
@@ -109,6 +110,7 @@ function HistoryPane(): ReactElement {
 
 export const HISTORY_PANE: PaneDefinition = {
   id: 'history',
+  key: '2',
   title: 'History',
   actions: HISTORY_ACTIONS,
   component: HistoryPane,

@@ -79,7 +79,14 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
     if (cached?.style === style) return cached.lines;
     const body = itemLines(
       withChannels(item, session, config.settings),
-      { width, unfolded: isUnfolded, mostChars: isUnfolded ? UNFOLDED_CHARS : FOLDED_CHARS, sight, divider },
+      {
+        width,
+        unfolded: isUnfolded,
+        mostChars: isUnfolded ? UNFOLDED_CHARS : FOLDED_CHARS,
+        sight,
+        divider,
+        sessionKey: transcript.sessionKey,
+      },
       results,
     );
     const lines = [

@@ -1,4 +1,5 @@
 import { useSyncExternalStore } from 'react';
+import type { Titles } from '../../inspect/sessions/titles.ts';
 import type { Account } from '../../inspect/trace/account.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Observable } from '../../model/observable.ts';
@@ -45,3 +46,11 @@ export function useSessionFinder(): (key: string | undefined) => Session | undef
 /** What became of the last day's messages. Undefined until the doctor's first look is complete. */
 export const useAccount = (): Account | undefined =>
   useStore(useShell().monitor, ({ examination }) => examination?.account);
+
+export function useTitles(): Titles {
+  useInstallation();
+  return useStore(useShell().monitor, ({ titles }) => titles);
+}
+
+export const useTitleOf = (session: Session | undefined): string | undefined =>
+  useStore(useShell().monitor, ({ titles }) => session && titles.of(session));

@@ -1,12 +1,19 @@
 import type { Key as InkKey } from 'ink';
 import { own } from '../../model/lenient.ts';
 
+export interface Mouse {
+  column: number;
+  row: number;
+  /** Of the wheel. A click has none. */
+  notches: number;
+}
+
 export interface Key {
   /** A character, or a name such as `enter`, `ctrl+n`, `alt+backspace` or `paste`. */
   name: string;
   /** What it types, if anything. */
   text?: string;
-  wheel?: { direction: number; column: number };
+  mouse?: Mouse;
 }
 
 const NAMED = Object.entries({
@@ -51,6 +58,7 @@ const SHOWN_AS = {
   left: '←',
   right: '→',
   escape: 'esc',
+  backspace: 'bksp',
   pageup: 'PgUp',
   pagedown: 'PgDn',
   ' ': 'space',

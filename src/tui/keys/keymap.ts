@@ -1,5 +1,5 @@
 import { coalesced, Observable } from '../../model/observable.ts';
-import type { Key } from './key.ts';
+import type { Key, Mouse } from './key.ts';
 
 /** One row of the table behind keys, footer, help, palette and docs/keys.md. */
 export interface Action<Subject> {
@@ -29,7 +29,7 @@ export interface KeyLayer {
   actions?: readonly BoundAction[];
   /** A pane's actions win a key that is also a global one. */
   isGlobal?: boolean;
-  onWheel?(notches: number, column: number): void;
+  onMouse?(mouse: Mouse): void;
   /** A dialog takes every key. `press` returns false for one that it has no use for. */
   dialog?: { takesText?: boolean; press(key: Key): boolean };
 }

@@ -3,6 +3,7 @@ import { useInput, usePaste, useStdin } from 'ink';
 import { useEffect, useEffectEvent, useRef } from 'react';
 import { sumOf } from '../../model/numbers.ts';
 import { useShell } from '../shell/contexts.ts';
+import type { Mouse } from './key.ts';
 import { commandName, type Key, keysOf } from './key.ts';
 
 /** Takes Ink's input and gives each key to the dialog or the action that it is for. */
@@ -24,12 +25,15 @@ export function useKeyboard(): void {
       return keys.splice(0, end < 0 ? keys.length : end);
     };
     shell.dismissNotice();
-    if (key.wheel) {
-      const notches = sumOf(
-        takeWhile(({ wheel }) => wheel?.column === key.wheel?.column),
-        ({ wheel }) => wheel?.direction ?? 0,
-      );
-      for (const { onWheel } of layers) onWheel?.(notches, key.wheel.column);
+    if (key.mouse?.notches) {
+      const { column, row } = key.mouse;
+      const turns = takeWhile(({ mouse }) => mouse?.column === column && mouse.row === row && mouse.notches !== 0);
+      const notches = sumOf(turns, ({ mouse }) => mouse?.notches ?? 0);
+      if (notches !== 0) for (const { onMouse } of layers) onMouse?.({ column, row, notches });
+    } else if (key.mouse) {
+      keys.shift();
+      // A dialog's target is what was selected when it opened.
+      if (!dialog) for (const { onMouse } of layers) onMouse?.(key.mouse);
     } else if (dialog?.takesText && key.text !== undefined) {
       dialog.press({
         name: 'text',
@@ -60,12 +64,10 @@ export function useKeyboard(): void {
 
   useInput((input, flags) => void receive(keysOf(input, flags)));
   usePaste((text) => void receive(text ? [{ name: 'paste', text: text.replace(/\r\n?/g, '\n') }] : []));
-  const onWheel = useEffectEvent(
-    (direction: number, column: number) => void receive([{ name: 'wheel', wheel: { direction, column } }]),
-  );
+  const onMouse = useEffectEvent((mouse: Mouse) => void receive([{ name: 'mouse', mouse }]));
   useEffect(() => {
-    const listener = (direction: number, column: number): void => onWheel(direction, column);
-    stdin.on('wheel', listener);
-    return () => void stdin.off('wheel', listener);
+    const listener = (mouse: Mouse): void => onMouse(mouse);
+    stdin.on('mouse', listener);
+    return () => void stdin.off('mouse', listener);
   }, [stdin]);
 }

@@ -1,7 +1,6 @@
 import { type ReactElement, useMemo, useState } from 'react';
 import type { LogEvent } from '../../model/event.ts';
 import { havingWords } from '../../model/words.ts';
-import { shortKey } from '../../view/format.ts';
 import { eventLine } from '../../view/logs.ts';
 import { Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
@@ -75,7 +74,7 @@ function LogPane(): ReactElement {
     style: 'row',
     follows: true,
     of: `${sessionKey} ${filter.text}`,
-    lines: (event, width) => [eventLine(event, now, { showsSession: !sessionKey, width })],
+    lines: (event, width) => [eventLine(event, shell.monitor.titles, now, { showsSession: !sessionKey, width })],
   });
   useActions(ACTIONS, { shell, list, filter, toggleAll: () => setShowsAll(!showsAll) });
 
@@ -84,8 +83,9 @@ function LogPane(): ReactElement {
     : `${loaded.value?.whyEmpty}${sessionKey ? ' Press a for the whole log.' : ''}`;
   return (
     <Panel
+      session={showsAll ? undefined : session}
       subtitle={[
-        sessionKey ? shortKey(sessionKey) : 'all sessions',
+        !sessionKey && 'all sessions',
         filter.text && `"${filter.text}"`,
         !list.isFollowing && events.length > 0 && 'paused',
       ]}
@@ -98,6 +98,7 @@ function LogPane(): ReactElement {
 
 export const LOG_PANE: PaneDefinition = {
   id: 'log',
+  key: '7',
   title: 'Log',
   actions: ACTIONS,
   component: LogPane,

@@ -3,9 +3,10 @@ import type { Fate } from '../../model/fate.ts';
 import { chatName } from '../../model/fate.ts';
 import type { Activity, ActivityReport, LaneLoad } from '../../model/queue.ts';
 import { queuePolicy } from '../../rules/queue.ts';
-import { counted, shortKey } from '../../view/format.ts';
+import { counted } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
 import { faint, joined, type Line, line, strong } from '../../view/line.ts';
+import { sessionLabel } from '../../view/people.ts';
 import { queueLines } from '../../view/queue.ts';
 import { fateRows } from '../../view/trace.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
@@ -77,7 +78,10 @@ function QueuePane(): ReactElement {
     const policy = queuePolicy((isSelected ? session : sessionOf(key)) ?? { key, row: {} }, config.settings, profile);
     const view = { ...activity, policy, activity: activity.sessions.find((one) => one.key === key) };
     return [
-      rule(width, line(strong(shortKey(key)), isSelected && faint(' (selected)'))),
+      rule(
+        width,
+        line(sessionLabel(key, shell.monitor.titles.ofKey(key), 'strong'), isSelected && faint(' (selected)')),
+      ),
       ...queueLines(view, now, width),
       [],
     ];
@@ -107,4 +111,10 @@ function QueuePane(): ReactElement {
   );
 }
 
-export const QUEUE_PANE: PaneDefinition = { id: 'queue', title: 'Queue', actions: ACTIONS, component: QueuePane };
+export const QUEUE_PANE: PaneDefinition = {
+  id: 'queue',
+  key: '4',
+  title: 'Queue',
+  actions: ACTIONS,
+  component: QueuePane,
+};

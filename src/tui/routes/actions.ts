@@ -13,8 +13,6 @@ interface Routing {
   routes?: SessionRoutes;
   /** Of the turn under the cursor. */
   entryId?: string;
-  /** Undefined when no other session has a routing finding. */
-  goToFlagged?(step: 1 | -1): void;
 }
 
 async function toggleAcknowledged({ shell, routes }: Routing): Promise<void> {
@@ -36,30 +34,12 @@ async function whatIf({ shell, routes }: Routing): Promise<void> {
   if (overlays.length > 0) shell.open(allRoutesPage(overlays));
 }
 
-const whyNoneFlagged = ({ goToFlagged }: Routing): string | undefined =>
-  goToFlagged ? undefined : 'No other session has a routing finding.';
-
 function whyNoAcknowledging({ routes, shell }: Routing): string | undefined {
   if (shell.readOnly) return 'Nothing is written under --read-only.';
   return routes?.link ? undefined : 'No link joins senders here.';
 }
 
 export const ROUTES_ACTIONS: readonly Action<Routing>[] = [
-  {
-    id: 'next-flagged',
-    keys: ['n'],
-    label: 'Next session with a routing finding',
-    hint: 'next flagged',
-    disabledReason: whyNoneFlagged,
-    run: ({ goToFlagged }) => goToFlagged?.(1),
-  },
-  {
-    id: 'previous-flagged',
-    keys: ['N'],
-    label: 'Previous session with a routing finding',
-    disabledReason: whyNoneFlagged,
-    run: ({ goToFlagged }) => goToFlagged?.(-1),
-  },
   cureAction('Part the people who share this session', ({ shell, routes }) =>
     shell.monitor.findings.filter((finding) => finding.sessionKey === routes?.sessionKey && isAboutRouting(finding)),
   ),
@@ -73,9 +53,9 @@ export const ROUTES_ACTIONS: readonly Action<Routing>[] = [
   },
   {
     id: 'acknowledge',
-    keys: ['a'],
-    label: 'Acknowledge the link as one person, or take that back',
-    hint: 'acknowledge',
+    keys: ['x'],
+    label: 'Dismiss the warning: the linked senders are one person. Or take that back',
+    hint: 'same person',
     isDestructive: true,
     disabledReason: whyNoAcknowledging,
     run: toggleAcknowledged,
@@ -90,7 +70,7 @@ export const ROUTES_ACTIONS: readonly Action<Routing>[] = [
   },
   {
     id: 'all-routes',
-    keys: ['A'],
+    keys: ['a'],
     label: "Every known sender's route",
     hint: 'all',
     run: ({ shell }) => shell.open(allRoutesPage()),

@@ -68,7 +68,7 @@ export const ALL_ROUTES_KEYS: KeyGroup<Supposing> = {
     },
     {
       id: 'undo',
-      keys: ['u'],
+      keys: ['backspace'],
       label: 'Take back the last change',
       hint: 'undo',
       disabledReason: whyNoChange,

@@ -2,7 +2,6 @@ import { type ReactElement, useMemo } from 'react';
 import { beyondVerdict, misroutedKeys } from '../../doctor/routing-findings.ts';
 import { readSessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { briefLines } from '../../view/findings.ts';
-import { shortKey } from '../../view/format.ts';
 import { rule } from '../../view/layout.ts';
 import { line } from '../../view/line.ts';
 import { adviceLines, routesHeadLines } from '../../view/routes/session.ts';
@@ -13,7 +12,7 @@ import { Pending } from '../components/pending.tsx';
 import { ScrollList } from '../components/scroll-list.tsx';
 import { GUTTER, useScrollList } from '../components/use-scroll-list.ts';
 import { useLoad } from '../hooks/use-load.ts';
-import { useFindings, useInstallation, useSessionFinder, useStore, useTranscriptVersion } from '../hooks/use-stores.ts';
+import { useFindings, useInstallation, useStore, useTranscriptVersion } from '../hooks/use-stores.ts';
 import { useActions } from '../keys/use-actions.ts';
 import { usePane, useSelection, useShell } from '../shell/contexts.ts';
 import type { PaneDefinition } from '../shell/definitions.ts';
@@ -24,7 +23,8 @@ const LEAST_LANE_ROWS = 4;
 /** Cause, exposure and fix for the selected session. */
 function RoutesPane(): ReactElement {
   const [shell, { session }, { width, rows }] = [useShell(), useSelection(), usePane()];
-  const [installation, findings, sessionOf] = [useInstallation(), useFindings(), useSessionFinder()];
+  const installation = useInstallation();
+  useFindings();
   const examination = useStore(shell.monitor, (monitor) => monitor.examination);
   const loaded = useLoad({
     of: [session?.key, session?.store],
@@ -45,21 +45,11 @@ function RoutesPane(): ReactElement {
     lines: (_, room, index) => lanes?.lines(index, room) ?? [],
   });
 
-  const flagged = useMemo(() => misroutedKeys(findings), [findings]);
-  const at = flagged.indexOf(session?.key ?? '');
-  const goToFlagged = (step: number): void =>
-    shell.select(sessionOf(flagged.at(at < 0 ? 0 : (at + step) % flagged.length)));
-  const isAnotherFlagged = flagged.length > (at < 0 ? 0 : 1);
-  useActions(ROUTES_ACTIONS, {
-    shell,
-    routes,
-    entryId: list.selected?.entryId,
-    goToFlagged: isAnotherFlagged ? goToFlagged : undefined,
-  });
+  useActions(ROUTES_ACTIONS, { shell, routes, entryId: list.selected?.entryId });
 
   if (!session || !routes || !lanes) {
     return (
-      <Panel subtitle={[session && shortKey(session.key)]}>
+      <Panel session={session}>
         {session ? (
           <Pending {...loaded} />
         ) : (
@@ -70,7 +60,7 @@ function RoutesPane(): ReactElement {
   }
   const advice = adviceLines(routes, width);
   return (
-    <Panel subtitle={[shortKey(session.key)]}>
+    <Panel session={session}>
       <Lines lines={routesHeadLines(routes, installation.config, width, Math.max(3, Math.floor(rows / 4) - 1))} />
       <Lines
         lines={beyondVerdict(shell.monitor.findingsFor(session), routes.sharing).flatMap((one) =>
@@ -90,6 +80,7 @@ function RoutesPane(): ReactElement {
 
 export const ROUTES_PANE: PaneDefinition = {
   id: 'routes',
+  key: '5',
   title: 'Routes',
   actions: ROUTES_ACTIONS,
   component: RoutesPane,

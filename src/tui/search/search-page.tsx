@@ -92,7 +92,7 @@ function SearchPage({ opening }: { opening: symbol }): ReactElement {
       const [title, match] =
         'file' in hit
           ? [memoryTitle(hit.file, room), memoryHitLine(hit, room)]
-          : [transcriptTitle(hit.transcript, room), hitLine(hit, room)];
+          : [transcriptTitle(hit.transcript, shell.monitor.titles, room), hitLine(hit, room)];
       return placeOf(hit) === placeOf(hits[index - 1]) ? [match] : [title, match];
     },
   });

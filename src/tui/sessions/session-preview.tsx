@@ -10,12 +10,13 @@ import { severityMark } from '../../view/findings.ts';
 import { itemLines, markLines } from '../../view/history.ts';
 import { hanging } from '../../view/layout.ts';
 import { faint, line } from '../../view/line.ts';
+import { sessionLabel } from '../../view/people.ts';
 import { Lines } from '../components/lines.tsx';
 import { Rule } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
 import { useFates } from '../history/use-fates.ts';
 import { useLoad } from '../hooks/use-load.ts';
-import { useAlarmsOf, useInstallation, useTranscriptVersion } from '../hooks/use-stores.ts';
+import { useAlarmsOf, useInstallation, useTitleOf, useTranscriptVersion } from '../hooks/use-stores.ts';
 import { usePane } from '../shell/contexts.ts';
 
 const MOST_MESSAGES = 20;
@@ -26,6 +27,7 @@ const ROOMY = 12;
 /** Under the list, where no other pane is in sight: what is wrong with the selection, and its last messages. */
 export function SessionPreview({ session }: { session: Session }): ReactElement {
   const [installation, { width, rows }] = [useInstallation(), usePane()];
+  const title = useTitleOf(session);
   const [worst] = useAlarmsOf()(session);
   const loaded = useLoad({
     of: [session.key, session.store],
@@ -37,7 +39,7 @@ export function SessionPreview({ session }: { session: Session }): ReactElement 
   const fates = useFates(session);
   const said = useMemo(() => {
     const marksAt = marksFrom(fates);
-    const style = { width, unfolded: false, mostChars: 2 * width };
+    const style = { width, unfolded: false, mostChars: 2 * width, sessionKey: session.key };
     return (
       loaded.value &&
       historyRows(loaded.value.items).flatMap(({ item, results }, index, all) => [
@@ -48,7 +50,7 @@ export function SessionPreview({ session }: { session: Session }): ReactElement 
   }, [loaded.value, width, rowsEach, session, installation.config, fates]);
   return (
     <Box flexDirection="column" flexGrow={1} flexBasis={LEAST_ROWS} flexShrink={0}>
-      <Rule title={line(session.key)} />
+      <Rule title={sessionLabel(session.key, title)} />
       {worst && (
         <Lines lines={hanging(line(severityMark(worst.severity), ' '), [line(worst.message)], width).slice(0, 2)} />
       )}

@@ -2,19 +2,29 @@ import { memo, type ReactElement } from 'react';
 import { needsAttention } from '../../doctor/doctor.ts';
 import { sessionRow } from '../../inspect/sessions/summary.ts';
 import type { Finding } from '../../model/finding.ts';
+import { sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { severityMark } from '../../view/findings.ts';
 import { fit } from '../../view/layout.ts';
-import { faint, type Line, line, span } from '../../view/line.ts';
-import { failureColumns, type SessionColumn, sessionColumns, sessionName } from '../../view/sessions.ts';
+import { faint, type Line, line, span, textWidth, widthOf } from '../../view/line.ts';
+import {
+  BRIEF_COLUMNS_WIDTH,
+  errorText,
+  type SessionColumn,
+  sessionColumns,
+  sessionName,
+} from '../../view/sessions.ts';
 import { Lines } from '../components/lines.tsx';
 import { ListRow } from '../components/scroll-list.tsx';
-import { useActivity, useInstallation, useStore } from '../hooks/use-stores.ts';
+import { useActivity, useInstallation, useStore, useTitleOf } from '../hooks/use-stores.ts';
+import { LIST_MARGIN } from '../shell/arrangement.ts';
 import { usePane, useShell } from '../shell/contexts.ts';
 
-/** The cursor and the flag. */
-const MARGIN = 4;
+const LEAST_ERROR_WIDTH = 12;
+/** From this width, a list that has the screen to itself shows every column. */
+const ALL_COLUMNS_FROM = 120;
+const WIDEST_NAME = 56;
 const OLD_ROW_GRAIN_MS = 15 * SECOND;
 
 /** The time to draw a row at. One whose age counts in minutes moves on less often, and so is rendered less often. */
@@ -22,30 +32,26 @@ export function momentFor({ row }: Session, now: number): number {
   return now - (row.updatedAt ?? 0) < 2 * MINUTE ? now : now - (now % OLD_ROW_GRAIN_MS);
 }
 
-/** The name's width does not depend on the other columns: see `nameWidth`. Only a zoomed list gives it all that is left. */
-function cells(
-  name: Line,
-  leastNameWidth: number,
-  width: number,
-  cell: (column: SessionColumn) => Line,
-  error?: string,
-): Line {
-  const space = width - MARGIN - leastNameWidth;
-  const columns = error === undefined ? sessionColumns(space) : failureColumns(space, error);
-  const left = columns.reduce((room, column) => room - column.width - 1, width - MARGIN);
+/** The name, then the columns. A narrow screen has the same ones as the list beside other panes, so growing hides none. */
+function cells(name: (width: number) => Line, width: number, cell: (column: SessionColumn) => Line): Line {
+  const room = width - LIST_MARGIN;
+  const columns = sessionColumns(
+    width >= ALL_COLUMNS_FROM ? room - WIDEST_NAME : Math.min(BRIEF_COLUMNS_WIDTH, room - 12),
+  );
+  const left = room - sumOf(columns, (column) => column.width + 1);
   return line(
-    fit(fit(name, width >= 120 ? left : leastNameWidth), left),
+    fit(name(left), left),
     ...columns.map((column) => line(' ', fit(cell(column), column.width, column.align))),
   );
 }
 
-export const SessionHeading = memo(function SessionHeading({
-  leastNameWidth,
-}: {
-  leastNameWidth: number;
-}): ReactElement {
-  const titles = cells([faint('SESSION')], leastNameWidth, usePane().width, ({ title }) => [faint(title)]);
-  return <Lines lines={[line(' '.repeat(MARGIN), titles)]} />;
+export const SessionHeading = memo(function SessionHeading(): ReactElement {
+  const titles = cells(
+    () => [faint('SESSION')],
+    usePane().width,
+    ({ title }) => [faint(title)],
+  );
+  return <Lines lines={[line(' '.repeat(LIST_MARGIN), titles)]} />;
 });
 
 interface RowProps {
@@ -53,21 +59,27 @@ interface RowProps {
   depth?: number;
   severity?: Finding['severity'];
   now: number;
-  leastNameWidth: number;
   isSelected: boolean;
   isMarked: boolean;
 }
 
 export const SessionListRow = memo(function SessionListRow(props: RowProps): ReactElement {
-  const { session, depth, severity, now, leastNameWidth, isSelected, isMarked } = props;
+  const { session, depth, severity, now, isSelected, isMarked } = props;
   const row = sessionRow(useInstallation(), session, now, useActivity());
   const failure = useStore(
     useShell().monitor,
     (monitor) => monitor.findingsFor(session).find((one) => one.error && needsAttention(one))?.error,
   );
   const cell = (column: SessionColumn): Line => column.cell(row, now, column.width);
-  const error = row.state === 'running' ? undefined : failure;
-  const text = cells(sessionName(row, depth), leastNameWidth, usePane().width, cell, error);
+  const title = useTitleOf(session);
+  const { width, isFramed } = usePane();
+  // Beside other panes the overview says why. Otherwise the error takes the place of the key.
+  function name(room: number): Line {
+    const who = sessionName({ key: row.key, title }, depth, failure && title ? textWidth(title) : room);
+    const tellsWhy = failure && !isFramed && row.state !== 'running' && room - widthOf(who) >= LEAST_ERROR_WIDTH;
+    return tellsWhy ? line(who, ' ', errorText(failure)) : sessionName({ key: row.key, title }, depth, room);
+  }
+  const text = cells(name, width, cell);
   return (
     <ListRow
       line={line(severity ? severityMark(severity) : ' ', isMarked ? span('*', 'accent') : ' ', text)}

@@ -1,4 +1,4 @@
-import { Box, useWindowSize } from 'ink';
+import { Box } from 'ink';
 import { type ReactElement, useLayoutEffect, useMemo, useState } from 'react';
 import { hasOnlyNewest } from '../../inspect/catalog.ts';
 import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/sessions/order.ts';
@@ -15,9 +15,9 @@ import { ScrollList } from '../components/scroll-list.tsx';
 import { useScrollList } from '../components/use-scroll-list.ts';
 import { type Filter, useFilter } from '../hooks/use-filter.ts';
 import { useAlarmsOf, useInstallation, useNow, useStore } from '../hooks/use-stores.ts';
-import type { Action } from '../keys/keymap.ts';
+import type { Action, BoundAction } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
-import { nameWidth } from '../shell/arrangement.ts';
+import { OverviewLine } from '../overview/overview-pane.tsx';
 import { type Shell, usePane, useSelection, useShell } from '../shell/contexts.ts';
 import { type PaneDefinition, whyNoSession } from '../shell/definitions.ts';
 import { ReadingProblems } from './reading-problems.tsx';
@@ -37,22 +37,46 @@ interface Listing {
   listed: readonly Session[];
 }
 
+async function previewPruning({ shell }: Listing): Promise<void> {
+  shell.show('context');
+  await shell.committed();
+  const named = (id: string): BoundAction | undefined => shell.keymap.actions.find((action) => action.id === id);
+  // What is supposed already stays so.
+  if (named('undo')?.disabledReason?.()) shell.perform(named('pruning'));
+}
+
 const ACTIONS: readonly Action<Listing>[] = [
+  {
+    id: 'pruning',
+    keys: ['p'],
+    label: 'Preview what pruning would cut',
+    hint: 'pruning',
+    disabledReason: whyNoSession,
+    run: previewPruning,
+  },
   {
     id: 'open',
     keys: ['enter'],
     label: "Open the session's history",
     hint: 'open',
+
     disabledReason: whyNoSession,
     run: ({ shell }) => shell.show('history'),
   },
   { id: 'filter', keys: ['/'], label: 'Filter the list', hint: 'filter', run: ({ filter }) => filter.edit() },
-  { id: 'sort', keys: ['s'], label: 'Sort by age, context, key or kind', run: ({ cycleOrder }) => cycleOrder() },
+  {
+    id: 'sort',
+    keys: ['s'],
+    label: 'Sort by age, context, key or kind',
+    hint: 'sort',
+    run: ({ cycleOrder }) => cycleOrder(),
+  },
   {
     id: 'mark',
     keys: [' ', 'v'],
     label: 'Mark the session. Reset, compact and the other writes then go to all that are marked',
     hint: 'mark',
+
     disabledReason: whyNoSession,
     run: ({ marks, session }) => session && marks.toggle([session]),
   },
@@ -83,8 +107,7 @@ function SessionsPane(): ReactElement {
   const installation = useInstallation();
   const alarmsOf = useAlarmsOf();
   const now = useNow();
-  const { width, rows } = usePane();
-  const terminal = useWindowSize();
+  const { rows, isFramed } = usePane();
   const filter = useFilter(`a name, words, ${SELECTOR_TERMS}`);
   const [order, setOrder] = useState<SortOrder>('age');
   const marks = useMarks();
@@ -94,8 +117,10 @@ function SessionsPane(): ReactElement {
 
   const { sessions, depths } = useMemo(() => {
     const candidates = selectSessions(installation, selector, selectedAt, examined);
-    return sessionTree(arrangeSessions(installation, candidates, selector.words.join(' '), order));
-  }, [installation, selector, selectedAt, examined, order]);
+    return sessionTree(
+      arrangeSessions(installation, candidates, selector.words.join(' '), order, shell.monitor.titles),
+    );
+  }, [installation, selector, selectedAt, examined, order, shell]);
   const listed = useMemo(
     () => session && (sessions.includes(session) ? session : sessions.find((one) => isSameRow(one, session))),
     [sessions, session],
@@ -121,7 +146,7 @@ function SessionsPane(): ReactElement {
 
   const total = grouped(installation.sessions.length);
   const count = filter.text ? `${grouped(sessions.length)} of ${total} match "${filter.text}"` : total;
-  const names = nameWidth(terminal.columns);
+
   return (
     <Panel
       subtitle={[
@@ -133,13 +158,18 @@ function SessionsPane(): ReactElement {
         marks.count > 0 && `${grouped(marks.count)} marked`,
       ]}
     >
+      {!isFramed && <OverviewLine />}
       <ReadingProblems />
       {selector.words.length > 0 && <Sessionless words={selector.words.join(' ')} />}
       {sessions.length === 0 ? (
         <Paragraph text={whyEmpty(installation) ?? `No session matches "${filter.text}". Esc clears the filter.`} />
       ) : (
-        <Box flexDirection="column" flexGrow={1} flexBasis={0}>
-          <SessionHeading leastNameWidth={names} />
+        <Box
+          flexDirection="column"
+          flexGrow={1}
+          flexBasis={isFramed ? Math.min(rows, installation.sessions.length + 1) : 0}
+        >
+          <SessionHeading />
           <ScrollList
             list={list}
             flexGrow={0}
@@ -151,13 +181,12 @@ function SessionsPane(): ReactElement {
                 depth={depths.get(item)}
                 severity={alarmsOf(item)[0]?.severity}
                 now={momentFor(item, now)}
-                leastNameWidth={names}
                 isSelected={isSelected}
                 isMarked={marks.count > 0 && marks.has(item)}
               />
             )}
           />
-          {session && width === terminal.columns && rows >= PREVIEW_FROM_ROWS && <SessionPreview session={session} />}
+          {session && !isFramed && rows >= PREVIEW_FROM_ROWS && <SessionPreview session={session} />}
         </Box>
       )}
     </Panel>
@@ -166,6 +195,7 @@ function SessionsPane(): ReactElement {
 
 export const SESSIONS_PANE: PaneDefinition = {
   id: 'sessions',
+  key: '1',
   title: 'Sessions',
   actions: ACTIONS,
   component: SessionsPane,

@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'react';
 import { performBatch, proposeBatch } from '../../control/batch.ts';
 import { counted } from '../../model/numbers.ts';
-import { type Session, targetFor } from '../../model/session.ts';
+import type { Session } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
 import { batchPoints, batchResultLines } from '../../view/cure.ts';
 import type { Line } from '../../view/line.ts';
@@ -26,20 +26,24 @@ const nameOf = ({ store, key }: Session): string => `${store} ${key}`;
 async function writeToAll(
   shell: Shell,
   sessions: readonly Session[],
-  { verb, write }: SessionWriting,
+  { label, question, write }: SessionWriting,
   onAgreed: () => void,
 ): Promise<void> {
   const asking = new AbortController();
-  const planning = proposeBatch(shell.controller, sessions.map(targetFor).map(write), { signal: asking.signal });
+  const planning = proposeBatch(
+    shell.controller,
+    sessions.map((one) => write(shell.monitor.titles.targetFor(one))),
+    { signal: asking.signal },
+  );
   const details = planning.then((planned) => ({ points: batchPoints(planned) }));
-  if (!(await shell.confirm(`${verb} ${counted(sessions.length, 'marked session')}?`, details))) return asking.abort();
+  if (!(await shell.confirm(question(counted(sessions.length, 'marked session')), details))) return asking.abort();
   onAgreed();
   // The page only watches, so the writes go on wherever the operator goes.
   let watcher: Job = {};
   const writing = performBatch(shell.controller, await planning, {
     onProgress: (done, total) => watcher.onProgress?.(done, total),
   }).finally(() => shell.live.catchUp());
-  const title = `${verb} ${counted(sessions.length, 'session')}`;
+  const title = `${label} · ${counted(sessions.length, 'session')}`;
   const watch = (job: Job): Promise<Line[]> => {
     watcher = job;
     return writing.then(batchResultLines);
@@ -62,7 +66,7 @@ export function useMarks(): Marks {
   useBack(marked.length > 0 && clear);
   const actions = (marked.length > 0 ? SESSION_WRITES : []).map(
     (writing): Action<void> => ({
-      ...writing.described,
+      ...writing,
       isDestructive: true,
       disabledReason: () => whyNoWrites({ access: shell.controller.access() }),
       run: () => writeToAll(shell, marked, writing, clear),

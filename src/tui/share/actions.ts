@@ -60,10 +60,10 @@ async function fork({ shell, session, installation, navigation }: AppScope): Pro
 export const SHARE_ACTIONS: readonly Action<AppScope>[] = [
   {
     id: 'export',
-    keys: ['E'],
+    keys: [],
     label: 'Export the session to a file',
     disabledReason: whyNoSession,
     run: exportSession,
   },
-  { id: 'fork', keys: ['F'], label: 'Fork the session into a sandbox', disabledReason: whyNoSession, run: fork },
+  { id: 'fork', keys: [], label: 'Fork the session into a sandbox', disabledReason: whyNoSession, run: fork },
 ];

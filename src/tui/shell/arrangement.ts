@@ -1,32 +1,45 @@
-/** A space, a rule and a space. */
-export const DIVIDER_WIDTH = 3;
-const TWO_COLUMNS_FROM = 120;
-const THREE_COLUMNS_FROM = 160;
-const LIST = 'sessions';
-const SIDE_BY_SIDE = ['history', 'context'];
+import { BRIEF_COLUMNS_WIDTH } from '../../view/sessions.ts';
 
-/**
- * The columns that the list gives to a session's name and key. It never falls as the terminal grows, though the list
- * gets neighbours: the list's other columns give way instead.
- */
-export function nameWidth(terminal: number): number {
-  if (terminal <= 80) return Math.max(10, Math.min(34, terminal - 19));
-  return terminal < THREE_COLUMNS_FROM
-    ? Math.min(36, terminal - 46)
-    : Math.min(56, 36 + Math.floor((terminal - 160) / 6));
+/** A line and a space on each side. */
+export const FRAME_WIDTH = 4;
+/** The cursor and the flag. */
+export const LIST_MARGIN = 4;
+export const LIST = 'sessions';
+export const OVERVIEW = 'overview';
+
+const TWO_COLUMNS_FROM = 120;
+const THREE_COLUMNS_FROM = 200;
+const SIDE_BY_SIDE = ['history', 'context'];
+/** The overview under the list needs about this much. */
+const LEAST_NAME_WIDTH = 12;
+
+export interface Place {
+  /** Of what is inside the frame. */
+  left: number;
+  width: number;
+  isFramed: boolean;
 }
 
-/** The panes on screen from left to right, each with its width. `focused` is a pane's id or a page's title. */
-export function arrange(
-  focused: string,
-  terminal: number,
-  isZoomed: boolean,
-): Map<string, { left: number; width: number }> {
-  if (isZoomed || terminal < TWO_COLUMNS_FROM) return new Map([[focused, { left: 0, width: terminal }]]);
-  const listWidth = nameWidth(terminal) + (terminal < 130 ? 19 : 24);
-  const showsPair = terminal >= THREE_COLUMNS_FROM && [LIST, ...SIDE_BY_SIDE].includes(focused);
-  const right = showsPair ? SIDE_BY_SIDE : focused === LIST ? SIDE_BY_SIDE.slice(0, 1) : [focused];
-  const width = Math.floor((terminal - listWidth) / right.length) - DIVIDER_WIDTH;
-  const place = (index: number) => ({ left: listWidth + DIVIDER_WIDTH + index * (width + DIVIDER_WIDTH), width });
-  return new Map([[LIST, { left: 0, width: listWidth }], ...right.map((id, index) => [id, place(index)] as const)]);
+/** Beside other panes, the columns for a session's name and key: what they need, up to a limit that grows with the terminal. */
+const nameWidth = (terminal: number, needed: number): number =>
+  Math.max(LEAST_NAME_WIDTH, Math.min(needed, 22 + Math.floor((terminal - TWO_COLUMNS_FROM) / 8), 40));
+
+/** The panes on screen. `focused` is a pane's id or a page's title, and `names` the columns that the list's names need. */
+export function arrange(focused: string, terminal: number, isZoomed: boolean, names: number): Map<string, Place> {
+  if (isZoomed || terminal < TWO_COLUMNS_FROM)
+    return new Map([[focused, { left: 0, width: terminal, isFramed: false }]]);
+  const framed = (left: number, width: number): Place => ({
+    left: left + FRAME_WIDTH / 2,
+    width: width - FRAME_WIDTH,
+    isFramed: true,
+  });
+  const listWidth = FRAME_WIDTH + LIST_MARGIN + nameWidth(terminal, names) + BRIEF_COLUMNS_WIDTH;
+  const isLeft = focused === LIST || focused === OVERVIEW;
+  const showsPair = terminal >= THREE_COLUMNS_FROM && (isLeft || SIDE_BY_SIDE.includes(focused));
+  const right = showsPair ? SIDE_BY_SIDE : isLeft ? SIDE_BY_SIDE.slice(0, 1) : [focused];
+  const edge = (index: number): number => listWidth + Math.ceil((index * (terminal - listWidth)) / right.length);
+  return new Map([
+    ...[LIST, OVERVIEW].map((id) => [id, framed(0, listWidth)] as const),
+    ...right.map((id, index) => [id, framed(edge(index), edge(index + 1) - edge(index))] as const),
+  ]);
 }

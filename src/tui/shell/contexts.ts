@@ -2,6 +2,7 @@ import { createContext, use } from 'react';
 import type { DialogCommands } from '../dialogs/types.ts';
 import type { BoundAction } from '../keys/keymap.ts';
 import type { Stores } from '../stores/stores.ts';
+import type { Place } from './arrangement.ts';
 import type { NavigationCommands, Selection } from './use-navigation.ts';
 import type { NoticeCommands } from './use-notice.ts';
 
@@ -16,10 +17,10 @@ export interface Shell extends Stores, NavigationCommands, DialogCommands, Notic
 }
 
 /** Where a component is drawn. */
-export interface PaneFrame {
+export interface PaneFrame extends Place {
+  /** A pane's id, or a page's title. */
+  id: string;
   title: string;
-  left: number;
-  width: number;
   /** Of the terminal. A pane's own height is Ink's to decide. */
   rows: number;
   isFocused: boolean;

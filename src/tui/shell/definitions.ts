@@ -17,6 +17,7 @@ export interface KeyGroup<Subject = never> {
 
 export interface PaneDefinition extends KeyGroup {
   id: string;
+  key: string;
   component: ComponentType;
   /** Where only a gateway's API is in reach, a sentence stands in its place. */
   needsFiles?: boolean;

@@ -3,27 +3,69 @@ import { textWidth } from '../../view/line.ts';
 import { KeyHints } from '../components/key-hints.tsx';
 import { useStore } from '../hooks/use-stores.ts';
 import { keyLabel } from '../keys/key.ts';
-import type { BoundAction } from '../keys/keymap.ts';
+import type { BoundAction, Keymap } from '../keys/keymap.ts';
 import { usePane, useShell } from './contexts.ts';
 
-const ALWAYS_HINTED = ['palette', 'help', 'quit'];
+/** What the product is for. They are shown even while they cannot be used, and pressing one then says why. */
+const WRITES = ['send', 'new', 'reset', 'compact'];
+const LAST = ['palette', 'help', 'quit'];
+/** In one row, this many of a pane's own keys outlast the palette and quitting. */
+const FOREMOST = 3;
+const TWO_ROWS = { fromRows: 30, belowColumns: 170 };
 
-function hintsThatFit(actions: BoundAction[], width: number): string[][] {
-  const ownsKey = (action: BoundAction): boolean =>
-    actions.find(({ keys }) => keys.includes(action.keys[0] ?? '')) === action;
-  const usable = actions.filter((action) => action.hint && ownsKey(action) && !action.disabledReason?.());
-  const hintOf = ({ keys, hint = '' }: BoundAction): string[] => [keyLabel(keys[0] ?? ''), hint];
-  const always = usable.filter(({ id }) => ALWAYS_HINTED.includes(id)).map(hintOf);
-  const others = usable.filter(({ id }) => !ALWAYS_HINTED.includes(id)).map(hintOf);
-  while (others.length > 0 && textWidth([...others, ...always].map((hint) => hint.join(' ')).join('  ')) > width)
-    others.pop();
-  return [...others, ...always];
+type Hint = [key: string, meaning: string, isDisabled: boolean];
+
+const hintOf = ({ keys, hint = '', disabledReason }: BoundAction): Hint => [
+  keyLabel(keys[0] ?? ''),
+  hint,
+  disabledReason?.() !== undefined,
+];
+
+/** Of `shown`, those that fit. `needless` gives way first, from its end. */
+function thatFit(shown: BoundAction[], needless: BoundAction[], width: number): Hint[] {
+  const hints = new Map(shown.map((action) => [action, hintOf(action)]));
+  const used = (): number => textWidth([...hints.values()].map(([key, meaning]) => `${key} ${meaning}`).join('  '));
+  for (const action of needless.toReversed()) if (used() > width) hints.delete(action);
+  return [...hints.values()];
 }
 
-/** As many of the usable actions as fit. */
+function hintRows({ actions, layers }: Keymap, width: number, rows: number): Hint[][] {
+  const ownsKey = (action: BoundAction): boolean =>
+    actions.find(({ keys }) => keys.includes(action.keys[0] ?? '')) === action;
+  const hinted = actions.filter((action) => action.hint && ownsKey(action));
+  const named = (ids: string[]): BoundAction[] => ids.flatMap((id) => hinted.filter((action) => action.id === id));
+  const usable = hinted.filter(({ id, disabledReason }) => ![...WRITES, ...LAST].includes(id) && !disabledReason?.());
+  const own = usable.filter((action) => layers.some((layer) => !layer.isGlobal && layer.actions?.includes(action)));
+  const others = usable.filter((action) => !own.includes(action));
+  const spare = named(['palette', 'quit']);
+  if (rows >= TWO_ROWS.fromRows && width < TWO_ROWS.belowColumns)
+    return [
+      thatFit(own, own, width),
+      thatFit([...named(WRITES), ...others, ...named(LAST)], [...spare, ...others], width),
+    ];
+  const needless = [
+    ...own.slice(0, 1),
+    ...others.slice(0, 1),
+    ...own.slice(1, FOREMOST),
+    ...spare,
+    ...own.slice(FOREMOST),
+    ...others.slice(1),
+  ];
+  return [thatFit([...named(WRITES), ...own, ...others, ...named(LAST)], needless, width)];
+}
+
+/** The writes, the help, and as many of the other usable actions as fit. */
 export const Footer = memo(function Footer(): ReactElement {
-  const { width } = usePane();
+  const { width, rows } = usePane();
   // As text, so that the same hints are the same value.
-  const hints = useStore(useShell().keymap, ({ actions }) => JSON.stringify(hintsThatFit(actions, width)));
-  return <KeyHints hints={JSON.parse(hints)} />;
+  const shown: Hint[][] = JSON.parse(
+    useStore(useShell().keymap, (keymap) => JSON.stringify(hintRows(keymap, width, rows))),
+  );
+  return (
+    <>
+      {shown.map((hints, row) => (
+        <KeyHints key={row} hints={hints} />
+      ))}
+    </>
+  );
 });

@@ -1,5 +1,6 @@
 import type { Action } from '../keys/keymap.ts';
 import { BACK } from '../keys/use-actions.ts';
+import { OVERVIEW } from './arrangement.ts';
 import type { AppScope, PaneDefinition } from './definitions.ts';
 
 function back({ shell, navigation }: AppScope): void {
@@ -10,16 +11,16 @@ function back({ shell, navigation }: AppScope): void {
 
 /** The keys that move between panes. */
 export function paneActions(panes: readonly PaneDefinition[]): Action<AppScope>[] {
-  const ids = panes.map(({ id }) => id);
+  const ids = panes.map(({ id }) => id).filter((id) => id !== OVERVIEW);
   const cycle =
     (direction: number) =>
     ({ shell, navigation: { paneId } }: AppScope): void =>
       shell.show(ids.at((ids.indexOf(paneId) + direction) % ids.length) ?? paneId);
   return [
     ...panes.map(
-      ({ id, title }, index): Action<AppScope> => ({
+      ({ id, key, title }): Action<AppScope> => ({
         id,
-        keys: [`${index + 1}`],
+        keys: [key],
         label: title,
         run: ({ shell }) => shell.show(id),
       }),

@@ -2,6 +2,7 @@ import { type ReactElement, useMemo, useState } from 'react';
 import { isSameSession, type Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Installation } from '../../storage/installation.ts';
+import { LIST, OVERVIEW } from './arrangement.ts';
 
 export interface HistoryTarget {
   /** Default: the session's current one. */
@@ -44,7 +45,11 @@ export interface NavigationCommands {
   select(session: Session | undefined): void;
   pickTurn(turn: Selection['pickedTurn']): void;
   show(paneId: string): void;
+  /** For a click on what is on screen. The pane beside the list stays, to follow the selection. */
+  focus(paneId: string): void;
   showInHistory(target: HistoryTarget): void;
+  /** The same, with the focus left where it is. */
+  pointAt(target: HistoryTarget): void;
   open(page: Page): void;
   closePage(): void;
   toggleZoom(): void;
@@ -83,8 +88,15 @@ export function useNavigation(installation: Installation, first?: Session): [Nav
       select: (session) => session && set((old) => selecting(old, session)),
       pickTurn: (pickedTurn) => change(({ selection }) => ({ selection: { ...selection, pickedTurn } })),
       show: (paneId) => change(() => ({ paneId, pages: [] })),
+      focus: (id) =>
+        change(({ paneId, pages }) => {
+          if (id === OVERVIEW) return { paneId: id, pages: [] };
+          const replacesNothing = id !== LIST || paneId === OVERVIEW || paneId === 'history';
+          return pages.length === 0 && replacesNothing ? { paneId: id } : {};
+        }),
       showInHistory: (historyTarget) =>
         change(({ selection }) => ({ selection: { ...selection, historyTarget }, paneId: 'history', pages: [] })),
+      pointAt: (historyTarget) => change(({ selection }) => ({ selection: { ...selection, historyTarget } })),
       open: (page) =>
         change(({ pages, keptPages }) => ({
           pages: [...pages.filter(({ title }) => title !== page.title), page],

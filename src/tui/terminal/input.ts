@@ -3,12 +3,13 @@ import { PassThrough } from 'node:stream';
 const PASTE_START = '\u001b[200~';
 const PASTE_END = '\u001b[201~';
 const CTRL_C = '\u0003';
-const WHEEL = new RegExp(String.raw`${'\u001b'}\[<(6[45]);(\d+);\d+M`, 'g');
+const MOUSE = new RegExp(String.raw`${'\u001b'}\[<(0|6[45]);(\d+);(\d+)M`, 'g');
+const NOTCHES: Record<string, number> = { 64: -1, 65: 1 };
 /** A paste that stops for this long after a Ctrl-C is taken to have lost its end. */
 const INTERRUPT_MS = 150;
 
 /**
- * Stands between the terminal and Ink. Ink drops wheel reports, so they are emitted as `wheel` events. It also reads
+ * Stands between the terminal and Ink. Ink drops mouse reports, so they are emitted as `mouse` events. It also reads
  * an open paste from its start for every chunk, and waits for ever for its end, so a paste is handed over whole.
  */
 export class TerminalInput extends PassThrough {
@@ -46,8 +47,8 @@ export class TerminalInput extends PassThrough {
 
   private passOn(keys: string): void {
     this.write(keys);
-    for (const [, button, column] of keys.matchAll(WHEEL))
-      this.emit('wheel', button === '64' ? -1 : 1, Number(column) - 1);
+    for (const [, button = '', column, row] of keys.matchAll(MOUSE))
+      this.emit('mouse', { notches: NOTCHES[button] ?? 0, column: Number(column) - 1, row: Number(row) - 1 });
   }
 
   private endPaste(rest: string): void {

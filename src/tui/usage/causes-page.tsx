@@ -5,14 +5,15 @@ import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
 import { ScrollText } from '../components/scroll-list.tsx';
 import { useLoad } from '../hooks/use-load.ts';
-import { useInstallation, useNow } from '../hooks/use-stores.ts';
+import { useInstallation, useNow, useTitles } from '../hooks/use-stores.ts';
 import { usePane } from '../shell/contexts.ts';
 import type { Page } from '../shell/use-navigation.ts';
 
 function CausesPage({ day }: { day: string }): ReactElement {
   const [installation, now, { width }] = [useInstallation(), useNow(), usePane()];
   const loaded = useLoad({ of: [day], work: (job) => explainDay(installation, day, now, job) });
-  const lines = useMemo(() => loaded.value && causeLines(loaded.value, width), [loaded.value, width]);
+  const titles = useTitles();
+  const lines = useMemo(() => loaded.value && causeLines(loaded.value, titles, width), [loaded.value, titles, width]);
   return <Panel subtitle={[day]}>{lines ? <ScrollText lines={lines} /> : <Pending {...loaded} />}</Panel>;
 }
 

@@ -35,7 +35,7 @@ export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; day?: strin
     },
     {
       id: 'group',
-      keys: ['s', 'U'],
+      keys: ['s'],
       label: 'By session, day, model, agent, channel or source',
       hint: 'regroup',
       run: ({ regroup }) => regroup(),
@@ -49,7 +49,10 @@ function UsagePage(): ReactElement {
   const [by, setBy] = useState<Grouping>('session');
   const loaded = useLoad({ of: [], work: (job) => readUsage(installation, job) });
   const report = loaded.value;
-  const table = useMemo(() => report && usageTable(report, by, width - GUTTER), [report, by, width]);
+  const table = useMemo(
+    () => report && usageTable(report, by, shell.monitor.titles, width - GUTTER),
+    [report, by, width, shell],
+  );
   const list = useScrollList({
     items: report?.[by] ?? [],
     style: 'row',

@@ -58,7 +58,7 @@ export function basisLines(basis: ReplayBasis, width: number): Line[] {
     calls > ineligible.calls && HOW_LONG[viewLasts],
     unpricedCalls > 0 && `Sums in dollars leave out ${counted(unpricedCalls, 'call')} with no known price.`,
     ineligible.calls > 0 &&
-      `No round runs for ${counted(ineligible.calls, 'call')} to ${ineligible.providers.join(', ')}.`,
+      `Pruning never runs for ${counted(ineligible.calls, 'call')} to ${ineligible.providers.join(', ')}.`,
     leftOut.foreign > 0 && `Left out: ${counted(leftOut.foreign, 'call')} that another program made.`,
     leftOut.overflowing > 0 &&
       `Left out: ${counted(leftOut.overflowing, 'call')} for which the unpruned context would not have fitted the window.`,

@@ -32,7 +32,7 @@ export function budgetLines(preview: Preview, width: number): Line[] {
     real &&
     line(`${which} call ${compact(real)} tokens`, previewed && span(previewed, lastCall?.differs ? 'warn' : 'plain'));
   const estimate = line('estimate ', strong(compact(total)), faint(` tokens ${overhead ? 'with' : 'without'} system`));
-  const flush = preview.hasFlushed ? [faint('flush done')] : distance('flush', thresholds.flushAt);
+  const flush = preview.hasFlushed ? [faint('memory notes saved')] : distance('memory note-taking', thresholds.flushAt);
   const distances = [flush, distance('compaction', thresholds.compactAt)];
   return flow([estimate, ...(call ? [line(call)] : []), ...distances], width, faint(' · '));
 }

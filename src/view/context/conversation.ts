@@ -59,7 +59,7 @@ function resultLine(row: ContextRow, room: number): Line {
 }
 
 /** One message as the model gets it, with what is taken from it marked in place. */
-export function conversationLines(row: ContextRow, width: number): Line[] {
+export function conversationLines(row: ContextRow, width: number, sessionKey?: string): Line[] {
   const { role, entry, stored, sent } = row;
   const message = (stored ?? sent) as Message;
   if (role === 'toolResult') return speech(undefined, [], (room) => [resultLine(row, room)], width);
@@ -77,7 +77,8 @@ export function conversationLines(row: ContextRow, width: number): Line[] {
           );
     return speech(time, who, (room) => [...body(room), ...(verdict.length > 0 ? [verdict] : [])], width);
   };
-  if (role === 'user') return utterancesOf(message).flatMap((one) => say(speakerLabel(one), one.text, false));
+  if (role === 'user')
+    return utterancesOf(message).flatMap((one) => say(speakerLabel(one, width, sessionKey), one.text, false));
   const who = span(roleName(role), role === 'assistant' ? 'good' : 'warn');
   return say([who], entry?.summary ?? textOf(message.content), true);
 }

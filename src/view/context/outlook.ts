@@ -42,7 +42,7 @@ export function outlookLine(preview: Preview): Line {
   const cut = span(`${counted(results, 'old tool result')}, ${compact(tokens)} of ${compact(total)} tokens`, 'good');
   if (!isOn)
     return line(
-      strong(when === 'now' ? 'Pruning is off, but earlier rounds have cut ' : 'Pruning is off. It would cut '),
+      strong(when === 'now' ? 'Pruning is off, but earlier it cut ' : 'Pruning is off. It would cut '),
       cut,
       '.',
     );

@@ -57,7 +57,7 @@ function chart({ with: tried, without, ttl, check }: Replay, width: number): Tab
       [span('█'.repeat(Math.round((outcome.spent / most) * barWidth)), change.tone)],
     ];
   });
-  const figures = ['ROUNDS', 'TOKENS WRITTEN', 'READ', ...(hasCost ? ['COST'] : []), ''];
+  const figures = ['RUNS', 'TOKENS WRITTEN', 'READ', ...(hasCost ? ['COST'] : []), ''];
   const columns = [{ title: '' }, ...figures.map((title) => ({ title, align: 'right' as const })), { title: '' }];
   return { columns, rows };
 }

@@ -5,6 +5,7 @@ import { groupedBy } from '../../model/collections.ts';
 import { grouped, shortKey, shortPlace } from '../format.ts';
 import { clip, fit } from '../layout.ts';
 import { faint, joined, type Line, line, span, strong, widthOf } from '../line.ts';
+import { personTone } from '../people.ts';
 
 const LINK_SETTING = /^session\.identityLinks\./;
 const MEASURED_SENDERS = 200;
@@ -18,7 +19,7 @@ export interface Outlet {
 
 export function senderLabel(sender: RoutedSender): Line {
   const name = sender.names.at(-1);
-  return line(addressOf(sender), name && span(` ${name}`, 'person'));
+  return line(addressOf(sender), name && span(` ${name}`, personTone(sender.id, sender.sessionKey ?? undefined)));
 }
 
 export const sessionKeyLabel = (sessionKey: string | null): Line =>

@@ -6,7 +6,9 @@ import { plainId } from '../../rules/identity-links.ts';
 import type { SeenSender } from '../../rules/turns/senders.ts';
 import { calendarDay, clockTime } from '../format.ts';
 import { clip, fit, rule } from '../layout.ts';
+import type { Tone } from '../line.ts';
 import { faint, type Line, line, span } from '../line.ts';
+import { personTone } from '../people.ts';
 
 const TIME_WIDTH = 6;
 /** Narrower lanes become bare rails, with the text after them. */
@@ -36,7 +38,7 @@ export class SenderTimeline {
     const laneWidth = this.laneWidth(width);
     if (!laneWidth) return [];
     const titles = [...this.senders.values()].map(({ names, channel, id }) =>
-      fit(line(span(names.at(-1) ?? id, 'person'), channel && faint(` (${channel})`)), laneWidth),
+      fit(line(span(names.at(-1) ?? id, this.toneOf(id)), channel && faint(` (${channel})`)), laneWidth),
     );
     return [line(fit([], TIME_WIDTH), ...titles)];
   }
@@ -63,7 +65,7 @@ export class SenderTimeline {
   private row(turn: ExposedLine, width: number): Line {
     const isReply = turn.kind === 'reply';
     const lane = this.ids.indexOf(turn.senderId ?? '');
-    const mark = isReply ? faint('◄') : span(turn.inferredFrom ? '○' : '●', 'person');
+    const mark = isReply ? faint('◄') : span(turn.inferredFrom ? '○' : '●', this.toneOf(turn.senderId));
     const text = span(oneLine(turn.text), isReply ? 'faint' : 'plain');
     const laneWidth = this.laneWidth(width);
     if (laneWidth && lane >= 0) {
@@ -76,9 +78,13 @@ export class SenderTimeline {
   }
 
   private speaker({ kind, sender, senderId }: ExposedLine): Line {
-    if (senderId) return line(span(sender?.name ?? this.nameOf(senderId), 'person'), faint(':'));
+    if (senderId) return line(span(sender?.name ?? this.nameOf(senderId), this.toneOf(senderId)), faint(':'));
     if (kind !== 'unknown' && kind !== 'person') return line(faint(`${kind}:`));
     return line(span(`? ${sender?.name ?? 'someone'}${sender?.channel ? ` on ${sender.channel}` : ''}:`, 'warn'));
+  }
+
+  private toneOf(senderId: string | undefined): Tone {
+    return senderId === undefined ? 'warn' : personTone(senderId, this.routes.sessionKey);
   }
 
   private nameOf(senderId: string): string {

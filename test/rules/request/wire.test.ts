@@ -44,7 +44,7 @@ test('2026.9 sends a stored projection again even with pruning off', async () =>
   const withIt = pruned(await contextOf(RECORDINGS['2026.9.6-replay-hard']));
   const without = pruned(await contextOf(RECORDINGS['2026.9.6-replay-hard'], '--pruning', 'off'));
   expect(withIt.map(({ action }) => action)).toEqual(expect.arrayContaining(['cleared', 'trimmed']));
-  expect(new Set(withIt.map(({ reason }) => reason))).toEqual(new Set(['by an earlier round']));
+  expect(new Set(withIt.map(({ reason }) => reason))).toEqual(new Set(['by earlier pruning']));
   expect(without).toEqual(withIt);
 });
 

@@ -32,14 +32,20 @@ async function fatesOf(app: App, session: Session | undefined, items: readonly H
   return (await traceSession(await app.installation(), session, { since, now: app.now() })).fates;
 }
 
-async function textPrinter(app: App, full: boolean, fates: readonly Fate[]): Promise<Printer> {
+async function textPrinter(app: App, full: boolean, fates: readonly Fate[], sessionKey?: string): Promise<Printer> {
   const { output } = app;
   const { itemLines, dayLines, markLines } = await import('../../../view/history.ts');
   const { profile } = await app.installation();
   const marksAt = marksFrom(fates);
   let previous: HistoryItem | undefined;
   return async (stored, sight) => {
-    const style = { width: output.width, unfolded: full, mostChars: MOST_CHARS[full ? 'full' : 'folded'], sight };
+    const style = {
+      width: output.width,
+      unfolded: full,
+      mostChars: MOST_CHARS[full ? 'full' : 'folded'],
+      sight,
+      sessionKey,
+    };
     const { items, dividers } = withDividersInPlace(stored, profile.pruning);
     for (const item of items) {
       const divider = dividers.get(item);
@@ -85,7 +91,7 @@ export async function run(
 
   const print = app.flags.json
     ? jsonPrinter(app)
-    : await textPrinter(app, full, await fatesOf(app, session, page.items));
+    : await textPrinter(app, full, await fatesOf(app, session, page.items), session?.key);
   if (!follow && page.items.length === 0) await app.output.lines([[faint(`No messages in ${transcript.file} yet.`)]]);
   if (page.hasOlder && app.output.isTerminal) app.output.remark([[faint('There is more: raise --limit.')]]);
   await print(page.items, sight);

@@ -33,10 +33,15 @@ export async function run(app: App, { kind, active = Infinity, limit, where, sor
   const problems = readingProblems(installation);
   const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');
 
+  const titles = await app.titles(sessions);
+
   function lines(width: number): Line[] {
     app.output.remark(problems.flatMap((problem) => findingLines(problem, width)));
     if (note) return textLines(note);
-    const rows = sessions.map((session) => sessionRow(installation, session, now, activity));
+    const rows = sessions.map((session) => ({
+      ...sessionRow(installation, session, now, activity),
+      title: titles.of(session),
+    }));
     return sessionTable(rows, now, app.output.isTerminal ? width : Infinity);
   }
   return {

@@ -1,10 +1,12 @@
 import type { SessionWrite } from '../../../control/backend.ts';
 import { performBatch, proposeBatch } from '../../../control/batch.ts';
+import { readTitles } from '../../../inspect/sessions/titles.ts';
 import { BadInput, EXIT } from '../../../model/errors.ts';
 import { counted } from '../../../model/numbers.ts';
-import { type Target, targetFor } from '../../../model/session.ts';
+import type { Target } from '../../../model/session.ts';
 import { batchPoints, batchResultLines } from '../../../view/cure.ts';
 import { textLines } from '../../../view/line.ts';
+import { whom } from '../../../view/people.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { sessionsWhere } from '../where.ts';
@@ -17,24 +19,29 @@ interface Targets {
   mayCreate?: boolean;
 }
 
-/** A write to the session that is named, or to each that `--where` selects. `question` gets a key, or a number of sessions. */
+/** A write to the session that is named, or to each that `--where` selects. `question` gets a name, or a number of sessions. */
 export async function writeToEach(
   app: App,
   { session, where, mayCreate }: Targets,
-  question: (whom: string) => string,
+  question: (named: string) => string,
   writeTo: (target: Target) => SessionWrite,
 ): Promise<Report> {
   if ((session === undefined) === (where === undefined))
     throw new BadInput('bad-usage', 'Name a session, or pass --where, but not both.', 'Add --help to see the usage.');
   if (session !== undefined) {
     const target = await targetNamed(app, session, { mayCreate });
-    return reportWrite(app, question(target.key), writeTo(target));
+    return reportWrite(app, question(whom(target)), writeTo(target));
   }
   const sessions = await sessionsWhere(app, where ?? '');
   const controller = await openController(app);
-  const planned = await proposeBatch(controller, sessions.map(targetFor).map(writeTo), {
-    onProgress: app.output.progress('checking'),
-  });
+  const titles = await readTitles(await app.installation(), sessions);
+  const planned = await proposeBatch(
+    controller,
+    sessions.map((one) => writeTo(titles.targetFor(one))),
+    {
+      onProgress: app.output.progress('checking'),
+    },
+  );
   if (planned.length === 0)
     return { json: { results: [] }, lines: () => textLines('No session matches, so nothing was done.') };
   await requireConsent(

@@ -1,8 +1,9 @@
+import { whom } from '../../../view/people.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { reportWrite, targetNamed } from './write.ts';
 
 export async function run(app: App, session: string): Promise<Report> {
   const target = await targetNamed(app, session);
-  return reportWrite(app, `Undo in ${target.key}`, { action: 'undo', target });
+  return reportWrite(app, `Undo in ${whom(target)}`, { action: 'undo', target });
 }

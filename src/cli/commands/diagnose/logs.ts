@@ -26,10 +26,11 @@ export async function run(app: App, { follow, session, limit }: Options): Promis
     limit,
     except: sessionKey === undefined ? undefined : POLLING,
   });
+  const titles = await app.titles();
   const print = async (events: LogEvent[]): Promise<void> => {
     for (const event of events) {
       if (app.flags.json) await app.output.json(event, { oneLine: true });
-      else await app.output.lines([eventLine(event, app.now(), { showsSession: !sessionKey })]);
+      else await app.output.lines([eventLine(event, titles, app.now(), { showsSession: !sessionKey })]);
     }
   };
   const latest = await reader.read();

@@ -42,6 +42,6 @@ export async function run(app: App, who: string | undefined, options: { since: s
       incidents: account.incidents.map(({ error, isAlarming, ...incident }) => incident),
       unchecked,
     },
-    lines: (width) => traceLines({ ...account, fates, unchecked }, now, width),
+    lines: async (width) => traceLines({ ...account, fates, unchecked }, await app.titles(), now, width),
   };
 }

@@ -17,18 +17,21 @@ interface Options {
 type MemorySearch = (found: number) => Promise<MemoryHit[]>;
 
 async function print(
-  { output }: App,
+  app: App,
   batches: AsyncIterable<Hit[]>,
   inMemory: MemorySearch,
   skipped: string[],
   note?: string,
 ): Promise<void> {
+  const { output } = app;
+  const titles = await app.titles();
   const { hitLine, memoryHitLine, memoryTitle, skippedLine, transcriptTitle } = await import('../../../view/search.ts');
   const width = output.isTerminal ? output.width : Infinity;
   let [count, last]: [number, Hit?] = [0];
   for await (const hits of batches) {
     const [first] = hits;
-    const title = first && first.transcript !== last?.transcript ? [transcriptTitle(first.transcript, width)] : [];
+    const title =
+      first && first.transcript !== last?.transcript ? [transcriptTitle(first.transcript, titles, width)] : [];
     await output.lines([...title, ...hits.map((hit) => line('  ', hitLine(hit, width - 2)))]);
     [count, last] = [count + hits.length, first];
   }

@@ -21,7 +21,8 @@ async function reportCauses(app: App, day: string | true): Promise<Report> {
     reasons: factors.map(reasonOf),
     factors,
   }));
-  return { json: { ...explained, causes }, lines: (width) => causeLines(explained, width) };
+  const titles = await app.titles();
+  return { json: { ...explained, causes }, lines: (width) => causeLines(explained, titles, width) };
 }
 
 export async function run(app: App, { by, days, why }: Options): Promise<Report> {
@@ -32,8 +33,9 @@ export async function run(app: App, { by, days, why }: Options): Promise<Report>
     groupings: [by, 'model'],
     onProgress: app.output.progress('reading'),
   });
+  const titles = await app.titles();
   function lines(width: number): Line[] {
-    const { heading, row } = usageTable(report, by, width);
+    const { heading, row } = usageTable(report, by, titles, width);
     return [...(report[by].length > 0 ? [heading, ...report[by].map(row), []] : []), ...usageSummary(report, width)];
   }
   return {

@@ -1,0 +1,108 @@
+import type { Misses, Overview } from '../inspect/trace/overview.ts';
+import type { Fate, FateOutcome, Incident } from '../model/fate.ts';
+import type { Finding } from '../model/finding.ts';
+import { counted, grouped, sumOf } from '../model/numbers.ts';
+import { severityMark } from './findings.ts';
+import { clockTime, sparkLevel } from './format.ts';
+import { clip, hanging, spread, wrap } from './layout.ts';
+import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { outcomeMark, whoLine } from './trace.ts';
+
+/** One row of the overview that the cursor can stand on. */
+export type OverviewItem = { misses: Misses } | { incident: Incident } | { finding: Finding } | { fate: Fate };
+
+const TIME_WIDTH = 6;
+
+const WHAT_HAPPENED: Record<FateOutcome, string> = {
+  answered: 'was answered',
+  waiting: 'is still waiting',
+  running: 'is still waiting',
+  refused: 'was not let in',
+  dropped: 'message was lost',
+  failed: 'turn failed',
+  silent: 'got no reply',
+  undelivered: 'reply not delivered',
+  unknown: 'no record of a reply',
+};
+
+function whatHappened({ channel, fault, outcome }: Fate): string {
+  if (fault === 'unpaired') return 'waits for pairing';
+  if (fault === 'missed') return 'did not run';
+  if (outcome === 'dropped' && !fault) return 'message was dropped';
+  return channel === 'cron' && outcome === 'failed' ? 'run failed' : WHAT_HAPPENED[outcome];
+}
+
+/** Messages hour by hour. An hour in which someone went unanswered is red. */
+export function hoursLine({ hours }: Overview, hoursEach = 1): Line {
+  const spans = Array.from({ length: hours.length / hoursEach }, (_, at) =>
+    hours.slice(at * hoursEach, (at + 1) * hoursEach),
+  );
+  const counts = spans.map((some) => sumOf(some, ({ messages }) => messages));
+  const most = Math.max(...counts);
+  return spans.map((some, at) => {
+    const tone = some.some(({ unanswered }) => unanswered > 0) ? 'bad' : 'accent';
+    return counts[at] ? span(sparkLevel((counts[at] ?? 0) / most), tone) : faint('▁');
+  });
+}
+
+const countOf = (all: readonly Misses[]): number => sumOf(all, ({ count }) => count);
+
+/** `142 messages · 3 unanswered · 1 job failed`. It says "all answered" only where nothing went unread. */
+export function tallyLine(overview: Overview, isComplete: boolean): Line {
+  const { messages, underWay, unanswered, passedOver, jobs, incidents } = overview;
+  const alarming = incidents.filter(({ isAlarming }) => isAlarming).length;
+  const isClear = messages > 0 && unanswered.length + passedOver.length + underWay === 0;
+  return joined([
+    strong(messages > 0 ? counted(messages, 'message') : 'no messages'),
+    unanswered.length > 0 && span(`${grouped(countOf(unanswered))} unanswered`, 'bad'),
+    isClear && isComplete && span('all answered', 'good'),
+    jobs.length > 0 && span(`${counted(jobs.length, 'job')} failed`, 'bad'),
+    incidents.length > 0 && span(counted(incidents.length, 'incident'), alarming > 0 ? 'warn' : 'plain'),
+    underWay > 0 && `${grouped(underWay)} under way`,
+    passedOver.length > 0 && faint(`${grouped(countOf(passedOver))} passed over`),
+    !isComplete && span('some records unread', 'warn'),
+  ]);
+}
+
+const timed = (text: Line, at: number, width: number): Line => spread(text, line(faint(clockTime(at))), width);
+
+/** No more than `most` rows, the last ending in an ellipsis if some were left out. */
+function atMost(lines: Line[], most: number, width: number): Line[] {
+  if (lines.length <= most) return lines;
+  return most === 0 ? [] : [...lines.slice(0, most - 1), clip(line(lines[most - 1], faint('…')), width)];
+}
+
+export function missesHeading({ latest, count }: Misses): Line {
+  const who = latest.channel === 'cron' ? line(strong(latest.name ?? latest.peer)) : whoLine(latest, 0);
+  return line(outcomeMark(latest), ' ', who, '  ', whatHappened(latest), count > 1 && ` ×${grouped(count)}`);
+}
+
+/** An item in at most `mostRows`: what happened and when, then why. */
+export function overviewItemLines(item: OverviewItem, width: number, mostRows: number): Line[] {
+  if ('fate' in item) {
+    const { at, text = '' } = item.fate;
+    return [
+      timed(
+        line(outcomeMark(item.fate), ' ', whoLine(item.fate, 0), faint(`  ${text.replace(/\s+/g, ' ')}`)),
+        at,
+        width,
+      ),
+    ];
+  }
+  if ('finding' in item) {
+    const { severity, message, sessionKey = '', names } = item.finding;
+    const text = line(names?.[sessionKey] && line(strong(names[sessionKey]), '  '), message);
+    return atMost(hanging(line(severityMark(severity), ' '), [text], width), mostRows, width);
+  }
+  if ('incident' in item) {
+    const { from, cause, isAlarming } = item.incident;
+    const mark = line(isAlarming ? span('! ', 'warn') : faint('i '));
+    const [first = [], ...rest] = hanging(mark, [line(cause)], width - TIME_WIDTH);
+    return atMost([timed(first, from, width), ...rest], mostRows, width);
+  }
+  const { latest, isAnsweredSince } = item.misses;
+  const why = line(isAnsweredSince && span('answered since · ', 'good'), faint(latest.error ?? latest.cause ?? ''));
+  const reasons =
+    (latest.error ?? latest.cause) || isAnsweredSince ? wrap(why, width - 2).map((one) => line('  ', one)) : [];
+  return [timed(missesHeading(item.misses), latest.at, width), ...atMost(reasons, mostRows - 1, width)];
+}

@@ -7,6 +7,7 @@ import { isWholeName, openInScope, type RowsNeeded } from '../inspect/sessions/r
 import type { Titles } from '../inspect/sessions/titles.ts';
 import { BadInput, type Failure } from '../model/errors.ts';
 import type { GatewayHealth } from '../model/health.ts';
+import { t } from '../model/language.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { Session } from '../model/session.ts';
 import type { ListScope } from '../model/source.ts';
@@ -45,8 +46,8 @@ function clockFor(at: string | undefined): Clock {
   if (time !== undefined) return () => time;
   throw new BadInput(
     'bad-time',
-    `--at "${at}" is not a time.`,
-    'Use ISO (2026-03-16T09:10Z) or an offset (+10m, -2h).',
+    t`--at "${at}" is not a time.`,
+    t`Use ISO (2026-03-16T09:10Z) or an offset (+10m, -2h).`,
   );
 }
 
@@ -165,7 +166,7 @@ export class App {
     const isNews = missed?.message !== this.missedRemote?.message;
     this.missedRemote = missed;
     if (missed && isNews && !isStoredElsewhere(local))
-      this.output.remark(textLines(`${missed.message} ${missed.hint} Showing the local files instead.`, 'warn'));
+      this.output.remark(textLines(t`${missed.message} ${missed.hint} Showing the local files instead.`, 'warn'));
     return remote ? openInstallation({ ...options, remote }, local) : local;
   }
 

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { RowsNeeded } from '../inspect/sessions/resolve.ts';
+import { t } from '../model/language.ts';
 import { SELECTOR_TERMS } from '../model/session.ts';
 import type { Line } from '../view/line.ts';
 import type { App } from './app.ts';
@@ -36,9 +37,9 @@ export const flag = (flags: string, description: string): Option => new Option(f
 export function wholeNumber(flags: string, description: string, least = 1): Option {
   return flag(flags, description).argParser((text) => {
     if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`Expected a whole number, at least ${least}.`);
+    throw new InvalidArgumentError(t`Expected a whole number, at least ${least}.`);
   });
 }
 
 export const whereFlag = (): Option =>
-  flag('--where <selector>', `the sessions of which every term holds: ${SELECTOR_TERMS}`);
+  flag('--where <selector>', t`the sessions of which every term holds: ${SELECTOR_TERMS}`);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Failure } from '../model/errors.ts';
 import { escapeControls } from '../model/json.ts';
+import { t } from '../model/language.ts';
 import { redactedJson } from '../model/secrets.ts';
 import type { Job } from '../model/time.ts';
 import { gauge, percent } from '../view/format.ts';
@@ -66,7 +67,7 @@ export class Output {
 
   failure({ message, hint }: Failure): void {
     const [first, ...rest] = textLines(message);
-    this.remark([line(span('error: ', 'bad'), first), ...rest, ...textLines(hint, 'faint')]);
+    this.remark([line(span(t`error: `, 'bad'), first), ...rest, ...textLines(hint, 'faint')]);
   }
 
   /** Shows a bar on a terminal once work has taken a moment, and nothing in a pipe. */

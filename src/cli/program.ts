@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { asFailure, BadInput, EXIT } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import type { GlobalFlags } from './app.ts';
 import { type CommandSpec, flag } from './command.ts';
 import { BROWSE_COMMANDS, OPEN_TUI } from './commands/browse/index.ts';
@@ -8,7 +9,7 @@ import { CONTEXT_COMMANDS } from './commands/context/index.ts';
 import { CONTROL_COMMANDS } from './commands/control/index.ts';
 import { DIAGNOSE_COMMANDS } from './commands/diagnose/index.ts';
 import { TOOL_COMMANDS } from './commands/tools/index.ts';
-import { helpFor } from './help.ts';
+import { helpFor, usageProblem } from './help.ts';
 import { Output, type Terminal } from './output.ts';
 
 export const COMMANDS: readonly CommandSpec[] = [
@@ -22,7 +23,7 @@ export const COMMANDS: readonly CommandSpec[] = [
 type Runner = (spec: CommandSpec, argumentsThenOptions: unknown[]) => Promise<void>;
 
 const examplesText = (examples: string[]): string =>
-  `\nExamples:\n${examples.map((example) => `  clawscope ${example}`.trimEnd()).join('\n')}`;
+  `\n${t`Examples:`}\n${examples.map((example) => `  clawscope ${example}`.trimEnd()).join('\n')}`;
 
 function attach(command: Command, spec: CommandSpec, run: Runner): void {
   for (const option of spec.options?.() ?? []) command.addOption(option);
@@ -32,42 +33,42 @@ function attach(command: Command, spec: CommandSpec, run: Runner): void {
 
 export function buildProgram(terminal: Pick<Terminal, 'stdout' | 'stderr'>, run: Runner): Command {
   const program = new Command('clawscope')
-    .description('A terminal UI and CLI that inspects and controls OpenClaw chat-agent sessions')
-    .version(version, '-V, --version', 'print the version')
-    .argument('[session]', 'open the terminal UI on this session')
+    .description(t`A terminal UI and CLI that inspects and controls OpenClaw chat-agent sessions`)
+    .version(version, '-V, --version', t`print the version`)
+    .argument('[session]', t`open the terminal UI on this session`)
     .exitOverride()
     .configureHelp(helpFor(COMMANDS))
-    .helpOption('-h, --help', 'show this help')
+    .helpOption('-h, --help', t`show this help`)
     .configureOutput({
       writeOut: (text) => terminal.stdout.write(text),
       writeErr: (text) => terminal.stderr.write(text),
       outputError: () => {},
     })
-    .option('--state-dir <dir>', "the state directory (default: OpenClaw's, then ~/.clawscope)")
-    .option('--profile <name>', 'use ~/.openclaw-<name>')
-    .option('--dev', 'the same as --profile dev')
-    .option('--config <file>', 'the config file')
-    .option('--agent <id>', 'only this agent')
-    .option('--rules <name>', 'native, or an OpenClaw release such as 2026.7')
+    .option('--state-dir <dir>', t`the state directory (default: OpenClaw's, then ~/.clawscope)`)
+    .option('--profile <name>', t`use ~/.openclaw-<name>`)
+    .option('--dev', t`the same as --profile dev`)
+    .option('--config <file>', t`the config file`)
+    .option('--agent <id>', t`only this agent`)
+    .option('--rules <name>', t`native, or an OpenClaw release such as 2026.7`)
     .addOption(
-      flag('--set <path=json5>', 'what-if change to the config, never saved (repeatable)').argParser(
+      flag('--set <path=json5>', t`what-if change to the config, never saved (repeatable)`).argParser(
         (one, all: string[] = []) => [...all, one],
       ),
     )
-    .option('--at <time>', 'the clock for reading: ISO, or an offset such as +10m')
+    .option('--at <time>', t`the clock for reading: ISO, or an offset such as +10m`)
     .addOption(
-      flag('--lang <language>', 'the language of the screens, if not that of CLAWSCOPE_LANG or the locale').choices([
+      flag('--lang <language>', t`the language of the screens, if not that of CLAWSCOPE_LANG or the locale`).choices([
         'en',
         'zh',
       ]),
     )
-    .option('--json', 'print JSON for scripts')
-    .option('--yes', 'do not ask for confirmation')
-    .option('--read-only', 'refuse all writes')
-    .option('--gateway <url>', 'a gateway other than the discovered one');
+    .option('--json', t`print JSON for scripts`)
+    .option('--yes', t`do not ask for confirmation`)
+    .option('--read-only', t`refuse all writes`)
+    .option('--gateway <url>', t`a gateway other than the discovered one`);
   attach(program, OPEN_TUI, run);
 
-  const session = program.command('session').alias('sessions').description('Work with sessions');
+  const session = program.command('session').alias('sessions').description(t`Work with sessions`);
   session.addHelpText('after', examplesText(['session list', 'session history alice']));
   for (const spec of COMMANDS) {
     const usage = spec.usage.replace(/^session /, '');
@@ -104,7 +105,7 @@ export async function runProgram(words: string[], terminal: Terminal): Promise<n
     if (isUsage && error.exitCode === 0) return EXIT.done;
     if (isUsage && error.code === 'commander.help') return EXIT.usage;
     const failure = isUsage
-      ? new BadInput('bad-usage', error.message.replace(/^error: /, ''), 'Add --help to see the usage.')
+      ? new BadInput('bad-usage', usageProblem(error), t`Add --help to see the usage.`)
       : asFailure(error);
     const output = new Output(terminal);
     const { code, message, hint } = failure;

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Finding, Place } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import type { Environment } from './discovery.ts';
 import type { ConfigDocument } from './document.ts';
 import { type Complaint, checkKeys, type Judge, notASetting, suggestion } from './key-check.ts';
@@ -41,8 +42,8 @@ function complaintsAbout(root: ConfigNode, issue: z.core.$ZodIssue): Complaint[]
     });
   }
   const [path, node] = writtenPath(root, issue.path);
-  const message = `${issue.path.join('.') || 'The config'}: ${issue.message}.`;
-  const fix = 'Correct the value. Until then it counts as not set.';
+  const message = t`${issue.path.join('.') || t`The config`}: ${issue.message}.`;
+  const fix = t`Correct the value. Until then it counts as not set.`;
   return [{ path, finding: { code: 'invalid-config', severity: 'error', message, fix, ...placeOf(node) } }];
 }
 

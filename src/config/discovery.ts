@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { BadInput } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -38,7 +39,7 @@ const firstSet = (...values: (string | undefined)[]): string | undefined =>
 
 function profileDirectory(profile: string, home: string): string {
   if (!/^[\w-]{1,64}$/.test(profile)) {
-    throw new BadInput('bad-profile', `"${profile}" is not a profile name.`, 'Use letters, digits, "-" and "_".');
+    throw new BadInput('bad-profile', t`"${profile}" is not a profile name.`, t`Use letters, digits, "-" and "_".`);
   }
   return path.join(home, profile.toLowerCase() === 'default' ? '.openclaw' : `.openclaw-${profile}`);
 }
@@ -78,7 +79,7 @@ export function discoverPaths({ env, ...flags }: DiscoveryOptions): Paths {
   const candidates = namedConfig ? [absolute(namedConfig)] : CONFIG_NAMES.map((name) => path.join(stateDir, name));
   const configFile = candidates.find((file) => fs.existsSync(file)) ?? (candidates[0] as string);
   if (flags.configFile && !fs.existsSync(configFile)) {
-    throw new BadInput('no-config', `${configFile}: no such file.`, 'Check the path given to --config.');
+    throw new BadInput('no-config', t`${configFile}: no such file.`, t`Check the path given to --config.`);
   }
   const profile = profileOf(stateDir, home, firstSet(flags.profile, env.OPENCLAW_PROFILE));
   return { home, stateDir, configFile, chosen: chosen !== undefined, profile, searched };

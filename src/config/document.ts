@@ -4,6 +4,7 @@ import JSON5 from 'json5';
 import { decodeFile, HOW_TO_CONVERT, NOT_UTF8 } from '../model/encoding.ts';
 import { asFailure, systemCode } from '../model/errors.ts';
 import type { Finding, Place } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { isRecord, nestsDeeperThan } from '../model/lenient.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import { isInside } from '../model/paths.ts';
@@ -42,16 +43,16 @@ class DocumentReader {
   read(file: string, chain: string[], at: string[]): ConfigNode | undefined {
     try {
       if (fs.statSync(file).size > LIMITS.configFileBytes) {
-        return this.reject({ file }, `It is over ${inMib(LIMITS.configFileBytes)}.`, 'Split it with $include.');
+        return this.reject({ file }, t`It is over ${inMib(LIMITS.configFileBytes)}.`, t`Split it with $include.`);
       }
       const { text, badLine } = decodeFile(fs.readFileSync(file));
-      if (badLine) this.reject({ file, line: badLine }, `The config ${NOT_UTF8}.`, HOW_TO_CONVERT);
+      if (badLine) this.reject({ file, line: badLine }, t`The config ${NOT_UTF8}.`, HOW_TO_CONVERT);
       const value: unknown = JSON5.parse(text);
       if (nestsDeeperThan(value, LIMITS.configNesting)) {
-        return this.reject({ file }, `It nests over ${LIMITS.configNesting} levels deep.`, 'Flatten it.');
+        return this.reject({ file }, t`It nests over ${LIMITS.configNesting} levels deep.`, t`Flatten it.`);
       }
       if (chain.length === 0 && !isRecord(value)) {
-        return this.reject({ file, line: 1 }, 'The config is not an object.', 'Write it as { … }.');
+        return this.reject({ file, line: 1 }, t`The config is not an object.`, t`Write it as { … }.`);
       }
       return this.resolve(toNode(value, { file, text }), [...chain, file], at);
     } catch (error) {
@@ -60,7 +61,7 @@ class DocumentReader {
         if (this.problems.at(-1)?.file === file && this.problems.at(-1)?.fix === HOW_TO_CONVERT) return undefined;
         const line = (error as { lineNumber?: number }).lineNumber;
         const cause = error.message.replace(/^JSON5: /, '');
-        return this.reject({ file, line }, `The config does not parse: ${cause}.`, 'Correct the JSON5 at that line.');
+        return this.reject({ file, line }, t`The config does not parse: ${cause}.`, t`Correct the JSON5 at that line.`);
       }
       if (systemCode(error) === 'ENOENT') return undefined;
       const { message, hint } = asFailure(error, file);
@@ -89,15 +90,15 @@ class DocumentReader {
 
   private include(target: ConfigNode, chain: string[], at: string[]): ConfigNode | undefined {
     const refuse = (cause: string, fix: string): undefined =>
-      this.reject(placeOf(target), `$include ${JSON.stringify(toValue(target))} ${cause}.`, fix);
-    if (typeof target.scalar !== 'string') return refuse('is not a path', 'Give a path or a list of paths.');
+      this.reject(placeOf(target), t`$include ${JSON.stringify(toValue(target))} ${cause}.`, fix);
+    if (typeof target.scalar !== 'string') return refuse(t`is not a path`, t`Give a path or a list of paths.`);
     const file = path.resolve(path.dirname(target.source.file), target.scalar);
     this.files.push(file);
-    if (chain.includes(file)) return refuse('includes itself', 'Break the cycle.');
-    if (chain.length > LIMITS.includeDepth) return refuse(`is over ${LIMITS.includeDepth} files deep`, 'Nest fewer.');
-    if (!fs.existsSync(file)) return refuse('does not exist', 'Paths are relative to the including file.');
+    if (chain.includes(file)) return refuse(t`includes itself`, t`Break the cycle.`);
+    if (chain.length > LIMITS.includeDepth) return refuse(t`is over ${LIMITS.includeDepth} files deep`, t`Nest fewer.`);
+    if (!fs.existsSync(file)) return refuse(t`does not exist`, t`Paths are relative to the including file.`);
     if (!this.includeRoots.some((root) => fs.existsSync(root) && isInside(root, file))) {
-      return refuse("is outside the config's directory", 'Move it, or add its directory to OPENCLAW_INCLUDE_ROOTS.');
+      return refuse(t`is outside the config's directory`, t`Move it, or add its directory to OPENCLAW_INCLUDE_ROOTS.`);
     }
     return this.read(file, chain, at);
   }
@@ -107,8 +108,8 @@ class DocumentReader {
       if (escaped) return written.slice(1);
       const found = this.variables.valueIn(setting, name);
       if (!found) {
-        const message = `${setting} uses ${written}, which is not set here.`;
-        const fix = `Export ${name}, or put it in the .env file of the state directory.`;
+        const message = t`${setting} uses ${written}, which is not set here.`;
+        const fix = t`Export ${name}, or put it in the .env file of the state directory.`;
         this.problems.push({ code: 'unset-variable', severity: 'info', message, fix, ...placeOf(node) });
       }
       return found || written;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SettingChange } from '../model/cure.ts';
 import { Refusal } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { OVERLAY_SOURCE } from './overlay.ts';
 import { withValueAt } from './text-edit.ts';
 import { type ConfigNode, toValue } from './tree.ts';
@@ -44,8 +45,8 @@ export function fileEdits(root: ConfigNode, changes: readonly SettingChange[]): 
   for (const { source, path, value } of changes.flatMap((change) => editsAt(root, change.path, change.value))) {
     const { file, text: before } = source;
     if (file === OVERLAY_SOURCE || (path.length === 0 && value === null)) {
-      const cause = file === OVERLAY_SOURCE ? 'comes from --set, which is never saved' : `is the whole of ${file}`;
-      throw new Refusal('not-editable', `That setting ${cause}.`, 'Change it by hand, or run again without --set.');
+      const cause = file === OVERLAY_SOURCE ? t`comes from --set, which is never saved` : t`is the whole of ${file}`;
+      throw new Refusal('not-editable', t`That setting ${cause}.`, t`Change it by hand, or run again without --set.`);
     }
     files.set(file, { file, before, after: withValueAt(files.get(file)?.after ?? before ?? EMPTY, path, value) });
   }

@@ -1,5 +1,6 @@
 import { closest, distance } from 'fastest-levenshtein';
 import type { Finding } from '../model/finding.ts';
+import { inEnglish, t } from '../model/language.ts';
 import { isRecord, own } from '../model/lenient.ts';
 import { NEWER_WORDS } from '../model/newer.ts';
 import { isAtLeast, isUnchecked, type ProfileName } from '../model/release.ts';
@@ -49,13 +50,13 @@ export function suggestion(written: string, candidates: readonly string[]): stri
 }
 
 export const notASetting = (setting: string, guess: string | undefined): Pick<Finding, 'message' | 'fix'> => ({
-  message: `${setting} is not a setting.`,
-  fix: guess ? `Did you mean "${guess}"?` : 'Remove it.',
+  message: t`${setting} is not a setting.`,
+  fix: guess ? t`Did you mean "${guess}"?` : t`Remove it.`,
 });
 
 const maybeNewer = (setting: string): Pick<Finding, 'message' | 'fix'> => ({
-  message: `${setting} may be ${NEWER_WORDS}, which takes it as not set.`,
-  fix: 'Nothing, if "openclaw config validate" passes.',
+  message: t`${setting} may be ${NEWER_WORDS}, which takes it as not set.`,
+  fix: t`Nothing, if "openclaw config validate" passes.`,
 });
 
 class KeyChecker {
@@ -120,7 +121,7 @@ class KeyChecker {
     const passes = isAccepted && (retired?.onlyWhereRejected || (isNative && retired?.severity === 'info'));
     if (retired && !passes) {
       const severity = isAccepted ? retired.severity : this.certainty();
-      const message = isAccepted ? retired.message : `${retired.message} OpenClaw ${this.judge.profile} rejects it.`;
+      const message = isAccepted ? retired.message : t`${retired.message} OpenClaw ${this.judge.profile} rejects it.`;
       complain('legacy-config-value', severity, { message, fix: retired.fix }, true);
     } else if (alternatives.length === 0) {
       // A channel that OpenClaw has no connector for is as good as any other in native state.
@@ -128,9 +129,9 @@ class KeyChecker {
       const wasRetired = columns.slice(0, this.column).some(Boolean);
       if (!wasRetired && this.mayHave(pattern)) return;
       const text = wasRetired
-        ? { message: `${setting} is no longer a setting in OpenClaw ${this.judge.profile}.`, fix: 'Remove it.' }
+        ? { message: t`${setting} is no longer a setting in OpenClaw ${this.judge.profile}.`, fix: t`Remove it.` }
         : this.unknownKey(setting, pattern);
-      if (isLater && !wasRetired && !text.fix.startsWith('Did you mean'))
+      if (isLater && !wasRetired && !inEnglish(text.fix).startsWith('Did you mean'))
         return complain('unknown-config-key', 'info', maybeNewer(setting));
       return complain(wasRetired ? 'legacy-config-value' : 'unknown-config-key', this.certainty(), text);
     } else if (!isAccepted) {
@@ -138,8 +139,8 @@ class KeyChecker {
       const guess = typeof value === 'string' ? suggestion(value, alternatives) : undefined;
       if (isLater && !guess)
         return complain('invalid-config', 'info', maybeNewer(`${setting}: ${JSON.stringify(value)}`));
-      const fix = guess ? `Did you mean "${guess}"?` : `Expected: ${expected}.`;
-      return complain('invalid-config', 'error', { message: `${setting} cannot be ${JSON.stringify(value)}.`, fix });
+      const fix = guess ? t`Did you mean "${guess}"?` : t`Expected: ${expected}.`;
+      return complain('invalid-config', 'error', { message: t`${setting} cannot be ${JSON.stringify(value)}.`, fix });
     }
     const hasFreeNames = own(RELEASE_KEYS, `${pattern}.*`) !== undefined;
     if (node.kind === 'array' && !hasFreeNames) return;
@@ -165,7 +166,7 @@ class KeyChecker {
   private unknownKey(setting: string, pattern: string): Pick<Finding, 'message' | 'fix'> {
     const since = KEY_RELEASES[columnsOf(pattern).findIndex(Boolean)];
     if (since)
-      return { message: `${setting} is not a setting before OpenClaw ${since}.`, fix: 'Remove it, or upgrade.' };
+      return { message: t`${setting} is not a setting before OpenClaw ${since}.`, fix: t`Remove it, or upgrade.` };
     const parent = pattern.slice(0, pattern.lastIndexOf('.') + 1);
     const known = [...Object.keys(RELEASE_KEYS), ...(this.column < 0 ? NATIVE_KEYS : [])];
     const siblings = known.filter((key) => key.startsWith(parent)).map((key) => key.slice(parent.length));

@@ -3,6 +3,7 @@ export const NATIVE_KEYS: readonly string[] = [
   'session.pruning',
   'session.dormantAfter',
   'session.groupAdmins',
+  'session.language',
   'session.sendPolicy.permissionTimeout',
   'agents.defaults.subagents.maxTasksPerMessage',
   'tools.notes',

@@ -1,5 +1,6 @@
 import JSON5 from 'json5';
 import { BadInput } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { type ConfigNode, replaceAt, toNode } from './tree.ts';
 
 /** A what-if change to the config. It is never saved. A value of `null` unsets. */
@@ -17,7 +18,7 @@ function parseValue(text: string): unknown {
     // The shell has usually eaten the quotes around a plain word.
     if (!/^\s*["'[{]/.test(text)) return text;
     const cause = (error as Error).message.replace(/^JSON5: /, '');
-    throw new BadInput('bad-set', `The value ${text} does not parse: ${cause}.`, 'Write it as JSON5.');
+    throw new BadInput('bad-set', t`The value ${text} does not parse: ${cause}.`, t`Write it as JSON5.`);
   }
 }
 
@@ -25,7 +26,7 @@ function parseValue(text: string): unknown {
 export function parseOverlay(assignment: string): Overlay {
   const [, setting, value] = /^\s*([^=\s][^=]*?)\s*=(.*)$/s.exec(assignment) ?? [];
   if (setting === undefined || value === undefined) {
-    throw new BadInput('bad-set', `"${assignment}" is not PATH=VALUE.`, 'For example: session.dmScope=per-peer');
+    throw new BadInput('bad-set', t`"${assignment}" is not PATH=VALUE.`, t`For example: session.dmScope=per-peer`);
   }
   return { path: setting.replace(/\[(\d+)\]/g, '.$1').split('.'), value: parseValue(value) };
 }

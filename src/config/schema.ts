@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { LANGUAGES, t } from '../model/language.ts';
 import { SESSION_KINDS } from '../model/session.ts';
 import { parseDuration } from '../model/time.ts';
 import {
@@ -14,7 +15,7 @@ const count = z.int().min(0);
 const ratio = z.number().min(0).max(1);
 const names = z.array(z.string());
 const id = z.union([z.string(), z.number()]).transform(String);
-const duration = z.string().refine((text) => parseDuration(text) !== undefined, 'expected a duration such as 30m');
+const duration = z.string().refine((text) => parseDuration(text) !== undefined, t`expected a duration such as 30m`);
 
 const toolFilter = z.looseObject({ allow: names, deny: names }).partial();
 const pruningFields = {
@@ -69,6 +70,7 @@ const session = z
     resetByChannel: z.record(z.string(), reset),
     resetTriggers: names,
     groupAdmins: names,
+    language: z.enum(LANGUAGES),
     idleMinutes: z.int().min(1),
     dormantAfter: duration,
     sendPolicy,

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type * as z from 'zod';
 import { asFailure } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { isRecord, own, parseJson } from '../model/lenient.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import { type Environment, expandHome, homeIn } from './discovery.ts';
@@ -21,13 +22,13 @@ interface Resolved {
 const VARIABLE = /^\$([A-Z][A-Z0-9_]*)$|\$\{(\w+)\}/;
 
 const NOT_FOLLOWED: Record<string, string> = {
-  exec: 'comes from a command, and clawscope runs none',
-  store: "is in OpenClaw's secret store, which clawscope does not open",
+  exec: t`comes from a command, and clawscope runs none`,
+  store: t`is in OpenClaw's secret store, which clawscope does not open`,
 };
 
 function fromVariable(name: string, env: Environment): Resolved {
   const value = own(env, name);
-  return value ? { value } : { problem: `names the variable ${name}, which is not set here` };
+  return value ? { value } : { problem: t`names the variable ${name}, which is not set here` };
 }
 
 const atPointer = (json: unknown, pointer: string): unknown =>
@@ -43,17 +44,17 @@ const atPointer = (json: unknown, pointer: string): unknown =>
 
 function fromFile(provider: string, id: string, { secrets }: Settings, env: Environment): Resolved {
   const { source, path: written, mode } = own(secrets?.providers, provider) ?? {};
-  if (source !== 'file' || !written) return { problem: `names "${provider}", which is no file in secrets.providers` };
+  if (source !== 'file' || !written) return { problem: t`names "${provider}", which is no file in secrets.providers` };
   const file = path.resolve(expandHome(written, homeIn(env)));
   try {
     const stats = fs.statSync(file);
     if (!stats.isFile() || stats.size > LIMITS.configFileBytes)
-      return { problem: `is in ${file}, which is not a file of up to ${inMib(LIMITS.configFileBytes)}` };
+      return { problem: t`is in ${file}, which is not a file of up to ${inMib(LIMITS.configFileBytes)}` };
     const text = new TextDecoder().decode(fs.readFileSync(file));
     const value = mode === 'singleValue' ? text : atPointer(parseJson(text), id);
-    return typeof value === 'string' && value.trim() ? { value } : { problem: `is not at ${id} in ${file}` };
+    return typeof value === 'string' && value.trim() ? { value } : { problem: t`is not at ${id} in ${file}` };
   } catch (error) {
-    return { problem: `cannot be read: ${asFailure(error, file).message}` };
+    return { problem: t`cannot be read: ${asFailure(error, file).message}` };
   }
 }
 
@@ -65,7 +66,7 @@ function follow(secret: Secret, settings: Settings, env: Environment): Resolved 
   const { source = '', id = '', provider = settings.secrets?.defaults?.file ?? 'default' } = secret;
   if (source === 'env') return fromVariable(id, env);
   if (source === 'file') return fromFile(provider, id, settings, env);
-  return { problem: own(NOT_FOLLOWED, source) ?? `has the source "${source}", which clawscope does not know` };
+  return { problem: own(NOT_FOLLOWED, source) ?? t`has the source "${source}", which clawscope does not know` };
 }
 
 /** A secret is text, or a reference to a variable or a file. What a reference leads to is masked from then on. */

@@ -1,5 +1,6 @@
 import JSON5 from 'json5';
 import type { Finding, Severity } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { isRecord, own } from '../model/lenient.ts';
 import type { ProfileName } from '../model/release.ts';
 import { NATIVE_KEYS } from './native-keys.ts';
@@ -55,10 +56,10 @@ export function openClawPruning(settings: unknown, profile: ProfileName): Record
 
 /** What to write instead, if this is a spelling that only native state takes. */
 export function nativeOnlyAdvice(setting: string, value: unknown, profile: ProfileName): Advice | undefined {
-  const message = `OpenClaw refuses to start with ${setting}; only clawscope's native state takes it.`;
+  const message = t`OpenClaw refuses to start with ${setting}; only clawscope's native state takes it.`;
   const rewrite = (target: string, replacement: unknown): Advice => ({
     message,
-    fix: `Write it as ${target}${isRecord(replacement) ? '.' : `: ${JSON.stringify(replacement)}`}`,
+    fix: t`Write it as ${target}${isRecord(replacement) ? '.' : `: ${JSON.stringify(replacement)}`}`,
     snippet: configSnippet(target, replacement),
   });
   switch (setting) {
@@ -68,15 +69,15 @@ export function nativeOnlyAdvice(setting: string, value: unknown, profile: Profi
       return rewrite(`${OPENCLAW_PRUNING}.tools`, value);
     case 'session.dmScope':
       if (value !== 'direct') return undefined;
-      return { ...rewrite(setting, 'main'), message: 'OpenClaw refuses to start with session.dmScope "direct".' };
+      return { ...rewrite(setting, 'main'), message: t`OpenClaw refuses to start with session.dmScope "direct".` };
     case 'session.sendPolicy.allowedTargets':
       return {
         message,
-        fix: 'Remove it. OpenClaw limits sends with session.sendPolicy.default and rules, by chat type or key prefix.',
+        fix: t`Remove it. OpenClaw limits sends with session.sendPolicy.default and rules, by chat type or key prefix.`,
         snippet: configSnippet('session.sendPolicy', { default: 'deny', rules: rulesAllowing(value) }),
       };
     default:
-      return NATIVE_KEYS.includes(setting) ? { message, fix: 'Remove it: OpenClaw has no counterpart.' } : undefined;
+      return NATIVE_KEYS.includes(setting) ? { message, fix: t`Remove it: OpenClaw has no counterpart.` } : undefined;
   }
 }
 
@@ -100,11 +101,11 @@ interface Retired extends Advice {
 
 export function retiredSpelling(pattern: string, setting: string, value: unknown): Retired | undefined {
   if (pattern === 'session.resetByType.dm') {
-    return { message: `${setting} is a retired spelling.`, fix: 'Rename "dm" to "direct".', severity: 'info' };
+    return { message: t`${setting} is a retired spelling.`, fix: t`Rename "dm" to "direct".`, severity: 'info' };
   }
   const retire = (instead: string, severity: Severity, onlyWhereRejected = false): Retired => ({
-    message: `${setting} "${value}" is a retired spelling.`,
-    fix: `Write "${instead}".`,
+    message: t`${setting} "${value}" is a retired spelling.`,
+    fix: t`Write "${instead}".`,
     severity,
     onlyWhereRejected,
   });

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { parseEnv } from 'node:util';
 import { decodeFile, HOW_TO_CONVERT, NOT_UTF8 } from '../model/encoding.ts';
 import type { Finding } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { isSecretName, rememberSecret } from '../model/secrets.ts';
 import type { Environment } from './discovery.ts';
 
@@ -93,7 +94,7 @@ export class Variables {
   misencodedFiles(): Finding[] {
     const { own, stray } = this;
     return [own, ...(stray.file === own.file ? [] : [stray])].flatMap(({ file, badLine: line }): Finding | [] => {
-      const message = `It ${NOT_UTF8}, so variables in it are missed or garbled.`;
+      const message = t`It ${NOT_UTF8}, so variables in it are missed or garbled.`;
       const severity = file === own.file ? 'warning' : 'info';
       return line ? { code: MISENCODED, severity, message, fix: HOW_TO_CONVERT, file, line } : [];
     });
@@ -111,11 +112,11 @@ export class Variables {
       const steers = used.get(name) || (isOurs && !HARMLESS_NAMES.includes(name));
       if (!steers && trusted[name] === undefined) return [];
       const why = steers
-        ? 'a .env in the working directory never decides where anything is sent'
-        : `${trusted[name] === own.values[name] ? own.file : 'the environment'} sets it too`;
+        ? t`a .env in the working directory never decides where anything is sent`
+        : t`${trusted[name] === own.values[name] ? own.file : t`the environment`} sets it too`;
       const isReadFromOwn = used.has(name) || ofProviders.includes(name) || /^OPENCLAW_(GATEWAY|INCLUDE)_/.test(name);
-      const fix = `If you meant it, export it${isReadFromOwn ? ` or put it in ${own.file}` : ''}.`;
-      const message = `${name} is ignored: ${why}.`;
+      const fix = t`If you meant it, export it${isReadFromOwn ? t` or put it in ${own.file}` : ''}.`;
+      const message = t`${name} is ignored: ${why}.`;
       return { code: IGNORED_LINE, severity: 'info', message, fix, file: stray.file, line: lineOf(stray, name) };
     });
   }

@@ -1,4 +1,5 @@
 import { Refusal } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import type { Abilities } from '../model/source.ts';
 
 /** A gateway that owns the state directory, as far as is known. */
@@ -23,23 +24,23 @@ export type Access =
 /** Who may write. A live gateway is the only way in, even when it does not answer. */
 export function decideAccess({ readOnly, owner, can, gateway }: AccessFacts): Access {
   if (readOnly)
-    return { via: 'none', code: 'read-only', reason: '--read-only is set.', hint: 'Start again without it.' };
+    return { via: 'none', code: 'read-only', reason: t`--read-only is set.`, hint: t`Start again without it.` };
   if (gateway?.obstacle) return { via: 'none', code: 'state-owned', ...gateway.obstacle };
-  if (gateway) return { via: 'gateway', route: `the gateway (${gateway.name})`, asksFirst: true };
+  if (gateway) return { via: 'gateway', route: t`the gateway (${gateway.name})`, asksFirst: true };
   if (!can.takeEngineWrites) {
-    const hint = 'Start the gateway, or copy the session to a sandbox with "clawscope session fork SESSION DIR".';
+    const hint = t`Start the gateway, or copy the session to a sandbox with "clawscope session fork SESSION DIR".`;
     return {
       via: 'none',
       code: 'needs-gateway',
-      reason: "OpenClaw's database is written only by its gateway, and none is running.",
+      reason: t`OpenClaw's database is written only by its gateway, and none is running.`,
       hint,
     };
   }
   return owner === 'native'
-    ? { via: 'engine', route: 'the embedded engine', asksFirst: false }
+    ? { via: 'engine', route: t`the embedded engine`, asksFirst: false }
     : {
         via: 'engine',
-        route: "the embedded engine, writing to OpenClaw's files (no gateway is running)",
+        route: t`the embedded engine, writing to OpenClaw's files (no gateway is running)`,
         asksFirst: true,
       };
 }

@@ -3,6 +3,7 @@ import { stateOfFinding } from '../doctor/dismissed.ts';
 import { NotFound, Refusal } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { faultOf } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { fold } from '../model/lenient.ts';
 import { membersOf, membersSpelled } from '../rules/identity-links.ts';
 import type { Accepted } from '../storage/acknowledged.ts';
@@ -57,13 +58,13 @@ export async function acknowledgeLink(
   name: string,
   { acknowledged, readOnly }: { acknowledged: boolean; readOnly: boolean },
 ): Promise<Acknowledgement> {
-  if (readOnly) throw new Refusal('read-only', 'Nothing is written under --read-only.', 'Run again without it.');
+  if (readOnly) throw new Refusal('read-only', t`Nothing is written under --read-only.`, t`Run again without it.`);
   const all = membersOf(installation.config.settings);
   const link = (all.find((member) => member.name === name) ?? all.find((member) => fold(member.name) === fold(name)))
     ?.name;
   if (link === undefined) {
     const names = [...new Set(all.map((member) => member.name))].join(', ') || 'none';
-    throw new NotFound('link-not-found', `No identity link is named "${name}".`, `The config has: ${names}.`);
+    throw new NotFound('link-not-found', t`No identity link is named "${name}".`, t`The config has: ${names}.`);
   }
   const members = membersSpelled(all.filter((member) => member.name === link));
   const file = await changeAccepted(installation, ({ links: { [link]: _, ...others } }) => ({

@@ -1,6 +1,7 @@
 import type { Amendment } from '../model/cure.ts';
 import { Refusal } from '../model/errors.ts';
 import type { Image } from '../model/image.ts';
+import { t } from '../model/language.ts';
 import type { Address, SessionKind, Target } from '../model/session.ts';
 
 export interface InboundMessage {
@@ -98,10 +99,10 @@ export const nothingToDo = (note: string, session?: Pick<WriteResult, 'sessionKe
 });
 
 export const changedMeanwhile = (what: string): Refusal =>
-  new Refusal('session-changed', `Nothing was done: ${what} has changed meanwhile.`, 'Look at it, and ask again.');
+  new Refusal('session-changed', t`Nothing was done: ${what} has changed meanwhile.`, t`Look at it, and ask again.`);
 
 export const isBusy = (key: string): Refusal =>
-  new Refusal('session-busy', `A turn is running or waiting in ${key}.`, 'Wait for it to end, or abort it first.');
+  new Refusal('session-busy', t`A turn is running or waiting in ${key}.`, t`Wait for it to end, or abort it first.`);
 
 export type ControlEvent =
   /** The whole reply so far. Empty once the turn has ended. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { asFailure, BadInput, Refusal } from '../model/errors.ts';
 import type { GatewayHealth } from '../model/health.ts';
+import { t } from '../model/language.ts';
 import type { ActivityReport } from '../model/queue.ts';
 import type { Session } from '../model/session.ts';
 import type { Unsubscribe } from '../model/source.ts';
@@ -123,7 +124,7 @@ export class Controller {
     if (write.action === 'undo' && !dryRun) this.assertNothingSupposed();
     const directory = identityOf(this.options.installation());
     const { effects, askBecause, diff, basis, isNeedless } = await this.prepare(via, write);
-    const reasons = askBecause ? [`${askBecause} asks for your permission.`] : [];
+    const reasons = askBecause ? [t`${askBecause} asks for your permission.`] : [];
     const needsConfirmation = !isNeedless && (asksFirst || askBecause !== undefined || isAmendment(write));
     return {
       write,
@@ -141,8 +142,8 @@ export class Controller {
   /** A write that rests on a finding must rest on a real one. */
   assertNothingSupposed(): void {
     if (!this.options.supposesTime && !this.options.installation().options.overlays?.length) return;
-    const message = 'What is found under --set or --at may not be real, so nothing is written on the strength of it.';
-    throw new BadInput('bad-usage', message, 'Leave them out. "clawscope fix --dry-run" shows the plan under them.');
+    const message = t`What is found under --set or --at may not be real, so nothing is written on the strength of it.`;
+    throw new BadInput('bad-usage', message, t`Leave them out. "clawscope fix --dry-run" shows the plan under them.`);
   }
 
   get hasConfirmedWrites(): boolean {
@@ -166,7 +167,11 @@ export class Controller {
     }
     const now = await this.writableAccess();
     if (now.via !== via) {
-      throw new Refusal('route-changed', `Nothing was done: writes now go through ${now.route}.`, 'Ask for it again.');
+      throw new Refusal(
+        'route-changed',
+        t`Nothing was done: writes now go through ${now.route}.`,
+        t`Ask for it again.`,
+      );
     }
     try {
       const prepared = ifUnchanged || isAmendment(write) ? await this.prepare(via, write) : undefined;

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Entry } from '../model/entry.ts';
 import { Refusal } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { isInside, unlessMissing } from '../model/paths.ts';
 import type { Row, Session } from '../model/session.ts';
 import type { Transcript } from '../model/source.ts';
@@ -48,9 +49,9 @@ async function* readableBranch(
   skipped: Set<string>,
 ): AsyncGenerator<BranchLine> {
   for await (const line of walkBranch(transcript, profile, walk)) {
-    if (line.behindGap) return void skipped.add('everything before an entry whose parent cannot be read');
+    if (line.behindGap) return void skipped.add(t`everything before an entry whose parent cannot be read`);
     if (line.entry) yield line;
-    else skipped.add(`${transcript.file}: the line at ${line.position} ${line.damage}`);
+    else skipped.add(t`${transcript.file}: the line at ${line.position} ${line.damage}`);
   }
 }
 
@@ -117,10 +118,10 @@ export async function forkSession(
 ): Promise<Fork> {
   const stateDir = path.resolve(directory);
   const refuse = (why: string): Refusal =>
-    new Refusal('bad-sandbox', `${stateDir} ${why}.`, 'Name a new or empty directory outside the state directory.');
-  if (isInside(installation.paths.stateDir, stateDir)) throw refuse('lies inside the state directory');
+    new Refusal('bad-sandbox', t`${stateDir} ${why}.`, t`Name a new or empty directory outside the state directory.`);
+  if (isInside(installation.paths.stateDir, stateDir)) throw refuse(t`lies inside the state directory`);
   const found = unlessMissing(() => fs.statSync(stateDir));
-  if (found && (!found.isDirectory() || fs.readdirSync(stateDir).length > 0)) throw refuse('is in use');
+  if (found && (!found.isDirectory() || fs.readdirSync(stateDir).length > 0)) throw refuse(t`is in use`);
   try {
     return await fill(installation, source, stateDir, job);
   } catch (error) {

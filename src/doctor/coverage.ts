@@ -1,5 +1,6 @@
 import type { Account } from '../inspect/trace/account.ts';
 import type { Finding, Unchecked } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { NEWER, NEWER_WORDS } from '../model/newer.ts';
 import { counted } from '../model/numbers.ts';
 import { isUnchecked, LAST_CHECKED_RELEASE } from '../model/release.ts';
@@ -33,8 +34,8 @@ const UNREAD_CODES = [
 const MOST_UNREAD = 5;
 
 const ARCHIVES: Unchecked = {
-  what: 'archives, and what came before a reset',
-  why: 'The model no longer sees them. "clawscope search" reads them.',
+  what: t`archives, and what came before a reset`,
+  why: t`The model no longer sees them. "clawscope search" reads them.`,
   isAlways: true,
 };
 
@@ -46,11 +47,11 @@ function unread(findings: readonly Finding[]): Unchecked[] {
   const more = faults.length - MOST_UNREAD;
   return [
     ...faults.slice(0, MOST_UNREAD).map(({ code, sessionKey, file }) => ({
-      what: sessionKey ?? (code === 'unused-store' ? 'a store that is not in use' : `what is in ${file}`),
-      why: code === NEWER ? `Some of it is ${NEWER_WORDS}.` : `See ${code}.`,
+      what: sessionKey ?? (code === 'unused-store' ? t`a store that is not in use` : t`what is in ${file}`),
+      why: code === NEWER ? t`Some of it is ${NEWER_WORDS}.` : t`See ${code}.`,
     })),
     ...(more > 0
-      ? [{ what: `${counted(more, 'more session or file', 'more sessions or files')}`, why: 'See the findings.' }]
+      ? [{ what: `${counted(more, 'more session or file', 'more sessions or files')}`, why: t`See the findings.` }]
       : []),
   ];
 }
@@ -59,29 +60,29 @@ function unknownSenders(records: readonly CheckedSession[]): Unchecked[] {
   const { length } = records.filter(({ untracedTurns }) => untracedTurns > 0);
   return length === 0
     ? []
-    : [{ what: `who shares ${counted(length, 'session')}`, why: 'No sender is recorded for some turns.' }];
+    : [{ what: t`who shares ${counted(length, 'session')}`, why: t`No sender is recorded for some turns.` }];
 }
 
 export function coverageOf({ installation, records, findings, account, memoryProblem }: Examined): Coverage {
   const sessions = counted(records.length, 'session');
   const later: Unchecked[] = [];
   const config = installation.inputs.document.problems.some(({ severity }) => severity === 'error')
-    ? [{ what: 'the settings', why: 'The config cannot be read, so the defaults were assumed.' }]
+    ? [{ what: t`the settings`, why: t`The config cannot be read, so the defaults were assumed.` }]
     : [];
   const { release } = installation.detection;
   if (isUnchecked(release))
     later.push({
-      what: `what is new in OpenClaw ${release}`,
-      why: `clawscope was checked up to ${LAST_CHECKED_RELEASE}.`,
+      what: t`what is new in OpenClaw ${release}`,
+      why: t`clawscope was checked up to ${LAST_CHECKED_RELEASE}.`,
     });
-  const checked = config.length > 0 ? [] : ['the config'];
+  const checked = config.length > 0 ? [] : [t`the config`];
   if (!installation.can.readFiles) {
     const files = {
-      what: 'damage in transcripts, who shares a session, memory and disk use',
-      why: "The gateway's API does not serve them.",
+      what: t`damage in transcripts, who shares a session, memory and disk use`,
+      why: t`The gateway's API does not serve them.`,
     };
     return {
-      checked: [`the rows and latest turns of ${sessions}`, ...checked, 'the end of the log'],
+      checked: [t`the rows and latest turns of ${sessions}`, ...checked, t`the end of the log`],
       unchecked: [...unread(findings), ...config, ...later, files, ...account.unchecked],
     };
   }
@@ -89,8 +90,8 @@ export function coverageOf({ installation, records, findings, account, memoryPro
     checked: [
       sessions,
       ...checked,
-      ...(memoryProblem ? [] : ['memory files']),
-      'disk use',
+      ...(memoryProblem ? [] : [t`memory files`]),
+      t`disk use`,
       ...(account.records.isRead ? ['queues'] : []),
     ],
     unchecked: [
@@ -98,7 +99,7 @@ export function coverageOf({ installation, records, findings, account, memoryPro
       ...config,
       ...later,
       ...account.unchecked,
-      ...(memoryProblem ? [{ what: 'memory files', why: memoryProblem }] : []),
+      ...(memoryProblem ? [{ what: t`memory files`, why: memoryProblem }] : []),
       ...unknownSenders(records),
       ARCHIVES,
     ],

@@ -6,6 +6,7 @@ import { asFailure } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
 import { bySession, sessionsOf } from '../model/finding.ts';
 import { type GatewayHealth, type Health, STALLED_MS } from '../model/health.ts';
+import { t } from '../model/language.ts';
 import { coalesced, Observable } from '../model/observable.ts';
 import type { Session } from '../model/session.ts';
 import type { Unsubscribe } from '../model/source.ts';
@@ -216,7 +217,7 @@ export class Monitor extends Observable {
       this.lookFailure = {
         code: 'not-examined',
         severity: 'error',
-        message: `The state cannot be examined: ${message}`,
+        message: t`The state cannot be examined: ${message}`,
         fix,
       };
     }

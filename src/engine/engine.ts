@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure } from '../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage, type Outcome } from '../model/inbox.ts';
+import { t } from '../model/language.ts';
 import { chatOfRow } from '../model/outbox.ts';
 import { queuePolicy } from '../rules/queue.ts';
 import { isAnothers } from '../rules/twins.ts';
@@ -26,7 +27,7 @@ const STEPS = { create: createSession, reset: resetSession, end: endSession };
 const repeatOf = (inbox: InboxFile, messageId: string): Outcome => ({
   ...inbox.replyTo(messageId),
   status: 'duplicate',
-  note: 'A message with this id came before, so it was not run again.',
+  note: t`A message with this id came before, so it was not run again.`,
 });
 
 /** Accepts work into the sessions' inboxes, and runs it. */
@@ -86,7 +87,7 @@ export class Engine implements Dispatcher {
     const refusal = taken.dropped.find(({ item }) => item.id === id)?.note;
     return refusal
       ? { status: 'dropped', note: refusal }
-      : { status: 'accepted', note: taken.wasBusy ? 'Queued.' : 'Accepted.' };
+      : { status: 'accepted', note: taken.wasBusy ? t`Queued.` : t`Accepted.` };
   }
 
   /** For a command that never enters the inbox: `obey` runs unless the item's id came before, and its reply goes out. */
@@ -95,7 +96,7 @@ export class Engine implements Dispatcher {
     const inbox = item.origin.kind === 'chat' ? await this.prepare(files) : this.inboxOf(files);
     if (messageId !== undefined && (await inbox.update((state) => isRepeat(state, messageId))))
       return repeatOf(inbox, messageId);
-    const outcome = toldToChat(item, await obey());
+    const outcome = await toldToChat(files, item, await obey());
     await postReply(files, inbox, [item], outcome);
     return outcome;
   }
@@ -145,7 +146,7 @@ export class Engine implements Dispatcher {
   private async carryOut(run: Run): Promise<Outcome> {
     const [item] = run.turn.items;
     if (item.kind === 'message') return answer(run, this);
-    const outcome = toldToChat(item, await this.takeStep(run, item.kind));
+    const outcome = await toldToChat(run.files, item, await this.takeStep(run, item.kind));
     await postReply(run.files, this.inboxOf(run.files), [item], outcome);
     return outcome;
   }
@@ -158,7 +159,7 @@ export class Engine implements Dispatcher {
     } catch (error) {
       // Nothing has changed. Someone who hears of the failure would not expect it to happen later after all.
       if (item.awaitedBy === undefined) throw error;
-      return failedOutcome(asFailure(error), 'Nothing was changed.');
+      return failedOutcome(asFailure(error), t`Nothing was changed.`);
     }
   }
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type LogEvent, RUNTIME_LOG } from '../model/event.ts';
 import { type Item, senderOf } from '../model/inbox.ts';
+import { inEnglish } from '../model/language.ts';
 import { makeDirectory } from '../storage/write/files.ts';
 import { appendEvent } from '../storage/write/log-file.ts';
 import type { Writer } from './sessions/writer.ts';
@@ -30,6 +31,7 @@ export function logEvent(
   const { text, level = 'info', ...rest } = details;
   const body = config.settings.logging?.messageBodies ? text : undefined;
   const [ts, from] = [new Date(writer.now()).toISOString(), item ? senderOf(item.origin) : null];
+  if (typeof rest.message === 'string') rest.message = inEnglish(rest.message);
   try {
     write(paths.stateDir, { ts, trace_id: item?.id ?? null, event, sessionKey, from, level, ...rest, text: body });
   } catch {

@@ -1,5 +1,6 @@
 import { connectModel } from '../llm/connect.ts';
 import { ModelFailure, type Provider } from '../llm/provider.ts';
+import { t } from '../model/language.ts';
 import type { Row } from '../model/session.ts';
 import { type Model, modelOf } from '../rules/model.ts';
 import type { SessionFiles } from './sessions/session-files.ts';
@@ -21,7 +22,7 @@ export interface ModelAccess {
   provider: Provider | ModelFailure;
 }
 
-const OWN_LOGINS = "The engine does not use the keys and logins in OpenClaw's auth-profiles.json.";
+const OWN_LOGINS = t`The engine does not use the keys and logins in OpenClaw's auth-profiles.json.`;
 
 /** A session's model, and the way to it. A script never stands in for one in OpenClaw's files. */
 export function connectionOf({ script }: Host, files: SessionFiles, row: Row): ModelAccess {
@@ -29,8 +30,8 @@ export function connectionOf({ script }: Host, files: SessionFiles, row: Row): M
   const model = modelOf({ agentId: files.agentId, row }, config, profile);
   if (files.isNative) return { model, provider: script ?? connectModel(model, config) };
   if (!script) return { model, provider: connectModel(model, config, OWN_LOGINS) };
-  const message = `${paths.stateDir} is OpenClaw's, and scripted replies are never stored there.`;
-  return { model, provider: new ModelFailure('scripted-model', message, 'Use a native state directory.') };
+  const message = t`${paths.stateDir} is OpenClaw's, and scripted replies are never stored there.`;
+  return { model, provider: new ModelFailure('scripted-model', message, t`Use a native state directory.`) };
 }
 
 export function providerOf({ provider }: ModelAccess): Provider {

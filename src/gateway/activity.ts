@@ -1,4 +1,5 @@
 import { asFailure } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { textOf } from '../model/message.ts';
 import type { Activity, ActivityReport, LaneLoad } from '../model/queue.ts';
 import { deliveryOf } from '../model/session.ts';
@@ -55,7 +56,7 @@ const shownLanes = ({ lanes }: Answer<'diagnostics.lanes'>): LaneLoad[] =>
 function withApprovals(sessions: Activity[], approvals: Approvals): Activity[] {
   const byKey = new Map(sessions.map((activity) => [activity.key, activity]));
   for (const { id, request, createdAtMs: since, expiresAtMs: expiresAt } of approvals.toReversed()) {
-    const { sessionKey: key, command = 'a command' } = request;
+    const { sessionKey: key, command = t`a command` } = request;
     if (key === undefined) continue;
     byKey.set(key, {
       key,
@@ -219,8 +220,8 @@ export class ActivityReader {
   /** What the API cannot show, if anything. Messages wait only behind a running turn. */
   private blindSpot(busy: ListedRow[]): string | undefined {
     const { rules, hello } = this.client;
-    if (!rules.listsWaiting) return `OpenClaw ${hello?.server.version} does not list waiting messages.`;
+    if (!rules.listsWaiting) return t`OpenClaw ${hello?.server.version} does not list waiting messages.`;
     const hasChannel = busy.some((row) => (deliveryOf(row).channel ?? 'webchat') !== 'webchat');
-    return hasChannel ? "The gateway's API does not list waiting messages from channels." : undefined;
+    return hasChannel ? t`The gateway's API does not list waiting messages from channels.` : undefined;
   }
 }

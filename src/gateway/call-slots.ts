@@ -1,3 +1,4 @@
+import { t } from '../model/language.ts';
 import { Unreachable } from './errors.ts';
 import type { Method } from './protocol.ts';
 
@@ -27,7 +28,7 @@ export class CallSlots {
     return inTime(
       reading,
       patienceMs,
-      () => `The gateway did not answer ${[...this.inFlight.keys()].join(', ') || 'in time'}.`,
+      () => t`The gateway did not answer ${[...this.inFlight.keys()].join(', ') || t`in time`}.`,
     );
   }
 
@@ -35,14 +36,14 @@ export class CallSlots {
     let isWanted = true;
     const sendInTurn = async (): Promise<T> => {
       while (this.inFlight.has(method)) await this.inFlight.get(method)?.ended;
-      if (!isWanted) throw new Unreachable(`${method} was not sent.`);
+      if (!isWanted) throw new Unreachable(t`${method} was not sent.`);
       const answer = send();
       const free = (): boolean => this.inFlight.delete(method);
       this.inFlight.set(method, { sentAt: Date.now(), ended: answer.then(free, free) });
       return answer;
     };
     try {
-      return await inTime(sendInTurn(), patienceMs, () => `The gateway did not answer ${method}.`);
+      return await inTime(sendInTurn(), patienceMs, () => t`The gateway did not answer ${method}.`);
     } finally {
       isWanted = false;
     }

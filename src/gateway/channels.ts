@@ -1,6 +1,7 @@
 import type { Settings } from '../config/schema.ts';
 import { asFailure } from '../model/errors.ts';
 import { type ChannelHealth, channelName, type GatewayHealth, isChannelDown } from '../model/health.ts';
+import { t } from '../model/language.ts';
 import { own } from '../model/lenient.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { enabledChannels } from '../rules/channels.ts';
@@ -67,7 +68,7 @@ export class ChannelReader {
     try {
       const told = await this.client.slots.meanwhile(this.told.read(), LOOK_MS);
       if (told !== this.last?.told) this.last = { told, readAt: Date.now(), channels: this.following(told) };
-      const why = `The gateway could not ask every channel: ${told.warnings?.join('; ') ?? 'no reason given'}.`;
+      const why = t`The gateway could not ask every channel: ${told.warnings?.join('; ') ?? t`no reason given`}.`;
       return { channels: this.last.channels, channelDoubt: told.partial ? { why } : undefined };
     } catch (error) {
       return this.kept(asFailure(error).message);

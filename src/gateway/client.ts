@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, type Failure } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
 import { type GatewayRules, gatewayRules } from '../rules/profiles/gateway.ts';
@@ -81,7 +82,7 @@ export class GatewayClient {
 
   async call<M extends Method>(method: M, params: object = {}, timeoutMs?: number): Promise<Answer<M>> {
     for (let tried = 1; ; tried++) {
-      if (!this.connection?.hello) throw this.failure ?? new Unreachable('There is no connection to the gateway.');
+      if (!this.connection?.hello) throw this.failure ?? new Unreachable(t`There is no connection to the gateway.`);
       try {
         return await this.connection.call(method, params, timeoutMs);
       } catch (error) {
@@ -160,7 +161,7 @@ export class GatewayClient {
           for (const event of eventsIn(name, payload)) this.emit(event);
         },
         onGap: () => this.emit({ type: 'connection' }),
-        onLost: () => this.lose(new Unreachable(`The connection to the gateway at ${endpoint.url} was lost.`)),
+        onLost: () => this.lose(new Unreachable(t`The connection to the gateway at ${endpoint.url} was lost.`)),
       },
     );
     const hello = await this.connection.shakeHands();

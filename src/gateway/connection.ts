@@ -1,6 +1,7 @@
 import type WebSocket from 'ws';
 import { version } from '../../package.json';
 import { Failure } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { parseJson } from '../model/lenient.ts';
 import { SECOND } from '../model/time.ts';
 import { deviceProof } from './device.ts';
@@ -88,19 +89,19 @@ export class GatewaySocket {
     if (this.ended) throw this.ended;
     const id = `${++this.requests}`;
     const payload = await new Promise((resolve, reject) => {
-      const giveUp = (): void => this.take(id)?.reject(new Unreachable(`The gateway did not answer ${method}.`));
+      const giveUp = (): void => this.take(id)?.reject(new Unreachable(t`The gateway did not answer ${method}.`));
       this.pending.set(id, { resolve, reject, method, timer: setTimeout(giveUp, timeoutMs) });
       this.socket.send(JSON.stringify({ type: 'req', id, method, params }));
     });
     const answer = ANSWERS[method].safeParse(payload);
     if (answer.success) return answer.data as Answer<M>;
-    const message = `The gateway's answer to ${method} has a shape that clawscope does not know.`;
-    throw new Failure('gateway-answer', message, 'A newer clawscope may know it.');
+    const message = t`The gateway's answer to ${method} has a shape that clawscope does not know.`;
+    throw new Failure('gateway-answer', message, t`A newer clawscope may know it.`);
   }
 
   close(): void {
     this.hello = undefined;
-    this.end(new Unreachable('The connection to the gateway was closed.'));
+    this.end(new Unreachable(t`The connection to the gateway was closed.`));
   }
 
   private connectParams(challenge: Challenge): object {
@@ -117,7 +118,7 @@ export class GatewaySocket {
     if (frame.type === 'res') {
       const { resolve, reject, method } = this.take(frame.id) ?? {};
       if (frame.ok) resolve?.(frame.payload);
-      else if (method) reject?.(failureOf(method, frame.error ?? { message: 'no reason given' }, this.endpoint));
+      else if (method) reject?.(failureOf(method, frame.error ?? { message: t`no reason given` }, this.endpoint));
     } else if (frame.event !== CHALLENGE) {
       const { seq } = frame;
       if (seq !== undefined && seq > (this.lastSeq ?? seq) + 1) this.listener.onGap();
@@ -132,8 +133,8 @@ export class GatewaySocket {
   /** A refused handshake may come as a close frame alone. */
   private whyClosed(code: number, reason: string): Failure {
     return !this.hello && REFUSALS.includes(code)
-      ? failureOf('connect', { message: reason || 'no reason given' }, this.endpoint)
-      : new Unreachable(`The gateway at ${this.endpoint.url} closed the connection.`);
+      ? failureOf('connect', { message: reason || t`no reason given` }, this.endpoint)
+      : new Unreachable(t`The gateway at ${this.endpoint.url} closed the connection.`);
   }
 
   private take(id: string): Pending | undefined {

@@ -5,6 +5,7 @@ import { type Environment, expandHome } from '../config/discovery.ts';
 import type { Settings } from '../config/schema.ts';
 import { resolveSecret } from '../config/secret-references.ts';
 import { BadInput } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { rememberSecret } from '../model/secrets.ts';
 
 /** Where `gateway.tls` puts the certificate that it generates, in the state directory. */
@@ -52,7 +53,7 @@ function credentialsFor(named: NamedAs, { settings, configEnv, processEnv }: Sec
     const variable = `OPENCLAW_GATEWAY_${kind.toUpperCase()}`;
     const inSection = ({ name, values }: (typeof sections)[number]): string | undefined => {
       const { value, problem } = resolveSecret(values?.[kind], settings, env);
-      if (problem) problems.push(`${name}.${kind} ${problem}. Export ${variable} instead.`);
+      if (problem) problems.push(t`${name}.${kind} ${problem}. Export ${variable} instead.`);
       return value;
     };
     const found = [...sections.map(inSection), env[variable]?.trim(), ...fallback.map(inSection)].find(Boolean);
@@ -61,24 +62,25 @@ function credentialsFor(named: NamedAs, { settings, configEnv, processEnv }: Sec
   }
   if (named.local && auth?.mode === 'trusted-proxy') {
     const credentials = { password: find('password') };
-    const hint = 'In trusted-proxy mode a local client needs gateway.auth.password, or OPENCLAW_GATEWAY_PASSWORD.';
+    const hint = t`In trusted-proxy mode a local client needs gateway.auth.password, or OPENCLAW_GATEWAY_PASSWORD.`;
     return { credentials, credentialHint: problems[0] ?? hint };
   }
   const credentials = { token: find('token'), password: find('password') };
   const hint = sections[0]
-    ? `Check ${sections[0].name}.token (or .password) in the config; without one, export OPENCLAW_GATEWAY_TOKEN.`
-    : "Export OPENCLAW_GATEWAY_TOKEN. The config's token goes only to the gateway that the config names.";
+    ? t`Check ${sections[0].name}.token (or .password) in the config; without one, export OPENCLAW_GATEWAY_TOKEN.`
+    : t`Export OPENCLAW_GATEWAY_TOKEN. The config's token goes only to the gateway that the config names.`;
   return { credentials, credentialHint: problems[0] ?? hint };
 }
 
 function edgeHeaders(isSecure: boolean, { settings, configEnv }: Secrets): Trust['headers'] {
   const headers = Object.entries(settings.gateway?.remote?.edgeAuth ?? {}).map(([name, secret]) => {
-    if (!isSecure) throw new BadInput('edge-auth', 'gateway.remote.edgeAuth is sent only over wss://.', 'Use wss://.');
-    const { value, problem = 'is empty' } = resolveSecret(secret, settings, configEnv);
+    if (!isSecure)
+      throw new BadInput('edge-auth', t`gateway.remote.edgeAuth is sent only over wss://.`, t`Use wss://.`);
+    const { value, problem = t`is empty` } = resolveSecret(secret, settings, configEnv);
     if (value) rememberSecret(value);
     if (value) return [name, value] as const;
-    const hint = 'Put the value in a variable, and write the header as "$NAME".';
-    throw new BadInput('edge-auth', `gateway.remote.edgeAuth.${name} ${problem}.`, hint);
+    const hint = t`Put the value in a variable, and write the header as "$NAME".`;
+    throw new BadInput('edge-auth', t`gateway.remote.edgeAuth.${name} ${problem}.`, hint);
   });
   return headers.length > 0 ? Object.fromEntries(headers) : undefined;
 }
@@ -90,8 +92,8 @@ function pinnedFingerprint({ settings }: Secrets): string | undefined {
   const written = settings.gateway?.remote?.tlsFingerprint?.trim();
   const fingerprint = written ? plainFingerprint(written) : undefined;
   if (fingerprint === undefined || /^[\da-f]{64}$/.test(fingerprint)) return fingerprint;
-  const hint = 'It has 64 hex digits: openssl x509 -noout -fingerprint -sha256 -in CERTIFICATE';
-  throw new BadInput('bad-fingerprint', 'gateway.remote.tlsFingerprint is not a SHA-256 fingerprint.', hint);
+  const hint = t`It has 64 hex digits: openssl x509 -noout -fingerprint -sha256 -in CERTIFICATE`;
+  throw new BadInput('bad-fingerprint', t`gateway.remote.tlsFingerprint is not a SHA-256 fingerprint.`, hint);
 }
 
 /** The certificate that a gateway generates names no host, so no authority can vouch for it. Its file can. */

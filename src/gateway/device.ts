@@ -2,6 +2,7 @@ import { createHash, createPrivateKey, createPublicKey, generateKeyPairSync, typ
 import fs from 'node:fs';
 import path from 'node:path';
 import { asFailure, Failure, systemCode } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import type { Challenge } from './protocol.ts';
 
 /** What a device vouches for with its signature. */
@@ -27,7 +28,7 @@ function loadKey(file: string): KeyObject {
   try {
     return createPrivateKey(fs.readFileSync(file));
   } catch {
-    throw new Failure('bad-device-key', `${file} cannot be read as a private key.`, 'Delete it, and pair again.');
+    throw new Failure('bad-device-key', t`${file} cannot be read as a private key.`, t`Delete it, and pair again.`);
   }
 }
 

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Environment } from '../config/discovery.ts';
 import { userStateDirectory } from '../config/platform.ts';
 import { BadInput } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { type NamedAs, type Secrets, type Trust, trustIn } from './credentials.ts';
 
 const DEFAULT_PORT = 18789;
@@ -99,12 +100,12 @@ export function endpointAt(address: string, around: Surroundings): Endpoint {
   const url = parseUrl(address);
   if (!url || url.username || url.password || url.search || url.hash) {
     // The address is not repeated: what is wrong with it may be a token.
-    const hint = 'Write it as ws://127.0.0.1:18789 or wss://host. The token goes in OPENCLAW_GATEWAY_TOKEN.';
-    throw new BadInput('bad-gateway-url', "The gateway's address is not a plain ws:// or wss:// URL.", hint);
+    const hint = t`Write it as ws://127.0.0.1:18789 or wss://host. The token goes in OPENCLAW_GATEWAY_TOKEN.`;
+    throw new BadInput('bad-gateway-url', t`The gateway's address is not a plain ws:// or wss:// URL.`, hint);
   }
   if (url.protocol === 'ws:' && !isLoopback(url) && !isPrivate(url, around.configEnv)) {
-    const hint = `Use wss://, a private or tailnet address, or a tunnel: ssh -N -L 18789:127.0.0.1:${url.port || DEFAULT_PORT} ${url.hostname}`;
-    throw new BadInput('clear-text-gateway', `${url.origin} would carry the token and the chats in clear text.`, hint);
+    const hint = t`Use wss://, a private or tailnet address, or a tunnel: ssh -N -L 18789:127.0.0.1:${url.port || DEFAULT_PORT} ${url.hostname}`;
+    throw new BadInput('clear-text-gateway', t`${url.origin} would carry the token and the chats in clear text.`, hint);
   }
   const access = trustIn(namesOf(url, around), url.protocol === 'wss:', around);
   const hasSecret = Object.values(access.credentials).some(Boolean);

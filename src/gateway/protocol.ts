@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { t } from '../model/language.ts';
 import { boolean, epochMs, lenient, number, text } from '../model/lenient.ts';
 import { messageSchema, senderRecordSchema } from '../model/message.ts';
 import { rowSchema } from '../model/session.ts';
@@ -11,7 +12,7 @@ const listOf = <T extends z.ZodType>(item: T): z.ZodType<z.infer<T>[]> =>
 
 const errorSchema = z.looseObject({
   code: text,
-  message: z.string().catch('no reason given'),
+  message: z.string().catch(t`no reason given`),
   retryable: boolean,
   retryAfterMs: number,
   details: lenient(z.looseObject({ code: text, reason: text, requestId: text, expectedProtocol: number })),

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Failure } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { textOf } from '../model/message.ts';
 import { isInjected } from '../rules/turns/calls.ts';
 import type { GatewayClient } from './client.ts';
@@ -33,11 +34,11 @@ export interface SendResult {
   reply?: string;
 }
 
-function turnFailure(cause = 'no reason given'): Failure {
+function turnFailure(cause = t`no reason given`): Failure {
   const hint = /session initialization conflicted/.test(cause)
-    ? "The gateway's copy of the session is out of date. Leave it alone for a minute, or restart it, and send again."
-    : '"clawscope logs" may say more.';
-  return new Failure('turn-failed', `The gateway's turn failed: ${cause}`, hint);
+    ? t`The gateway's copy of the session is out of date. Leave it alone for a minute, or restart it, and send again.`
+    : t`"clawscope logs" may say more.`;
+  return new Failure('turn-failed', t`The gateway's turn failed: ${cause}`, hint);
 }
 
 /** One message on its way through a gateway. Its idempotency key is also the id of its run. */

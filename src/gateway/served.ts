@@ -1,5 +1,6 @@
 import { asFailure, Refusal } from '../model/errors.ts';
 import type { Unchecked } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { counted, sumOf } from '../model/numbers.ts';
 import { jobIn, jobRunIn } from '../model/record-shapes.ts';
 import { noRecords, type Records } from '../model/records.ts';
@@ -30,7 +31,7 @@ function sumsOf({ key: sessionKey, usage }: Answer<'sessions.usage'>['sessions']
 }
 
 const tooOld = (what: string): never => {
-  throw new Refusal('needs-files', `This gateway does not serve ${what}.`, "Run clawscope on the gateway's machine.");
+  throw new Refusal('needs-files', t`This gateway does not serve ${what}.`, t`Run clawscope on the gateway's machine.`);
 };
 
 /** A gateway's own calls, in place of its files. */
@@ -61,7 +62,7 @@ export class GatewayAnswers implements Served {
     const answer = await this.client
       .look('sessions.search', { query, scope, limit: MOST_MATCHES }, MINUTE)
       .catch(unlessUnknown);
-    return { matches: (answer ?? tooOld('a search')).results, hasMore: answer?.truncated === true };
+    return { matches: (answer ?? tooOld(t`a search`)).results, hasMore: answer?.truncated === true };
   }
 
   async log(cursor?: number): ReturnType<Served['log']> {
@@ -72,8 +73,8 @@ export class GatewayAnswers implements Served {
   async records(since: number): Promise<Records> {
     const unread: Unchecked[] = [
       {
-        what: 'messages that reached no session, and pairing requests',
-        why: "The gateway's API does not serve its inbox.",
+        what: t`messages that reached no session, and pairing requests`,
+        why: t`The gateway's API does not serve its inbox.`,
       },
     ];
     const ask = <M extends 'cron.list' | 'cron.runs' | 'audit.list' | 'health'>(
@@ -85,23 +86,23 @@ export class GatewayAnswers implements Served {
         .look(method, params, MINUTE)
         .catch((error) => void unread.push({ what, why: asFailure(error).message }));
     const [jobs, runs, audit, health] = await Promise.all([
-      ask('cron.list', { includeDisabled: true, limit: PAGE_ROWS }, 'cron jobs'),
-      ask('cron.runs', { scope: 'all', limit: PAGE_ROWS }, 'the runs of cron jobs'),
+      ask('cron.list', { includeDisabled: true, limit: PAGE_ROWS }, t`cron jobs`),
+      ask('cron.runs', { scope: 'all', limit: PAGE_ROWS }, t`the runs of cron jobs`),
       ask(
         'audit.list',
         { kind: 'agent_run', after: Math.max(0, Math.floor(since)), limit: PAGE_ROWS },
-        'how runs ended',
+        t`how runs ended`,
       ),
-      ask('health', {}, 'the queue of replies'),
+      ask('health', {}, t`the queue of replies`),
     ]);
-    if (jobs?.hasMore) unread.push({ what: 'some cron jobs', why: `Only the first ${PAGE_ROWS} are read.` });
+    if (jobs?.hasMore) unread.push({ what: t`some cron jobs`, why: t`Only the first ${PAGE_ROWS} are read.` });
     const givenUp = sumOf(health?.deliveryQueues?.failed ?? [], ({ queueName, count }) =>
       queueName.startsWith('outbound') ? count : 0,
     );
     if (givenUp > 0)
       unread.push({
-        what: `whose ${counted(givenUp, 'reply', 'replies')} the gateway gave up on`,
-        why: 'Its health only counts them.',
+        what: t`whose ${counted(givenUp, 'reply', 'replies')} the gateway gave up on`,
+        why: t`Its health only counts them.`,
       });
     const runsOf = (id: string): ReturnType<typeof jobRunIn>[] =>
       runs?.entries.filter(({ jobId }) => jobId === id).map(jobRunIn) ?? [];

@@ -1,4 +1,5 @@
 import { parseLine, type StoredLine } from '../model/entry.ts';
+import { t } from '../model/language.ts';
 import { blocksOf, textOf } from '../model/message.ts';
 import type { Session } from '../model/session.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../model/source.ts';
@@ -111,6 +112,6 @@ export class GatewayTranscript implements Transcript {
     if (answer?.message)
       return { ...answer.message, __openclaw: { ...answer.message.__openclaw, ...message.__openclaw } };
     const isReference = textOf(message.content).length < PAGE.maxChars / 2;
-    return isReference ? { ...message, role: 'gateway', content: '(a message too large to be served)' } : message;
+    return isReference ? { ...message, role: 'gateway', content: t`(a message too large to be served)` } : message;
   }
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { asFailure, Failure } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { coalesced, Observable } from '../model/observable.ts';
 import type { Unsubscribe } from '../model/source.ts';
 import { SECOND } from '../model/time.ts';
@@ -33,7 +34,7 @@ export class Catalog extends Observable {
     try {
       const { stateDir } = installation.paths;
       if (this.wasThere && !installation.options.remote && !fs.existsSync(stateDir))
-        throw new Failure('state-gone', `${stateDir} has been removed or unmounted.`, 'Put it back.');
+        throw new Failure('state-gone', t`${stateDir} has been removed or unmounted.`, t`Put it back.`);
       this.wasThere = fs.existsSync(stateDir);
       const options = hasOnlyNewest(installation)
         ? { ...installation.options, scope: undefined }

@@ -1,4 +1,5 @@
 import Anthropic from '@anthropic-ai/sdk';
+import { t } from '../model/language.ts';
 import { own } from '../model/lenient.ts';
 import { type Block, textBlock } from '../model/message.ts';
 import { sumOf } from '../model/numbers.ts';
@@ -69,7 +70,7 @@ export const callAnthropic: Protocol = async ({ baseUrl, apiKey = 'none', header
       { signal },
     );
     parts.push(await stream.on('text', (piece) => onText(piece)).finalMessage());
-    if (parts.length > MOST_PAUSES) throw new Error(`it paused ${MOST_PAUSES} times without finishing`);
+    if (parts.length > MOST_PAUSES) throw new Error(t`it paused ${MOST_PAUSES} times without finishing`);
   } while (parts.at(-1)?.stop_reason === 'pause_turn');
   return {
     content: soFar(),

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { t } from '../model/language.ts';
 import { blocksOf, type Message } from '../model/message.ts';
 import { briefError } from '../model/provider-error.ts';
 import { MINUTE, SECOND } from '../model/time.ts';
@@ -60,8 +61,8 @@ async function attempt(protocol: Protocol, endpoint: ProviderEndpoint, call: Cal
   } catch (error) {
     call.signal.throwIfAborted();
     if (!stop.signal.aborted) return { error, hasStarted };
-    const hint = `Try again, or raise models.providers.${provider}.timeoutSeconds.`;
-    throw new ModelFailure('provider-stalled', `${provider} stalled: it sent nothing for ${seconds}s.`, hint);
+    const hint = t`Try again, or raise models.providers.${provider}.timeoutSeconds.`;
+    throw new ModelFailure('provider-stalled', t`${provider} stalled: it sent nothing for ${seconds}s.`, hint);
   } finally {
     clearTimeout(silence);
     call.signal.removeEventListener('abort', abort);

@@ -1,8 +1,9 @@
+import { t } from '../model/language.ts';
 import { type Block, blocksOf, type Message, textOf } from '../model/message.ts';
 
 // What the APIs other than Anthropic's have in common.
 
-export const ENDED_EARLY = 'the stream ended before the reply did';
+export const ENDED_EARLY = t`the stream ended before the reply did`;
 
 export const imagesOf = ({ content }: Message): Block[] => blocksOf(content).filter(({ type }) => type === 'image');
 

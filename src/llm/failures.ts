@@ -1,4 +1,5 @@
 import { variableOf } from '../config/variables.ts';
+import { t } from '../model/language.ts';
 import { isRecord, own } from '../model/lenient.ts';
 import { textOf } from '../model/message.ts';
 import { counted } from '../model/numbers.ts';
@@ -61,22 +62,22 @@ export function retryAfterMs(error: unknown): number | undefined {
 }
 
 function adviceFor(status: number, { provider }: Model, later: string): [code: string, cause: string, hint: string] {
-  if (status === 429) return ['rate-limited', 'is rate limiting', later];
-  if (status === 529 || status === 503) return ['provider-overloaded', 'is overloaded', later];
+  if (status === 429) return ['rate-limited', t`is rate limiting`, later];
+  if (status === 529 || status === 503) return ['provider-overloaded', t`is overloaded`, later];
   if (status >= 500) return ['provider-error', 'failed', later];
   if (status === 401 || status === 403)
     return [
       'provider-auth',
-      'refused the key',
-      `Check models.providers.${provider}.apiKey, or ${variableOf(provider, 'API_KEY')}.`,
+      t`refused the key`,
+      t`Check models.providers.${provider}.apiKey, or ${variableOf(provider, 'API_KEY')}.`,
     ];
-  return ['provider-error', 'refused the request', `Check agents.defaults.model and models.providers.${provider}.`];
+  return ['provider-error', t`refused the request`, t`Check agents.defaults.model and models.providers.${provider}.`];
 }
 
-const REPHRASE = 'Put it another way. If it goes on, start afresh with /new.';
+const REPHRASE = t`Put it another way. If it goes on, start afresh with /new.`;
 
 const filtered = ({ provider }: Model, detail: string): ModelFailure =>
-  new ModelFailure('content-filtered', `The content filter of ${provider} stopped the reply${detail}`, REPHRASE);
+  new ModelFailure('content-filtered', t`The content filter of ${provider} stopped the reply${detail}`, REPHRASE);
 
 /** What an SDK threw, in the operator's terms. */
 export function explainFailure(
@@ -88,26 +89,27 @@ export function explainFailure(
   const detail = redact(detailOf(error)).slice(0, LONGEST_DETAIL);
   const status = statusOf(error);
   if (overflows(error)) {
-    const hint = 'Send less at once, start afresh with /new, or correct the contextWindow of the model.';
-    return new ModelFailure(OVERFLOW, `The request does not fit the window of ${model.id}: ${detail}`, hint);
+    const hint = t`Send less at once, start afresh with /new, or correct the contextWindow of the model.`;
+    return new ModelFailure(OVERFLOW, t`The request does not fit the window of ${model.id}: ${detail}`, hint);
   }
   if (status === 400 && FILTERED.test(detail)) return filtered(model, `: ${detail}`);
   if (status !== undefined) {
     const wait = retryAfterMs(error) ?? 0;
-    const later = `It was tried ${counted(attempts, 'time')}. Try again in ${wait > MINUTE ? roughDuration(wait) : 'a moment'}.`;
+    const later = t`It was tried ${counted(attempts, 'time')}. Try again in ${wait > MINUTE ? roughDuration(wait) : t`a moment`}.`;
     const [code, cause, hint] = adviceFor(status, model, later);
     return new ModelFailure(
       code,
-      `${provider} ${cause} (${hasStarted ? 'in mid-reply' : `HTTP ${status}`}): ${detail}`,
+      t`${provider} ${cause} (${hasStarted ? t`in mid-reply` : `HTTP ${status}`}): ${detail}`,
       hint,
     );
   }
-  if (hasStarted) return new ModelFailure('stream-dropped', `${provider} broke off its reply: ${detail}`, 'Try again.');
-  const hint = `Check the network, and models.providers.${provider}.baseUrl.`;
-  return new ModelFailure('provider-unreachable', redact(`${provider} gave no reply at ${baseUrl}: ${detail}`), hint);
+  if (hasStarted)
+    return new ModelFailure('stream-dropped', t`${provider} broke off its reply: ${detail}`, t`Try again.`);
+  const hint = t`Check the network, and models.providers.${provider}.baseUrl.`;
+  return new ModelFailure('provider-unreachable', redact(t`${provider} gave no reply at ${baseUrl}: ${detail}`), hint);
 }
 
-export const raiseMaxTokens = (provider: string): string => `Raise maxTokens in models.providers.${provider}.models.`;
+export const raiseMaxTokens = (provider: string): string => t`Raise maxTokens in models.providers.${provider}.models.`;
 
 /** Why a reply that came with HTTP 200 is no answer. Text that was merely cut short by `max_tokens` still is one. */
 export function faultIn(
@@ -120,20 +122,20 @@ export function faultIn(
   if (cutoff === 'filter') return filtered(model, '.');
   if (cutoff === 'refusal') {
     const said = text ? `: ${redact(text).slice(0, LONGEST_DETAIL)}` : '.';
-    return new ModelFailure('model-refused', `${model.id} refused to answer (a refusal)${said}`, REPHRASE);
+    return new ModelFailure('model-refused', t`${model.id} refused to answer (a refusal)${said}`, REPHRASE);
   }
   if (cutoff === 'window') {
-    const hint = 'Make room with /compact or /new, or correct the contextWindow of the model.';
+    const hint = t`Make room with /compact or /new, or correct the contextWindow of the model.`;
     return new ModelFailure(
       'window-exceeded',
-      `The reply was cut off: the context window of ${model.id} is full.`,
+      t`The reply was cut off: the context window of ${model.id} is full.`,
       hint,
     );
   }
   if (cutoff === 'max-tokens' && (hasCall || !text)) {
-    const message = `${model.id} reached max_tokens ${hasCall ? 'in a tool call, which was not run' : 'before it wrote any reply'}.`;
-    return new ModelFailure('max-tokens', message, `${raiseMaxTokens(model.provider)} Thinking counts against it.`);
+    const message = t`${model.id} reached max_tokens ${hasCall ? t`in a tool call, which was not run` : t`before it wrote any reply`}.`;
+    return new ModelFailure('max-tokens', message, t`${raiseMaxTokens(model.provider)} Thinking counts against it.`);
   }
   if (text || hasCall || mayBeEmpty) return undefined;
-  return new ModelFailure('empty-reply', `${model.id} gave an empty reply.`, 'Send it again, or put it another way.');
+  return new ModelFailure('empty-reply', t`${model.id} gave an empty reply.`, t`Send it again, or put it another way.`);
 }

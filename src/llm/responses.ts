@@ -1,4 +1,5 @@
 import type OpenAI from 'openai';
+import { t } from '../model/language.ts';
 import { type Block, blocksOf, type Message, phaseOf, textBlock, textOf } from '../model/message.ts';
 import { dataUrlOf, ENDED_EARLY, imagesOf, parsedArguments, resultText, toolCallBlock } from './blocks.ts';
 import { openAiClient } from './openai.ts';
@@ -81,7 +82,7 @@ export const callResponses: Protocol = async (endpoint, { model, system, message
     else if (event.type === 'response.output_item.done') streamed.push(event.item);
     else if (event.type === 'error') throw new Error(event.message, { cause: event });
     else if (event.type === 'response.failed')
-      throw new Error('it failed', { cause: event.response.error ?? undefined });
+      throw new Error(t`it failed`, { cause: event.response.error ?? undefined });
     else if (event.type === 'response.completed' || event.type === 'response.incomplete') response = event.response;
   }
   if (!response) throw new Error(ENDED_EARLY);

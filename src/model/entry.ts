@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { nulDamage } from './encoding.ts';
+import { t } from './language.ts';
 import { bulkParser, lenient, nestsDeeperThan, number, text } from './lenient.ts';
 import { LIMITS } from './limits.ts';
 import { contentSchema, messageSchema } from './message.ts';
@@ -42,19 +43,19 @@ export type StoredLine =
   | { position: number; text: string; entry: Entry; damage?: undefined; isGarbled?: true }
   | { position: number; text: string; entry?: undefined; damage: string; isGarbled?: undefined };
 
-export const NO_ENTRY = 'is not a transcript entry';
+export const NO_ENTRY = t`is not a transcript entry`;
 
 export function parseLine(line: string, position: number): StoredLine {
   let value: unknown;
   try {
     value = JSON.parse(line);
   } catch {
-    if (line === NEWER_LINE) return { position, text: line, damage: `is in a form ${NEWER_WORDS}` };
-    return { position, text: line, damage: nulDamage(line) ?? 'is not valid JSON' };
+    if (line === NEWER_LINE) return { position, text: line, damage: t`is in a form ${NEWER_WORDS}` };
+    return { position, text: line, damage: nulDamage(line) ?? t`is not valid JSON` };
   }
   // JSON.parse takes any depth, but JSON.stringify overflows the stack on the way out.
   if (line.length > 2 * LIMITS.entryNesting && nestsDeeperThan(value, LIMITS.entryNesting)) {
-    return { position, text: line, damage: `nests over ${LIMITS.entryNesting} levels deep` };
+    return { position, text: line, damage: t`nests over ${LIMITS.entryNesting} levels deep` };
   }
   const entry = parseEntry(value);
   return entry ? { position, text: line, entry } : { position, text: line, damage: NO_ENTRY };

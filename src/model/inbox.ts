@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { inEnglish } from './language.ts';
 import { fold } from './lenient.ts';
 import { chatSchema } from './outbox.ts';
 import { CHAT_TYPES } from './session.ts';
@@ -85,6 +86,13 @@ export const outcomeSchema = z.object({
   error: z.object({ code: z.string(), message: z.string(), hint: z.string(), refused: z.boolean() }).optional(),
 });
 
+/** For what is stored. A reply is the model's, and stays as it is. */
+export const outcomeInEnglish = ({ note, error, ...rest }: Outcome): Outcome => ({
+  ...rest,
+  note: note && inEnglish(note),
+  error: error && { ...error, message: inEnglish(error.message), hint: inEnglish(error.hint) },
+});
+
 /** Everything that one session has accepted and not yet finished. */
 export const inboxSchema = z.object({
   key: z.string(),
@@ -109,6 +117,7 @@ export const inboxSchema = z.object({
         pidSpace: optionalText,
         at: z.number().optional(),
         outcome: outcomeSchema,
+        translated: outcomeSchema.optional(),
       }),
     )
     .default([]),

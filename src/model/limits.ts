@@ -1,4 +1,5 @@
 import { BadInput } from './errors.ts';
+import { t } from './language.ts';
 
 const MIB = 2 ** 20;
 
@@ -25,4 +26,4 @@ export const LIMITS = {
 export const inMib = (bytes: number): string => `${Math.round(bytes / MIB)} MiB`;
 
 export const tooMuchAtOnce = (hint: string): BadInput =>
-  new BadInput('too-large', `That is over ${inMib(LIMITS.answerChars)}, too much for one answer.`, hint);
+  new BadInput('too-large', t`That is over ${inMib(LIMITS.answerChars)}, too much for one answer.`, hint);

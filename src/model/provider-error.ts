@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { excerpt } from './excerpt.ts';
+import { t } from './language.ts';
 import { parseJson, text } from './lenient.ts';
 import { redact } from './secrets.ts';
 
 const providerError = z.object({ error: z.object({ type: text, message: z.string() }) });
 
 /** A provider's answer is stored whole, often after its status: `429 {"error":{…}}`. A chain of fallbacks has several. */
-export const plainError = (stored = 'no message recorded'): string =>
+export const plainError = (stored = t`no message recorded`): string =>
   stored.replace(/\{.*?\}(?=\s*$| \(\w+\)| \| )/gs, (json) => {
     const { error } = providerError.safeParse(parseJson(json)).data ?? {};
     return error ? `${error.type ? `${error.type}: ` : ''}${error.message}` : json;

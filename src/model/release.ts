@@ -1,4 +1,5 @@
 import { BadInput } from './errors.ts';
+import { t } from './language.ts';
 
 /** The profiles that stand for OpenClaw's releases, oldest first. */
 export const RELEASE_PROFILES = ['2026.3', '2026.5', '2026.6', '2026.7', '2026.8', '2026.9'] as const;
@@ -38,5 +39,5 @@ export function nearestProfile(release: string): ReleaseProfile | undefined {
 export function parseRules(name: string): ProfileName {
   const profile = name === 'native' ? name : nearestProfile(name);
   if (profile) return profile;
-  throw new BadInput('bad-rules', `"${name}" names no rules.`, 'Use --rules native, or a release such as 2026.7.35.');
+  throw new BadInput('bad-rules', t`"${name}" names no rules.`, t`Use --rules native, or a release such as 2026.7.35.`);
 }

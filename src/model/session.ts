@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { t } from './language.ts';
 import { boolean, bulkParser, epochMs, isSameJson, lenient, number, text } from './lenient.ts';
 
 export const SESSION_KINDS = ['main', 'group', 'cron', 'hook', 'node', 'other'] as const;
 export type SessionKind = (typeof SESSION_KINDS)[number];
 export type SessionState = 'created' | 'active' | 'running' | 'dormant' | 'terminated';
 
-export const SELECTOR_TERMS = 'failed, flagged, kind:K, agent:A, from:NAME, context>80, idle>30d (< too)';
+export const SELECTOR_TERMS = t`failed, flagged, kind:K, agent:A, from:NAME, context>80, idle>30d (< too)`;
 
 export const CHAT_TYPES = ['direct', 'group', 'channel'] as const;
 export type ChatType = (typeof CHAT_TYPES)[number];

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { t } from '../model/language.ts';
 import { fold, isRecord, own } from '../model/lenient.ts';
 import type { Address } from '../model/session.ts';
 import { enabledChannels } from './channels.ts';
@@ -60,25 +61,25 @@ const decided = (decision: Admission['decision'], { setting }: Found, says: stri
   reason: `${setting} ${says}`,
 });
 
-const UNRESOLVED = 'has names or groups that only the gateway can resolve';
+const UNRESOLVED = t`has names or groups that only the gateway can resolve`;
 
 function admitDirect(find: ReturnType<typeof finder>, { channel, peerId, approved }: Applicant): Admission {
   const policy = find(['dmPolicy'], ['dm', 'policy']);
   const list = find(['allowFrom'], ['dm', 'allowFrom']);
   const switchedOn = find(['dm', 'enabled']);
-  if (switchedOn.value === false) return decided('deny', switchedOn, 'is false');
-  if (policy.value === 'disabled') return decided('deny', policy, 'is "disabled"');
+  if (switchedOn.value === false) return decided('deny', switchedOn, t`is false`);
+  if (policy.value === 'disabled') return decided('deny', policy, t`is "disabled"`);
   const listed = isListed(entriesOf(list), peerId);
-  if (listed) return decided('allow', list, `lists ${entriesOf(list).includes('*') ? '"*"' : peerId}`);
+  if (listed) return decided('allow', list, t`lists ${entriesOf(list).includes('*') ? '"*"' : peerId}`);
   if (listed === undefined) return decided('unknown', list, UNRESOLVED);
   const mode = policy.value ?? (KNOWN.includes(channel) ? 'pairing' : undefined);
-  if (mode === 'allowlist') return decided('deny', list, `does not list ${peerId}, and the policy is "allowlist"`);
-  if (mode === 'open') return decided('unknown', list, 'lacks "*", without which releases differ on "open"');
-  if (mode !== 'pairing') return decided('unknown', policy, mode ? 'has no known value' : 'is left to the plugin');
-  if (!approved) return decided('unknown', policy, 'is "pairing", and the approvals cannot be read from here');
+  if (mode === 'allowlist') return decided('deny', list, t`does not list ${peerId}, and the policy is "allowlist"`);
+  if (mode === 'open') return decided('unknown', list, t`lacks "*", without which releases differ on "open"`);
+  if (mode !== 'pairing') return decided('unknown', policy, mode ? t`has no known value` : t`is left to the plugin`);
+  if (!approved) return decided('unknown', policy, t`is "pairing", and the approvals cannot be read from here`);
   return isListed(approved, peerId)
-    ? decided('allow', policy, `is "pairing", and ${peerId} was approved`)
-    : decided('pairing', policy, `is "pairing", and ${peerId} has not been approved`);
+    ? decided('allow', policy, t`is "pairing", and ${peerId} was approved`)
+    : decided('pairing', policy, t`is "pairing", and ${peerId} has not been approved`);
 }
 
 function admitToRoom(find: ReturnType<typeof finder>, caller: Applicant, settings: Settings): Admission {
@@ -88,10 +89,10 @@ function admitToRoom(find: ReturnType<typeof finder>, caller: Applicant, setting
   const ofRoom = (name: string): string[][] => [id ?? '*', '*'].map((key) => [...table, key, name]);
   const policy = find(...ofRoom('groupPolicy'), ['groupPolicy']);
   const mode = policy.value ?? valueAt(settings.channels, ['defaults', 'groupPolicy']) ?? 'allowlist';
-  if (mode === 'disabled') return decided('deny', policy, 'is "disabled"');
-  if (!KNOWN.includes(channel)) return decided('unknown', policy, "is one of the plugin's own rules for rooms");
+  if (mode === 'disabled') return decided('deny', policy, t`is "disabled"`);
+  if (!KNOWN.includes(channel)) return decided('unknown', policy, t`is one of the plugin's own rules for rooms`);
   const switchedOn = find(...ofRoom('enabled'));
-  if (switchedOn.value === false) return decided('deny', switchedOn, 'is false');
+  if (switchedOn.value === false) return decided('deny', switchedOn, t`is false`);
   const rooms = find(table);
   const ids = Object.keys(Object(rooms.value));
   const isRoomListed = ids.some((key) => key === '*' || fold(key) === fold(id));
@@ -104,9 +105,9 @@ function admitToRoom(find: ReturnType<typeof finder>, caller: Applicant, setting
   if (!isRoomListed && (mode === 'allowlist' || (ids.length > 0 && WITH_GROUPS.includes(channel)))) {
     const isSure =
       ids.length > 0 ? WITH_GROUPS.includes(channel) : table[0] !== 'groups' || entriesOf(senders).length === 0;
-    if (isSure) return decided('deny', rooms, `does not list ${id ?? 'it'}`);
+    if (isSure) return decided('deny', rooms, t`does not list ${id ?? t`it`}`);
     // Rooms may be listed by name, and where none is, releases differ on whether a list of senders is enough.
-    return decided('unknown', rooms, `does not list ${id ?? 'it'} by its id`);
+    return decided('unknown', rooms, t`does not list ${id ?? t`it`} by its id`);
   }
   const isLimited = mode === 'allowlist' && entriesOf(senders).length > 0 && !entriesOf(senders).includes('*');
   const listed = isLimited && senderId !== undefined ? isListed(entriesOf(senders), senderId) : true;
@@ -114,23 +115,23 @@ function admitToRoom(find: ReturnType<typeof finder>, caller: Applicant, setting
     return decided(
       listed === false ? 'deny' : 'unknown',
       senders,
-      listed === false ? `does not list ${senderId}` : UNRESOLVED,
+      listed === false ? t`does not list ${senderId}` : UNRESOLVED,
     );
-  const only = isLimited && senderId === undefined ? `. Only senders in ${senders.setting} are heard` : '';
+  const only = isLimited && senderId === undefined ? t`. Only senders in ${senders.setting} are heard` : '';
   const inGuild = channel === 'discord' ? [[...table, id ?? '*', 'channels', peerId, 'requireMention']] : [];
   const mention = find(...inGuild, ...ofRoom('requireMention'), ['requireMention']);
   return mention.value === false
-    ? decided('allow', mention, `is false${only}`)
-    : decided('mention', mention, `is ${mention.value ?? 'on by default'}${only}`);
+    ? decided('allow', mention, t`is false${only}`)
+    : decided('mention', mention, t`is ${mention.value ?? t`on by default`}${only}`);
 }
 
 export function admit(given: Applicant, settings: Settings): Admission {
   const caller = { ...given, channel: fold(given.channel) };
   const find = finder(settings, caller);
   const switchedOn = find(['enabled']);
-  if (switchedOn.value === false) return decided('deny', switchedOn, 'is false');
+  if (switchedOn.value === false) return decided('deny', switchedOn, t`is false`);
   if (!enabledChannels(settings).includes(caller.channel))
-    return decided('unknown', { setting: `channels.${caller.channel}` }, 'is not in the config');
+    return decided('unknown', { setting: `channels.${caller.channel}` }, t`is not in the config`);
   return caller.chatType === 'direct' ? admitDirect(find, caller) : admitToRoom(find, caller, settings);
 }
 

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { t } from '../model/language.ts';
 import { own } from '../model/lenient.ts';
 import { plainError } from '../model/provider-error.ts';
 import type { Row, SessionKind, SessionState } from '../model/session.ts';
@@ -53,9 +54,9 @@ export const statusOf = ({ status, startedAt = 0, endedAt = Infinity }: Row): st
   status !== 'running' && startedAt > endedAt ? undefined : status;
 
 const FAILURES: Record<string, string> = {
-  failed: 'the run failed',
-  timeout: 'the run timed out',
-  interrupted: 'the gateway stopped during the run',
+  failed: t`the run failed`,
+  timeout: t`the run timed out`,
+  interrupted: t`the gateway stopped during the run`,
 };
 
 /** The error of the last turn, as far as the row records it. */

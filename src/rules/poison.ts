@@ -1,12 +1,13 @@
+import { t } from '../model/language.ts';
 import { type Block, blocksOf, isThinking, type Message, textBlock } from '../model/message.ts';
 import { faultBesideHistory } from '../model/provider-error.ts';
 
 // What in a stored message makes a provider refuse every request that replays it.
 
 export const POISONS = {
-  'empty-tool-id': 'a tool call with an empty id',
-  image: 'an image that the provider refuses',
-  thinking: 'thinking whose signature is no longer accepted',
+  'empty-tool-id': t`a tool call with an empty id`,
+  image: t`an image that the provider refuses`,
+  thinking: t`thinking whose signature is no longer accepted`,
 } as const;
 
 export type Poison = keyof typeof POISONS;

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { t } from '../model/language.ts';
 import { fold, own } from '../model/lenient.ts';
 import { DROP_POLICIES, type DropPolicy, QUEUE_MODES, type QueueMode } from '../model/queue.ts';
 import { deliveryOf, originOf, type Row } from '../model/session.ts';
@@ -47,9 +48,9 @@ export function queuePolicy(
   const mode = named === 'steer-backlog' && !rules.hasBacklog ? 'followup' : named;
   return {
     mode,
-    source: setting ?? (written ? '/queue in this session' : 'the default'),
+    source: setting ?? (written ? t`/queue in this session` : t`the default`),
     setting,
-    warning: written && fold(written) !== mode ? `"${written}" is a retired spelling of "${mode}".` : undefined,
+    warning: written && fold(written) !== mode ? t`"${written}" is a retired spelling of "${mode}".` : undefined,
     debounceMs: row.queueDebounceMs ?? own(queue.debounceMsByChannel, via) ?? queue.debounceMs ?? rules.debounceMs,
     cap: Math.max(1, row.queueCap ?? queue.cap ?? DEFAULT_CAP),
     drop: dropPolicyNamed(row.queueDrop) ?? queue.drop ?? 'summarize',

@@ -1,4 +1,5 @@
 import type { DmScope, Settings } from '../config/schema.ts';
+import { t } from '../model/language.ts';
 import { fold, own } from '../model/lenient.ts';
 import type { Address } from '../model/session.ts';
 import { defaultAgent, rosterOf } from './agents.ts';
@@ -51,8 +52,8 @@ function chooseAgent(match: BindingMatch | undefined, { settings, profile, steps
   const fallback = defaultAgent(settings, profile);
   if (!match) {
     const detail = fallback
-      ? `no binding matches, so the default agent ${fallback}`
-      : 'no binding matches, and there is no default agent';
+      ? t`no binding matches, so the default agent ${fallback}`
+      : t`no binding matches, and there is no default agent`;
     steps.push({ name: 'agent', detail, setting: 'agents' });
     return fallback;
   }
@@ -60,16 +61,16 @@ function chooseAgent(match: BindingMatch | undefined, { settings, profile, steps
   const roster = rosterOf(settings).map(({ id }) => id);
   const exists =
     roster.length === 0 || roster.includes(bound) || (profile.routing.roster === 'entries' && bound === DEFAULT_AGENT);
-  const missing = exists ? '' : `, which is not an agent, so ${fallback}`;
-  steps.push({ name: 'agent', detail: `bound by ${match.matchedBy} to ${bound}${missing}`, setting: match.setting });
+  const missing = exists ? '' : t`, which is not an agent, so ${fallback}`;
+  steps.push({ name: 'agent', detail: t`bound by ${match.matchedBy} to ${bound}${missing}`, setting: match.setting });
   return exists ? bound : fallback;
 }
 
 const DM_SCOPE_MEANING: Record<DmScope, string> = {
-  main: 'all direct chats share one session',
-  'per-peer': 'one session per peer, across channels',
-  'per-channel-peer': 'one session per channel and peer',
-  'per-account-channel-peer': 'one session per account, channel and peer',
+  main: t`all direct chats share one session`,
+  'per-peer': t`one session per peer, across channels`,
+  'per-channel-peer': t`one session per channel and peer`,
+  'per-account-channel-peer': t`one session per account, channel and peer`,
 };
 
 export const dmScopeOf = ({ session }: Settings, { routing }: Profile): DmScope => session?.dmScope ?? routing.dmScope;
@@ -77,10 +78,10 @@ export const dmScopeOf = ({ session }: Settings, { routing }: Profile): DmScope 
 /** The part of the key after the agent, or undefined for the main session. */
 function directChat(arrival: Incoming, scope: DmScope, setting: string, router: Router): string | undefined {
   const { routing } = router.profile;
-  router.steps.push({ name: 'scope', detail: `dmScope ${scope}: ${DM_SCOPE_MEANING[scope]}`, setting });
+  router.steps.push({ name: 'scope', detail: t`dmScope ${scope}: ${DM_SCOPE_MEANING[scope]}`, setting });
   if (scope === 'main') return undefined;
   const [link] = linksOf(arrival.channel, arrival.peer, router.settings, routing.idsKeepCase);
-  if (link) router.steps.push({ name: 'link', detail: `linked as ${link.name}`, setting: link.setting });
+  if (link) router.steps.push({ name: 'link', detail: t`linked as ${link.name}`, setting: link.setting });
   const chat = `${routing.directWord}:${fold(link?.name ?? arrival.peer) || 'unknown'}`;
   if (scope === 'per-peer' || (link && routing.linksCrossChannels)) return chat;
   return scope === 'per-channel-peer' ? `${arrival.channel}:${chat}` : `${arrival.channel}:${arrival.account}:${chat}`;
@@ -94,10 +95,10 @@ function room(
   const bound = match?.binding.session?.groupScope;
   if ((bound ?? router.settings.session?.groupScope) === 'main') {
     const setting = `${bound ? `${match?.setting}.` : ''}session.groupScope`;
-    router.steps.push({ name: 'scope', detail: 'groupScope main: rooms share the main session', setting });
+    router.steps.push({ name: 'scope', detail: t`groupScope main: rooms share the main session`, setting });
     return undefined;
   }
-  router.steps.push({ name: 'scope', detail: `each ${chatType} has its own session` });
+  router.steps.push({ name: 'scope', detail: t`each ${chatType} has its own session` });
   const caseMatters = channel === 'matrix' || (channel === 'signal' && chatType === 'group');
   return `${channel}:${chatType}:${(caseMatters && router.profile.routing.keepsRoomCase ? peer : fold(peer)) || 'unknown'}`;
 }
@@ -117,7 +118,7 @@ export function route(address: Address, settings: Settings, profile: Profile): R
   const { suffix, ...peers } = placeThread(address, profile);
   const channel = fold(address.channel) || 'unknown';
   const arrival: Incoming = { ...address, ...peers, channel, account: normaliseAccount(address.accountId) };
-  const detail = `${arrival.chatType} ${channel}:${arrival.peer} on account ${arrival.account}`;
+  const detail = t`${arrival.chatType} ${channel}:${arrival.peer} on account ${arrival.account}`;
   const steps: RouteStep[] = [{ name: 'peer', detail }];
   const router = { settings, profile, steps };
 
@@ -128,10 +129,10 @@ export function route(address: Address, settings: Settings, profile: Profile): R
   const { globalScope } = profile.routing;
   const isGlobal = settings.session?.scope === 'global';
   const merged = (what: string): Route => {
-    steps.push({ name: 'global', detail: `scope global: ${what} becomes "global"`, setting: 'session.scope' });
+    steps.push({ name: 'global', detail: t`scope global: ${what} becomes "global"`, setting: 'session.scope' });
     return { agentId, sessionKey: 'global', steps };
   };
-  if (isGlobal && globalScope === 'everything') return merged('every chat');
+  if (isGlobal && globalScope === 'everything') return merged(t`every chat`);
 
   let chat: string | undefined;
   const boundScope = match?.binding.session?.dmScope;
@@ -141,12 +142,12 @@ export function route(address: Address, settings: Settings, profile: Profile): R
   else if (boundScope) chat = directChat(arrival, boundScope, `${match?.setting}.session.dmScope`, router);
   else chat = directChat(arrival, dmScopeOf(settings, profile), 'session.dmScope', router);
 
-  if (!chat && !suffix && isGlobal && globalScope === 'main') return merged('the main session');
-  if (suffix) steps.push({ name: 'thread', detail: `thread ${address.threadId} has its own session` });
+  if (!chat && !suffix && isGlobal && globalScope === 'main') return merged(t`the main session`);
+  if (suffix) steps.push({ name: 'thread', detail: t`thread ${address.threadId} has its own session` });
   const unmerged = { session: { ...settings.session, scope: undefined } };
   const base = chat ? `agent:${agentId}:${chat}` : mainKey(agentId, unmerged, profile);
   const namesPeer = chat !== undefined && !steps.some(({ name }) => name === 'link');
   const twin = namesPeer ? address.twin : undefined;
-  if (twin) steps.push({ name: 'peer', detail: 'an id that differs only in case has the usual key' });
+  if (twin) steps.push({ name: 'peer', detail: t`an id that differs only in case has the usual key` });
   return { agentId, sessionKey: base + fold(suffix) + (twin ?? ''), namesPeer, steps };
 }

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { t } from '../model/language.ts';
 import { fold } from '../model/lenient.ts';
 import type { Row } from '../model/session.ts';
 import { kindOf, restOfKey } from './keys.ts';
@@ -68,17 +69,17 @@ export function decideSend(
     needsPermission: decision === 'allow' && policy?.requirePermission === true,
   });
   const override = fold(row.sendPolicy);
-  if (override === 'deny') return decide('deny', "the session's own sendPolicy is deny (/send off)");
+  if (override === 'deny') return decide('deny', t`the session's own sendPolicy is deny (/send off)`);
   const kind = kindOf(key, row);
   if (policy?.allowedTargets && !policy.allowedTargets.includes(kind)) {
-    return decide('deny', `${kind} sessions are not among the allowed targets`, '.allowedTargets');
+    return decide('deny', t`${kind} sessions are not among the allowed targets`, '.allowedTargets');
   }
-  if (override === 'allow') return decide('allow', "the session's own sendPolicy is allow (/send on)");
-  if (!policy) return decide('allow', 'no send policy is set');
+  if (override === 'allow') return decide('allow', t`the session's own sendPolicy is allow (/send on)`);
+  if (!policy) return decide('allow', t`no send policy is set`);
 
   const rest = fold(restOfKey(key.trim()));
   const shapes = profile.send.parsesKeyShapes ? shapesOf(rest) : [guessShape(rest)];
-  if (shapes.length > 1) return decide('deny', 'the key can be read in two ways, which any session.sendPolicy denies');
+  if (shapes.length > 1) return decide('deny', t`the key can be read in two ways, which any session.sendPolicy denies`);
   const channel = channelOfRow(row, profile) || shapes[0]?.channel;
   const chatType = chatTypeNamed(fold(row.chatType)) ?? shapes[0]?.chatType;
 
@@ -91,6 +92,6 @@ export function decideSend(
     return holds ? [{ action, index }] : [];
   });
   const rule = matching.find(({ action }) => action === 'deny') ?? matching[0];
-  if (rule) return decide(rule.action, `rule ${rule.index + 1} matches`, `.rules.${rule.index}`);
-  return decide(policy.default ?? 'allow', 'no rule matches', policy.default && '.default');
+  if (rule) return decide(rule.action, t`rule ${rule.index + 1} matches`, `.rules.${rule.index}`);
+  return decide(policy.default ?? 'allow', t`no rule matches`, policy.default && '.default');
 }

@@ -1,5 +1,6 @@
 import type { Settings } from '../config/schema.ts';
 import { BadInput } from '../model/errors.ts';
+import { t } from '../model/language.ts';
 import { fold, own } from '../model/lenient.ts';
 import { DROP_POLICIES, QUEUE_MODES } from '../model/queue.ts';
 import type { Row } from '../model/session.ts';
@@ -30,13 +31,13 @@ const NO_QUEUE_OVERRIDES = {
 };
 const SEND_WORDS = { on: 'allow', allow: 'allow', off: 'deny', deny: 'deny', inherit: undefined };
 
-const RESET_DETAIL = 'start a new transcript; the rest of the line is sent to it';
+const RESET_DETAIL = t`start a new transcript; the rest of the line is sent to it`;
 const OFFERED: readonly OfferedCommand[] = [
-  { value: '/compact', detail: 'summarise older turns; the rest of the line guides the summary' },
-  { value: '/status', detail: 'model, tokens and queue' },
-  { value: '/stop', detail: 'abort the running turn' },
-  { value: '/queue', detail: 'collect, steer, followup, steer-backlog or interrupt; debounce:2s cap:5 drop:old' },
-  { value: '/send', detail: 'on, off or inherit' },
+  { value: '/compact', detail: t`summarise older turns; the rest of the line guides the summary` },
+  { value: '/status', detail: t`model, tokens and queue` },
+  { value: '/stop', detail: t`abort the running turn` },
+  { value: '/queue', detail: t`collect, steer, followup, steer-backlog or interrupt; debounce:2s cap:5 drop:old` },
+  { value: '/send', detail: t`on, off or inherit` },
 ];
 const OFFERED_WITH_ARGUMENTS: readonly OfferedCommand[] = [
   ...['on', 'off', 'inherit'].map((word) => `/send ${word}`),
@@ -59,26 +60,26 @@ function queueOption(word: string): Overrides | undefined {
 
 const mistaken = (name: 'queue' | 'send', word: string, hint: string): SlashCommand => ({
   name,
-  mistake: new BadInput('bad-command', `/${name} does not know "${word}".`, hint),
+  mistake: new BadInput('bad-command', t`/${name} does not know "${word}".`, hint),
 });
 
 function queueCommand(rest: string): SlashCommand {
   const words = fold(rest).split(/\s+/).filter(Boolean);
   const unknown = words.find((word) => !queueOption(word));
   if (unknown !== undefined) {
-    const hint = `It takes ${QUEUE_MODES.join(', ')} or default, and debounce:2s cap:5 drop:${DROP_POLICIES.join('|')}.`;
+    const hint = t`It takes ${QUEUE_MODES.join(', ')} or default, and debounce:2s cap:5 drop:${DROP_POLICIES.join('|')}.`;
     return mistaken('queue', unknown, hint);
   }
   return {
     name: 'queue',
     patch: words.length > 0 ? Object.assign({}, ...words.map(queueOption)) : undefined,
-    warning: words.includes('queue') ? '"queue" is a retired spelling of "steer".' : undefined,
+    warning: words.includes('queue') ? t`"queue" is a retired spelling of "steer".` : undefined,
   };
 }
 
 function sendCommand(rest: string): SlashCommand {
   if (rest === '') return { name: 'send' };
-  if (!Object.hasOwn(SEND_WORDS, fold(rest))) return mistaken('send', rest, 'It takes on, off or inherit.');
+  if (!Object.hasOwn(SEND_WORDS, fold(rest))) return mistaken('send', rest, t`It takes on, off or inherit.`);
   return { name: 'send', patch: { sendPolicy: own(SEND_WORDS, fold(rest)) } };
 }
 

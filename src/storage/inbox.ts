@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Inbox, inboxSchema } from '../model/inbox.ts';
+import { t } from '../model/language.ts';
 import { unlessMissing } from '../model/paths.ts';
 import { namesIn } from './files.ts';
 import { type LockInfo, readLock } from './locks.ts';
@@ -20,7 +21,7 @@ export const isSuspended = (lease: LockInfo | undefined): boolean =>
 export const isAttended = (lease: LockInfo | undefined): boolean => lease?.ownerAlive === true && !isSuspended(lease);
 
 export const standstillOf = ({ isStopped, isCertain }: LockInfo): string =>
-  isStopped ? 'is suspended' : isCertain ? 'stands still' : 'is suspended or gone';
+  isStopped ? t`is suspended` : isCertain ? t`stands still` : t`is suspended or gone`;
 
 export function readInbox(file: string): Inbox | 'damaged' | undefined {
   const text = unlessMissing(() => fs.readFileSync(file, 'utf8'));

@@ -7,6 +7,7 @@ import { applyOverlays, type Overlay } from '../config/overlay.ts';
 import { toNode } from '../config/tree.ts';
 import { NotFound, Refusal } from '../model/errors.ts';
 import type { Finding } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { parseRules } from '../model/release.ts';
 import type { Served } from '../model/served.ts';
 import type { Session } from '../model/session.ts';
@@ -75,7 +76,7 @@ export const missingStore = (file: string, message: string): Finding => ({
   code: 'missing-store',
   severity: 'error',
   message,
-  fix: 'Put it back, or restore it from a backup. Until then, every chat starts afresh.',
+  fix: t`Put it back, or restore it from a backup. Until then, every chat starts afresh.`,
   file,
 });
 
@@ -90,7 +91,7 @@ function vanishedStores(previous: Installation | undefined, sources: readonly Se
   ];
   return stores
     .filter((store) => !fs.existsSync(store) && !sources.some(({ tables }) => tables?.replaces === store))
-    .map((store) => missingStore(store, `${store} has vanished, and its sessions with it.`));
+    .map((store) => missingStore(store, t`${store} has vanished, and its sessions with it.`));
 }
 
 /** Given the `previous` look, rereads only what changed, and returns that same object if nothing did. */
@@ -167,10 +168,10 @@ export function closeInstallation({ sources }: Installation): void {
   for (const source of sources) source.close();
 }
 
-export const NO_FILES_HINT = "Run clawscope on the gateway's machine, or on a copy with --state-dir.";
+export const NO_FILES_HINT = t`Run clawscope on the gateway's machine, or on a copy with --state-dir.`;
 
 export const whyNoFiles = ({ can }: Installation): string | undefined =>
-  can.readFiles ? undefined : "This needs the state directory's files, and clawscope has only the gateway's API.";
+  can.readFiles ? undefined : t`This needs the state directory's files, and clawscope has only the gateway's API.`;
 
 export function requireFiles(installation: Installation): void {
   const reason = whyNoFiles(installation);
@@ -188,7 +189,7 @@ export function chosenAgent({ options, config, profile }: Installation): string 
 export function sourceOf({ sources }: Installation, session: Session): SessionSource {
   const source = sources.find(({ location }) => location === session.store);
   if (source) return source;
-  throw new NotFound('store-gone', `${session.store} is no longer one of the stores.`, 'Check session.store.');
+  throw new NotFound('store-gone', t`${session.store} is no longer one of the stores.`, t`Check session.store.`);
 }
 
 export const transcriptOf = (installation: Installation, session: Session): Transcript =>

@@ -1,5 +1,6 @@
 import { isGarbled } from '../model/encoding.ts';
 import { parseLine, type StoredLine } from '../model/entry.ts';
+import { t } from '../model/language.ts';
 import { inMib, LIMITS } from '../model/limits.ts';
 import type { Transcript } from '../model/source.ts';
 import { breathe, type Job } from '../model/time.ts';
@@ -8,7 +9,7 @@ import { decode, NEWLINE } from './files.ts';
 export const oversizedLine = (position: number): StoredLine => ({
   position,
   text: '',
-  damage: `is over the limit of ${inMib(LIMITS.transcriptLineBytes)}`,
+  damage: t`is over the limit of ${inMib(LIMITS.transcriptLineBytes)}`,
 });
 
 export function storedLine(bytes: Buffer, position: number): StoredLine {

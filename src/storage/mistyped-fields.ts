@@ -1,4 +1,5 @@
 import type { Finding } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { isRecord } from '../model/lenient.ts';
 import type { Session } from '../model/session.ts';
 
@@ -10,14 +11,14 @@ export function mistypedFields(stored: unknown, { key, store, row }: Session): F
   const fields = Object.entries(stored).filter(([name, value]) => typeof value !== 'object' && value !== row[name]);
   if (fields.length === 0) return undefined;
   const described = fields.map(([name, value]) => {
-    const shown = `${value}`.length > LONGEST_SHOWN ? 'a long text' : JSON.stringify(value);
-    return `${name} is ${shown}, which is ${row[name] === undefined ? 'ignored' : `read as ${row[name]}`}`;
+    const shown = `${value}`.length > LONGEST_SHOWN ? t`a long text` : JSON.stringify(value);
+    return t`${name} is ${shown}, which is ${row[name] === undefined ? t`ignored` : t`read as ${row[name]}`}`;
   });
   return {
     code: 'mistyped-field',
     severity: 'warning',
-    message: `In the row of ${key}, ${described.join('; ')}.`,
-    fix: 'While nothing is writing, correct the row: numbers go without quotes, and times are milliseconds since 1970.',
+    message: t`In the row of ${key}, ${described.join('; ')}.`,
+    fix: t`While nothing is writing, correct the row: numbers go without quotes, and times are milliseconds since 1970.`,
     file: store,
     sessionKey: key,
   };

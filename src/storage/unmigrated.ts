@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import type { Finding } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { counted } from '../model/numbers.ts';
 import { isAtLeast } from '../model/release.ts';
 import type { Listing, SessionSource } from '../model/source.ts';
@@ -35,8 +36,8 @@ export async function findUnmigrated(
     {
       code: 'unmigrated-store',
       severity: 'error',
-      message: `The upgrade left ${counted(left.length, 'session')} of agent ${source.agentId} in ${store.location}, not imported into its database. The gateway will not start until then. The history is not lost.`,
-      fix: 'With the gateway stopped, run: openclaw doctor --session-sqlite import --session-sqlite-all-agents',
+      message: t`The upgrade left ${counted(left.length, 'session')} of agent ${source.agentId} in ${store.location}, not imported into its database. The gateway will not start until then. The history is not lost.`,
+      fix: t`With the gateway stopped, run: openclaw doctor --session-sqlite import --session-sqlite-all-agents`,
       file: store.location,
     },
   ];

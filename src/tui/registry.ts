@@ -1,3 +1,4 @@
+import { t } from '../model/language.ts';
 import { whyNoFiles } from '../storage/installation.ts';
 import { PAGE_ACTIONS } from './components/text-page.tsx';
 import { MOTIONS } from './components/use-motions.ts';
@@ -39,12 +40,12 @@ export const PANES: readonly PaneDefinition[] = [
 ];
 
 const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
-  { id: 'palette', keys: [':'], label: 'Run a command by name', hint: 'command', run: openPalette },
-  { id: 'help', keys: ['?'], label: 'Help', hint: 'help', run: (scope) => showHelp(scope, GLOBAL_GROUPS, PANES) },
+  { id: 'palette', keys: [':'], label: t`Run a command by name`, hint: t`command`, run: openPalette },
+  { id: 'help', keys: ['?'], label: t`Help`, hint: t`help`, run: (scope) => showHelp(scope, GLOBAL_GROUPS, PANES) },
   {
     id: 'redraw',
     keys: ['ctrl+l'],
-    label: 'Draw the screen again',
+    label: t`Draw the screen again`,
     run: ({ suspendTerminal }) => suspendTerminal(() => {}),
   },
   SWITCH_INSTALLATION,
@@ -52,16 +53,16 @@ const PROGRAM_ACTIONS: readonly Action<AppScope>[] = [
     id: 'suspend',
     keys: ['ctrl+z'],
     keyInDialogs: 'ctrl+z',
-    label: 'Go to the shell, until fg',
-    disabledReason: ({ shell }) => (shell.terminal.suspend ? undefined : 'This system has no job control.'),
+    label: t`Go to the shell, until fg`,
+    disabledReason: ({ shell }) => (shell.terminal.suspend ? undefined : t`This system has no job control.`),
     run: ({ shell, suspendTerminal }) => shell.terminal.suspend && suspendTerminal(shell.terminal.suspend),
   },
   {
     id: 'quit',
     keys: ['q', 'ctrl+c'],
     keyInDialogs: 'ctrl+c',
-    label: 'Quit',
-    hint: 'quit',
+    label: t`Quit`,
+    hint: t`quit`,
     isDestructive: true,
     run: quit,
   },
@@ -75,17 +76,17 @@ const FILE_ACTIONS = [OPEN_MEMORY, ...SHARE_ACTIONS].map(
 );
 
 const APP_GROUPS: readonly KeyGroup<AppScope>[] = [
-  { title: 'Control', actions: CONTROL_ACTIONS },
+  { title: t`Control`, actions: CONTROL_ACTIONS },
   {
-    title: 'Inspect',
+    title: t`Inspect`,
     actions: [NEXT_PROBLEM, OPEN_DESCRIBE, ...INSPECT_ACTIONS, OPEN_SEARCH, OPEN_USAGE, ...FILE_ACTIONS],
   },
-  { title: 'Everywhere', actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
+  { title: t`Everywhere`, actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
 ];
 
 export const GLOBAL_ACTIONS: readonly Action<AppScope>[] = APP_GROUPS.flatMap(({ actions }) => actions);
 
-export const GLOBAL_GROUPS: readonly KeyGroup[] = [...APP_GROUPS, { title: 'Move', actions: MOTIONS }];
+export const GLOBAL_GROUPS: readonly KeyGroup[] = [...APP_GROUPS, { title: t`Move`, actions: MOTIONS }];
 
 export const KEY_GROUPS: readonly KeyGroup[] = [
   ...GLOBAL_GROUPS,
@@ -96,5 +97,5 @@ export const KEY_GROUPS: readonly KeyGroup[] = [
   ADVICE_KEYS,
   ALL_ROUTES_KEYS,
   DESCRIBE_KEYS,
-  { title: 'Raw JSON and help', actions: PAGE_ACTIONS },
+  { title: t`Raw JSON and help`, actions: PAGE_ACTIONS },
 ];

@@ -1,6 +1,7 @@
 import { type ReactElement, useEffect, useState } from 'react';
 import { KEYS, WRONGLY_LINKED } from '../demo/cast.ts';
 import type { Demo } from '../demo/demo.ts';
+import { t } from '../model/language.ts';
 import { spread } from '../view/layout.ts';
 import { inTone, line } from '../view/line.ts';
 import { Lines } from './components/lines.tsx';
@@ -22,33 +23,33 @@ interface Stop {
 
 const STOPS: readonly Stop[] = [
   {
-    caption: 'Watch a session live. 1 lists them all.',
+    caption: t`Watch a session live. 1 lists them all.`,
     sessionKey: KEYS.support,
     pane: 'history',
     plays: (demo) => demo.playQuestion(),
   },
   {
-    caption: 'What pruning would cut. p compares, $ prices it.',
+    caption: t`What pruning would cut. p compares, $ prices it.`,
     sessionKey: KEYS.incident,
     pane: 'context',
     runs: ['undo', 'pruning'],
   },
-  { caption: "Why did Alice get Bob's figures? One config line.", sessionKey: KEYS.mixedUp, pane: 'routes' },
+  { caption: t`Why did Alice get Bob's figures? One config line.`, sessionKey: KEYS.mixedUp, pane: 'routes' },
   {
-    caption: 'Messages that arrive during a turn wait here.',
+    caption: t`Messages that arrive during a turn wait here.`,
     sessionKey: KEYS.release,
     pane: 'queue',
     plays: (demo) => demo.playBurst(),
   },
   {
-    caption: 'Every write says what it keeps. Then try i, and X.',
+    caption: t`Every write says what it keeps. Then try i, and X.`,
     sessionKey: KEYS.rightlyLinked,
     pane: 'history',
     runs: ['compact'],
   },
-  { caption: 'The doctor names cause and fix. ? lists every key.', sessionKey: KEYS.mixedUp, pane: 'doctor' },
+  { caption: t`The doctor names cause and fix. ? lists every key.`, sessionKey: KEYS.mixedUp, pane: 'doctor' },
   {
-    caption: 'F cures a finding. Bob is not Alice: y ends the leak.',
+    caption: t`F cures a finding. Bob is not Alice: y ends the leak.`,
     sessionKey: KEYS.mixedUp,
     pane: 'doctor',
     plays: (_, shell) =>
@@ -58,11 +59,11 @@ const STOPS: readonly Stop[] = [
         [WRONGLY_LINKED],
       ),
   },
-  { caption: 'Next: q, then run clawscope on your own sessions.', sessionKey: KEYS.support, pane: 'sessions' },
+  { caption: t`Next: q, then run clawscope on your own sessions.`, sessionKey: KEYS.support, pane: 'sessions' },
 ];
 
 const ACTIONS: readonly Action<() => unknown>[] = [
-  { id: 'tour', keys: [' '], keyInDialogs: ' ', label: 'Next stop of the tour', run: (next) => next() },
+  { id: 'tour', keys: [' '], keyInDialogs: ' ', label: t`Next stop of the tour`, run: (next) => next() },
 ];
 
 /** The demo's permanent banner, and the walk through the product that it offers. It keeps the demo's traffic going. */
@@ -91,9 +92,9 @@ function Tour({ demo, greeting }: { demo: Demo; greeting?: string }): ReactEleme
   useActions(ACTIONS, next);
 
   const stop = STOPS[reached - 1];
-  const text = stop ? `${reached}/${STOPS.length} ${stop.caption}` : 'invented people, scripted replies';
-  const hint = isTyping ? 'esc: leave ' : stop ? 'space: next ' : 'space: a one-minute tour ';
-  return <Lines lines={[inTone(spread(line(` DEMO ${text}`), line(hint), width), 'banner')]} />;
+  const text = stop ? `${reached}/${STOPS.length} ${stop.caption}` : t`invented people, scripted replies`;
+  const hint = isTyping ? t`esc: leave ` : stop ? t`space: next ` : t`space: a one-minute tour `;
+  return <Lines lines={[inTone(spread(line(t` DEMO ${text}`), line(hint), width), 'banner')]} />;
 }
 
 export const tourOf = (demo: Demo, greeting?: string): ReactElement => <Tour demo={demo} greeting={greeting} />;

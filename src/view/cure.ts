@@ -5,6 +5,7 @@ import { groupedBy } from '../model/collections.ts';
 import type { CureStep } from '../model/cure.ts';
 import type { Failure } from '../model/errors.ts';
 import { type Finding, faultOf } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { sessionsLine } from './findings.ts';
 import { shortPlace } from './format.ts';
 import { faint, joined, type Line, line, plainText, span, strong, textLines } from './line.ts';
@@ -12,17 +13,18 @@ import { whom } from './people.ts';
 import { effectLines } from './proposal.ts';
 
 export function stepTitle(step: CureStep): string {
-  if (step.action === 'configure') return `Change ${step.changes.map((change) => change.path.join('.')).join(' and ')}`;
-  if (step.action === 'unlock') return `Move ${path.basename(step.file)} aside`;
-  if (step.action === 'rebuild') return `Rebuild ${step.store}`;
+  if (step.action === 'configure')
+    return t`Change ${step.changes.map((change) => change.path.join('.')).join(' and ')}`;
+  if (step.action === 'unlock') return t`Move ${path.basename(step.file)} aside`;
+  if (step.action === 'rebuild') return t`Rebuild ${step.store}`;
   const key = whom(step.target);
   return {
-    reset: `Reset ${key}`,
-    rewind: `Rewind ${key} to its last good turn`,
-    undo: `Undo in ${key}`,
-    repair: `Repair the transcript of ${key}`,
-    'unpin-model': `Put ${key} back on the config's model`,
-    'set-notes-aside': `Set the memory notes of ${key} aside`,
+    reset: t`Reset ${key}`,
+    rewind: t`Rewind ${key} to its last good turn`,
+    undo: t`Undo in ${key}`,
+    repair: t`Repair the transcript of ${key}`,
+    'unpin-model': t`Put ${key} back on the config's model`,
+    'set-notes-aside': t`Set the memory notes of ${key} aside`,
   }[step.action];
 }
 
@@ -41,7 +43,7 @@ const failureLines = ({ message, hint }: Failure): Line[] => [
 
 const routeLines = (attempts: readonly Attempt[]): Line[] =>
   [...new Set(attempts.flatMap(({ proposal }) => proposal?.route ?? []))].map((route) =>
-    line(`It goes through ${route}.`),
+    line(t`It goes through ${route}.`),
   );
 
 const afterwardsLines = (fixes: readonly PlannedCure[]): Line[] =>
@@ -51,7 +53,7 @@ const afterwardsLines = (fixes: readonly PlannedCure[]): Line[] =>
 
 /** What the operator reads before answering. None of these lines is wrapped. */
 export const planLines = ({ fixes, steps }: CurePlan): Line[] => [
-  ...fixes.map(({ finding }) => line(faint('For '), faultLine(finding))),
+  ...fixes.map(({ finding }) => line(faint(t`For `), faultLine(finding))),
   ...steps.flatMap(({ write, proposal, failure }, index) => [
     line(strong(`${index + 1}. ${stepTitle(write)}`)),
     ...indented(proposal ? effectLines(proposal) : failure ? failureLines(failure) : []),
@@ -64,7 +66,7 @@ export const planLines = ({ fixes, steps }: CurePlan): Line[] => [
 export const planPoints = ({ fixes, steps }: CurePlan): { points: string[]; diff: string[] } => ({
   diff: steps.flatMap(({ proposal }) => proposal?.diff ?? []),
   points: [
-    ...steps.map(({ write, proposal }) => [`${stepTitle(write)}.`, ...(proposal?.effects ?? [])].join(' ')),
+    ...steps.map(({ write, proposal }) => [t`${stepTitle(write)}.`, ...(proposal?.effects ?? [])].join(' ')),
     ...[...routeLines(steps), ...afterwardsLines(fixes)].map(plainText),
   ],
 });
@@ -74,16 +76,16 @@ const mark = (isGood: boolean): Line => line(isGood ? span('✓ ', 'good') : spa
 function attemptLines(title: string, { result, failure }: Attempt): Line[] {
   const told = failure
     ? failureLines(failure)
-    : textLines(result ? (result.note ?? '') : 'Not taken, as an earlier step failed.', 'faint');
+    : textLines(result ? (result.note ?? '') : t`Not taken, as an earlier step failed.`, 'faint');
   const doubt = result?.doubt ? textLines(result.doubt, 'warn') : [];
   return [line(mark(result !== undefined), title), ...indented([...told, ...doubt])];
 }
 
 function verdictLine({ finding, steps, done }: PlannedCure): Line {
-  if (done) return line(mark(true), 'A second look no longer finds ', faultLine(finding));
+  if (done) return line(mark(true), t`A second look no longer finds `, faultLine(finding));
   return steps.some(({ result }) => result?.doubt)
-    ? line(span('? ', 'warn'), 'Not known to be cured: ', faultLine(finding))
-    : line(mark(false), 'Not cured: ', faultLine(finding));
+    ? line(span('? ', 'warn'), t`Not known to be cured: `, faultLine(finding))
+    : line(mark(false), t`Not cured: `, faultLine(finding));
 }
 
 export const curedLines = ({ fixes, steps }: CurePlan): Line[] => [
@@ -113,7 +115,7 @@ export function batchPoints(attempts: readonly Attempt[]): string[] {
   return [
     ...[...groups].flatMap(([effects, some]) =>
       effects === undefined
-        ? some.map((one) => `${keyOf(one)} is left out: ${one.failure?.message}`)
+        ? some.map((one) => t`${keyOf(one)} is left out: ${one.failure?.message}`)
         : [...some.map(keyOf), effects],
     ),
     ...routeLines(attempts).map(plainText),

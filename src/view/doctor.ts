@@ -1,6 +1,7 @@
 import type { Coverage } from '../doctor/coverage.ts';
 import { groupedBy } from '../model/collections.ts';
-import type { Finding, Unchecked } from '../model/finding.ts';
+import type { Finding, Severity, Unchecked } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { listed } from '../model/numbers.ts';
 import { findingLines, severityMark } from './findings.ts';
 import { counted, grouped, shortKey, shortPlace } from './format.ts';
@@ -10,22 +11,26 @@ import { whom } from './people.ts';
 
 const MOST_OF_A_CODE = 10;
 const MEASURED_ROWS = 200;
-const NOUNS = { error: 'error', warning: 'warning', info: 'note' } as const;
+const COUNTS: Record<Severity, (count: number) => string> = {
+  error: (count) => counted(count, 'error'),
+  warning: (count) => counted(count, 'warning'),
+  info: (count) => counted(count, 'note'),
+};
 
 /** `2 errors, 1 warning` */
 export function findingCounts(findings: readonly Finding[]): string {
-  const groups = groupedBy(findings, ({ severity }) => NOUNS[severity]);
-  return [...groups].map(([noun, { length }]) => counted(length, noun)).join(', ') || 'nothing wrong';
+  const groups = groupedBy(findings, ({ severity }) => severity);
+  return [...groups].map(([severity, { length }]) => COUNTS[severity](length)).join(', ') || t`nothing wrong`;
 }
 
 export const uncheckedLines = (unchecked: readonly Unchecked[], width: number): Line[] =>
   unchecked.flatMap(({ what, why }) =>
-    hanging(line(faint('? ')), [line(`Not examined: ${what}. `, faint(why))], width),
+    hanging(line(faint('? ')), [line(t`Not examined: ${what}. `, faint(why))], width),
   );
 
 /** What was examined and with what result, then what was not. */
 export function coverageLines({ checked, unchecked }: Coverage, findings: readonly Finding[], width: number): Line[] {
-  const summary = `Examined ${listed(checked)}: ${findingCounts(findings)}.`;
+  const summary = t`Examined ${listed(checked)}: ${findingCounts(findings)}.`;
   return [
     ...wrap(line(span(summary, findings.length > 0 ? 'strong' : 'good')), width),
     ...uncheckedLines(
@@ -47,7 +52,7 @@ export function doctorLines(
     const more = kind.length - MOST_OF_A_CODE;
     return [
       ...kind.slice(0, MOST_OF_A_CODE).map((finding) => findingLines(finding, width)),
-      ...(more > 0 ? [[line(faint(`… and ${grouped(more)} more ${kind[0]?.code}; --json lists them all`))]] : []),
+      ...(more > 0 ? [[line(faint(t`… and ${grouped(more)} more ${kind[0]?.code}; --json lists them all`))]] : []),
     ];
   });
   return [
@@ -85,5 +90,5 @@ export function findingText({ severity, code, sessionKey, names, file, line: num
     sessionKey && whom({ key: sessionKey, name: names?.[sessionKey] }),
     file && `${file}${number ? `:${number}` : ''}`,
   ];
-  return `${heading.filter(Boolean).join(' ')}\n${message}\nfix: ${fix}`;
+  return t`${heading.filter(Boolean).join(' ')}\n${message}\nfix: ${fix}`;
 }

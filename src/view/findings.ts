@@ -1,5 +1,6 @@
 import type { Finding, Severity } from '../model/finding.ts';
 import { sessionsOf } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { listed } from '../model/numbers.ts';
 import { shortKey, shortPlace } from './format.ts';
 import { hanging } from './layout.ts';
@@ -15,7 +16,7 @@ export const briefLines = ({ severity, message }: Finding, width: number): Line[
 function cureLines({ cure, code }: Finding): Line[] {
   if (!cure) return [];
   const command = cure.question ? 'clawscope fix --unlink CHANNEL:ID' : `clawscope fix --code ${code}`;
-  return [line(span(command, 'code'), ' plans a cure and asks. By hand:')];
+  return [line(span(command, 'code'), t` plans a cure and asks. By hand:`)];
 }
 
 /** Whose sessions it is about. One alone has its key beside the name. */
@@ -36,13 +37,13 @@ export function findingLines(finding: Finding, width: number): Line[] {
   const heading = joined([
     strong(code),
     sessionKey && sessionsLine(finding),
-    finding.dismissed && faint('dismissed'),
+    finding.dismissed && faint(t`dismissed`),
     file && faint(shortPlace({ ...finding, file })),
   ]);
   return [
     ...hanging(line(severityMark(severity), ' '), [heading, ...textLines(message)], width),
     ...hanging(
-      line(faint('  fix: ')),
+      line(faint(t`  fix: `)),
       [...cureLines(finding), ...textLines(fix), ...(snippet ? textLines(snippet, 'code') : [])],
       width,
     ),

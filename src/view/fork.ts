@@ -1,4 +1,5 @@
 import type { Fork } from '../control/fork.ts';
+import { t } from '../model/language.ts';
 import { counted } from '../model/numbers.ts';
 import { faint, type Line, line, span } from './line.ts';
 import { firstSkipped } from './search.ts';
@@ -7,8 +8,8 @@ const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 export const forkLines = ({ stateDir, sessionKey, keyVariable, messages, skipped }: Fork): Line[] => [
-  line(`Copied ${counted(messages, 'message')} of ${sessionKey} into a sandbox. Open it with:`),
+  line(t`Copied ${counted(messages, 'message')} of ${sessionKey} into a sandbox. Open it with:`),
   line('  ', span(`clawscope --state-dir ${shellWord(stateDir)}`, 'code')),
-  [faint(`No key, chat route or workspace file was copied. If the model needs a key, set ${keyVariable}.`)],
+  [faint(t`No key, chat route or workspace file was copied. If the model needs a key, set ${keyVariable}.`)],
   ...firstSkipped(skipped),
 ];

@@ -1,6 +1,7 @@
 import type { Access } from '../control/access.ts';
 import { placeOfInstallation } from '../inspect/status/installations.ts';
 import type { Health } from '../model/health.ts';
+import { t } from '../model/language.ts';
 import type { Installation } from '../storage/installation.ts';
 import { healthLine, healthLines } from './health.ts';
 import { clip, lastColumns } from './layout.ts';
@@ -19,16 +20,16 @@ const CUTS = [
 ] as const;
 
 function titleOf({ detection, profile, options }: Installation, place: string, cut: number): Line {
-  const release = options.rules ? `as OpenClaw ${profile.name}` : `OpenClaw ${detection.release ?? profile.name}`;
-  const runsOn = profile.name === 'native' ? 'built-in engine' : release;
+  const release = options.rules ? t`as OpenClaw ${profile.name}` : `OpenClaw ${detection.release ?? profile.name}`;
+  const runsOn = profile.name === 'native' ? t`built-in engine` : release;
   const whatIf = options.overlays?.length ? span('--set', 'warn') : undefined;
   const facts = joined([place, cut < 3 && runsOn, whatIf]);
   return cut < 1 ? line(strong('clawscope'), '  ', facts) : facts;
 }
 
 export function accessBadge({ via }: Access): Line {
-  if (via === 'none') return line(span('read-only ○', 'warn'));
-  return line(faint(via === 'gateway' ? 'sends via gateway' : 'sends directly'), span(' ●', 'good'));
+  if (via === 'none') return line(span(t`read-only ○`, 'warn'));
+  return line(faint(via === 'gateway' ? t`sends via gateway` : t`sends directly`), span(' ●', 'good'));
 }
 
 /** Which installation this is, and how it is doing, in one line of at most `width`. */

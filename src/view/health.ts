@@ -1,5 +1,7 @@
 import { type ChannelHealth, channelName, type GatewayHealth, type Health, isChannelDown } from '../model/health.ts';
+import { t } from '../model/language.ts';
 import { counted, dollars } from '../model/numbers.ts';
+import { termFor } from '../model/terms.ts';
 import { roughDuration } from '../model/time.ts';
 import { clip } from './layout.ts';
 import { faint, inTone, joined, type Line, line, type Span, span, widthOf } from './line.ts';
@@ -7,27 +9,27 @@ import { faint, inTone, joined, type Line, line, type Span, span, widthOf } from
 const age = (since: number | undefined, now: number): string =>
   since === undefined ? '' : ` ${roughDuration(now - since)}`;
 
-export const staleMark = (readAt: number, now: number): Span => span(`(stale${age(readAt, now)})`, 'warn');
+export const staleMark = (readAt: number, now: number): Span => span(t`(stale${age(readAt, now)})`, 'warn');
 
 function gatewayPart({ state, since, wasUp, deadPid }: GatewayHealth, now: number, isBrief: boolean): Line {
   const time = isBrief ? '' : age(since, now);
-  if (state === 'up') return line('gateway ', span('●', 'good'), faint(time));
-  if (state === 'connecting') return line(span('gateway ◌ connecting', 'warn'));
-  if (state === 'unasked') return line(span('gateway ? no access', 'warn'));
-  if (state === 'silent') return line(span(`gateway ✗ silent${time}`, 'bad'));
-  return line(wasUp || deadPid ? span(`gateway ✗ down${time}`, 'bad') : span('gateway ✗ not running', 'warn'));
+  if (state === 'up') return line(t`gateway `, span('●', 'good'), faint(time));
+  if (state === 'connecting') return line(span(t`gateway ◌ connecting`, 'warn'));
+  if (state === 'unasked') return line(span(t`gateway ? no access`, 'warn'));
+  if (state === 'silent') return line(span(t`gateway ✗ silent${time}`, 'bad'));
+  return line(wasUp || deadPid ? span(t`gateway ✗ down${time}`, 'bad') : span(t`gateway ✗ not running`, 'warn'));
 }
 
 function channelPart(channel: ChannelHealth, now: number): Line {
   const { state, since } = channel;
   if (state === 'up') return line(`${channelName(channel)} `, span('●', 'good'));
   if (state === 'starting') return line(span(`${channelName(channel)} ◌`, 'warn'));
-  return line(span(`${channelName(channel)} ✗ ${state}${age(since, now)}`, 'bad'));
+  return line(span(`${channelName(channel)} ✗ ${termFor(state)}${age(since, now)}`, 'bad'));
 }
 
 /** From the fullest to the shortest way of saying it. What is down is the last to go. */
 function channelParts({ channels, channelDoubt, state }: GatewayHealth, now: number): Line[] {
-  if (!channels) return state === 'up' ? [line(span('channels ?', 'warn'))] : [[]];
+  if (!channels) return state === 'up' ? [line(span(t`channels ?`, 'warn'))] : [[]];
   const down = channels.filter(isChannelDown);
   const named = (some: ChannelHealth[]): Line => joined(some.map((one) => channelPart(one, now)));
   const which = down.length > 1 ? counted(down.length, 'channel') : down.map(channelName).join();
@@ -40,7 +42,7 @@ function channelParts({ channels, channelDoubt, state }: GatewayHealth, now: num
 
 export function spentText({ dollars: amount, isPartial, isListPrice }: NonNullable<Health['spentToday']>): string {
   const sum = `${isPartial ? '≥' : ''}${dollars(amount)}`;
-  return isListPrice ? `today ${sum} at list price` : `today ${sum}`;
+  return isListPrice ? t`today ${sum} at list price` : t`today ${sum}`;
 }
 
 /** `gateway ● 3h · telegram ✗ stopped 4m · 2 failing · today $3.10`, then ever shorter, with the good news going first. */
@@ -48,8 +50,8 @@ export function healthLines({ gateway, failing, approvals, spentToday }: Health,
   const [all = [], down = all, count = down] = gateway ? channelParts(gateway, now) : [];
   const [full, brief] = [false, true].map((isBrief) => (gateway ? gatewayPart(gateway, now, isBrief) : []));
   const failed = joined([
-    !!failing && span(`${failing} failing`, 'bad'),
-    !!approvals && span(`${approvals} to approve`, 'warn'),
+    !!failing && span(t`${failing} failing`, 'bad'),
+    !!approvals && span(t`${approvals} to approve`, 'warn'),
   ]);
   const spent = line(spentToday && spentText(spentToday));
   return [

@@ -4,6 +4,7 @@ import type { ItemMarks } from '../inspect/history/marks.ts';
 import { NOT_UTF8 } from '../model/encoding.ts';
 import type { Fate } from '../model/fate.ts';
 import { isJump } from '../model/jump.ts';
+import { t } from '../model/language.ts';
 import { isRecord } from '../model/lenient.ts';
 import { type Block, blocksOf, isFailedResult, type Message, textOf } from '../model/message.ts';
 import { NEWER_LINE } from '../model/newer.ts';
@@ -11,6 +12,7 @@ import { plainError } from '../model/provider-error.ts';
 import type { Activity, WaitingMessage } from '../model/queue.ts';
 import { redactedEnd, redactedStart } from '../model/secrets.ts';
 import type { Sight, Sighting } from '../model/sighting.ts';
+import { termFor } from '../model/terms.ts';
 import { roughDuration } from '../model/time.ts';
 import { saysTooLittle } from '../rules/compaction.ts';
 import { isInjected, isSilent } from '../rules/turns/calls.ts';
@@ -52,12 +54,12 @@ export function speech(time: number | undefined, who: Line, body: (width: number
   const nameWidth = nameWidthAt(width);
   const label = line(fit(line(time !== undefined && faint(clockTime(time))), TIME_WIDTH), fit(who, nameWidth), ' ');
   const lines = body(Math.max(8, width - TIME_WIDTH - nameWidth - 1));
-  return hanging(label, lines.length > 0 ? lines : [line(faint('(empty)'))], width);
+  return hanging(label, lines.length > 0 ? lines : [line(faint(t`(empty)`))], width);
 }
 
 function limited(text: string, { mostChars }: ItemStyle, draw: (shown: string) => Line[]): Line[] {
   if (text.length <= mostChars) return draw(text);
-  const note = `… ${counted(text.length - mostChars, 'more character')}; an export has them`;
+  const note = t`… ${counted(text.length - mostChars, 'more character')}; an export has them`;
   return [...draw(redactedStart(text, mostChars)), line(faint(note))];
 }
 
@@ -73,7 +75,7 @@ function foldable(heading: Line, summary: string, full: string, style: ItemStyle
 }
 
 export function speakerLabel({ speaker, sender }: Utterance, width: number, sessionKey?: string): Line {
-  if (speaker !== 'person' && speaker !== 'unknown') return line(span(speaker, 'warn'));
+  if (speaker !== 'person' && speaker !== 'unknown') return line(span(termFor(speaker), 'warn'));
   return personLabel(sender ?? {}, sessionKey, nameWidthAt(width));
 }
 
@@ -84,8 +86,8 @@ const attachments = (message: Message): Line[] =>
 
 const outcomeOf = (result: Message): Line =>
   line(
-    isFailedResult(result) ? span('✗ failed', 'bad') : faint('✓'),
-    faint(` ${compact(textOf(result.content).length)} chars`),
+    isFailedResult(result) ? span(t`✗ failed`, 'bad') : faint('✓'),
+    faint(t` ${compact(textOf(result.content).length)} chars`),
     ...attachments(result).map((one) => line(' ', one)),
   );
 
@@ -93,7 +95,7 @@ const outcomeOf = (result: Message): Line =>
 function callLines(block: Block, result: Message | undefined, style: ItemStyle, width: number): Line[] {
   const values = isRecord(block.arguments) ? Object.values(block.arguments) : [block.arguments];
   const summary = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value))).join(' ');
-  const [name, full] = [line(span(block.name ?? 'tool', 'accent')), JSON.stringify(block.arguments ?? {}, null, 2)];
+  const [name, full] = [line(span(block.name ?? t`tool`, 'accent')), JSON.stringify(block.arguments ?? {}, null, 2)];
   if (!result) return foldable(name, summary, full, style, width);
   const tag = style.tags?.get(result) ?? [];
   if (tag.length > 0) {
@@ -113,10 +115,10 @@ function blockLines(block: Block, results: readonly Message[], style: ItemStyle,
   if (block.type === 'text') {
     const text = block.text?.trim() ?? '';
     if (text === '') return [];
-    return isSilent(text) ? [line(faint(`(stayed silent: ${text})`))] : markdown(text, style, width);
+    return isSilent(text) ? [line(faint(t`(stayed silent: ${text})`))] : markdown(text, style, width);
   }
   if (block.type === 'thinking')
-    return foldable(line(faint('thinking')), block.thinking ?? '', block.thinking ?? '', style, width);
+    return foldable(line(faint(t`thinking`)), block.thinking ?? '', block.thinking ?? '', style, width);
   if (block.type !== 'toolCall') return [line(faint(`[${block.mimeType ?? block.type}]`))];
   return callLines(
     block,
@@ -134,13 +136,13 @@ function assistantLines(message: Message, results: readonly Message[], style: It
       ...prose(`✗ ${style.unfolded ? message.errorMessage : plainError(message.errorMessage)}`, style, 'bad'),
     ];
   return message.stopReason === 'aborted' || message.openclawAbort
-    ? [...lines, line(span('■ aborted', 'warn'))]
+    ? [...lines, line(span(t`■ aborted`, 'warn'))]
     : lines;
 }
 
 function resultLines(message: Message, style: ItemStyle, width: number): Line[] {
   const text = textOf(message.content);
-  const heading = line(faint(`${message.toolName ?? 'result'} `), outcomeOf(message));
+  const heading = line(faint(`${message.toolName ?? t`result`} `), outcomeOf(message));
   return foldable(heading, text, text, style, width);
 }
 
@@ -165,7 +167,7 @@ function messageLines(
     const text = textOf(message.content);
     return say(line(faint(message.role)), (width) => foldable([], text, text, style, width));
   }
-  return say(line(isInjected(message) ? faint('gateway') : span('assistant', 'good')), (width) =>
+  return say(line(isInjected(message) ? faint(t`gateway`) : span(t`assistant`, 'good')), (width) =>
     assistantLines(message, results, style, width),
   );
 }
@@ -174,14 +176,14 @@ function messageLines(
 export const streamingLines = (text: string, width: number): Line[] =>
   speech(
     undefined,
-    line(span('assistant', 'good')),
+    line(span(t`assistant`, 'good')),
     (room) => markdownLines(`${redactedEnd(text, 20_000)}▍`, room),
     width,
   );
 
 export function markLines({ verdicts, unstored }: ItemMarks, width: number): Line[] {
   const said = (fate: Fate, room: number): Line[] => [
-    ...textLines(fate.text ?? '(text not on record)', 'faint'),
+    ...textLines(fate.text ?? t`(text not on record)`, 'faint'),
     ...verdictLines(fate, room),
   ];
   return [
@@ -202,12 +204,12 @@ export function workingLines(
   const refusals = tool || approval ? undefined : fate?.cause;
   const since = tool?.since ?? (refusals ? fate?.at : runningSince);
   const doing = approval
-    ? span(`waits for approval to run: ${approval.command}`, 'warn')
-    : span(tool ? `running ${tool.name}…` : refusals ? 'trying again…' : 'thinking…', 'accent');
+    ? span(t`waits for approval to run: ${approval.command}`, 'warn')
+    : span(tool ? t`running ${tool.name}…` : refusals ? t`trying again…` : t`thinking…`, 'accent');
   const text = line(doing, since !== undefined && faint(` ${roughDuration(now - since)}`));
   return speech(
     undefined,
-    line(span('assistant', 'good')),
+    line(span(t`assistant`, 'good')),
     () => [text, ...(refusals ? textLines(refusals, 'warn') : [])],
     width,
   );
@@ -221,41 +223,42 @@ export function pendingMessageLines(
   const lines = prose(text, { width, unfolded: false, mostChars: PENDING_CHARS });
   return speech(
     undefined,
-    line(span(from, from === 'operator' ? 'warn' : 'strong')),
-    () => [...lines.slice(0, -1), line(lines.at(-1), faint(' (pending)'))],
+    line(span(from === 'operator' ? termFor(from) : from, from === 'operator' ? 'warn' : 'strong')),
+    () => [...lines.slice(0, -1), line(lines.at(-1), faint(t` (pending)`))],
     width,
   );
 }
 
 function compactionTitle({ entry, time }: HistoryItem, { unfolded, divider }: ItemStyle): Line {
   const isEmpty = entry !== undefined && saysTooLittle(entry);
-  const what = divider?.isFurtherUp ? 'compacted; the cut is further up' : 'the above was summarised';
+  const what = divider?.isFurtherUp ? t`compacted; the cut is further up` : t`the above was summarised`;
   return joined([
     span(`${unfolded ? '▾' : '▸'} ${what}`, 'warn'),
-    isEmpty && span('the summary says nothing', 'bad'),
-    divider?.tokens !== undefined && faint(`${compact(divider.tokens)} tokens`),
-    time !== undefined && faint(`compacted ${dateTime(time)}`),
+    isEmpty && span(t`the summary says nothing`, 'bad'),
+    divider?.tokens !== undefined && faint(t`${compact(divider.tokens)} tokens`),
+    time !== undefined && faint(t`compacted ${dateTime(time)}`),
   ]);
 }
 
 function markerLines(item: HistoryItem, style: ItemStyle): Line[] {
   const { kind, entry, time, damage, position } = item;
   const { width, unfolded } = style;
-  if (item.text === NEWER_LINE) return wrap(line(span(`? An entry ${damage}. Update it to read this.`, 'warn')), width);
+  if (item.text === NEWER_LINE)
+    return wrap(line(span(t`? An entry ${damage}. Update it to read this.`, 'warn')), width);
   if (!entry)
     return wrap(
-      line(span(`✗ The line at byte ${position} ${damage}. It is skipped; the doctor has more.`, 'bad')),
+      line(span(t`✗ The line at byte ${position} ${damage}. It is skipped; the doctor has more.`, 'bad')),
       width,
     );
   const when = time !== undefined && faint(dateTime(time));
   if (kind === 'reset')
-    return [rule(width, joined([span(`reset${entry.reason ? ` (${entry.reason})` : ''}`, 'warn'), when]))];
+    return [rule(width, joined([span(t`reset${entry.reason ? ` (${entry.reason})` : ''}`, 'warn'), when]))];
   if (isJump(entry)) return [rule(width, joined([span(itemText(item), 'warn'), when]))];
   const text = entry.summary ?? textOf(entry.content);
   if (kind === 'note')
     return speech(
       time,
-      line(faint('note')),
+      line(faint(t`note`)),
       (room) => foldable(line(faint(entry.customType ?? entry.type)), text, text, style, room),
       width,
     );
@@ -311,8 +314,8 @@ function withSightings(item: HistoryItem, results: readonly HistoryItem[], style
 export function itemLines(item: HistoryItem, style: ItemStyle, results: readonly HistoryItem[] = []): Line[] {
   const lines = item.kind === 'message' ? withSightings(item, results, style) : markerLines(item, style);
   if (item.isGarbled)
-    lines.push(...wrap(line(span(`! This line ${NOT_UTF8}; the doctor has more.`, 'warn')), style.width));
-  const gap = line(span('✗ broken chain: the model is sent nothing above this line', 'bad'));
+    lines.push(...wrap(line(span(t`! This line ${NOT_UTF8}; the doctor has more.`, 'warn')), style.width));
+  const gap = line(span(t`✗ broken chain: the model is sent nothing above this line`, 'bad'));
   return item.behindGap ? [...lines, rule(style.width, gap)] : lines;
 }
 

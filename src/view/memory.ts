@@ -1,6 +1,7 @@
 import type { MemoryFile } from '../inspect/memory/files.ts';
 import { isInPromptOf, type Memory } from '../inspect/memory/memory.ts';
 import { titleOf } from '../inspect/sessions/summary.ts';
+import { t } from '../model/language.ts';
 import { redactedStart } from '../model/secrets.ts';
 import type { Session } from '../model/session.ts';
 import { listedKey } from '../rules/keys.ts';
@@ -24,7 +25,7 @@ const isNotes = ({ name }: MemoryFile): boolean => name.includes('/');
 
 function receiversLine(file: MemoryFile, most: number): Line {
   const sessions = file.sessions.filter(({ key }) => listedKey(key) === key);
-  if (sessions.length === 0) return line(faint(isNotes(file) ? 'none; read on demand' : 'none'));
+  if (sessions.length === 0) return line(faint(isNotes(file) ? t`none; read on demand` : t`none`));
   const names = sessions
     .slice(0, most)
     .map((one) => (one.key.endsWith(':main') ? undefined : titleOf(one)) ?? shortKey(one.key));
@@ -32,34 +33,35 @@ function receiversLine(file: MemoryFile, most: number): Line {
 }
 
 function memoryRemarks({ name, cut, isOnDisk }: MemoryFile): string[] {
-  const limit = cut && `${cut.setting ?? 'a fixed limit'} (${grouped(cut.limit ?? 0)})`;
+  const limit = cut && `${cut.setting ?? t`a fixed limit`} (${grouped(cut.limit ?? 0)})`;
   return [
     ...(cut && !cut.isOutdated
-      ? [`${name}: ${limit} lets ${grouped(cut.injectedChars)} of ${grouped(cut.rawChars)} characters through.`]
+      ? [t`${name}: ${limit} lets ${grouped(cut.injectedChars)} of ${grouped(cut.rawChars)} characters through.`]
       : []),
-    ...(isOnDisk ? [] : [`${name} is not on this machine; its size is the one that OpenClaw recorded.`]),
+    ...(isOnDisk ? [] : [t`${name} is not on this machine; its size is the one that OpenClaw recorded.`]),
   ];
 }
 
 export function memoryEvidence({ files }: Memory, { hasOwnedNotes }: MemoryRules): string {
   if (hasOwnedNotes)
-    return "A session's prompt gets only its own notes from memory/, and what was written by hand in the latest files there.";
+    return t`A session's prompt gets only its own notes from memory/, and what was written by hand in the latest files there.`;
   const isRecorded = files.every(({ recorded, sessions }) => recorded === sessions.length);
-  return `Prompts are as OpenClaw last recorded them${isRecorded ? '' : ", or by the release's rules where it has not"}. Any session of the agent can search memory/, and the latest notes open the first turn after /new.`;
+  return t`Prompts are as OpenClaw last recorded them${isRecorded ? '' : t`, or by the release's rules where it has not`}. Any session of the agent can search memory/, and the latest notes open the first turn after /new.`;
 }
 
 export const noMemory = ({ workspaces }: Memory): string =>
-  `No memory or bootstrap files in ${workspaces.map(({ path }) => path).join(', ')}.`;
+  t`No memory or bootstrap files in ${workspaces.map(({ path }) => path).join(', ')}.`;
 
 /** A heading, then a row for each file. With a `session`, also whether its prompt gets the file. */
 export function memoryTable(files: readonly MemoryFile[], session: Session | undefined, width: number): Line[] {
-  const here = (file: MemoryFile): Line[] => (session ? [line(isInPromptOf(file, session) ? 'yes' : faint('no'))] : []);
+  const here = (file: MemoryFile): Line[] =>
+    session ? [line(isInPromptOf(file, session) ? t`yes` : faint(t`no`))] : [];
   const columns: Column[] = [
-    { title: 'FILE' },
-    { title: 'CHARS', align: 'right' },
-    { title: 'CUT', align: 'right' },
-    ...(session ? [{ title: 'HERE' }] : []),
-    { title: 'IN THE PROMPTS OF', shrinks: true },
+    { title: t`FILE` },
+    { title: t`CHARS`, align: 'right' },
+    { title: t`CUT`, align: 'right' },
+    ...(session ? [{ title: t`HERE` }] : []),
+    { title: t`IN THE PROMPTS OF`, shrinks: true },
   ];
   const rows = files.map((file) => [
     line(file.name),
@@ -74,7 +76,7 @@ export function memoryTable(files: readonly MemoryFile[], session: Session | und
 export const memoryDetail = (file: MemoryFile, width: number): Line[] => [
   ...wrap(line(strong(file.path)), width),
   ...memoryRemarks(file).flatMap((remark) => wrap(line(remark), width)),
-  ...hanging(line(faint('prompts ')), [receiversLine(file, MOST_NAMED_IN_DETAIL)], width),
+  ...hanging(line(faint(t`prompts `)), [receiversLine(file, MOST_NAMED_IN_DETAIL)], width),
 ];
 
 export function memoryText(text: string, firstLine: number, width: number): Line[] {
@@ -84,7 +86,7 @@ export function memoryText(text: string, firstLine: number, width: number): Line
     .join('\n');
   const shown = textLines(redactedStart(rest, MOST_SHOWN_CHARS)).flatMap((one) => wrap(one, width));
   return [
-    ...(firstLine > 1 ? [line(faint(`… from line ${firstLine}`))] : []),
+    ...(firstLine > 1 ? [line(faint(t`… from line ${firstLine}`))] : []),
     ...shown,
     ...(rest.length > MOST_SHOWN_CHARS
       ? [line(faint(`… ${counted(rest.length - MOST_SHOWN_CHARS, 'more character')}`))]
@@ -98,7 +100,7 @@ function fileTable(files: readonly MemoryFile[], session: Session | undefined, w
   return [
     ...memoryTable(shown, session, width),
     ...(unsent.size > 0
-      ? [line(faint(`… and ${counted(unsent.size, 'older file')} in memory/; --json lists them all`))]
+      ? [line(faint(t`… and ${counted(unsent.size, 'older file')} in memory/; --json lists them all`))]
       : []),
     ...shown.flatMap(memoryRemarks).flatMap((remark) => wrap(line(remark), width)),
   ];
@@ -111,7 +113,7 @@ export function memoryLines(memory: Memory, rules: MemoryRules, session: Session
     const files = memory.files.filter((file) => file.agentId === agentId);
     return files.length === 0
       ? []
-      : [...wrap(joined([strong(`agent ${agentId}`), faint(path)]), width), ...fileTable(files, session, width), []];
+      : [...wrap(joined([strong(t`agent ${agentId}`), faint(path)]), width), ...fileTable(files, session, width), []];
   });
   return [...agents, ...skipped, ...wrap(line(faint(memoryEvidence(memory, rules))), width)];
 }

@@ -1,3 +1,4 @@
+import { t } from '../model/language.ts';
 import type { OutgoingReply } from '../model/outbox.ts';
 import { roughDuration } from '../model/time.ts';
 import { faint, joined, type Line, span, textLines } from './line.ts';
@@ -8,8 +9,8 @@ export const outgoingReplyLines = (
 ): Line[] => [
   joined([
     span(`${channel}:${peer}`, 'person'),
-    thread && `thread ${thread}`,
-    faint(`${roughDuration(now - createdAt)} ago`),
+    thread && t`thread ${thread}`,
+    faint(t`${roughDuration(now - createdAt)} ago`),
     faint(id),
   ]),
   ...textLines(text),

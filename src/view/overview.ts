@@ -1,6 +1,7 @@
 import type { Misses, Overview } from '../inspect/trace/overview.ts';
 import type { Fate, FateOutcome, Incident } from '../model/fate.ts';
 import type { Finding } from '../model/finding.ts';
+import { t } from '../model/language.ts';
 import { counted, grouped, sumOf } from '../model/numbers.ts';
 import { severityMark } from './findings.ts';
 import { clockTime, sparkLevel } from './format.ts';
@@ -14,22 +15,22 @@ export type OverviewItem = { misses: Misses } | { incident: Incident } | { findi
 const TIME_WIDTH = 6;
 
 const WHAT_HAPPENED: Record<FateOutcome, string> = {
-  answered: 'was answered',
-  waiting: 'is still waiting',
-  running: 'is still waiting',
-  refused: 'was not let in',
-  dropped: 'message was lost',
-  failed: 'turn failed',
-  silent: 'got no reply',
-  undelivered: 'reply not delivered',
-  unknown: 'no record of a reply',
+  answered: t`was answered`,
+  waiting: t`is still waiting`,
+  running: t`is still waiting`,
+  refused: t`was not let in`,
+  dropped: t`message was lost`,
+  failed: t`turn failed`,
+  silent: t`got no reply`,
+  undelivered: t`reply not delivered`,
+  unknown: t`no record of a reply`,
 };
 
 function whatHappened({ channel, fault, outcome }: Fate): string {
-  if (fault === 'unpaired') return 'waits for pairing';
-  if (fault === 'missed') return 'did not run';
-  if (outcome === 'dropped' && !fault) return 'message was dropped';
-  return channel === 'cron' && outcome === 'failed' ? 'run failed' : WHAT_HAPPENED[outcome];
+  if (fault === 'unpaired') return t`waits for pairing`;
+  if (fault === 'missed') return t`did not run`;
+  if (outcome === 'dropped' && !fault) return t`message was dropped`;
+  return channel === 'cron' && outcome === 'failed' ? t`run failed` : WHAT_HAPPENED[outcome];
 }
 
 /** Messages hour by hour. An hour in which someone went unanswered is red. */
@@ -53,14 +54,14 @@ export function tallyLine(overview: Overview, isComplete: boolean): Line {
   const alarming = incidents.filter(({ isAlarming }) => isAlarming).length;
   const isClear = messages > 0 && unanswered.length + passedOver.length + underWay === 0;
   return joined([
-    strong(messages > 0 ? counted(messages, 'message') : 'no messages'),
-    unanswered.length > 0 && span(`${grouped(countOf(unanswered))} unanswered`, 'bad'),
-    isClear && isComplete && span('all answered', 'good'),
-    jobs.length > 0 && span(`${counted(jobs.length, 'job')} failed`, 'bad'),
+    strong(messages > 0 ? counted(messages, 'message') : t`no messages`),
+    unanswered.length > 0 && span(t`${grouped(countOf(unanswered))} unanswered`, 'bad'),
+    isClear && isComplete && span(t`all answered`, 'good'),
+    jobs.length > 0 && span(t`${counted(jobs.length, 'job')} failed`, 'bad'),
     incidents.length > 0 && span(counted(incidents.length, 'incident'), alarming > 0 ? 'warn' : 'plain'),
-    underWay > 0 && `${grouped(underWay)} under way`,
-    passedOver.length > 0 && faint(`${grouped(countOf(passedOver))} passed over`),
-    !isComplete && span('some records unread', 'warn'),
+    underWay > 0 && t`${grouped(underWay)} under way`,
+    passedOver.length > 0 && faint(t`${grouped(countOf(passedOver))} passed over`),
+    !isComplete && span(t`some records unread`, 'warn'),
   ]);
 }
 
@@ -101,7 +102,7 @@ export function overviewItemLines(item: OverviewItem, width: number, mostRows: n
     return atMost([timed(first, from, width), ...rest], mostRows, width);
   }
   const { latest, isAnsweredSince } = item.misses;
-  const why = line(isAnsweredSince && span('answered since · ', 'good'), faint(latest.error ?? latest.cause ?? ''));
+  const why = line(isAnsweredSince && span(t`answered since · `, 'good'), faint(latest.error ?? latest.cause ?? ''));
   const reasons =
     (latest.error ?? latest.cause) || isAnsweredSince ? wrap(why, width - 2).map((one) => line('  ', one)) : [];
   return [timed(missesHeading(item.misses), latest.at, width), ...atMost(reasons, mostRows - 1, width)];

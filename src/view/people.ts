@@ -1,3 +1,4 @@
+import { t } from '../model/language.ts';
 import type { Target } from '../model/session.ts';
 import { plainId } from '../rules/identity-links.ts';
 import { channelOfKey } from '../rules/keys.ts';
@@ -35,7 +36,7 @@ interface Person {
 
 /** A name in its colour. The channel follows if there is `room`, and the session's key does not say it. */
 export function personLabel({ id, name, channel }: Person, sessionKey?: string, room = Infinity): Line {
-  const called = name ?? id ?? 'user';
+  const called = name ?? id ?? t`user`;
   const isTelling = channel !== undefined && channel !== channelOfKey(sessionKey ?? '');
   return line(
     span(called, personTone(id ?? called, sessionKey)),

@@ -1,4 +1,5 @@
 import type { Proposal } from '../control/controller.ts';
+import { t } from '../model/language.ts';
 import { type Line, line, span, type Tone, textLines } from './line.ts';
 
 const DIFF_TONES: Record<string, Tone> = { '+': 'good', '-': 'bad' };
@@ -10,6 +11,6 @@ export const effectLines = ({ effects, diff = [] }: Pick<Proposal, 'effects' | '
 
 /** What the operator reads before answering: the route, the diff, and what changes and stays. Not wrapped. */
 export const proposalLines = (proposal: Proposal): Line[] => [
-  line(`It goes through ${proposal.route}.`),
+  line(t`It goes through ${proposal.route}.`),
   ...effectLines(proposal),
 ];

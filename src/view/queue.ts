@@ -1,17 +1,18 @@
+import { t } from '../model/language.ts';
 import type { Activity, QueueMode, WaitingMessage } from '../model/queue.ts';
 import { roughDuration, SECOND } from '../model/time.ts';
 import type { QueuePolicy } from '../rules/queue.ts';
 import { counted } from './format.ts';
 import { staleMark } from './health.ts';
-import { clip, hanging } from './layout.ts';
+import { clip, fit, hanging } from './layout.ts';
 import { faint, joined, type Line, line, span, strong, textLines } from './line.ts';
 
 const MODE_MEANING: Record<QueueMode, string> = {
-  collect: 'what waits becomes one turn',
-  followup: 'one turn for each message',
-  steer: 'joins the running turn after its next tool call',
-  'steer-backlog': 'joins the running turn, and gets a turn of its own too',
-  interrupt: 'aborts the running turn, and the newest runs',
+  collect: t`what waits becomes one turn`,
+  followup: t`one turn for each message`,
+  steer: t`joins the running turn after its next tool call`,
+  'steer-backlog': t`joins the running turn, and gets a turn of its own too`,
+  interrupt: t`aborts the running turn, and the newest runs`,
 };
 
 interface QueueView {
@@ -28,23 +29,23 @@ interface QueueView {
 const seconds = (ms: number): string => `${(ms / SECOND).toFixed(1)}s`;
 
 function turnLine({ activity, observable, staleSince }: QueueView, now: number): Line {
-  if (!activity?.running) return [faint(observable ? 'none' : 'not observable')];
+  if (!activity?.running) return [faint(observable ? t`none` : t`not observable`)];
   const { runningSince, runningText, tool, suspendedPid } = activity;
-  if (staleSince !== undefined) return joined([line(faint('was running '), staleMark(staleSince, now)), runningText]);
-  if (suspendedPid) return joined([span(`held by process ${suspendedPid}, which is suspended`, 'warn'), runningText]);
+  if (staleSince !== undefined) return joined([line(faint(t`was running `), staleMark(staleSince, now)), runningText]);
+  if (suspendedPid) return joined([span(t`held by process ${suspendedPid}, which is suspended`, 'warn'), runningText]);
   return joined([
-    span(runningSince === undefined ? '● running' : `● running for ${roughDuration(now - runningSince)}`, 'good'),
-    tool && span(`in ${tool.name} for ${roughDuration(now - tool.since)}`, 'accent'),
+    span(runningSince === undefined ? t`● running` : t`● running for ${roughDuration(now - runningSince)}`, 'good'),
+    tool && span(t`in ${tool.name} for ${roughDuration(now - tool.since)}`, 'accent'),
     runningText,
   ]);
 }
 
 function approvalLines({ id, command, since, expiresAt }: NonNullable<Activity['approval']>, now: number): Line[] {
-  const waited = since === undefined ? '' : ` for ${roughDuration(now - since)}`;
-  const expiry = expiresAt !== undefined && faint(`expires in ${roughDuration(expiresAt - now)}`);
+  const waited = since === undefined ? '' : t` for ${roughDuration(now - since)}`;
+  const expiry = expiresAt !== undefined && faint(t`expires in ${roughDuration(expiresAt - now)}`);
   return [
-    joined([span(`waiting${waited}`, 'warn'), expiry, span(command, 'code')]),
-    [faint(`To decide, send: /approve ${id} allow-once (or deny)`)],
+    joined([span(t`waiting${waited}`, 'warn'), expiry, span(command, 'code')]),
+    [faint(t`To decide, send: /approve ${id} allow-once (or deny)`)],
   ];
 }
 
@@ -52,18 +53,18 @@ export function questionLines({ id, text, expiresAt }: NonNullable<Activity['que
   const left = roughDuration(Math.max(0, expiresAt - now));
   return [
     ...textLines(text, 'warn'),
-    [faint(`clawscope permission --allow ${id} (or --deny). In ${left} the answer is no.`)],
+    [faint(t`clawscope permission --allow ${id} (or --deny). In ${left} the answer is no.`)],
   ];
 }
 
 function waitingLine({ activity, observable, note, policy }: QueueView, now: number): Line {
   const { waiting = [], drainsAt = 0, dropped = 0, stalled } = activity ?? {};
-  if (!observable && waiting.length === 0) return joined([span('not observable', 'warn'), note && faint(note)]);
+  if (!observable && waiting.length === 0) return joined([span(t`not observable`, 'warn'), note && faint(note)]);
   return joined([
-    waiting.length > 0 ? strong(counted(waiting.length, 'message')) : faint('nothing'),
-    waiting.length > 0 && drainsAt > now && span(`debounce ends in ${seconds(drainsAt - now)}`, 'accent'),
-    dropped > 0 && span(`${dropped} dropped at the cap of ${policy.cap}`, 'warn'),
-    stalled && span('no process is running them; the next write will', 'warn'),
+    waiting.length > 0 ? strong(counted(waiting.length, 'message')) : faint(t`nothing`),
+    waiting.length > 0 && drainsAt > now && span(t`debounce ends in ${seconds(drainsAt - now)}`, 'accent'),
+    dropped > 0 && span(t`${dropped} dropped at the cap of ${policy.cap}`, 'warn'),
+    stalled && span(t`no process is running them; the next write will`, 'warn'),
     !observable && note && faint(note),
   ]);
 }
@@ -82,23 +83,26 @@ export function queueLines(view: QueueView, now: number, width: number): Line[] 
   const { stranded } = view.activity ?? {};
   const listOf = (messages: WaitingMessage[] = []): Line[] =>
     messages.map((message, index) => clip(messageLine(message, index, now), width));
-  const field = (label: string, ...body: Line[]): Line[] => hanging([faint(label.padEnd(9))], body, width);
+  const field = (label: string, ...body: Line[]): Line[] => hanging(fit([faint(label)], 9), body, width);
   return [
     ...field(
-      'Mode',
-      line(strong(mode), ` from ${source}`, faint(`: ${MODE_MEANING[mode]}`)),
-      [faint(`debounce ${seconds(debounceMs)} · cap ${cap} · drop ${drop}`)],
+      t`Mode`,
+      line(strong(mode), t` from ${source}`, faint(`: ${MODE_MEANING[mode]}`)),
+      [faint(t`debounce ${seconds(debounceMs)} · cap ${cap} · drop ${drop}`)],
       ...(warning ? [[span(warning, 'warn')]] : []),
     ),
-    clip(line(faint('Turn'.padEnd(9)), turnLine(view, now)), width),
-    ...(view.activity?.approval ? field('Approval', ...approvalLines(view.activity.approval, now)) : []),
-    ...(view.activity?.question ? field('Asks', ...questionLines(view.activity.question, now)) : []),
-    ...field('Waiting', waitingLine(view, now)),
+    clip(line(fit([faint(t`Turn`)], 9), turnLine(view, now)), width),
+    ...(view.activity?.approval ? field(t`Approval`, ...approvalLines(view.activity.approval, now)) : []),
+    ...(view.activity?.question ? field(t`Asks`, ...questionLines(view.activity.question, now)) : []),
+    ...field(t`Waiting`, waitingLine(view, now)),
     ...listOf(view.activity?.waiting),
     ...(stranded
       ? field(
-          'Stranded',
-          line(span(`${counted(stranded.length, 'message')} interrupted`, 'bad'), ', which will not run. Send again.'),
+          t`Stranded`,
+          line(
+            span(t`${counted(stranded.length, 'message')} interrupted`, 'bad'),
+            t`, which will not run. Send again.`,
+          ),
         )
       : []),
     ...listOf(stranded),

@@ -1,6 +1,7 @@
 import type { Hit, Snippet } from '../inspect/search/hit.ts';
 import type { MemoryHit } from '../inspect/search/memory-search.ts';
 import type { Titles } from '../inspect/sessions/titles.ts';
+import { t } from '../model/language.ts';
 import type { Transcript } from '../model/source.ts';
 import { roleName } from './context/rows.ts';
 import { dateTime, grouped } from './format.ts';
@@ -9,7 +10,7 @@ import { faint, joined, type Line, line, type Span, span, strong, textWidth, wid
 import { sessionLabel } from './people.ts';
 import { seenTag } from './sighting.ts';
 
-const ARCHIVES = { live: '', reset: 'before a reset', deleted: 'deleted', backup: 'backup' };
+const ARCHIVES = { live: '', reset: t`before a reset`, deleted: t`deleted`, backup: t`backup` };
 const WHEN_AND_WHO = 28;
 const MOST_SKIPPED_SHOWN = 3;
 
@@ -18,13 +19,13 @@ export function transcriptTitle(
   titles: Titles,
   width: number,
 ): Line {
-  const remark = ARCHIVES[status] || (sessionKey ? '' : 'no session names it');
+  const remark = ARCHIVES[status] || (sessionKey ? '' : t`no session names it`);
   // The key leads to the live transcript, so an archive can only be opened by its id.
   const id = sessionKey && status !== 'live' && faint(sessionId);
   return clip(
     joined([
       sessionKey ? sessionLabel(sessionKey, titles.ofKey(sessionKey), 'strong') : strong(sessionId),
-      isInferred && faint('inferred'),
+      isInferred && faint(t`inferred`),
       remark && span(remark, 'warn'),
       id,
     ]),
@@ -49,14 +50,14 @@ export function hitLine({ time, role, toolName, snippet, sighting }: Hit, width:
 }
 
 export const memoryTitle = ({ name, agentId }: MemoryHit['file'], width: number): Line =>
-  clip(joined([strong(name), faint(`workspace of ${agentId}`)]), width);
+  clip(joined([strong(name), faint(t`workspace of ${agentId}`)]), width);
 
 export const memoryHitLine = ({ line: number, snippet }: MemoryHit, width: number): Line =>
-  matchLine(`line ${number}`, span('memory', 'accent'), snippet, width);
+  matchLine(t`line ${number}`, span(t`memory`, 'accent'), snippet, width);
 
-export const skippedLine = (message: string): Line => line(span('! ', 'warn'), `Left out: ${message}`);
+export const skippedLine = (message: string): Line => line(span('! ', 'warn'), t`Left out: ${message}`);
 
 export function firstSkipped(skipped: readonly string[]): Line[] {
   const more = skipped.length - MOST_SKIPPED_SHOWN;
-  return [...skipped.slice(0, MOST_SKIPPED_SHOWN), ...(more > 0 ? [`${grouped(more)} more`] : [])].map(skippedLine);
+  return [...skipped.slice(0, MOST_SKIPPED_SHOWN), ...(more > 0 ? [t`${grouped(more)} more`] : [])].map(skippedLine);
 }

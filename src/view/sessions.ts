@@ -1,5 +1,7 @@
 import { contextRatio, type SessionRow } from '../inspect/sessions/summary.ts';
+import { t } from '../model/language.ts';
 import type { SessionState } from '../model/session.ts';
+import { termFor } from '../model/terms.ts';
 import { roughDuration } from '../model/time.ts';
 import { startsAfreshEachRun } from '../rules/lifecycle.ts';
 import { gauge, percent } from './format.ts';
@@ -24,11 +26,11 @@ export interface SessionColumn {
 
 /** JSON has the states' own names. On screen, `active` would be taken for `running`. */
 export const STATE_WORDS: Record<SessionState, readonly [word: string, tone: Tone]> = {
-  running: ['running', 'accent'],
-  active: ['idle', 'good'],
-  created: ['no turns', 'plain'],
-  dormant: ['dormant', 'faint'],
-  terminated: ['ended', 'faint'],
+  running: [t`running`, 'accent'],
+  active: [t`idle`, 'good'],
+  created: [t`no turns`, 'plain'],
+  dormant: [t`dormant`, 'faint'],
+  terminated: [t`ended`, 'faint'],
 };
 
 /** The name first, since people are known by name. A key that has to be cut keeps its end, which tells it from others. */
@@ -51,14 +53,14 @@ function contextCell(row: SessionRow, _now: number, width: number): Line {
 }
 
 function resetCell({ reset, kind }: SessionRow, now: number): Line {
-  if (startsAfreshEachRun(kind)) return line(faint('each run'));
-  if (reset.stale) return line(faint('next msg'));
-  return reset.nextAt === undefined ? line(faint('never')) : line(`in ${roughDuration(reset.nextAt - now)}`);
+  if (startsAfreshEachRun(kind)) return line(faint(t`each run`));
+  if (reset.stale) return line(faint(t`next msg`));
+  return reset.nextAt === undefined ? line(faint(t`never`)) : line(t`in ${roughDuration(reset.nextAt - now)}`);
 }
 
 function stateCell({ state, waiting, lastError }: SessionRow): Line {
-  if (waiting > 0) return line(span(`${Math.min(waiting, 99)} queued`, 'warn'));
-  return line(lastError !== undefined && state !== 'running' ? span('✗ failed', 'bad') : span(...STATE_WORDS[state]));
+  if (waiting > 0) return line(span(t`${Math.min(waiting, 99)} queued`, 'warn'));
+  return line(lastError !== undefined && state !== 'running' ? span(t`✗ failed`, 'bad') : span(...STATE_WORDS[state]));
 }
 
 export const errorText = (error: string): Line => line(span(error.replace(/\s+/g, ' '), 'bad'));
@@ -69,15 +71,15 @@ const ageCell = ({ updatedAt }: SessionRow, now: number): Line =>
 /** The columns after the name that fit in `room`, each with a space before it. */
 export function sessionColumns(room: number): SessionColumn[] {
   const meter =
-    room < BRIEF_COLUMNS_WIDTH ? { title: 'FULL', width: 4 } : { title: 'CONTEXT', width: room < 60 ? 10 : 15 };
+    room < BRIEF_COLUMNS_WIDTH ? { title: t`FULL`, width: 4 } : { title: t`CONTEXT`, width: room < 60 ? 10 : 15 };
   const columns: (SessionColumn | false)[] = [
-    room >= 55 && { title: 'KIND', width: 5, cell: ({ kind }) => line(faint(kind)) },
-    room >= 46 && { title: 'VIA', width: 10, cell: ({ channels }) => line(channels.join('+')) },
-    room >= 81 && { title: 'MODEL', width: 20, cell: ({ model }) => line(faint(model ?? '–')) },
+    room >= 55 && { title: t`KIND`, width: 5, cell: ({ kind }) => line(faint(termFor(kind))) },
+    room >= 46 && { title: t`VIA`, width: 10, cell: ({ channels }) => line(channels.join('+')) },
+    room >= 81 && { title: t`MODEL`, width: 20, cell: ({ model }) => line(faint(model ?? '–')) },
     room >= 10 && { ...meter, cell: contextCell },
-    room >= 20 && { title: 'STATE', width: 9, cell: stateCell },
-    room >= 35 && { title: 'RESETS', width: 8, cell: resetCell },
-    room >= 5 && { title: 'AGE', width: 4, align: 'right', cell: ageCell },
+    room >= 20 && { title: t`STATE`, width: 9, cell: stateCell },
+    room >= 35 && { title: t`RESETS`, width: 8, cell: resetCell },
+    room >= 5 && { title: t`AGE`, width: 4, align: 'right', cell: ageCell },
   ];
   return columns.filter((column) => column !== false);
 }
@@ -87,7 +89,7 @@ export function sessionTable(rows: readonly SessionRow[], now: number, width: nu
   const columns = sessionColumns(width < 120 ? 55 : 60);
   const named = ({ key, title }: SessionRow): Line => line(key, title && !key.endsWith(title) && faint(` ${title}`));
   const [heading = [], ...lines] = table(
-    [{ title: 'SESSION', shrinks: true }, ...columns],
+    [{ title: t`SESSION`, shrinks: true }, ...columns],
     rows.map((row) => [named(row), ...columns.map((column) => column.cell(row, now, column.width))]),
     width,
   );

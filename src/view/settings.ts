@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import { t } from '../model/language.ts';
 import { shortPlace } from './format.ts';
 import { faint, type Span } from './line.ts';
 
@@ -7,5 +8,5 @@ export function settingNote(config: Config, setting: string | undefined): Span |
   if (setting === undefined) return undefined;
   const place = config.locate(setting);
   const name = setting.replace(/\.(\d+)(?=\.|$)/g, '[$1]');
-  return faint(place ? `${name}, ${shortPlace(place)}` : `${name} not set`);
+  return faint(place ? `${name}, ${shortPlace(place)}` : t`${name} not set`);
 }

@@ -2,7 +2,9 @@ import type { Titles } from '../inspect/sessions/titles.ts';
 import type { Account } from '../inspect/trace/account.ts';
 import { groupedBy } from '../model/collections.ts';
 import { chatName, type Fate, type FateOutcome, type Incident } from '../model/fate.ts';
+import { t } from '../model/language.ts';
 import { listed } from '../model/numbers.ts';
+import { termFor } from '../model/terms.ts';
 import { roughDuration, SECOND } from '../model/time.ts';
 import { uncheckedLines } from './doctor.ts';
 import { calendarDay, clockTime, counted, dateTime, shortKey } from './format.ts';
@@ -35,11 +37,12 @@ function toneOf({ outcome, fault }: Fate): Tone {
 
 export const outcomeMark = (fate: Fate): Span => span(MARKS[fate.outcome], toneOf(fate));
 
-export const outcomeSpan = (fate: Fate): Line => line(span(`${MARKS[fate.outcome]} ${fate.outcome}`, toneOf(fate)));
+export const outcomeSpan = (fate: Fate): Line =>
+  line(span(`${MARKS[fate.outcome]} ${termFor(fate.outcome)}`, toneOf(fate)));
 
 export function whoLine({ channel, peer, senderId, name, room, sessionKey }: Fate, width = Infinity): Line {
-  if (channel === peer) return line(span(channel, 'warn'));
-  const called = name ?? room ?? peer;
+  if (channel === peer) return line(span(termFor(channel), 'warn'));
+  const called = name ?? room ?? (peer === 'unknown' ? termFor(peer) : peer);
   const where = ` ${(name && room) || channel}`;
   return line(
     span(called, personTone(senderId ?? peer, sessionKey)),
@@ -53,7 +56,7 @@ const length = (seconds: number): string =>
 /** `4s`, or `48s: 40s in the queue`. */
 function tookText({ seconds, spent }: Fate): string {
   if (seconds === undefined) return '';
-  const places = { queue: 'in the queue', model: 'at the model', tools: 'in tools' };
+  const places = { queue: t`in the queue`, model: t`at the model`, tools: t`in tools` };
   const parts = Object.entries(places).flatMap(([part, place]) => {
     const share = spent?.[part as keyof typeof places] ?? 0;
     return share >= seconds / 5 ? `${length(share)} ${place}` : [];
@@ -75,7 +78,7 @@ export function fateRows(fates: readonly Fate[]): (fate: Fate, width: number) =>
     const took = line(faint(tookText(fate)));
     const room = Math.max(8, width - widthOf(head) - widthOf(took) - 2);
     const text = clip(
-      line(fate.text ? fate.text.replace(/\s+/g, ' ') : faint(fate.channel === 'cron' ? '' : '(text not on record)')),
+      line(fate.text ? fate.text.replace(/\s+/g, ' ') : faint(fate.channel === 'cron' ? '' : t`(text not on record)`)),
       room,
     );
     const cause = fate.cause
@@ -93,15 +96,15 @@ export function incidentLines(
 ): Line[] {
   const named = sessionKeys.map((key) => titles.ofKey(key) ?? shortKey(key));
   const timeOf = (time: number): string => (calendarDay(time) === calendarDay(now) ? clockTime(time) : dateTime(time));
-  const when = to === undefined ? `since ${timeOf(from)}` : [...new Set([timeOf(from), timeOf(to)])].join('–');
+  const when = to === undefined ? t`since ${timeOf(from)}` : [...new Set([timeOf(from), timeOf(to)])].join('–');
   const hit = sessionKeys.length > 0 && !cause.includes(`${sessionKeys[0]}`) && faint(` (${listed(named, 4)})`);
   return hanging(line(isAlarming ? span('! ', 'warn') : faint('i '), faint(`${when} `)), [line(cause, hit)], width);
 }
 
 /** `12 messages: 9 answered, 2 refused, 1 undelivered` */
-export function tallyText(fates: readonly Fate[], noun = 'message'): string {
+function tallyText(total: string, fates: readonly Fate[]): string {
   const outcomes = [...groupedBy(fates, ({ outcome }) => outcome)].sort((a, b) => b[1].length - a[1].length);
-  return `${counted(fates.length, noun)}: ${outcomes.map(([outcome, { length: count }]) => `${count} ${outcome}`).join(', ')}`;
+  return `${total}: ${outcomes.map(([outcome, { length: count }]) => `${count} ${termFor(outcome)}`).join(', ')}`;
 }
 
 export function traceLines(
@@ -116,21 +119,23 @@ export function traceLines(
   const messages = fates.filter(({ channel }) => channel !== 'cron');
   const chats = new Set(fates.map(chatName));
   const tallies = [
-    messages.length > 0 && tallyText(messages),
-    runs.length > 0 && tallyText(runs, 'scheduled run'),
+    messages.length > 0 && tallyText(counted(messages.length, 'message'), messages),
+    runs.length > 0 && tallyText(counted(runs.length, 'scheduled run'), runs),
   ].filter(Boolean);
   const summary =
-    tallies.length > 0 ? `${tallies.join('. ')}.` : 'No message is on record. --since 7d looks further back.';
+    tallies.length > 0
+      ? tallies.map((one) => t`${one}.`).join(' ')
+      : t`No message is on record. --since 7d looks further back.`;
   return [
     ...days.flatMap(([day, ofDay]) => [
       rule(width, joined([faint(day), chats.size === 1 && faint([...chats].join())])),
       ...ofDay.flatMap((fate) => rows(fate, width)),
     ]),
     ...(incidents.length > 0
-      ? [rule(width, line(strong('Incidents'))), ...incidents.flatMap((one) => incidentLines(one, titles, now, width))]
+      ? [rule(width, line(strong(t`Incidents`))), ...incidents.flatMap((one) => incidentLines(one, titles, now, width))]
       : []),
     ...(fates.length + incidents.length > 0 ? [[]] : []),
-    ...wrap(line(faint(`Since ${dateTime(since)}: `), strong(summary)), width),
+    ...wrap(line(faint(t`Since ${dateTime(since)}: `), strong(summary)), width),
     ...uncheckedLines(unchecked, width),
   ];
 }

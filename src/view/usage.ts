@@ -1,6 +1,8 @@
 import type { Titles } from '../inspect/sessions/titles.ts';
 import type { Grouping, Spending, UsageReport } from '../inspect/usage/usage.ts';
+import { t } from '../model/language.ts';
 import { counted, dollars, grouped, percent } from '../model/numbers.ts';
+import { termFor } from '../model/terms.ts';
 import { DAY } from '../model/time.ts';
 import { compact, sparkLevel } from './format.ts';
 import { clip, fit, type Table, wrap } from './layout.ts';
@@ -17,13 +19,13 @@ interface Figure {
 }
 
 const FIGURES: readonly Figure[] = [
-  { title: 'CALLS', width: 8, from: 60, of: ({ calls }) => grouped(calls) },
-  { title: 'INPUT', width: 8, from: 110, of: ({ input }) => compact(input) },
-  { title: 'OUTPUT', width: 8, from: 110, of: ({ output }) => compact(output) },
-  { title: 'WRITTEN', width: 9, from: 110, of: ({ cacheWrite }) => compact(cacheWrite) },
+  { title: t`CALLS`, width: 8, from: 60, of: ({ calls }) => grouped(calls) },
+  { title: t`INPUT`, width: 8, from: 110, of: ({ input }) => compact(input) },
+  { title: t`OUTPUT`, width: 8, from: 110, of: ({ output }) => compact(output) },
+  { title: t`WRITTEN`, width: 9, from: 110, of: ({ cacheWrite }) => compact(cacheWrite) },
   { title: 'TOKENS', width: 9, from: 0, of: ({ totalTokens }) => compact(totalTokens) },
-  { title: 'CACHED', width: 7, from: 0, of: ({ cacheHitRate }) => percent(cacheHitRate) },
-  { title: 'COST', width: 11, from: 0, of: costText },
+  { title: t`CACHED`, width: 7, from: 0, of: ({ cacheHitRate }) => percent(cacheHitRate) },
+  { title: t`COST`, width: 11, from: 0, of: costText },
 ];
 
 function costText({ cost, unpricedCalls, unreportedCalls, subscriptionCost }: Spending): string {
@@ -64,25 +66,27 @@ export function usageTable(
   const cells = (name: Line, cell: (figure: Figure) => Line, chart: Line): Line =>
     clip(line(fit(name, nameWidth), ...figures.map((one) => fit(cell(one), one.width, 'right')), '  ', chart), width);
   return {
-    heading: cells([faint(by.toUpperCase())], ({ title }) => [faint(title)], [
-      faint(by === 'day' ? `BY ${measured === 'cost' ? 'COST' : 'TOKENS'}` : `${days.length} DAYS`),
+    heading: cells([faint(termFor(by).toUpperCase())], ({ title }) => [faint(title)], [
+      faint(by === 'day' ? t`BY ${measured === 'cost' ? t`COST` : 'TOKENS'}` : t`${days.length} DAYS`),
     ]),
     row: (one) =>
       cells(
-        by === 'session' ? sessionLabel(one.name, titles.ofKey(one.name)) : line(one.name),
+        by === 'session'
+          ? sessionLabel(one.name, titles.ofKey(one.name))
+          : line(by === 'source' ? termFor(one.name) : one.name),
         (figure) => line(figure.of(one)),
         by === 'day' ? bar(one) : sparkline(one, days),
       ),
   };
 }
 
-const period = ({ days }: UsageReport): string => [...new Set([days[0], days.at(-1)])].join(' to ');
+const period = ({ days }: UsageReport): string => [...new Set([days[0], days.at(-1)])].join(t` to `);
 
 /** The totals as a table of one row. */
 export function usageTotals(report: UsageReport): Table {
   const figures = FIGURES.filter(({ from }) => from <= 60).toReversed();
   return {
-    columns: [...figures.map(({ title }) => ({ title, align: 'right' as const })), { title: 'PERIOD' }],
+    columns: [...figures.map(({ title }) => ({ title, align: 'right' as const })), { title: t`PERIOD` }],
     rows: [[...figures.map((figure) => [strong(figure.of(report.total))]), line(period(report))]],
   };
 }
@@ -91,8 +95,8 @@ export function usageSummary(report: UsageReport, width: number): Line[] {
   const { calls, totalTokens, cacheHitRate, cost } = report.total;
   const facts = [
     cost !== null && strong(costText(report.total)),
-    `${compact(totalTokens)} tokens`,
-    `${percent(cacheHitRate)} cached`,
+    t`${compact(totalTokens)} tokens`,
+    t`${percent(cacheHitRate)} cached`,
     counted(calls, 'call'),
     faint(period(report)),
   ];
@@ -105,16 +109,16 @@ export function usageNotes({ total, model, skipped, uncounted, note }: UsageRepo
   const unpriced = model.flatMap((one) => (one.unpricedCalls > 0 ? one.name : [])).slice(0, 3);
   const remarks = [
     subscriptionCost > 0 &&
-      `* ${dollars(subscriptionCost)} of this ran on a subscription: that is its list price, not a bill.`,
+      t`* ${dollars(subscriptionCost)} of this ran on a subscription: that is its list price, not a bill.`,
     unpricedCalls > 0 &&
-      `No price is known for ${counted(unpricedCalls, 'call')} to ${unpriced.join(', ')}. Give its cost under models.providers.`,
+      t`No price is known for ${counted(unpricedCalls, 'call')} to ${unpriced.join(', ')}. Give its cost under models.providers.`,
     listPricedCalls > 0 &&
-      `No cost is recorded for ${counted(listPricedCalls, 'call')}, so list prices stand in: ${priceLists.join('; ')}.`,
-    unreportedCalls > 0 && `The provider reported no usage for ${counted(unreportedCalls, 'call')}.`,
+      t`No cost is recorded for ${counted(listPricedCalls, 'call')}, so list prices stand in: ${priceLists.join('; ')}.`,
+    unreportedCalls > 0 && t`The provider reported no usage for ${counted(unreportedCalls, 'call')}.`,
     ...(calls > 0 ? uncounted : []),
   ];
   return [
-    ...(calls > 0 ? [] : [line(note ?? 'No model call is recorded.')]),
+    ...(calls > 0 ? [] : [line(note ?? t`No model call is recorded.`)]),
     ...remarks.flatMap((remark) => (remark ? [[faint(remark)]] : [])),
     ...firstSkipped(skipped),
   ].flatMap((one) => wrap(one, width));

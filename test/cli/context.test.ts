@@ -82,7 +82,7 @@ test("the system prompt is sized from OpenClaw's report, and the room left count
     ['exec', 5000],
   ]);
   expect((await cli(state, ['context', 'main'])).stdout).toContain(
-    'estimate 12k tokens with system · last call 12k tokens, 12k previewed · flush in 14k tokens · compaction in 18k tokens',
+    'estimate 12k tokens with system · last call 12k tokens, 12k previewed · memory note-taking in 14k tokens · compaction in 18k tokens',
   );
 });
 
@@ -100,8 +100,8 @@ test('2026.7 compacts where the flush is due, and a flush happens once between c
     { contextTokens: 200_000, compactionCount: 1, memoryFlushCompactionCount: 1 },
   );
   const budget = async (rules) => (await cli(state, ['context', 'main', '--rules', rules])).stdout;
-  expect(await budget('2026.3')).toContain('flush done · compaction in 168k');
-  expect(await budget('2026.7')).toContain('flush done · compaction in 164k');
+  expect(await budget('2026.3')).toContain('memory notes saved · compaction in 168k');
+  expect(await budget('2026.7')).toContain('memory notes saved · compaction in 164k');
 });
 
 test('a line that breaks the chain is named as the reason for a short context', async () => {

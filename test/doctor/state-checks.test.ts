@@ -76,7 +76,10 @@ test('an all-clear says what was examined and what was not', async () => {
   const state = stateWith(JULY, { 'agent:main:main': { entries: [{ role: 'user', content: 'hi' }] } });
   const { stdout } = await cli(state, ['doctor']);
   expect(stdout).toMatch(/Examined 1 session, the config/);
-  expect(stdout).toMatch(/Not examined: who shares 1 session.*Not examined: archives/s);
+  expect(stdout).toContain('Not examined: who shares 1 session');
+  expect(stdout).not.toContain('archives');
+  const { unchecked } = await cliJson(state, ['doctor']);
+  expect(unchecked.at(-1).what).toContain('archives');
 });
 
 describe('disk use', () => {

@@ -44,7 +44,7 @@ async function restart(world) {
 export const THROUGH_THE_GATEWAY = {
   async 'finds the gateway and sends'(world) {
     await writesGoThrough(world, 'gateway');
-    await world.screen.sees('writes: gateway');
+    await world.screen.sees('sends via gateway');
     await ask(world);
     assert.equal((await succeeds(world.run, 'pair')).paired, world.release === '2026.6.11');
   },
@@ -152,9 +152,9 @@ export const THROUGH_THE_GATEWAY = {
   async 'survives a restart of the gateway'(world) {
     const before = await ask(world);
     await world.openclaw.stop();
-    await world.screen.sees('writes: none[^]*Reconnecting');
+    await world.screen.sees('read-only ○[^]*Reconnecting');
     await restart(world);
-    await world.screen.sees('writes: gateway');
+    await world.screen.sees('sends via gateway');
     const after = await ask(world);
     includes(after.request(), before.answer);
     await world.screen.sees(after.answer);

@@ -8,25 +8,26 @@ import { pricedConfig, pricedTurns } from '../support/priced-history.ts';
 import { write } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
 
-test('A recommends a policy, c copies it, and a applies it after showing the change', async () => {
+test('A recommends a policy, c copies it, and W applies it after showing the change', async () => {
   const state = sessionWith(pricedTurns({}), pricedConfig());
   const saved = () => JSON5.parse(fs.readFileSync(path.join(state, 'openclaw.json'), 'utf8'));
   const app = await launch(state);
   expect(await app.press('3', 'A')).toMatch(/all sessions[\s\S]*Prune, with ttl 1h[\s\S]*Check: /);
   await app.press('c');
   const { session } = JSON5.parse(app.copied[0]);
-  expect(await app.press('a')).toMatch(/Change the config\?[\s\S]*\+.*cache-ttl/);
+  expect(await app.press('W')).toMatch(/Change the config\?[\s\S]*\+.*cache-ttl/);
   expect(saved().session).toBeUndefined();
   await app.press('y');
   expect(saved().session).toEqual(session);
   await expect.poll(() => app.screen(), { timeout: 20_000 }).toContain('configured already');
 });
 
-test('s shows the system prompt with its memory, and the tools', async () => {
+test(':system shows the system prompt with its memory, and the tools', async () => {
   const state = sessionWith(pricedTurns({ count: 1 }));
   write(path.join(state, 'workspace/MEMORY.md'), 'The boat is called Marigold.');
   const app = await launch(state, { rows: 60 });
-  expect(await app.press('3', 's')).toMatch(/go with every request[\s\S]*MEMORY\.md[\s\S]*Marigold[\s\S]*\d+ tools/);
+  await app.press('3');
+  expect(await app.run('system')).toMatch(/go with every request[\s\S]*MEMORY\.md[\s\S]*Marigold[\s\S]*\d+ tools/);
   expect(await app.press('esc', 'g', 'enter')).toContain('Marigold');
 });
 

@@ -71,7 +71,7 @@ test('the gates follow the clock as it is typed, and esc puts it back', async ()
   expect(await app.press('esc')).toContain('○ idle 51s < ttl 5m');
   expect(await app.press('t', 'enter')).toMatch(/clock \+5m[\s\S]*✓ idle 5m ≥ ttl 5m/);
   expect(await app.press('t', 'soon', 'enter')).toMatch(/clock \+5m[\s\S]*"soon" is not a time/);
-  expect(await app.press('u')).not.toMatch(/WHAT-IF|clock \+/);
+  expect(await app.press('backspace')).not.toMatch(/WHAT-IF|clock \+/);
 });
 
 test('nudging a ratio moves the gates at once', async () => {
@@ -84,7 +84,7 @@ test('nudging a ratio moves the gates at once', async () => {
 
 test('a smaller window brings a hard clear into reach', async () => {
   const app = await onContext(sessionWith(TWO_LOGS, { session: { pruning: { minPrunableToolChars: 0 } } }));
-  expect(await app.press('p', 'w', '3k', 'enter')).toMatch(/x read api\.log +cleared 20k chars/);
+  expect(await app.press('p', ':', 'window', 'enter', '3k', 'enter')).toMatch(/x read api\.log +cleared 20k chars/);
 });
 
 test.each([
@@ -96,7 +96,7 @@ test.each([
 ])('a tool filter is copied as %s spells it', async (rules, config) => {
   const app = await onContext(undefined, { rules });
   expect(await app.press('e', rules === 'native' ? 'G' : 'jjjjj', 'enter', 'exec, web_*', 'enter', 'a')).toMatch(
-    /✓ 1 result in reach[\s\S]*~ read/,
+    /✓ 1 old tool result that may be cut[\s\S]*~ read/,
   );
   await app.press('c');
   expect(JSON5.parse(app.copied[0])).toEqual(config);
@@ -113,14 +113,14 @@ test('a setting that the release does not take is marked, and cannot be changed'
 test('the breakdown and the replay open under the answer', async () => {
   const app = await onContext(undefined, { rows: 40 });
   expect(await app.press('b')).toMatch(/stored[\s\S]*By tool\s+read +5\.0k/);
-  expect(await app.press('r')).toMatch(/Pruning is off[\s\S]*no gap in 3 turns reached the 5m TTL/);
-  expect(await app.press('R')).toContain('replay of all sessions');
+  expect(await app.press('$')).toMatch(/Pruning is off[\s\S]*no gap in 3 turns reached the 5m TTL/);
+  expect(await app.run('replay-all')).toContain('what all sessions would have cost');
   expect(await app.press('esc')).toMatch(/▸ read api\.log/);
 });
 
 test('a turn picked in History shows the context it had, until esc', async () => {
   const app = await launch(sessionWith(TWO_LOGS), { at: iso(minute(10)) });
-  const then = await app.press('2', 'k', 'k', 't');
+  const then = await app.press('2', 'k', 'k', 'T');
   expect(then).toContain('turn 2026-03-16 09:00');
   expect(then).toContain('How?');
   expect(then).not.toContain('Thanks');

@@ -23,19 +23,19 @@ test('r rewinds to the picked turn, u takes that back, and the Log pane has both
   await app.sees(/write\.rewind.*engine.*done[\s\S]*write\.undo/);
 });
 
-test('f on a finding says what will change, and then that it is gone', async () => {
+test('F on a finding says what will change, and then that it is gone', async () => {
   const { state } = fieldCase('empty-tool-call-id');
   const [app, before] = [await launch(state), fingerprint(state)];
   await app.press('6');
   await app.sees(/> .*poisoned-session/);
-  expect(await app.press('f')).toMatch(/Cure poisoned-session\?[\s\S]*empty\s+id/);
+  expect(await app.press('F')).toMatch(/Cure poisoned-session\?[\s\S]*empty\s+id/);
   await app.press('n');
   expect(fingerprint(state)).toEqual(before);
-  expect(await app.press('f', 'y')).toMatch(/poisoned-session .* is gone/);
+  expect(await app.press('F', 'y')).toMatch(/no longer finds poisoned-session/);
   expect(await app.press('esc')).not.toContain('poisoned-session');
 });
 
-test('f in Routes asks who is who, and picks nobody by itself', async () => {
+test('F in Routes asks who is who, and picks nobody by itself', async () => {
   const session = { dmScope: 'per-peer', identityLinks: { alice: ['telegram:1', 'whatsapp:2'] } };
   const { state, perform, controller } = await controlOn(stateWith({ session }));
   for (const [channel, peerId, senderName] of [
@@ -50,13 +50,13 @@ test('f in Routes asks who is who, and picks nobody by itself', async () => {
   await controller.close('finish');
   const app = await launch(state);
   await app.press('5');
-  await app.sees(/Routes !1[\s\S]*f fix/);
-  expect(await app.press('f')).toMatch(/Bob \(whatsapp:2\) is not "alice"/);
+  await app.sees(/Routes !1[\s\S]*F fix/);
+  expect(await app.press('F')).toMatch(/Bob \(whatsapp:2\) is not "alice"/);
   expect(await app.press('enter')).not.toContain('Cure suspect-link');
-  expect(await app.press('esc', '5', 'f', 'whatsapp:2', 'enter')).toMatch(
+  expect(await app.press('esc', '5', 'F', 'whatsapp:2', 'enter')).toMatch(
     /-.*whatsapp:2[\s\S]*Reset agent:main:dm:alice/,
   );
-  expect(await app.press('y')).toMatch(/suspect-link .* is gone/);
+  expect(await app.press('y')).toMatch(/no longer finds suspect-link/);
   expect(readJson(`${state}/openclaw.json`).session.identityLinks).toEqual({ alice: ['telegram:1'] });
 });
 

@@ -21,7 +21,7 @@ test('the shared session is flagged, and one key later come the people, the repl
   const before = fingerprint(state);
   const app = await launch(state, { session: 'alice' });
   expect(app.screen()).toMatch(/Routes !1 .* Doctor !2/);
-  expect(app.screen()).toMatch(/> ! Alice Chen direct:alice/);
+  expect(app.screen()).toMatch(/> ! Bob Li, Alice Chen direct:alice/);
   const screen = await app.press('5');
   expect(screen).toMatch(/whatsapp:\+15550100002 Bob Li ─+┬─ identityLinks\.alice ─► direct:alice/);
   expect(screen).toContain('openclaw.json:124');
@@ -33,13 +33,13 @@ test('the shared session is flagged, and one key later come the people, the repl
   expect(fingerprint(state)).toEqual(before);
 });
 
-test('n goes to the flagged session, and acknowledging its link clears the badges', async () => {
+test('! goes to the flagged session, and acknowledging its link clears the badges', async () => {
   const app = await launch(recorded());
-  expect(await app.press('5', 'n', 'a')).toContain('Are Alice Chen');
+  expect(await app.press('!', 'x')).toContain('Are Alice Chen');
   await app.press('y');
   await app.sees(/you acknowledged the link/);
   expect(app.screen()).not.toContain('!1');
-  await app.press('a');
+  await app.press('x');
   await app.sees(/Routes !1/);
 });
 
@@ -51,7 +51,7 @@ test('what-if changes add up, can be tried with a sender, and are never saved', 
   expect(await app.press('e', 'session.dmScope=per-channel-peer', 'enter')).toContain('2 sessions would split');
   expect(await app.press('t', 'whatsapp +15550100002')).toContain('agent:main:whatsapp:direct:+15550100002');
   expect(await app.press('enter', 'esc', 'e', 'session.dmScope=nonsense', 'enter')).toContain('cannot be "nonsense"');
-  expect(await app.press('u')).toContain('1 session would split');
+  expect(await app.press('backspace')).toContain('1 session would split');
   expect(fingerprint(state)).toEqual(before);
 });
 

@@ -80,6 +80,6 @@ test('after /new the earlier transcript is one key away', async () => {
 
 test('under --read-only a write says why it is off', async () => {
   const { app } = await reading([user('hello')], { readOnly: true });
-  expect(app.screen()).toContain('writes: none');
+  expect(app.screen()).toContain('read-only ○');
   expect(await app.press('X')).toContain('--read-only is set');
 });

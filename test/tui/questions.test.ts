@@ -40,7 +40,7 @@ test('a confirmed batch goes on when its page is left', async () => {
   await app.press('V', 'X');
   await app.sees(/y yes/);
   app.stdin.write('y');
-  await app.sees(/Reset 12 sessions/);
+  await app.sees(/Reset .* 12 sessions/);
   await app.press('esc');
   await eventually(() => expect(stored(state).archives()).toHaveLength(12));
 });
@@ -55,7 +55,7 @@ test('a fault that exists only under --set is not cured', async () => {
   const app = await launch(state, { set: ['session.dmScope="main"', 'channels.telegram.allowFrom=["1","2"]'] });
   await app.press('6');
   await app.sees(/> .*shared-dm-scope/);
-  expect(await app.press('f')).toContain('under --set');
+  expect(await app.press('F')).toContain('under --set');
   expect(fingerprint(sessionsDir(state))).toEqual(before);
 });
 

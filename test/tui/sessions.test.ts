@@ -30,6 +30,8 @@ function swapStore(state, change) {
 
 test('the list shows context, state, next reset and age, aligned around wide characters', async () => {
   const app = await launch(threeSessions(), { at: AT });
+  expect(selectedRow(app)).toMatch(/dm:ann .* 10% idle +1m/);
+  await app.press('+');
   expect(selectedRow(app)).toMatch(/dm:ann .* 10% idle +in 18h +1m/);
   expect(app.screen()).toMatch(/cron:nightly .* dormant +each run +1h/);
   const rows = app
@@ -62,6 +64,7 @@ test('a new agent and a config edit appear by themselves', async () => {
   const app = await launch(state, { at: AT });
   write(storeFile(state, 'ops'), { 'agent:ops:main': { sessionId: 'ops', updatedAt: minutesAgo(2) } });
   await app.sees(/ops\/main/);
+  await app.press('+');
   write(path.join(state, 'openclaw.json'), { session: { reset: { mode: 'idle', idleMinutes: 31 } } });
   await app.sees(/dm:ann.*in 30m/);
   write(path.join(state, 'openclaw.json'), '{\n session: {{');
@@ -106,6 +109,6 @@ test.each([
 
 test('wide terminals show the list, History and Context together, and + zooms', async () => {
   const app = await launch(threeSessions(), { columns: 200, rows: 50 });
-  expect(app.screen()).toMatch(/─ Sessions.*│ ─ History.*│ ─ Context/);
+  expect(app.screen()).toMatch(/╭─ Sessions.*╭─ History.*╭─ Context/);
   expect(await app.press('2', '+')).not.toContain('─ Sessions');
 });

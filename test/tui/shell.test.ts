@@ -1,20 +1,53 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { arrange, nameWidth } from '../../src/tui/shell/arrangement.ts';
+import { KEY_GROUPS } from '../../src/tui/registry.ts';
 import { stateWith } from '../support/state.ts';
 import { launch } from '../support/tui.tsx';
 
-const LONG = `slack:channel:${'abcdefghij'.repeat(8)}`;
+const NAMED = { label: 'Wilhelmina Featherstone', updatedAt: 1, totalTokens: 79_000, contextTokens: 100_000 };
 
-test('a wider terminal never shows less of a key', async () => {
-  const app = await launch(stateWith({}, { [`agent:main:${LONG}`]: { updatedAt: 1 } }));
-  const shown = [];
-  for (const columns of [40, 60, 80, 100, 119, 120, 130, 159, 160, 200, 300]) {
-    shown.push(/^> . (slack\S+)/m.exec(await app.resize(columns, 24))[1].length);
-    expect(arrange('sessions', columns, false).get('sessions').width).toBeGreaterThan(nameWidth(columns));
+test('no width hides a name or how full its context is, and the footer always has the four writes', async () => {
+  const app = await launch(stateWith({}, { 'agent:main:slack:channel:c0123456789': NAMED }));
+  for (const columns of [60, 80, 100, 119, 120, 130, 160, 199, 200, 300]) {
+    const screen = await app.resize(columns, 24);
+    expect(screen).toMatch(/Wilhelmina Featherstone[^│\n]*█[^│\n]* \d+%/);
+    expect(screen.split('\n').at(-1)).toMatch(/^i send {2}\^n new {2}X reset {2}C compact .*\? help/);
   }
-  expect(shown).toEqual(shown.toSorted((a, b) => a - b));
-  expect(shown.at(-1)).toBeGreaterThan(shown[0]);
+});
+
+test('the list is as narrow as its names allow', async () => {
+  const widthFor = async (key, row) =>
+    (await launch(stateWith({}, { [key]: row }), { columns: 140 })).screen().match(/╭─ Sessions.*?╮/)[0].length;
+  expect(await widthFor('agent:main:main', { updatedAt: 1 })).toBeLessThan(await widthFor('agent:main:dm:a', NAMED));
+});
+
+test('the tabs show the page that is open, and a click opens a tab or selects a row', async () => {
+  const state = stateWith({}, { 'agent:main:main': { updatedAt: 2 }, 'agent:main:dm:ann': { updatedAt: 1 } });
+  const app = await launch(state, { columns: 130, rows: 30 });
+  expect(await app.press('U')).toMatch(/^ 1 Sessions .*\[Usage\]/m);
+  expect(await app.click('4 Queue')).toContain('[4 Queue]');
+  expect(await app.click('dm:ann')).toMatch(/\[4 Queue\][\s\S]*dm:ann \(selected\)/);
+  await app.press('X');
+  expect(await app.click('2 History')).toMatch(/\[4 Queue\][\s\S]*Reset agent:main:dm:ann\?/);
+});
+
+test('a letter has one meaning, and one that writes belongs to one action', () => {
+  const actions = KEY_GROUPS.flatMap((group) => group.actions);
+  const idsOf = (key) => [...new Set(actions.filter(({ keys }) => keys.includes(key)).map(({ id }) => id))].sort();
+  const letters = [...new Set(actions.flatMap(({ keys }) => keys))].filter((key) => /^[a-z]$/i.test(key));
+  const shared = Object.fromEntries(letters.map((key) => [key, idsOf(key)]).filter(([, ids]) => ids.length > 1));
+  expect(shared).toEqual({
+    a: ['all-events', 'all-routes', 'results', 'scope'],
+    c: ['copy', 'copy-fix'],
+    e: ['policy', 'what-if'],
+    s: ['group', 'sort'],
+    t: ['clock', 'simulate'],
+    x: ['acknowledge', 'dismiss'],
+    y: ['raw', 'raw-entry', 'raw-event', 'request'],
+  });
+  const writing = actions.filter(({ isDestructive }) => isDestructive).flatMap(({ keys }) => keys);
+  const harmless = actions.filter(({ isDestructive }) => !isDestructive).flatMap(({ keys }) => keys);
+  expect(writing.filter((key) => harmless.includes(key))).toEqual([]);
 });
 
 test('a resize lays the screen out again, and a hidden pane keeps its place', async () => {

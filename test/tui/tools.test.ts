@@ -50,14 +50,14 @@ test("s regroups, and enter opens the costliest session's context", async () => 
 test('the TUI exports the selected session', async () => {
   const file = path.join(scratch(), 'shared.md');
   const app = await launch(sessionWith([user('My password: hunter2222')]));
-  expect(await app.press('E', '^u', file, 'enter')).toContain('Wrote');
+  expect(await app.press(':', 'export', 'enter', '^u', file, 'enter')).toContain('Wrote');
   expect(fs.readFileSync(file, 'utf8')).toContain('> My password: [redacted]');
 });
 
 test('the palette forks at the turn that was picked in History', async () => {
   const sandbox = path.join(scratch(), 'sandbox');
   const app = await launch(sessionWith([user('One'), reply('Two'), user('Three')]));
-  await app.press('2', 'k', 't');
+  await app.press('2', 'k', 'T');
   expect(await app.run('fork')).toContain('fork main at the picked turn into');
   expect(await app.press('^u', sandbox, 'enter')).toContain('Copied 2 messages');
   const { messages } = await cliJson(sandbox, ['session', 'history', 'main']);

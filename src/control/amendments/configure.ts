@@ -10,6 +10,7 @@ import { type ConfigNode, merge, toNode, toValue } from '../../config/tree.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { SettingChange } from '../../model/cure.ts';
 import { BadInput, Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { unlessMissing } from '../../model/paths.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { archiveStamp } from '../../storage/jsonl/names.ts';
@@ -26,8 +27,8 @@ const snippetOf = ({ path, value }: SettingChange): string =>
 const byHandOnly = (changes: readonly SettingChange[]): Refusal =>
   new Refusal(
     'needs-gateway',
-    "OpenClaw's config is changed only through its gateway, and none is running.",
-    `Start the gateway and ask again, or put this in the config yourself:\n${changes.map(snippetOf).join('\n')}`,
+    t`OpenClaw's config is changed only through its gateway, and none is running.`,
+    t`Start the gateway and ask again, or put this in the config yourself:\n${changes.map(snippetOf).join('\n')}`,
   );
 
 /** Throws if the release would reject the config with these changes. */
@@ -36,7 +37,7 @@ function assertValidChanges({ config }: Installation, changes: readonly SettingC
   const fault = config
     .with(changes)
     .problems.find(({ severity, message }) => severity === 'error' && !known.has(message));
-  if (fault) throw new BadInput(fault.code, `The config is not changed. ${fault.message}`, fault.fix);
+  if (fault) throw new BadInput(fault.code, t`The config is not changed. ${fault.message}`, fault.fix);
 }
 
 const nodeOn = (root: ConfigNode, path: readonly string[]): ConfigNode | undefined =>
@@ -107,26 +108,30 @@ export function prepareConfigEdit(installation: Installation, changes: readonly 
   assertValidChanges(installation, changes);
   const { root, problems } = readDocument(paths, options.env);
   const broken = problems.find(({ code }) => code === 'invalid-config');
-  if (broken) throw new Refusal('invalid-config', `${broken.file} is not changed. ${broken.message}`, broken.fix);
+  if (broken) throw new Refusal('invalid-config', t`${broken.file} is not changed. ${broken.message}`, broken.fix);
   const edits = fileEdits(root, changes);
-  if (edits.length === 0) return nothingToDo('The config says so already.');
+  if (edits.length === 0) return nothingToDo(t`The config says so already.`);
   const misread = edits.find(({ before }) => before?.includes('\uFFFD'));
   if (misread)
-    throw new Refusal('not-editable', `${misread.file} is not UTF-8, so an edit would spoil it.`, 'Save it as UTF-8.');
+    throw new Refusal(
+      'not-editable',
+      t`${misread.file} is not UTF-8, so an edit would spoil it.`,
+      t`Save it as UTF-8.`,
+    );
   return {
-    effects: ['The config is edited in place, with its comments and layout. A backup stays beside it.'],
+    effects: [t`The config is edited in place, with its comments and layout. A backup stays beside it.`],
     diff: [...edits.map(({ file }) => `@ ${file}`), ...settingsDiff(changedSettings(root, changes))],
     basis: JSON.stringify(edits),
     async perform() {
       const backups: string[] = [];
       for (const edit of edits) backups.push((await save(edit, Date.now())) ?? '');
       const kept = backups.filter(Boolean).join(', ');
-      return { status: 'done', note: `The config is changed, and in force.${kept && ` Backup: ${kept}`}` };
+      return { status: 'done', note: t`The config is changed, and in force.${kept && t` Backup: ${kept}`}` };
     },
   };
 }
 
-const SOURCE = { file: 'the gateway' };
+const SOURCE = { file: t`the gateway` };
 
 /** Changes OpenClaw's config through `config.patch`, which fails if the config is no longer the one that was shown. */
 export async function prepareConfigPatch(
@@ -136,19 +141,19 @@ export async function prepareConfigPatch(
 ): Promise<Prepared> {
   assertValidChanges(installation, changes);
   const { resolved = {}, hash: baseHash } = await client.call('config.get');
-  if (!baseHash) throw new Refusal('no-config-hash', 'The gateway gave no hash of its config.', 'Change it by hand.');
+  if (!baseHash) throw new Refusal('no-config-hash', t`The gateway gave no hash of its config.`, t`Change it by hand.`);
   const changed = changedSettings(toNode(resolved, SOURCE), changes);
-  if (changed.length === 0) return nothingToDo("The gateway's config says so already.");
+  if (changed.length === 0) return nothingToDo(t`The gateway's config says so already.`);
   const patch = changed.map(({ path, value }) => toNode(nestedIn(path, value), SOURCE)).reduce(merge);
   const replacePaths = changed.filter(({ old }) => Array.isArray(old)).map(({ setting }) => setting);
   const isNotPickedUp =
     installation.profile.pruning.needsRestart && changed.some(({ path }) => path.includes('contextPruning'));
   return {
     effects: [
-      'The gateway saves its config anew, which drops comments, and keeps a backup of its own.',
+      t`The gateway saves its config anew, which drops comments, and keeps a backup of its own.`,
       isNotPickedUp
-        ? 'This release goes on with its old pruning policy until you restart the gateway.'
-        : 'If the change needs a restart, the gateway restarts itself.',
+        ? t`This release goes on with its old pruning policy until you restart the gateway.`
+        : t`If the change needs a restart, the gateway restarts itself.`,
     ],
     diff: settingsDiff(changed),
     basis: baseHash,
@@ -160,9 +165,9 @@ export async function prepareConfigPatch(
       };
       const { restart, sentinel } = await callOnce(client, 'config.patch', params);
       const needsRestart = isNotPickedUp || sentinel?.payload?.stats?.requiresRestart;
-      const byHand = needsRestart ? ' Restart the gateway for it to take effect.' : ' No restart is needed.';
-      const when = restart ? ' The gateway is restarting to apply it.' : byHand;
-      return { status: 'done', note: `The config is changed.${when}` };
+      const byHand = needsRestart ? t` Restart the gateway for it to take effect.` : t` No restart is needed.`;
+      const when = restart ? t` The gateway is restarting to apply it.` : byHand;
+      return { status: 'done', note: t`The config is changed.${when}` };
     },
   };
 }

@@ -2,6 +2,7 @@ import { LAST_GOOD } from '../../model/cure.ts';
 import type { Entry } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
 import { excerpt } from '../../model/excerpt.ts';
+import { t } from '../../model/language.ts';
 import { textOf } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -54,7 +55,7 @@ export class Leaving {
 
   /** `4 messages in 2 turns: "…", "…"` */
   toString(): string {
-    return `${counted(this.messages, 'message')}${this.turns > 0 ? ` in ${counted(this.turns, 'turn')}: ${this.quotes()}` : ''}`;
+    return `${counted(this.messages, 'message')}${this.turns > 0 ? t` in ${counted(this.turns, 'turn')}: ${this.quotes()}` : ''}`;
   }
 }
 
@@ -95,8 +96,8 @@ export async function cutAfter(
     if (mayLeaveFirst(entry)) position = placed.position;
   }
   if (isLastGood) return cutBefore(transcript, profile, position);
-  const hint = `"clawscope session history SESSION --json" shows the ids. Or pass --to ${LAST_GOOD}.`;
-  throw new NotFound('entry-not-found', `The conversation has no entry "${to}".`, hint);
+  const hint = t`"clawscope session history SESSION --json" shows the ids. Or pass --to ${LAST_GOOD}.`;
+  throw new NotFound('entry-not-found', t`The conversation has no entry "${to}".`, hint);
 }
 
 /** The cut in front of the message that starts the turn at or before `position`. */
@@ -107,11 +108,11 @@ export async function cutAtTurn(transcript: Transcript, profile: Profile, positi
   return undefined;
 }
 
-export const whatLeaves = ({ leaving }: Pick<Cut, 'leaving'>): string => `These leave the conversation: ${leaving}.`;
+export const whatLeaves = ({ leaving }: Pick<Cut, 'leaving'>): string => t`These leave the conversation: ${leaving}.`;
 
 export const whatWasSaidSince = ({ leaving }: Pick<Cut, 'leaving'>): string =>
   leaving.messages > 0
-    ? `Said since: ${leaving}. That leaves the conversation, and stays on disk and in search.`
-    : 'Nothing was said since.';
+    ? t`Said since: ${leaving}. That leaves the conversation, and stays on disk and in search.`
+    : t`Nothing was said since.`;
 
-export const STAYS_ON_DISK = 'Nothing is deleted: search still finds it, and undo brings it back.';
+export const STAYS_ON_DISK = t`Nothing is deleted: search still finds it, and undo brings it back.`;

@@ -5,8 +5,10 @@ import { fetchSessionRow } from '../../gateway/session.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { NotFound, Refusal } from '../../model/errors.ts';
 import { hasWork } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import type { Row, Session, Target } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
+import { termFor } from '../../model/terms.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { type Installation, requireFiles, transcriptOf } from '../../storage/installation.ts';
 import { withLock } from '../../storage/write/lock.ts';
@@ -37,7 +39,7 @@ export async function amendedSession(engine: Engine, target: Target): Promise<{ 
   const files = new SessionFiles(engine.host, target);
   const row = await files.row();
   if (row.sessionId === undefined)
-    throw new NotFound('session-not-found', `${target.key} has no history.`, 'Send it a message first.');
+    throw new NotFound('session-not-found', t`${target.key} has no history.`, t`Send it a message first.`);
   if ((target.sessionId ?? row.sessionId) !== row.sessionId) throw changedMeanwhile(target.key);
   files.assertWritable(row);
   return { files, row };
@@ -91,9 +93,9 @@ export interface AtGateway {
 
 export function cannot(what: string, { can }: Installation, otherwise: string): Refusal {
   const hint = can.takeEngineWrites
-    ? 'Stop the gateway and ask again: the embedded engine then does it on the files.'
+    ? t`Stop the gateway and ask again: the embedded engine then does it on the files.`
     : otherwise;
-  return new Refusal('unsupported', `This gateway has no call to ${what}.`, hint);
+  return new Refusal('unsupported', t`This gateway has no call to ${what}.`, hint);
 }
 
 export function calling(
@@ -128,9 +130,9 @@ export async function amendAtGateway(
   const { profile, sessions } = installation;
   if (!client.hello?.features?.methods.includes('sessions.rewind'))
     throw cannot(
-      `${write.action} a session`,
+      t`${termFor(write.action)} a session`,
       installation,
-      'Stop it, and ask again on its machine. Or upgrade OpenClaw.',
+      t`Stop it, and ask again on its machine. Or upgrade OpenClaw.`,
     );
   // The API shows neither what a reset left behind nor where a rewind came from.
   if (write.action === 'undo') requireFiles(installation);

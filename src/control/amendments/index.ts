@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine/engine.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { Amendment } from '../../model/cure.ts';
+import { t } from '../../model/language.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { assertKnownFormat } from '../../storage/write/marker.ts';
 import type { Prepared } from '../backend.ts';
@@ -52,8 +53,8 @@ export async function prepareAtGateway(
     case 'unpin-model':
       return unpinAtGateway(client, write.target);
     case 'repair':
-      throw cannot('repair a transcript', installation, 'Rewind the session to before the fault, or reset it.');
+      throw cannot(t`repair a transcript`, installation, t`Rewind the session to before the fault, or reset it.`);
     default:
-      throw cannot('change that file', installation, 'Stop the gateway, and do it by hand.');
+      throw cannot(t`change that file`, installation, t`Stop the gateway, and do it by hand.`);
   }
 }

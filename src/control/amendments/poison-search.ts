@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import type { Transcript } from '../../model/source.ts';
 import {
   type Blame,
@@ -12,7 +13,7 @@ import type { Profile } from '../../rules/profiles/profile.ts';
 import { isBoundary } from '../../rules/request/window.ts';
 import { type Cut, entriesOf, type Placed } from './cut.ts';
 
-const UNVERIFIED = 'No poison can be seen in the history, so the cure is unverified until the next turn.';
+const UNVERIFIED = t`No poison can be seen in the history, so the cure is unverified until the next turn.`;
 
 export interface PoisonSearch {
   blame: Blame;
@@ -63,5 +64,5 @@ export async function searchPoison(transcript: Transcript, profile: Profile, cut
 export function verdictOn(search: PoisonSearch | undefined): { verdict: string[]; doubt?: string } {
   if (!search) return { verdict: [] };
   if (search.seen.size === 0) return { verdict: [UNVERIFIED], doubt: UNVERIFIED };
-  return { verdict: [`The poison goes too: ${[...search.seen].map((poison) => POISONS[poison]).join(', and ')}.`] };
+  return { verdict: [t`The poison goes too: ${[...search.seen].map((poison) => POISONS[poison]).join(t`, and `)}.`] };
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { replaceByCopy } from '../../engine/sessions/amend.ts';
 import type { Entry } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { type Block, blocksOf, type Message, textBlock, toolCallsOf } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -16,11 +17,11 @@ import type { PoisonSearch } from './poison-search.ts';
 const NO_RESULT = 'The tool call was interrupted, and no result was stored. Whether it took effect is unknown.';
 
 const MENDS = {
-  torn: (count: number) => `${counted(count, 'unreadable line')} left out`,
-  joined: (count: number) => `${counted(count, 'entry', 'entries')} joined to the one before`,
-  answered: (count: number) => `${counted(count, 'tool call')} given an error as the result`,
-  strays: (count: number) => `${counted(count, 'result')} without a call taken out`,
-  abandoned: (count: number) => `${counted(count, 'entry', 'entries')} of other branches left out`,
+  torn: (count: number) => t`${counted(count, 'unreadable line')} left out`,
+  joined: (count: number) => t`${counted(count, 'entry', 'entries')} joined to the one before`,
+  answered: (count: number) => t`${counted(count, 'tool call')} given an error as the result`,
+  strays: (count: number) => t`${counted(count, 'result')} without a call taken out`,
+  abandoned: (count: number) => t`${counted(count, 'entry', 'entries')} of other branches left out`,
 };
 
 /** The active branch as one unbroken chain, in which every tool call has its result. Sound lines are copied as they are. */
@@ -159,11 +160,11 @@ export async function repairOnFiles(subject: OnFiles): Promise<TranscriptChange 
   const { profile } = files.installation;
   const trial = new RepairedCopy(transcript, profile);
   for await (const _ of trial.lines());
-  if (trial.mends().length === 0) return 'The transcript needs no repair.';
+  if (trial.mends().length === 0) return t`The transcript needs no repair.`;
   const { kept } = await cutBefore(transcript, profile);
   return {
-    effects: [`A repaired copy takes its place: ${trial.mends().join(', ')}.`, 'The original is archived as it is.'],
-    note: 'Repaired.',
+    effects: [t`A repaired copy takes its place: ${trial.mends().join(', ')}.`, t`The original is archived as it is.`],
+    note: t`Repaired.`,
     make: copying(subject, 'repair', kept?.entry.id, new RepairedCopy(transcript, profile)),
   };
 }

@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine/engine.ts';
 import { noteFilesOf, setNotesAside } from '../../engine/memory/set-aside.ts';
 import { SessionFiles } from '../../engine/sessions/session-files.ts';
+import { t } from '../../model/language.ts';
 import type { Target } from '../../model/session.ts';
 import type { Prepared } from '../backend.ts';
 
@@ -11,14 +12,14 @@ export function notesAside({ host }: Engine, target: Target): Prepared {
   return {
     effects: [
       names.length > 0
-        ? `Its notes in ${names.join(', ')} move out of the workspace, where no model can read them.`
-        : 'It has left no notes so far.',
+        ? t`Its notes in ${names.join(', ')} move out of the workspace, where no model can read them.`
+        : t`It has left no notes so far.`,
     ],
     async perform() {
       const folder = await setNotesAside(files);
       return folder
-        ? { sessionKey: files.key, status: 'done', note: `Its notes are in ${folder}.` }
-        : { sessionKey: files.key, status: 'unchanged', note: 'It left no notes.' };
+        ? { sessionKey: files.key, status: 'done', note: t`Its notes are in ${folder}.` }
+        : { sessionKey: files.key, status: 'unchanged', note: t`It left no notes.` };
     },
   };
 }

@@ -9,8 +9,10 @@ import { PARTED } from '../../model/cure.ts';
 import { entryTime } from '../../model/entry.ts';
 import { Refusal } from '../../model/errors.ts';
 import { jumpIn } from '../../model/jump.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
+import { termFor } from '../../model/terms.ts';
 import { roughDuration } from '../../model/time.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { route } from '../../rules/routing.ts';
@@ -25,12 +27,14 @@ import { goBack, jumping, jumpingToCut, ONLY_WHOLE_TURNS, pastAReset, reachableC
 const nothingToUndo = (key: string): Refusal =>
   new Refusal(
     'nothing-to-undo',
-    `${key} has no reset, rewind or compaction to take back, or its archive is gone.`,
-    '"clawscope session show" lists its earlier transcripts.',
+    t`${key} has no reset, rewind or compaction to take back, or its archive is gone.`,
+    t`"clawscope session show" lists its earlier transcripts.`,
   );
 
 const takesBack = (what: string, at: number | undefined, now: number): string =>
-  `It takes back the ${what}${at === undefined ? '' : ` of ${roughDuration(Math.max(0, now - at))} ago`}.`;
+  at === undefined
+    ? t`It takes back the ${termFor(what)}.`
+    : t`It takes back the ${termFor(what)} of ${roughDuration(Math.max(0, now - at))} ago.`;
 
 /** Refuses to give a session back a history that holds someone whose messages now go elsewhere. */
 async function assertNoStrangers(installation: Installation, session: Session, history: Transcript): Promise<void> {
@@ -42,14 +46,14 @@ async function assertNoStrangers(installation: Installation, session: Session, h
     (sender) => route(addressFor(session, sender), config.settings, profile).sessionKey !== session.key,
   );
   if (strangers.length === 0) return;
-  throw wouldMix(`That history holds messages of ${senderList(strangers)}, who no longer writes to ${session.key}.`);
+  throw wouldMix(t`That history holds messages of ${senderList(strangers)}, who no longer writes to ${session.key}.`);
 }
 
 const wouldMix = (why: string): Refusal =>
   new Refusal(
     'would-mix-people',
-    `Nothing is undone. ${why}`,
-    'It stays readable in History and in search, and "clawscope session fork" copies it to a sandbox.',
+    t`Nothing is undone. ${why}`,
+    t`It stays readable in History and in search, and "clawscope session fork" copies it to a sandbox.`,
   );
 
 async function positionOf({ files, transcript }: OnFiles, id: string | undefined): Promise<number | undefined> {
@@ -66,7 +70,7 @@ async function undoInPlace(subject: OnFiles, { entry, position }: Placed): Promi
   const since = await cutBefore(transcript, files.installation.profile, position);
   return {
     effects: [takesBack(what, entryTime(entry), files.now()), whatWasSaidSince(since)],
-    note: `The ${what} is undone.`,
+    note: t`The ${termFor(what)} is undone.`,
     make: await (jump ? jumping(subject, jump.from, { undoes: what }) : jumpingToCut(subject, since, what)),
   };
 }
@@ -86,12 +90,12 @@ export async function undoOnFiles(subject: OnFiles): Promise<TranscriptChange> {
   const restored = before?.transcript;
   if (!restored) throw nothingToUndo(key);
   if (restored.isInferred) {
-    const message = `Nothing is undone: no record says which archive was the transcript of ${key}.`;
-    const hint = `By its time it may be ${path.basename(restored.file)}. Read it with "clawscope session history ${restored.sessionId}".`;
+    const message = t`Nothing is undone: no record says which archive was the transcript of ${key}.`;
+    const hint = t`By its time it may be ${path.basename(restored.file)}. Read it with "clawscope session history ${restored.sessionId}".`;
     throw new Refusal('lineage-inferred', message, hint);
   }
   await assertNoStrangers(installation, session, restored);
-  if (before.by === PARTED) throw wouldMix('That reset parted people whose chats had been mixed.');
+  if (before.by === PARTED) throw wouldMix(t`That reset parted people whose chats had been mixed.`);
   const since = await cutBefore(
     transcript,
     installation.profile,
@@ -99,7 +103,7 @@ export async function undoOnFiles(subject: OnFiles): Promise<TranscriptChange> {
   );
   return {
     effects: [takesBack(before.by, before.at, files.now()), whatWasSaidSince(since)],
-    note: `The ${before.by} is undone.`,
+    note: t`The ${before.by} is undone.`,
     make: () => bringBack(files, row, restored),
   };
 }
@@ -127,11 +131,11 @@ export async function undoAtGateway(subject: AtGateway): Promise<Prepared> {
           leafEntryId: fromId,
         }),
       effects,
-      'The rewind is undone.',
+      t`The rewind is undone.`,
     );
   const cut = await reachableCut(subject, latest.position);
   const lastTurn = new Leaving(profile);
   if (cut.first) lastTurn.add(cut.first.entry);
-  const cost = `${ONLY_WHOLE_TURNS}, so this costs the last turn before the ${what}: ${lastTurn.quotes()}.`;
-  return calling(subject, () => goBack(subject, cut), [...effects, cost], `The ${what} is undone. ${cost}`);
+  const cost = t`${ONLY_WHOLE_TURNS}, so this costs the last turn before the ${termFor(what)}: ${lastTurn.quotes()}.`;
+  return calling(subject, () => goBack(subject, cut), [...effects, cost], t`The ${termFor(what)} is undone. ${cost}`);
 }

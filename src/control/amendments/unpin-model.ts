@@ -1,6 +1,7 @@
 import type { Engine } from '../../engine/engine.ts';
 import type { GatewayClient } from '../../gateway/client.ts';
 import { ownerParams } from '../../gateway/session.ts';
+import { t } from '../../model/language.ts';
 import type { Target } from '../../model/session.ts';
 import { nothingToDo, type Prepared } from '../backend.ts';
 import { gatewayRowOf } from '../gateway/plan.ts';
@@ -15,9 +16,9 @@ const MODEL_OVERRIDE = `providerOverride modelOverride modelOverrideSource model
 export async function unpinOnFiles(engine: Engine, target: Target): Promise<Prepared> {
   const { files, row } = await amendedSession(engine, target);
   const session = { sessionKey: files.key, sessionId: row.sessionId };
-  if (!row.modelOverride) return nothingToDo('The session has no model of its own.', session);
+  if (!row.modelOverride) return nothingToDo(t`The session has no model of its own.`, session);
   return {
-    effects: [`The session leaves ${row.modelOverride}, and the config chooses its model again.`],
+    effects: [t`The session leaves ${row.modelOverride}, and the config chooses its model again.`],
     basis: row.modelOverride,
     async perform() {
       // The time stays, or an idle reset would be put off.
@@ -25,7 +26,7 @@ export async function unpinOnFiles(engine: Engine, target: Target): Promise<Prep
         updatedAt,
         ...Object.fromEntries(MODEL_OVERRIDE.map((field) => [field, undefined])),
       }));
-      return { ...session, status: 'done', note: "It is back on the config's model." };
+      return { ...session, status: 'done', note: t`It is back on the config's model.` };
     },
   };
 }
@@ -33,11 +34,11 @@ export async function unpinOnFiles(engine: Engine, target: Target): Promise<Prep
 export async function unpinAtGateway(client: GatewayClient, target: Target): Promise<Prepared> {
   const { sessionId, model } = (await gatewayRowOf(client, target, false)) ?? {};
   return {
-    effects: [`The session leaves ${model ?? 'its own model'}, and the config chooses its model again.`],
+    effects: [t`The session leaves ${model ?? t`its own model`}, and the config chooses its model again.`],
     basis: model,
     async perform() {
       await callOnce(client, 'sessions.patch', { key: target.key, ...ownerParams(target), model: null });
-      return { sessionKey: target.key, sessionId, status: 'done', note: "It is back on the config's model." };
+      return { sessionKey: target.key, sessionId, status: 'done', note: t`It is back on the config's model.` };
     },
   };
 }

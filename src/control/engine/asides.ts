@@ -1,4 +1,5 @@
 import { NotFound, Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { readInboxes, readLease } from '../../storage/inbox.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { InboxFile } from '../../storage/write/inbox-file.ts';
@@ -54,7 +55,7 @@ export async function answerQuestion(
   }
   throw new NotFound(
     'no-such-question',
-    `The question ${id} is not open: it was answered, or its turn is over.`,
-    '"clawscope permission" lists the open ones.',
+    t`The question ${id} is not open: it was answered, or its turn is over.`,
+    t`"clawscope permission" lists the open ones.`,
   );
 }

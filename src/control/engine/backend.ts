@@ -7,9 +7,11 @@ import { stopSession } from '../../engine/queue/stopping.ts';
 import { logDormancy } from '../../engine/sessions/dormancy.ts';
 import { queueText, sendText, statusText } from '../../engine/sessions/status-text.ts';
 import { mendStores } from '../../engine/sessions/store-repair.ts';
+import { wordedFor } from '../../engine/turn/replies.ts';
 import type { Provider } from '../../llm/provider.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { hasWork, type Outcome } from '../../model/inbox.ts';
+import { inEnglish, t, translated } from '../../model/language.ts';
 import { deliveryOf } from '../../model/session.ts';
 import { type Clock, SECOND } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -42,9 +44,9 @@ function remarksOn({ row, items }: Intent, { reply, sessionId }: Outcome, hadTra
   const isPosted = items.some(({ replyTo }) => replyTo);
   const wasReset = items.length === 1 && hadTranscript && row.sessionId !== sessionId;
   return [
-    ...(wasReset ? ['The session was reset before this message.'] : []),
-    ...(isPosted ? [`The reply is in the outbox, for ${channel}.`] : []),
-    ...(channel && !isPosted ? [`The reply is stored, not delivered to ${channel}.`] : []),
+    ...(wasReset ? [t`The session was reset before this message.`] : []),
+    ...(isPosted ? [t`The reply is in the outbox, for ${channel}.`] : []),
+    ...(channel && !isPosted ? [t`The reply is stored, not delivered to ${channel}.`] : []),
   ];
 }
 
@@ -147,16 +149,22 @@ class EngineBackend implements Backend {
     if (command.name === 'stop') return stopSession(engine.lanes, files);
     let row = await files.row();
     if (command.name === 'status')
-      return { status: 'done', reply: statusText(files, row, engine.inboxOf(files).read()) };
+      return {
+        status: 'done',
+        reply: await wordedFor(origin, files, () => statusText(files, row, engine.inboxOf(files).read())),
+      };
     if (command.patch) {
       const item = newItem('create', '', origin);
       if (row.sessionId === undefined) await engine.submit(files, { items: [item], mode: 'wait' });
       row = await files.choose(command.patch);
       files.log('session.changed', item, command.patch);
     }
-    const reply = [(command.name === 'queue' ? queueText : sendText)(files, row), command.warning]
-      .filter(Boolean)
-      .join('\n');
+    const warning = command.warning && inEnglish(command.warning);
+    const say = (): string =>
+      [(command.name === 'queue' ? queueText : sendText)(files, row), warning && translated(warning)]
+        .filter(Boolean)
+        .join('\n');
+    const reply = await wordedFor(origin, files, say);
     return { status: 'done', sessionId: row.sessionId, reply };
   }
 

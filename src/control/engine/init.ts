@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type DiscoveryOptions, discoverPaths } from '../../config/discovery.ts';
 import { Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { namesIn } from '../../storage/files.ts';
 import { closeInstallation, openInstallation } from '../../storage/installation.ts';
 import { isMarkedNative } from '../../storage/layout.ts';
@@ -24,6 +25,9 @@ const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/co
 
     // Who in a group may use /new, /reset, /compact, /stop and /queue, such as "telegram:123456789". "*" is everyone.
     groupAdmins: [],
+
+    // The language in which those commands and /status are answered in a chat: "en" or "zh".
+    language: "en",
 
     // The next message after 04:00 starts a new transcript. Add idleMinutes for whichever comes first.
     reset: { mode: "daily", atHour: 4 },
@@ -64,8 +68,8 @@ export async function initialise(
     detection.owner !== 'native' ||
     (!isMarkedNative(stateDir) && namesIn(path.join(stateDir, 'agents')).length > 0)
   ) {
-    const message = `${stateDir} holds sessions or files of OpenClaw's already.`;
-    throw new Refusal('state-exists', message, 'Name another directory: clawscope init DIR');
+    const message = t`${stateDir} holds sessions or files of OpenClaw's already.`;
+    throw new Refusal('state-exists', message, t`Name another directory: clawscope init DIR`);
   }
   assertKnownFormat(stateDir);
   await markNative(stateDir);

@@ -6,6 +6,7 @@ import type { Writer } from '../../engine/sessions/writer.ts';
 import { PARTED } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
 import { type Item, type Origin, senderOf } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { type Chat, chatAt, chatOfRow } from '../../model/outbox.ts';
 import type { Row } from '../../model/session.ts';
@@ -39,8 +40,8 @@ function workFor(text: string, origin: Origin, { config }: Installation, more: P
   const message = (body: string): Item[] => (body || hasImages ? [newItem('message', body, origin, more)] : []);
   if (!command) return { items: message(text) };
   if (origin.kind === 'chat' && !mayCommand(command, origin.address, origin.senderId, config.settings)) {
-    const refusal = `${senderOf(origin)} may not use ${command.name === 'reset' ? command.trigger : `/${command.name}`} in a group.`;
-    throw new Refusal('command-denied', refusal, `Only those in ${GROUP_ADMINS} may.`);
+    const refusal = t`${senderOf(origin)} may not use ${command.name === 'reset' ? command.trigger : `/${command.name}`} in a group.`;
+    throw new Refusal('command-denied', refusal, t`Only those in ${GROUP_ADMINS} may.`);
   }
   if ('mistake' in command) throw command.mistake;
   if (command.name === 'reset') {
@@ -82,7 +83,7 @@ async function arrival(
   } = await routeApart(source, config.settings, profile, (key, agentId) => chatRecordedIn(writer, { key, agentId }));
   const soleChat = namesPeer && profile.routing.idsKeepCase ? chatAt(source) : undefined;
   if (agentId === null || key === null) {
-    throw new Refusal('no-agent', 'No agent takes this message.', 'Add a binding, or mark one agent as the default.');
+    throw new Refusal('no-agent', t`No agent takes this message.`, t`Add a binding, or mark one agent as the default.`);
   }
   // In a room the model is told who speaks, if only by id.
   const name = senderName ?? (source.chatType === 'direct' ? undefined : message.senderId);
@@ -102,19 +103,19 @@ function assertDelivers({ detection }: Installation, remedy: string): void {
   if (detection.owner === 'native') return;
   throw new Refusal(
     'needs-gateway',
-    "Only OpenClaw's gateway can deliver a reply to its chats.",
-    `Start it, or ${remedy}.`,
+    t`Only OpenClaw's gateway can deliver a reply to its chats.`,
+    t`Start it, or ${remedy}.`,
   );
 }
 
 function chatToDeliverTo(key: string, row: Row, installation: Installation): Chat {
-  assertDelivers(installation, 'leave out --deliver');
+  assertDelivers(installation, t`leave out --deliver`);
   const chat = chatOfRow(row);
   if (chat) return chat;
   throw new Refusal(
     'no-chat',
-    `No chat has written to ${key}, so there is none to deliver to.`,
-    'Leave out --deliver.',
+    t`No chat has written to ${key}, so there is none to deliver to.`,
+    t`Leave out --deliver.`,
   );
 }
 
@@ -139,8 +140,8 @@ function operatorWork(write: Extract<SessionWrite, { target: unknown }>, row: Ro
       if (installation.detection.owner === 'native') return { items: [newItem('end', '', OPERATOR)] };
       throw new Refusal(
         'unsupported',
-        "OpenClaw's sessions have no ended state.",
-        'Reset it, or silence it with "/send off".',
+        t`OpenClaw's sessions have no ended state.`,
+        t`Reset it, or silence it with "/send off".`,
       );
   }
 }
@@ -154,7 +155,7 @@ export async function intentOf(write: SessionWrite, writer: Writer): Promise<Int
     const files = new SessionFiles(writer, session);
     for (const [what, name] of Object.entries({ 'message id': id, ...replyTo }))
       if (name !== undefined) assertName(what, name);
-    if (replyTo) assertDelivers(installation, 'name no chat');
+    if (replyTo) assertDelivers(installation, t`name no chat`);
     // Channels number the messages of each chat on their own.
     const messageId = id && `${chat}:${id}`;
     const work = workFor(text, origin, installation, { images, replyTo: replyTo && chatAt(replyTo) });

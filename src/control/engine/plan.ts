@@ -9,6 +9,7 @@ import { ModelFailure } from '../../llm/provider.ts';
 import { PARTED } from '../../model/cure.ts';
 import { Failure, NotFound } from '../../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import { defaultAgent, rosterOf } from '../../rules/agents.ts';
 import { DEFAULT_AGENT, normaliseId } from '../../rules/keys.ts';
@@ -20,12 +21,12 @@ type Sentence = string | false | undefined;
 
 function compactionEffects({ files, row }: Intent, { extractive }: Item, { model, provider }: ModelAccess): Sentence[] {
   if (row.sessionId === undefined)
-    throw new NotFound('session-not-found', `${files.key} has no history yet.`, 'Send it a message first.');
+    throw new NotFound('session-not-found', t`${files.key} has no history yet.`, t`Send it a message first.`);
   if (provider instanceof ModelFailure && !extractive && !files.isNative) {
     throw new Failure(
       provider.code,
       provider.message,
-      `${provider.hint}\nOr compact without a model: pass --extractive.`,
+      t`${provider.hint}\nOr compact without a model: pass --extractive.`,
     );
   }
   const usesModel = !extractive && !(provider instanceof ModelFailure);
@@ -34,25 +35,25 @@ function compactionEffects({ files, row }: Intent, { extractive }: Item, { model
     : undefined;
   return [
     usesModel
-      ? `${model.provider}/${model.id} summarises the older turns.`
-      : `The older turns give way to excerpts${extractive ? '' : ', as no model is configured'}.`,
+      ? t`${model.provider}/${model.id} summarises the older turns.`
+      : t`The older turns give way to excerpts${extractive ? '' : t`, as no model is configured`}.`,
     strategy &&
-      `Notes go to ${files.workspace}/memory first${strategy.name === 'module' ? `, by running ${strategy.file}` : ''}.`,
-    'The transcript keeps every message.',
+      t`Notes go to ${files.workspace}/memory first${strategy.name === 'module' ? t`, by running ${strategy.file}` : ''}.`,
+    t`The transcript keeps every message.`,
   ];
 }
 
 function messageEffects({ files }: Intent, item: Item, connection: ModelAccess): Sentence[] {
   const chat = files.isNative && chatOf(item);
   const fate = chat
-    ? `goes to the outbox, for ${chat.channel}:${chat.peer}`
-    : 'is stored, and not delivered to any chat';
+    ? t`goes to the outbox, for ${chat.channel}:${chat.peer}`
+    : t`is stored, and not delivered to any chat`;
   providerOf(connection);
   const strategy = strategyOf(files.installation, true);
   return [
-    `${connection.model.provider}/${connection.model.id} answers. The reply ${fate}.`,
-    !files.isNative && "The turn has the engine's own system prompt and tools, not OpenClaw's.",
-    strategy?.name === 'module' && `If the session has to be compacted, ${strategy.file} is run.`,
+    t`${connection.model.provider}/${connection.model.id} answers. The reply ${fate}.`,
+    !files.isNative && t`The turn has the engine's own system prompt and tools, not OpenClaw's.`,
+    strategy?.name === 'module' && t`If the session has to be compacted, ${strategy.file} is run.`,
   ];
 }
 
@@ -64,16 +65,16 @@ function effectsOf(item: Item, intent: Intent, connection: ModelAccess): Sentenc
       return compactionEffects(intent, item, connection);
     case 'reset':
       return [
-        'The transcript is archived beside the store.',
+        t`The transcript is archived beside the store.`,
         item.text === PARTED
-          ? 'No undo brings it back, since that would mix people again.'
-          : 'The key, its settings and memory are kept.',
-        intent.cutsIn && 'Tasks that it started in other sessions are stopped.',
+          ? t`No undo brings it back, since that would mix people again.`
+          : t`The key, its settings and memory are kept.`,
+        intent.cutsIn && t`Tasks that it started in other sessions are stopped.`,
       ];
     case 'create':
-      return [`${intent.files.key} is created.`];
+      return [t`${intent.files.key} is created.`];
     case 'end':
-      return ['Its history is kept.', 'Sends are refused until /new or a message from its chat starts it afresh.'];
+      return [t`Its history is kept.`, t`Sends are refused until /new or a message from its chat starts it afresh.`];
   }
 }
 
@@ -81,22 +82,22 @@ function timing({ files, row, items, command, cutsIn }: Intent, inbox: Inbox): S
   const count = inbox.waiting.filter(isMessage).length;
   const waiting = count > 0 && counted(count, 'waiting message');
   if (command?.name === 'stop') {
-    if (!hasWork(inbox)) return 'Nothing is running here. Tasks that it started elsewhere are stopped.';
-    return `The running turn is aborted${waiting ? `, and ${waiting} dropped` : ''}. So are the tasks that it started.`;
+    if (!hasWork(inbox)) return t`Nothing is running here. Tasks that it started elsewhere are stopped.`;
+    return t`The running turn is aborted${waiting ? t`, and ${waiting} dropped` : ''}. So are the tasks that it started.`;
   }
-  if (command) return 'patch' in command && command.patch && `The /${command.name} setting of this session changes.`;
+  if (command) return 'patch' in command && command.patch && t`The /${command.name} setting of this session changes.`;
   if (!hasWork(inbox)) return undefined;
-  if (cutsIn) return `The running turn is aborted first${waiting ? `, and ${waiting} answered afterwards` : ''}.`;
+  if (cutsIn) return t`The running turn is aborted first${waiting ? t`, and ${waiting} answered afterwards` : ''}.`;
   const { mode } = queuePolicy({ key: files.key, row }, files.installation.config.settings, files.installation.profile);
   return items.every(isMessage)
-    ? `A turn is running, and the queue mode is ${mode}.`
-    : `It waits for the running turn${waiting ? ` and ${waiting}` : ''} to finish.`;
+    ? t`A turn is running, and the queue mode is ${mode}.`
+    : t`It waits for the running turn${waiting ? t` and ${waiting}` : ''} to finish.`;
 }
 
 async function dueReset({ files, row, items: [item] }: Intent, inbox: Inbox): Promise<Sentence> {
   if (!item || !isMessage(item) || row.sessionId === undefined) return undefined;
   const reason = await resetReason(files, row, { items: [item], wasQueued: hasWork(inbox) });
-  return reason && `A reset is due (${reason}): the transcript is archived first, and the model sees none of it.`;
+  return reason && t`A reset is due (${reason}): the transcript is archived first, and the model sees none of it.`;
 }
 
 /** A mistyped `--agent` would otherwise make a new agent. Without a list, any name is one. */
@@ -109,7 +110,7 @@ function assertKnownAgent({ agentId, installation: { config, profile, sessions }
     sessions.some((one) => one.agentId === agentId)
   )
     return;
-  throw new NotFound('no-such-agent', `There is no agent "${agentId}".`, `The config lists ${listed.join(', ')}.`);
+  throw new NotFound('no-such-agent', t`There is no agent "${agentId}".`, t`The config lists ${listed.join(', ')}.`);
 }
 
 /** Throws whatever stands in the way, before anything is accepted. */

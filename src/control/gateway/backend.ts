@@ -5,6 +5,7 @@ import { streamReplies } from '../../gateway/replies.ts';
 import { historyHead } from '../../gateway/session.ts';
 import type { Amendment } from '../../model/cure.ts';
 import { Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Target } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -72,11 +73,11 @@ export class GatewayBackend implements Backend {
       const checked = turn ? await check() : first;
       const promised = this.promised.get(write);
       if (checked.recipient !== promised?.recipient) {
-        const message = `Nothing was sent: the session's chat is now ${checked.recipient}.`;
-        throw new Refusal('recipient-changed', message, 'Someone else has written to it. Ask again to deliver there.');
+        const message = t`Nothing was sent: the session's chat is now ${checked.recipient}.`;
+        throw new Refusal('recipient-changed', message, t`Someone else has written to it. Ask again to deliver there.`);
       }
       if (!isDeepStrictEqual(await setOffBy(this.client, this.installation(), checked), promised?.setOff))
-        throw changedMeanwhile(`what this sets off in ${step.target.key}`);
+        throw changedMeanwhile(t`what this sets off in ${step.target.key}`);
       const take = (): Promise<WriteResult> => takeStep(this.client, checked, () => turn?.release());
       return await ('partsPeople' in step && step.partsPeople ? this.takePrivately(step.target, take) : take());
     } finally {
@@ -92,7 +93,7 @@ export class GatewayBackend implements Backend {
       note: [result.note, warning].filter(Boolean).join(' '),
       doubt:
         notes.length > 0
-          ? `The ${MEMORY_HOOK} hook has saved this chat in ${notes.join(', ')}, which every session can read. Move that out of the workspace.`
+          ? t`The ${MEMORY_HOOK} hook has saved this chat in ${notes.join(', ')}, which every session can read. Move that out of the workspace.`
           : undefined,
     };
   }

@@ -1,6 +1,7 @@
 import type { GatewayClient } from '../../gateway/client.ts';
 import { NOT_A_GATEWAY, Unanswered, Unreachable } from '../../gateway/errors.ts';
 import { type GatewayHealth, STALLED_MS } from '../../model/health.ts';
+import { t } from '../../model/language.ts';
 import { SECOND } from '../../model/time.ts';
 import type { GatewayPresence } from '../access.ts';
 import { type GatewaySigns, NOT_PAIRED_YET } from './presence.ts';
@@ -20,7 +21,7 @@ interface Signs extends Pick<GatewaySigns, 'lock' | 'isNamed' | 'wasOwner'> {
 function whileConnected({ slots: { waitingSince }, startedAt, release }: GatewayClient): GatewayHealth {
   if (waitingSince === undefined || Date.now() - waitingSince < STALLED_MS)
     return { state: 'up', since: startedAt, release };
-  const obstacle = { reason: 'The gateway is connected, and does not answer.', hint: 'See "clawscope logs".' };
+  const obstacle = { reason: t`The gateway is connected, and does not answer.`, hint: t`See "clawscope logs".` };
   return { state: 'silent', since: waitingSince, obstacle };
 }
 

@@ -1,6 +1,7 @@
 import type { GatewayClient } from '../../gateway/client.ts';
 import { historyHead, showsTurn } from '../../gateway/session.ts';
 import { Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import type { Activity, WaitingMessage } from '../../model/queue.ts';
 import { redactedStart } from '../../model/secrets.ts';
 import type { Target } from '../../model/session.ts';
@@ -30,20 +31,20 @@ export class HeldWrites {
     const own: Held = { key, text: step.text ?? `/${step.action}`, from: 'operator', acceptedAt: Date.now() };
     const release = (): void => this.keepOnly((one) => one !== own);
     const notSent = (cause: string): Refusal =>
-      new Refusal('not-sent', `"${redactedStart(own.text, 40)}" was not sent to ${key}: ${cause}.`, 'Send it again.');
+      new Refusal('not-sent', t`"${redactedStart(own.text, 40)}" was not sent to ${key}: ${cause}.`, t`Send it again.`);
     this.held.push(own);
     try {
       for (;;) {
         const isNext = this.held.find((one) => one.key === key) === own;
         const mayGo = isNext && !showsTurn(await this.client.retrying(() => historyHead(this.client, step.target)));
-        if (!this.held.includes(own)) throw notSent('the turn that it waited for was aborted');
+        if (!this.held.includes(own)) throw notSent(t`the turn that it waited for was aborted`);
         if (mayGo) return { release };
         this.onChange();
         await this.client.pause(LOOK_EVERY_MS);
       }
     } catch (error) {
       release();
-      throw this.client.isClosed ? notSent('a turn was still running') : error;
+      throw this.client.isClosed ? notSent(t`a turn was still running`) : error;
     }
   }
 

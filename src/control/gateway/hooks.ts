@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { SettingChange } from '../../model/cure.ts';
 import { asFailure, Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { boolean, lenient } from '../../model/lenient.ts';
 import type { Target } from '../../model/session.ts';
 import { namesIn } from '../../storage/files.ts';
@@ -52,8 +53,8 @@ export async function readHooks(client: GatewayClient): Promise<Hooks> {
 export const hookInTheWay = (why: string): Refusal =>
   new Refusal(
     'hook-would-leak',
-    `The reset would make the ${MEMORY_HOOK} hook copy the shared chat into memory that every session reads, and ${why}.`,
-    `Set ${SWITCH.join('.')} to false, restart the gateway, and ask again.`,
+    t`The reset would make the ${MEMORY_HOOK} hook copy the shared chat into memory that every session reads, and ${why}.`,
+    t`Set ${SWITCH.join('.')} to false, restart the gateway, and ask again.`,
   );
 
 async function patch(client: GatewayClient, installation: Installation, change: SettingChange): Promise<void> {
@@ -67,7 +68,7 @@ export async function withoutMemoryHook<T>(
   work: () => Promise<T>,
 ): Promise<{ result: T; warning?: string }> {
   const { savesNote, restore } = await readHooks(client);
-  const stillOff = `The ${MEMORY_HOOK} hook is still off: set ${SWITCH.join('.')} to true.`;
+  const stillOff = t`The ${MEMORY_HOOK} hook is still off: set ${SWITCH.join('.')} to true.`;
   const switchOn = async (): Promise<string | undefined> =>
     savesNote
       ? patch(client, installation, restore).then(
@@ -78,7 +79,7 @@ export async function withoutMemoryHook<T>(
   try {
     if (savesNote) await patch(client, installation, { path: SWITCH, value: false });
     const now = await readHooks(client);
-    if (now.savesNote || (savesNote && !now.isApplied)) throw hookInTheWay('the gateway did not switch it off');
+    if (now.savesNote || (savesNote && !now.isApplied)) throw hookInTheWay(t`the gateway did not switch it off`);
     return { result: await work(), warning: await switchOn() };
   } catch (error) {
     const failure = asFailure(error);

@@ -8,6 +8,7 @@ import { grants } from '../../gateway/protocol.ts';
 import type { GatewaySource } from '../../gateway/source.ts';
 import { Refusal } from '../../model/errors.ts';
 import type { GatewayHealth } from '../../model/health.ts';
+import { t } from '../../model/language.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { ServedModel } from '../../rules/models/choice.ts';
 import { findDeadGatewayLock, findGatewayLock, type GatewayLock } from '../../storage/gateway-lock.ts';
@@ -65,8 +66,8 @@ export class GatewayLink {
     const lock = findGatewayLock(this.installation());
     const name = lock ? `pid ${lock.pid}` : this.presence?.name;
     if (name === undefined) return;
-    const message = `A gateway (${name}) has taken over this state, so its files are left alone.`;
-    throw new Refusal('state-owned', message, 'Ask for it again: it then goes through the gateway.');
+    const message = t`A gateway (${name}) has taken over this state, so its files are left alone.`;
+    throw new Refusal('state-owned', message, t`Ask for it again: it then goes through the gateway.`);
   }
 
   /** A gateway that cannot be asked may be running turns all the same. */
@@ -90,7 +91,7 @@ export class GatewayLink {
     const told = canAsk ? await this.channels?.read() : undefined;
     const deadPid = canAsk || lock || this.remote ? undefined : findDeadGatewayLock(installation)?.pid;
     const health = judgeHealth({ presence, client, canAsk: !!canAsk, lock, lostAt, isNamed, wasOwner, deadPid });
-    const why = health.state === 'absent' ? 'No gateway is running.' : (health.obstacle?.reason ?? CONNECTING.reason);
+    const why = health.state === 'absent' ? t`No gateway is running.` : (health.obstacle?.reason ?? CONNECTING.reason);
     return { ...health, ...(told ?? this.channels?.kept(why) ?? { channelDoubt: { why } }) };
   }
 
@@ -101,7 +102,7 @@ export class GatewayLink {
   }
 
   backend(): Backend {
-    if (!this.writer) throw new Unreachable('There is no connection to the gateway.');
+    if (!this.writer) throw new Unreachable(t`There is no connection to the gateway.`);
     return this.writer;
   }
 

@@ -3,6 +3,7 @@ import { endpointAt, localUrl } from '../../gateway/endpoint.ts';
 import { AWAITS_APPROVAL, Unreachable } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import { type Failure, Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -20,7 +21,7 @@ export async function pair(
 ): Promise<{ url: string; usesDevice: boolean }> {
   const around = surroundingsOf(local, findGatewayLock(local));
   const address = namedUrl ?? remoteUrl(local) ?? localUrl(around);
-  if (address === undefined) throw new Unreachable('No gateway is known.', 'Give its address with --gateway.');
+  if (address === undefined) throw new Unreachable(t`No gateway is known.`, t`Give its address with --gateway.`);
   const endpoint = endpointAt(address, around);
   const client = new GatewayClient(() => endpoint);
   try {

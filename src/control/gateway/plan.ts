@@ -4,6 +4,7 @@ import { recipientOf } from '../../gateway/delivery.ts';
 import type { ListedRow } from '../../gateway/protocol.ts';
 import { fetchSessionRow } from '../../gateway/session.ts';
 import { BadInput, NotFound, Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import type { Target } from '../../model/session.ts';
 import { mainKey } from '../../rules/keys.ts';
 import type { GatewayRules } from '../../rules/profiles/gateway.ts';
@@ -39,8 +40,8 @@ export interface Checked {
 /** Commands that have a method go by it: as text they can fail and still look like success, or meet the send policy. */
 function stepOf(write: SessionWrite, { profile, config }: Installation): GatewayStep {
   if (write.action === 'inbound') {
-    const hint = 'Use "clawscope session send", or write to the bot on the channel itself.';
-    throw new Refusal('needs-engine', 'A gateway takes channel messages only from its own channels.', hint);
+    const hint = t`Use "clawscope session send", or write to the bot on the channel itself.`;
+    throw new Refusal('needs-engine', t`A gateway takes channel messages only from its own channels.`, hint);
   }
   if (write.action === 'spawn')
     return { ...write, target: namedSession(write.agentId, write.kind, write.name, profile) };
@@ -68,13 +69,13 @@ export async function gatewayRowOf(
   if (!row && (!mayCreate || sessionId !== undefined)) {
     throw new NotFound(
       'session-not-found',
-      `The gateway has no session ${key}.`,
-      '"clawscope session list" shows the keys.',
+      t`The gateway has no session ${key}.`,
+      t`"clawscope session list" shows the keys.`,
     );
   }
   if (sessionId !== undefined && row?.sessionId !== undefined && row.sessionId !== sessionId) {
-    const message = `Nothing was done: the gateway has ${key} as ${row.sessionId}, not as ${sessionId}.`;
-    throw new Refusal('session-changed', message, 'It may have been reset meanwhile. Look at it again.');
+    const message = t`Nothing was done: the gateway has ${key} as ${row.sessionId}, not as ${sessionId}.`;
+    throw new Refusal('session-changed', message, t`It may have been reset meanwhile. Look at it again.`);
   }
   return row;
 }
@@ -90,17 +91,17 @@ function checkSend(
   const { profile, sessions } = installation;
   const { settings } = installation.config;
   assertMessage(text);
-  if (row?.archived) throw new Refusal('session-ended', `${key} is archived.`, 'Start it afresh with /new.');
+  if (row?.archived) throw new Refusal('session-ended', t`${key} is archived.`, t`Start it afresh with /new.`);
   // The API leaves a row's own settings out.
   const session = { key, row: { ...sessions.find((one) => one.key === key)?.row, ...row } };
   const { decision, reason, setting } = decideSend(session, settings, profile);
   if (decision === 'deny') {
-    const hint = `Send "/send on" to allow it for this session${setting ? `, or change ${setting}` : ''}.`;
-    throw new Refusal('send-denied', `Sending to ${key} is denied: ${reason}.`, hint);
+    const hint = t`Send "/send on" to allow it for this session${setting ? t`, or change ${setting}` : ''}.`;
+    throw new Refusal('send-denied', t`Sending to ${key} is denied: ${reason}.`, hint);
   }
   const recipient = deliver ? recipientOf(row) : undefined;
   if (deliver && !recipient) {
-    throw new Refusal('no-recipient', `${key} has no chat to deliver to.`, 'Send it without delivery.');
+    throw new Refusal('no-recipient', t`${key} has no chat to deliver to.`, t`Send it without delivery.`);
   }
   const isSteered = text.trim().startsWith('/') || queuePolicy(session, settings, profile).mode === 'steer';
   const resetsFirst = parseSlashCommand(text, settings)?.name === 'reset';
@@ -128,7 +129,11 @@ export async function checkWrite(
     if (step.task !== undefined) assertMessage(step.task);
     if (step.parent) await gatewayRowOf(client, step.parent, false);
     if (await gatewayRowOf(client, step.target, true)) {
-      throw new BadInput('session-exists', `${step.target.key} exists already.`, 'Choose another name, or send to it.');
+      throw new BadInput(
+        'session-exists',
+        t`${step.target.key} exists already.`,
+        t`Choose another name, or send to it.`,
+      );
     }
     return { step, rules, needsIdle: false };
   }
@@ -138,14 +143,14 @@ export async function checkWrite(
   if (step.action === 'send') return checkSend(step, row, rules, installation);
   if (step.action === 'compact' && step.extractive) {
     // The gateway's own way of compacting without a model, `maxLines`, cuts the history off.
-    throw new Refusal('needs-engine', 'A gateway compacts only with its model.', 'Leave out --extractive.');
+    throw new Refusal('needs-engine', t`A gateway compacts only with its model.`, t`Leave out --extractive.`);
   }
   if (step.action === 'end' && !rules.archives) {
-    const message = `OpenClaw ${client.hello?.server.version} cannot archive a session.`;
-    throw new Refusal('gateway-too-old', message, 'Reset it instead, or upgrade OpenClaw.');
+    const message = t`OpenClaw ${client.hello?.server.version} cannot archive a session.`;
+    throw new Refusal('gateway-too-old', message, t`Reset it instead, or upgrade OpenClaw.`);
   }
   if ((step.action === 'compact' || step.action === 'end') && row?.hasActiveRun) {
-    throw new Refusal('session-busy', `A turn is running in ${key}.`, 'Wait for it to end, or abort it first.');
+    throw new Refusal('session-busy', t`A turn is running in ${key}.`, t`Wait for it to end, or abort it first.`);
   }
   return { step, rules, row, needsIdle: (step.action === 'new' || step.action === 'reset') && !step.abortRunning };
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { NOT_A_GATEWAY, Unreachable } from '../../gateway/errors.ts';
 import { grants, type Hello } from '../../gateway/protocol.ts';
 import type { Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import type { GatewayLock } from '../../storage/gateway-lock.ts';
 import type { GatewayPresence } from '../access.ts';
 
@@ -20,39 +21,39 @@ export interface GatewaySigns {
 
 type Obstacle = NonNullable<GatewayPresence['obstacle']>;
 
-export const CONNECTING: Obstacle = { reason: 'Connecting to the gateway…', hint: 'Wait a moment.' };
+export const CONNECTING: Obstacle = { reason: t`Connecting to the gateway…`, hint: t`Wait a moment.` };
 
 export const NOT_PAIRED_YET: Obstacle = {
-  reason: 'The gateway can be asked once "clawscope pair", or a first write, has paired this device.',
-  hint: 'Run "clawscope pair".',
+  reason: t`The gateway can be asked once "clawscope pair", or a first write, has paired this device.`,
+  hint: t`Run "clawscope pair".`,
 };
 
 export const NOT_SHOWN: Obstacle = {
-  reason: 'The gateway is elsewhere, and these are local files.',
-  hint: 'To see its sessions, leave out --state-dir, or press @ in the terminal UI.',
+  reason: t`The gateway is elsewhere, and these are local files.`,
+  hint: t`To see its sessions, leave out --state-dir, or press @ in the terminal UI.`,
 };
 
 export const NO_ADMIN: Obstacle = {
-  reason: 'The gateway does not grant the operator.admin scope.',
-  hint: 'On its machine, see what this device was granted with "openclaw devices list".',
+  reason: t`The gateway does not grant the operator.admin scope.`,
+  hint: t`On its machine, see what this device was granted with "openclaw devices list".`,
 };
 
-const elsewhere = (stateDir = 'a directory that it does not name'): Obstacle => ({
-  reason: `The gateway serves ${stateDir}, not this state directory.`,
-  hint: 'To see and control its sessions, give --gateway URL without --state-dir.',
+const elsewhere = (stateDir = t`a directory that it does not name`): Obstacle => ({
+  reason: t`The gateway serves ${stateDir}, not this state directory.`,
+  hint: t`To see and control its sessions, give --gateway URL without --state-dir.`,
 });
 
 function withoutConnection({ failure, wasOwner }: GatewaySigns): Obstacle {
   if (wasOwner && failure instanceof Unreachable) {
     return {
-      reason: 'The connection to the gateway is lost. Reconnecting…',
-      hint: 'Nothing is written until it is back. If it was stopped for good, start clawscope again.',
+      reason: t`The connection to the gateway is lost. Reconnecting…`,
+      hint: t`Nothing is written until it is back. If it was stopped for good, start clawscope again.`,
     };
   }
   if (failure) return { reason: failure.message, hint: failure.hint };
   return {
-    reason: 'A gateway owns this state, and its lock names no port.',
-    hint: 'Give its address with --gateway or OPENCLAW_GATEWAY_PORT.',
+    reason: t`A gateway owns this state, and its lock names no port.`,
+    hint: t`Give its address with --gateway or OPENCLAW_GATEWAY_PORT.`,
   };
 }
 
@@ -61,8 +62,8 @@ export function judgePresence(signs: GatewaySigns): GatewayPresence | undefined 
   const { url, lock, isNamed, wasOwner, hello, isOurs, failure } = signs;
   const name = url ?? `pid ${lock?.pid}`;
   if (lock && (lock.role ?? 'gateway') !== 'gateway') {
-    const reason = `An OpenClaw command (${lock.role}, pid ${lock.pid}) is working on this state.`;
-    return { name, obstacle: { reason, hint: 'Wait for it to end.' } };
+    const reason = t`An OpenClaw command (${lock.role}, pid ${lock.pid}) is working on this state.`;
+    return { name, obstacle: { reason, hint: t`Wait for it to end.` } };
   }
   const isCertain = lock !== undefined || isNamed || wasOwner;
   if (!hello) {

@@ -4,6 +4,7 @@ import { unanswered } from '../../gateway/errors.ts';
 import { grants } from '../../gateway/protocol.ts';
 import { GatewaySource } from '../../gateway/source.ts';
 import { asFailure, BadInput, type Failure, Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { findGatewayLock } from '../../storage/gateway-lock.ts';
 import type { Installation, InstallationOptions } from '../../storage/installation.ts';
 import { isStoredElsewhere } from '../../storage/installation.ts';
@@ -22,7 +23,7 @@ async function connectTo(address: string, local: Installation, mayStay: boolean)
     client.close();
     if (!hello) throw failure ?? unanswered(endpoint);
     if (grants(hello, 'operator.read')) return undefined;
-    throw new Refusal('gateway-scope', 'The gateway grants no operator.read scope.', endpoint.credentialHint);
+    throw new Refusal('gateway-scope', t`The gateway grants no operator.read scope.`, endpoint.credentialHint);
   }
   // Without the config, reset and queue settings show their defaults. That is no reason to show nothing.
   const config = await client.call('config.get', {}, LOOK_MS).catch(() => undefined);

@@ -1,5 +1,6 @@
 import type { GatewayClient } from '../../gateway/client.ts';
 import type { Answer } from '../../gateway/protocol.ts';
+import { t } from '../../model/language.ts';
 import { counted, listed } from '../../model/numbers.ts';
 import type { Target } from '../../model/session.ts';
 import { mainKey } from '../../rules/keys.ts';
@@ -31,9 +32,9 @@ async function setOffByEnd(client: GatewayClient, target: Target, installation: 
   const jobs = await jobsOf(client, target, installation);
   return [
     jobs.length > 0
-      ? `It switches off ${counted(jobs.length, 'cron job')} for good, even if the session comes back: ${jobs.join(', ')}.`
-      : 'No cron job is bound to it.',
-    'A worktree that the gateway manages for it is removed. Its snapshot lasts 30 days.',
+      ? t`It switches off ${counted(jobs.length, 'cron job')} for good, even if the session comes back: ${jobs.join(', ')}.`
+      : t`No cron job is bound to it.`,
+    t`A worktree that the gateway manages for it is removed. Its snapshot lasts 30 days.`,
   ];
 }
 
@@ -45,15 +46,15 @@ async function setOffByReset(
 ): Promise<string[]> {
   const { savesNote, others } = await readHooks(client);
   if (savesNote && partsPeople && !client.rules.reloadsHooks)
-    throw hookInTheWay('this release cannot switch it off while it runs');
+    throw hookInTheWay(t`this release cannot switch it off while it runs`);
   const children = inputs.all.filter(({ row }) => row.spawnedBy === key).map((child) => child.row.label ?? child.key);
   const note = partsPeople
-    ? `The ${MEMORY_HOOK} hook is switched off in the config for the reset and on again after it, so that it saves no note.`
-    : `The ${MEMORY_HOOK} hook saves its last messages as a note in memory/, which the agent's other sessions can read.`;
+    ? t`The ${MEMORY_HOOK} hook is switched off in the config for the reset and on again after it, so that it saves no note.`
+    : t`The ${MEMORY_HOOK} hook saves its last messages as a note in memory/, which the agent's other sessions can read.`;
   return [
-    `It stops the session's sub-agents${children.length > 0 ? ` (${listed(children, 5)})` : ''}, drops its queued messages, closes its browser tabs and ACP runtimes, and removes the conversation bindings that point at it.`,
+    t`It stops the session's sub-agents${children.length > 0 ? ` (${listed(children, 5)})` : ''}, drops its queued messages, closes its browser tabs and ACP runtimes, and removes the conversation bindings that point at it.`,
     ...(savesNote ? [note] : []),
-    ...(others.length > 0 ? [`These hooks may run too: ${listed(others, 5)}.`] : []),
+    ...(others.length > 0 ? [t`These hooks may run too: ${listed(others, 5)}.`] : []),
   ];
 }
 

@@ -5,6 +5,7 @@ import type { Answer, Method } from '../../gateway/protocol.ts';
 import { type MessageToSend, Send, type SendResult } from '../../gateway/send.ts';
 import { ownerParams } from '../../gateway/session.ts';
 import { Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { MINUTE } from '../../model/time.ts';
 import type { WriteResult } from '../backend.ts';
 import type { Checked, GatewayStep } from './plan.ts';
@@ -16,10 +17,10 @@ type Told = Pick<WriteResult, 'status' | 'reply' | 'note'>;
 
 const OUTCOMES: Record<SendResult['status'], Told> = {
   answered: { status: 'done' },
-  aborted: { status: 'aborted', note: 'The turn was aborted.' },
-  unanswered: { status: 'done', note: 'The message is stored, and its turn ended without a reply.' },
-  followed: { status: 'done', note: "This is the session's next reply. Its history does not show the message." },
-  dropped: { status: 'dropped', note: 'The gateway took the message, and never ran it.' },
+  aborted: { status: 'aborted', note: t`The turn was aborted.` },
+  unanswered: { status: 'done', note: t`The message is stored, and its turn ended without a reply.` },
+  followed: { status: 'done', note: t`This is the session's next reply. Its history does not show the message.` },
+  dropped: { status: 'dropped', note: t`The gateway took the message, and never ran it.` },
 };
 
 /** These calls have no idempotency key, so they are never repeated. */
@@ -28,7 +29,7 @@ export async function callOnce<M extends Method>(client: GatewayClient, method: 
     return await client.call(method, params, LONGEST_CALL_MS);
   } catch (error) {
     if (!(error instanceof Unreachable) || error instanceof NotNow) throw error;
-    const hint = `${method} may or may not have taken effect. Look at the session before you ask again.`;
+    const hint = t`${method} may or may not have taken effect. Look at the session before you ask again.`;
     throw new Unreachable(error.message, hint);
   }
 }
@@ -40,7 +41,7 @@ async function send(
   onAccepted?: () => void,
 ): Promise<Told> {
   const sending = new Send(client, message);
-  const accepted: Told = { status: 'accepted', note: 'The gateway has the message, and runs it on its own.' };
+  const accepted: Told = { status: 'accepted', note: t`The gateway has the message, and runs it on its own.` };
   let isAccepted = false;
   try {
     await sending.submit();
@@ -52,8 +53,8 @@ async function send(
   } catch (error) {
     if (client.isClosed && isAccepted) return accepted;
     if (!client.isClosed && !(error instanceof Unreachable)) throw error;
-    const what = isAccepted ? 'It had taken the message, and no reply was seen' : 'It may not have the message';
-    throw new Unreachable(`The gateway went out of reach. ${what}.`, 'Look at the history before you send it again.');
+    const what = isAccepted ? t`It had taken the message, and no reply was seen` : t`It may not have the message`;
+    throw new Unreachable(t`The gateway went out of reach. ${what}.`, t`Look at the history before you send it again.`);
   } finally {
     sending.close();
   }
@@ -68,21 +69,21 @@ async function compact(
     // Only the chat command takes instructions, and it reports in words.
     const { reply, ...told } = await send(client, { session: target, text: `/compact ${instructions}` }, true);
     if (/compaction failed/i.test(reply ?? ''))
-      throw new Failure('compaction-failed', reply ?? '', 'The history is unchanged.');
+      throw new Failure('compaction-failed', reply ?? '', t`The history is unchanged.`);
     return { status: /compaction skipped/i.test(reply ?? '') ? 'unchanged' : told.status, note: reply ?? told.note };
   }
   const {
     ok,
     compacted,
-    reason = 'no reason given',
+    reason = t`no reason given`,
   } = await callOnce(client, 'sessions.compact', { key, ...ownerParams(target) });
-  if (compacted) return { status: 'done', note: 'Compacted.' };
+  if (compacted) return { status: 'done', note: t`Compacted.` };
   if (ok !== false || /already|nothing|no real|too (small|short)/i.test(reason))
-    return { status: 'unchanged', note: `Not compacted: ${reason}` };
+    return { status: 'unchanged', note: t`Not compacted: ${reason}` };
   throw new Failure(
     'compaction-failed',
-    `The gateway could not compact ${key}: ${reason}`,
-    'The history is unchanged.',
+    t`The gateway could not compact ${key}: ${reason}`,
+    t`The history is unchanged.`,
   );
 }
 
@@ -97,7 +98,7 @@ async function spawn(
     parentSessionKey: parent?.key,
   });
   const told = task === undefined ? undefined : await send(client, { session: { key }, text: task }, true);
-  return { sessionKey: key, sessionId, ...(told ?? { status: 'done', note: 'Session created.' }) };
+  return { sessionKey: key, sessionId, ...(told ?? { status: 'done', note: t`Session created.` }) };
 }
 
 /** `onAccepted` is called once the gateway has a message, which may be long before its reply. */
@@ -119,7 +120,7 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
       const told = await send(client, message, step.wait, onAccepted);
       const chat = told.reply === undefined ? undefined : recipientOf(row);
       const note =
-        chat && (recipient ? `Handed over for delivery to ${chat}.` : `Stored, and not delivered to ${chat}.`);
+        chat && (recipient ? t`Handed over for delivery to ${chat}.` : t`Stored, and not delivered to ${chat}.`);
       return { ...session, ...told, note: told.note ?? note };
     }
     case 'new':
@@ -130,7 +131,7 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
         reason: step.action,
         ...(rules.guardsReset && expected),
       });
-      return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: 'New session started.' };
+      return { sessionKey: key, sessionId: entry?.sessionId, status: 'done', note: t`New session started.` };
     }
     case 'compact':
       return { ...session, ...(await compact(client, step)) };
@@ -140,14 +141,14 @@ export async function takeStep(client: GatewayClient, checked: Checked, onAccept
         ...(rules.clearsQueue && { clearQueued: true }),
       });
       return status === 'aborted'
-        ? { ...session, status: 'done', note: 'The turn was aborted.' }
-        : { ...session, status: 'unchanged', note: 'No turn was running.' };
+        ? { ...session, status: 'done', note: t`The turn was aborted.` }
+        : { ...session, status: 'unchanged', note: t`No turn was running.` };
     }
     case 'end':
       await callOnce(client, 'sessions.patch', { ...address, archived: true, ...guard });
-      return { ...session, status: 'done', note: 'Session archived. Its history is kept.' };
+      return { ...session, status: 'done', note: t`Session archived. Its history is kept.` };
     case 'override':
       await callOnce(client, 'sessions.patch', { ...address, sendPolicy: step.policy });
-      return { ...session, status: 'done', note: `Send policy: ${step.policy ?? 'as the config says'}.` };
+      return { ...session, status: 'done', note: t`Send policy: ${step.policy ?? t`as the config says`}.` };
   }
 }

@@ -3,6 +3,7 @@ import type { Account } from '../../inspect/trace/account.ts';
 import { groupedBy } from '../../model/collections.ts';
 import { chatName, type Fate, type Fault, type Incident } from '../../model/fate.ts';
 import type { Finding, Severity } from '../../model/finding.ts';
+import { inEnglish, t } from '../../model/language.ts';
 import { counted, listed } from '../../model/numbers.ts';
 import { errorKind, faultBesideHistory, isRefusedRequest } from '../../model/provider-error.ts';
 import { DAY } from '../../model/time.ts';
@@ -40,64 +41,69 @@ function isLatest(
 }
 
 function lostFix(last: Fate): string {
-  if (last.cause?.includes('dead letter')) return '"openclaw channels dead-letters" lists them, and can resubmit them.';
-  return `Nothing will run them: they must be sent again. ${see(last)} lists them.`;
+  if (inEnglish(last.cause ?? '').includes('dead letter'))
+    return t`"openclaw channels dead-letters" lists them, and can resubmit them.`;
+  return t`Nothing will run them: they must be sent again. ${see(last)} lists them.`;
 }
 
 const KINDS: Record<Fault, Kind> = {
   failed: {
     code: 'turn-failed',
-    says: 'failed',
+    says: t`failed`,
     stands: isLatest,
     fix: (last) =>
       last.channel === 'cron'
-        ? `"openclaw cron runs --id ${last.peer}" shows its runs.`
-        : `Try again. If it keeps failing, ${see(last)} and "clawscope logs" show more.`,
+        ? t`"openclaw cron runs --id ${last.peer}" shows its runs.`
+        : t`Try again. If it keeps failing, ${see(last)} and "clawscope logs" show more.`,
   },
   silent: {
     code: 'no-reply',
-    says: 'got no answer',
+    says: t`got no answer`,
     stands: (fate, account) => fate.at >= account.since && isLatest(fate, account),
     fix: () =>
-      'Ask again. If it keeps happening, try another model, or look in the prompt for what tells it to stay silent.',
+      t`Ask again. If it keeps happening, try another model, or look in the prompt for what tells it to stay silent.`,
   },
-  lost: { code: 'lost-message', says: 'got no answer', fix: lostFix },
+  lost: { code: 'lost-message', says: t`got no answer`, fix: lostFix },
   stuck: {
     code: 'stuck-inbox',
     severity: 'error',
-    says: 'cannot get through, so that chat is not answered',
+    says: t`cannot get through, so that chat is not answered`,
     stands: () => true,
     fix: () =>
-      'Run "openclaw gateway restart", which frees a dead claim. If the same error returns, "clawscope logs" shows what that message trips over.',
+      t`Run "openclaw gateway restart", which frees a dead claim. If the same error returns, "clawscope logs" shows what that message trips over.`,
   },
-  missed: { code: 'missed-run', says: 'never started', fix: ({ peer }) => `"openclaw cron run ${peer}" runs it now.` },
+  missed: {
+    code: 'missed-run',
+    says: t`never started`,
+    fix: ({ peer }) => t`"openclaw cron run ${peer}" runs it now.`,
+  },
   undelivered: {
     code: 'undelivered-reply',
-    says: 'had an answer that did not arrive',
+    says: t`had an answer that did not arrive`,
     stands: ({ at, isPending }, { since }) => at >= since || isPending === true,
     fix: () =>
-      'Check the chat\'s id and the channel: "openclaw channels status --probe". The reply is in the history, to send again by hand.',
+      t`Check the chat's id and the channel: "openclaw channels status --probe". The reply is in the history, to send again by hand.`,
   },
   'kept-private': {
     code: 'reply-kept-private',
-    says: 'had an answer that never reached the chat',
+    says: t`had an answer that never reached the chat`,
     // Once is how such a model declines to speak.
     stands(fate, { fates }) {
       const latest = fates.filter(({ sessionKey, entryId }) => sessionKey === fate.sessionKey && entryId).slice(-2);
       return latest.length === 2 && latest.includes(fate) && latest.every(({ fault }) => fault === 'kept-private');
     },
-    fix: (last) => `Set ${settingIn(last)} to "automatic", or use a model that calls tools reliably.`,
+    fix: (last) => t`Set ${settingIn(last)} to "automatic", or use a model that calls tools reliably.`,
   },
   unpaired: {
     code: 'awaiting-pairing',
     severity: 'info',
-    says: 'did not get in',
-    fix: ({ channel }) => `If you know them, "openclaw pairing list ${channel}" shows the request to approve.`,
+    says: t`did not get in`,
+    fix: ({ channel }) => t`If you know them, "openclaw pairing list ${channel}" shows the request to approve.`,
   },
   repeated: {
     code: 'repeated-message',
-    says: 'ran more than once',
-    fix: () => 'Look for a second gateway on the same account, or for a channel plugin that was upgraded then.',
+    says: t`ran more than once`,
+    fix: () => t`Look for a second gateway on the same account, or for a channel plugin that was upgraded then.`,
   },
 };
 
@@ -109,48 +115,49 @@ function whoseIn(fates: readonly Fate[]): string {
     channel !== 'cron' && (channel !== peer || ['operator', 'unknown'].includes(channel));
   const nameOf = (fate: Fate): string => {
     const { channel, peer, name, room, sessionKey } = fate;
-    if (channel === 'cron') return `the cron job "${name ?? peer}"`;
+    if (channel === 'cron') return t`the cron job "${name ?? peer}"`;
     if (channel === peer) return sessionKey ?? channel;
     return (room ?? name) ? `${room ?? name} (${chatName(fate)})` : chatName(fate);
   };
   const names = listed([...new Set(fates.toReversed().map(nameOf))], MOST_NAMED);
-  if (isRun) return `${counted(fates.length, 'run')} of ${names}`;
+  if (isRun) return t`${counted(fates.length, 'run')} of ${names}`;
   return fates.every(isMessage)
-    ? `${counted(fates.length, 'message')} from ${names}`
-    : `${counted(fates.length, 'turn')} of ${names}`;
+    ? t`${counted(fates.length, 'message')} from ${names}`
+    : t`${counted(fates.length, 'turn')} of ${names}`;
 }
 
 function findingOf(fault: Fault, alike: readonly Fate[], { account, now, installation, failedAt }: Survey): Finding {
   const { code, says, fix, severity } = KINDS[fault];
   const last = alike.at(-1) as Fate;
-  const { sessionKey, error, at, cause } = last;
+  const { sessionKey, at, cause } = last;
+  const error = last.error && inEnglish(last.error);
   const sessionKeys = [...new Set(alike.toReversed().flatMap((fate) => fate.sessionKey ?? []))];
   const isShared = fault === 'failed' && sessionKeys.length > 1;
   const isInnocent = isShared && isRefusedRequest(error) && !faultBesideHistory(error);
   const advice = isInnocent
-    ? 'No reset is likely to help. Look for what changed: the model, its provider or the tools.'
+    ? t`No reset is likely to help. Look for what changed: the model, its provider or the tools.`
     : fault === 'failed'
       ? adviceOnCall(error)
       : adviceOn(error);
   const failures =
     last.channel === 'cron' ? (account.records.jobs.find(({ id }) => id === last.peer)?.failures ?? 0) : 0;
   const more = isShared
-    ? ` That error has hit ${sessionKeys.length} sessions.`
+    ? t` That error has hit ${sessionKeys.length} sessions.`
     : fault === 'failed' && failures > alike.length
-      ? ` It has failed ${failures} times in a row.`
+      ? t` It has failed ${failures} times in a row.`
       : '';
   const session = installation.sessions.find(({ key }) => key === sessionKey);
   const inTranscript = session && last.entryId ? failedAt(session) : undefined;
   return {
     code,
     severity: severity ?? (fault === 'failed' && now - at > DAY ? 'info' : 'warning'),
-    message: `${whoseIn(alike)} ${says}, ${alike.length > 1 ? 'the latest ' : ''}at ${utcMinute(at)}. ${cause}${more}`,
+    message: t`${whoseIn(alike)} ${says}, ${alike.length > 1 ? t`the latest ` : ''}at ${utcMinute(at)}. ${cause}${more}`,
     fix: advice ?? fix(last),
     subject: errorKind(error ?? fault),
     at,
     sessionKey,
     sessionKeys,
-    error: ['unpaired', 'repeated'].includes(fault) ? undefined : error,
+    error: ['unpaired', 'repeated'].includes(fault) ? undefined : last.error,
     snippet: fault === 'kept-private' ? configSnippet(settingIn(last), 'automatic') : undefined,
     entryId: fault === 'failed' ? last.replyId : last.entryId,
     file:
@@ -182,31 +189,31 @@ export const badOutcomes: StateCheck = (survey) => {
   });
 };
 
-const SEE_LOG = '"clawscope logs" shows what came before.';
+const SEE_LOG = t`"clawscope logs" shows what came before.`;
 
 /** A provider's failure is reported with the turns that it hit, and a stopped gateway by asking it. */
 const INCIDENTS: Partial<Record<Incident['kind'], { code: string; fix: string; snippet?: string }>> = {
   crash: {
     code: 'gateway-crashed',
-    fix: `${SEE_LOG} If that ends without an error, look for a lack of memory in the system's log.`,
+    fix: t`${SEE_LOG} If that ends without an error, look for a lack of memory in the system's log.`,
   },
   config: {
     code: 'invalid-config',
-    fix: 'Correct that, or take the edit back. A running gateway keeps its old settings meanwhile, and will not start on these.',
+    fix: t`Correct that, or take the edit back. A running gateway keeps its old settings meanwhile, and will not start on these.`,
   },
-  fallback: { code: 'model-fallback', fix: '"clawscope logs" shows why the first model failed.' },
+  fallback: { code: 'model-fallback', fix: t`"clawscope logs" shows why the first model failed.` },
   error: { code: 'logged-error', fix: SEE_LOG },
   'lost-replies': {
     code: 'undelivered-reply',
-    fix: 'Check the target, its upper and lower case too, and the channel: "openclaw channels status --probe".',
+    fix: t`Check the target, its upper and lower case too, and the channel: "openclaw channels status --probe".`,
   },
   chatter: {
     code: 'idle-burn',
-    fix: 'Send /stop in one of them. Lower session.agentToAgent.maxPingPongTurns, or take sessions_send from agents that need not forward.',
+    fix: t`Send /stop in one of them. Lower session.agentToAgent.maxPingPongTurns, or take sessions_send from agents that need not forward.`,
   },
   heartbeat: {
     code: 'heartbeat-off-schedule',
-    fix: 'Restart the gateway, and look for a job, a hook or a command that keeps waking this agent.',
+    fix: t`Restart the gateway, and look for a job, a hook or a command that keeps waking this agent.`,
   },
 };
 
@@ -216,15 +223,15 @@ export const incidents: StateCheck = ({ account, installation }) =>
     if (!known || (kind === 'config' && !isAlarming)) return [];
     const when =
       to === undefined
-        ? `That began at ${utcMinute(from)}`
+        ? t`That began at ${utcMinute(from)}`
         : utcMinute(from) === utcMinute(to)
-          ? `That was at ${utcMinute(to)}`
-          : `That was from ${utcMinute(from)} to ${utcMinute(to)}`;
+          ? t`That was at ${utcMinute(to)}`
+          : t`That was from ${utcMinute(from)} to ${utcMinute(to)}`;
     const setting = kind === 'config' ? /^[\w.-]+(?=:)/.exec(error ?? '')?.[0] : undefined;
     return {
       code: known.code,
       severity: !isAlarming ? 'info' : kind === 'config' ? 'error' : 'warning',
-      message: `${cause} ${when}.`,
+      message: t`${cause} ${when}.`,
       fix: adviceOn(error) ?? known.fix,
       at: from,
       subject: kind === 'crash' ? utcMinute(from) : errorKind(error ?? kind),

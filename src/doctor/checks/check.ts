@@ -2,6 +2,7 @@ import type { ExplainedChange } from '../../inspect/context/size-changes.ts';
 import type { ExaminedLink } from '../../inspect/routes/links.ts';
 import type { Account } from '../../inspect/trace/account.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -61,11 +62,11 @@ export type StateCheck = (survey: Survey) => Finding[] | Promise<Finding[]>;
 
 export const spotOf = ({ line, entryId }: Partial<Spot> = {}): Pick<Finding, 'line' | 'entryId'> => ({ line, entryId });
 
-export const andMore = ({ count }: Tally<unknown>): string => (count > 1 ? ` ${count - 1} more follow.` : '');
+export const andMore = ({ count }: Tally<unknown>): string => (count > 1 ? t` ${count - 1} more follow.` : '');
 
 /** Only OpenClaw's files can be changed under a running gateway. */
 export const whileStopped = ({ detection }: Installation): string =>
-  detection.owner === 'openclaw' ? 'With the gateway stopped' : 'While nothing is writing';
+  detection.owner === 'openclaw' ? t`With the gateway stopped` : t`While nothing is writing`;
 
 /** `2026-03-16 09:10 UTC`. A finding's text stays the same as time passes, and wherever it is sent. */
 export const utcMinute = (time: number): string => `${new Date(time).toJSON()?.slice(0, 16).replace('T', ' ')} UTC`;

@@ -4,6 +4,7 @@ import type { Settings } from '../../config/schema.ts';
 import { configSnippet, OPENCLAW_PRUNING, openClawPruning } from '../../config/spellings.ts';
 import { inSlices } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
@@ -25,8 +26,8 @@ export const duplicateConfigKey: StateCheck = ({ installation }) =>
     .map(({ setting, file, line, keptLine }) => ({
       code: 'duplicate-config-key',
       severity: 'warning',
-      message: `${setting} is written twice. Only the one on line ${keptLine} counts: all that is under the one on line ${line} is discarded.`,
-      fix: 'Merge the two into one.',
+      message: t`${setting} is written twice. Only the one on line ${keptLine} counts: all that is under the one on line ${line} is discarded.`,
+      fix: t`Merge the two into one.`,
       subject: setting,
       file,
       line,
@@ -44,8 +45,8 @@ export const noModel: StateCheck = ({ installation }) => {
   return obstacles.map(({ agentId, message, hint }) => ({
     code: 'no-model',
     severity: 'warning',
-    message: `Agent ${agentId} can answer nobody. ${message}`,
-    fix: `${hint}\nA key in ${path.join(paths.stateDir, '.env')} counts for every process.`,
+    message: t`Agent ${agentId} can answer nobody. ${message}`,
+    fix: t`${hint}\nA key in ${path.join(paths.stateDir, '.env')} counts for every process.`,
     subject: agentId,
     file: paths.configFile,
   }));
@@ -61,8 +62,8 @@ export const ollamaContext: StateCheck = ({ installation }) => {
     {
       code: 'ollama-context',
       severity: 'warning',
-      message: `${model.id} is called through Ollama's /v1, which takes no context size. Ollama then silently cuts a prompt to its own, often 4,096 tokens.`,
-      fix: `Set ${OLLAMA_API} to "ollama", and give the model its contextWindow.`,
+      message: t`${model.id} is called through Ollama's /v1, which takes no context size. Ollama then silently cuts a prompt to its own, often 4,096 tokens.`,
+      fix: t`Set ${OLLAMA_API} to "ollama", and give the model its contextWindow.`,
       snippet: configSnippet(OLLAMA_API, 'ollama'),
       ...config.locate(OLLAMA_API),
     },
@@ -88,8 +89,8 @@ function misplaced({ config, profile }: Installation): Finding[] {
     return {
       code: 'pruning-inactive',
       severity: 'warning',
-      message: `The pruning settings are under ${setting}, where they are not read.`,
-      fix: `Move them to ${OPENCLAW_PRUNING}.`,
+      message: t`The pruning settings are under ${setting}, where they are not read.`,
+      fix: t`Move them to ${OPENCLAW_PRUNING}.`,
       snippet: configSnippet(OPENCLAW_PRUNING, openClawPruning(written, profile.name)),
       ...config.locate(setting),
     };
@@ -100,8 +101,8 @@ function withoutMode({ config }: Installation): Finding[] {
   const { session, agents } = config.settings;
   const setting = session?.pruning ? 'session.pruning' : OPENCLAW_PRUNING;
   if (Object.keys({ ...agents?.defaults?.contextPruning, ...session?.pruning }).length === 0) return [];
-  const message = `Pruning is off: ${setting} has settings, but no mode.`;
-  const fix = 'Add mode: "cache-ttl" to switch it on, or mode: "off" if that is meant.';
+  const message = t`Pruning is off: ${setting} has settings, but no mode.`;
+  const fix = t`Add mode: "cache-ttl" to switch it on, or mode: "off" if that is meant.`;
   return [{ code: 'pruning-inactive', severity: 'info', message, fix, ...config.locate(setting) }];
 }
 
@@ -123,8 +124,8 @@ async function ineligible({ installation, signal }: Survey, enabledBy: string): 
     return {
       code: 'pruning-inactive',
       severity: 'warning',
-      message: `Pruning is on, but never runs for ${model.provider}/${model.id} (${counted(count, 'session')} of agent ${agentId}).`,
-      fix: 'Only compaction limits these contexts. "clawscope context SESSION" shows why the provider is not eligible.',
+      message: t`Pruning is on, but never runs for ${model.provider}/${model.id} (${counted(count, 'session')} of agent ${agentId}).`,
+      fix: t`Only compaction limits these contexts. "clawscope context SESSION" shows why the provider is not eligible.`,
       sessionKey: count === 1 ? key : undefined,
       ...config.locate(enabledBy),
     };

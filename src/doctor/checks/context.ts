@@ -3,6 +3,7 @@ import type { MemoryFile } from '../../inspect/memory/files.ts';
 import type { Account } from '../../inspect/trace/account.ts';
 import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { grouped, percent } from '../../model/numbers.ts';
 import { MINUTE, roughDuration } from '../../model/time.ts';
 import { kindOf } from '../../rules/keys.ts';
@@ -32,12 +33,14 @@ export const contextNearlyFull: SessionCheck = ({ installation: { config, profil
   const { compactAt } = thresholdsOf(config.settings, window, profile.pruning);
   if (compactAt !== undefined && compactAt <= window - LEAST_RESERVE) return undefined;
   const isOff = compactAt === undefined;
-  const cause = isOff ? 'compaction is off' : `compaction waits until ${grouped(compactAt)}`;
+  const cause = isOff ? t`compaction is off` : t`compaction waits until ${grouped(compactAt)}`;
   return {
     code: 'context-nearly-full',
     severity: 'warning',
-    message: `It holds ${grouped(tokens)} of ${grouped(window)} tokens (${percent(tokens / window)}), and ${cause}. Its turns will fail once it overflows.`,
-    fix: `Compact or reset it now. Then ${isOff ? 'remove enabled: false from' : 'raise reserveTokens and reserveTokensFloor in'} agents.defaults.compaction.`,
+    message: t`It holds ${grouped(tokens)} of ${grouped(window)} tokens (${percent(tokens / window)}), and ${cause}. Its turns will fail once it overflows.`,
+    fix: isOff
+      ? t`Compact or reset it now. Then remove enabled: false from agents.defaults.compaction.`
+      : t`Compact or reset it now. Then raise reserveTokens and reserveTokensFloor in agents.defaults.compaction.`,
     file: store,
   };
 };
@@ -47,12 +50,12 @@ export const tokenCountMismatch: SessionCheck = ({ session: { row }, digest: { l
   // The row is written when the turn ends.
   const isMidTurn = Math.abs(now - (lastCall?.at ?? 0)) < (row.status === 'running' ? LONGEST_RUN_MS : MINUTE);
   if (!lastCall || isMidTurn || (verdict !== 'too-high' && verdict !== 'too-low')) return undefined;
-  const effect = verdict === 'too-high' ? 'too early' : 'too late';
+  const effect = verdict === 'too-high' ? t`too early` : t`too late`;
   return {
     code: 'token-count-mismatch',
     severity: 'warning',
-    message: `The store says ${grouped(row.totalTokens ?? 0)} tokens, but the last call used ${grouped(lastCall.tokens)}, so compaction comes ${effect}.`,
-    fix: 'Reset the session, which clears the figure. If it drifts again, the writer adds up usage over calls: upgrade it.',
+    message: t`The store says ${grouped(row.totalTokens ?? 0)} tokens, but the last call used ${grouped(lastCall.tokens)}, so compaction comes ${effect}.`,
+    fix: t`Reset the session, which clears the figure. If it drifts again, the writer adds up usage over calls: upgrade it.`,
     ...spotOf(lastCall),
   };
 };
@@ -61,8 +64,8 @@ export const compactionLoop: TranscriptCheck = ({ digest: { compactionRun: run }
   run && {
     code: 'compaction-loop',
     severity: 'warning',
-    message: `It was compacted ${run.count} times within ${roughDuration(run.spanMs)}. Each time costs a model call and loses detail.`,
-    fix: 'Check the token count, and that agents.defaults.compaction leaves room in the window. Then reset the session.',
+    message: t`It was compacted ${run.count} times within ${roughDuration(run.spanMs)}. Each time costs a model call and loses detail.`,
+    fix: t`Check the token count, and that agents.defaults.compaction leaves room in the window. Then reset the session.`,
     ...spotOf(run),
   };
 
@@ -73,7 +76,7 @@ const overdue = (message: string, turn: Spot): Finding => ({
   code: 'reset-overdue',
   severity: 'warning',
   message,
-  fix: 'Reset it now. Unless the setting is newer than that turn, heartbeats keep it fresh: give them a session of their own.',
+  fix: t`Reset it now. Unless the setting is newer than that turn, heartbeats keep it fresh: give them a session of their own.`,
   at: turn.at,
   ...spotOf(turn),
 });
@@ -101,14 +104,14 @@ export const resetOverdue: SessionCheck = ({ installation: { config, profile }, 
   } = resetPolicy({ key, row }, config.settings, profile);
   if (mode === 'none') return undefined;
   if (pause && pause.ms > idleMinutes * MINUTE + SLACK_MS) {
-    const asked = `${idleSetting ?? modeSetting} asks for a new transcript after ${idleMinutes} minutes`;
-    return overdue(`A turn was added after ${roughDuration(pause.ms)} of silence, though ${asked}.`, pause);
+    const asked = t`${idleSetting ?? modeSetting} asks for a new transcript after ${idleMinutes} minutes`;
+    return overdue(t`A turn was added after ${roughDuration(pause.ms)} of silence, though ${asked}.`, pause);
   }
   if (modeSetting === undefined || turn.at - SLACK_MS <= startedAt) return undefined;
   const { dailyResetAt = 0 } = decideReset({ key, row }, config.settings, profile, turn.at - SLACK_MS);
   if (dailyResetAt <= startedAt) return undefined;
-  const asked = `${modeSetting} asks for a new one daily at ${atHour}:00`;
-  return overdue(`A turn was added ${roughDuration(turn.at - startedAt)} into the transcript, though ${asked}.`, turn);
+  const asked = t`${modeSetting} asks for a new one daily at ${atHour}:00`;
+  return overdue(t`A turn was added ${roughDuration(turn.at - startedAt)} into the transcript, though ${asked}.`, turn);
 };
 
 export function bootstrapTruncated({ path: file, cut, chars, isOnDisk }: MemoryFile): Finding[] {
@@ -121,8 +124,8 @@ export function bootstrapTruncated({ path: file, cut, chars, isOnDisk }: MemoryF
     {
       code: 'bootstrap-truncated',
       severity: isMended ? 'info' : 'warning',
-      message: `Only ${grouped(injectedChars)} of the ${grouped(rawChars)} characters of ${file} ${isMended ? 'reached the model in an earlier turn' : 'reach the model'}: ${setting ?? 'a fixed limit'} (${grouped(limit)}) cuts it.`,
-      fix: `Shorten it, moving detail into memory/${setting ? `, or raise agents.defaults.${setting}` : ''}.`,
+      message: t`Only ${grouped(injectedChars)} of the ${grouped(rawChars)} characters of ${file} ${isMended ? t`reached the model in an earlier turn` : t`reach the model`}: ${setting ?? t`a fixed limit`} (${grouped(limit)}) cuts it.`,
+      fix: t`Shorten it, moving detail into memory/${setting ? t`, or raise agents.defaults.${setting}` : ''}.`,
       snippet: setting && configSnippet(`agents.defaults.${setting}`, needed),
       file,
     },

@@ -3,6 +3,7 @@ import type { Settings } from '../../config/schema.ts';
 import { adviceFor, partingAdvice } from '../../inspect/routes/parting.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { type Address, deliveryOf } from '../../model/session.ts';
 import { identityOf, membersOf, plainId } from '../../rules/identity-links.ts';
@@ -26,7 +27,7 @@ export const crossTalk: SessionCheck = ({ installation, session, senders }) => {
     code: 'cross-talk',
     extent: senders.length,
     severity: isRecorded ? 'error' : 'warning',
-    message: `${senderList(senders)} share this context${isRecorded ? '' : ' (inferred)'}: ${cause}${where}.`,
+    message: t`${senderList(senders)} share this context${isRecorded ? '' : t` (inferred)`}: ${cause}${where}.`,
     fix,
     snippet,
     ...spotOf(stranger.first),
@@ -39,8 +40,8 @@ export const cannotTell: SessionCheck = ({ untracedTurns, digest }) =>
     : {
         code: 'cannot-tell',
         severity: 'info',
-        message: `Cannot tell who wrote ${untracedTurns} of its latest turns: no sender id is recorded, and several senders can reach it.`,
-        fix: 'With logging.level "debug" and diagnostics.enabled, OpenClaw logs who writes to which session.',
+        message: t`Cannot tell who wrote ${untracedTurns} of its latest turns: no sender id is recorded, and several senders can reach it.`,
+        fix: t`With logging.level "debug" and diagnostics.enabled, OpenClaw logs who writes to which session.`,
         ...spotOf(digest.unnamedTurns.at(-1)),
       };
 
@@ -55,8 +56,8 @@ export const routeMismatch: SessionCheck = ({ session: { key, row, store } }) =>
   return {
     code: 'route-mismatch',
     severity: staysWithOperator ? 'warning' : 'error',
-    message: `Its key names ${named}, but replies are delivered to ${stray.channel}${recipient}.`,
-    fix: `A message from the ${named} chat sets the route right. Until then, send nothing private to this session.`,
+    message: t`Its key names ${named}, but replies are delivered to ${stray.channel}${recipient}.`,
+    fix: t`A message from the ${named} chat sets the route right. Until then, send nothing private to this session.`,
     file: store,
   };
 };
@@ -119,15 +120,15 @@ export const sharedDmScope: StateCheck = ({ installation }) => {
     const open = addresses.find(({ peerId }) => peerId === ANYONE);
     const people = new Set(addresses.map(({ channel, peerId }) => identityOf({ channel, id: peerId }, members)));
     if (!open && people.size < 2) return [];
-    const who = open ? `Anyone on ${open.channel}` : `${people.size} unlinked ids`;
+    const who = open ? t`Anyone on ${open.channel}` : t`${people.size} unlinked ids`;
     const place =
       (!isKeptApart && config.locate(setting)) || config.locate(`channels.${(open ?? addresses[0])?.channel}`);
     if (isKeptApart) {
       return {
         code: 'shared-dm-scope',
         severity: 'info',
-        message: `${who} may write to the bot. They are kept apart only while their account is not the default one and has no binding.`,
-        fix: 'Set session.dmScope to "per-account-channel-peer", which keeps their sessions as they are.',
+        message: t`${who} may write to the bot. They are kept apart only while their account is not the default one and has no binding.`,
+        fix: t`Set session.dmScope to "per-account-channel-peer", which keeps their sessions as they are.`,
         ...place,
       };
     }
@@ -137,8 +138,8 @@ export const sharedDmScope: StateCheck = ({ installation }) => {
       code: 'shared-dm-scope',
       severity: 'warning',
       extent: people.size,
-      message: `${who} may write to the bot, and ${cause}.`,
-      fix: open ? fix : `${fix} If the ids are one person, join them in session.identityLinks instead.`,
+      message: t`${who} may write to the bot, and ${cause}.`,
+      fix: open ? fix : t`${fix} If the ids are one person, join them in session.identityLinks instead.`,
       snippet,
       sessionKey,
       ...place,

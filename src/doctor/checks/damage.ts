@@ -3,6 +3,7 @@ import path from 'node:path';
 import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
 import { NO_ENTRY } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { NEWER, newerEntries, newerForm, unknownTypeNote } from '../../model/newer.ts';
 import { isUnchecked } from '../../model/release.ts';
@@ -20,12 +21,12 @@ export const corruptLine: TranscriptCheck = ({ installation, digest: { damaged }
     code: 'corrupt-line',
     severity: isUnfinished ? 'warning' : 'error',
     message: isUnfinished
-      ? `The last line (${line}) ${damage}: a write was cut short, or is under way.`
-      : `Line ${line} ${damage}, so the model never sees it.${andMore(damaged)}`,
+      ? t`The last line (${line}) ${damage}: a write was cut short, or is under way.`
+      : t`Line ${line} ${damage}, so the model never sees it.${andMore(damaged)}`,
     fix:
       damage === NOT_UTF8
         ? HOW_TO_CONVERT
-        : `${whileStopped(installation)}, restore the line from a backup or remove it.`,
+        : t`${whileStopped(installation)}, restore the line from a backup or remove it.`,
     ...spotOf(damaged.first),
   };
 };
@@ -34,8 +35,8 @@ export const unreadLine: TranscriptCheck = ({ digest: { unread } }) =>
   unread && {
     code: 'unread-line',
     severity: 'warning',
-    message: `Line ${unread.first.line} ${unread.first.damage}, so it was passed over.${andMore(unread)}`,
-    fix: 'Look at that line. If another program writes to this transcript, stop it.',
+    message: t`Line ${unread.first.line} ${unread.first.damage}, so it was passed over.${andMore(unread)}`,
+    fix: t`Look at that line. If another program writes to this transcript, stop it.`,
     ...spotOf(unread.first),
   };
 
@@ -43,7 +44,7 @@ export const notUtf8: TranscriptCheck = ({ digest: { garbled } }) =>
   garbled && {
     code: 'not-utf8',
     severity: 'warning',
-    message: `Line ${garbled.first.line} ${NOT_UTF8}, so its words are garbled, for the model too.${andMore(garbled)}`,
+    message: t`Line ${garbled.first.line} ${NOT_UTF8}, so its words are garbled, for the model too.${andMore(garbled)}`,
     fix: HOW_TO_CONVERT,
     ...spotOf(garbled.first),
   };
@@ -56,15 +57,15 @@ export const brokenParentChain: TranscriptCheck = ({ installation, digest: { orp
     return {
       ...place,
       severity: 'info',
-      message: `The first entry's parent ${parentId} is gone, as after the transcript was cut to a number of lines.`,
-      fix: 'Nothing, if that was meant. The earlier entries are in the .bak file beside it.',
+      message: t`The first entry's parent ${parentId} is gone, as after the transcript was cut to a number of lines.`,
+      fix: t`Nothing, if that was meant. The earlier entries are in the .bak file beside it.`,
     };
   }
   return {
     ...place,
     severity: 'error',
-    message: `An entry's parent ${parentId} cannot be read, so the model gets nothing from before it.${andMore(orphaned)}`,
-    fix: `${whileStopped(installation)}, set its parentId to the id of the last good entry above it. Or reset the session.`,
+    message: t`An entry's parent ${parentId} cannot be read, so the model gets nothing from before it.${andMore(orphaned)}`,
+    fix: t`${whileStopped(installation)}, set its parentId to the id of the last good entry above it. Or reset the session.`,
   };
 };
 
@@ -73,23 +74,23 @@ export const unpairedToolCall: TranscriptCheck = ({ digest: { unpaired } }) => {
   const { tool, lacks, isSurvived } = unpaired.first;
   const fault =
     lacks === 'result'
-      ? `The conversation moved on past a call to ${tool} that has no result.`
-      : `A result of ${tool} answers no call.`;
+      ? t`The conversation moved on past a call to ${tool} that has no result.`
+      : t`A result of ${tool} answers no call.`;
   if (isSurvived) {
-    const message = `${fault} The model has answered since, so it does no harm.${andMore(unpaired)}`;
+    const message = t`${fault} The model has answered since, so it does no harm.${andMore(unpaired)}`;
     return {
       code: 'unpaired-tool-call',
       severity: 'info',
       message,
-      fix: 'Nothing needs doing.',
+      fix: t`Nothing needs doing.`,
       ...spotOf(unpaired.first),
     };
   }
   return {
     code: 'unpaired-tool-call',
     severity: 'warning',
-    message: `${fault} A provider may reject every later request for it.${andMore(unpaired)}`,
-    fix: 'If replies fail with a tool_use or tool_result error, compact or reset the session.',
+    message: t`${fault} A provider may reject every later request for it.${andMore(unpaired)}`,
+    fix: t`If replies fail with a tool_use or tool_result error, compact or reset the session.`,
     ...spotOf(unpaired.first),
   };
 };
@@ -112,7 +113,7 @@ const lacksTranscript = ({ can }: Installation, row: Row, digest: Digest, now: n
 export function requireKnownForm(installation: Installation, { key, row }: Session, digest: Digest, now: number): void {
   if (!isUnchecked(installation.detection.release)) return;
   if (lacksTranscript(installation, row, digest, now))
-    throw newerForm(`The transcript of ${key} is gone, or is`, 'it was not examined');
+    throw newerForm(t`The transcript of ${key} is gone, or is`, t`it was not examined`);
   if (digest.unread?.first.damage === NO_ENTRY) throw newerEntries(key);
 }
 
@@ -121,7 +122,7 @@ export const unknownEntryType: TranscriptCheck = ({ digest: { unknownType } }) =
     code: NEWER,
     severity: 'info',
     message: unknownTypeNote(unknownType.first.type),
-    fix: 'Update clawscope.',
+    fix: t`Update clawscope.`,
     ...spotOf(unknownType.first),
   };
 
@@ -130,8 +131,8 @@ export const missingTranscript: SessionCheck = ({ installation, session: { row }
   return {
     code: 'missing-transcript',
     severity: 'error',
-    message: `It has had a turn, but the transcript of ${row.sessionId} is ${digest.bytes === 0 ? 'empty' : 'gone'}. The next message starts without history.`,
-    fix: 'Restore it from a backup, or look for it among the orphans and archives. Otherwise reset the session.',
+    message: t`It has had a turn, but the transcript of ${row.sessionId} is ${digest.bytes === 0 ? t`empty` : t`gone`}. The next message starts without history.`,
+    fix: t`Restore it from a backup, or look for it among the orphans and archives. Otherwise reset the session.`,
   };
 };
 
@@ -154,16 +155,16 @@ export const sessionFileMismatch: SessionCheck = ({ installation, session, file 
     return {
       code: 'session-file-mismatch',
       severity: 'info',
-      message: `Its row still names ${name}, a file that no longer exists. Its transcript is ${path.basename(file)}.`,
-      fix: 'Nothing is lost, and nothing needs doing.',
+      message: t`Its row still names ${name}, a file that no longer exists. Its transcript is ${path.basename(file)}.`,
+      fix: t`Nothing is lost, and nothing needs doing.`,
       file: session.store,
     };
   }
   return {
     code: 'session-file-mismatch',
     severity: 'warning',
-    message: `Its id is ${sessionId}, but it still writes to ${name}: a reset stopped halfway, and the old history goes on.`,
-    fix: `Reset it again. Or, ${whileStopped(installation).toLowerCase()}, remove sessionFile from its row.`,
+    message: t`Its id is ${sessionId}, but it still writes to ${name}: a reset stopped halfway, and the old history goes on.`,
+    fix: t`Reset it again. Or, ${whileStopped(installation).toLowerCase()}, remove sessionFile from its row.`,
     file: session.store,
   };
 };

@@ -2,6 +2,7 @@ import { chosenSources } from '../../inspect/sessions/why-empty.ts';
 import { type DiskUse, diskUseOf, TABLE_OF_KIND, totalOf } from '../../inspect/status/disk-use.ts';
 import { byteSize, parseBytes } from '../../model/bytes.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { SessionSource } from '../../model/source.ts';
 import { MINUTE } from '../../model/time.ts';
@@ -17,8 +18,8 @@ export const oversizedTranscript: TranscriptCheck = ({ installation: { config },
   return {
     code: 'oversized-transcript',
     severity: 'warning',
-    message: `The transcript is ${byteSize(bytes)}, over ${configured ? `the ${byteSize(limit)} of ${TRANSCRIPT_LIMIT}` : byteSize(limit)}.`,
-    fix: 'Reset the session; its history is archived. Compaction alone does not shrink the file.',
+    message: t`The transcript is ${byteSize(bytes)}, over ${configured ? t`the ${byteSize(limit)} of ${TRANSCRIPT_LIMIT}` : byteSize(limit)}.`,
+    fix: t`Reset the session; its history is archived. Compaction alone does not shrink the file.`,
   };
 };
 
@@ -28,13 +29,11 @@ const DEFAULT_BUDGET = 2 ** 30;
 const MEASURED_EVERY_MS = 10 * MINUTE;
 
 const FIXES = {
-  trajectories:
-    'Trajectories are diagnostics, not conversation. OPENCLAW_TRAJECTORY=0 in the environment of the gateway stops them.',
-  archives:
-    'Move the old archives elsewhere, or let "openclaw sessions cleanup" remove them; try it with --dry-run first.',
-  wal: 'The -wal file shrinks once nothing holds the database open: end other readers, and restart the gateway.',
-  free: 'With the gateway stopped, "openclaw doctor --session-sqlite compact --session-sqlite-all-agents" gives free pages back.',
-  other: 'Reset the largest sessions, and see what "openclaw sessions cleanup --dry-run" would remove.',
+  trajectories: t`Trajectories are diagnostics, not conversation. OPENCLAW_TRAJECTORY=0 in the environment of the gateway stops them.`,
+  archives: t`Move the old archives elsewhere, or let "openclaw sessions cleanup" remove them; try it with --dry-run first.`,
+  wal: t`The -wal file shrinks once nothing holds the database open: end other readers, and restart the gateway.`,
+  free: t`With the gateway stopped, "openclaw doctor --session-sqlite compact --session-sqlite-all-agents" gives free pages back.`,
+  other: t`Reset the largest sessions, and see what "openclaw sessions cleanup --dry-run" would remove.`,
 };
 
 type Part = [name: string, bytes: number, fix: string];
@@ -53,10 +52,10 @@ async function partsOf({ tables }: SessionSource, use: DiskUse, signal?: AbortSi
   return [
     ['transcripts', use.live, FIXES.other],
     ['archives', use.archives, FIXES.archives],
-    ['trajectory files', use.trajectories, FIXES.trajectories],
-    ["the database's -wal file", use.wal, FIXES.wal],
-    ['free pages and indexes', rest, FIXES.free],
-    ...sizes.map(([table, bytes]): Part => [`the table ${table}`, bytes, fixFor(table)]),
+    [t`trajectory files`, use.trajectories, FIXES.trajectories],
+    [t`the database's -wal file`, use.wal, FIXES.wal],
+    [t`free pages and indexes`, rest, FIXES.free],
+    ...sizes.map(([table, bytes]): Part => [t`the table ${table}`, bytes, fixFor(table)]),
   ];
 }
 
@@ -73,8 +72,8 @@ async function examineSize(
     {
       code: 'store-over-budget',
       severity: 'warning',
-      message: `The sessions of agent ${source.agentId} take ${byteSize(totalOf(use))}, over ${configured ? `the ${byteSize(budget)} of ${DISK_LIMIT}` : byteSize(budget)}. The largest part is ${name}, at ${byteSize(bytes)}.`,
-      fix: `${fix} Or ${configured ? 'raise' : 'set'} ${DISK_LIMIT}, past which OpenClaw removes old sessions.`,
+      message: t`The sessions of agent ${source.agentId} take ${byteSize(totalOf(use))}, over ${configured ? t`the ${byteSize(budget)} of ${DISK_LIMIT}` : byteSize(budget)}. The largest part is ${name}, at ${byteSize(bytes)}.`,
+      fix: t`${fix} Or ${configured ? t`raise` : t`set`} ${DISK_LIMIT}, past which OpenClaw removes old sessions.`,
       file: source.location,
     },
   ];

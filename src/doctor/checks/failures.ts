@@ -1,6 +1,7 @@
 import { groupedBy } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
 import { sessionsOf } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import {
   briefError,
   errorKind,
@@ -37,13 +38,13 @@ export const poisonedSession: SessionCheck = ({ digest: { history }, holdsPoison
   const { count, model, error, first } = refusals;
   const earlier =
     lastGoodModel && lastGoodModel !== model
-      ? ` Or go back to the model that last accepted it: /model ${lastGoodModel}`
+      ? t` Or go back to the model that last accepted it: /model ${lastGoodModel}`
       : '';
   return {
     code: 'poisoned-session',
     severity: 'error',
-    message: `${model} has refused ${count} turns since it last answered: ${quotedError(error)}. A retry or a restart sends the same history again.`,
-    fix: `Start afresh with /new; the history is kept.${earlier}`,
+    message: t`${model} has refused ${count} turns since it last answered: ${quotedError(error)}. A retry or a restart sends the same history again.`,
+    fix: t`Start afresh with /new; the history is kept.${earlier}`,
     error: briefError(error),
     ...(!holdsPoison && { unverified: true }),
     ...spotOf(first),

@@ -1,35 +1,36 @@
 import path from 'node:path';
 import type { Finding, Unchecked } from '../../model/finding.ts';
 import { type ChannelHealth, channelName, type GatewayHealth, isChannelDown } from '../../model/health.ts';
+import { t } from '../../model/language.ts';
 import { roughDuration } from '../../model/time.ts';
 import { enabledChannels } from '../../rules/channels.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { Coverage } from '../coverage.ts';
 import { withDismissals } from '../dismissed.ts';
 
-const RESTART = 'Restart it with "openclaw gateway restart".';
+const RESTART = t`Restart it with "openclaw gateway restart".`;
 
 const CHANNEL_FAULTS: Record<string, { says: string; fix(channel: string): string }> = {
-  stopped: { says: 'is not running', fix: () => `See why in "clawscope logs". ${RESTART}` },
+  stopped: { says: t`is not running`, fix: () => t`See why in "clawscope logs". ${RESTART}` },
   disconnected: {
-    says: 'is not connected',
-    fix: () => 'Check the network and its credentials: "openclaw channels status --probe".',
+    says: t`is not connected`,
+    fix: () => t`Check the network and its credentials: "openclaw channels status --probe".`,
   },
-  stalled: { says: 'is running, but receives nothing', fix: () => `See why in "clawscope logs". ${RESTART}` },
-  'logged out': { says: 'is logged out', fix: (channel) => `Run "openclaw channels login --channel ${channel}".` },
+  stalled: { says: t`is running, but receives nothing`, fix: () => t`See why in "clawscope logs". ${RESTART}` },
+  'logged out': { says: t`is logged out`, fix: (channel) => t`Run "openclaw channels login --channel ${channel}".` },
   'not set up': {
-    says: 'is enabled, but lacks its credentials',
-    fix: (channel) => `Add them with "openclaw channels add", or set channels.${channel}.enabled to false.`,
+    says: t`is enabled, but lacks its credentials`,
+    fix: (channel) => t`Add them with "openclaw channels add", or set channels.${channel}.enabled to false.`,
   },
   'not loaded': {
-    says: 'is in the config, but the gateway has not loaded it',
+    says: t`is in the config, but the gateway has not loaded it`,
     fix: (channel) =>
-      `Install and allow its plugin ("openclaw plugins list"), or set channels.${channel}.enabled to false.`,
+      t`Install and allow its plugin ("openclaw plugins list"), or set channels.${channel}.enabled to false.`,
   },
 };
 
 const lately = (since: number | undefined, now: number): string =>
-  since === undefined ? '' : ` (for ${roughDuration(now - since)})`;
+  since === undefined ? '' : t` (for ${roughDuration(now - since)})`;
 
 /** OpenClaw would find it by itself. A directory that only --state-dir names is taken for a copy. */
 function isInPlace({ options, paths: { stateDir, home } }: Installation): boolean {
@@ -42,11 +43,11 @@ function gatewayDown(installation: Installation, health: GatewayHealth, now: num
   const channels = enabledChannels(installation.config.settings);
   const isOriginal = deadPid !== undefined || isInPlace(installation);
   const isAlarming = wasUp || state === 'silent' || (isOriginal && channels.length > 0);
-  const cause = deadPid === undefined ? '' : ` The last one (pid ${deadPid}) crashed or was killed: it left its lock.`;
-  const what = state === 'silent' ? 'The gateway is not answering' : 'No gateway is serving this state';
-  const effect = channels.length > 0 && !mayBeBusy ? `, so nobody is answered on ${channels.join(', ')}` : '';
-  const start = 'Start it with "openclaw gateway start". "clawscope logs" may say why it stopped.';
-  const copy = 'Nothing, if this is a copy. Otherwise start it with "openclaw gateway start".';
+  const cause = deadPid === undefined ? '' : t` The last one (pid ${deadPid}) crashed or was killed: it left its lock.`;
+  const what = state === 'silent' ? t`The gateway is not answering` : t`No gateway is serving this state`;
+  const effect = channels.length > 0 && !mayBeBusy ? t`, so nobody is answered on ${channels.join(', ')}` : '';
+  const start = t`Start it with "openclaw gateway start". "clawscope logs" may say why it stopped.`;
+  const copy = t`Nothing, if this is a copy. Otherwise start it with "openclaw gateway start".`;
   return {
     code: 'gateway-down',
     extent: deadPid,
@@ -54,7 +55,7 @@ function gatewayDown(installation: Installation, health: GatewayHealth, now: num
     message: `${what}${lately(since, now)}${isAlarming ? effect : ''}.${cause}${obstacle ? ` ${obstacle.reason}` : ''}`,
     fix:
       state === 'silent'
-        ? 'It may be starting, or only busy. If it stays so, see "clawscope logs", and run "openclaw gateway restart".'
+        ? t`It may be starting, or only busy. If it stays so, see "clawscope logs", and run "openclaw gateway restart".`
         : (obstacle?.hint ?? (isAlarming || isOriginal ? start : copy)),
   };
 }
@@ -63,13 +64,13 @@ function channelDown(health: ChannelHealth, { channelDoubt }: GatewayHealth, now
   const { channel, state, since, error } = health;
   const fault = CHANNEL_FAULTS[state];
   if (!fault) return [];
-  const said = error ? ` Its last error: ${error.replace(/[.\s]*$/, '.')}` : '';
-  const age = channelDoubt?.readAt === undefined ? '' : ` That was ${roughDuration(now - channelDoubt.readAt)} ago.`;
+  const said = error ? t` Its last error: ${error.replace(/[.\s]*$/, '.')}` : '';
+  const age = channelDoubt?.readAt === undefined ? '' : t` That was ${roughDuration(now - channelDoubt.readAt)} ago.`;
   return {
     code: 'channel-down',
     severity: 'error',
     subject: channelName(health),
-    message: `${channelName(health)} ${fault.says}${lately(since, now)}, so nobody there is answered.${said}${age}`,
+    message: t`${channelName(health)} ${fault.says}${lately(since, now)}, so nobody there is answered.${said}${age}`,
     fix: fault.fix(channel),
   };
 }
@@ -85,18 +86,18 @@ export function gatewayFindings(installation: Installation, health: GatewayHealt
 /** The gateway's findings before those of the files. No start will work on a config that it rejects. */
 export function withGatewayFindings(ofGateway: readonly Finding[], inFiles: readonly Finding[]): Finding[] {
   const isRejected = inFiles.some(({ code, severity }) => code === 'invalid-config' && severity === 'error');
-  const fix = 'Correct the config first: it will not start on this one. See invalid-config.';
+  const fix = t`Correct the config first: it will not start on this one. See invalid-config.`;
   return [...ofGateway.map((one) => (isRejected && one.code === 'gateway-down' ? { ...one, fix } : one)), ...inFiles];
 }
 
 export function gatewayUnchecked(health: GatewayHealth | undefined): Unchecked[] {
   const starting = (health?.channels ?? []).filter(({ state }) => state === 'starting').map(channelName);
-  if (health?.channelDoubt) return [{ what: 'whether the channels are connected', why: health.channelDoubt.why }];
-  return starting.map((name) => ({ what: `whether ${name} connects`, why: 'It is still starting.' }));
+  if (health?.channelDoubt) return [{ what: t`whether the channels are connected`, why: health.channelDoubt.why }];
+  return starting.map((name) => ({ what: t`whether ${name} connects`, why: t`It is still starting.` }));
 }
 
 export function coverageWithGateway({ checked, unchecked }: Coverage, health: GatewayHealth | undefined): Coverage {
-  const asked = health?.channelDoubt ? 'the gateway' : 'the gateway and its channels';
+  const asked = health?.channelDoubt ? t`the gateway` : t`the gateway and its channels`;
   return {
     checked: health?.state === 'up' ? [...checked, asked] : checked,
     unchecked: [...gatewayUnchecked(health), ...unchecked],

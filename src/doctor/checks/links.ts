@@ -5,6 +5,7 @@ import { senderList } from '../../inspect/routes/senders.ts';
 import { groupedBy, inSlices } from '../../model/collections.ts';
 import { entryTime } from '../../model/entry.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { deliveryOf, type Session } from '../../model/session.ts';
 import { entriesFor, isAmbiguous, type Member, membersOf, plainId } from '../../rules/identity-links.ts';
@@ -27,8 +28,8 @@ export const identityLinkConflict: StateCheck = ({ installation: { config } }) =
     return {
       code: 'identity-link-conflict',
       severity: 'error',
-      message: `${member.written} is listed under both "${winner.name}" and "${member.name}". The first wins, so these messages go to the session of "${winner.name}".`,
-      fix: 'Remove it from the name that it does not belong to, then reset the session that it reached.',
+      message: t`${member.written} is listed under both "${winner.name}" and "${member.name}". The first wins, so these messages go to the session of "${winner.name}".`,
+      fix: t`Remove it from the name that it does not belong to, then reset the session that it reached.`,
       ...config.locate(winner.setting),
     };
   });
@@ -47,8 +48,8 @@ export const suspectLink: StateCheck = ({ installation, links }) =>
     return (sessionKeys.length > 0 ? sessionKeys : [undefined]).map((sessionKey) => ({
       code: 'suspect-link',
       severity: verdict === 'alike' ? 'info' : 'warning',
-      message: `identityLinks.${name} treats ${senderList(senders)} as one person, but their names ${verdict === 'alike' ? 'only look alike' : 'differ'}.`,
-      fix: `${fix} Or, if they are one person: clawscope route --acknowledge ${JSON.stringify(name)}`,
+      message: t`identityLinks.${name} treats ${senderList(senders)} as one person, but their names ${verdict === 'alike' ? t`only look alike` : t`differ`}.`,
+      fix: t`${fix} Or, if they are one person: clawscope route --acknowledge ${JSON.stringify(name)}`,
       snippet,
       sessionKey,
       ...installation.config.locate(stranger.setting),
@@ -61,8 +62,8 @@ export const unverifiedLink: StateCheck = ({ installation: { config }, links }) 
     return sessionKeys.map((sessionKey) => ({
       code: 'unverified-link',
       severity: 'info',
-      message: `identityLinks.${name} treats ${senderList(senders)} as one person. Cannot tell whether they are: too few names are recorded.`,
-      fix: `Read what each wrote. If they are one person: clawscope route --acknowledge ${JSON.stringify(name)}`,
+      message: t`identityLinks.${name} treats ${senderList(senders)} as one person. Cannot tell whether they are: too few names are recorded.`,
+      fix: t`Read what each wrote. If they are one person: clawscope route --acknowledge ${JSON.stringify(name)}`,
       sessionKey,
       ...config.locate(`session.identityLinks.${name}`),
     }));
@@ -89,10 +90,10 @@ function keptApart({ config, profile }: Installation, name: string, [one, other]
   return {
     code: 'link-ineffective',
     severity: 'info',
-    message: `identityLinks.${name} does not join ${one?.session.key} and ${other?.session.key}: ${isPerChannel ? `dmScope "${dmScope}" keeps` : 'an earlier dmScope, or that of a binding, kept'} channels apart.`,
+    message: t`identityLinks.${name} does not join ${one?.session.key} and ${other?.session.key}: ${isPerChannel ? t`dmScope "${dmScope}" keeps` : t`an earlier dmScope, or that of a binding, kept`} channels apart.`,
     fix: isPerChannel
-      ? 'For one history across channels, set session.dmScope to "per-peer". Make sure first that the link joins one person.'
-      : 'Nothing, if the scope has changed to "per-peer" since. The older session then keeps its history, and is no longer used.',
+      ? t`For one history across channels, set session.dmScope to "per-peer". Make sure first that the link joins one person.`
+      : t`Nothing, if the scope has changed to "per-peer" since. The older session then keeps its history, and is no longer used.`,
     snippet: isPerChannel ? configSnippet('session.dmScope', 'per-peer') : undefined,
     sessionKey: one?.session.key,
     ...config.locate(`session.identityLinks.${name}`),
@@ -112,10 +113,10 @@ function notApplied(
     code: 'link-ineffective',
     // With no session under the link's name yet, the link may be newer than both.
     severity: other.member && isMatched ? 'info' : 'warning',
-    message: `identityLinks.${name} was not applied: ${member.written} still wrote to a session of their own after ${other.session.key} began, so one person has two histories.`,
+    message: t`identityLinks.${name} was not applied: ${member.written} still wrote to a session of their own after ${other.session.key} began, so one person has two histories.`,
     fix: isMatched
-      ? `Restart the gateway if the link is new. If their next message lands here again, the ${channel} plugin ignores links: update it.`
-      : `Write the entry as the channel gives the id: "${channel}:${address.peerId}".`,
+      ? t`Restart the gateway if the link is new. If their next message lands here again, the ${channel} plugin ignores links: update it.`
+      : t`Write the entry as the channel gives the id: "${channel}:${address.peerId}".`,
     sessionKey: session.key,
     ...config.locate(member.setting),
   };

@@ -4,6 +4,7 @@ import { isMemoryName, type MemoryFile } from '../../inspect/memory/files.ts';
 import type { SharedNotes } from '../../inspect/memory/shared-notes.ts';
 import { titleOf } from '../../inspect/sessions/summary.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { fold, isRecord } from '../../model/lenient.ts';
 import { counted, listed } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
@@ -14,9 +15,9 @@ import type { Installation } from '../../storage/installation.ts';
 import { isMarkedNative } from '../../storage/layout.ts';
 import type { StateCheck } from './check.ts';
 
-function some(sessions: readonly Session[], noun: string, plural?: string): string {
+function some(count: string, sessions: readonly Session[]): string {
   const keys = sessions.map((session) => titleOf(session) ?? session.key);
-  return `${counted(sessions.length, noun, plural)} (${listed(keys, 3)})`;
+  return `${count} (${listed(keys, 3)})`;
 }
 
 /** `files` are one path, as each agent that has it finds it. `leakingAgents` have cross-talk or a suspect link. */
@@ -31,20 +32,20 @@ export function sharedMemory(
   const { people, rooms } = audienceOf(sessions, config.settings);
   const hasLeaked = files.some(({ agentId, sessions }) => sessions.length > 0 && leakingAgents.has(agentId));
   const whose = [
-    ...(people.length > 1 ? [some(people, 'person', 'people')] : []),
-    ...(rooms.length > 0 ? [some(rooms, 'group or channel', 'groups or channels')] : []),
+    ...(people.length > 1 ? [some(counted(people.length, 'person', 'people'), people)] : []),
+    ...(rooms.length > 0 ? [some(counted(rooms.length, 'group or channel', 'groups or channels'), rooms)] : []),
   ];
   if (whose.length === 0 && !hasLeaked) return [];
   const reach =
     whose.length > 0
-      ? `is in the prompts of ${listed(whose)}`
-      : 'stays in every prompt when a shared session is split and reset';
+      ? t`is in the prompts of ${listed(whose)}`
+      : t`stays in every prompt when a shared session is split and reset`;
   return [
     {
       code: 'shared-memory',
       severity: hasLeaked ? 'warning' : 'info',
-      message: `${first.name} ${reach}, so what it says of one person can reach another.`,
-      fix: 'Take what is private out of it. For memory that stays private, give each person an agent and a workspace of their own, with a binding. "clawscope memory" shows who gets what.',
+      message: t`${first.name} ${reach}, so what it says of one person can reach another.`,
+      fix: t`Take what is private out of it. For memory that stays private, give each person an agent and a workspace of their own, with a binding. "clawscope memory" shows who gets what.`,
       file: first.path,
     },
   ];
@@ -53,8 +54,8 @@ export function sharedMemory(
 export const sharedNotes = ({ file, session, count }: SharedNotes): Finding => ({
   code: 'shared-memory',
   severity: 'warning',
-  message: `${file} holds ${counted(count, 'note')} taken while several people shared this session. Its prompt still gets them after a reset.`,
-  fix: 'Move those notes out of memory/. Each is marked with the key of its session.',
+  message: t`${file} holds ${counted(count, 'note')} taken while several people shared this session. Its prompt still gets them after a reset.`,
+  fix: t`Move those notes out of memory/. Each is marked with the key of its session.`,
   sessionKey: session.key,
   subject: file,
   file,
@@ -90,8 +91,8 @@ export function openSessionTools(
     {
       code: 'open-session-tools',
       severity: hasLeaked ? 'warning' : 'info',
-      message: `${counted(people, 'person', 'people')} have sessions of their own with agent ${agentId}, but ${SESSIONS_VISIBILITY} is "${visibility}"${written ? '' : ' by default'}, so its session tools can read any of those chats from any other.`,
-      fix: `Set ${SESSIONS_VISIBILITY} to "tree", which leaves a session its own sub-agents.`,
+      message: t`${counted(people, 'person', 'people')} have sessions of their own with agent ${agentId}, but ${SESSIONS_VISIBILITY} is "${visibility}"${written ? '' : t` by default`}, so its session tools can read any of those chats from any other.`,
+      fix: t`Set ${SESSIONS_VISIBILITY} to "tree", which leaves a session its own sub-agents.`,
       snippet: configSnippet(SESSIONS_VISIBILITY, 'tree'),
       subject: agentId,
       ...(config.locate(SESSIONS_VISIBILITY) ?? { file: paths.configFile }),
@@ -116,8 +117,8 @@ export const openNotes: StateCheck = ({ installation: { config, paths, sessions 
     {
       code: 'open-notes',
       severity: 'info',
-      message: `Several chats have sessions of their own with agent ${second.agentId}, but its read tool can open the notes of any from any other.`,
-      fix: `Unless notes are meant to be shared, remove ${NOTES_VISIBILITY} or set it to "self".`,
+      message: t`Several chats have sessions of their own with agent ${second.agentId}, but its read tool can open the notes of any from any other.`,
+      fix: t`Unless notes are meant to be shared, remove ${NOTES_VISIBILITY} or set it to "self".`,
       snippet: configSnippet(NOTES_VISIBILITY, 'self'),
       ...config.locate(NOTES_VISIBILITY),
     },
@@ -132,8 +133,8 @@ export const openGroupCommands: StateCheck = ({ installation: { config, paths, s
     {
       code: 'open-group-commands',
       severity: 'info',
-      message: `Anyone in a group, such as ${group.key}, can reset, compact or stop its session, and change its queue.`,
-      fix: `List who may in ${GROUP_ADMINS}, as channel:id, in place of "*".`,
+      message: t`Anyone in a group, such as ${group.key}, can reset, compact or stop its session, and change its queue.`,
+      fix: t`List who may in ${GROUP_ADMINS}, as channel:id, in place of "*".`,
       snippet: configSnippet(GROUP_ADMINS, []),
       ...config.locate(GROUP_ADMINS),
     },

@@ -1,4 +1,5 @@
 import { explainChange, takenBy } from '../../inspect/context/size-changes.ts';
+import { t } from '../../model/language.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { redactedStart } from '../../model/secrets.ts';
 import type { Session } from '../../model/session.ts';
@@ -34,12 +35,12 @@ export const emptySummary: SessionCheck = ({ session, digest: { history }, losse
   const opening = redactedStart(substanceOf(summary) || summary.replace(/^\s*#.*$/gm, ''), 120)
     .trim()
     .split('\n')[0];
-  const undo = `"clawscope session undo ${session.key}" takes the compaction back`;
+  const undo = t`"clawscope session undo ${session.key}" takes the compaction back`;
   return {
     code: 'empty-summary',
     severity: isOlderThan(at, FRESH_MS) ? 'info' : 'warning',
-    message: `It was compacted at ${utcMinute(at)}${tokensBefore ? `, at ${grouped(tokensBefore)} tokens` : ''}, and the summary says nothing${opening ? ` but "${opening}"` : ''}. It took the place of ${counted(summarised, 'message')} and their answers.`,
-    fix: `${undo}${isLast ? '' : ', and with it what was said since'}. Then compact it again, and read the summary.`,
+    message: t`It was compacted at ${utcMinute(at)}${tokensBefore ? t`, at ${grouped(tokensBefore)} tokens` : ''}, and the summary says nothing${opening ? t` but "${opening}"` : ''}. It took the place of ${counted(summarised, 'message')} and their answers.`,
+    fix: t`${undo}${isLast ? '' : t`, and with it what was said since`}. Then compact it again, and read the summary.`,
     subject: isLast ? 'nothing since' : undefined,
     at,
     ...spotOf(history.thinSummary),
@@ -48,16 +49,16 @@ export const emptySummary: SessionCheck = ({ session, digest: { history }, losse
 
 const CHANGES = {
   grew: [
-    'grew',
-    'Look for a new plugin, tool server or workspace file: "clawscope context SESSION --system" lists the parts.',
+    t`grew`,
+    t`Look for a new plugin, tool server or workspace file: "clawscope context SESSION --system" lists the parts.`,
   ],
   shrank: [
-    'shrank',
-    'The model may have lost part of the conversation. Look for a plugin, a proxy or a local server that cuts prompts.',
+    t`shrank`,
+    t`The model may have lost part of the conversation. Look for a plugin, a proxy or a local server that cuts prompts.`,
   ],
   stayed: [
-    'did not shrink after a compaction or a reset, but went',
-    'Something else sends the old history again: look for a plugin, or a provider that keeps its own state. Then use /new.',
+    t`did not shrink after a compaction or a reset, but went`,
+    t`Something else sends the old history again: look for a plugin, or a provider that keeps its own state. Then use /new.`,
   ],
 } as const;
 
@@ -70,7 +71,7 @@ export const unexplainedPromptSize: SessionCheck = ({ session, digest, losses: {
   return {
     code: 'unexplained-prompt-size',
     severity: isOver || isOlderThan(to.at ?? 0, DAY) ? 'info' : 'warning',
-    message: `At ${utcMinute(to.at ?? 0)} its prompt ${what} from ${grouped(from.tokens)} to ${grouped(to.tokens)} tokens. That is about ${grouped(Math.round(Math.abs(unexplained) / 1000) * 1000)} ${unexplained > 0 ? 'more' : 'fewer'} than its messages explain, and no record says why.`,
+    message: t`At ${utcMinute(to.at ?? 0)} its prompt ${what} from ${grouped(from.tokens)} to ${grouped(to.tokens)} tokens. That is about ${grouped(Math.round(Math.abs(unexplained) / 1000) * 1000)} ${unexplained > 0 ? t`more` : t`fewer`} than its messages explain, and no record says why.`,
     fix: fix.replace('SESSION', () => session.key),
     ...spotOf(to),
   };

@@ -3,6 +3,7 @@ import { LONGEST_RUN_MS } from '../../inspect/trace/endings.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { hasWork } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import { roughDuration } from '../../model/time.ts';
 import { isSuspended, readInboxes, readLease, standstillOf } from '../../storage/inbox.ts';
@@ -18,8 +19,8 @@ export const stuckRun: SessionCheck = ({ session: { row, store }, digest, now })
   return {
     code: 'stuck-run',
     severity: 'error',
-    message: `It is marked running, but nothing has happened for ${roughDuration(silence)}. New messages may wait behind that run.`,
-    fix: 'Abort the run (/stop), or restart the gateway. If it stays silent, reset the session.',
+    message: t`It is marked running, but nothing has happened for ${roughDuration(silence)}. New messages may wait behind that run.`,
+    fix: t`Abort the run (/stop), or restart the gateway. If it stays silent, reset the session.`,
     file: store,
   };
 };
@@ -42,15 +43,17 @@ function examineLock(file: string, { installation, now }: Survey): Finding[] {
   if (!lock || (lock.ownerAlive !== false && now - lock.createdAt <= LONGEST_RUN_MS)) return [];
   const { pid, ownerAlive, createdAt } = lock;
   const owner =
-    pid === undefined ? 'names no owner' : `belongs to process ${pid}, which ${ownerAlive ? 'still runs' : 'is gone'}`;
+    pid === undefined
+      ? t`names no owner`
+      : t`belongs to process ${pid}, which ${ownerAlive ? t`still runs` : t`is gone`}`;
   return [
     {
       code: 'stale-lock',
       severity: 'warning',
-      message: `A lock taken ${roughDuration(now - createdAt)} ago ${owner}. Writers may wait for it and time out.`,
+      message: t`A lock taken ${roughDuration(now - createdAt)} ago ${owner}. Writers may wait for it and time out.`,
       fix: ownerAlive
-        ? 'If that process is a gateway that hangs, restart it. Then remove the lock file.'
-        : 'Remove the lock file, unless a gateway on another machine or in a container uses this directory.',
+        ? t`If that process is a gateway that hangs, restart it. Then remove the lock file.`
+        : t`Remove the lock file, unless a gateway on another machine or in a container uses this directory.`,
       sessionKey: sessionLockedBy(file, installation)?.key,
       file,
     },
@@ -78,8 +81,8 @@ export const suspendedSender: StateCheck = ({ installation }) =>
     return {
       code: 'suspended-sender',
       severity: 'warning',
-      message: `Process ${lease.pid} has this session's turn, and ${standstillOf(lease)}.`,
-      fix: `Let it go on${lease.isCertain ? ` (fg, or kill -CONT ${lease.pid})` : ''}. Or abort the turn, or send a message: either takes the session over.`,
+      message: t`Process ${lease.pid} has this session's turn, and ${standstillOf(lease)}.`,
+      fix: t`Let it go on${lease.isCertain ? t` (fg, or kill -CONT ${lease.pid})` : ''}. Or abort the turn, or send a message: either takes the session over.`,
       sessionKey: inbox.key,
       file: lease.file,
     };
@@ -92,9 +95,9 @@ export const sessionFenced: SessionCheck = ({ session: { row, store } }) => {
   return {
     code: 'session-fenced',
     severity: 'error',
-    message: `Restarts kept interrupting a turn, and the gateway gave up on it${tombstone.reason ? ` (${tombstone.reason})` : ''}. It refuses every message until /new or /reset.`,
-    fix: 'Send /new or /reset in that chat, or reset the session here. The history is kept.',
-    error: 'refuses every message until /new',
+    message: t`Restarts kept interrupting a turn, and the gateway gave up on it${tombstone.reason ? ` (${tombstone.reason})` : ''}. It refuses every message until /new or /reset.`,
+    fix: t`Send /new or /reset in that chat, or reset the session here. The history is kept.`,
+    error: t`refuses every message until /new`,
     file: store,
   };
 };

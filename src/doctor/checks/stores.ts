@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { inSlices } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { listedKey } from '../../rules/keys.ts';
@@ -12,8 +13,8 @@ import type { StateCheck } from './check.ts';
 const sharing = (session: Session, other: Session): Finding => ({
   code: 'duplicate-session-id',
   severity: 'error',
-  message: `It has the same session id as ${other.key}, so each reads and writes the other's history.`,
-  fix: 'Reset both sessions: each then gets an id of its own.',
+  message: t`It has the same session id as ${other.key}, so each reads and writes the other's history.`,
+  fix: t`Reset both sessions: each then gets an id of its own.`,
   sessionKey: session.key,
   file: session.store,
 });
@@ -42,8 +43,8 @@ export const orphanTranscript: StateCheck = ({ installation: { problems }, stray
     .map(({ file, sessionId }) => ({
       code: 'orphan-transcript',
       severity: 'info',
-      message: 'No session refers to this transcript, so the model no longer sees it.',
-      fix: `Read it with "clawscope session history ${sessionId}". Move it away if it is not needed.`,
+      message: t`No session refers to this transcript, so the model no longer sees it.`,
+      fix: t`Read it with "clawscope session history ${sessionId}". Move it away if it is not needed.`,
       file,
     }));
 };
@@ -54,7 +55,7 @@ export const lostStore: StateCheck = ({ installation: { sources, problems }, str
       ({ files, location }) => files && !fs.existsSync(location) && !problems.some(({ file }) => file === location),
     )
     .filter(({ files }) => strays.some(({ file }) => path.dirname(file) === files?.directory))
-    .map(({ location }) => missingStore(location, `${location} is missing, though there are transcripts beside it.`));
+    .map(({ location }) => missingStore(location, t`${location} is missing, though there are transcripts beside it.`));
 
 export const foreignSessionFile: StateCheck = async ({ installation: { sessions, detection }, signal }) => {
   const foreign: Session[] = [];
@@ -72,8 +73,8 @@ export const foreignSessionFile: StateCheck = async ({ installation: { sessions,
   return foreign.slice(0, 1).map(({ store: file }) => ({
     code: 'foreign-session-file',
     severity: 'info',
-    message: `In ${counted(foreign.length, 'row')}, sessionFile names a directory that is not on this machine. clawscope looks beside the store; OpenClaw may not.`,
-    fix: 'Nothing, for a copy that is only read. Before a gateway runs here, correct those paths.',
+    message: t`In ${counted(foreign.length, 'row')}, sessionFile names a directory that is not on this machine. clawscope looks beside the store; OpenClaw may not.`,
+    fix: t`Nothing, for a copy that is only read. Before a gateway runs here, correct those paths.`,
     file,
   }));
 };
@@ -85,8 +86,8 @@ export const unusedStore: StateCheck = ({ installation: { paths, config, sources
     .map(({ store }) => ({
       code: 'unused-store',
       severity: 'info',
-      message: `${store} is not read, since session.store points elsewhere. Its sessions were not examined.`,
-      fix: 'To examine them, as in a directory copied from another machine, add --set session.store=null.',
+      message: t`${store} is not read, since session.store points elsewhere. Its sessions were not examined.`,
+      fix: t`To examine them, as in a directory copied from another machine, add --set session.store=null.`,
       ...config.locate('session.store'),
     }));
 };
@@ -97,7 +98,7 @@ export const transcriptsUnread: StateCheck = ({ installation: { can } }) =>
         {
           code: 'transcripts-unread',
           severity: 'info',
-          message: "No transcript was checked for damage: a gateway's API does not serve them as they are stored.",
+          message: t`No transcript was checked for damage: a gateway's API does not serve them as they are stored.`,
           fix: NO_FILES_HINT,
         },
       ]

@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { promptTokens } from '../../model/message.ts';
 import { dollars, grouped } from '../../model/numbers.ts';
@@ -10,16 +11,16 @@ export const idleBurn: SessionCheck = ({ installation: { config }, digest: { his
   if (!history.idleBurn) return undefined;
   const { first, count, by, provider, model, usage } = history.idleBurn;
   const cost = costOf({ role: 'assistant', provider, model, usage }, config).cost;
-  const since = first.at === undefined ? '' : ` since ${utcMinute(first.at)}`;
-  const price = cost === undefined ? 'no price is recorded' : dollars(cost);
+  const since = first.at === undefined ? '' : t` since ${utcMinute(first.at)}`;
+  const price = cost === undefined ? t`no price is recorded` : dollars(cost);
   return {
     code: 'idle-burn',
     severity: 'warning',
-    message: `${grouped(count)} ${by} turns in a row${since} said nothing or failed. Each sent the whole context: ${grouped(promptTokens(usage))} tokens, ${price}.`,
+    message: t`${grouped(count)} ${by} turns in a row${since} said nothing or failed. Each sent the whole context: ${grouped(promptTokens(usage))} tokens, ${price}.`,
     fix:
       by === 'cron'
-        ? 'Give each run a fresh session (sessionTarget "isolated"), or run the job less often.'
-        : 'Lengthen agents.defaults.heartbeat.every, or set isolatedSession and lightContext there, so that a heartbeat sends no history.',
+        ? t`Give each run a fresh session (sessionTarget "isolated"), or run the job less often.`
+        : t`Lengthen agents.defaults.heartbeat.every, or set isolatedSession and lightContext there, so that a heartbeat sends no history.`,
     snippet:
       by === 'cron'
         ? undefined
@@ -34,8 +35,8 @@ export const cacheMiss: SessionCheck = ({ digest: { history } }) => {
   return {
     code: 'cache-miss',
     severity: 'warning',
-    message: `${count} of its last ${of} calls that should have hit the prompt cache of ${provider}/${model} missed it, so each paid for its whole context (now ${grouped(prompt)} tokens). The misses began at ${utcMinute(first.at ?? 0)}.`,
-    fix: 'Look at what changed then: an upgrade, cacheRetention, a proxy, or a plugin or workspace file that changes the start of every prompt.',
+    message: t`${count} of its last ${of} calls that should have hit the prompt cache of ${provider}/${model} missed it, so each paid for its whole context (now ${grouped(prompt)} tokens). The misses began at ${utcMinute(first.at ?? 0)}.`,
+    fix: t`Look at what changed then: an upgrade, cacheRetention, a proxy, or a plugin or workspace file that changes the start of every prompt.`,
     ...spotOf(first),
   };
 };
@@ -49,8 +50,8 @@ export const toolLoop: SessionCheck = ({ installation: { detection }, digest, is
   return {
     code: 'tool-loop',
     severity: isPast ? 'info' : 'warning',
-    message: `One turn called ${tool} ${grouped(count)} times with the same arguments and the same result, and used ${grouped(tokens)} tokens.`,
-    fix: `${canDetect ? 'Set tools.loopDetection.enabled: true, which ends such a turn. ' : ''}If it still runs, send /stop.`,
+    message: t`One turn called ${tool} ${grouped(count)} times with the same arguments and the same result, and used ${grouped(tokens)} tokens.`,
+    fix: t`${canDetect ? t`Set tools.loopDetection.enabled: true, which ends such a turn. ` : ''}If it still runs, send /stop.`,
     snippet: canDetect ? '{ tools: { loopDetection: { enabled: true } } }' : undefined,
     ...spotOf(first),
   };
@@ -70,8 +71,8 @@ export const stuckFallback: SessionCheck = ({ installation: { config }, session,
   return {
     code: 'stuck-fallback',
     severity: 'warning',
-    message: `An automatic fallback moved it from ${primary} to ${fallback}, and has kept it there for at least ${roughDuration(span)}.`,
-    fix: 'Send /model default in that chat.',
+    message: t`An automatic fallback moved it from ${primary} to ${fallback}, and has kept it there for at least ${roughDuration(span)}.`,
+    fix: t`Send /model default in that chat.`,
     file: store,
   };
 };

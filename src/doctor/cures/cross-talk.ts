@@ -7,6 +7,7 @@ import { isSamePeer, type SessionSenders, senderList } from '../../inspect/route
 import { groupedBy } from '../../model/collections.ts';
 import type { Cure, CureStep } from '../../model/cure.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { type Address, type Session, targetFor } from '../../model/session.ts';
 import { entriesFor, identityOf, isAmbiguous, type Member, membersOf, plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
@@ -114,7 +115,7 @@ export class CrossTalkCures {
     const files = [...workspaces].flatMap((workspace) =>
       ['MEMORY.md', 'USER.md', 'memory/*.md'].map((name) => path.join(workspace, name)),
     );
-    return `Review by hand what the shared chat may have left in ${files.join(', ')}.`;
+    return t`Review by hand what the shared chat may have left in ${files.join(', ')}.`;
   }
 
   private holdsSeveral({ senders }: SessionSenders): boolean {
@@ -165,11 +166,11 @@ export class CrossTalkCures {
       const isFirst = entriesFor(member, this.members)[0]?.name === member.name;
       return {
         unlink: isFirst ? member.written : `${member.name}=${member.written}`,
-        label: `${senderList([{ ...member, names }])} is not "${member.name}"`,
+        label: t`${senderList([{ ...member, names }])} is not "${member.name}"`,
       };
     });
     return {
-      text: 'Only you can say who does not belong in the link.',
+      text: t`Only you can say who does not belong in the link.`,
       choices: [...new Map(choices.map((one) => [one.unlink, one])).values()],
     };
   }

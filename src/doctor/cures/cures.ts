@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type Cure, type CureStep, LAST_GOOD } from '../../model/cure.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { type Target, targetFor } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { CrossTalkCures, type People } from './cross-talk.ts';
@@ -100,8 +101,8 @@ function wrongLinkFindings(installation: Installation, people: People, unlink: r
   return cures.leaving.map(({ name, written, setting }) => ({
     code: 'wrong-link',
     severity: 'warning',
-    message: `identityLinks.${name} lists ${written}, who is someone else.`,
-    fix: `Remove ${written} from identityLinks.${name}, and reset the sessions that it led to.`,
+    message: t`identityLinks.${name} lists ${written}, who is someone else.`,
+    fix: t`Remove ${written} from identityLinks.${name}, and reset the sessions that it led to.`,
     subject: `${name}=${written}`,
     cure: cures.parting({}, name),
     ...installation.config.locate(setting),

@@ -2,6 +2,7 @@ import { LogReader } from '../../inspect/logs/reader.ts';
 import { membersMeant } from '../../inspect/routes/parting.ts';
 import { addressFor } from '../../inspect/routes/placement.ts';
 import { isSamePeer } from '../../inspect/routes/senders.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { entriesFor, isAmbiguous, type Member, membersOf } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
@@ -48,7 +49,7 @@ export async function resolveUnlinks(
   const members = membersOf(installation.config.settings);
   for (const peer of asked) {
     const meant = membersMeant(installation.config, peer);
-    if (meant.length === 0) remarks.push(`${peer} is in no identity link.`);
+    if (meant.length === 0) remarks.push(t`${peer} is in no identity link.`);
     for (const member of meant) {
       const exact = `${member.name}=${member.written}`;
       const isInDoubt =
@@ -58,7 +59,7 @@ export async function resolveUnlinks(
         unlink.push(exact);
       else
         remarks.push(
-          `${peer} has left another link already. To take it out of this one too: --unlink ${JSON.stringify(exact)}`,
+          t`${peer} has left another link already. To take it out of this one too: --unlink ${JSON.stringify(exact)}`,
         );
     }
   }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { inSlices } from '../../model/collections.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import type { Transcript } from '../../model/source.ts';
 import { fileVersion } from '../../storage/files.ts';
 import { type Installation, transcriptOf } from '../../storage/installation.ts';
@@ -47,7 +48,7 @@ async function examineStray(stray: Transcript, { installation, signal }: Survey)
   return TRANSCRIPT_CHECKS.flatMap((check) => check({ installation, digest }) ?? []).map((finding) => ({
     ...finding,
     severity: 'info',
-    fix: 'Nothing while no session refers to it. Mend it before you restore its row.',
+    fix: t`Nothing while no session refers to it. Mend it before you restore its row.`,
     file: stray.file,
     entryId: undefined,
   }));

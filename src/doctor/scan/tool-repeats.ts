@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { t } from '../../model/language.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { type Block, type Content, type Message, textOf } from '../../model/message.ts';
 import type { Spot } from '../../rules/turns/turn.ts';
@@ -57,7 +58,7 @@ export class ToolRepeats {
     const { first, count } = this.counts.get(fingerprint) ?? { first: call.spot, count: 0 };
     this.counts.set(fingerprint, { first, count: count + 1 });
     if (count + 1 >= Math.max(LEAST_REPEATS, this.loop?.count ?? 0)) {
-      this.loop = { first, count: count + 1, tool: call.block.name ?? 'a tool', lastAt: call.spot.at };
+      this.loop = { first, count: count + 1, tool: call.block.name ?? t`a tool`, lastAt: call.spot.at };
     }
   }
 }

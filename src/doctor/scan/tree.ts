@@ -1,4 +1,5 @@
 import type { Entry } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { type Message, toolCallsOf } from '../../model/message.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
 import { isCall, isFailedCall, isModelReply } from '../../rules/turns/calls.ts';
@@ -161,7 +162,7 @@ function roundAfter(message: Message, round: Round, spot: Spot): Round {
   if (calls.length === 0) return NO_CALLS;
   // The calls of a reply that broke off are never run, and never sent to the model again.
   const answered = isFailedCall(message);
-  return calls.map(({ id = '', name = 'a tool' }) => ({ id, tool: name, spot, answered }));
+  return calls.map(({ id = '', name = t`a tool` }) => ({ id, tool: name, spot, answered }));
 }
 
 /** Marks the call that a result answers. */
@@ -173,7 +174,7 @@ function faultsAfter(message: Message, { round, faults }: Tip, spot: Spot): Faul
     return all;
   }
   if (message.role !== 'toolResult') return faults;
-  const { toolCallId = '', toolName = 'a tool' } = message;
+  const { toolCallId = '', toolName = t`a tool` } = message;
   const isAnswered = (call: ToolCall | undefined): call is ToolCall => call?.id === toolCallId;
   // Some providers number their calls anew in each reply, so a late result is looked for only second.
   const calls = round?.some(isAnswered)

@@ -2,6 +2,7 @@ import { ModelFailure } from '../../llm/provider.ts';
 import type { Entry } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { tokensIn } from '../../rules/pruning/size.ts';
@@ -126,9 +127,9 @@ export class Compactor {
     const { tokensBefore = 0, tokensAfter } = entry;
     files.log('session.compacted', this.item, { summarised, tokensBefore, tokensAfter, extractive: !this.usesModel });
     this.note = [
-      `Compacted ${counted(summarised, 'message')}: about ${grouped(tokensBefore)} → ${grouped(Number(tokensAfter))} tokens.`,
-      !this.usesModel && `The summary is extractive${this.item.extractive ? '' : ', as no model is configured'}.`,
-      flush?.file && `Notes saved to ${flush.file}.`,
+      t`Compacted ${counted(summarised, 'message')}: about ${grouped(tokensBefore)} → ${grouped(Number(tokensAfter))} tokens.`,
+      !this.usesModel && t`The summary is extractive${this.item.extractive ? '' : t`, as no model is configured`}.`,
+      flush?.file && t`Notes saved to ${flush.file}.`,
     ]
       .filter(Boolean)
       .join(' ');
@@ -148,7 +149,7 @@ export class Compactor {
       this.hasFailed = true;
       if (this.signal.aborted) return undefined;
       const { message } = asFailure(error);
-      this.note = `The session is near its window, and could not be compacted: ${message}`;
+      this.note = t`The session is near its window, and could not be compacted: ${message}`;
       this.context.files.log('compaction.failed', this.item, { level: 'error', message });
       return undefined;
     }

@@ -1,6 +1,7 @@
 import { faultIn } from '../../llm/failures.ts';
 import { type Call, ModelFailure } from '../../llm/provider.ts';
 import { cutAt } from '../../model/excerpt.ts';
+import { t } from '../../model/language.ts';
 import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sideCallEntry } from '../../model/side-call.ts';
 import { isFailedCall } from '../../rules/turns/calls.ts';
@@ -65,8 +66,8 @@ export async function askAside(
   if (text !== '' || call.purpose !== 'summary') return text;
   throw new ModelFailure(
     'empty-summary',
-    `${model.id} answered with an empty summary.`,
-    'Try again, or pass --extractive.',
+    t`${model.id} answered with an empty summary.`,
+    t`Try again, or pass --extractive.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { expandHome } from '../../config/discovery.ts';
 import { Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { type Message, textOf } from '../../model/message.ts';
 import { isNoReply } from '../../rules/turns/calls.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -64,18 +65,18 @@ async function fromModule(
   messages: readonly Message[],
   signal: AbortSignal,
 ): Promise<string> {
-  const hint = `${SETTING}.module names a file whose default export takes { sessionKey, messages } and returns a string or a list of strings.`;
-  if (!file) throw new Failure('memory-module', `${SETTING}.strategy is "module", but no module is named.`, hint);
+  const hint = t`${SETTING}.module names a file whose default export takes { sessionKey, messages } and returns a string or a list of strings.`;
+  if (!file) throw new Failure('memory-module', t`${SETTING}.strategy is "module", but no module is named.`, hint);
   const plain = messages.map(({ role, content, timestamp }) => ({ role, text: textOf(content), timestamp }));
   try {
     const extracting = import(pathToFileURL(file).href).then((loaded) =>
       loaded.default({ sessionKey, messages: plain, signal }),
     );
     const notes = notesSchema.safeParse(await unlessAborted(extracting, signal));
-    if (!notes.success) throw new Error('it returned neither a string nor a list of strings');
+    if (!notes.success) throw new Error(t`it returned neither a string nor a list of strings`);
     return notes.data ?? '';
   } catch (error) {
-    throw new Failure('memory-module', `${file} failed: ${error instanceof Error ? error.message : error}`, hint);
+    throw new Failure('memory-module', t`${file} failed: ${error instanceof Error ? error.message : error}`, hint);
   }
 }
 

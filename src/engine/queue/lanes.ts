@@ -1,5 +1,6 @@
 import { asFailure, Failure } from '../../model/errors.ts';
 import { type ClaimedTurn, hasWork, type Inbox, type Item, type Outcome } from '../../model/inbox.ts';
+import { isTranslating, t } from '../../model/language.ts';
 import { SECOND } from '../../model/time.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { type HeldLock, LockLost } from '../../storage/write/held-locks.ts';
@@ -14,7 +15,7 @@ import { channelOf, claimNext, finishTurn, itemsOf } from './queueing.ts';
 import { POLL_MS, QUEUED_POLL_MS, Sleepers } from './sleepers.ts';
 import { Slots } from './slots.ts';
 
-const STILL_ACCEPTED = 'What was accepted stays in the inbox, and runs at the next send.';
+const STILL_ACCEPTED = t`What was accepted stays in the inbox, and runs at the next send.`;
 const LOCKED_RETRY_MS = 5 * SECOND;
 const MOST_POLLS_A_SECOND = 100;
 
@@ -113,11 +114,15 @@ export class Lanes {
       for (const item of itemsOf(state)) if (item.id === id) item.awaitedBy = undefined;
       const found = state.outcomes.find((one) => one.id === id);
       state.outcomes = state.outcomes.filter((one) => one !== found);
-      return found?.outcome;
+      return (isTranslating() && found?.translated) || found?.outcome;
     });
     if (outcome?.error) throw errorOf(outcome.error);
-    if (outcome || !isOver) return outcome ?? { status: 'accepted', note: 'Accepted, and not finished yet.' };
-    throw new Failure('inbox-lost', `${inbox.file} was removed or damaged while the message waited.`, 'Send it again.');
+    if (outcome || !isOver) return outcome ?? { status: 'accepted', note: t`Accepted, and not finished yet.` };
+    throw new Failure(
+      'inbox-lost',
+      t`${inbox.file} was removed or damaged while the message waited.`,
+      t`Send it again.`,
+    );
   }
 
   /** With `abort`, running turns stop and the rest stays in the inbox. */
@@ -146,7 +151,7 @@ export class Lanes {
 
   private async runAll(inbox: InboxFile, lease: HeldLock): Promise<void> {
     const fence = (): void => {
-      if (!lease.isHeld()) throw new LockLost(`The lease of ${inbox.session.key}`);
+      if (!lease.isHeld()) throw new LockLost(t`The lease of ${inbox.session.key}`);
     };
     const lane: Lane = {
       inbox,

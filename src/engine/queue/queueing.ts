@@ -7,7 +7,9 @@ import {
   isMessage,
   type Origin,
   type Outcome,
+  outcomeInEnglish,
 } from '../../model/inbox.ts';
+import { isTranslating, t } from '../../model/language.ts';
 import { type Chat, chatAt, chatKey } from '../../model/outbox.ts';
 import type { QueueMode } from '../../model/queue.ts';
 import type { QueuePolicy } from '../../rules/queue.ts';
@@ -35,10 +37,21 @@ export const chatOf = ({ origin, replyTo }: Item): Chat | undefined =>
 
 export const itemsOf = ({ turn, waiting }: Inbox): Item[] => [...(turn?.items ?? []), ...waiting];
 
+/** Whoever waits may be a script, or someone who reads the same language as this process. */
+function inBothLanguages(outcome: Outcome): { outcome: Outcome; translated?: Outcome } {
+  return isTranslating() ? { outcome: outcomeInEnglish(outcome), translated: outcome } : { outcome };
+}
+
 function settle(inbox: Inbox, items: readonly Item[], outcome: Outcome): void {
   for (const item of items) {
     if (item.awaitedBy !== undefined)
-      inbox.outcomes.push({ id: item.id, pid: item.awaitedBy, pidSpace: item.awaitedIn, at: Date.now(), outcome });
+      inbox.outcomes.push({
+        id: item.id,
+        pid: item.awaitedBy,
+        pidSpace: item.awaitedIn,
+        at: Date.now(),
+        ...inBothLanguages(outcome),
+      });
     item.awaitedBy = undefined;
   }
 }
@@ -68,13 +81,13 @@ function enforceCap(inbox: Inbox, { cap, drop: policy }: QueuePolicy): Dropped[]
   const excess = policy === 'new' ? messages.slice(-1) : messages.slice(0, -cap);
   inbox.dropped += excess.length;
   if (policy === 'summarize') inbox.overflow = excess.reduce(noteOverflow, inbox.overflow);
-  return drop(inbox, excess, `Dropped: the queue was full (cap ${cap}, drop ${policy}).`);
+  return drop(inbox, excess, t`Dropped: the queue was full (cap ${cap}, drop ${policy}).`);
 }
 
 function interrupt(inbox: Inbox): Dropped[] {
   if (inbox.turn && isMessage(inbox.turn.items[0])) inbox.turn.stop = true;
   inbox.drainsAt = undefined;
-  return drop(inbox, inbox.waiting.filter(isMessage), 'Dropped: a newer message interrupted it.');
+  return drop(inbox, inbox.waiting.filter(isMessage), t`Dropped: a newer message interrupted it.`);
 }
 
 /** Takes an item in, and returns the messages that were dropped for it, which may be itself. */
@@ -112,7 +125,7 @@ export function cutIn(inbox: Inbox, items: Item[]): void {
 export function stopAll(inbox: Inbox): Dropped[] {
   if (inbox.turn) inbox.turn.stop = true;
   inbox.overflow = undefined;
-  return drop(inbox, inbox.waiting.filter(isMessage), 'Dropped: the session was stopped.');
+  return drop(inbox, inbox.waiting.filter(isMessage), t`Dropped: the session was stopped.`);
 }
 
 export const isHandedOnBy = (key: string, { origin }: Item): boolean =>
@@ -125,7 +138,7 @@ export function stopHandedOn(inbox: Inbox, key: string): Dropped[] {
   return drop(
     inbox,
     inbox.waiting.filter(isMessage).filter(isTheirs),
-    `Dropped: ${key}, where it came from, was stopped.`,
+    t`Dropped: ${key}, where it came from, was stopped.`,
   );
 }
 

@@ -1,5 +1,6 @@
 import { BadInput, Refusal } from '../../model/errors.ts';
 import type { Inbox } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { grouped } from '../../model/numbers.ts';
 import type { Row } from '../../model/session.ts';
@@ -17,17 +18,17 @@ export const PERMISSION = 'session.sendPolicy.requirePermission';
 const LONGEST_NAME = 256;
 
 export function assertMessage(text: string): void {
-  if (text.trim() === '') throw new BadInput('empty-message', 'The message is empty.', 'Give it some text.');
+  if (text.trim() === '') throw new BadInput('empty-message', t`The message is empty.`, t`Give it some text.`);
   if (text.length <= LIMITS.messageChars) return;
-  const message = `The message is over the limit of ${grouped(LIMITS.messageChars)} characters.`;
-  throw new BadInput('message-too-long', message, 'Put it in the workspace, and ask the agent to read it.');
+  const message = t`The message is over the limit of ${grouped(LIMITS.messageChars)} characters.`;
+  throw new BadInput('message-too-long', message, t`Put it in the workspace, and ask the agent to read it.`);
 }
 
 /** For whatever becomes part of a key or a label. */
 export function assertName(what: string, name: string): void {
   if (name.trim() !== '' && name.length <= LONGEST_NAME && !/\p{Cc}/u.test(name)) return;
-  const hint = `Use 1 to ${LONGEST_NAME} characters, and no control characters.`;
-  throw new BadInput('bad-name', `The ${what} is empty, too long or not plain text.`, hint);
+  const hint = t`Use 1 to ${LONGEST_NAME} characters, and no control characters.`;
+  throw new BadInput('bad-name', t`The ${what} is empty, too long or not plain text.`, hint);
 }
 
 /** An end that still waits counts too, or a message queued behind it would bring the session back. */
@@ -36,8 +37,8 @@ export function assertNotEnded(inbox: Inbox, row: Row): void {
   if (last ? last.kind === 'reset' : row.terminatedAt === undefined) return;
   throw new Refusal(
     'session-ended',
-    `${inbox.key} has ended.`,
-    'Start it afresh with /new or "clawscope session new".',
+    t`${inbox.key} has ended.`,
+    t`Start it afresh with /new or "clawscope session new".`,
   );
 }
 
@@ -49,8 +50,8 @@ export function checkSend({ key, installation }: SessionFiles, row: Row): boolea
     installation.profile,
   );
   if (decision === 'allow') return needsPermission;
-  const hint = setting ? `Change ${setting} in the config.` : 'Send "/send inherit" or "/send on" to it first.';
-  throw new Refusal('send-denied', `Sending to ${key} is denied${setting ? ` by ${setting}` : ''}: ${reason}.`, hint);
+  const hint = setting ? t`Change ${setting} in the config.` : t`Send "/send inherit" or "/send on" to it first.`;
+  throw new Refusal('send-denied', t`Sending to ${key} is denied${setting ? t` by ${setting}` : ''}: ${reason}.`, hint);
 }
 
 export function namedSession(agent: string, kind: SpawnKind, name: string, profile: Profile): SessionRef {
@@ -64,8 +65,8 @@ export async function spawnedRow(files: SessionFiles, kind: SpawnKind, name: str
   if ((await files.row()).sessionId !== undefined) {
     throw new BadInput(
       'session-exists',
-      `${files.key} exists already.`,
-      'Choose another name, or send to that session.',
+      t`${files.key} exists already.`,
+      t`Choose another name, or send to that session.`,
     );
   }
   const chatType = kind === 'main' ? 'direct' : kind === 'group' ? 'group' : undefined;

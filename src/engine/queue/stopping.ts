@@ -1,4 +1,5 @@
 import { type Dropped, hasWork, type Inbox, type Outcome } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import { isSuspended, readInboxes, readLease, standstillOf } from '../../storage/inbox.ts';
 import { InboxFile } from '../../storage/write/inbox-file.ts';
@@ -58,11 +59,11 @@ export async function stopSession(lanes: Lanes, files: SessionFiles): Promise<Ou
   const [wasBusy, lease] = [hasWork(inbox.read()), readLease(inbox.file)];
   const dropped = wasBusy ? await stopIn(lanes, files, files, stopAll) : 0;
   const others = await stopDescendants(lanes, files);
-  if (!wasBusy && others === 0) return { status: 'unchanged', note: 'Nothing was running.' };
+  if (!wasBusy && others === 0) return { status: 'unchanged', note: t`Nothing was running.` };
   const sentences = [
-    `Stopped${dropped > 0 ? `, and dropped ${counted(dropped, 'waiting message')}` : ''}.`,
-    others > 0 && `Its tasks in ${counted(others, 'other session')} were stopped too.`,
-    lease && isSuspended(lease) && `The turn was taken from process ${lease.pid}, which ${standstillOf(lease)}.`,
+    t`Stopped${dropped > 0 ? t`, and dropped ${counted(dropped, 'waiting message')}` : ''}.`,
+    others > 0 && t`Its tasks in ${counted(others, 'other session')} were stopped too.`,
+    lease && isSuspended(lease) && t`The turn was taken from process ${lease.pid}, which ${standstillOf(lease)}.`,
   ];
   return { status: 'aborted', note: sentences.filter(Boolean).join(' ') };
 }

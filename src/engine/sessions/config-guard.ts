@@ -1,6 +1,7 @@
 import { settingsSchema } from '../../config/schema.ts';
 import { Failure } from '../../model/errors.ts';
 import type { Place } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import type { Installation } from '../../storage/installation.ts';
 
 /** These keep people apart. Elsewhere a bad value falls back to its default; here that would mix or expose chats. */
@@ -8,8 +9,7 @@ const SESSION_GUARDS = ['scope', 'dmScope', 'groupScope', 'identityLinks', 'send
 
 function unsound(problem: string, { file, line }: Partial<Place> = {}): Failure {
   const place = file === undefined || problem.includes(file) ? '' : `${file}${line ? `:${line}` : ''}: `;
-  const hint =
-    'Correct the config first: without it a message could reach the wrong session. "clawscope doctor" helps.';
+  const hint = t`Correct the config first: without it a message could reach the wrong session. "clawscope doctor" helps.`;
   return new Failure('invalid-config', place + problem, hint);
 }
 
@@ -22,5 +22,5 @@ export function assertSoundConfig({ config, inputs }: Installation): void {
   const [issue] = settingsSchema.safeParse(guards).error?.issues ?? [];
   if (!issue) return;
   const setting = issue.path.join('.');
-  throw unsound(`${setting}: ${issue.message}.`, config.locate(setting));
+  throw unsound(t`${setting}: ${issue.message}.`, config.locate(setting));
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { PARTED } from '../../model/cure.ts';
 import { entryTime } from '../../model/entry.ts';
 import type { ClaimedTurn, Item, Outcome } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import type { Row } from '../../model/session.ts';
 import { hasHadTurn, stateOf } from '../../rules/lifecycle.ts';
 import { decideReset } from '../../rules/reset.ts';
@@ -69,21 +70,21 @@ export async function enterSession(
 export async function createSession(files: SessionFiles, item: Item): Promise<Outcome> {
   const row = await files.row();
   const { sessionId } = row.sessionId === undefined ? await startAfresh(files, row, item) : row;
-  return { status: 'done', sessionId, note: 'Session created.' };
+  return { status: 'done', sessionId, note: t`Session created.` };
 }
 
 export async function resetSession(files: SessionFiles, item: Item): Promise<Outcome> {
   const { sessionId } = await startAfresh(files, await files.row(), item, item.text);
-  return { status: 'done', sessionId, note: 'New session started.' };
+  return { status: 'done', sessionId, note: t`New session started.` };
 }
 
 /** The engine keeps nothing of a session in memory between turns, so storing the final state is all there is to do. */
 export async function endSession(files: SessionFiles, item: Item): Promise<Outcome> {
   const { sessionId, terminatedAt } = await files.row();
-  if (terminatedAt !== undefined) return { status: 'unchanged', sessionId, note: 'It had already ended.' };
+  if (terminatedAt !== undefined) return { status: 'unchanged', sessionId, note: t`It had already ended.` };
   await files.choose({ terminatedAt: files.now() });
   files.log('session.terminated', item, { sessionId });
-  return { status: 'done', sessionId, note: 'Session ended. Its history is kept.' };
+  return { status: 'done', sessionId, note: t`Session ended. Its history is kept.` };
 }
 
 /** Points a row whose transcript is missing at the one whose header names its key. Returns what the operator should hear. */
@@ -106,9 +107,9 @@ export async function findLostTranscript(files: SessionFiles, item: Item): Promi
       updatedAt,
     }));
     files.log('transcript.found', item, { level: 'warn', sessionId, previous: row.sessionId });
-    return `The row named a transcript that is missing. The session goes on in ${files.transcript(found).file}, whose header names it.`;
+    return t`The row named a transcript that is missing. The session goes on in ${files.transcript(found).file}, whose header names it.`;
   }
   if (!hasHadTurn(row) || item.kind !== 'message') return undefined;
   files.log('transcript.missing', item, { level: 'warn', file: transcript.file });
-  return `${transcript.file} was missing or empty, so the session started afresh and the model saw none of its history.`;
+  return t`${transcript.file} was missing or empty, so the session started afresh and the model saw none of its history.`;
 }

@@ -1,6 +1,8 @@
 import type { Inbox } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { counted, grouped, percent } from '../../model/numbers.ts';
 import type { Row } from '../../model/session.ts';
+import { termFor } from '../../model/terms.ts';
 import { roughDuration } from '../../model/time.ts';
 import { stateOf } from '../../rules/lifecycle.ts';
 import { modelOf } from '../../rules/model.ts';
@@ -17,19 +19,21 @@ export function queueText({ key, installation }: SessionFiles, row: Row): string
     installation.config.settings,
     installation.profile,
   );
-  return `Queue: ${mode} (from ${source}) · debounce ${debounceMs}ms · cap ${cap} · drop ${drop}${warning ? `\n${warning}` : ''}`;
+  return t`Queue: ${mode} (from ${source}) · debounce ${debounceMs}ms · cap ${cap} · drop ${drop}${warning ? `\n${warning}` : ''}`;
 }
 
 export function sendText({ key, installation }: SessionFiles, row: Row): string {
   const { decision, reason, setting } = decideSend({ key, row }, installation.config.settings, installation.profile);
-  return `Send policy: ${decision}, as ${reason}${setting ? ` (${setting})` : ''}`;
+  return t`Send policy: ${termFor(decision)}, as ${reason}${setting ? ` (${setting})` : ''}`;
 }
 
 function resetText(files: SessionFiles, row: Row): string {
   const { config, profile } = files.installation;
   const { stale, cause, nextAt } = decideReset({ key: files.key, row }, config.settings, profile, files.now());
-  if (stale) return `Reset: ${cause}, at the next message`;
-  return nextAt === undefined ? 'Reset: never' : `Reset: ${cause}, in ${roughDuration(nextAt - files.now())}`;
+  if (stale) return t`Reset: ${termFor(cause)}, at the next message`;
+  return nextAt === undefined
+    ? t`Reset: never`
+    : t`Reset: ${termFor(cause)}, in ${roughDuration(nextAt - files.now())}`;
 }
 
 export function statusText(files: SessionFiles, row: Row, { turn, waiting }: Inbox): string {
@@ -38,9 +42,9 @@ export function statusText(files: SessionFiles, row: Row, { turn, waiting }: Inb
   const { totalTokens = 0, compactionCount = 0 } = row;
   const state = stateOf(row, config.settings, files.now(), turn !== undefined);
   return [
-    `Session: ${files.key} · ${state} · ${counted(waiting.length, 'message')} waiting`,
-    `Model: ${provider}/${id}`,
-    `Context: ${grouped(totalTokens)} of ${grouped(window)} tokens (${percent(totalTokens / window)}) · ${counted(compactionCount, 'compaction')}`,
+    t`Session: ${files.key} · ${termFor(state)} · ${counted(waiting.length, 'message')} waiting`,
+    t`Model: ${provider}/${id}`,
+    t`Context: ${grouped(totalTokens)} of ${grouped(window)} tokens (${percent(totalTokens / window)}) · ${counted(compactionCount, 'compaction')}`,
     queueText(files, row),
     sendText(files, row),
     ...(row.sessionId === undefined ? [] : [resetText(files, row)]),

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { BadInput } from '../../model/errors.ts';
 import { cutAt, excerpt } from '../../model/excerpt.ts';
 import type { Item } from '../../model/inbox.ts';
+import { inEnglish, t } from '../../model/language.ts';
 import { textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import { chatOfRow } from '../../model/outbox.ts';
@@ -48,8 +49,8 @@ async function deliver(
   assertMessage(text);
   target.assertWritable(row);
   assertNotEnded(engine.inboxOf(target).read(), row);
-  const size = text.length > QUOTED_CHARS ? ` (${grouped(text.length)} characters)` : '';
-  const question = `May ${run.files.key} send this${size} to ${target.key}?\n"${excerpt(text, QUOTED_CHARS)}"`;
+  const size = text.length > QUOTED_CHARS ? t` (${grouped(text.length)} characters)` : '';
+  const question = t`May ${run.files.key} send this${size} to ${target.key}?\n"${excerpt(text, QUOTED_CHARS)}"`;
   const mustAsk = checkSend(target, row);
   const origin = await chargeTask(caller, first.length > 0);
   if (mustAsk) await requirePermission(caller, question);
@@ -61,7 +62,7 @@ async function deliver(
       engine.submit(target, { items, mode: seconds > 0 ? 'wait' : 'start', signal: patience }),
     ),
   );
-  return JSON.stringify({ sessionKey: target.key, status, reply, note });
+  return JSON.stringify({ sessionKey: target.key, status, reply, note: note && inEnglish(note) });
 }
 
 export const sessionsList = defineTool(

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import english from 'zod/v4/locales/en.js';
 import type { ToolSpec } from '../../llm/provider.ts';
 import { BadInput } from '../../model/errors.ts';
 import type { Item } from '../../model/inbox.ts';
@@ -32,7 +33,7 @@ export function defineTool<Input>(
   return {
     spec: { name, description, parameters: { ...parameters, type: 'object' } },
     run(input, caller) {
-      const parsed = schema.safeParse(input);
+      const parsed = schema.safeParse(input, { error: english().localeError });
       if (parsed.success) return run(parsed.data, caller);
       throw new BadInput('bad-arguments', `Bad arguments for ${name}:`, z.prettifyError(parsed.error));
     },

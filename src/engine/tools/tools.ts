@@ -1,5 +1,6 @@
 import type { ToolSpec } from '../../llm/provider.ts';
 import { asFailure, NotFound } from '../../model/errors.ts';
+import { inEnglish } from '../../model/language.ts';
 import { type Block, blocksOf, type Message, textBlock } from '../../model/message.ts';
 import { resultMessage } from '../turn/stored.ts';
 import { sessionsHistory, sessionsList, sessionsSend, sessionsSpawn } from './session-tools.ts';
@@ -28,6 +29,11 @@ export async function runTool(call: Block, caller: Caller): Promise<Message> {
   } catch (error) {
     const { code, message, hint } = asFailure(error);
     files.log('tool.failed', caller.item, { level: 'warn', tool: call.name, code });
-    return resultMessage(call, [textBlock(code === 'unexpected' ? message : `${message} ${hint}`)], true, files.now());
+    return resultMessage(
+      call,
+      [textBlock(inEnglish(code === 'unexpected' ? message : `${message} ${hint}`))],
+      true,
+      files.now(),
+    );
   }
 }

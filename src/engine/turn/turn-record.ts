@@ -2,6 +2,7 @@ import { raiseMaxTokens } from '../../llm/failures.ts';
 import { ModelFailure } from '../../llm/provider.ts';
 import type { Failure } from '../../model/errors.ts';
 import type { Item, Outcome } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import { answerIn, type Message, promptTokens, toolCallsOf } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { Row } from '../../model/session.ts';
@@ -9,7 +10,7 @@ import { isModelReply, isSuccessfulCall } from '../../rules/turns/calls.ts';
 import type { ModelContext } from './context.ts';
 import { failedOutcome } from './outcome.ts';
 
-const KEPT = 'The message is kept in the history.';
+const KEPT = t`The message is kept in the history.`;
 
 export const answeredBy = (answer: Message | undefined, { id }: Item, { sessionId }: Row): Outcome => ({
   status: 'done',
@@ -17,7 +18,7 @@ export const answeredBy = (answer: Message | undefined, { id }: Item, { sessionI
   reply: answerIn(answer?.content),
   traceId: id,
   ...(answer?.stopReason === 'length' && {
-    note: `The reply was cut off by max_tokens. ${raiseMaxTokens(answer.provider ?? '')}`,
+    note: t`The reply was cut off by max_tokens. ${raiseMaxTokens(answer.provider ?? '')}`,
   }),
 });
 
@@ -60,11 +61,11 @@ export async function recordTurn(
 
   if (stopReason === 'error') {
     files.log('turn.failed', item, { level: 'error', message: errorMessage });
-    return failedOutcome(failure ?? new ModelFailure('provider-error', errorMessage, 'Try again.'), KEPT);
+    return failedOutcome(failure ?? new ModelFailure('provider-error', errorMessage, t`Try again.`), KEPT);
   }
   if (stopReason === 'aborted') {
     files.log('turn.aborted', item, { level: 'warn' });
-    return { status: 'aborted', sessionId, note: `The turn was aborted. ${KEPT}` };
+    return { status: 'aborted', sessionId, note: t`The turn was aborted. ${KEPT}` };
   }
   const answers = replies.filter((reply) => toolCallsOf(reply).length === 0);
   const text = answers.map(({ content }) => answerIn(content)).join('\n\n');

@@ -3,6 +3,7 @@ import { ModelFailure, OVERFLOW, type Reply } from '../../llm/provider.ts';
 import type { Entry } from '../../model/entry.ts';
 import { asFailure, type Failure } from '../../model/errors.ts';
 import type { Item, Outcome } from '../../model/inbox.ts';
+import { inEnglish, t } from '../../model/language.ts';
 import { type Block, type Message, textBlock, toolCallsOf } from '../../model/message.ts';
 import type { Row } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
@@ -149,7 +150,13 @@ class Exchange {
       if (failure?.code === OVERFLOW && mayCompact && (await this.compactor.afterOverflow()))
         return this.callModel(false);
       this.failure = failure;
-      message = brokenOffMessage(text, failure?.message, connection.model, files.now(), reply?.usage);
+      message = brokenOffMessage(
+        text,
+        failure && inEnglish(failure.message),
+        connection.model,
+        files.now(),
+        reply?.usage,
+      );
     }
     await this.store([message], ...(marker ? [marker] : [])).finally(() => show(''));
     return !isFailedCall(message);
@@ -167,23 +174,23 @@ class Exchange {
       throw new ModelFailure(
         'turn-abandoned',
         `This turn was cut short ${MOST_STARTS} times, and is given up.`,
-        'Send it again.',
+        t`Send it again.`,
       );
     }
     const sincePrompt = this.messages.slice(this.messages.findLastIndex(({ role }) => role === 'user'));
     if (sincePrompt.filter(({ role }) => role === 'assistant').length >= MOST_ROUNDS) {
       throw new ModelFailure(
         'too-many-rounds',
-        `The model called tools ${MOST_ROUNDS} times without answering.`,
-        'Ask it to go on, or for less.',
+        t`The model called tools ${MOST_ROUNDS} times without answering.`,
+        t`Ask it to go on, or for less.`,
       );
     }
   }
 
   private timeoutFailure(): Failure | undefined {
     if (this.run.signal.aborted) return undefined;
-    const hint = 'Try again, or raise agents.defaults.timeoutSeconds.';
-    return new ModelFailure('turn-timeout', `The turn timed out after ${timeoutSecondsOf(this.run)}s.`, hint);
+    const hint = t`Try again, or raise agents.defaults.timeoutSeconds.`;
+    return new ModelFailure('turn-timeout', t`The turn timed out after ${timeoutSecondsOf(this.run)}s.`, hint);
   }
 
   private openCalls(): Block[] {

@@ -1,4 +1,5 @@
 import { configSnippet } from '../../config/spellings.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { promptTokens, toolCallsOf } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
@@ -37,7 +38,7 @@ function reportedParts({ systemPrompt, injectedWorkspaceFiles = [], skills, tool
   ];
   const rest = tokensIn(systemPrompt.chars) - sumOf(inPrompt, ({ tokens }) => tokens);
   return [
-    { kind: 'instructions', name: "OpenClaw's own", tokens: Math.max(0, rest) },
+    { kind: 'instructions', name: t`OpenClaw's own`, tokens: Math.max(0, rest) },
     ...inPrompt,
     ...(tools?.entries ?? []).map(({ name, schemaChars = 0, summaryChars = 0 }) =>
       part('tool', name, schemaChars + summaryChars),

@@ -1,14 +1,15 @@
 import type { Entry } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { isOfUnknownType, NEWER_WORDS, unknownTypeNote } from '../../model/newer.ts';
 import { markerIn } from '../../rules/pruning/markers.ts';
 
 function newerFormIn(entry: Entry): string | [] {
   if (isOfUnknownType(entry)) return unknownTypeNote(entry.type);
   const { isVoid, hasUnknownFields } = markerIn(entry) ?? {};
-  if (isVoid || hasUnknownFields) return `A record of pruning is ${NEWER_WORDS}, so what it cut may count as whole.`;
+  if (isVoid || hasUnknownFields) return t`A record of pruning is ${NEWER_WORDS}, so what it cut may count as whole.`;
   const sent = entry.message?.__openclaw?.modelPromptProjection;
   return sent && sent.version !== 1
-    ? `A record of the text that was sent is ${NEWER_WORDS}, so the stored text stands in.`
+    ? t`A record of the text that was sent is ${NEWER_WORDS}, so the stored text stands in.`
     : [];
 }
 

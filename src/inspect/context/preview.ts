@@ -1,5 +1,6 @@
 import type { Config } from '../../config/config.ts';
 import { entryTime } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { inMib } from '../../model/limits.ts';
 import { promptTokens } from '../../model/message.ts';
 import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
@@ -134,12 +135,12 @@ function resetNote({ session, branch }: ContextSource, { settings }: Config, pro
   const kept = windowOf([...branch, resetAfter(branch, profile)]).filter(({ message }) => message.role === 'user');
   const quoting = quotingOf(session, settings, profile);
   const outlives = [
-    kept.length > 0 && `the last ${counted(kept.length, 'turn')}`,
+    kept.length > 0 && t`the last ${counted(kept.length, 'turn')}`,
     quoting &&
-      `up to ${counted(quoting.count, 'message')} that ${quoting.channel} ${quoting.isCertain ? 'quotes' : 'may quote'}`,
+      t`up to ${counted(quoting.count, 'message')} that ${quoting.channel} ${quoting.isCertain ? t`quotes` : t`may quote`}`,
   ].filter(Boolean);
-  const rest = outlives.length > 0 ? `with only ${outlives.join(', and ')}` : 'without any of this';
-  return `This session is due for a reset: a message from a chat would start it afresh, ${rest}.`;
+  const rest = outlives.length > 0 ? t`with only ${outlives.join(t`, and `)}` : t`without any of this`;
+  return t`This session is due for a reset: a message from a chat would start it afresh, ${rest}.`;
 }
 
 function notesOn({ profile }: Installation, source: ContextSource, { config, now }: Supposition): string[] {
@@ -147,9 +148,9 @@ function notesOn({ profile }: Installation, source: ContextSource, { config, now
   const resets = !turn && branch.length > 0 && decideReset(session, config.settings, profile, now).stale;
   return [
     resets && resetNote(source, config, profile),
-    cutShort === 'gap' && 'An entry names a parent that cannot be read, so nothing before it is sent.',
-    cutShort === 'limit' && `Only the last ${inMib(LIVE_CONTEXT_CHARS)} of the context were read.`,
-    damagedLines > 0 && `Left out: ${counted(damagedLines, 'line')} that cannot be read. The doctor has more.`,
+    cutShort === 'gap' && t`An entry names a parent that cannot be read, so nothing before it is sent.`,
+    cutShort === 'limit' && t`Only the last ${inMib(LIVE_CONTEXT_CHARS)} of the context were read.`,
+    damagedLines > 0 && t`Left out: ${counted(damagedLines, 'line')} that cannot be read. The doctor has more.`,
     ...ignoredSettings(config),
   ].filter((note) => typeof note === 'string');
 }
@@ -158,10 +159,10 @@ function doubtsAbout({ model }: Request, lastCall: LastCallCheck | undefined, { 
   const { differs, previewed = 0, tokens = 0, error = 0 } = lastCall ?? {};
   return [
     differs &&
-      `The preview of the last call has ${grouped(previewed)} tokens, ${percent(Math.abs(error))} ${error < 0 ? 'under' : 'over'} the ${grouped(tokens)} that were counted. A plugin, a changed setting or an unknown rule may be at work, so this preview may be off too.`,
+      t`The preview of the last call has ${grouped(previewed)} tokens, ${percent(Math.abs(error))} ${error < 0 ? t`under` : t`over`} the ${grouped(tokens)} that were counted. A plugin, a changed setting or an unknown rule may be at work, so this preview may be off too.`,
     model.windowSource === 'guess' &&
       window === undefined &&
-      `The window of ${model.provider}/${model.id} is a guess. Give its contextWindow under models.providers.`,
+      t`The window of ${model.provider}/${model.id} is a guess. Give its contextWindow under models.providers.`,
   ].filter((note) => typeof note === 'string');
 }
 
@@ -182,7 +183,7 @@ function foreignPreview(
     fixedParts: [],
     outlook: { results: 0, tokens: 0, when: 'never', obstacle: 'foreign' },
     lastCall: checkLastCall(source.branch, () => undefined, undefined, profile.pruning),
-    notes: ["The transcript does not show what it sends, and OpenClaw's pruning and thresholds may not apply."],
+    notes: [t`The transcript does not show what it sends, and OpenClaw's pruning and thresholds may not apply.`],
   };
 }
 
@@ -249,7 +250,7 @@ export function previewOf(installation: Installation, read: PreviewSource, suppo
   const newer = newerFormsIn(source.branch);
   const isDoubted = newer.length > 0 || (isUnchecked(release) && lastCall?.differs);
   const unchecked = isUnchecked(release)
-    ? [`OpenClaw ${release} was never checked: this follows the rules of ${LAST_CHECKED_RELEASE}.`]
+    ? [t`OpenClaw ${release} was never checked: this follows the rules of ${LAST_CHECKED_RELEASE}.`]
     : [];
   return {
     fidelity: isLeftToProvider || isDoubted || source.cutShort === 'limit' ? 'estimated' : fidelity,

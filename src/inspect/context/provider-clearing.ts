@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { withText } from '../../model/message.ts';
 import { grouped, sumOf } from '../../model/numbers.ts';
 import { filterReason } from '../../rules/pruning/policy.ts';
@@ -28,16 +29,16 @@ export function withProviderClearing(
   const clearable = [...old].filter(({ toolName }) => !filterReason(policy, toolName));
   const freed = tokensIn(sumOf(clearable, ({ sizeAfter }) => sizeAfter));
   const least = Math.max(LEAST_FREED_TOKENS, Math.floor(FREED_RATIO * model.window));
-  const obstacle = (!passed && 'the context is small enough') || (freed < least && 'too little would be freed');
+  const obstacle = (!passed && t`the context is small enough`) || (freed < least && t`too little would be freed`);
   const estimate = (row: ContextRow): ContextRow => {
     if (row.sent?.role !== 'toolResult') return { ...row, isProtected: false };
     const spared =
-      filterReason(policy, row.toolName) ?? (obstacle || (!old.has(row) && `one of the last ${RESULTS_KEPT} results`));
+      filterReason(policy, row.toolName) ?? (obstacle || (!old.has(row) && t`one of the last ${RESULTS_KEPT} results`));
     if (spared) return { ...row, isProtected: false, reason: row.action === 'kept' ? spared : row.reason };
     const gone = { sent: withText(row.sent, ''), charsAfter: 0, sizeAfter: 0, isProtected: false };
-    return { ...row, ...gone, action: 'cleared', step: 'provider', reason: `likely, by ${model.provider}` };
+    return { ...row, ...gone, action: 'cleared', step: 'provider', reason: t`likely, by ${model.provider}` };
   };
-  const detail = `${grouped(inputTokens)} tokens ${passed ? '≥' : '<'} ${grouped(trigger)}`;
+  const detail = t`${grouped(inputTokens)} tokens ${passed ? '≥' : '<'} ${grouped(trigger)}`;
   return {
     rows: rows.map(estimate),
     gates: [
@@ -46,7 +47,7 @@ export function withProviderClearing(
       {
         name: 'hard-clear',
         passed: freed >= least,
-        detail: `frees ${grouped(freed)} ${freed >= least ? '≥' : '<'} ${grouped(least)}`,
+        detail: t`frees ${grouped(freed)} ${freed >= least ? '≥' : '<'} ${grouped(least)}`,
       },
     ],
   };

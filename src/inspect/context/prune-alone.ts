@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { type Message, textOf } from '../../model/message.ts';
 import { policyOf } from '../../rules/pruning/policy.ts';
 import { type Circumstances, prune } from '../../rules/pruning/prune.ts';
@@ -30,7 +31,7 @@ export function pruneAlone(
   given: Pick<Circumstances, 'window' | 'idleMs'>,
 ): Pruned {
   const [policy, rules] = [policyOf(config, profile), profile.pruning];
-  const { gates, verdicts } = prune(stored, { ...given, policy, rules, pruner: 'local', provider: 'any provider' });
+  const { gates, verdicts } = prune(stored, { ...given, policy, rules, pruner: 'local', provider: t`any provider` });
   const messages = verdicts.map(({ fate, reason, message }, at) => ({
     role: message.role,
     toolName: message.toolName,

@@ -1,4 +1,5 @@
 import { groupedBy } from '../../model/collections.ts';
+import { t } from '../../model/language.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
@@ -40,7 +41,7 @@ function subjectOf(message: Message, callInput: unknown): string {
   if (argument) return argument;
   const names = toolCallsOf(message).map(({ name }) => name);
   const text = textOf(message.content).replace(/^[^\n]*\n\n<summary>\n|\n<\/summary>$/g, '');
-  return text || (names.length > 0 ? `calls ${names.join(', ')}` : (message.errorMessage ?? ''));
+  return text || (names.length > 0 ? t`calls ${names.join(', ')}` : (message.errorMessage ?? ''));
 }
 
 type Loss = Change & { action: ContextRow['action'] };
@@ -66,7 +67,7 @@ export function rowsOf(decisions: readonly Decision[], scale: Scale): ContextRow
     const {
       action = 'kept',
       step,
-      reason = whyKept ?? changes[0]?.reason ?? 'sent as stored',
+      reason = whyKept ?? changes[0]?.reason ?? t`sent as stored`,
     } = decisiveChange(decision) ?? {};
     return {
       // Spelled out, because V8 takes ten times as long to extend a spread.

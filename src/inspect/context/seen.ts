@@ -1,6 +1,7 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
 import { isJump } from '../../model/jump.ts';
+import { t } from '../../model/language.ts';
 import { textOf } from '../../model/message.ts';
 import { grouped } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
@@ -34,14 +35,14 @@ interface Looking {
 }
 
 const WHOLE: Sighting = { seen: 'whole' };
-const REWOUND: Sighting = { seen: 'gone', cause: 'It is on a branch that a rewind or a second attempt left behind.' };
+const REWOUND: Sighting = { seen: 'gone', cause: t`It is on a branch that a rewind or a second attempt left behind.` };
 const unknown = (cause: string): Sighting => ({ seen: 'unknown', cause });
 
 function wentAt(boundary: Entry): Sighting {
   const at = entryTime(boundary);
   if (boundary.type === 'compaction')
-    return { seen: 'summarised', at, cause: 'A compaction put a summary in its place.' };
-  return { seen: 'gone', at, cause: `A reset${boundary.reason ? ` (${boundary.reason})` : ''} left it behind.` };
+    return { seen: 'summarised', at, cause: t`A compaction put a summary in its place.` };
+  return { seen: 'gone', at, cause: t`A reset${boundary.reason ? ` (${boundary.reason})` : ''} left it behind.` };
 }
 
 /** Follows a branch backwards, and knows which compaction or reset took each entry that it comes to. */
@@ -80,28 +81,28 @@ function pruningTimes(branch: readonly Entry[]): Map<string, number | undefined>
 
 function sightingOf(row: ContextRow, prunedAt: Map<string, number | undefined>): Sighting {
   const { action, step, reason, charsBefore, charsAfter, stored, sent } = row;
-  const left = `${grouped(charsAfter)} of its ${grouped(charsBefore)} characters`;
-  if (step === 'provider') return unknown('The provider clears old results itself, and this is likely one of them.');
+  const left = t`${grouped(charsAfter)} of its ${grouped(charsBefore)} characters`;
+  if (step === 'provider') return unknown(t`The provider clears old results itself, and this is likely one of them.`);
   if (step === 'pruning') {
-    const isEarlier = reason === 'by earlier pruning' && stored !== undefined;
+    const isEarlier = reason === t`by earlier pruning` && stored !== undefined;
     const at = isEarlier ? prunedAt.get(`${resultKey(stored)} ${action === 'cleared' ? 'hard' : 'soft'}`) : undefined;
     if (action === 'cleared')
-      return { seen: 'gone', at, cause: isEarlier ? 'Pruning cleared it.' : 'Pruning clears it at the next turn.' };
+      return { seen: 'gone', at, cause: isEarlier ? t`Pruning cleared it.` : t`Pruning clears it at the next turn.` };
     return {
       seen: 'trimmed',
       at,
-      cause: isEarlier ? `Pruning left ${left}.` : `Pruning leaves ${left} at the next turn.`,
+      cause: isEarlier ? t`Pruning left ${left}.` : t`Pruning leaves ${left} at the next turn.`,
     };
   }
   const sentText = stored?.__openclaw?.modelPromptProjection?.text;
   if (sent && sentText !== undefined && !sentText.includes(textOf(stored?.content).trim()) && !stored?.provenance)
-    return unknown('The gateway sends another text in its place. Context shows it.');
-  if (action === 'dropped' || step === 'failure-notices') return { seen: 'gone', cause: `It is not sent: ${reason}.` };
+    return unknown(t`The gateway sends another text in its place. Context shows it.`);
+  if (action === 'dropped' || step === 'failure-notices') return { seen: 'gone', cause: t`It is not sent: ${reason}.` };
   // A result that was stored cut is sent as History shows it.
   if (action !== 'cut' || charsAfter >= charsBefore) return WHOLE;
   return textOf(stored?.content).startsWith(textOf(sent?.content).slice(0, FEWEST_KEPT))
-    ? { seen: 'trimmed', cause: `It is cut to ${left}: ${reason}.` }
-    : { seen: 'gone', cause: `Only a notice is left of it: ${reason}.` };
+    ? { seen: 'trimmed', cause: t`It is cut to ${left}: ${reason}.` }
+    : { seen: 'gone', cause: t`Only a notice is left of it: ${reason}.` };
 }
 
 function rowsIn(request: Request, { profile }: Installation, { row }: Session): ContextRow[] {
@@ -124,10 +125,10 @@ function sightingsIn(rows: readonly ContextRow[], branch: readonly Entry[]): Map
 }
 
 function quoted(lost: Sighting, text: string, { channel, count, isCertain }: Quoting): Sighting {
-  const latest = `the chat's last ${count} messages`;
+  const latest = t`the chat's last ${count} messages`;
   if (!isCertain)
-    return { ...lost, seen: 'unknown', cause: `${lost.cause} But ${channel} may quote it among ${latest}.` };
-  const cause = `${lost.cause} But ${channel} still quotes it among ${latest}.`;
+    return { ...lost, seen: 'unknown', cause: t`${lost.cause} But ${channel} may quote it among ${latest}.` };
+  const cause = t`${lost.cause} But ${channel} still quotes it among ${latest}.`;
   return { ...lost, seen: text.length > QUOTED_CHARS ? 'trimmed' : 'whole', cause };
 }
 
@@ -137,22 +138,22 @@ async function sightOfLive(installation: Installation, session: Session, looking
   const source = { ...(await readContext(installation, session, { signal, mostChars: MOST_CHARS })), served };
   const { branch, cutShort, oldest } = source;
   const foreign = foreignBuilderOf(source, config, profile);
-  if (foreign) return () => unknown(`${foreign} builds this session's requests.`);
+  if (foreign) return () => unknown(t`${foreign} builds this session's requests.`);
   const [newer] = newerFormsIn(branch);
   if (newer) return () => unknown(newer);
   const reset = decideReset(session, config.settings, profile, now);
-  if (cutShort === 'limit' && !reset.stale) return () => unknown('The context is too large to work that out.');
+  if (cutShort === 'limit' && !reset.stale) return () => unknown(t`The context is too large to work that out.`);
 
   const ahead = reset.stale ? resetAfter(branch, profile) : undefined;
   const request = requestFor(profile, ahead ? { ...source, branch: [...branch, ahead] } : source, { config, now });
   const sent = sightingsIn(rowsIn(request, installation, session), branch);
   const dueReset: Sighting = {
     seen: 'gone',
-    cause: `The next message starts a reset (${reset.cause}), which leaves it behind.`,
+    cause: t`The next message starts a reset (${reset.cause}), which leaves it behind.`,
   };
   const summary = sent.get(branch.findLast(isBoundary)?.id);
   const lostSummary =
-    summary?.seen === 'gone' ? { ...summary, cause: `Only a summary had it. ${summary.cause}` } : undefined;
+    summary?.seen === 'gone' ? { ...summary, cause: t`Only a summary had it. ${summary.cause}` } : undefined;
   const losses = new Losses(ahead ? dueReset : lostSummary);
   const quoting = quotingOf(session, config.settings, profile);
   let quotes = quoting?.count ?? 0;
@@ -160,7 +161,7 @@ async function sightOfLive(installation: Installation, session: Session, looking
   const sightings = new Map<string, Sighting>();
   const note = (entry: Entry): void => {
     const loss = losses.at(entry);
-    const known = sent.get(entry.id) ?? loss ?? (ahead ? dueReset : { seen: 'gone', cause: 'It is never sent.' });
+    const known = sent.get(entry.id) ?? loss ?? (ahead ? dueReset : { seen: 'gone', cause: t`It is never sent.` });
     const isOwn = ownQuotes > 0 && entry.message?.role === 'user';
     const text = quoting && (quotes > 0 || isOwn) && !isMirror(entry) && quotableText(entry, quoting);
     const isLost = known.seen === 'gone' || known.seen === 'summarised';
@@ -183,7 +184,7 @@ async function sightOfLive(installation: Installation, session: Session, looking
     chars += text.length;
     isWholeBranch = chars <= MOST_CHARS && readFrom >= since;
     if (!isWholeBranch) break;
-    if (behindGap) losses.latest = { seen: 'gone', cause: 'A missing entry cuts it off from what follows.' };
+    if (behindGap) losses.latest = { seen: 'gone', cause: t`A missing entry cuts it off from what follows.` };
     if (!entry || isJump(entry)) continue;
     note(entry);
     readFrom = entryTime(entry) ?? readFrom;
@@ -191,25 +192,25 @@ async function sightOfLive(installation: Installation, session: Session, looking
 
   return (entry, isOnBranch) => {
     const { id, time = -Infinity } = entry;
-    if (id === undefined) return unknown('It has no id to know it by.');
+    if (id === undefined) return unknown(t`It has no id to know it by.`);
     const sighting = sightings.get(`${id} ${entry.time}`);
     if (sighting) return sighting;
     // The caller may have read what was added since.
     if (isOnBranch && (isWholeBranch || time > readFrom)) return WHOLE;
     if (isWholeBranch || time > readFrom) return REWOUND;
     if (profile.reset.staysInTranscript && time < (session.row.sessionStartedAt ?? 0) && losses.latest?.seen !== 'gone')
-      return { seen: 'gone', cause: 'A reset left it behind.' };
-    if (losses.latest?.seen === 'gone') return { seen: 'gone', cause: 'A reset or a missing entry lies after it.' };
+      return { seen: 'gone', cause: t`A reset left it behind.` };
+    if (losses.latest?.seen === 'gone') return { seen: 'gone', cause: t`A reset or a missing entry lies after it.` };
     return isOnBranch && losses.latest
       ? { seen: 'summarised', cause: losses.latest.cause }
-      : unknown('It lies too far back to tell whether a summary has it or a rewind left it.');
+      : unknown(t`It lies too far back to tell whether a summary has it or a rewind left it.`);
   };
 }
 
 const ARCHIVED = {
-  live: 'No session uses this transcript any more.',
-  reset: 'A reset archived this transcript.',
-  deleted: 'Its session was deleted.',
+  live: t`No session uses this transcript any more.`,
+  reset: t`A reset archived this transcript.`,
+  deleted: t`Its session was deleted.`,
 };
 
 /** From the function that builds the next request. `session` is the one whose key the transcript has, if any. */
@@ -219,7 +220,7 @@ export async function sightOf(
   transcript: Transcript,
   looking: Looking,
 ): Promise<Sight> {
-  if (!installation.can.readFiles) return () => unknown('A gateway does not serve what it sends.');
+  if (!installation.can.readFiles) return () => unknown(t`A gateway does not serve what it sends.`);
   const { status, archivedAt: at, sessionId } = transcript;
   const live =
     session &&

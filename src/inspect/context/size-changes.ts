@@ -1,4 +1,5 @@
 import { groupedBy } from '../../model/collections.ts';
+import { t } from '../../model/language.ts';
 import { counted, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { asCalled } from '../../rules/model.ts';
@@ -61,9 +62,9 @@ function decisiveStep(before: PastCall, after: PastCall): ExplainedChange['reaso
   const { step, more = 0, rows = [] } = steps.sort((a, b) => Math.abs(b.more) - Math.abs(a.more))[0] ?? {};
   if (step === undefined || Math.abs(more) < 500) return undefined;
   if (step !== 'pruning')
-    return { kind: 'prompt', text: `${rows[0]?.changes[0]?.reason ?? 'no longer applies'} (${step})` };
-  if (more < 0) return { kind: 'prompt', text: 'the pruned results were sent whole again' };
-  return { kind: 'pruning', text: `${counted(rows.length, 'old tool result')} cut` };
+    return { kind: 'prompt', text: `${rows[0]?.changes[0]?.reason ?? t`no longer applies`} (${step})` };
+  if (more < 0) return { kind: 'prompt', text: t`the pruned results were sent whole again` };
+  return { kind: 'pruning', text: t`${counted(rows.length, 'old tool result')} cut` };
 }
 
 /** Reasons that the rebuilt requests cannot show. */
@@ -74,12 +75,12 @@ function otherReason(
 ): string | undefined {
   const { config, profile } = installation;
   const foreign = foreignBuilderOf(source, config, profile);
-  if (foreign) return `${foreign} builds the requests`;
-  if (from.model !== to.model) return `the model changed from ${from.model} to ${to.model}`;
+  if (foreign) return t`${foreign} builds the requests`;
+  if (from.model !== to.model) return t`the model changed from ${from.model} to ${to.model}`;
   if (kind === 'stayed') return undefined;
   const isLarge = Math.max(from.tokens, to.tokens) >= clearingTrigger(request.model.window) / 2;
   if (request.policy.enabled && request.pruner === 'provider' && isLarge)
-    return `${request.model.provider} clears old results itself (inferred)`;
+    return t`${request.model.provider} clears old results itself (inferred)`;
   // The policy may have been another then, but the markers say that there was one.
   const wasPruning = source.branch.some((entry) => markerIn(entry)?.timestamp !== undefined);
   const results = tokensIn(
@@ -91,7 +92,7 @@ function otherReason(
     wasPruning &&
     profile.pruning.viewLasts === 'request' &&
     results * (1 + ESTIMATE_ERROR) >= Math.abs(to.tokens - from.tokens);
-  return couldBe ? 'pruning was on (inferred)' : undefined;
+  return couldBe ? t`pruning was on (inferred)` : undefined;
 }
 
 /** Builds both requests again, and sets their difference against the one that the provider counted. */
@@ -104,7 +105,7 @@ export async function explainChange(
   const before = await callAt(installation, session, change.from, signal);
   const after = await callAt(installation, session, change.to, signal);
   if (!before || !after)
-    return { ...change, reason: { kind: 'prompt', text: 'not checked: its context cannot be read whole' } };
+    return { ...change, reason: { kind: 'prompt', text: t`not checked: its context cannot be read whole` } };
   const expected = after.request.tokens - before.request.tokens;
   const unexplained = change.to.tokens - change.from.tokens - expected;
   const step = decisiveStep(before, after);
@@ -115,7 +116,7 @@ export async function explainChange(
   if (Math.abs(unexplained) >= alarmingSize(change)) return { ...change, unexplained };
   const fixed = {
     kind: 'prompt',
-    text: 'not the messages: the system prompt or the tools changed (inferred)',
+    text: t`not the messages: the system prompt or the tools changed (inferred)`,
   } as const;
   return { ...change, reason: change.kind === 'stayed' ? undefined : (step ?? fixed) };
 }

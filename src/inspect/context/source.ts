@@ -1,5 +1,6 @@
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { promptTokens } from '../../model/message.ts';
 import type { SizeReport } from '../../model/prompt-report.ts';
 import { sizeReportIn } from '../../model/prompt-report.ts';
@@ -57,8 +58,8 @@ export async function findTurn(installation: Installation, session: Session, ent
     for await (const _line of walkBranch(transcript, installation.profile, { from: entryId }))
       return { entryId, transcript };
   }
-  const hint = '"clawscope session history --json" gives each message\'s id.';
-  throw new NotFound('turn-not-found', `${session.key} has no entry "${entryId}".`, hint);
+  const hint = t`"clawscope session history --json" gives each message's id.`;
+  throw new NotFound('turn-not-found', t`${session.key} has no entry "${entryId}".`, hint);
 }
 
 /** The context of the next message, or of a past turn. */

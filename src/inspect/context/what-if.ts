@@ -2,6 +2,7 @@ import type { Config } from '../../config/config.ts';
 import { OVERLAY_SOURCE, type Overlay } from '../../config/overlay.ts';
 import { acceptsKey, configSnippet, OPENCLAW_PRUNING } from '../../config/spellings.ts';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { parseDuration } from '../../model/time.ts';
 import { NATIVE_PRUNING } from '../../rules/profiles/pruning.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
@@ -46,7 +47,7 @@ export function ownPolicyChanges(installation: Installation, tuning: Tuning): Ov
   const given = (options.overlays ?? []).filter(isOfPolicy);
   const [fault] = given.length > 0 ? ignoredSettings(config) : [];
   if (fault)
-    throw new BadInput('invalid-config', `The config is not changed. ${fault}`, 'Correct --set, and ask again.');
+    throw new BadInput('invalid-config', t`The config is not changed. ${fault}`, t`Correct --set, and ask again.`);
   return [...given, ...overlaysOf(installation, tuning, tunedKnobs(installation, tuning))];
 }
 
@@ -57,7 +58,7 @@ export function ignoredSettings({ problems, settings }: Config): string[] {
   const isTtlUnread = ttl !== undefined && parseDuration(ttl) === undefined;
   return [
     ...rejected.map(({ message, fix }) => `${message} ${fix}`),
-    ...(isTtlUnread ? [`The ttl "${ttl}" is not a duration, so it counts as 5m. Write 90s, 5m or 1h30m.`] : []),
+    ...(isTtlUnread ? [t`The ttl "${ttl}" is not a duration, so it counts as 5m. Write 90s, 5m or 1h30m.`] : []),
   ];
 }
 
@@ -96,7 +97,7 @@ export function knobStates(rules: Rules, policy: Policy): KnobState[] {
       name: spellingOf(rules, knob),
       value,
       configured: isSame(value, configured) ? undefined : configured,
-      fixed: isAccepted(rules, knob) ? undefined : `fixed in ${rules.profile.name}`,
+      fixed: isAccepted(rules, knob) ? undefined : t`fixed in ${rules.profile.name}`,
     };
   });
 }

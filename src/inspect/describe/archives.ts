@@ -1,7 +1,9 @@
 import { entryTime } from '../../model/entry.ts';
 import type { LogEvent } from '../../model/event.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
+import { termFor } from '../../model/terms.ts';
 import { SECOND } from '../../model/time.ts';
 import { kindOf } from '../../rules/keys.ts';
 import { startsAfreshEachRun } from '../../rules/lifecycle.ts';
@@ -26,7 +28,7 @@ function recordedCause({ sessionId, archivedAt = 0 }: Transcript, events: readon
   );
   const reason = events.find(({ previous }) => previous === sessionId)?.reason;
   return write
-    ? `${write.event.slice('write.'.length)}, by clawscope`
+    ? t`${write.event.slice('write.'.length)}, by clawscope`
     : typeof reason === 'string'
       ? reason
       : undefined;
@@ -39,12 +41,12 @@ async function causeOf(
   archive: Transcript,
   events: readonly LogEvent[],
 ): Promise<string> {
-  if (archive.status === 'backup') return 'cut or repaired; this is the copy from before';
+  if (archive.status === 'backup') return t`cut or repaired; this is the copy from before`;
   if (archive.status === 'deleted') return 'deleted';
   const recorded = recordedCause(archive, events);
   if (recorded) return recorded;
-  if (startsAfreshEachRun(kindOf(session.key))) return "the job's next run";
-  if (archive.archivedAt === undefined) return 'replaced by a new transcript';
+  if (startsAfreshEachRun(kindOf(session.key))) return t`the job's next run`;
+  if (archive.archivedAt === undefined) return t`replaced by a new transcript`;
   const { config, profile } = installation;
   const header = await firstEntry(archive);
   const last = (await readHistory(archive, profile, 1)).items.at(-1)?.time;
@@ -56,7 +58,7 @@ async function causeOf(
     profile,
     archive.archivedAt,
   );
-  return stale ? `${cause}, by ${setting ?? 'default'} (inferred)` : '/new or /reset (inferred)';
+  return stale ? t`${termFor(cause)}, by ${setting ?? t`default`} (inferred)` : t`/new or /reset (inferred)`;
 }
 
 /** The moments at which the session left an earlier transcript behind, newest first. */
@@ -73,7 +75,7 @@ export async function readArchives(installation: Installation, session: Session)
     archives.slice(0, MOST_ARCHIVES).map(async (archive) => ({
       kind: 'reset' as const,
       at: archive.archivedAt,
-      cause: await causeOf(installation, session, archive, events).catch(() => 'its archive cannot be read'),
+      cause: await causeOf(installation, session, archive, events).catch(() => t`its archive cannot be read`),
       archivedId: archive.sessionId,
       isInferred: archive.isInferred,
     })),

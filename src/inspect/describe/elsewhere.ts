@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { deliveryOf, originOf, type Session } from '../../model/session.ts';
 import { bareId, chatId, ownChatOf } from '../../rules/chats.ts';
 import { closingIdOf, kindOf } from '../../rules/keys.ts';
@@ -28,7 +29,7 @@ export function sessionsElsewhere({ sessions }: Installation, session: Session, 
     const isOtherChannel = chat && theirs && chat.split(':')[0] !== theirs.split(':')[0];
     if (!isRecorded && (!id || isOtherChannel || closingIdOf(other.key) !== id)) return [];
     const { updatedAt: at } = other.row;
-    const cause = (at ?? 0) <= startedAt ? 'until then, this chat wrote to' : 'this chat also wrote to';
+    const cause = (at ?? 0) <= startedAt ? t`until then, this chat wrote to` : t`this chat also wrote to`;
     return { kind: 'elsewhere', at, cause, sessionKey: other.key, isInferred: !isRecorded, isSuspect: true };
   });
   return others.slice(0, MOST_SESSIONS);

@@ -1,5 +1,6 @@
 import { entryTime } from '../../model/entry.ts';
 import { isJump } from '../../model/jump.ts';
+import { t } from '../../model/language.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { saysTooLittle } from '../../rules/compaction.ts';
@@ -41,8 +42,8 @@ function compactionAt(
   const isSuspect = entry !== undefined && saysTooLittle(entry);
   const parts = [
     entry?.reason,
-    tokens ? `${grouped(tokens)} tokens summarised` : 'summarised',
-    isSuspect && 'and the summary says nothing',
+    tokens ? t`${grouped(tokens)} tokens summarised` : 'summarised',
+    isSuspect && t`and the summary says nothing`,
   ];
   return { cause: parts.filter(Boolean).join(', '), isSuspect };
 }
@@ -57,8 +58,8 @@ export function recordedIn(items: readonly HistoryItem[], profile: Profile): For
     const found: Forgetting[] = [];
     if (entry && isJump(entry)) found.push({ kind: 'rewind', ...place, cause: itemText(item) });
     if (kind === 'reset') {
-      const carried = entry?.firstKeptEntryId ? ', with the last turns carried over' : '';
-      found.push({ kind, ...place, cause: `${entry?.reason ?? 'cause not recorded'}${carried}` });
+      const carried = entry?.firstKeptEntryId ? t`, with the last turns carried over` : '';
+      found.push({ kind, ...place, cause: `${entry?.reason ?? t`cause not recorded`}${carried}` });
     }
     if (kind === 'compaction') found.push({ kind, ...place, ...compactionAt(items, index, profile) });
     for (const marker of unshown.toReversed()) {
@@ -67,8 +68,8 @@ export function recordedIn(items: readonly HistoryItem[], profile: Profile): For
       marks = view ? new Set(view.map(({ key, mode }) => `${mode} ${key}`)) : marks;
       const cleared = fresh.filter(({ mode }) => mode === 'hard').length;
       const what = [
-        fresh.length > cleared && `${counted(fresh.length - cleared, 'old tool result')} trimmed`,
-        cleared > 0 && `${counted(cleared, 'old tool result')} cleared`,
+        fresh.length > cleared && t`${counted(fresh.length - cleared, 'old tool result')} trimmed`,
+        cleared > 0 && t`${counted(cleared, 'old tool result')} cleared`,
       ];
       if (fresh.length > 0)
         found.push({
@@ -79,7 +80,7 @@ export function recordedIn(items: readonly HistoryItem[], profile: Profile): For
         });
     }
     if (item.behindGap)
-      found.push({ kind: 'gap', ...place, cause: 'a missing entry cuts off all before it', isSuspect: true });
+      found.push({ kind: 'gap', ...place, cause: t`a missing entry cuts off all before it`, isSuspect: true });
     return found;
   });
 }
@@ -114,7 +115,7 @@ export async function unrecordedIn(
     .slice(-MOST_EXPLAINED)) {
     const { from, to, reason, unexplained } = await explainChange(installation, session, change);
     if (!reason && unexplained === undefined) continue;
-    const cause = `${reason?.text ?? 'no record says why'}: ${grouped(from.tokens)} → ${grouped(to.tokens)} tokens`;
+    const cause = t`${reason?.text ?? t`no record says why`}: ${grouped(from.tokens)} → ${grouped(to.tokens)} tokens`;
     found.push({ kind: reason?.kind ?? 'prompt', at: to.at, entryId: to.entryId, cause, isSuspect: !reason });
   }
   return found;

@@ -1,6 +1,7 @@
 import type { StoredLine } from '../../model/entry.ts';
 import { NotFound } from '../../model/errors.ts';
 import { escapeControls } from '../../model/json.ts';
+import { t } from '../../model/language.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Profile } from '../../rules/profiles/profile.ts';
@@ -42,8 +43,8 @@ async function* markdown(transcript: Transcript, profile: Profile, options: Expo
 /** A transcript to share, piece by piece: the active branch as Markdown, or every stored entry as JSONL. */
 export function exportOf(transcript: Transcript, profile: Profile, options: ExportOptions): AsyncIterable<string> {
   if (transcript.size() === undefined) {
-    const message = `${transcript.sessionKey ?? transcript.sessionId} has no transcript in ${transcript.file}.`;
-    throw new NotFound('no-transcript', message, 'A session has none before its first turn.');
+    const message = t`${transcript.sessionKey ?? transcript.sessionId} has no transcript in ${transcript.file}.`;
+    throw new NotFound('no-transcript', message, t`A session has none before its first turn.`);
   }
   return options.format === 'jsonl' ? jsonl(transcript, options) : markdown(transcript, profile, options);
 }
@@ -52,7 +53,7 @@ export async function asOneText(pieces: AsyncIterable<string>): Promise<string> 
   let text = '';
   for await (const piece of pieces) {
     text += piece;
-    if (text.length > LIMITS.answerChars) throw tooMuchAtOnce('Leave out --json, or add --output.');
+    if (text.length > LIMITS.answerChars) throw tooMuchAtOnce(t`Leave out --json, or add --output.`);
   }
   return text;
 }

@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { type Block, blocksOf, isFailedResult, type Message } from '../../model/message.ts';
 import type { Transcript } from '../../model/source.ts';
 import type { Utterance } from '../../rules/turns/speakers.ts';
@@ -38,7 +39,7 @@ const inline = (text: string, pen: Pen): string =>
 
 function blockParts(block: Block, pen: Pen): string[] {
   if (block.type === 'toolCall') {
-    return [`Calls **${inline(block.name ?? 'a tool', pen)}**:`, fenced(pen.json(block.arguments ?? {}, 2), 'json')];
+    return [`Calls **${inline(block.name ?? t`a tool`, pen)}**:`, fenced(pen.json(block.arguments ?? {}, 2), 'json')];
   }
   if (block.type === 'thinking') return block.thinking ? ['*Thinking:*', prose(pen.text(block.thinking))] : [];
   if (block.type === 'text') return block.text?.trim() ? [prose(pen.text(block.text))] : [];
@@ -60,7 +61,7 @@ function messageParts(item: HistoryItem, message: Message, pen: Pen): string[] {
     return [...said, ...attachments()];
   }
   if (message.role === 'toolResult') {
-    const title = `${isFailedResult(message) ? 'Error from' : 'Result of'} **${inline(message.toolName ?? 'a tool', pen)}**:`;
+    const title = `${isFailedResult(message) ? 'Error from' : 'Result of'} **${inline(message.toolName ?? t`a tool`, pen)}**:`;
     return [title, fenced(pen.text(itemText(item))), ...attachments()];
   }
   const failure = message.errorMessage ? ['*The call failed:*', prose(pen.text(message.errorMessage))] : [];

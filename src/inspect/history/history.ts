@@ -1,6 +1,7 @@
 import { NOT_UTF8 } from '../../model/encoding.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { isJump, jumpIn } from '../../model/jump.ts';
+import { t } from '../../model/language.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import { textOf, toolCallsOf } from '../../model/message.ts';
 import { NEWER_LINE } from '../../model/newer.ts';
@@ -93,7 +94,7 @@ export async function readHistory(
   for await (const item of walkHistory(transcript, profile, options)) {
     if (messages >= limit || items.length - messages >= MOST_MARKERS) return { items: items.reverse(), hasOlder: true };
     chars += item.text.length;
-    if (chars > LIMITS.answerChars) throw tooMuchAtOnce('Lower --limit, or use "clawscope session export".');
+    if (chars > LIMITS.answerChars) throw tooMuchAtOnce(t`Lower --limit, or use "clawscope session export".`);
     items.push(item);
     if (item.kind === 'message') messages++;
   }
@@ -103,8 +104,8 @@ export async function readHistory(
 /** What the item says, without envelopes. */
 export function itemText({ entry, utterances, damage }: HistoryItem): string {
   if (utterances) return utterances.map(({ text }) => text).join('\n\n');
-  if (!entry) return `This line ${damage}.`;
-  if (isJump(entry)) return `Rewound: ${counted(jumpIn(entry)?.messages ?? 0, 'message')} left the conversation`;
+  if (!entry) return t`This line ${damage}.`;
+  if (isJump(entry)) return t`Rewound: ${counted(jumpIn(entry)?.messages ?? 0, 'message')} left the conversation`;
   return entry.summary ?? textOf(entry.message?.content ?? entry.content);
 }
 

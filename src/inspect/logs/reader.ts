@@ -1,4 +1,5 @@
 import type { LogEvent } from '../../model/event.ts';
+import { t } from '../../model/language.ts';
 import { parseJson } from '../../model/lenient.ts';
 import type { Unsubscribe } from '../../model/source.ts';
 import { breathe, SECOND } from '../../model/time.ts';
@@ -123,17 +124,17 @@ export class LogReader {
   /** Why a read found nothing. */
   whyEmpty(): string {
     if (!this.installation.can.readFiles)
-      return "Nothing fits in the log's last megabyte, which is all that a gateway serves.";
+      return t`Nothing fits in the log's last megabyte, which is all that a gateway serves.`;
     if (logFiles(this.installation).flat().length === 0) {
       const places = logPlaces(this.installation).map(({ file }) => file);
-      return `No log yet. Looked for ${places.join(', ')}.`;
+      return t`No log yet. Looked for ${places.join(', ')}.`;
     }
-    if (!this.query.sessionKey) return 'The log is empty.';
+    if (!this.query.sessionKey) return t`The log is empty.`;
     const advice =
       this.installation.detection.owner === 'openclaw'
-        ? ' OpenClaw logs a session\'s messages only with logging.level "debug" and diagnostics.enabled, and 2026.3 never to its file.'
+        ? t` OpenClaw logs a session's messages only with logging.level "debug" and diagnostics.enabled, and 2026.3 never to its file.`
         : '';
-    return `No event names ${this.query.sessionKey}.${advice}`;
+    return t`No event names ${this.query.sessionKey}.${advice}`;
   }
 
   private async *unread(

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { byteSize } from '../../model/bytes.ts';
 import { groupedBy } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import type { InjectedFile, PromptReport } from '../../model/prompt-report.ts';
 import type { Session } from '../../model/session.ts';
@@ -60,8 +61,8 @@ export function charsIn(file: string): number | undefined {
 
 export function readMemoryText(file: string): string {
   if (charsIn(file) === undefined || fs.statSync(file).size > LARGEST_MEMORY_BYTES) {
-    const message = `${file} is not a readable file of up to ${byteSize(LARGEST_MEMORY_BYTES)}.`;
-    throw new BadInput('unreadable-file', message, 'Look at it with another program.');
+    const message = t`${file} is not a readable file of up to ${byteSize(LARGEST_MEMORY_BYTES)}.`;
+    throw new BadInput('unreadable-file', message, t`Look at it with another program.`);
   }
   return decode(fs.readFileSync(file));
 }

@@ -1,5 +1,6 @@
 import { asFailure } from '../../model/errors.ts';
 import { hasWork, type Inbox, type Item, isMessage, senderOf } from '../../model/inbox.ts';
+import { t } from '../../model/language.ts';
 import type { Activity, ActivityReport, WaitingMessage } from '../../model/queue.ts';
 import type { SessionSource } from '../../model/source.ts';
 import { maxConcurrent } from '../../rules/queue.ts';
@@ -8,7 +9,7 @@ import { isSuspended, readInboxes, readLease } from '../../storage/inbox.ts';
 import type { Installation } from '../../storage/installation.ts';
 import type { LockInfo } from '../../storage/locks.ts';
 
-const IN_MEMORY = 'OpenClaw keeps its queue in memory.';
+const IN_MEMORY = t`OpenClaw keeps its queue in memory.`;
 
 const describe = (item: Item): string =>
   isMessage(item) ? item.text : `/${item.kind}${item.kind === 'compact' ? ` ${item.text}` : ''}`.trim();
@@ -46,7 +47,7 @@ function engineReport({ paths, config, detection }: Installation): ActivityRepor
   const active = sessions.filter(({ running }) => running).length;
   return {
     observable: damaged === undefined,
-    note: damaged && `${damaged} is damaged.`,
+    note: damaged && t`${damaged} is damaged.`,
     sessions,
     lanes: [{ name: 'turns', active, queued: sessions.length - active, limit: maxConcurrent(config.settings) }],
   };

@@ -1,5 +1,6 @@
 import { applyOverlays, type Overlay } from '../../config/overlay.ts';
 import { toNode, toValue } from '../../config/tree.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
 import type { Retention } from '../../rules/models/cache.ts';
@@ -48,9 +49,9 @@ function caveatsOf(changes: Overlay[], { config, profile }: Installation, isForA
   return [
     changes.length > 0 &&
       profile.pruning.needsRestart &&
-      'This release takes new pruning settings only after a restart.',
-    changes.length > 0 && !isForAll && 'This rests on one session, but the config holds for all of them.',
-    listsModels && 'Once agents.defaults.models is written, /model offers only the models in it: add your others.',
+      t`This release takes new pruning settings only after a restart.`,
+    changes.length > 0 && !isForAll && t`This rests on one session, but the config holds for all of them.`,
+    listsModels && t`Once agents.defaults.models is written, /model offers only the models in it: add your others.`,
   ].filter((note) => typeof note === 'string');
 }
 

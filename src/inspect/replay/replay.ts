@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { counted, percent, sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { type Job, parseDuration } from '../../model/time.ts';
@@ -52,7 +53,7 @@ export function ttlsWith(usual: readonly string[], own: { ttl: string; ttlMs: nu
 export function basisOf({ models, ...history }: ReplayedHistory, { viewLasts }: PruningRules): ReplayBasis {
   const ineligible = models.filter(({ model }) => model.pruner !== 'local');
   const providers = ineligible.map(({ model: { provider, pruner } }) =>
-    pruner === 'provider' ? `${provider} (which clears results itself)` : provider,
+    pruner === 'provider' ? t`${provider} (which clears results itself)` : provider,
   );
   return {
     ...history,
@@ -78,12 +79,12 @@ export const longestCacheLife = ({ models }: ReplayedHistory, retention?: Retent
 export function whyNever({ ttl, tally, settings }: Trial, basis: ReplayBasis): string | undefined {
   const { calls, turns, ineligible, leftOut } = basis;
   if (tally.rounds > 0) return undefined;
-  if (calls === 0) return leftOut.foreign > 0 ? 'another program builds the requests' : 'no model call is recorded';
-  if (ineligible.calls === calls) return `pruning never runs for ${ineligible.providers.join(' or ')}`;
-  if (tally.expired === 0) return `no gap in ${counted(turns, 'turn')} reached the ${ttl} TTL`;
+  if (calls === 0) return leftOut.foreign > 0 ? t`another program builds the requests` : t`no model call is recorded`;
+  if (ineligible.calls === calls) return t`pruning never runs for ${ineligible.providers.join(t` or `)}`;
+  if (tally.expired === 0) return t`no gap in ${counted(turns, 'turn')} reached the ${ttl} TTL`;
   if (tally.overRatio === 0)
-    return `after a gap the context was always under ${percent(settings.policy.softTrimRatio)} of the window`;
-  return 'no old tool result was long enough to trim, and none had to be cleared';
+    return t`after a gap the context was always under ${percent(settings.policy.softTrimRatio)} of the window`;
+  return t`no old tool result was long enough to trim, and none had to be cleared`;
 }
 
 export function resultOf({ ttl, tally }: Trial, retention?: Retention): ScenarioResult {

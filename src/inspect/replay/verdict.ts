@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { counted, percent, sumOf } from '../../model/numbers.ts';
 import type { Retention } from '../../rules/models/cache.ts';
 import { type Candidate, type Candidates, RETENTIONS_TRIED } from './candidates.ts';
@@ -61,12 +62,12 @@ function gentlestOfBest(choices: Choice[]): Choice | undefined {
 /** Why nothing at all can be advised. */
 function whyNoAdvice({ calls, check, leftOut }: ReplayBasis): string | undefined {
   if (calls === 0 && leftOut.foreign > 0)
-    return "Another program builds the requests, and OpenClaw's pruning has no say.";
-  if (calls === 0) return 'No model call is recorded.';
-  if (check.calls < calls / 2) return 'Too few calls reported their usage to check the replay against.';
+    return t`Another program builds the requests, and OpenClaw's pruning has no say.`;
+  if (calls === 0) return t`No model call is recorded.`;
+  if (check.calls < calls / 2) return t`Too few calls reported their usage to check the replay against.`;
   const doubt = check.doubt / check.recorded;
   if (doubt > MOST_DOUBT)
-    return `The replay misses the recorded usage by ${percent(doubt)}, so it cannot be trusted here.`;
+    return t`The replay misses the recorded usage by ${percent(doubt)}, so it cannot be trusted here.`;
   return undefined;
 }
 
@@ -74,9 +75,9 @@ function whyNoAdvice({ calls, check, leftOut }: ReplayBasis): string | undefined
 function whyUnknown({ models, calls }: ReplayedHistory): string | undefined {
   const guessed = models.filter(({ model }) => model.pruner !== 'nobody' && model.windowSource === 'guess');
   if (sumOf(models, ({ clearable }) => clearable) > calls * MOST_UNKNOWN)
-    return 'With an API key Anthropic clears old results itself, which cannot be replayed.';
+    return t`With an API key Anthropic clears old results itself, which cannot be replayed.`;
   if (sumOf(guessed, (one) => one.calls) <= calls * MOST_UNKNOWN) return undefined;
-  return `Rounds depend on the window of ${guessed[0]?.model.name}, which is a guess. Give it with --window.`;
+  return t`Rounds depend on the window of ${guessed[0]?.model.name}, which is a guess. Give it with --window.`;
 }
 
 const tenths = (share: number): string => (share < 0.1 ? `${(share * 100).toFixed(1)}%` : percent(share));
@@ -101,27 +102,27 @@ export function decide(candidates: Candidates, history: ReplayedHistory, basis: 
   if (!on) {
     const life = longestCacheLife(history);
     const soonest = candidates.plain.find(({ ttlMs }) => ttlMs >= life);
-    const why = soonest ? whyNever(soonest, basis) : 'the cache outlives every TTL that was tried';
+    const why = soonest ? whyNever(soonest, basis) : t`the cache outlives every TTL that was tried`;
     const isLeftToProvider = history.models.some(({ model }) => model.pruner === 'provider');
     const reason = isLeftToProvider
-      ? "Few prompts or none were large enough for Anthropic's own clearing, and pruning would never have run."
-      : `Pruning would never have fired: ${why}.`;
+      ? t`Few prompts or none were large enough for Anthropic's own clearing, and pruning would never have run.`
+      : t`Pruning would never have fired: ${why}.`;
     const isSettled = isLongEnough || history.models.every(({ model }) => model.pruner === 'nobody');
-    return isSettled ? { pruning: 'off', reason, choice: off } : undecided(`${reason} The history is short, though.`);
+    return isSettled ? { pruning: 'off', reason, choice: off } : undecided(t`${reason} The history is short, though.`);
   }
   const { rounds, shortened } = on.candidate.tally;
   const gain = on.saving - (off?.saving ?? 0);
-  const beside = off?.retention ? ` than cache retention "${off.retention}" alone` : '';
+  const beside = off?.retention ? t` than cache retention "${off.retention}" alone` : '';
   const effect =
-    gain < 0 ? `costs ${tenths(-gain)} more${beside}` : `saves ${tenths(gain)}${beside && ` more${beside}`}`;
+    gain < 0 ? t`costs ${tenths(-gain)} more${beside}` : t`saves ${tenths(gain)}${beside && t` more${beside}`}`;
   if (Math.max(rounds, shortened) < LEAST_GAPS)
-    return undecided(`At best pruning ${effect}, but that rests on only ${counted(rounds, 'run')}.`);
-  if (isSure(gain)) return { pruning: 'on', reason: `Pruning ${effect}, over ${counted(rounds, 'run')}.`, choice: on };
+    return undecided(t`At best pruning ${effect}, but that rests on only ${counted(rounds, 'run')}.`);
+  if (isSure(gain)) return { pruning: 'on', reason: t`Pruning ${effect}, over ${counted(rounds, 'run')}.`, choice: on };
   if (gain + doubt > LEAST_GAIN)
-    return undecided(`At best pruning ${effect}, and the replay may be ${tenths(doubt)} off.`);
+    return undecided(t`At best pruning ${effect}, and the replay may be ${tenths(doubt)} off.`);
   return {
     pruning: 'off',
-    reason: `At best pruning ${effect}, which is not worth what the model would lose.`,
+    reason: t`At best pruning ${effect}, which is not worth what the model would lose.`,
     choice: off,
   };
 }

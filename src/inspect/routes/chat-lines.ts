@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { redactedStart } from '../../model/secrets.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -102,7 +103,7 @@ export function withIds(turns: ChatLine[], senders: readonly SeenSender[]): Chat
   return turns.map((turn) => {
     const name = turn.sender?.id === undefined ? turn.sender?.name : undefined;
     const [namesake, another] = name === undefined ? [] : senders.filter(({ names }) => names.includes(name));
-    return namesake && !another ? { ...turn, sender: { ...namesake, name }, inferredFrom: 'the name' } : turn;
+    return namesake && !another ? { ...turn, sender: { ...namesake, name }, inferredFrom: t`the name` } : turn;
   });
 }
 

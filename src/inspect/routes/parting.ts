@@ -4,6 +4,7 @@ import { configSnippet } from '../../config/spellings.ts';
 import { toNode, toValue } from '../../config/tree.ts';
 import { groupedBy } from '../../model/collections.ts';
 import type { SettingChange } from '../../model/cure.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { listed } from '../../model/numbers.ts';
 import type { Address, Session } from '../../model/session.ts';
@@ -88,38 +89,38 @@ export interface PartingAdvice {
   afterwards: string;
 }
 
-const REVIEW_MEMORY = 'review MEMORY.md and memory/, which outlast a reset ("clawscope memory")';
+const REVIEW_MEMORY = t`review MEMORY.md and memory/, which outlast a reset ("clawscope memory")`;
 
 /** As one object: pasted one after the other, two snippets would discard the first. */
 export const mergedSnippet = (changes: readonly Overlay[]): string =>
   configSnippet([], toValue(applyOverlays(toNode({}, { file: '' }), changes)));
 
 function scopeCause(config: Config, setting: string): string {
-  if (setting === 'session.scope') return 'session.scope "global" puts every chat in one session';
+  if (setting === 'session.scope') return t`session.scope "global" puts every chat in one session`;
   const written = config.written(setting);
-  const value = written === undefined ? 'is not set, which' : `${JSON.stringify(written)}`;
-  return `${setting} ${value} puts all direct chats in one session`;
+  const value = written === undefined ? t`is not set, which` : `${JSON.stringify(written)}`;
+  return t`${setting} ${value} puts all direct chats in one session`;
 }
 
 function adviceOf(config: Config, leaving: readonly Member[], scopes: readonly Overlay[]): PartingAdvice {
   const changes = [...unlinkChanges(config, leaving), ...scopes];
   const settings = scopes.map(({ path }) => path.join('.'));
   const steps = [
-    ...leaving.map(({ written, name }) => `remove ${written} from identityLinks.${name}`),
-    ...scopes.map(({ value }, index) => `set ${settings[index]} to "${value}"`),
+    ...leaving.map(({ written, name }) => t`remove ${written} from identityLinks.${name}`),
+    ...scopes.map(({ value }, index) => t`set ${settings[index]} to "${value}"`),
   ];
   const causes = [
-    ...leaving.map(({ name, written }) => `session.identityLinks.${name} lists ${written}`),
+    ...leaving.map(({ name, written }) => t`session.identityLinks.${name} lists ${written}`),
     ...settings.slice(0, 1).map((setting) => scopeCause(config, setting)),
   ];
   const premises = [
-    ...leaving.map(({ written, name }) => `${written} leaves "${name}"`),
-    ...scopes.map(({ path, value }) => `${path.at(-1)} is ${value}`),
+    ...leaving.map(({ written, name }) => t`${written} leaves "${name}"`),
+    ...scopes.map(({ path, value }) => t`${path.at(-1)} is ${value}`),
   ];
-  const afterwards = `Then reset the session, which still holds its history, and ${REVIEW_MEMORY}.`;
-  const together = leaving.length > 0 && scopes.length > 0 ? ': neither is enough alone' : '';
+  const afterwards = t`Then reset the session, which still holds its history, and ${REVIEW_MEMORY}.`;
+  const together = leaving.length > 0 && scopes.length > 0 ? t`: neither is enough alone` : '';
   return {
-    cause: causes.join(', and '),
+    cause: causes.join(t`, and `),
     fix: `${listed(steps).replace(/^./, (first) => first.toUpperCase())}${together}. ${afterwards}`,
     setting: leaving[0]?.setting ?? settings[0],
     premise: listed(premises),
@@ -138,8 +139,8 @@ export function partingAdvice(
   const unlinked = leaving.length > 0 ? config.with(unlinkChanges(config, leaving)) : config;
   const scopes = scopeChanges(unlinked, profile, addresses) ?? [];
   if (leaving.length + scopes.length > 0) return adviceOf(config, leaving, scopes);
-  const afterwards = `Reset the session, which still holds what each of them said, and ${REVIEW_MEMORY}.`;
-  const cause = 'the config keeps them apart now, so it changed since, or two rows point at this transcript';
+  const afterwards = t`Reset the session, which still holds what each of them said, and ${REVIEW_MEMORY}.`;
+  const cause = t`the config keeps them apart now, so it changed since, or two rows point at this transcript`;
   return { cause, fix: afterwards, changes: [], afterwards };
 }
 

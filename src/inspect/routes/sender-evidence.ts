@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { LogEvent } from '../../model/event.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { coalesced } from '../../model/observable.ts';
 import { originOf, type Session } from '../../model/session.ts';
@@ -87,7 +88,7 @@ export class SenderEvidence {
   ): Promise<InferredSender[]> {
     const latest = originSender(session);
     if (!this.mayBeShared(session) && latest && fold(session.key).includes(`:${plainId(latest.id)}`)) {
-      return times.map(() => ({ channel: latest.channel, sender: latest, source: 'the session key' }));
+      return times.map(() => ({ channel: latest.channel, sender: latest, source: t`the session key` }));
     }
     if (this.installation.profile.senders.recordsDirectSenders) return times.map(() => ({}));
     this.logRead ??= this.readLog();
@@ -102,11 +103,11 @@ export class SenderEvidence {
         const names = latest && isSamePeer(sender, latest) ? latest.names : [];
         return { channel, sender: { id: sender.id, channel, names }, source };
       };
-      if (arrival?.id) return found({ id: arrival.id }, 'the log');
-      if (isLatest && latest && latest.channel === channel) return found(latest, "the row's origin");
+      if (arrival?.id) return found({ id: arrival.id }, t`the log`);
+      if (isLatest && latest && latest.channel === channel) return found(latest, t`the row's origin`);
       const [member, another] = this.linkedTo(session.key).filter((one) => channel && one.channel === channel);
       const witness = logged[index] ? 'log' : 'trajectory';
-      return member && !another ? found(member, `the ${witness} and the link`) : { channel };
+      return member && !another ? found(member, t`the ${witness} and the link`) : { channel };
     });
   }
 

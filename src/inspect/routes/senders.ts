@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { listed } from '../../model/numbers.ts';
 import { originOf, type Session } from '../../model/session.ts';
 import { channelOfId } from '../../rules/envelope.ts';
@@ -35,7 +36,7 @@ export function originSender({ row }: Session): SeenSender | undefined {
   if (!channel || /^(heartbeat|cron-event|exec-event)$/.test(channel)) return undefined;
   const name = label.replace(/(?: \(@\w+\))?(?: user)? id:\S+$/, '');
   const names = name && plainId(name) !== plainId(id) ? [name] : [];
-  return { id, channel, names, turns: 0, inferredFrom: "the row's origin" };
+  return { id, channel, names, turns: 0, inferredFrom: t`the row's origin` };
 }
 
 /** A chat whose key is its one sender's id has no other, and its row names them. */

@@ -1,4 +1,5 @@
 import { groupedBy } from '../../model/collections.ts';
+import { t } from '../../model/language.ts';
 import { deliveryOf, isSameSession, type Session, type SessionKind } from '../../model/session.ts';
 import { plainId } from '../../rules/identity-links.ts';
 import { kindOf } from '../../rules/keys.ts';
@@ -91,7 +92,7 @@ export async function readSessionRoutes(
     senders.filter((one) => link.senders.some((to) => isSamePeer(one, to))).length;
   const leadsHere = (one: ExaminedLink): boolean => joins(one) > 0 || one.sessionKeys.includes(session.key);
   const link = links.find((one) => one.verdict === 'suspect' && leadsHere(one)) ?? links.find((one) => joins(one) > 1);
-  const personOf = kind === 'main' ? personsBy(links) : () => 'the group';
+  const personOf = kind === 'main' ? personsBy(links) : () => t`the group`;
   const untracedTurns = turns
     .slice(before.length)
     .filter((turn) => turn.kind === 'unknown' || (turn.sender && !turn.sender.id)).length;

@@ -3,6 +3,7 @@ import { readDocument } from '../../config/document.ts';
 import { OVERLAY_SOURCE, type Overlay } from '../../config/overlay.ts';
 import { groupedBy, inSlices } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import type { Address } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
 import { normaliseAccount } from '../../rules/bindings.ts';
@@ -44,7 +45,7 @@ async function knownSenders(
   const add = (sender: SeenSender, address: Address): void => {
     const peer = `${address.channel} ${plainId(address.peerId)}`;
     const name = `${peer} ${normaliseAccount(address.accountId)} ${address.threadId}`;
-    if (!known.has(name) && (sender.inferredFrom !== 'the config' || !peers.has(peer)))
+    if (!known.has(name) && (sender.inferredFrom !== t`the config` || !peers.has(peer)))
       known.set(name, [sender, address]);
     peers.add(peer);
   };
@@ -55,7 +56,7 @@ async function knownSenders(
     }
   }
   for (const { channel, id } of configs.flatMap(({ settings }) => membersOf(settings))) {
-    const sender = { channel, id, names: [], turns: 0, inferredFrom: 'the config' };
+    const sender = { channel, id, names: [], turns: 0, inferredFrom: t`the config` };
     if (channel) add(sender, { channel, peerId: id, chatType: 'direct' });
   }
   return [...known.values()];

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { inBothWidths, patternOf } from '../../model/words.ts';
 
@@ -61,7 +62,7 @@ function compiled(source: string): RegExp {
     // Unicode mode rejects harmless escapes such as \\-, so it is used only where the pattern asks for it.
     return new RegExp(source, /\\[pPu]\{|[\u{10000}-\u{10ffff}]/u.test(source) ? 'imu' : 'im');
   } catch (error) {
-    throw new BadInput('bad-regex', `${(error as Error).message}.`, 'Correct it, or search for it as plain text.');
+    throw new BadInput('bad-regex', `${(error as Error).message}.`, t`Correct it, or search for it as plain text.`);
   }
 }
 
@@ -81,8 +82,8 @@ async function regexFinder(source: string): Promise<Finder> {
       return (await once(worker, 'message', { signal: stop.signal }))[0];
     } catch {
       signal?.throwIfAborted();
-      const message = `/${source}/ did not finish one stretch of text within ${LIMITS.regexMs / 1000} s.`;
-      throw new BadInput('slow-regex', message, 'Avoid nested repeats such as (a+)+, and a leading .*');
+      const message = t`/${source}/ did not finish one stretch of text within ${LIMITS.regexMs / 1000} s.`;
+      throw new BadInput('slow-regex', message, t`Avoid nested repeats such as (a+)+, and a leading .*`);
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
@@ -92,9 +93,9 @@ async function regexFinder(source: string): Promise<Finder> {
 }
 
 export async function finderFor(sought: string, isRegex: boolean): Promise<Finder> {
-  if (sought.trim() === '') throw new BadInput('empty-search', 'There is nothing to search for.', 'Give some text.');
+  if (sought.trim() === '') throw new BadInput('empty-search', t`There is nothing to search for.`, t`Give some text.`);
   if (sought.length > LONGEST_QUERY) {
-    throw new BadInput('long-search', `A search is limited to ${LONGEST_QUERY} characters.`, 'Search for a part.');
+    throw new BadInput('long-search', t`A search is limited to ${LONGEST_QUERY} characters.`, t`Search for a part.`);
   }
   return isRegex ? regexFinder(sought) : textFinder(sought);
 }

@@ -1,5 +1,6 @@
 import { groupedBy } from '../../model/collections.ts';
 import { entryTime, type StoredLine } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { LIMITS, tooMuchAtOnce } from '../../model/limits.ts';
 import type { Sight } from '../../model/sighting.ts';
 import { sightingJson } from '../../model/sighting.ts';
@@ -137,7 +138,7 @@ export async function matchesJson(batches: AsyncIterable<Hit[]>): Promise<object
   for await (const hits of batches) {
     const batch = hits.map(hitJson);
     chars += JSON.stringify(batch).length;
-    if (chars > LIMITS.answerChars) throw tooMuchAtOnce('Add --limit, or leave out --json.');
+    if (chars > LIMITS.answerChars) throw tooMuchAtOnce(t`Add --limit, or leave out --json.`);
     matches.push(...batch);
   }
   return matches;

@@ -1,5 +1,6 @@
 import { groupedBy } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { chosenAgent, type Installation, NO_FILES_HINT, servedBy, transcriptOf } from '../../storage/installation.ts';
 import type { Sifting } from '../transcripts/sifting.ts';
 import { type Hit, type Query, snippetAround } from './hit.ts';
@@ -11,7 +12,7 @@ export async function* servedHits(
   { onSkipped }: Sifting,
 ): AsyncGenerator<Hit[]> {
   const { text, isRegex, limit = Infinity } = query;
-  if (isRegex) throw new BadInput('needs-files', 'A gateway searches for words, not for a pattern.', NO_FILES_HINT);
+  if (isRegex) throw new BadInput('needs-files', t`A gateway searches for words, not for a pattern.`, NO_FILES_HINT);
   const sessions = new Map(installation.sessions.map((session) => [session.key, session]));
   const agent = installation.options.agent === undefined ? undefined : chosenAgent(installation);
   const { matches, hasMore } = await servedBy(installation).search(text, agent);
@@ -31,7 +32,7 @@ export async function* servedHits(
     });
   });
   onSkipped(
-    `${hasMore ? 'further matches, ' : ''}parts of words, tool results, archives and memory files, which a gateway does not search.`,
+    t`${hasMore ? t`further matches, ` : ''}parts of words, tool results, archives and memory files, which a gateway does not search.`,
   );
   yield* groupedBy(hits, ({ transcript }) => transcript).values();
 }

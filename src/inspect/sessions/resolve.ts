@@ -1,4 +1,5 @@
 import { BadInput, NotFound } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { listed } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
@@ -25,8 +26,8 @@ function candidateName(session: Session): string {
 }
 
 function ambiguous(name: string, candidates: string[]): BadInput {
-  const message = `"${name}" fits ${candidates.length} sessions: ${listed(candidates, 8)}.`;
-  return new BadInput('ambiguous-session', message, 'Give the whole of one.');
+  const message = t`"${name}" fits ${candidates.length} sessions: ${listed(candidates, 8)}.`;
+  return new BadInput('ambiguous-session', message, t`Give the whole of one.`);
 }
 
 function theOne(name: string, found: readonly Session[]): Session | undefined {
@@ -74,8 +75,8 @@ export async function findByPerson(installation: Installation, name: string): Pr
 
 export function noSuchSession(installation: Installation, name: string): NotFound {
   const unreadable = installation.problems.find(({ severity }) => severity === 'error');
-  const message = `No session matches "${name}"${unreadable ? `, but not all can be read: ${unreadable.message}` : '.'}`;
-  const hint = unreadable?.fix ?? whyEmpty(installation) ?? '"clawscope session list" shows the keys.';
+  const message = t`No session matches "${name}"${unreadable ? t`, but not all can be read: ${unreadable.message}` : '.'}`;
+  const hint = unreadable?.fix ?? whyEmpty(installation) ?? t`"clawscope session list" shows the keys.`;
   return new NotFound('session-not-found', message, hint);
 }
 

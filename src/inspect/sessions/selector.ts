@@ -1,6 +1,7 @@
 import { BadInput } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
 import { bySession } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { SELECTOR_TERMS, SESSION_KINDS, type Session } from '../../model/session.ts';
 import { parseDuration } from '../../model/time.ts';
@@ -113,10 +114,10 @@ export function parseWhere(text: string): Selector {
   const selector = parseSelector(text);
   const [unknown] = selector.words;
   if (unknown === undefined && selector.terms.length > 0) return selector;
-  const hint = `The terms are ${SELECTOR_TERMS}. K is ${SESSION_KINDS.join(', ')}.`;
+  const hint = t`The terms are ${SELECTOR_TERMS}. K is ${SESSION_KINDS.join(', ')}.`;
   throw new BadInput(
     'bad-selector',
-    unknown === undefined ? '--where is empty.' : `--where does not know "${unknown}".`,
+    unknown === undefined ? t`--where is empty.` : t`--where does not know "${unknown}".`,
     hint,
   );
 }

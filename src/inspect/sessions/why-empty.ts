@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { type Paths, withTilde } from '../../config/discovery.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import type { SessionSource } from '../../model/source.ts';
 import { namesIn } from '../../storage/files.ts';
@@ -16,7 +17,7 @@ export const isUnreadable = (installation: Installation): boolean =>
   listingProblems(installation).some((problem) => problem.severity === 'error' && !isUnmigrated(problem));
 
 const noState = ({ searched, home }: Paths): string =>
-  `No state found. Looked in ${searched.map((dir) => withTilde(dir, home)).join(', ')}. Pass --state-dir, or run "clawscope init".`;
+  t`No state found. Looked in ${searched.map((dir) => withTilde(dir, home)).join(', ')}. Pass --state-dir, or run "clawscope init".`;
 
 /** Why the demo opens instead, if it does. An empty directory that the operator named is theirs to start in. */
 export function whyDemo({ hasState, sessions, paths }: Installation): string | undefined {
@@ -31,12 +32,12 @@ export function whyEmpty(installation: Installation): string | undefined {
   if (sessions.length > 0) return undefined;
   const problem = listingProblems(installation).find(({ severity }) => severity === 'error');
   if (problem)
-    return isUnmigrated(problem) ? `${problem.message} ${problem.fix}` : `No store can be read: ${problem.message}`;
+    return isUnmigrated(problem) ? `${problem.message} ${problem.fix}` : t`No store can be read: ${problem.message}`;
   if (!installation.hasState) return noState(paths);
   const agents = new Set(
     installation.inputs.listings.flatMap((listing) => listing.sessions.map(({ agentId }) => agentId)),
   );
-  if (agents.size > 0) return `Agent "${options.agent}" has no sessions. These have: ${[...agents].join(', ')}.`;
+  if (agents.size > 0) return t`Agent "${options.agent}" has no sessions. These have: ${[...agents].join(', ')}.`;
   const lost = sources.find(
     ({ location }) =>
       !fs.existsSync(location) && namesIn(path.dirname(location)).some((name) => name.endsWith('.jsonl')),
@@ -44,14 +45,14 @@ export function whyEmpty(installation: Installation): string | undefined {
   if (lost?.files) {
     const isOurs = fs.existsSync(path.join(paths.stateDir, NATIVE_MARKER));
     const next = isOurs
-      ? 'Opening the TUI, or the next write, rebuilds it.'
-      : 'Restore it from a backup. "clawscope search" still reads them.';
-    return `${lost.location} is missing, though there are transcripts beside it. ${next}`;
+      ? t`Opening the TUI, or the next write, rebuilds it.`
+      : t`Restore it from a backup. "clawscope search" still reads them.`;
+    return t`${lost.location} is missing, though there are transcripts beside it. ${next}`;
   }
   const unread = config.problems.some(({ code }) => code === 'invalid-config')
-    ? ' The config has errors, so session.store may have been missed.'
+    ? t` The config has errors, so session.store may have been missed.`
     : '';
-  return `No sessions yet in ${sources.map(({ location }) => location).join(', ')}. The first message creates one.${unread}`;
+  return t`No sessions yet in ${sources.map(({ location }) => location).join(', ')}. The first message creates one.${unread}`;
 }
 
 const isChosen = ({ options: { agent } }: Installation, { agentId }: SessionSource): boolean =>

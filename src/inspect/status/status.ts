@@ -1,5 +1,6 @@
 import type { Finding } from '../../model/finding.ts';
 import type { GatewayHealth } from '../../model/health.ts';
+import { t } from '../../model/language.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { ProfileName } from '../../model/release.ts';
@@ -58,11 +59,11 @@ async function releaseOf(
   const { detection, config, can } = installation;
   if (detection.owner === 'native') return null;
   const served = gateway?.release ?? (can.readFiles ? undefined : detection.release);
-  if (served) return { release: served, evidence: 'as the gateway says' };
+  if (served) return { release: served, evidence: t`as the gateway says` };
   const release = await sharedRelease(installation);
-  if (release) return { release, evidence: 'last opened its database' };
+  if (release) return { release, evidence: t`last opened its database` };
   const written = detection.release ?? config.written('meta.lastTouchedVersion');
-  return typeof written === 'string' ? { release: written, evidence: 'last wrote the config' } : null;
+  return typeof written === 'string' ? { release: written, evidence: t`last wrote the config` } : null;
 }
 
 /** The parts that take some reading. */

@@ -1,6 +1,7 @@
 import { groupedBy } from '../../model/collections.ts';
 import { type Fate, type Incident, isSettled, type Verdict } from '../../model/fate.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import type { Records } from '../../model/records.ts';
 import type { Session } from '../../model/session.ts';
 import { SECOND } from '../../model/time.ts';
@@ -53,8 +54,8 @@ function timing({ opening, closing, verdict }: StoredTurn, at: number): Pick<Fat
 
 function repeated({ answers, verdict }: StoredTurn): Partial<Fate> {
   if (answers < 2) return {};
-  const error = 'The same message was stored and answered more than once.';
-  const cause = `It was handled ${answers === 2 ? 'twice' : `${answers} times`}.`;
+  const error = t`The same message was stored and answered more than once.`;
+  const cause = t`It was handled ${answers === 2 ? t`twice` : t`${answers} times`}.`;
   return verdict.fault ? { handled: answers } : { handled: answers, fault: 'repeated', cause, error };
 }
 
@@ -212,8 +213,8 @@ export async function accountOf(read: readonly SessionTurns[], evidence: Evidenc
       ...clues.unread,
       ...jobs.unchecked,
       ...cut.map(({ session }) => ({
-        what: `the older messages of ${session.key}`,
-        why: 'There are too many. Ask for a shorter time.',
+        what: t`the older messages of ${session.key}`,
+        why: t`There are too many. Ask for a shorter time.`,
       })),
     ],
     records,

@@ -2,6 +2,7 @@ import { groupedBy } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { LogEvent } from '../../model/event.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { grouped } from '../../model/numbers.ts';
 import { briefError } from '../../model/provider-error.ts';
@@ -155,10 +156,10 @@ export class ClueReader {
       const all = [...this.clues.all, ...added].filter(({ at }) => at >= since).slice(-MOST_CLUES);
       this.log.since = since;
       const cut = {
-        what: 'the older part of the log',
+        what: t`the older part of the log`,
         why: installation.can.readFiles
-          ? `Only its last ${grouped(MOST_CLUES)} telling lines are read.`
-          : 'A gateway serves only its last megabyte.',
+          ? t`Only its last ${grouped(MOST_CLUES)} telling lines are read.`
+          : t`A gateway serves only its last megabyte.`,
       };
       if (added.length > 0 || reader.isCut || all.length < this.clues.all.length)
         this.clues = new Clues(all, reader.isCut ? [cut] : this.clues.unread);
@@ -169,10 +170,10 @@ export class ClueReader {
         all.length > 0;
       return hasLog
         ? this.clues
-        : new Clues([], [{ what: "the gateway's log", why: 'None was found. Set logging.file to where it is.' }]);
+        : new Clues([], [{ what: t`the gateway's log`, why: t`None was found. Set logging.file to where it is.` }]);
     } catch (error) {
       signal?.throwIfAborted();
-      return new Clues(this.clues.all, [{ what: "the gateway's log", why: asFailure(error).message }]);
+      return new Clues(this.clues.all, [{ what: t`the gateway's log`, why: asFailure(error).message }]);
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { groupedBy } from '../../model/collections.ts';
 import type { Incident } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { promptTokens } from '../../model/message.ts';
 import { counted, dollars, grouped, listed, sumOf } from '../../model/numbers.ts';
@@ -44,7 +45,7 @@ function spanOf(turns: readonly StoredTurn[]): { from: number; to: number } {
 function priceOf(turns: readonly StoredTurn[], config: Config): string {
   const calls = turns.map(({ closing: { call, usage } }) => ({ role: 'assistant', ...call, usage }));
   const cost = sumOf(calls, (call) => costOf(call, config).cost ?? 0);
-  return cost > 0 ? dollars(cost) : `${grouped(sumOf(calls, ({ usage }) => promptTokens(usage)))} tokens`;
+  return cost > 0 ? dollars(cost) : t`${grouped(sumOf(calls, ({ usage }) => promptTokens(usage)))} tokens`;
 }
 
 function fallbacks(turns: readonly StoredTurn[], { installation: { config }, now }: Evidence): Incident[] {
@@ -56,13 +57,13 @@ function fallbacks(turns: readonly StoredTurn[], { installation: { config }, now
       fold(declaredModel(turn.session, config)) !== fold(modelOf(turn)),
   );
   const swapOf = (turn: StoredTurn): string =>
-    `${modelOf(turn)} answered in place of ${declaredModel(turn.session, config)}`;
+    t`${modelOf(turn)} answered in place of ${declaredModel(turn.session, config)}`;
   return [...groupedBy(fallen, swapOf)].map(([swap, alike]) => {
     const { from, to } = spanOf(alike);
     const lasts =
       now - to < HOUR &&
       !turns.some((turn) => turn.closing.call && turn.closing.endedAt > to && !fallen.includes(turn));
-    const cause = `The fallback ${swap}, in ${counted(alike.length, 'turn')}.`;
+    const cause = t`The fallback ${swap}, in ${counted(alike.length, 'turn')}.`;
     return {
       kind: 'fallback',
       from,
@@ -88,7 +89,7 @@ function chatter(turns: readonly StoredTurn[], { installation: { config } }: Evi
   const echoes = longestRuns.filter(({ length }) => length >= CHATTER_TURNS / 2).flat();
   if (echoes.length < CHATTER_TURNS) return [];
   const sessionKeys = keysOf(echoes);
-  const cause = `${listed(sessionKeys, 5)} ran ${grouped(echoes.length)} turns on messages from other sessions, with no person taking part. They used ${priceOf(echoes, config)}.`;
+  const cause = t`${listed(sessionKeys, 5)} ran ${grouped(echoes.length)} turns on messages from other sessions, with no person taking part. They used ${priceOf(echoes, config)}.`;
   return [{ kind: 'chatter', ...spanOf(echoes), cause, sessionKeys, isAlarming: true }];
 }
 
@@ -103,8 +104,8 @@ function heartbeats(turns: readonly StoredTurn[], { installation: { config }, re
     // Once the setting's own interval has passed without one, it holds again.
     const hasStopped = now - to > Math.max(everyMs ?? 0, 2 * gap);
     if (own.length < HEARTBEAT.turns || everyMs === undefined || (everyMs > 0 && gap > everyMs / 2)) return [];
-    const setting = everyMs === 0 ? 'switches them off' : `is ${roughDuration(everyMs)}`;
-    const cause = `${own.length} heartbeats ran, one every ${roughDuration(gap)}, though heartbeat.every ${setting}. They used ${priceOf(own, config)}.`;
+    const setting = everyMs === 0 ? t`switches them off` : t`is ${roughDuration(everyMs)}`;
+    const cause = t`${own.length} heartbeats ran, one every ${roughDuration(gap)}, though heartbeat.every ${setting}. They used ${priceOf(own, config)}.`;
     return {
       kind: 'heartbeat',
       from: spanOf(own).from,

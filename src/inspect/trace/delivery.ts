@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { groupedBy } from '../../model/collections.ts';
 import type { Verdict } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import { epochMs, fold, lenient, text } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import { REPLY_LIFE_MS } from '../../model/outbox.ts';
@@ -25,7 +26,7 @@ const lost = (lead: string, error?: string): Verdict => ({
   outcome: 'undelivered',
   fault: 'undelivered',
   delivered: false,
-  ...(error ? quoting(lead, error) : { cause: `${lead}.`, error: lead }),
+  ...(error ? quoting(lead, error) : { cause: t`${lead}.`, error: lead }),
 });
 
 /** By chat, oldest first. */
@@ -75,9 +76,9 @@ export function fromRow(row: Row, { records, now, explained }: Evidence): Verdic
   if (queued) explained.add(queued);
   if (!owed || (!queued?.isAbandoned && now - owed.createdAt <= LONGEST_WAIT_MS)) return undefined;
   const error = owed.lastError ?? queued?.error;
-  const lead = queued?.isAbandoned ? 'The gateway gave up sending the reply' : 'The reply still waits to be sent';
+  const lead = queued?.isAbandoned ? t`The gateway gave up sending the reply` : t`The reply still waits to be sent`;
   return {
-    ...lost(error ? lead : `${lead}, and no error is recorded`, error),
+    ...lost(error ? lead : t`${lead}, and no error is recorded`, error),
     isPending: !queued?.isAbandoned && !row.pendingDeliveryNotice,
   };
 }
@@ -92,8 +93,8 @@ function fromQueue({ session, chat, closing, next }: ChatReply, { records, expla
   if (!queued || (!queued.isAbandoned && queued.attempts < LEAST_RETRIES)) return undefined;
   explained.add(queued);
   const lead = queued.isAbandoned
-    ? 'The gateway gave up sending the reply'
-    : `Sending the reply has failed ${counted(queued.attempts, 'time')}`;
+    ? t`The gateway gave up sending the reply`
+    : t`Sending the reply has failed ${counted(queued.attempts, 'time')}`;
   return { ...lost(lead, queued.error), isPending: !queued.isAbandoned };
 }
 
@@ -113,11 +114,11 @@ function fromOutbox({ closing, verdict }: ChatReply, { outbox, now }: Evidence):
   const isOwn = ({ id }: { id: string }): boolean => id === closing.entryId;
   if (outbox?.acknowledged.has(`${closing.entryId}`)) return { ...verdict, delivered: true };
   if (outbox?.expired.some(isOwn))
-    return { ...lost(`The reply expired in the outbox after ${roughDuration(REPLY_LIFE_MS)}`), fault: undefined };
+    return { ...lost(t`The reply expired in the outbox after ${roughDuration(REPLY_LIFE_MS)}`), fault: undefined };
   const waiting = outbox?.waiting.find(isOwn);
   if (!waiting || !outbox?.hasAdapter || now - waiting.createdAt <= OUTBOX_LATE_MS) return undefined;
   // The doctor reports the outbox as a whole.
-  return { ...lost('The reply still waits in the outbox: no adapter has acknowledged it'), fault: undefined };
+  return { ...lost(t`The reply still waits in the outbox: no adapter has acknowledged it`), fault: undefined };
 }
 
 /** Those for which a send is on record: the channel's, or the gateway's copy in the transcript. */
@@ -151,11 +152,11 @@ function sentAmong(
 }
 
 function inDoubt(lead: string, evidence?: string): Verdict {
-  const { cause, error } = evidence ? quoting(lead, evidence) : { cause: `${lead}.`, error: lead };
+  const { cause, error } = evidence ? quoting(lead, evidence) : { cause: t`${lead}.`, error: lead };
   return { outcome: 'unknown', fault: 'undelivered', cause: `${cause} ${RECORD_MORE}`, error };
 }
 
-const WENT_DOWN = 'No send of the reply is on record, and the gateway went down just then';
+const WENT_DOWN = t`No send of the reply is on record, and the gateway went down just then`;
 
 /** How the gateway ended, if it did while the reply may have been on its way. */
 function stopAfter({ closing }: ChatReply, evidence: Evidence): 'stop' | 'kill' | undefined {
@@ -176,11 +177,11 @@ function unrecorded(
   const { session, opening, closing, next, chat } = reply;
   if (closing.hasSent) return undefined;
   if (closing.unconfirmedAt !== undefined)
-    return lost('The gateway could not confirm that the reply arrived, and said so in the chat');
+    return lost(t`The gateway could not confirm that the reply arrived, and said so in the chat`);
   const setting = privateRepliesIn(evidence, session);
   if (setting)
     return {
-      ...lost(`${setting} is "message_tool", and the model answered in plain text instead of calling that tool`),
+      ...lost(t`${setting} is "message_tool", and the model answered in plain text instead of calling that tool`),
       fault: 'kept-private',
     };
   const until = closing.endedAt + SENDING.soonMs;
@@ -190,14 +191,14 @@ function unrecorded(
       ({ role, facts }) =>
         role === 'no-reply' && opening.messageId !== undefined && facts.messageId === opening.messageId,
     );
-  if (unsent) return lost('The reply was written, but never sent', unsent.quote);
+  if (unsent) return lost(t`The reply was written, but never sent`, unsent.quote);
   if (stopAfter(reply, evidence) && isRecorded) return inDoubt(WENT_DOWN);
   const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
   const errors = channelErrors.filter(
     (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
   );
   return errors[0] && !isFollowed && evidence.now > until
-    ? inDoubt('No send of the reply is on record, and the channel had errors just then', errors[0].quote)
+    ? inDoubt(t`No send of the reply is on record, and the channel had errors just then`, errors[0].quote)
     : fromOutbox(reply, evidence);
 }
 
@@ -231,14 +232,14 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
     const owedAt = owedBy(session.row)?.createdAt ?? 0;
     const isOwed = owedAt >= closing.storedAt && owedAt < (next?.endedAt ?? Infinity);
     const queued = fromQueue(reply, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
-    if (failure) reply.verdict = lost('The reply was written, but sending it failed', failure[0].quote);
+    if (failure) reply.verdict = lost(t`The reply was written, but sending it failed`, failure[0].quote);
     // A gateway gives up on a send that a kill cut off, although the channel may have taken it.
     else if ((queued || closing.unconfirmedAt) && stopAfter(reply, evidence) === 'kill')
       reply.verdict = sent.has(reply) ? { ...reply.verdict, delivered: true } : inDoubt(WENT_DOWN);
     else if (queued) reply.verdict = queued;
     else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
     else if (doubt)
-      reply.verdict = inDoubt('One of several replies that were written just then was lost', doubt[0].quote);
+      reply.verdict = inDoubt(t`One of several replies that were written just then was lost`, doubt[0].quote);
     else
       reply.verdict =
         unrecorded(reply, evidence, channelErrors, recording.includes(reply.chat.channel)) ?? reply.verdict;

@@ -1,4 +1,5 @@
 import type { Verdict } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import { fold, own } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import { briefError } from '../../model/provider-error.ts';
@@ -19,20 +20,20 @@ const UNMARKED_RUN_MS = 5 * MINUTE;
 /** A turn's last lines are logged within this time of its last entry. */
 const LOGGED_WITHIN_MS = 5 * SECOND;
 
-const STOPPED: Verdict = { outcome: 'failed', cause: 'Its turn was aborted before it had answered.' };
+const STOPPED: Verdict = { outcome: 'failed', cause: t`Its turn was aborted before it had answered.` };
 const GIVEN_UP = /failed before reply/;
 const BY_SOMEONE = /aborted by user|user abort|stop command/i;
 
 const failed = (error: string): Verdict => ({
   outcome: 'failed',
   fault: 'failed',
-  ...quoting('Its turn failed', error),
+  ...quoting(t`Its turn failed`, error),
 });
 
 const SILENCES: Record<NonNullable<Exchange['silence']>, string> = {
-  NO_REPLY: 'The model answered NO_REPLY, which is never sent.',
-  thinking: 'The model gave only thinking and no text, so there was nothing to send.',
-  empty: 'The model gave an empty reply, so there was nothing to send.',
+  NO_REPLY: t`The model answered NO_REPLY, which is never sent.`,
+  thinking: t`The model gave only thinking and no text, so there was nothing to send.`,
+  empty: t`The model gave an empty reply, so there was nothing to send.`,
 };
 
 function silent({ opening, closing, session }: StoredTurn, { installation }: Evidence): Verdict {
@@ -58,10 +59,10 @@ function silent({ opening, closing, session }: StoredTurn, { installation }: Evi
 function answered({ opening, closing }: StoredTurn, retries: readonly Clue[]): Verdict {
   const error = retries.at(-1)?.quote ?? closing.error ?? opening.error;
   if (closing.by === 'system' && closing !== opening)
-    return { outcome: 'answered', cause: 'A restart cut its turn, and the gateway took that up again.' };
+    return { outcome: 'answered', cause: t`A restart cut its turn, and the gateway took that up again.` };
   return {
     outcome: 'answered',
-    cause: error && quoting(`It took ${Math.max(1, retries.length) + 1} attempts`, error).cause,
+    cause: error && quoting(t`It took ${Math.max(1, retries.length) + 1} attempts`, error).cause,
   };
 }
 
@@ -71,7 +72,7 @@ function running({ closing }: StoredTurn, clues: readonly Clue[]): Verdict {
   const times = retries.length > 1 ? ` ${counted(retries.length, 'time')}` : '';
   return {
     outcome: 'running',
-    ...(latest && quoting(`The model call has failed${times}, and is tried again`, latest)),
+    ...(latest && quoting(t`The model call has failed${times}, and is tried again`, latest)),
   };
 }
 
@@ -141,7 +142,7 @@ async function fromOtherRecords(turn: StoredTurn, evidence: Evidence, clues: rea
     return {
       outcome: 'failed',
       fault: 'failed',
-      cause: `Its turn failed: ${inRow}, and no error is recorded.`,
+      cause: t`Its turn failed: ${inRow}, and no error is recorded.`,
       error: inRow,
     };
   if (
@@ -152,26 +153,26 @@ async function fromOtherRecords(turn: StoredTurn, evidence: Evidence, clues: rea
   )
     return {
       outcome: 'waiting',
-      cause: 'The gateway stopped during its turn, and takes that up again once it has started.',
+      cause: t`The gateway stopped during its turn, and takes that up again once it has started.`,
     };
   if (cut && end?.status !== 'failed') {
-    const cause = `The gateway ${cut.wasKilled ? 'was killed or crashed' : 'was stopped'} during its turn, and did not take that up again.`;
+    const cause = t`The gateway ${cut.wasKilled ? t`was killed or crashed` : t`was stopped`} during its turn, and did not take that up again.`;
     const isInView = next?.ending === 'answered' && next.storedAt - closing.endedAt < UNMARKED_RUN_MS;
-    if (isInView) return { outcome: 'unknown', cause: `${cause} The answer to the next message may cover it.` };
+    if (isInView) return { outcome: 'unknown', cause: t`${cause} The answer to the next message may cover it.` };
     return { outcome: 'failed', fault: 'failed', cause, error: cause };
   }
   if (end?.status === 'cancelled' || (!next && row.abortedLastRun)) return STOPPED;
-  if (end) return failed(`the run ended as ${end.status}`);
+  if (end) return failed(t`the run ended as ${end.status}`);
   const waits = evidence.activity.sessions.some(({ key, stalled }) => key === session.key && stalled);
   if (waits && !next)
-    return { outcome: 'waiting', cause: 'The process that ran its turn is gone. The next write takes it up again.' };
+    return { outcome: 'waiting', cause: t`The process that ran its turn is gone. The next write takes it up again.` };
   if (!installation.can.readFiles)
     return {
       outcome: 'unknown',
-      cause: "The gateway's history shows no reply, but it leaves out a silent or empty one.",
+      cause: t`The gateway's history shows no reply, but it leaves out a silent or empty one.`,
     };
   const isReported = !next && (row.status === 'running' || row.mainRestartRecovery?.tombstone !== undefined);
-  const cause = `${closing.calls > 0 ? 'Its turn broke off after a tool call' : 'It was stored, but no reply was'}, and nothing says why.`;
+  const cause = t`${closing.calls > 0 ? t`Its turn broke off after a tool call` : t`It was stored, but no reply was`}, and nothing says why.`;
   return {
     outcome: 'unknown',
     cause: `${cause} ${RECORD_MORE}`,

@@ -1,4 +1,5 @@
 import type { Verdict } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import { briefError } from '../../model/provider-error.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Arrival, Records } from '../../model/records.ts';
@@ -36,12 +37,12 @@ export interface StoredTurn extends Thread {
   verdict: Verdict;
 }
 
-export const RECORD_MORE = 'logging.level "debug" would record more.';
+export const RECORD_MORE = t`logging.level "debug" would record more.`;
 
 /** `lead` is a sentence without its end. */
 export function quoting(lead: string, stored: string): Pick<Verdict, 'cause' | 'error'> {
   const error = briefError(stored);
-  return { cause: `${lead}: "${error}".`, error };
+  return { cause: t`${lead}: "${error}".`, error };
 }
 
 /** The last time before `until` at which the gateway is known to have been alive. A kill leaves no time of its own. */

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { groupedBy } from '../../model/collections.ts';
 import type { Fate, Incident } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { unlessMissing } from '../../model/paths.ts';
@@ -19,7 +20,7 @@ const LOOP = { starts: 3, withinMs: 15 * MINUTE };
 /** After several crashes a gateway may start without its channels, and say so only once. */
 function errorOfStart({ clues }: Evidence, startedAt: number): string {
   const error = clues.all.find(({ at, level }) => level === 'error' && at >= startedAt && at < startedAt + STARTING_MS);
-  return error ? ` Its last start logged: "${briefError(error.quote)}".` : '';
+  return error ? t` Its last start logged: "${briefError(error.quote)}".` : '';
 }
 
 function outages(evidence: Evidence): Incident[] {
@@ -32,21 +33,21 @@ function outages(evidence: Evidence): Incident[] {
     const isCrash = boot.endedAt === undefined || /fail|crash|forced/.test(boot.outcome ?? '');
     const what =
       boot.endedAt === undefined
-        ? 'was killed or crashed'
+        ? t`was killed or crashed`
         : isCrash
-          ? `ended badly ("${briefError(boot.reason ?? boot.outcome)}")`
-          : 'was stopped';
+          ? t`ended badly ("${briefError(boot.reason ?? boot.outcome)}")`
+          : t`was stopped`;
     const length =
       to === undefined
-        ? 'has not started since'
-        : `was down for ${boot.endedAt === undefined ? 'up to ' : ''}${roughDuration(to - from)}`;
+        ? t`has not started since`
+        : t`was down for ${boot.endedAt === undefined ? t`up to ` : ''}${roughDuration(to - from)}`;
     const isAlarming = isCrash && now - (to ?? now) < HOUR;
     return [
       {
         kind: isCrash ? 'crash' : 'outage',
         from,
         to,
-        cause: `The gateway ${what}, and ${length}.`,
+        cause: t`The gateway ${what}, and ${length}.`,
         sessionKeys: [],
         isAlarming,
         boot,
@@ -68,9 +69,9 @@ function outages(evidence: Evidence): Incident[] {
     const reason = crashes.findLast(({ boot }) => boot.reason)?.boot.reason;
     const how =
       crashes.length > 0
-        ? `, ${crashes.length} of them by a crash or a kill${reason ? `: "${briefError(reason)}"` : ''}`
+        ? t`, ${crashes.length} of them by a crash or a kill${reason ? `: "${briefError(reason)}"` : ''}`
         : '';
-    const cause = `The gateway stopped ${run.length} times within ${roughDuration(last.from - first.from)}${how}.${errorOfStart(evidence, last.to ?? last.boot.at)}`;
+    const cause = t`The gateway stopped ${run.length} times within ${roughDuration(last.from - first.from)}${how}.${errorOfStart(evidence, last.to ?? last.boot.at)}`;
     const isAlarming = crashes.length > 0 && now - (last.to ?? now) < HOUR;
     return [
       {
@@ -100,7 +101,7 @@ function rejectedConfigs({ installation, records, clues, since }: Evidence): Inc
     kind: 'config',
     from,
     to,
-    ...(quoting('The gateway rejected the config', why) as { cause: string }),
+    ...(quoting(t`The gateway rejected the config`, why) as { cause: string }),
     sessionKeys: [],
     isAlarming: to === undefined,
   });
@@ -135,7 +136,7 @@ function sharedFailures(fates: readonly Fate[], { since }: Evidence): Incident[]
     const { at: last, error = '' } = alike.at(-1) as Fate;
     if (sessionKeys.length < 2) return [];
     const hasRecovered = fates.some(({ at, outcome }) => at > last && outcome === 'answered');
-    const cause = `${counted(alike.length, 'turn')} in ${sessionKeys.length} sessions failed alike: "${error}".`;
+    const cause = t`${counted(alike.length, 'turn')} in ${sessionKeys.length} sessions failed alike: "${error}".`;
     return {
       kind: 'provider',
       from: alike[0]?.at ?? last,
@@ -204,7 +205,7 @@ function recurringErrors(fates: readonly Fate[], sessions: readonly Session[], e
       ...named,
     ]);
     const where = last.subsystem ? ` (${last.subsystem})` : '';
-    const cause = `The log has ${isError ? 'an error' : 'a warning'}${where}${times > 1 ? ` ${grouped(times)} times` : ''}: "${last.quote}".`;
+    const cause = t`The log has ${isError ? t`an error` : t`a warning`}${where}${times > 1 ? t` ${grouped(times)} times` : ''}: "${last.quote}".`;
     const isAlarming =
       !hasEnded &&
       (isFatal || last.role === 'send-failed' || times >= (isError ? RECURRING.errors : RECURRING.warnings));
@@ -234,13 +235,13 @@ function lostReplies(fates: readonly Fate[], { records, explained, since }: Evid
     to.startsWith(`${channel}:`) || !to ? to : `${channel}:${to}`;
   return [...groupedBy(lost, (send) => `${send.isAbandoned} ${targetOf(send)}`).values()].map((sends) => {
     const last = sends.reduce((most, send) => (send.attempts >= most.attempts ? send : most));
-    const count = `${counted(sends.length, 'reply', 'replies')}${targetOf(last) && ` to ${targetOf(last)}`}`;
+    const count = `${counted(sends.length, 'reply', 'replies')}${targetOf(last) && t` to ${targetOf(last)}`}`;
     const lead = last.isAbandoned
-      ? `The gateway gave up on ${count} in its outbound queue`
-      : `Sending ${count} has failed ${last.attempts} times`;
+      ? t`The gateway gave up on ${count} in its outbound queue`
+      : t`Sending ${count} has failed ${last.attempts} times`;
     const erased = last.isAbandoned
-      ? ' It keeps neither the chat nor the error of a dead letter.'
-      : ' No error is recorded.';
+      ? t` It keeps neither the chat nor the error of a dead letter.`
+      : t` No error is recorded.`;
     const times = sends.map(({ at }) => at);
     return {
       kind: 'lost-replies',

@@ -1,6 +1,7 @@
 import { excerpt } from '../../model/excerpt.ts';
 import type { Fate, Verdict } from '../../model/fate.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import type { CronJob, JobRun } from '../../model/records.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { defaultAgent } from '../../rules/agents.ts';
@@ -22,21 +23,21 @@ export function verdictOfRun({ status, error, summary, delivery, deliveryError, 
   if (status === 'running')
     return now - at < LONGEST_RUN_MS
       ? { outcome: 'running' }
-      : { outcome: 'unknown', cause: 'It started, and no end is recorded.' };
+      : { outcome: 'unknown', cause: t`It started, and no end is recorded.` };
   if (status === 'skipped')
-    return { outcome: 'dropped', ...quoting('The scheduler skipped it', error ?? 'no reason is recorded') };
+    return { outcome: 'dropped', ...quoting(t`The scheduler skipped it`, error ?? t`no reason is recorded`) };
   if (status !== 'ok')
-    return { outcome: 'failed', fault: 'failed', ...quoting('Its run failed', error ?? `it ended as ${status}`) };
+    return { outcome: 'failed', fault: 'failed', ...quoting(t`Its run failed`, error ?? t`it ended as ${status}`) };
   if (delivery === 'delivered') return { outcome: 'answered', delivered: true };
-  if (summary !== undefined && isSilent(summary)) return { outcome: 'silent', cause: 'It had nothing to say.' };
+  if (summary !== undefined && isSilent(summary)) return { outcome: 'silent', cause: t`It had nothing to say.` };
   if (delivery !== 'not-delivered') return { outcome: 'answered' };
   // A run that had nothing to say is "not delivered" too, and has neither an error nor a summary.
-  if (!deliveryError && !summary) return { outcome: 'silent', cause: 'It had nothing to deliver.' };
+  if (!deliveryError && !summary) return { outcome: 'silent', cause: t`It had nothing to deliver.` };
   return {
     outcome: 'undelivered',
     fault: 'undelivered',
     delivered: false,
-    ...quoting('Its result was not delivered', deliveryError ?? 'no error is recorded'),
+    ...quoting(t`Its result was not delivered`, deliveryError ?? t`no error is recorded`),
   };
 }
 
@@ -75,7 +76,9 @@ function missed(time: number, job: CronJob, { records }: Evidence): Verdict {
   const isMadeUp = job.runs.some(
     ({ at }) => at > time && records.boots.some((one) => one.at > time && at - one.at < LATE_MS && at > one.at),
   );
-  const error = wasDown ? 'It did not run: the gateway was down.' : 'It was due and did not run: no run is on record.';
+  const error = wasDown
+    ? t`It did not run: the gateway was down.`
+    : t`It was due and did not run: no run is on record.`;
   return { outcome: 'dropped', cause: error, error, fault: isMadeUp ? undefined : 'missed' };
 }
 
@@ -96,8 +99,8 @@ export async function jobFates(evidence: Evidence): Promise<{ fates: Fate[]; unc
     const times = job.isEnabled && isSchedulerOn && !job.isHeartbeat ? await missedTimes(job, evidence) : [];
     if (!times)
       unchecked.push({
-        what: `whether the job "${excerpt(job.name, 60)}" ran on time`,
-        why: 'Its schedule cannot be read.',
+        what: t`whether the job "${excerpt(job.name, 60)}" ran on time`,
+        why: t`Its schedule cannot be read.`,
       });
     for (const at of times ?? []) fates.push({ at, ...where, ...missed(at, job, evidence) });
   }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { asFailure } from '../../model/errors.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
@@ -117,15 +118,15 @@ export class Tracer {
     const unread: Unchecked[] = [];
     if (sessions.length < all.length)
       unread.push({
-        what: `the messages of ${counted(all.length - sessions.length, 'older session')}`,
-        why: `Only ${MOST_SERVED_SESSIONS} are fetched from a gateway. Name one.`,
+        what: t`the messages of ${counted(all.length - sessions.length, 'older session')}`,
+        why: t`Only ${MOST_SERVED_SESSIONS} are fetched from a gateway. Name one.`,
       });
     for (const session of sessions) {
       try {
         read.push(await this.exchanges.read(evidence, session, signal));
       } catch (error) {
         signal?.throwIfAborted();
-        unread.push({ what: `the messages of ${session.key}`, why: asFailure(error).message });
+        unread.push({ what: t`the messages of ${session.key}`, why: asFailure(error).message });
       }
       onProgress?.(read.length, sessions.length);
       await breathe(signal);

@@ -1,5 +1,6 @@
 import type { Fate, Verdict } from '../../model/fate.ts';
-import { counted } from '../../model/numbers.ts';
+import { t } from '../../model/language.ts';
+import { counted, listed } from '../../model/numbers.ts';
 import type { Arrival, SentNote } from '../../model/records.ts';
 import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
@@ -35,7 +36,7 @@ interface Refusal extends ChatRef {
 const UNPAIRED: Verdict = {
   outcome: 'refused',
   fault: 'unpaired',
-  cause: 'The sender waits for pairing, and is not let in until the operator approves.',
+  cause: t`The sender waits for pairing, and is not let in until the operator approves.`,
 };
 
 function refusalIn({ at, text, quote, facts, subsystem = '' }: Clue, channels: readonly string[]): Refusal | [] {
@@ -47,12 +48,12 @@ function refusalIn({ at, text, quote, facts, subsystem = '' }: Clue, channels: r
   const where = { at, channel, peer: bareId(peer, channel), name: facts.firstName, room: facts.title };
   if (/pairing/.test(text)) return { ...where, verdict: UNPAIRED };
   const causes: Record<string, string> = {
-    'no-mention': 'It does not mention the bot, and the room requires a mention.',
-    'not-allowed': `The room is not listed in channels.${channel}.groups.`,
+    'no-mention': t`It does not mention the bot, and the room requires a mention.`,
+    'not-allowed': t`The room is not listed in channels.${channel}.groups.`,
   };
   const cause =
     causes[facts.reason ?? ''] ??
-    quoting('It was not let in', facts.reason ? `${quote} (${facts.reason})` : quote).cause;
+    quoting(t`It was not let in`, facts.reason ? `${quote} (${facts.reason})` : quote).cause;
   return { ...where, verdict: { outcome: 'refused', cause } };
 }
 
@@ -69,38 +70,38 @@ export function refusalsIn({ clues, records, installation }: Evidence): Refusal[
 }
 
 function abandoned({ reason, error, attempts = 0 }: Arrival): Verdict {
-  const evidence = error ?? reason ?? 'no error is recorded';
+  const evidence = error ?? reason ?? t`no error is recorded`;
   if (reason === 'queue')
     return {
       outcome: 'dropped',
       fault: /cap|full/i.test(evidence) ? 'lost' : undefined,
-      ...quoting('It was taken out of the queue', evidence),
+      ...quoting(t`It was taken out of the queue`, evidence),
     };
   if (/\bis archived\b/.test(evidence))
-    return { outcome: 'refused', fault: 'lost', ...quoting('Its session refused it', evidence) };
-  const tries = attempts > 0 ? ` after ${counted(attempts, 'attempt')}` : '';
+    return { outcome: 'refused', fault: 'lost', ...quoting(t`Its session refused it`, evidence) };
+  const tries = attempts > 0 ? t` after ${counted(attempts, 'attempt')}` : '';
   return {
     outcome: 'dropped',
     fault: 'lost',
-    ...quoting(`The inbox gave up on it${tries}, and keeps it as a dead letter`, evidence),
+    ...quoting(t`The inbox gave up on it${tries}, and keeps it as a dead letter`, evidence),
   };
 }
 
 function waiting({ isStuck, attempts = 0, claimOwner, error }: Arrival): Verdict {
   const facts = [
-    attempts > 0 && `has had ${counted(attempts, 'attempt')}`,
-    claimOwner && `is claimed by ${claimOwner}`,
+    attempts > 0 && t`has had ${counted(attempts, 'attempt')}`,
+    claimOwner && t`is claimed by ${claimOwner}`,
   ].filter(Boolean);
-  const lead = `It ${isStuck ? 'is stuck' : 'waits'} in the inbox${facts.length > 0 && (isStuck || error) ? `, and ${facts.join(' and ')}` : ''}`;
+  const lead = t`${isStuck ? t`It is stuck in the inbox` : t`It waits in the inbox`}${facts.length > 0 && (isStuck || error) ? t`, and ${listed(facts as string[])}` : ''}`;
   return {
     outcome: 'waiting',
     fault: isStuck ? 'stuck' : undefined,
-    ...(error ? quoting(lead, error) : { cause: `${lead}.` }),
+    ...(error ? quoting(lead, error) : { cause: t`${lead}.` }),
   };
 }
 
 const refusedBy = ({ decision, reason }: Admission): Verdict =>
-  decision === 'pairing' ? UNPAIRED : { outcome: 'refused', cause: `It was not let in: ${reason}.` };
+  decision === 'pairing' ? UNPAIRED : { outcome: 'refused', cause: t`It was not let in: ${reason}.` };
 
 const isRoomOf = ({ channel, peer, room, senderId }: Arrival, session: Session | undefined): boolean =>
   room !== undefined ||
@@ -126,7 +127,7 @@ async function taken(
   const isRunning = activity.sessions.some(({ key, running }) => running && key === session?.key);
   if (isCommand && isAnswered(STORED_WITHIN_MS)) return { outcome: 'answered', delivered: true };
   if (isAdmitted !== false && !isCommand && isRunning && at >= (session?.row.startedAt ?? 0) - SECOND)
-    return { outcome: 'waiting', cause: 'It waits for the turn that is running.' };
+    return { outcome: 'waiting', cause: t`It waits for the turn that is running.` };
   const lastWord = own.findLast(
     ({ role, level, facts }) =>
       (role === 'no-reply' && facts.cause) ||
@@ -137,7 +138,7 @@ async function taken(
     return {
       outcome: 'dropped',
       fault: 'lost',
-      ...quoting('It was taken from the inbox, and no turn ran for it', lastWord.quote),
+      ...quoting(t`It was taken from the inbox, and no turn ran for it`, lastWord.quote),
     };
   }
   const isRoom = isRoomOf(arrival, session);
@@ -154,21 +155,21 @@ async function taken(
     if (isAdmitted === false && isRoom)
       return {
         outcome: 'refused',
-        cause: `It was not let in, as happens to a sender whom the room's allowlist lacks. ${RECORD_MORE}`,
+        cause: t`It was not let in, as happens to a sender whom the room's allowlist lacks. ${RECORD_MORE}`,
       };
   }
   const hasRunSince = (session?.row.endedAt ?? 0) > takenAt;
   if (isAdmitted !== false && !hasRunSince && now - takenAt < STORED_WITHIN_MS) return { outcome: 'running' };
   if (isCommand)
-    return { outcome: 'unknown', cause: `It is a command, and no answer to it is on record. ${RECORD_MORE}` };
+    return { outcome: 'unknown', cause: t`It is a command, and no answer to it is on record. ${RECORD_MORE}` };
   if (!isAdmitted)
     return {
       outcome: 'unknown',
-      cause: `It arrived and left no turn. It may have been a reaction or an edit. ${RECORD_MORE}`,
+      cause: t`It arrived and left no turn. It may have been a reaction or an edit. ${RECORD_MORE}`,
     };
   if (read?.rewound?.some((storedAt) => Math.abs(storedAt - takenAt) < TAKEN_WITHIN_MS))
-    return { outcome: 'unknown', cause: 'It was stored, and has been taken out of the conversation since.' };
-  const error = 'It was let in, but no transcript holds it.';
+    return { outcome: 'unknown', cause: t`It was stored, and has been taken out of the conversation since.` };
+  const error = t`It was let in, but no transcript holds it.`;
   // Its session may have been deleted, or be another agent's.
   const isLost = now - takenAt > MINUTE && (session !== undefined || !isAnswered(SENDING.lateMs));
   return { outcome: 'unknown', cause: `${error} ${RECORD_MORE}`, error, fault: isLost ? 'lost' : undefined };
@@ -233,12 +234,12 @@ export function queuedFates({ activity, installation }: Evidence): Fate[] {
       return { at, channel, peer: id, sessionKey, text };
     };
     const lost = (one: (typeof queued)[number]): Fate => {
-      const error = `It was accepted, then ${one.endCause ? `ended (${one.endCause})` : 'interrupted'}, and will not run.`;
+      const error = t`It was accepted, then ${one.endCause ? t`ended (${one.endCause})` : t`interrupted`}, and will not run.`;
       return { ...fateOf(one), outcome: 'dropped', fault: 'lost', cause: error, error };
     };
     const isOwn = ({ from = 'operator' }: (typeof queued)[number]): boolean =>
       from === 'operator' || (installation.detection.owner === 'native' && /^(?!agent:|hook:|node:)\w+:/.test(from));
-    const cause = stalled ? 'No process is running its queue. The next write will.' : 'It waits for its turn.';
+    const cause = stalled ? t`No process is running its queue. The next write will.` : t`It waits for its turn.`;
     return [
       ...queued.filter(isOwn).map((one): Fate => ({ ...fateOf(one), outcome: 'waiting', cause })),
       ...stranded.map(lost),

@@ -3,6 +3,7 @@ import { inSlices } from '../../model/collections.ts';
 import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
 import { parseLine, type StoredLine } from '../../model/entry.ts';
 import { asFailure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { inMib, LIMITS } from '../../model/limits.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -99,9 +100,9 @@ export async function* sift(
       for await (const { bytes } of transcript.chunks()) {
         if (isSound && bytes && !isUtf8(bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1))) {
           isSound = false;
-          onSkipped(`${transcript.file}: some of it ${NOT_UTF8}. ${HOW_TO_CONVERT}`);
+          onSkipped(t`${transcript.file}: some of it ${NOT_UTF8}. ${HOW_TO_CONVERT}`);
         }
-        if (!bytes) onSkipped(`${transcript.file}: a line is over the limit of ${inMib(LIMITS.transcriptLineBytes)}`);
+        if (!bytes) onSkipped(t`${transcript.file}: a line is over the limit of ${inMib(LIMITS.transcriptLineBytes)}`);
         const lines = bytes ? sifted(bytes, sieve) : [];
         done = Math.min(end, done + (bytes?.length ?? 0));
         if (lines.length > 0) yield { transcript, lines };

@@ -1,5 +1,6 @@
 import { groupedBy } from '../../model/collections.ts';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { promptTokens } from '../../model/message.ts';
 import { sumOf } from '../../model/numbers.ts';
 import { type Job, localDay, UNDATED } from '../../model/time.ts';
@@ -70,7 +71,7 @@ export function parseDay(text: string, now: number): string {
   const back = ['today', 'yesterday'].indexOf(text);
   if (back >= 0) return localDay(startOfLast(back + 1, now));
   if (/^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text)) return text;
-  throw new BadInput('bad-day', `"${text}" is not a day.`, 'Write it as 2026-03-16, today or yesterday.');
+  throw new BadInput('bad-day', t`"${text}" is not a day.`, t`Write it as 2026-03-16, today or yesterday.`);
 }
 
 function addTo(cells: Map<string, Cell>, { message: { usage }, day, model, cost, startedBy, ...call }: PaidCall): void {

@@ -1,6 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import type { Health } from '../../model/health.ts';
+import { t } from '../../model/language.ts';
 import type { Message } from '../../model/message.ts';
 import { NEWER_LINE } from '../../model/newer.ts';
 import type { Transcript } from '../../model/source.ts';
@@ -72,7 +73,7 @@ export async function forEachPaidCall(
   for await (const { transcript, lines } of sift(await everyTranscript(installation, sifting), sieve, sifting)) {
     for (const { entry, damage } of lines) {
       if (!entry) {
-        sifting.onSkipped(`${transcript.file}: a line ${damage}`);
+        sifting.onSkipped(t`${transcript.file}: a line ${damage}`);
         continue;
       }
       if (withStarters) turns.set(transcript, turnAfter(turns.get(transcript), entry, spotOfEntry(entry), profile));

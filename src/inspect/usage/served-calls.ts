@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { agentOfKey, kindOf, listedKey } from '../../rules/keys.ts';
 import { chosenAgent, type Installation, servedBy } from '../../storage/installation.ts';
 import type { Sifting } from '../transcripts/sifting.ts';
@@ -11,12 +12,12 @@ export async function forEachServedCall(
 ): Promise<string> {
   const { sums, isComplete } = await servedBy(installation).usage(signal);
   const agent = installation.options.agent === undefined ? undefined : chosenAgent(installation);
-  if (!isComplete) onSkipped('The gateway is still adding up some transcripts. Ask again.');
+  if (!isComplete) onSkipped(t`The gateway is still adding up some transcripts. Ask again.`);
   for (const { sessionKey, time, count, message } of sums) {
     if (agent !== undefined && agentOfKey(sessionKey) !== agent) continue;
     const startedBy =
       kindOf(sessionKey, {}) === 'cron' ? 'cron' : sessionKey.includes(':subagent:') ? 'agent' : undefined;
     take({ ...pricedCall(message, listedKey(sessionKey), time, installation.config, count), startedBy });
   }
-  return "These are the gateway's sums. They do not tell a person's turn from a heartbeat, or why a day cost what it did.";
+  return t`These are the gateway's sums. They do not tell a person's turn from a heartbeat, or why a day cost what it did.`;
 }

@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import { originOf } from '../../model/session.ts';
 import { type Job, UNDATED } from '../../model/time.ts';
@@ -70,8 +71,7 @@ function add(spending: Spending, call: PaidCall): void {
 const costliestFirst = (a: Spending, b: Spending): number =>
   (b.cost ?? 0) - (a.cost ?? 0) || b.totalTokens - a.totalTokens;
 
-const SIDE_CALLS =
-  "Not counted: calls that OpenClaw records nowhere, such as a gateway's recaps, titles and summaries.";
+const SIDE_CALLS = t`Not counted: calls that OpenClaw records nowhere, such as a gateway's recaps, titles and summaries.`;
 
 function namesOf(
   { owner, day, model, startedBy, channel }: PaidCall,

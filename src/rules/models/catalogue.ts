@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as GenaiPrices from '@pydantic/genai-prices';
+import { t } from '../../model/language.ts';
 import { MINUTE } from '../../model/time.ts';
 import { bareModelId, type Prices, TABLE_DATE, TABLE_WINDOW, tableEntry } from './table.ts';
 
@@ -59,7 +60,7 @@ function fromCatalogue(providerName: string, id: string): Listed | undefined {
   }
   return {
     window: model.context_window,
-    source: `${provider.name}'s, from ${CATALOGUE.name} of ${CATALOGUE.date}`,
+    source: t`${provider.name}'s, from ${CATALOGUE.name} of ${CATALOGUE.date}`,
     pricesAt(promptTokens, time) {
       const listed = pricesThen(time);
       const price = (kind: string): number | undefined => inTier(listed[`${kind}_mtok`], promptTokens);
@@ -81,7 +82,7 @@ const known = new Map<string, Listed | undefined>();
 export function listedModel(provider: string, id: string): Listed | undefined {
   if (LOCAL_SERVERS.test(provider)) return undefined;
   const tabled = tableEntry(id);
-  if (tabled) return { window: TABLE_WINDOW, source: `Anthropic's of ${TABLE_DATE}`, pricesAt: () => tabled.prices };
+  if (tabled) return { window: TABLE_WINDOW, source: t`Anthropic's of ${TABLE_DATE}`, pricesAt: () => tabled.prices };
   const name = `${provider}/${id}`;
   if (!known.has(name)) known.set(name, fromCatalogue(provider, id));
   return known.get(name);

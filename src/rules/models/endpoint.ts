@@ -1,6 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { resolveSecret, type Secret } from '../../config/secret-references.ts';
 import { variableOf } from '../../config/variables.ts';
+import { t } from '../../model/language.ts';
 import { own } from '../../model/lenient.ts';
 import { rememberSecret } from '../../model/secrets.ts';
 import type { Model } from '../model.ts';
@@ -22,14 +23,14 @@ type Way =
 const HOSTED = { anthropic: 'https://api.anthropic.com', openai: 'https://api.openai.com/v1' };
 const OLLAMA = 'http://127.0.0.1:11434';
 
-const HOW_TO_CONFIGURE = `Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a server in the config:
+const HOW_TO_CONFIGURE = t`Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or name a server in the config:
   agents: { defaults: { model: { primary: "ollama/qwen3" } } },
   models: { providers: { ollama: { baseUrl: "${OLLAMA}", api: "ollama", models: [{ id: "qwen3", contextWindow: 32768 }] } } }`;
 
 /** Any server that speaks OpenAI's chat completions, as most providers do. */
 function howToReach({ provider, id }: Model): string {
   const baseUrl = provider === 'deepseek' ? 'https://api.deepseek.com' : 'https://…/v1';
-  return `If ${provider} is OpenAI-compatible, set ${variableOf(provider, 'API_KEY')} and add this to the config:
+  return t`If ${provider} is OpenAI-compatible, set ${variableOf(provider, 'API_KEY')} and add this to the config:
   models: { providers: { ${JSON.stringify(provider)}: { baseUrl: "${baseUrl}", api: "openai-completions", models: [{ id: ${JSON.stringify(id)} }] } } }`;
 }
 
@@ -74,14 +75,14 @@ export function wayTo(model: Model, config: Config): Way {
   const { api: wanted, endpoint } = endpointOf(model, config);
   const api = APIS.find((one) => one === wanted);
   if (!api) {
-    const hint = `Set models.providers.${model.provider}.api to one of ${APIS.join(', ')}.`;
-    return { obstacle: { message: `The engine does not speak "${model.api}", the API of ${model.id}.`, hint } };
+    const hint = t`Set models.providers.${model.provider}.api to one of ${APIS.join(', ')}.`;
+    return { obstacle: { message: t`The engine does not speak "${model.api}", the API of ${model.id}.`, hint } };
   }
   if (endpoint) return { api, endpoint };
   const written = model.providerSettings?.baseUrl;
-  const usual = own(HOSTED, model.provider) ? 'API key' : 'baseUrl';
-  const lacks = written?.includes('${') ? `value for ${written}, the baseUrl` : usual;
-  const message = `No model is configured: there is no ${lacks} for ${model.provider}.`;
+  const usual = own(HOSTED, model.provider) ? t`API key` : 'baseUrl';
+  const lacks = written?.includes('${') ? t`value for ${written}, the baseUrl` : usual;
+  const message = t`No model is configured: there is no ${lacks} for ${model.provider}.`;
   return {
     obstacle: {
       message,

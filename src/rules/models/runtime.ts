@@ -1,4 +1,5 @@
 import type { Settings } from '../../config/schema.ts';
+import { t } from '../../model/language.ts';
 import { fold, own } from '../../model/lenient.ts';
 import { rosterOf } from '../agents.ts';
 import type { Model } from '../model.ts';
@@ -10,7 +11,7 @@ const PROGRAMS = { codex: 'Codex', 'codex-cli': 'Codex', 'claude-cli': 'Claude C
 /** A plugin in this slot chooses what the model is sent. */
 function contextEngineOf(settings: Settings): string | undefined {
   const id = recordIn(recordIn(settings, 'plugins'), 'slots')?.contextEngine;
-  return typeof id === 'string' && !['', 'legacy', 'none'].includes(fold(id)) ? `The plugin ${id}` : undefined;
+  return typeof id === 'string' && !['', 'legacy', 'none'].includes(fold(id)) ? t`The plugin ${id}` : undefined;
 }
 
 /** The program or plugin that builds this session's requests in OpenClaw's place, if one does. */

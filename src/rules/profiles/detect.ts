@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import {
   isAtLeast,
   nearestProfile,
@@ -48,23 +49,23 @@ const hasInteractionClocks = (row: Row): boolean =>
   row.sessionStartedAt !== undefined || row.lastInteractionAt !== undefined;
 
 function footprintIn({ hasSessionDatabase, hasSharedDatabase, rows }: Traces): [Footprint, evidence: string] {
-  if (hasSessionDatabase) return ['database', 'sessions are stored in SQLite'];
-  if (hasSharedDatabase) return ['clocks', 'state/openclaw.sqlite exists'];
-  if (rows.some(hasInteractionClocks)) return ['clocks', 'rows have sessionStartedAt or lastInteractionAt'];
-  return ['rows', "OpenClaw's rows lack sessionStartedAt"];
+  if (hasSessionDatabase) return ['database', t`sessions are stored in SQLite`];
+  if (hasSharedDatabase) return ['clocks', t`state/openclaw.sqlite exists`];
+  if (rows.some(hasInteractionClocks)) return ['clocks', t`rows have sessionStartedAt or lastInteractionAt`];
+  return ['rows', t`OpenClaw's rows lack sessionStartedAt`];
 }
 
 export function detectProfile(traces: Traces): Detection {
   const owner = 'openclaw';
   const { servedRelease, configRelease, hasSessionDatabase } = traces;
   const served = servedRelease && nearestProfile(servedRelease);
-  if (served) return { profile: served, owner, release: servedRelease, evidence: `the gateway is ${servedRelease}` };
+  if (served) return { profile: served, owner, release: servedRelease, evidence: t`the gateway is ${servedRelease}` };
 
   const configured = configRelease ? nearestProfile(configRelease) : undefined;
   if (!hasSessionDatabase) {
-    if (traces.hasNativeMarker) return { profile: 'native', owner: 'native', evidence: 'clawscope.json marks it' };
+    if (traces.hasNativeMarker) return { profile: 'native', owner: 'native', evidence: t`clawscope.json marks it` };
     if (!configured && !traces.hasSharedDatabase && !traces.hasDeviceFiles && !traces.rows.some(wasRunByOpenClaw)) {
-      return { profile: 'native', owner: 'native', evidence: 'no trace of OpenClaw having run' };
+      return { profile: 'native', owner: 'native', evidence: t`no trace of OpenClaw having run` };
     }
   }
   const [footprint, evidence] = footprintIn(traces);
@@ -74,7 +75,7 @@ export function detectProfile(traces: Traces): Detection {
   // The config is believed unless the disk shows a later release.
   if (ofNewest && FOOTPRINT_OF[ofNewest] === footprint) return { profile: ofNewest, owner, release: newest, evidence };
   if (configured && FOOTPRINTS.indexOf(FOOTPRINT_OF[configured]) >= FOOTPRINTS.indexOf(footprint)) {
-    const why = hasSessionDatabase ? evidence : `the config was last written by ${configRelease}`;
+    const why = hasSessionDatabase ? evidence : t`the config was last written by ${configRelease}`;
     return { profile: configured, owner, release: configRelease, evidence: why };
   }
   const latest = RELEASE_PROFILES.reduce((found, profile) => (FOOTPRINT_OF[profile] === footprint ? profile : found));

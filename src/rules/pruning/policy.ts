@@ -1,6 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import type { PruningSettings } from '../../config/schema.ts';
 import { OPENCLAW_PRUNING } from '../../config/spellings.ts';
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { MINUTE, parseDuration } from '../../model/time.ts';
 import { isOnOwnEndpoint, type Model } from '../model.ts';
@@ -95,6 +96,6 @@ function matches(pattern: string, name: string): boolean {
 export function filterReason({ tools }: Policy, toolName: string | undefined): string | undefined {
   const fits = (pattern: string): boolean => matches(pattern, fold(toolName));
   const denial = tools.deny.find(fits);
-  if (denial !== undefined) return `denied by "${denial}"`;
-  return tools.allow.length === 0 || tools.allow.some(fits) ? undefined : 'not on the allow list';
+  if (denial !== undefined) return t`denied by "${denial}"`;
+  return tools.allow.length === 0 || tools.allow.some(fits) ? undefined : t`not on the allow list`;
 }

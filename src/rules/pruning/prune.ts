@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { type Message, textOf, withText } from '../../model/message.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { roughDuration } from '../../model/time.ts';
@@ -48,24 +49,24 @@ export interface Pruning {
 }
 
 function modeDetail({ enabled, modeSetting }: Policy): string {
-  if (enabled) return modeSetting ? 'cache-ttl' : 'cache-ttl, the default with Anthropic credentials';
-  return modeSetting ? 'mode is off' : 'pruning is not configured';
+  if (enabled) return modeSetting ? 'cache-ttl' : t`cache-ttl, the default with Anthropic credentials`;
+  return modeSetting ? t`mode is off` : t`pruning is not configured`;
 }
 
 function ttlGate({ ttl, ttlMs }: Policy, idleMs: number | undefined): Omit<Gate, 'name'> {
-  if (ttlMs <= 0) return { passed: false, detail: 'a ttl of 0 never runs out' };
-  if (idleMs === undefined) return { passed: false, detail: 'no recent cache use on record' };
-  if (idleMs === Infinity) return { passed: true, detail: `ttl ${ttl} has run out` };
+  if (ttlMs <= 0) return { passed: false, detail: t`a ttl of 0 never runs out` };
+  if (idleMs === undefined) return { passed: false, detail: t`no recent cache use on record` };
+  if (idleMs === Infinity) return { passed: true, detail: t`ttl ${ttl} has run out` };
   const passed = idleMs >= ttlMs;
-  return { passed, detail: `idle ${roughDuration(idleMs)} ${passed ? '≥' : '<'} ttl ${ttl}` };
+  return { passed, detail: t`idle ${roughDuration(idleMs)} ${passed ? '≥' : '<'} ttl ${ttl}` };
 }
 
 /** The gates that do not depend on the messages. */
 function openingGates({ policy, pruner, provider, idleMs }: Circumstances): Gate[] {
   const providerDetail = {
     local: provider,
-    provider: `${provider} clears results itself`,
-    nobody: `${provider} is never pruned`,
+    provider: t`${provider} clears results itself`,
+    nobody: t`${provider} is never pruned`,
   };
   return [
     { name: 'mode', passed: policy.enabled, detail: modeDetail(policy) },
@@ -77,14 +78,14 @@ function openingGates({ policy, pruner, provider, idleMs }: Circumstances): Gate
 function pruned(message: Message, fate: PruneFate, { policy, rules }: Circumstances, placeholder?: string): Verdict {
   const text = fate === 'cleared' ? (placeholder ?? policy.hardClear.placeholder) : softTrimmed(message, policy, rules);
   if (text === undefined) return { fate: 'kept', message };
-  const whyTrimmed = hasImage(message) ? 'holds an image' : `over ${grouped(policy.softTrim.maxChars)} chars`;
-  return { fate, reason: fate === 'cleared' ? 'oldest eligible' : whyTrimmed, message: withText(message, text) };
+  const whyTrimmed = hasImage(message) ? t`holds an image` : t`over ${grouped(policy.softTrim.maxChars)} chars`;
+  return { fate, reason: fate === 'cleared' ? t`oldest eligible` : whyTrimmed, message: withText(message, text) };
 }
 
 function underMark(message: Message, mark: Mark | undefined, circumstances: Circumstances): Verdict {
   if (!mark || message.role !== 'toolResult') return { fate: 'kept', message };
   const verdict = pruned(message, mark.mode === 'hard' ? 'cleared' : 'trimmed', circumstances, mark.placeholder);
-  return verdict.fate === 'kept' ? verdict : { ...verdict, reason: 'by earlier pruning' };
+  return verdict.fate === 'kept' ? verdict : { ...verdict, reason: t`by earlier pruning` };
 }
 
 function markOf({ fate, message }: Verdict): Mark | undefined {
@@ -94,12 +95,12 @@ function markOf({ fate, message }: Verdict): Mark | undefined {
 }
 
 function whyKept(at: number, spared: string | undefined, { reach, fates, gates }: Round, policy: Policy): string {
-  if (at < reach.from) return 'before the first user message';
-  if (at >= reach.to) return `protected: last ${counted(policy.keepLastAssistants, 'assistant message')}`;
+  if (at < reach.from) return t`before the first user message`;
+  if (at >= reach.to) return t`protected: last ${counted(policy.keepLastAssistants, 'assistant message')}`;
   if (spared) return spared;
-  if (!gates.some(({ name, passed }) => name === 'soft-trim' && passed)) return 'the context is small enough';
-  if (!fates.has(at)) return 'too short to trim';
-  return `pruning would ${fates.get(at) === 'cleared' ? 'clear' : 'trim'} it`;
+  if (!gates.some(({ name, passed }) => name === 'soft-trim' && passed)) return t`the context is small enough`;
+  if (!fates.has(at)) return t`too short to trim`;
+  return fates.get(at) === 'cleared' ? t`pruning would clear it` : t`pruning would trim it`;
 }
 
 /** The pruning rule. It changes tool results and nothing else. */

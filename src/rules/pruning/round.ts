@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import type { Message } from '../../model/message.ts';
 import { counted, grouped, percent, sumOf } from '../../model/numbers.ts';
 import type { PruningRules } from '../profiles/pruning.ts';
@@ -38,7 +39,7 @@ export function measure(message: Message, policy: Policy, rules: PruningRules, u
   const [{ role }, size] = [message, pruningSize(message, rules)];
   if (role !== 'toolResult') return { role, size };
   const keepsImage = !rules.prunesImageResults && hasImage(message);
-  const spared = filterReason(policy, message.toolName) ?? (keepsImage ? 'holds an image' : undefined);
+  const spared = filterReason(policy, message.toolName) ?? (keepsImage ? t`holds an image` : undefined);
   if (spared) return { role, size, spared };
   const trimmed = softTrimmed(uncut, policy, rules);
   return { role, size, trimmedSize: trimmed === undefined ? undefined : weightOf(trimmed, rules) };
@@ -46,7 +47,7 @@ export function measure(message: Message, policy: Policy, rules: PruningRules, u
 
 /** A result as a later round finds it: trimmed, it can still be cleared, and cleared, it is done with. */
 export function afterFate(one: Measured, fate: PruneFate | undefined, size: number): Measured {
-  if (fate === 'cleared') return { role: one.role, size, spared: 'already cleared' };
+  if (fate === 'cleared') return { role: one.role, size, spared: t`already cleared` };
   return fate === 'trimmed' ? { role: one.role, size, spared: one.spared } : one;
 }
 
@@ -88,23 +89,23 @@ export function planRound(
   };
   const ratio = (): number => total / (window * CHARS_PER_TOKEN);
 
-  gate('candidates', candidates.length > 0, `${counted(candidates.length, 'old tool result')} that may be cut`);
+  gate('candidates', candidates.length > 0, t`${counted(candidates.length, 'old tool result')} that may be cut`);
   const atStart = compared(ratio(), policy.softTrimRatio);
-  if (ratio() < policy.softTrimRatio) return gate('soft-trim', false, `${atStart} of the window`);
+  if (ratio() < policy.softTrimRatio) return gate('soft-trim', false, t`${atStart} of the window`);
   for (const { at, message } of candidates) {
     if (message.trimmedSize === undefined) continue;
     fates.set(at, 'trimmed');
     total += message.trimmedSize - message.size;
   }
-  gate('soft-trim', true, `${atStart}: trim ${fates.size}`);
+  gate('soft-trim', true, t`${atStart}: trim ${fates.size}`);
 
   const afterTrim = compared(ratio(), policy.hardClearRatio);
   const prunable = sumOf(candidates, ({ message }) => message.trimmedSize ?? message.size);
   const obstacle =
-    (!policy.hardClear.enabled && 'hard clear is off') ||
-    (ratio() < policy.hardClearRatio && `then ${afterTrim}: clear none`) ||
+    (!policy.hardClear.enabled && t`hard clear is off`) ||
+    (ratio() < policy.hardClearRatio && t`then ${afterTrim}: clear none`) ||
     (prunable < policy.minPrunableToolChars &&
-      `${grouped(prunable)} prunable chars < ${grouped(policy.minPrunableToolChars)}: clear none`);
+      t`${grouped(prunable)} prunable chars < ${grouped(policy.minPrunableToolChars)}: clear none`);
   if (obstacle) return gate('hard-clear', false, obstacle);
   const placeholderSize = weightOf(policy.hardClear.placeholder, rules);
   let cleared = 0;
@@ -114,5 +115,5 @@ export function planRound(
     total += placeholderSize - (message.trimmedSize ?? message.size);
     cleared++;
   }
-  return gate('hard-clear', true, `then ${afterTrim}: clear ${cleared}`);
+  return gate('hard-clear', true, t`then ${afterTrim}: clear ${cleared}`);
 }

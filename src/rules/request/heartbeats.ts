@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { blocksOf, isThinking, type Message, textOf, toolCallsOf } from '../../model/message.ts';
 import { HEARTBEAT_REPLY, isNoReply } from '../turns/calls.ts';
@@ -46,6 +47,6 @@ export const dropQuietHeartbeats: Step = (messages, setting) => {
     if (!rules.wakeLabel.test(textOf(history[start]?.content).trim())) return [];
     const whole = history.slice(start, starts[turn + 1]);
     if (!isQuiet(whole.slice(1).filter(counts), rules.overlooksThinking)) return [];
-    return whole.map((_, at): Edit => ({ at: start + at, action: 'dropped', reason: 'part of a quiet heartbeat' }));
+    return whole.map((_, at): Edit => ({ at: start + at, action: 'dropped', reason: t`part of a quiet heartbeat` }));
   });
 };

@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { type Block, blocksOf, type Message, textBlock } from '../../model/message.ts';
 import { hasImage } from '../pruning/trim.ts';
 import { isModelReply } from '../turns/calls.ts';
@@ -17,11 +18,11 @@ export const removeSeenImages: Step = (messages) => {
   const history = messages.filter(isHistory);
   const lastReply = history.findLastIndex(({ message }) => message.role === 'assistant');
   const lastSuccess = history.findLastIndex(({ message }) => isModelReply(message));
-  const removals = rewriteEach(history, 'cut', 'image already seen by the model', ({ message }, at) => {
+  const removals = rewriteEach(history, 'cut', t`image already seen by the model`, ({ message }, at) => {
     return at < lastReply && withoutImages(message);
   });
   return removals.map((edit) =>
-    edit.at < lastSuccess ? edit : { ...edit, reason: 'image removed, though no call with it succeeded' },
+    edit.at < lastSuccess ? edit : { ...edit, reason: t`image removed, though no call with it succeeded` },
   );
 };
 
@@ -43,7 +44,7 @@ export const removeOldImages: Step = (messages, { rules }) =>
   rewriteEach(
     messages.slice(0, firstWithImages(messages, rules.countsRunningTurn)),
     'cut',
-    `image older than ${TURNS_WITH_IMAGES} answered turns`,
+    t`image older than ${TURNS_WITH_IMAGES} answered turns`,
     ({ message }) => withoutImages(message),
   );
 
@@ -52,7 +53,7 @@ export const addAttachedImages =
   ({ ofHistory }: { ofHistory: boolean }): Step =>
   (messages, { rules }) => {
     const first = firstWithImages(messages, rules.countsRunningTurn);
-    return rewriteEach(messages, 'edited', 'gets its attached image back', (pending, at) => {
+    return rewriteEach(messages, 'edited', t`gets its attached image back`, (pending, at) => {
       const { message } = pending;
       const attached = at >= first && (ofHistory || !isHistory(pending)) ? message.__openclaw?.media : undefined;
       const images = (attached ?? []).flatMap((file): Block | [] =>

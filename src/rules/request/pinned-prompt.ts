@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Entry } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { boolean, fold, lenient, parseJson, text } from '../../model/lenient.ts';
 import type { StandingPrompt } from '../../model/standing-prompt.ts';
 
@@ -37,7 +38,7 @@ export function pinnedPrompt(
   const boundary = branch.findLast(({ type }) => type === 'compaction' || type === 'reset');
   if (!tools || historyId !== boundary?.id || fold(provider) !== model.provider || id !== model.id) return undefined;
   return {
-    sections: prefix === undefined ? [] : [{ name: 'System prompt', text: prefix }],
+    sections: prefix === undefined ? [] : [{ name: t`System prompt`, text: prefix }],
     tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
   };
 }

@@ -1,4 +1,5 @@
 import type { Entry } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { grouped } from '../../model/numbers.ts';
 import { type Edit, isHistory, type Step } from './step.ts';
 import { isBoundary } from './window.ts';
@@ -38,7 +39,7 @@ export const limitReading: Step = (messages, { branch, model }) => {
   const unread = new Set<Entry | undefined>(branch.slice(0, first));
   const boundary = branch.findLast(isBoundary);
   if (boundary && storedBytes(boundary) <= room) unread.delete(boundary);
-  const reason = `before the last ${grouped(limit)} bytes or ${grouped(MOST_ENTRIES)} entries, which is all that is read`;
+  const reason = t`before the last ${grouped(limit)} bytes or ${grouped(MOST_ENTRIES)} entries, which is all that is read`;
   return messages.flatMap((pending, at): Edit | [] =>
     isHistory(pending) && unread.has(pending.entry) ? { at, action: 'dropped', reason } : [],
   );

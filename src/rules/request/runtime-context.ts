@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { t } from '../../model/language.ts';
 import { type Message, withText } from '../../model/message.ts';
 import { isRuntimeContext } from '../turns/speakers.ts';
 import type { Edit, Step } from './step.ts';
@@ -21,7 +22,7 @@ export const settleRuntimeContext: Step = (messages, setting) => {
   return messages.flatMap(({ message }, at): Edit | [] => {
     if (!isRuntimeContext(message)) return [];
     return isSentAgain
-      ? { at, action: 'edited', reason: 'runtime context, which this model is sent again', message: asSent(message) }
-      : { at, action: 'dropped', reason: 'runtime context is sent for one turn' };
+      ? { at, action: 'edited', reason: t`runtime context, which this model is sent again`, message: asSent(message) }
+      : { at, action: 'dropped', reason: t`runtime context is sent for one turn` };
   });
 };

@@ -1,4 +1,5 @@
 import type { Entry } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { blocksOf, type Message, textOf, withText } from '../../model/message.ts';
 import { grouped, sumOf } from '../../model/numbers.ts';
 import { rosterOf } from '../agents.ts';
@@ -26,7 +27,7 @@ function head(text: string, budget: number, share: number): string {
 }
 
 function guardEach(messages: readonly Pending[], limit: number, cut: (text: string) => string): Edit[] {
-  return rewriteEach(messages, 'cut', `over the size guard of ${grouped(limit)} chars`, ({ message }) => {
+  return rewriteEach(messages, 'cut', t`over the size guard of ${grouped(limit)} chars`, ({ message }) => {
     const text = isResult(message) ? textOf(message.content) : '';
     const images = blocksOf(message.content).filter(({ type }) => type === 'image');
     return text.length > limit && { ...message, content: [{ type: 'text', text: cut(text) }, ...images] };
@@ -49,7 +50,7 @@ export const guardHalfWindow: Step = (messages, { model }) => {
 export const guardTotal: Step = (messages, { model }) => {
   const sizeOf = (message: Message): number => contentSize(message, PLAIN) * (isResult(message) ? 2 : 1);
   let excess = messages.reduce((sum, { message }) => sum + sizeOf(message), 0) - 3 * model.window;
-  return rewriteEach(messages, 'cut', 'removed by the guard on the total size', ({ message }) => {
+  return rewriteEach(messages, 'cut', t`removed by the guard on the total size`, ({ message }) => {
     const saved = isResult(message) && excess > 0 ? sizeOf(message) - 2 * COMPACTED.length : 0;
     excess -= Math.max(0, saved);
     return saved > 0 && withText(message, COMPACTED);
@@ -121,7 +122,7 @@ export const capResults =
   (messages, setting) => {
     const cap = resultCap(setting);
     const scale = weighted ? setting.scale : PLAIN;
-    return rewriteEach(messages, 'cut', `over the cap of ${grouped(cap)} chars a result`, ({ message }) => {
+    return rewriteEach(messages, 'cut', t`over the cap of ${grouped(cap)} chars a result`, ({ message }) => {
       const size = isResult(message) ? textSize(message, scale) : 0;
       if (size <= cap) return undefined;
       const known = cappedResults.get(message);
@@ -151,7 +152,7 @@ function capTogether(
   const earlierRequests =
     totalCapSpares === 'sent' ? messages.flatMap((one, at) => (one.age === 'turn' && isReply(one) ? at : [])) : [];
   const sizes = messages.map(({ message }) => (isResult(message) ? textSize(message, scale) : 0));
-  const [least, reason] = [notice(1).length, `all results together are over ${grouped(cap)} chars`];
+  const [least, reason] = [notice(1).length, t`all results together are over ${grouped(cap)} chars`];
   const edits: Edit[] = [];
   let [at, excess] = [0, -cap];
   for (const end of [...earlierRequests, messages.length]) {
@@ -197,7 +198,7 @@ export const replayStoredCuts: Step = (messages, { branch }) => {
   const cuts = new Map(frozenToolResults?.map((frozen) => [frozen?.key, frozen?.texts]));
   // Pruning starts from the stored text.
   for (const mark of prunedToolResults) cuts.delete(mark?.key);
-  return rewriteEach(messages, 'cut', 'cut for an earlier request', ({ message }) => {
+  return rewriteEach(messages, 'cut', t`cut for an earlier request`, ({ message }) => {
     const texts = isResult(message) && cuts.get(resultKey(message))?.slice();
     if (!texts) return undefined;
     const content = blocksOf(message.content).map((block) =>

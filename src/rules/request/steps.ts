@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import type { StepName } from '../profiles/request.ts';
 import { isFailedCall, isInjected } from '../turns/calls.ts';
 import { dropQuietHeartbeats } from './heartbeats.ts';
@@ -30,8 +31,8 @@ import { addLocalTimes, addSenderBlocks, nameSpeakers, stampTimes, useSentTexts 
 /** Pruning is the one step not listed here: it has gates to report as well, so `buildRequest` runs it itself. */
 export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
   'read-limit': limitReading,
-  excluded: dropWhere('marked as not for the model', (message) => message.excludeFromContext === true),
-  injected: dropWhere('not written by a model', (message) => message.role === 'assistant' && isInjected(message)),
+  excluded: dropWhere(t`marked as not for the model`, (message) => message.excludeFromContext === true),
+  injected: dropWhere(t`not written by a model`, (message) => message.role === 'assistant' && isInjected(message)),
   'drop-unanswered': dropUnanswered,
   'fold-unanswered': foldUnanswered,
   'silent-replies': dropSilentReplies,
@@ -75,7 +76,7 @@ export const STEPS: Record<Exclude<StepName, 'pruning'>, Step> = {
   'time-stamps': stampTimes({ ofHistory: true }),
   'prompt-stamp': stampTimes({ ofHistory: false }),
   'failed-calls': dropWhere(
-    'the call failed or was aborted',
+    t`the call failed or was aborted`,
     (message) => message.role === 'assistant' && isFailedCall(message),
   ),
 };

@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { fold } from '../../model/lenient.ts';
 import { type Block, blocksOf, isThinking, type Message, textBlock } from '../../model/message.ts';
 import { dropWhere, type Edit, isHistory, type Pending, rewriteEach, type Setting, type Step } from './step.ts';
@@ -31,7 +32,7 @@ export const dropOldThinking: Step = (messages) =>
   rewriteEach(
     messages,
     'edited',
-    'thinking of earlier turns is not sent',
+    t`thinking of earlier turns is not sent`,
     (pending) => isHistory(pending) && mapThinking(pending.message, () => []),
   );
 
@@ -52,7 +53,7 @@ export const dropStaleThinking: Step = (messages, { model, rules }) => {
   const needsSignatures = model.api === ANTHROPIC_API;
   const history = needsSignatures || rules.unsignsForEveryApi ? messages.filter(isHistory) : [];
   const closing = closingReply(history);
-  return rewriteEach(history, 'edited', 'its thinking has no signature that still holds', ({ message, age }, at) => {
+  return rewriteEach(history, 'edited', t`its thinking has no signature that still holds`, ({ message, age }, at) => {
     if (needsSignatures && at !== closing)
       return withoutThinking(message, (block) => age === 'kept' || !isSigned(block));
     return age === 'kept' && mapThinking(message, ({ thinking }) => ({ type: 'thinking', thinking }));
@@ -64,7 +65,7 @@ export const takesEarlierThinking = ({ model, rules }: Setting): boolean =>
 
 export function dropEarlierThinking(messages: readonly Pending[], setting: Setting): Edit[] {
   const earlier = takesEarlierThinking(setting) ? [] : messages.slice(0, Math.max(0, messages.findLastIndex(isReply)));
-  const reason = `${setting.model.id} gets only the last reply's thinking back`;
+  const reason = t`${setting.model.id} gets only the last reply's thinking back`;
   return rewriteEach(earlier, 'edited', reason, ({ message }) => withoutThinking(message));
 }
 
@@ -92,7 +93,7 @@ export const convertOtherThinking: Step = (messages, setting) => {
   const edits = rewriteEach(
     messages,
     'edited',
-    "another model's thinking goes as text, or not at all",
+    t`another model's thinking goes as text, or not at all`,
     ({ message }) => {
       const fate = blocksOf(message.content).some(isThinking) ? fateOfThinking(message, setting) : 'kept';
       const converted = ({ thinking = '', redacted }: Block): Block | [] =>
@@ -104,14 +105,14 @@ export const convertOtherThinking: Step = (messages, setting) => {
   const unsigned = rewriteEach(
     messages,
     'edited',
-    'chat completions take no thinking without a signature',
+    t`chat completions take no thinking without a signature`,
     ({ message }) => {
       return (
         fateOfThinking(message, setting) === 'kept' && mapThinking(message, (block) => (isSigned(block) ? block : []))
       );
     },
   );
-  const lone = dropWhere('chat completions take no reply that is only thinking', (message) => {
+  const lone = dropWhere(t`chat completions take no reply that is only thinking`, (message) => {
     const blocks = blocksOf(message.content);
     return blocks.length > 0 && blocks.every(isThinking) && fateOfThinking(message, setting) === 'kept';
   });
@@ -127,7 +128,7 @@ export const dropThinkingWhenOff: Step = (messages, { session, settings, model, 
   return rewriteEach(
     messages,
     'edited',
-    'thinking is off',
+    t`thinking is off`,
     ({ message }, at) =>
       at !== answered && withoutThinking(message, ({ thinkingSignature }) => thinkingSignature !== CHAT_SIGNATURE),
   );

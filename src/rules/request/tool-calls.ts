@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import {
   type Block,
   blocksOf,
@@ -21,7 +22,7 @@ const plain = (id = ''): string => id.replace(/[^a-zA-Z0-9]/g, '');
 
 function renameCalls(messages: readonly Pending[], rename: (id: string, caller: Pending) => string): Edit[] {
   const names = new Map<string | undefined, string>();
-  return rewriteEach(messages, 'edited', 'tool ids keep only letters and digits', (pending) => {
+  return rewriteEach(messages, 'edited', t`tool ids keep only letters and digits`, (pending) => {
     const { message } = pending;
     if (message.role === 'toolResult') {
       const toolCallId = names.get(message.toolCallId) ?? message.toolCallId;
@@ -56,7 +57,7 @@ export const plainForeignIds =
   };
 
 export const rewordMissingResults: Step = (messages, { model }) =>
-  rewriteEach(messages, 'edited', 'the stand-in for a missing result is reworded', ({ message, entry }) => {
+  rewriteEach(messages, 'edited', t`the stand-in for a missing result is reworded`, ({ message, entry }) => {
     const { role, isError, details, content } = message;
     if (role !== 'toolResult' || !isError || model.api === 'openai-completions') return undefined;
     // One that pruning has cleared has lost its flag.
@@ -100,12 +101,12 @@ export const pairToolCalls: Step = (messages) => {
       if (found !== undefined) paired.add(found);
       if (isInOrder) lastInPlace++;
       else if (found !== undefined)
-        edits.push({ at: found, action: 'moved', after: lastInPlace, reason: 'to its call' });
-      else edits.push({ at: lastInPlace, action: 'added', reason: 'the call has no result', message: standIn(call) });
+        edits.push({ at: found, action: 'moved', after: lastInPlace, reason: t`to its call` });
+      else edits.push({ at: lastInPlace, action: 'added', reason: t`the call has no result`, message: standIn(call) });
     }
   }
   const strays = messages.flatMap(({ message }, at): Edit | [] =>
-    message.role === 'toolResult' && !paired.has(at) ? { at, action: 'dropped', reason: 'answers no call' } : [],
+    message.role === 'toolResult' && !paired.has(at) ? { at, action: 'dropped', reason: t`answers no call` } : [],
   );
   return [...edits, ...strays];
 };

@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { fold, own } from '../../model/lenient.ts';
 import { blocksOf, type Message, textOf, withText } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
@@ -12,7 +13,7 @@ const placeOfUnanswered = (messages: readonly Pending[], { unanswered }: Setting
 
 export const dropUnanswered: Step = (messages, setting) => {
   const at = placeOfUnanswered(messages, setting);
-  return at < 0 ? [] : [{ at, action: 'dropped', reason: 'never answered' }];
+  return at < 0 ? [] : [{ at, action: 'dropped', reason: t`never answered` }];
 };
 
 export const foldUnanswered: Step = (messages, setting) => {
@@ -20,10 +21,10 @@ export const foldUnanswered: Step = (messages, setting) => {
   const prompt = messages[at + 1]?.message;
   if (at < 0 || !prompt) return [];
   const [earlier, text] = [textOf(setting.unanswered?.content).trim(), textOf(prompt.content)];
-  const merged: Edit = { at, action: 'merged', reason: 'never answered: folded into the new message' };
+  const merged: Edit = { at, action: 'merged', reason: t`never answered: folded into the new message` };
   if (earlier === '' || `\n${text}\n`.includes(`\n${earlier}\n`)) return [merged];
   const message = withText(prompt, `${setting.rules.foldMarker}\n${earlier}\n\n${text}`);
-  return [merged, { at: at + 1, action: 'edited', reason: 'takes in an unanswered message', message }];
+  return [merged, { at: at + 1, action: 'edited', reason: t`takes in an unanswered message`, message }];
 };
 
 /** A joined reply counts as written by the first one's model. */
@@ -48,10 +49,10 @@ const mergeAdjacent =
       if (!joins(pending)) continue;
       run.push(pending.message);
       if (joins(messages[at + 1])) {
-        edits.push({ at, action: 'merged', reason: `joined with the next ${role} message` });
+        edits.push({ at, action: 'merged', reason: t`joined with the next ${role} message` });
         continue;
       }
-      const reason = `takes in ${counted(run.length - 1, 'message')} before it`;
+      const reason = t`takes in ${counted(run.length - 1, 'message')} before it`;
       if (run.length > 1) edits.push({ at, action: 'edited', reason, message: joinRun(run, pending.message) });
       run = [];
     }
@@ -80,7 +81,7 @@ export const limitHistory =
     const limit = historyLimitOf(setting);
     const turns = messages.flatMap((pending, at) => (pending.message.role === 'user' && isHistory(pending) ? at : []));
     if (!limit || turns.length <= limit) return [];
-    const reason = `beyond the history limit of ${counted(limit, 'turn')}`;
+    const reason = t`beyond the history limit of ${counted(limit, 'turn')}`;
     const kept = limit + ((turns.length - limit) % (Math.ceil(limit * slack) + 1));
     if (kept === turns.length) return [];
     return messages

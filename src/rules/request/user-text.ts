@@ -1,4 +1,5 @@
 import type { Settings } from '../../config/schema.ts';
+import { t } from '../../model/language.ts';
 import { blocksOf, type Message, textBlock } from '../../model/message.ts';
 import { QUOTED_CHAT } from '../envelope.ts';
 import { kindOf } from '../keys.ts';
@@ -33,7 +34,7 @@ const afterStamp = (message: Message, block: string): Message =>
   });
 
 export const useSentTexts: Step = (messages) =>
-  rewriteEach(messages, 'edited', 'is sent as the gateway rewrote it', ({ message }) => {
+  rewriteEach(messages, 'edited', t`is sent as the gateway rewrote it`, ({ message }) => {
     const { version, text } = message.__openclaw?.modelPromptProjection ?? {};
     if (version !== 1 || text === undefined) return undefined;
     const blocks = blocksOf(message.content);
@@ -84,7 +85,7 @@ export const addLocalTimes: Step = (messages) =>
   rewriteEach(
     messages,
     'edited',
-    'gets its time in front',
+    t`gets its time in front`,
     ({ message }) => typeof message.localTime === 'string' && prefixed(message, `[${message.localTime}] `),
   );
 
@@ -99,7 +100,7 @@ export const stampTimes =
   (messages, setting) => {
     const timeZone = zoneOf(setting.settings);
     const keepsMetadata = bindsThinkingToPrompt(setting);
-    return rewriteEach(messages, 'edited', 'gets its time in front, and loses stored metadata', (pending) => {
+    return rewriteEach(messages, 'edited', t`gets its time in front, and loses stored metadata`, (pending) => {
       const { message } = pending;
       const isCleaned = isHistory(pending) && !keepsMetadata;
       return mapTexts(message, (text, isFirst) => {
@@ -113,7 +114,7 @@ export const stampTimes =
   };
 
 export const addSenderBlocks: Step = (messages) =>
-  rewriteEach(messages, 'edited', 'gets its sender in front', ({ message }) => {
+  rewriteEach(messages, 'edited', t`gets its sender in front`, ({ message }) => {
     const { senderId: id, senderName: name, senderUsername: username } = message.__openclaw ?? {};
     const json = JSON.stringify({ sender: { id, name, username } });
     return (
@@ -123,7 +124,7 @@ export const addSenderBlocks: Step = (messages) =>
 
 /** In a room the model has to know who is speaking. */
 export const nameSpeakers: Step = (messages, { session }) =>
-  rewriteEach(messages, 'edited', "gets its speaker's name in front", ({ message }) => {
+  rewriteEach(messages, 'edited', t`gets its speaker's name in front`, ({ message }) => {
     const name = message.__openclaw?.senderName?.replace(/\s+/g, ' ');
     return name !== undefined && kindOf(session.key, session.row) === 'group' && prefixed(message, `${name}: `);
   });

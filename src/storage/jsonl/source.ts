@@ -1,4 +1,5 @@
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { isSameJson } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import type { PromptReport } from '../../model/prompt-report.ts';
@@ -58,8 +59,8 @@ export class JsonlSource implements SessionSource {
           if (finding) mistyped.push(finding);
         } else {
           const text = {
-            message: `The row of ${key} is not an object.`,
-            fix: 'Remove that row while nothing is writing.',
+            message: t`The row of ${key} is not an object.`,
+            fix: t`Remove that row while nothing is writing.`,
           };
           problems.push({ code: 'corrupt-row', severity: 'error', ...text, file: store, sessionKey: key });
         }
@@ -67,7 +68,7 @@ export class JsonlSource implements SessionSource {
       await breathe();
     }
     // A script that gets one row wrong gets them all wrong.
-    const more = mistyped.length > 1 ? ` There are such fields in ${counted(mistyped.length - 1, 'more row')}.` : '';
+    const more = mistyped.length > 1 ? t` There are such fields in ${counted(mistyped.length - 1, 'more row')}.` : '';
     if (mistyped[0]) problems.push({ ...mistyped[0], message: mistyped[0].message + more });
     return { sessions: [...sessions.values()], problems };
   }

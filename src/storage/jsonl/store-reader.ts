@@ -3,6 +3,7 @@ import JSON5 from 'json5';
 import { HOW_TO_CONVERT, isGarbled, NOT_UTF8, nulDamage } from '../../model/encoding.ts';
 import { asFailure, Failure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { isRecord, own } from '../../model/lenient.ts';
 import { inMib, LIMITS } from '../../model/limits.ts';
 import { unlessMissing } from '../../model/paths.ts';
@@ -15,9 +16,8 @@ type Rows = Record<string, unknown>;
 
 type Decoder = (bytes: Buffer) => string;
 
-const RESTORE =
-  "Restore it from a backup before OpenClaw next writes to it. In clawscope's own state, the next write rebuilds it. The transcripts are untouched.";
-const MAKE_PLAIN = 'Remove comments and trailing commas, and use double quotes, before anything next writes to it.';
+const RESTORE = t`Restore it from a backup before OpenClaw next writes to it. In clawscope's own state, the next write rebuilds it. The transcripts are untouched.`;
+const MAKE_PLAIN = t`Remove comments and trailing commas, and use double quotes, before anything next writes to it.`;
 
 export class CorruptStore extends Failure {
   constructor(
@@ -30,7 +30,7 @@ export class CorruptStore extends Failure {
     readonly isWhole = false,
   ) {
     const fix = isWhole ? MAKE_PLAIN : cause === NOT_UTF8 ? HOW_TO_CONVERT : RESTORE;
-    super('corrupt-store', `${file}${line ? `:${line}` : ''} ${cause}.`, fix);
+    super('corrupt-store', t`${file}${line ? `:${line}` : ''} ${cause}.`, fix);
   }
 }
 
@@ -76,7 +76,7 @@ function whyNotJson(file: string, text: string, error: Error): CorruptStore {
     if (isRecord(rows))
       return new CorruptStore(
         file,
-        'is not valid JSON, though its rows can be made out',
+        t`is not valid JSON, though its rows can be made out`,
         line ?? lineOfAddition(text),
         rows,
         true,
@@ -86,7 +86,7 @@ function whyNotJson(file: string, text: string, error: Error): CorruptStore {
   }
   return new CorruptStore(
     file,
-    damage ?? 'is not valid JSON',
+    damage ?? t`is not valid JSON`,
     line,
     damage === NOT_UTF8 ? undefined : salvageRows(text),
   );
@@ -94,17 +94,17 @@ function whyNotJson(file: string, text: string, error: Error): CorruptStore {
 
 function parseWhole(file: string, textOf: Decoder): Rows {
   if (sizeOf(file) > LIMITS.unindentedStoreBytes) {
-    throw new CorruptStore(file, `is damaged or not indented, and over ${inMib(LIMITS.unindentedStoreBytes)}`);
+    throw new CorruptStore(file, t`is damaged or not indented, and over ${inMib(LIMITS.unindentedStoreBytes)}`);
   }
   const text = textOf(readWhole(file));
-  if (text.trim() === '') throw new CorruptStore(file, 'is empty', undefined, {});
+  if (text.trim() === '') throw new CorruptStore(file, t`is empty`, undefined, {});
   let rows: unknown;
   try {
     rows = JSON.parse(text);
   } catch (error) {
     throw whyNotJson(file, text, error as Error);
   }
-  if (!isRecord(rows)) throw new CorruptStore(file, 'is not an object of sessions', 1, salvageRows(text));
+  if (!isRecord(rows)) throw new CorruptStore(file, t`is not an object of sessions`, 1, salvageRows(text));
   return rows;
 }
 
@@ -119,7 +119,7 @@ interface Reading<T> {
 
 async function read<T>(file: string, { byRuns, fromWhole, textOf = decode, onFault }: Reading<T>): Promise<T> {
   if (sizeOf(file) > LIMITS.storeBytes)
-    throw new CorruptStore(file, `is over the limit of ${inMib(LIMITS.storeBytes)}`);
+    throw new CorruptStore(file, t`is over the limit of ${inMib(LIMITS.storeBytes)}`);
   try {
     return await byRuns();
   } catch (error) {
@@ -153,7 +153,7 @@ export async function readStore(file: string): Promise<{ parts: Rows[]; problems
     textOf,
     onFault: (fault) => problems.push(storeProblem(fault, file)),
   });
-  const message = `${file} ${NOT_UTF8}, so names in it are garbled.`;
+  const message = t`${file} ${NOT_UTF8}, so names in it are garbled.`;
   if (wasGarbled) problems.push({ code: 'not-utf8', severity: 'warning', message, fix: HOW_TO_CONVERT, file });
   return { parts, problems };
 }

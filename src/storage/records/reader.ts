@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { asFailure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { noRecords, type Records } from '../../model/records.ts';
 import { fileVersion } from '../files.ts';
 import { type Installation, servedBy } from '../installation.ts';
@@ -50,7 +51,7 @@ export class RecordReader {
       return records;
     } catch (error) {
       // What was stuck is not mended by a lock.
-      const unread = [{ what: "the gateway's queues and cron jobs", why: asFailure(error, file).message }];
+      const unread = [{ what: t`the gateway's queues and cron jobs`, why: asFailure(error, file).message }];
       return { ...(this.known?.records ?? noRecords(file)), isRead: false, unread };
     }
   }

@@ -1,5 +1,6 @@
 import { asFailure } from '../../model/errors.ts';
 import type { Unchecked } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { NEWER, NEWER_WORDS, newerForm } from '../../model/newer.ts';
 import type { Database } from '../sqlite/database.ts';
 import { asText, type Parameter } from '../sqlite/driver.ts';
@@ -27,7 +28,7 @@ export class Tables {
     const { database } = this;
     try {
       if (!database.has(table)) {
-        if (ALWAYS_THERE.includes(table) && database.isNewer()) throw newerForm('It is stored', 'it is not found');
+        if (ALWAYS_THERE.includes(table) && database.isNewer()) throw newerForm(t`It is stored`, t`it is not found`);
         return [];
       }
       const selected = Object.entries(columns).flatMap(([name, kind]) => {
@@ -41,8 +42,8 @@ export class Tables {
     } catch (error) {
       const { code, message } = asFailure(error, database.file);
       if (code === DATABASE_BUSY) throw error;
-      const what = `the gateway's table ${table}`;
-      const why = code === NEWER || /syntax error/.test(message) ? `Its layout is ${NEWER_WORDS}.` : message;
+      const what = t`the gateway's table ${table}`;
+      const why = code === NEWER || /syntax error/.test(message) ? t`Its layout is ${NEWER_WORDS}.` : message;
       if (!this.unread.some((known) => known.what === what)) this.unread.push({ what, why });
       return [];
     }

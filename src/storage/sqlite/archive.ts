@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { Decompress } from 'fzstd';
 import type { StoredLine } from '../../model/entry.ts';
 import { Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { LIMITS } from '../../model/limits.ts';
 import { unlessMissing } from '../../model/paths.ts';
 import type { Chunk, Transcript, Unsubscribe } from '../../model/source.ts';
@@ -35,8 +36,8 @@ async function* plainBlocks(packed: Packed): AsyncGenerator<Buffer> {
     try {
       decompressor.push(block, isLast);
     } catch (error) {
-      const message = `${packed.file} is damaged: ${(error as Error).message}.`;
-      throw new Failure('corrupt-archive', message, 'Restore it from a backup.');
+      const message = t`${packed.file} is damaged: ${(error as Error).message}.`;
+      throw new Failure('corrupt-archive', message, t`Restore it from a backup.`);
     }
     return ready.splice(0);
   };

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { asFailure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { parseJson } from '../../model/lenient.ts';
 import { NEWER_LINE, newerForm } from '../../model/newer.ts';
 import type { Chunk } from '../../model/source.ts';
@@ -55,7 +56,7 @@ export function coldTranscript(database: Database, directory: string, sessionId:
   const [found] = database.all<{ size: number | null }>(sql, sessionId);
   if (!found) return undefined;
   const newer = (cause: string): Error =>
-    newerForm(`The cold transcript ${sessionId} may be`, `it cannot be read (${cause})`);
+    newerForm(t`The cold transcript ${sessionId} may be`, t`it cannot be read (${cause})`);
   return {
     size: found.size ?? undefined,
     async *chunks() {
@@ -70,10 +71,10 @@ export function coldTranscript(database: Database, directory: string, sessionId:
         } catch (error) {
           const { code, message } = asFailure(error, archive.file);
           if (!database.isNewer() || code === 'database-busy') throw error;
-          throw newer(code === 'corrupt-archive' ? 'it is not zstd' : message.replace(/\.$/, ''));
+          throw newer(code === 'corrupt-archive' ? t`it is not zstd` : message.replace(/\.$/, ''));
         }
       }
-      if (!hasEntries) throw newer('no entry is found in it');
+      if (!hasEntries) throw newer(t`no entry is found in it`);
     },
   };
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { asFailure, Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { isUnchecked } from '../../model/release.ts';
 import { STORE_ELSEWHERE } from '../../model/source.ts';
 import { elapsedMs } from '../../model/time.ts';
@@ -143,7 +144,7 @@ export class Database {
     if (!this.has('openclaw_engine_anchor')) return undefined;
     const engine = asText(this.columnOrNull('openclaw_engine_anchor', 'engine'));
     const [anchor] = this.all<{ name: string | null }>(`SELECT ${engine} AS name FROM openclaw_engine_anchor`);
-    return /^postgres/i.test(anchor?.name ?? '') ? 'PostgreSQL' : 'another kind of database';
+    return /^postgres/i.test(anchor?.name ?? '') ? 'PostgreSQL' : t`another kind of database`;
   }
 
   /** Differs after every commit by another process, and when the file is replaced. */
@@ -210,6 +211,6 @@ export class Database {
 export function requireHere(database: Database): void {
   const engine = database.movedTo();
   if (!engine) return;
-  const message = `What ${database.file} held is in ${engine}, and only the gateway can read it there.`;
-  throw new Failure(STORE_ELSEWHERE, message, 'Start the gateway, or name it with --gateway.');
+  const message = t`What ${database.file} held is in ${engine}, and only the gateway can read it there.`;
+  throw new Failure(STORE_ELSEWHERE, message, t`Start the gateway, or name it with --gateway.`);
 }

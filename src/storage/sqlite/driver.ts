@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 
 export type Parameter = string | number;
 
@@ -35,8 +36,8 @@ function optionalDriver(): Driver {
   } catch {
     throw new Failure(
       'no-sqlite-driver',
-      `Node ${process.versions.node} cannot read SQLite, and the optional libsql package did not load.`,
-      'Use Node 22.16 or later, or install clawscope with its optional dependencies.',
+      t`Node ${process.versions.node} cannot read SQLite, and the optional libsql package did not load.`,
+      t`Use Node 22.16 or later, or install clawscope with its optional dependencies.`,
     );
   }
 }

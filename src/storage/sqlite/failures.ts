@@ -1,4 +1,5 @@
 import { asFailure, Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { NEWER, NEWER_WORDS } from '../../model/newer.ts';
 
 export const DATABASE_BUSY = 'database-busy';
@@ -8,20 +9,20 @@ export function databaseFailure(error: unknown, file: string): Failure {
   if (error instanceof Failure || (error as NodeJS.ErrnoException).syscall) return asFailure(error, file);
   const cause = (error as Error).message;
   if (/locked|busy|locking protocol/i.test(cause)) {
-    return new Failure(DATABASE_BUSY, `${file} is locked by another program.`, 'Try again in a moment.');
+    return new Failure(DATABASE_BUSY, t`${file} is locked by another program.`, t`Try again in a moment.`);
   }
   if (/no such (table|column)/.test(cause)) {
-    const hint = 'Update clawscope. If OpenClaw was not upgraded, run "openclaw doctor".';
-    return new Failure(NEWER, `${file} has a layout ${NEWER_WORDS} (${cause}).`, hint);
+    const hint = t`Update clawscope. If OpenClaw was not upgraded, run "openclaw doctor".`;
+    return new Failure(NEWER, t`${file} has a layout ${NEWER_WORDS} (${cause}).`, hint);
   }
   if (/disk image is malformed|malformed database schema|not a database|file is empty/.test(cause)) {
-    const fix = 'Stop the gateway, then run "openclaw doctor" or restore the file from a backup.';
-    return new Failure('corrupt-store', `${file} is damaged: ${cause}.`, fix);
+    const fix = t`Stop the gateway, then run "openclaw doctor" or restore the file from a backup.`;
+    return new Failure('corrupt-store', t`${file} is damaged: ${cause}.`, fix);
   }
   if (/readonly database/.test(cause)) {
-    const message = `${file} holds a write that was interrupted, and only a writer can take that back.`;
-    return new Failure('unfinished-write', message, 'Start the gateway, which does so. Keep the files beside it.');
+    const message = t`${file} holds a write that was interrupted, and only a writer can take that back.`;
+    return new Failure('unfinished-write', message, t`Start the gateway, which does so. Keep the files beside it.`);
   }
-  const hint = 'Check that it and its -wal, -shm and -journal files are readable, on a disk that supports locks.';
-  return new Failure('unreadable-file', `${file} cannot be read: ${cause}.`, hint);
+  const hint = t`Check that it and its -wal, -shm and -journal files are readable, on a disk that supports locks.`;
+  return new Failure('unreadable-file', t`${file} cannot be read: ${cause}.`, hint);
 }

@@ -1,4 +1,5 @@
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { newerForm } from '../../model/newer.ts';
 import { parseRow, type Row, type Session } from '../../model/session.ts';
 import { agentOfKey, closingIdOf } from '../../rules/keys.ts';
@@ -59,10 +60,10 @@ export function selectRows(database: Database, agentId: string, from: string, ..
     const session = row && sessionIn(file, agentId, key, withRunStatus(row));
     if (session) return { id, bytes, key, session, problem: mistypedFields(stored, session) };
     if (database.isNewer()) {
-      const { code, message, hint: fix } = newerForm(`The row of ${key} may be`, 'that session is missing');
+      const { code, message, hint: fix } = newerForm(t`The row of ${key} may be`, t`that session is missing`);
       return { id, bytes, key, problem: { code, severity: 'error', message, fix, file, sessionKey: key } };
     }
-    const text = { message: `The row of ${key} is not a JSON object.`, fix: 'Run "openclaw doctor".' };
+    const text = { message: t`The row of ${key} is not a JSON object.`, fix: t`Run "openclaw doctor".` };
     return { id, bytes, key, problem: { code: 'corrupt-row', severity: 'error', ...text, file, sessionKey: key } };
   });
 }

@@ -1,6 +1,7 @@
 import { isSameItems } from '../../model/collections.ts';
 import { asFailure } from '../../model/errors.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { isSameJson } from '../../model/lenient.ts';
 import { NEWER } from '../../model/newer.ts';
 import { isSameRow, type Session } from '../../model/session.ts';
@@ -82,8 +83,8 @@ export class RowReader {
     const { file } = this.database;
     const version = this.database.schema();
     if (version <= LAST_CHECKED_SCHEMA) return [];
-    const message = `${file} has schema ${version}, and clawscope was checked up to ${LAST_CHECKED_SCHEMA}. Its sessions read well, but something new may be missed.`;
-    return [{ code: NEWER, severity: 'info', message, fix: 'Update clawscope.', file }];
+    const message = t`${file} has schema ${version}, and clawscope was checked up to ${LAST_CHECKED_SCHEMA}. Its sessions read well, but something new may be missed.`;
+    return [{ code: NEWER, severity: 'info', message, fix: t`Update clawscope.`, file }];
   }
 
   private async update(): Promise<void> {

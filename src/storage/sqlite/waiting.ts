@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import { contentSchema, textOf } from '../../model/message.ts';
 import type { WaitingMessage } from '../../model/queue.ts';
 import type { Database } from './database.ts';
@@ -88,7 +89,7 @@ export class WaitingReader {
         .all<{ key: string; peer: string }>(SESSION_OF_CHATS, this.chatsOf(channel, account, lane))
         .map(({ key, peer }) => ({
           key,
-          text: text ?? `(a ${channel} message)`,
+          text: text ?? t`(a ${channel} message)`,
           from: `${channel}:${sender ?? peer}`,
           acceptedAt,
         })),

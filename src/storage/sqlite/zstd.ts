@@ -1,4 +1,5 @@
 import { decompress } from 'fzstd';
+import { t } from '../../model/language.ts';
 
 /** What stands behind Node's zstd streams. It is not documented, so nothing here counts on it being there. */
 interface Engine {
@@ -28,7 +29,7 @@ export function decodeNatively(frame: Buffer, size: number, target: Buffer, at =
 
 export const isZstd = (frame: Buffer): boolean => frame.length >= 4 && frame.readUInt32LE(0) === 0xfd2fb528;
 
-const UNDECODABLE = '(a compressed entry that cannot be decoded)';
+const UNDECODABLE = t`(a compressed entry that cannot be decoded)`;
 
 /** The text of an entry, which is recorded as `size` bytes long, or a note that is no JSON. */
 export function decompressEntry(frame: Buffer, size: number): Buffer {

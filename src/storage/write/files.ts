@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { asFailure, Failure, Refusal, systemCode } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { isInside } from '../../model/paths.ts';
 import { NEWLINE } from '../files.ts';
 import { assertStillLocked } from './held-locks.ts';
@@ -10,20 +11,21 @@ const PRIVATE_DIRECTORY = 0o700;
 const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDWR } = fs.constants;
 
 const leadsOutside = (what: string): Refusal =>
-  new Refusal('unsafe-path', `${what}, so nothing is written there.`, 'Put the file itself in place of the link.');
+  new Refusal('unsafe-path', t`${what}, so nothing is written there.`, t`Put the file itself in place of the link.`);
 
 function assertInside(root: string, file: string): void {
-  if (!isInside(root, file)) throw leadsOutside(`${file} leads outside ${root}`);
+  if (!isInside(root, file)) throw leadsOutside(t`${file} leads outside ${root}`);
 }
 
 export function assertNoLink(file: string): void {
-  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()) throw leadsOutside(`${file} is a symbolic link`);
+  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink())
+    throw leadsOutside(t`${file} is a symbolic link`);
 }
 
 /** For a directory that was there a moment ago, and should not be made again behind its owner's back. */
 export function assertStillThere(directory: string): void {
   if (fs.existsSync(directory)) return;
-  throw new Failure('state-gone', `${directory} has been removed or unmounted.`, 'Put it back, and try again.');
+  throw new Failure('state-gone', t`${directory} has been removed or unmounted.`, t`Put it back, and try again.`);
 }
 
 /** What root makes in someone's directory becomes theirs. Being private, it would otherwise lock them out. */
@@ -62,7 +64,8 @@ export function freeName(nameFor: (attempt: number) => string): string {
 
 /** Unlike a rename, it never takes the place of a file. */
 export function moveFile(from: string, to: string): void {
-  if (isTaken(to)) throw new Refusal('file-exists', `${to} is in the way of ${from}.`, 'Move it aside, and ask again.');
+  if (isTaken(to))
+    throw new Refusal('file-exists', t`${to} is in the way of ${from}.`, t`Move it aside, and ask again.`);
   fs.renameSync(from, to);
 }
 
@@ -124,7 +127,7 @@ function openToAppend(file: string, create: boolean): number {
   try {
     return fs.openSync(file, O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | (create ? O_CREAT : 0), PRIVATE_FILE);
   } catch (error) {
-    throw systemCode(error) === 'ELOOP' ? leadsOutside(`${file} is a symbolic link`) : error;
+    throw systemCode(error) === 'ELOOP' ? leadsOutside(t`${file} is a symbolic link`) : error;
   }
 }
 

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { unlessMissing } from '../../model/paths.ts';
 import { BEAT_MS } from '../locks.ts';
 
@@ -14,7 +15,7 @@ let beatAt = 0;
 
 export class LockLost extends Failure {
   constructor(lock: string) {
-    super('lock-lost', `${lock} was taken over while this process stood still.`, 'Try again.');
+    super('lock-lost', t`${lock} was taken over while this process stood still.`, t`Try again.`);
   }
 }
 

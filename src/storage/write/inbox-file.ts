@@ -2,8 +2,17 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { type Dropped, hasWork, type Inbox, inboxSchema, type Outcome, outcomeSchema } from '../../model/inbox.ts';
+import {
+  type Dropped,
+  hasWork,
+  type Inbox,
+  inboxSchema,
+  type Outcome,
+  outcomeInEnglish,
+  outcomeSchema,
+} from '../../model/inbox.ts';
 import { parseJsonLine } from '../../model/json.ts';
+import { inEnglish } from '../../model/language.ts';
 import { unlessMissing } from '../../model/paths.ts';
 import { DAY } from '../../model/time.ts';
 import { fileVersion } from '../files.ts';
@@ -93,7 +102,10 @@ export class InboxFile {
     const [older, newer] = this.replyFiles();
     await withLock(newer, () => {
       if ((fs.statSync(newer, { throwIfNoEntry: false })?.size ?? 0) > REPLY_FILE_BYTES) fs.renameSync(newer, older);
-      appendLines(newer, `${JSON.stringify({ messageIds, ...outcome })}\n`, { create: true, durable: false });
+      appendLines(newer, `${JSON.stringify({ messageIds, ...outcomeInEnglish(outcome) })}\n`, {
+        create: true,
+        durable: false,
+      });
     });
   }
 
@@ -113,7 +125,7 @@ export class InboxFile {
     if (dropped.length === 0) return;
     const file = path.join(inboxDirectory(this.stateDir), 'dropped', `${path.parse(this.file).name}.jsonl`);
     const records = dropped.map(({ item: { id, text, images, origin, messageId, acceptedAt }, note }) => ({
-      ...{ sessionKey: this.session.key, droppedAt: Date.now(), why: note },
+      ...{ sessionKey: this.session.key, droppedAt: Date.now(), why: inEnglish(note) },
       ...{ id, messageId, acceptedAt, origin, text, images },
     }));
     makeDirectory(path.dirname(file));

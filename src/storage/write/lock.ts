@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { asFailure, Refusal, systemCode } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { SECOND } from '../../model/time.ts';
 import { BEAT_MS, type LockInfo, readLock, SILENT_MS } from '../locks.ts';
 import { ownPidSpace, processState } from '../processes.ts';
@@ -85,10 +86,10 @@ export function tryLock(file: string, takeover?: Takeover): HeldLock | undefined
 export const LOCKED = 'locked';
 
 export function lockedBy(file: string, { pid, isStopped }: Partial<LockInfo> = {}): Refusal {
-  const message = `${file} is locked by ${pid ? `process ${pid}` : 'another process'}${isStopped ? ', which is suspended' : ''}.`;
+  const message = t`${file} is locked by ${pid ? t`process ${pid}` : t`another process`}${isStopped ? t`, which is suspended` : ''}.`;
   const hint = isStopped
-    ? `Let it go on (fg, or kill -CONT ${pid}) or end it, and try again.`
-    : 'Try again once that process has finished.';
+    ? t`Let it go on (fg, or kill -CONT ${pid}) or end it, and try again.`
+    : t`Try again once that process has finished.`;
   return new Refusal(LOCKED, message, hint);
 }
 

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { unlessMissing } from '../../model/paths.ts';
 import { isMarkedNative, NATIVE_MARKER } from '../layout.ts';
 import { makeDirectory, writeAtomically } from './files.ts';
@@ -13,8 +14,8 @@ export function assertKnownFormat(stateDir: string): void {
   const marker = path.join(stateDir, NATIVE_MARKER);
   const format = Number(/"format"\s*:\s*(\d+)/.exec(unlessMissing(() => fs.readFileSync(marker, 'utf8')) ?? '')?.[1]);
   if (format > FORMAT) {
-    const message = `${marker} says format ${format}, and this version writes format ${FORMAT}.`;
-    throw new Refusal('newer-format', message, 'Upgrade clawscope. Reading still works.');
+    const message = t`${marker} says format ${format}, and this version writes format ${FORMAT}.`;
+    throw new Refusal('newer-format', message, t`Upgrade clawscope. Reading still works.`);
   }
 }
 

@@ -5,6 +5,7 @@ import { HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
 import { type Entry, entryTime } from '../../model/entry.ts';
 import { Refusal } from '../../model/errors.ts';
 import { isJump } from '../../model/jump.ts';
+import { t } from '../../model/language.ts';
 import { isRecord } from '../../model/lenient.ts';
 import { parseRow, type Row, type Session } from '../../model/session.ts';
 import { countsAfter } from '../../rules/token-count.ts';
@@ -95,12 +96,12 @@ export async function mendingOf(store: string): Promise<Mending | undefined> {
   if (!fault && fs.existsSync(store)) return undefined;
   // It is too large to take apart, or in another encoding, so nobody knows what a rebuild would lose.
   if (fault && !fault.rows) {
-    const hint = fault.hint === HOW_TO_CONVERT ? fault.hint : 'Restore the store from a backup.';
+    const hint = fault.hint === HOW_TO_CONVERT ? fault.hint : t`Restore the store from a backup.`;
     throw new Refusal('not-rebuildable', fault.message, hint);
   }
   const kept = fault?.rows ?? {};
   if (JSON.stringify(kept).includes('\uFFFD') && !isUtf8(fs.readFileSync(store)))
-    throw new Refusal('not-utf8', `${store} ${NOT_UTF8}, so a rebuild would garble its names.`, HOW_TO_CONVERT);
+    throw new Refusal('not-utf8', t`${store} ${NOT_UTF8}, so a rebuild would garble its names.`, HOW_TO_CONVERT);
   if (fault?.isWhole) return { kept, made: new Map(), nameless: 0 };
   const listed = Object.entries(kept).map(([key, value]) => ({ key, row: parseRow(value) ?? {} }));
   const { rows: made, nameless } = await lostRows(store, listed, { skipsLocked: false });

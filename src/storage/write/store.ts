@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { decodeFile, HOW_TO_CONVERT, NOT_UTF8 } from '../../model/encoding.ts';
 import { asFailure, Failure } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { isRecord, own } from '../../model/lenient.ts';
 import { unlessMissing } from '../../model/paths.ts';
 import { type Row, rowSchema } from '../../model/session.ts';
@@ -84,7 +85,7 @@ async function slotOf(store: string, key: string): Promise<Slot> {
   const rows: Record<string, unknown> = JSON.parse(text);
   const replace = (row: object): void => {
     // Writing it back would lose the names for good.
-    if (badLine) throw new Failure('not-utf8', `${store}:${badLine} ${NOT_UTF8}.`, HOW_TO_CONVERT);
+    if (badLine) throw new Failure('not-utf8', t`${store}:${badLine} ${NOT_UTF8}.`, HOW_TO_CONVERT);
     writeStore(store, { ...rows, [key]: row });
   };
   return { value: own(rows, key), replace };

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { t } from '../../model/language.ts';
 import { gauge, percent } from '../../view/format.ts';
 import { faint, line } from '../../view/line.ts';
 import type { Loaded } from '../hooks/use-load.ts';
@@ -15,6 +16,6 @@ export function Pending({ failure, isLoading, progress }: Loaded<unknown>): Reac
     );
   }
   if (!isLoading || progress === undefined)
-    return <Paragraph text={isLoading ? 'Reading…' : 'Cancelled.'} tone="faint" />;
+    return <Paragraph text={isLoading ? t`Reading…` : t`Cancelled.`} tone="faint" />;
   return <Lines lines={[line(gauge(progress, 20), faint(` ${percent(progress)}`))]} />;
 }

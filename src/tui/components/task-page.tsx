@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { t } from '../../model/language.ts';
 import type { Job } from '../../model/time.ts';
 import { wrap } from '../../view/layout.ts';
 import type { Line } from '../../view/line.ts';
@@ -14,7 +15,7 @@ type Work = (job: Job) => Promise<Line[]>;
 function TaskPage({ work, isCancellable }: { work: Work; isCancellable: boolean }): ReactElement {
   const [loaded, { width }] = [useLoad({ of: [work], work }), usePane()];
   return (
-    <Panel subtitle={[loaded.isLoading && isCancellable ? 'esc cancels' : 'esc closes']}>
+    <Panel subtitle={[loaded.isLoading && isCancellable ? t`esc cancels` : t`esc closes`]}>
       {loaded.value ? <ScrollText lines={loaded.value.flatMap((one) => wrap(one, width))} /> : <Pending {...loaded} />}
     </Panel>
   );

@@ -1,4 +1,5 @@
 import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
+import { t } from '../../model/language.ts';
 import { searchable } from '../../model/words.ts';
 import { highlight } from '../../view/highlight.ts';
 import { jsonLines } from '../../view/json.ts';
@@ -16,6 +17,9 @@ const COPY_WIDTH = 10_000;
 
 type LayOut = (width: number) => Line[];
 
+/** Turns what the operator looks for into the words of the page. */
+type Reword = (typed: string) => Promise<string>;
+
 interface Reading {
   sought: string;
   find(): Promise<void>;
@@ -27,23 +31,31 @@ export const asCopied = (lines: Line[]): string =>
   lines.map((one) => plainText(one).trimEnd().replace(/ ?─+$/, '')).join('\n');
 
 export const whyNoFind = ({ sought }: { sought: string }): string | undefined =>
-  sought ? undefined : 'Find something with / first.';
+  sought ? undefined : t`Find something with / first.`;
 
 export const PAGE_ACTIONS: readonly Action<Reading>[] = [
-  { id: 'find', keys: ['/'], label: 'Find on the page', hint: 'find', run: ({ find }) => find() },
-  { id: 'find-next', keys: ['n'], label: 'Next match', disabledReason: whyNoFind, run: ({ findNext }) => findNext(1) },
+  { id: 'find', keys: ['/'], label: t`Find on the page`, hint: t`find`, run: ({ find }) => find() },
+  { id: 'find-next', keys: ['n'], label: t`Next match`, disabledReason: whyNoFind, run: ({ findNext }) => findNext(1) },
   {
     id: 'find-previous',
     keys: ['N'],
-    label: 'Previous match',
+    label: t`Previous match`,
     disabledReason: whyNoFind,
     run: ({ findNext }) => findNext(-1),
   },
-  { id: 'copy', keys: ['c'], label: 'Copy the page', hint: 'copy', run: ({ copy }) => copy() },
+  { id: 'copy', keys: ['c'], label: t`Copy the page`, hint: t`copy`, run: ({ copy }) => copy() },
 ];
 
 /** Text that can be scrolled, searched and copied. `children` stand under it. */
-export function TextPage({ layOut, children }: { layOut: LayOut; children?: ReactNode }): ReactElement {
+export function TextPage({
+  layOut,
+  reword,
+  children,
+}: {
+  layOut: LayOut;
+  reword?: Reword;
+  children?: ReactNode;
+}): ReactElement {
   const shell = useShell();
   const { width, title } = usePane();
   const [sought, setSought] = useState('');
@@ -55,14 +67,15 @@ export function TextPage({ layOut, children }: { layOut: LayOut; children?: Reac
     const hits = numbers.filter((at) => searchable(plainText(lines[at] ?? [])).includes(searchable(text)));
     const hit =
       direction > 0 ? (hits.find((at) => at >= from) ?? hits[0]) : (hits.findLast((at) => at <= from) ?? hits.at(-1));
-    if (hit === undefined) shell.notify(`"${text}" is not on this page.`, 'warn');
+    if (hit === undefined) shell.notify(t`"${text}" is not on this page.`, 'warn');
     else list.select(hit);
   }
 
   useActions(PAGE_ACTIONS, {
     sought,
     async find() {
-      const text = (await shell.prompt({ label: 'find' })) ?? '';
+      const typed = (await shell.prompt({ label: t`find` })) ?? '';
+      const text = typed && reword ? await shell.loads.track(reword(typed)) : typed;
       setSought(text);
       if (text) goTo(text, 1, list.cursor);
     },
@@ -77,6 +90,9 @@ export function TextPage({ layOut, children }: { layOut: LayOut; children?: Reac
   );
 }
 
-export const textPage = (title: string, layOut: LayOut): Page => ({ title, element: <TextPage layOut={layOut} /> });
+export const textPage = (title: string, layOut: LayOut, reword?: Reword): Page => ({
+  title,
+  element: <TextPage layOut={layOut} reword={reword} />,
+});
 
 export const jsonPage = (title: string, value: unknown): Page => textPage(title, (width) => jsonLines(value, width));

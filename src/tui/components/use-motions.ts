@@ -1,5 +1,6 @@
 import type { DOMElement } from 'ink';
 import type { RefObject } from 'react';
+import { t } from '../../model/language.ts';
 import type { Action } from '../keys/keymap.ts';
 import { useActions, useKeyLayer, within } from '../keys/use-actions.ts';
 import { LIST, OVERVIEW } from '../shell/arrangement.ts';
@@ -19,14 +20,14 @@ const motion = (id: string, keys: string[], label: string, how: Motion): Action<
 });
 
 export const MOTIONS: readonly Action<Move>[] = [
-  motion('down', ['j', 'down'], 'Down', { step: 1 }),
-  motion('up', ['k', 'up'], 'Up', { step: -1 }),
-  motion('top', ['g', 'home'], 'To the start', { edge: 'start' }),
-  motion('bottom', ['G', 'end'], 'To the end', { edge: 'end' }),
-  motion('half-page-down', ['ctrl+d'], 'Half a page down', { page: 0.5 }),
-  motion('half-page-up', ['ctrl+u'], 'Half a page up', { page: -0.5 }),
-  motion('page-down', ['pagedown'], 'A page down', { page: 1 }),
-  motion('page-up', ['pageup'], 'A page up', { page: -1 }),
+  motion('down', ['j', 'down'], t`Down`, { step: 1 }),
+  motion('up', ['k', 'up'], t`Up`, { step: -1 }),
+  motion('top', ['g', 'home'], t`To the start`, { edge: 'start' }),
+  motion('bottom', ['G', 'end'], t`To the end`, { edge: 'end' }),
+  motion('half-page-down', ['ctrl+d'], t`Half a page down`, { page: 0.5 }),
+  motion('half-page-up', ['ctrl+u'], t`Half a page up`, { page: -0.5 }),
+  motion('page-down', ['pagedown'], t`A page down`, { page: 1 }),
+  motion('page-up', ['pageup'], t`A page up`, { page: -1 }),
 ];
 
 /** The keys that move, while the pane has the focus, and the mouse, while it is over `box`. */

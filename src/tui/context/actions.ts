@@ -1,7 +1,9 @@
 import { type Preview, requestBodyOf } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { type KnobState, ownPolicyChanges, policySnippet } from '../../inspect/context/what-if.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
+import { termFor } from '../../model/terms.ts';
 import { diffLines } from '../../view/context/diff.ts';
 import { jsonPage, textPage } from '../components/text-page.tsx';
 import { askAndWrite } from '../control/write.ts';
@@ -18,11 +20,11 @@ export const FIXED_PROMPT = 'fixed prompt';
 export type Section = 'conversation' | 'results' | 'policy' | 'breakdown' | 'replay' | 'replay-all';
 
 export const SECTION_TITLES: Partial<Record<Section, string>> = {
-  results: 'tool results',
-  policy: 'policy',
-  breakdown: 'why',
-  replay: 'what it would have cost',
-  'replay-all': 'what all sessions would have cost',
+  results: t`tool results`,
+  policy: t`policy`,
+  breakdown: t`why`,
+  replay: t`what it would have cost`,
+  'replay-all': t`what all sessions would have cost`,
 };
 
 interface Inspecting {
@@ -38,8 +40,8 @@ interface Inspecting {
 }
 
 function whyNotTunable({ knob }: Inspecting): string | undefined {
-  if (!knob) return 'Open the policy with e first.';
-  return knob.fixed && `${knob.name} is ${knob.fixed}, which refuses a config that sets it.`;
+  if (!knob) return t`Open the policy with e first.`;
+  return knob.fixed && t`${knob.name} is ${knob.fixed}, which refuses a config that sets it.`;
 }
 
 const openFixedPrompt = ({ shell, session, preview }: Inspecting): unknown =>
@@ -49,24 +51,24 @@ function open(pane: Inspecting): unknown {
   const { shell, whatIf, knob, message } = pane;
   if (knob) return whatIf.askForKnob(knob);
   if (message === FIXED_PROMPT) return openFixedPrompt(pane);
-  return message && shell.open(textPage('Stored and sent', (width) => diffLines(message, width)));
+  return message && shell.open(textPage(t`Stored and sent`, (width) => diffLines(message, width)));
 }
 
 function applyPolicy({ shell, whatIf }: Inspecting): unknown {
   const changes = ownPolicyChanges(shell.catalog.installation, whatIf.tuning);
-  return askAndWrite(shell, { action: 'configure', changes }, 'Change the config, for all sessions?');
+  return askAndWrite(shell, { action: 'configure', changes }, t`Change the config, for all sessions?`);
 }
 
 function copyPolicy({ shell, whatIf }: Inspecting): Promise<void> {
   const { installation } = shell.catalog;
   return shell.copy(
     policySnippet(installation, whatIf.policy),
-    `the policy, as ${installation.profile.name} spells it`,
+    t`the policy, as ${installation.profile.name} spells it`,
   );
 }
 
 const nudge = (id: string, keys: string[], label: string, direction: 1 | -1): Action<Inspecting> => ({
-  ...{ id, keys, label, hint: id, disabledReason: whyNotTunable },
+  ...{ id, keys, label, hint: termFor(id), disabledReason: whyNotTunable },
   run: ({ whatIf, knob }) => knob && whatIf.nudge(knob, direction),
 });
 
@@ -76,87 +78,87 @@ const showing =
     toggle(section);
 
 export const CONTEXT_ACTIONS: readonly Action<Inspecting>[] = [
-  nudge('lower', ['h', 'left'], 'Lower the setting', -1),
-  nudge('raise', ['l', 'right'], 'Raise the setting', 1),
+  nudge('lower', ['h', 'left'], t`Lower the setting`, -1),
+  nudge('raise', ['l', 'right'], t`Raise the setting`, 1),
   {
     id: 'open',
     keys: ['enter'],
-    label: 'Show what is cut from the message, or type the setting',
+    label: t`Show what is cut from the message, or type the setting`,
 
-    disabledReason: (pane) => (pane.knob ? whyNotTunable(pane) : pane.message ? undefined : 'No message is selected.'),
+    disabledReason: (pane) => (pane.knob ? whyNotTunable(pane) : pane.message ? undefined : t`No message is selected.`),
     run: open,
   },
   {
     id: 'pruning',
     keys: ['p'],
-    label: 'What if pruning were on, or off',
-    hint: 'prune',
+    label: t`What if pruning were on, or off`,
+    hint: t`prune`,
     run: ({ whatIf }) => whatIf.togglePruning(),
   },
   {
     id: 'apply',
     keys: ['W'],
-    label: 'Write the supposed policy into the config, after showing the change',
-    hint: 'write policy',
+    label: t`Write the supposed policy into the config, after showing the change`,
+    hint: t`write policy`,
     isDestructive: true,
-    disabledReason: ({ whatIf }) => (whatIf.isTuned ? undefined : 'Suppose a policy first, with p or e.'),
+    disabledReason: ({ whatIf }) => (whatIf.isTuned ? undefined : t`Suppose a policy first, with p or e.`),
     run: applyPolicy,
   },
   {
     id: 'breakdown',
     keys: ['b'],
-    label: 'Why: sizes, conditions and thresholds',
-    hint: 'why',
+    label: t`Why: sizes, conditions and thresholds`,
+    hint: t`why`,
     run: showing('breakdown'),
   },
   {
     id: 'recommend',
     keys: ['A'],
-    label: 'Should I prune, and how?',
-    hint: 'advice',
+    label: t`Should I prune, and how?`,
+    hint: t`advice`,
     run: ({ shell, whatIf }) => shell.open(advicePage(whatIf.window)),
   },
-  { id: 'clock', keys: ['t'], label: 'Move the clock', hint: 'clock', run: ({ whatIf }) => whatIf.askForClock() },
-  { id: 'policy', keys: ['e'], label: 'Edit the pruning policy', hint: 'policy', run: showing('policy') },
+  { id: 'clock', keys: ['t'], label: t`Move the clock`, hint: t`clock`, run: ({ whatIf }) => whatIf.askForClock() },
+  { id: 'policy', keys: ['e'], label: t`Edit the pruning policy`, hint: t`policy`, run: showing('policy') },
   {
     id: 'replay',
     keys: ['$'],
-    label: "Price this session's history with and without pruning",
-    hint: 'price',
+    label: t`Price this session's history with and without pruning`,
+    hint: t`price`,
     run: showing('replay'),
   },
-  { id: 'copy', keys: ['c'], label: 'Copy the policy as config', hint: 'copy', run: copyPolicy },
+  { id: 'copy', keys: ['c'], label: t`Copy the policy as config`, hint: t`copy`, run: copyPolicy },
 
   {
     id: 'results',
     keys: ['a'],
-    label: 'Only the tool results, each with its reason',
-    hint: 'results',
+    label: t`Only the tool results, each with its reason`,
+    hint: t`results`,
     run: showing('results'),
   },
   {
     id: 'undo',
     keys: ['backspace'],
-    label: 'Undo every what-if',
-    hint: 'undo',
-    disabledReason: ({ whatIf }) => (whatIf.isActive ? undefined : 'Nothing is supposed.'),
+    label: t`Undo every what-if`,
+    hint: t`undo`,
+    disabledReason: ({ whatIf }) => (whatIf.isActive ? undefined : t`Nothing is supposed.`),
     run: ({ whatIf }) => whatIf.undo(),
   },
-  { id: 'window', keys: [], label: 'Suppose another window', run: ({ whatIf }) => whatIf.askForWindow() },
-  { id: 'replay-all', keys: [], label: 'Price every session with and without pruning', run: showing('replay-all') },
+  { id: 'window', keys: [], label: t`Suppose another window`, run: ({ whatIf }) => whatIf.askForWindow() },
+  { id: 'replay-all', keys: [], label: t`Price every session with and without pruning`, run: showing('replay-all') },
   {
     id: 'request',
     keys: ['y'],
-    label: 'The request as raw JSON',
-    disabledReason: ({ preview }) => (preview && !preview.foreign ? undefined : 'There is no preview.'),
-    run: ({ shell, preview }) => preview && shell.open(jsonPage('The request', requestBodyOf(preview))),
+    label: t`The request as raw JSON`,
+    disabledReason: ({ preview }) => (preview && !preview.foreign ? undefined : t`There is no preview.`),
+    run: ({ shell, preview }) => preview && shell.open(jsonPage(t`The request`, requestBodyOf(preview))),
   },
   {
     id: 'system',
     keys: [],
-    label: 'The fixed prompt: its parts, their cost, and unused tools',
+    label: t`The fixed prompt: its parts, their cost, and unused tools`,
 
-    disabledReason: ({ preview }) => (preview ? undefined : 'There is no preview.'),
+    disabledReason: ({ preview }) => (preview ? undefined : t`There is no preview.`),
     run: openFixedPrompt,
   },
 ];

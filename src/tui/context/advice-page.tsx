@@ -1,6 +1,7 @@
 import { type ReactElement, useMemo, useState } from 'react';
 import { type Recommendation, recommend } from '../../inspect/replay/recommend.ts';
 import type { ReplaySupposition } from '../../inspect/replay/simulation.ts';
+import { t } from '../../model/language.ts';
 import { chosenAgent } from '../../storage/installation.ts';
 import { adviceLines, adviceSnippet } from '../../view/context/advice.ts';
 import { Panel } from '../components/panel.tsx';
@@ -15,33 +16,33 @@ import type { KeyGroup } from '../shell/definitions.ts';
 import type { Page } from '../shell/use-navigation.ts';
 
 export const ADVICE_KEYS: KeyGroup<{ shell: Shell; recommendation?: Recommendation; rescope(): void }> = {
-  title: 'Pruning advice',
+  title: t`Pruning advice`,
   actions: [
     {
       id: 'apply',
       keys: ['W'],
-      label: 'Write the recommendation into the config, after showing the change',
-      hint: 'apply',
+      label: t`Write the recommendation into the config, after showing the change`,
+      hint: t`apply`,
       isDestructive: true,
       disabledReason: ({ recommendation }) =>
-        recommendation?.changes.length ? undefined : 'There is nothing to apply.',
+        recommendation?.changes.length ? undefined : t`There is nothing to apply.`,
       run: ({ shell, recommendation }) =>
-        askAndWrite(shell, { action: 'configure', changes: recommendation?.changes ?? [] }, 'Change the config?'),
+        askAndWrite(shell, { action: 'configure', changes: recommendation?.changes ?? [] }, t`Change the config?`),
     },
     {
       id: 'copy',
       keys: ['c'],
-      label: 'Copy the recommended config',
-      hint: 'copy',
-      disabledReason: ({ recommendation }) => (recommendation?.config ? undefined : 'No config is recommended.'),
+      label: t`Copy the recommended config`,
+      hint: t`copy`,
+      disabledReason: ({ recommendation }) => (recommendation?.config ? undefined : t`No config is recommended.`),
       run: ({ shell, recommendation }) =>
-        shell.copy((recommendation && adviceSnippet(recommendation)) ?? '', 'the recommended config'),
+        shell.copy((recommendation && adviceSnippet(recommendation)) ?? '', t`the recommended config`),
     },
     {
       id: 'scope',
       keys: ['a'],
-      label: 'For all sessions, or for this one',
-      hint: 'one/all',
+      label: t`For all sessions, or for this one`,
+      hint: t`one/all`,
       run: ({ rescope }) => rescope(),
     },
   ],
@@ -60,14 +61,14 @@ function AdvicePage({ window }: Pick<ReplaySupposition, 'window'>): ReactElement
     },
   });
   const advice = loaded.value;
-  const lines = useMemo(() => advice && adviceLines(advice, 'W applies it', width), [advice, width]);
+  const lines = useMemo(() => advice && adviceLines(advice, t`W applies it`, width), [advice, width]);
   useActions(ADVICE_KEYS.actions, {
     shell,
     recommendation: advice?.recommendation,
     rescope: () => setForOne(!isForOne),
   });
   return (
-    <Panel session={only} subtitle={[!only && 'all sessions']}>
+    <Panel session={only} subtitle={[!only && t`all sessions`]}>
       {lines ? <ScrollText lines={lines} /> : <Pending {...loaded} />}
     </Panel>
   );

@@ -2,6 +2,7 @@ import { Box } from 'ink';
 import { type ReactElement, useMemo, useState } from 'react';
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { knobStates } from '../../inspect/context/what-if.ts';
+import { t } from '../../model/language.ts';
 import { inMib } from '../../model/limits.ts';
 import { breakdownLines, budgetLines } from '../../view/context/breakdown.ts';
 import { conversationLines, fixedPromptLines, isWorthReading } from '../../view/context/conversation.ts';
@@ -105,12 +106,12 @@ function ContextPane(): ReactElement {
   );
 
   function instead(): ReactElement {
-    if (!session) return <Paragraph text="No session is selected." tone="faint" />;
+    if (!session) return <Paragraph text={t`No session is selected.`} tone="faint" />;
     if (!loaded.isTooLarge) return <Pending {...loaded} />;
-    return <Paragraph text={`This context is over ${inMib(MOST_CHARS_UNFOCUSED)}. Press 3 to see it.`} tone="faint" />;
+    return <Paragraph text={t`This context is over ${inMib(MOST_CHARS_UNFOCUSED)}. Press 3 to see it.`} tone="faint" />;
   }
   return (
-    <Panel session={session} subtitle={[whatIf.clock && `clock ${whatIf.clock}`, SECTION_TITLES[section]]}>
+    <Panel session={session} subtitle={[whatIf.clock && t`clock ${whatIf.clock}`, SECTION_TITLES[section]]}>
       {summary ? <Lines lines={summary} flexShrink={1} /> : instead()}
       <Box
         display={summary ? 'flex' : 'none'}
@@ -120,7 +121,7 @@ function ContextPane(): ReactElement {
         flexShrink={0}
       >
         {showsMessages && rows.length === 0 && !preview?.foreign && (
-          <Paragraph text="No tool result is in the context." tone="faint" />
+          <Paragraph text={t`No tool result is in the context.`} tone="faint" />
         )}
         {showsMessages && <ScrollList list={messages} />}
         {section === 'policy' && <ScrollList list={knobs} />}
@@ -136,7 +137,7 @@ function ContextPane(): ReactElement {
 export const CONTEXT_PANE: PaneDefinition = {
   id: 'context',
   key: '3',
-  title: 'Context',
+  title: t`Context`,
   actions: CONTEXT_ACTIONS,
   component: ContextPane,
   needsFiles: true,

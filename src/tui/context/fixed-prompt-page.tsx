@@ -1,6 +1,7 @@
 import { type ReactElement, useMemo } from 'react';
 import { readFixedPromptUse } from '../../inspect/context/fixed-prompt.ts';
 import type { Preview } from '../../inspect/context/preview.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import { fixedPromptPage } from '../../view/context/standing.ts';
 import { Panel } from '../components/panel.tsx';
@@ -28,6 +29,6 @@ function FixedPromptPage({ session, preview }: { session: Session; preview: Prev
 }
 
 export const fixedPromptOf = (session: Session, preview: Preview): Page => ({
-  title: 'The fixed prompt',
+  title: t`The fixed prompt`,
   element: <FixedPromptPage session={session} preview={preview} />,
 });

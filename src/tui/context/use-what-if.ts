@@ -3,6 +3,7 @@ import type { Config } from '../../config/config.ts';
 import { KNOBS, type Knob, parseKnob, type Tuning, type Value, valueText } from '../../inspect/context/knobs.ts';
 import { type KnobState, supposing } from '../../inspect/context/what-if.ts';
 import { BadInput } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { parseTime } from '../../model/time.ts';
 import { type Policy, policyOf } from '../../rules/pruning/policy.ts';
 import type { PromptOptions } from '../dialogs/types.ts';
@@ -37,14 +38,14 @@ function parseClock(text: string): string | undefined {
   if (text === '' || text === 'now') return undefined;
   const clock = [text, `+${text}`].find((one) => parseTime(one, 0) !== undefined);
   if (clock) return clock;
-  throw new BadInput('bad-time', `"${text}" is not a time.`, 'Write an offset (+10m, -2h) or 2026-03-16T09:10.');
+  throw new BadInput('bad-time', t`"${text}" is not a time.`, t`Write an offset (+10m, -2h) or 2026-03-16T09:10.`);
 }
 
 function parseWindow(text: string): number | undefined {
   if (text === '') return undefined;
   const [, digits, thousands] = /^([1-9]\d{0,8})(k)?$/i.exec(text.replaceAll(',', '')) ?? [];
   if (digits) return Number(digits) * (thousands ? 1000 : 1);
-  throw new BadInput('bad-window', `"${text}" is not a number of tokens.`, 'Write 200000 or 200k.');
+  throw new BadInput('bad-window', t`"${text}" is not a number of tokens.`, t`Write 200000 or 200k.`);
 }
 
 /** What the operator supposes to be different. It stays while the selection moves, and is never saved. */
@@ -94,15 +95,15 @@ export function useWhatIf(): WhatIf {
       ),
     askForClock() {
       const offers = [
-        { value: `+${policy.ttl}`, detail: 'when the TTL has run out' },
-        { value: 'now', detail: 'the real clock' },
+        { value: `+${policy.ttl}`, detail: t`when the TTL has run out` },
+        { value: 'now', detail: t`the real clock` },
       ];
       const suggest = (text: string): typeof offers => (text === '' ? offers : []);
-      const options = { label: 'move the clock', help: '+10m, -2h or 2026-03-16T09:10', suggest, picks: true };
+      const options = { label: t`move the clock`, help: t`+10m, -2h or 2026-03-16T09:10`, suggest, picks: true };
       return ask(options, (text) => ({ ...changes, clock: parseClock(text) }));
     },
     askForWindow: () =>
-      ask({ label: 'context window', help: "tokens, such as 200k; nothing for the model's own" }, (text) => ({
+      ask({ label: t`context window`, help: t`tokens, such as 200k; nothing for the model's own` }, (text) => ({
         ...changes,
         window: parseWindow(text),
       })),

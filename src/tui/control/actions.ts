@@ -1,4 +1,5 @@
 import type { Write } from '../../control/backend.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import { type Target, targetFor } from '../../model/session.ts';
 import { SPAWN_KINDS } from '../../rules/spawn.ts';
@@ -30,10 +31,10 @@ const onSelection = ({ question, write, ...described }: SessionWriting): Action<
 async function spawn({ shell, session, installation }: AppScope): Promise<void> {
   const suggest = (text: string) =>
     SPAWN_KINDS.filter((kind) => kind.startsWith(text.trim())).map((value) => ({ value }));
-  const answer = await shell.prompt({ label: 'kind of session', picks: true, suggest });
+  const answer = await shell.prompt({ label: t`kind of session`, picks: true, suggest });
   const kind = SPAWN_KINDS.find((one) => one === answer);
-  const name = kind && (await shell.prompt({ label: 'name' }))?.trim();
-  const task = name && (await shell.prompt({ label: 'first message', help: 'may be empty' }));
+  const name = kind && (await shell.prompt({ label: t`name` }))?.trim();
+  const task = name && (await shell.prompt({ label: t`first message`, help: t`may be empty` }));
   if (!kind || !name || task === undefined) return;
   const agentId = session?.agentId ?? chosenAgent(installation);
   const write: Write = {
@@ -48,8 +49,8 @@ async function spawn({ shell, session, installation }: AppScope): Promise<void> 
     shell,
     write,
     session
-      ? `Spawn the ${kind} session "${name}" under ${whom(shell.monitor.titles.targetFor(session))}?`
-      : `Spawn the ${kind} session "${name}"?`,
+      ? t`Spawn the ${kind} session "${name}" under ${whom(shell.monitor.titles.targetFor(session))}?`
+      : t`Spawn the ${kind} session "${name}"?`,
   );
   shell.select(shell.catalog.installation.sessions.find(({ key }) => key === result?.sessionKey));
 }
@@ -57,19 +58,19 @@ async function spawn({ shell, session, installation }: AppScope): Promise<void> 
 const whyNoDelivery = ({ access, installation }: AppScope): string | undefined =>
   access.via === 'gateway' || installation.detection.owner === 'native'
     ? undefined
-    : "Only OpenClaw's gateway can deliver to its chats.";
+    : t`Only OpenClaw's gateway can deliver to its chats.`;
 
 function lostByQuitting({ controller, isDisposable }: Shell): string[] {
   if (isDisposable) return [];
   const [running, unsent] = [controller.runningHere(), controller.unsent()];
   const aborted = [
-    `The turn in ${running.join(', ')} is aborted.`,
-    'Waiting messages are kept, and run at the next start.',
+    t`The turn in ${running.join(', ')} is aborted.`,
+    t`Waiting messages are kept, and run at the next start.`,
   ];
   return [
-    ...(controller.hasConfirmedWrites ? ['The writes that you confirmed are finished first.'] : []),
+    ...(controller.hasConfirmedWrites ? [t`The writes that you confirmed are finished first.`] : []),
     ...(running.length > 0 ? aborted : []),
-    ...(unsent > 0 ? [`${counted(unsent, 'message')} not yet sent would be lost.`] : []),
+    ...(unsent > 0 ? [t`${counted(unsent, 'message')} not yet sent would be lost.`] : []),
   ];
 }
 
@@ -78,8 +79,8 @@ export async function quit({ shell }: AppScope): Promise<void> {
   const points = lostByQuitting(shell);
   if (points.length > 0) shell.dismissDialogs();
   const question = shell.controller.hasConfirmedWrites
-    ? 'Quit while writes are being made?'
-    : 'Quit while a turn is running?';
+    ? t`Quit while writes are being made?`
+    : t`Quit while a turn is running?`;
   if (points.length === 0 || (await shell.confirm(question, { points }, { alsoYes: 'ctrl+c' }))) shell.terminal.exit();
 }
 
@@ -87,53 +88,53 @@ export const SESSION_WRITES: readonly SessionWriting[] = [
   {
     id: 'new',
     keys: ['ctrl+n'],
-    label: 'Start a new transcript (/new)',
-    hint: 'new',
-    question: (named) => `Start a new transcript for ${named}?`,
+    label: t`Start a new transcript (/new)`,
+    hint: t`new`,
+    question: (named) => t`Start a new transcript for ${named}?`,
     write: (target) => ({ action: 'new', target }),
   },
   {
     id: 'reset',
     keys: ['X'],
-    label: 'Reset the session (/reset)',
-    hint: 'reset',
-    question: (named) => `Reset ${named}?`,
+    label: t`Reset the session (/reset)`,
+    hint: t`reset`,
+    question: (named) => t`Reset ${named}?`,
     write: (target) => ({ action: 'reset', target }),
   },
   {
     id: 'compact',
     keys: ['C'],
-    label: 'Compact (/compact)',
-    hint: 'compact',
-    question: (named) => `Compact ${named}?`,
+    label: t`Compact (/compact)`,
+    hint: t`compact`,
+    question: (named) => t`Compact ${named}?`,
     write: (target) => ({ action: 'compact', target }),
   },
   {
     id: 'abort',
     keys: ['ctrl+k'],
-    label: 'Abort the running turn (/stop)',
-    question: (named) => `Abort the turn running in ${named}?`,
+    label: t`Abort the running turn (/stop)`,
+    question: (named) => t`Abort the turn running in ${named}?`,
     write: (target) => ({ action: 'abort', target }),
   },
   {
     id: 'reset-now',
     keys: [],
     label: RESET_NOW,
-    question: (named) => `Abort and reset ${named}?`,
+    question: (named) => t`Abort and reset ${named}?`,
     write: (target) => ({ action: 'reset', target, abortRunning: true }),
   },
   {
     id: 'compact-offline',
     keys: [],
-    label: 'Compact without a model',
-    question: (named) => `Compact, without a model, ${named}?`,
+    label: t`Compact without a model`,
+    question: (named) => t`Compact, without a model, ${named}?`,
     write: (target) => ({ action: 'compact', target, extractive: true }),
   },
   {
     id: 'end',
     keys: [],
-    label: 'End the session',
-    question: (named) => `End ${named}?`,
+    label: t`End the session`,
+    question: (named) => t`End ${named}?`,
     write: (target) => ({ action: 'end', target }),
   },
 ];
@@ -141,8 +142,8 @@ export const SESSION_WRITES: readonly SessionWriting[] = [
 const UNDO: SessionWriting = {
   id: 'take-back',
   keys: ['u'],
-  label: 'Undo the latest reset, rewind or compaction',
-  question: (named) => `Undo in ${named}?`,
+  label: t`Undo the latest reset, rewind or compaction`,
+  question: (named) => t`Undo in ${named}?`,
   write: (target) => ({ action: 'undo', target }),
 };
 
@@ -150,8 +151,8 @@ export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
   {
     id: 'send',
     keys: ['i'],
-    label: 'Write a message',
-    hint: 'send',
+    label: t`Write a message`,
+    hint: t`send`,
     disabledReason: whyNoWrites,
     run: (scope) => openCompose(scope),
   },
@@ -160,7 +161,7 @@ export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
   {
     id: 'spawn',
     keys: [],
-    label: 'Spawn a child session',
+    label: t`Spawn a child session`,
     isDestructive: true,
     disabledReason: whyNoWrites,
     run: spawn,
@@ -168,7 +169,7 @@ export const CONTROL_ACTIONS: readonly Action<AppScope>[] = [
   {
     id: 'deliver',
     keys: [],
-    label: "Write a message whose reply goes to the person's chat",
+    label: t`Write a message whose reply goes to the person's chat`,
     isDestructive: true,
     disabledReason: (scope) => whyNoWrites(scope) ?? whyNoSession(scope) ?? whyNoDelivery(scope),
     run: (scope) => openCompose(scope, true),

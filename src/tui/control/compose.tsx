@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import type { Write } from '../../control/backend.ts';
 import { mainKeyOf } from '../../inspect/sessions/resolve.ts';
+import { t } from '../../model/language.ts';
 import { redactedStart } from '../../model/secrets.ts';
 import type { Target } from '../../model/session.ts';
 import {
@@ -13,6 +14,7 @@ import {
 import { chosenAgent } from '../../storage/installation.ts';
 import { wrap } from '../../view/layout.ts';
 import { textLines } from '../../view/line.ts';
+import { whom } from '../../view/people.ts';
 import { textPage } from '../components/text-page.tsx';
 import { Prompt } from '../dialogs/prompt.tsx';
 import { useInstallation } from '../hooks/use-stores.ts';
@@ -32,9 +34,9 @@ interface ComposeProps {
 async function send(shell: Shell, { target, deliver }: ComposeProps, text: string, restore: () => void): Promise<void> {
   const command = parseSlashCommand(text, shell.catalog.installation.config.settings);
   const waits = isRunning(shell, target.key);
-  const onAccepted = (): void => void (waits && shell.notify('Accepted during a turn. Pane 4 shows the queue.'));
+  const onAccepted = (): void => void (waits && shell.notify(t`Accepted during a turn. Pane 4 shows the queue.`));
   const write: Write = { action: 'send', target, text, wait: true, deliver, onAccepted };
-  const question = `Send "${redactedStart(text, 60)}${text.length > 60 ? '…' : ''}" to ${target.key}?`;
+  const question = t`Send "${redactedStart(text, 60)}${text.length > 60 ? '…' : ''}" to ${whom({ ...target, name: shell.monitor.titles.ofKey(target.key) })}?`;
   const { access } = shell.live;
   const willAsk = deliver || changesHistory(command) || (access.via !== 'none' && access.asksFirst);
   const checking = shell.loads.track(shell.unsent.inOrder(() => shell.controller.propose(write)));
@@ -63,7 +65,7 @@ function Compose(props: ComposeProps): ReactElement {
     drafts.delete(key);
     if (text.trim() === '') return;
     if (isHalfTyped(text, settings)) {
-      shell.notify(`${text} is not a command. Tab completes it.`, 'warn');
+      shell.notify(t`${text} is not a command. Tab completes it.`, 'warn');
       restore();
       return;
     }
@@ -74,8 +76,8 @@ function Compose(props: ComposeProps): ReactElement {
   }
   return (
     <Prompt
-      label={`to ${key}${props.deliver ? ', and the reply to its chat' : ''}`}
-      help="/ for commands"
+      label={t`to ${whom({ key, name: shell.monitor.titles.ofKey(key) })}${props.deliver ? t`, and the reply to its chat` : ''}`}
+      help={t`/ for commands`}
       multiLine
       initial={drafts.get(key)}
       history={sent}

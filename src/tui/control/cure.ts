@@ -1,6 +1,8 @@
 import { performCures, planCures } from '../../control/cure.ts';
 import { findingsToCure } from '../../doctor/cures/cures.ts';
 import { type Finding, faultOf } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
+import { listed } from '../../model/numbers.ts';
 import { curedLines, planPoints } from '../../view/cure.ts';
 import { wrap } from '../../view/layout.ts';
 import { textPage } from '../components/text-page.tsx';
@@ -23,21 +25,21 @@ export async function cure(shell: Shell, chosen: readonly Finding[], unlink: rea
     }));
     const suggest = (text: string): typeof choices => choices.filter(({ value }) => value.includes(text.trim()));
     const answer = await shell.prompt({
-      label: 'who does not belong in the link?',
-      help: '↓ picks one',
+      label: t`who does not belong in the link?`,
+      help: t`↓ picks one`,
       picks: true,
       suggest,
     });
     return choices.some(({ value }) => value === answer) ? cure(shell, chosen, [...unlink, answer ?? '']) : undefined;
   }
-  if (!findings.some((finding) => finding.cure)) return shell.notify('There is nothing left to cure here.', 'warn');
+  if (!findings.some((finding) => finding.cure)) return shell.notify(t`There is nothing left to cure here.`, 'warn');
   const planning = planCures(controller, findings).then((planned) => {
     const [obstacle] = planned.fixes.length === 0 ? planned.obstacles.values() : [];
     return obstacle ? Promise.reject(obstacle) : planned;
   });
-  const codes = [...new Set(findings.map(({ code }) => code))].join(' and ');
-  if (!(await shell.confirm(`Cure ${codes}?`, planning.then(planPoints)))) return;
-  shell.notify('Curing…', 'faint');
+  const codes = listed([...new Set(findings.map(({ code }) => code))]);
+  if (!(await shell.confirm(t`Cure ${codes}?`, planning.then(planPoints)))) return;
+  shell.notify(t`Curing…`, 'faint');
   async function examine(): Promise<Finding[]> {
     // The first may be a look that began before the last step.
     await monitor.refresh();
@@ -47,7 +49,7 @@ export async function cure(shell: Shell, chosen: readonly Finding[], unlink: rea
   const cured = await loads.track(performCures(controller, await planning, { refresh: () => live.catchUp(), examine }));
   shell.dismissNotice();
   shell.open({
-    ...textPage('Cure', (width) => curedLines(cured).flatMap((one) => wrap(one, width))),
+    ...textPage(t`Cure`, (width) => curedLines(cured).flatMap((one) => wrap(one, width))),
     isGeneral: true,
   });
 }
@@ -62,12 +64,12 @@ export function cureAction<Subject extends { shell: Shell }>(
     id: 'fix',
     keys: ['F'],
     label,
-    hint: 'fix',
+    hint: t`fix`,
     isDestructive: true,
     disabledReason: (subject) =>
       curable(subject).length > 0
         ? whyNoWrites({ access: subject.shell.controller.access() })
-        : 'Nothing here has a cure that is safe to take for you.',
+        : t`Nothing here has a cure that is safe to take for you.`,
     run: (subject) => cure(subject.shell, curable(subject)),
   };
 }

@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
 import { answerQuestion } from '../../control/engine/asides.ts';
+import { t } from '../../model/language.ts';
 import { useActivity, useStore } from '../hooks/use-stores.ts';
 import { useShell } from '../shell/contexts.ts';
 
@@ -9,7 +10,7 @@ function Question({ id, text }: { id: string; text: string }): null {
   useEffect(() => {
     const withdrawn = new AbortController();
     const [question = '', ...quoted] = text.split('\n');
-    const points = [...quoted, 'Its turn waits for you. Without an answer, nothing is sent.'];
+    const points = [...quoted, t`Its turn waits for you. Without an answer, nothing is sent.`];
     async function ask(): Promise<void> {
       const isAllowed = await confirm(question, { points }, { signal: withdrawn.signal });
       if (withdrawn.signal.aborted) return;

@@ -1,5 +1,6 @@
 import type { Write, WriteResult } from '../../control/backend.ts';
 import type { Proposal } from '../../control/controller.ts';
+import { t } from '../../model/language.ts';
 import type { Shell } from '../shell/contexts.ts';
 import type { AppScope } from '../shell/definitions.ts';
 
@@ -17,7 +18,7 @@ export async function agreeOn(
   advice?: string,
 ): Promise<Proposal | undefined> {
   const details = checking.then(({ route, effects, diff }) => ({
-    points: [`Goes through ${route}.`, ...effects, ...(advice ? [advice] : [])],
+    points: [t`Goes through ${route}.`, ...effects, ...(advice ? [advice] : [])],
     diff,
   }));
   return (await shell.confirm(question, details)) ? checking : undefined;
@@ -31,18 +32,18 @@ export async function carryOut({ controller, live }: Shell, proposal: Proposal):
   }
 }
 
-export const RESET_NOW = 'Abort the running turn, then reset';
+export const RESET_NOW = t`Abort the running turn, then reset`;
 
 /** Checks a write, asks, performs it and says what came of it. Its target is fixed now, whatever is selected later. */
 export async function askAndWrite(shell: Shell, write: Write, question: string): Promise<WriteResult | undefined> {
   const waits =
     (write.action === 'new' || write.action === 'reset') && !write.abortRunning && isRunning(shell, write.target.key);
-  const advice = waits ? `Not to wait, answer n and choose "${RESET_NOW}" under ":".` : undefined;
+  const advice = waits ? t`Not to wait, answer n and choose "${RESET_NOW}" under ":".` : undefined;
   const proposal = await agreeOn(shell, shell.controller.propose(write), question, advice);
   if (!proposal) return undefined;
-  shell.notify(waits ? 'Waiting for the running turn…' : 'Working…', 'faint');
+  shell.notify(waits ? t`Waiting for the running turn…` : t`Working…`, 'faint');
   const result = await shell.loads.track(carryOut(shell, proposal));
   if (result.doubt) shell.notify(result.doubt, 'warn');
-  else shell.notify(result.note ?? result.reply ?? `Done: ${result.sessionKey}.`, 'good');
+  else shell.notify(result.note ?? result.reply ?? t`Done: ${result.sessionKey}.`, 'good');
   return result;
 }

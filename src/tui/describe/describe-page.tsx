@@ -1,6 +1,7 @@
 import { type ReactElement, useState } from 'react';
 import { bearsOn } from '../../doctor/doctor.ts';
 import { describeSession } from '../../inspect/describe/describe.ts';
+import { t } from '../../model/language.ts';
 import { sourceOf } from '../../storage/installation.ts';
 import { describeLines, doctorSection } from '../../view/describe.ts';
 import type { Line } from '../../view/line.ts';
@@ -29,17 +30,17 @@ const COPY_SIZE = { width: 400, height: Infinity };
 const OTHER_ROWS = 4;
 
 export const DESCRIBE_KEYS: KeyGroup<{ hasArchive: boolean; openEarlier(): unknown; copy(): unknown }> = {
-  title: 'Describe',
+  title: t`Describe`,
   actions: [
     {
       id: 'older-transcript',
       keys: ['[', 'enter'],
-      label: 'Read what came before the last reset, or in the session that this chat had before',
-      hint: 'earlier transcript',
-      disabledReason: ({ hasArchive }) => (hasArchive ? undefined : 'This session has not been reset.'),
+      label: t`Read what came before the last reset, or in the session that this chat had before`,
+      hint: t`earlier transcript`,
+      disabledReason: ({ hasArchive }) => (hasArchive ? undefined : t`This session has not been reset.`),
       run: ({ openEarlier }) => openEarlier(),
     },
-    { id: 'copy', keys: ['c'], label: 'Copy the description', hint: 'copy', run: ({ copy }) => copy() },
+    { id: 'copy', keys: ['c'], label: t`Copy the description`, hint: t`copy`, run: ({ copy }) => copy() },
   ],
 };
 
@@ -77,7 +78,7 @@ function DescribePage(): ReactElement {
         : [];
       shell.showInHistory({ transcript });
     },
-    copy: () => shell.copy(asCopied(layOut(COPY_SIZE)), 'the description'),
+    copy: () => shell.copy(asCopied(layOut(COPY_SIZE)), t`the description`),
   });
   return (
     <Panel session={session}>
@@ -93,10 +94,10 @@ function DescribePage(): ReactElement {
 export const OPEN_DESCRIBE: Action<AppScope> = {
   id: 'describe',
   keys: ['d'],
-  label: 'Describe: why it is silent, why it forgot, its token count',
-  hint: 'why',
+  label: t`Describe: why it is silent, why it forgot, its token count`,
+  hint: t`why`,
   disabledReason: (scope) =>
-    scope.navigation.pages.at(-1)?.title === DESCRIBE_KEYS.title ? 'It is open.' : whyNoSession(scope),
+    scope.navigation.pages.at(-1)?.title === DESCRIBE_KEYS.title ? t`It is open.` : whyNoSession(scope),
   // It follows the selection, so it stays.
   run: ({ shell }) => shell.open({ title: DESCRIBE_KEYS.title, element: <DescribePage />, isGeneral: true }),
 };

@@ -1,4 +1,5 @@
 import { type ReactNode, use, useLayoutEffect, useRef } from 'react';
+import { t } from '../../model/language.ts';
 import { own } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import { hanging, wrap } from '../../view/layout.ts';
@@ -48,7 +49,7 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
     ...hanging([], [line(strong(question))], width),
     ...effectLines({ effects: [], diff: shown?.diff }).flatMap((one) => wrap(one, width)),
     ...(shown?.points.flatMap((point) => hanging(line(faint('• ')), [line(point)], width)) ?? [
-      line(faint('checking…')),
+      line(faint(t`checking…`)),
     ]),
   ];
   const room = Math.max(1, rows - OTHER_ROWS);
@@ -64,7 +65,7 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
     }
     const isYes = name === alsoYes || (name === 'y' && stepsLeft.current <= 0);
     onAnswer(isYes);
-    if (!isYes && name === 'y') notify('Cancelled: y came before the question could be read.', 'warn');
+    if (!isYes && name === 'y') notify(t`Cancelled: y came before the question could be read.`, 'warn');
     // Quitting and suspending still work.
     return isYes || !name.startsWith('ctrl+');
   }
@@ -73,11 +74,13 @@ export function Confirmation({ question, details, alsoYes, onAnswer }: Confirmat
   if (!isOnTop) return null;
   return (
     <>
-      <Rule title={line(span('Confirm', 'warn'))} />
+      <Rule title={line(span(t`Confirm`, 'warn'))} />
       <Lines lines={text.slice(first, first + room)} />
       <KeyHints
-        hints={shown ? [['y', 'yes'], ['n/esc', 'no'], text.length > room && ['↑↓', 'scroll']] : [['esc', 'cancel']]}
-        note={below > 0 ? `${counted(below, 'more line')} below` : undefined}
+        hints={
+          shown ? [['y', t`yes`], ['n/esc', t`no`], text.length > room && ['↑↓', t`scroll`]] : [['esc', t`cancel`]]
+        }
+        note={below > 0 ? t`${counted(below, 'more line')} below` : undefined}
       />
     </>
   );

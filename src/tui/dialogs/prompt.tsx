@@ -1,4 +1,5 @@
 import { type ReactNode, use, useState } from 'react';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import { fit } from '../../view/layout.ts';
 import { faint, line, span, textWidth } from '../../view/line.ts';
@@ -101,7 +102,7 @@ export function Prompt(props: PromptProps): ReactNode {
   if (!isOnTop) return null;
   const room = Math.max(1, rows - OTHER_ROWS);
   const waiting =
-    questionsWaiting > 0 && span(` · ${counted(questionsWaiting, 'question')} waiting: enter or esc shows it`, 'warn');
+    questionsWaiting > 0 && span(t` · ${counted(questionsWaiting, 'question')} waiting: enter or esc shows it`, 'warn');
   return (
     <>
       <Rule title={line(span(label, 'accent'), waiting)} />
@@ -109,10 +110,10 @@ export function Prompt(props: PromptProps): ReactNode {
       <TextBox text={text} mostRows={Math.min(MOST_TEXT_ROWS, room)} />
       <KeyHints
         hints={[
-          ['enter', multiLine ? 'send' : picks ? 'run' : 'done'],
-          multiLine && ['^j', 'new line'],
-          suggestions.length > 0 && ['tab', 'complete'],
-          ['esc', multiLine ? 'leave' : 'cancel'],
+          ['enter', multiLine ? t`send` : picks ? t`run` : t`done`],
+          multiLine && ['^j', t`new line`],
+          suggestions.length > 0 && ['tab', t`complete`],
+          ['esc', multiLine ? t`leave` : t`cancel`],
         ]}
         note={help}
       />

@@ -2,6 +2,7 @@ import { type ReactElement, useMemo } from 'react';
 import { dismissFinding } from '../../control/acknowledge.ts';
 import { needsAttention } from '../../doctor/doctor.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { havingWords } from '../../model/words.ts';
 import { coverageLines, findingCounts, findingRows, findingText } from '../../view/doctor.ts';
 import { counted, gauge, percent } from '../../view/format.ts';
@@ -28,22 +29,22 @@ interface Examining {
   filter: Filter;
 }
 
-const whyNoFinding = ({ finding }: Examining): string | undefined => (finding ? undefined : 'There is no finding.');
+const whyNoFinding = ({ finding }: Examining): string | undefined => (finding ? undefined : t`There is no finding.`);
 
 function whyNoDismissing({ shell, finding }: Examining): string | undefined {
-  if (shell.readOnly) return 'Nothing is written under --read-only.';
-  if (finding?.code === 'not-examined') return 'Without it, an old result would pass for a current one.';
+  if (shell.readOnly) return t`Nothing is written under --read-only.`;
+  if (finding?.code === 'not-examined') return t`Without it, an old result would pass for a current one.`;
   return finding && (needsAttention(finding) || finding.dismissed)
     ? undefined
-    : 'Only a warning or an error can be dismissed.';
+    : t`Only a warning or an error can be dismissed.`;
 }
 
 async function toggleDismissed(shell: Shell, finding: Finding): Promise<void> {
   const points = [
     finding.message,
-    'It becomes a note: no flag, no alarm from watch, and no cure. It warns again once it changes.',
+    t`It becomes a note: no flag, no alarm from watch, and no cure. It warns again once it changes.`,
   ];
-  if (!finding.dismissed && !(await shell.confirm(`Dismiss ${finding.code}?`, { points }))) return;
+  if (!finding.dismissed && !(await shell.confirm(t`Dismiss ${finding.code}?`, { points }))) return;
   await shell.loads.track(dismissFinding(shell.catalog.installation, finding, !finding.dismissed));
   await shell.loads.track(Promise.all([shell.monitor.refresh(), shell.monitor.pulse()]));
 }
@@ -52,36 +53,36 @@ const ACTIONS: readonly Action<Examining>[] = [
   {
     id: 'open',
     keys: ['enter'],
-    label: "Go to the finding's entry or route",
-    hint: 'go there',
+    label: t`Go to the finding's entry or route`,
+    hint: t`go there`,
     disabledReason: whyNoFinding,
     run: ({ shell, finding }) => finding && goToFinding(shell, finding),
   },
-  cureAction('Cure the finding', ({ finding }) => (finding ? [finding] : [])),
+  cureAction(t`Cure the finding`, ({ finding }) => (finding ? [finding] : [])),
   {
     id: 'dismiss',
     keys: ['x'],
-    label: 'Dismiss the finding until it changes, or take that back',
-    hint: 'dismiss',
+    label: t`Dismiss the finding until it changes, or take that back`,
+    hint: t`dismiss`,
     isDestructive: true,
     disabledReason: whyNoDismissing,
     run: ({ shell, finding }) => finding && toggleDismissed(shell, finding),
   },
-  { id: 'filter', keys: ['/'], label: 'Filter the findings', hint: 'filter', run: ({ filter }) => filter.edit() },
+  { id: 'filter', keys: ['/'], label: t`Filter the findings`, hint: t`filter`, run: ({ filter }) => filter.edit() },
   {
     id: 'copy',
     keys: ['c'],
-    label: 'Copy the config snippet, or the finding',
-    hint: 'copy',
+    label: t`Copy the config snippet, or the finding`,
+    hint: t`copy`,
     disabledReason: whyNoFinding,
     run: ({ shell, finding }) =>
       finding &&
-      shell.copy(finding.snippet ?? findingText(finding), finding.snippet ? 'the config snippet' : 'the finding'),
+      shell.copy(finding.snippet ?? findingText(finding), finding.snippet ? t`the config snippet` : t`the finding`),
   },
   {
     id: 'examine',
     keys: [],
-    label: 'Read everything again',
+    label: t`Read everything again`,
     run: ({ shell }) => shell.loads.track(shell.monitor.restart()),
   },
 ];
@@ -101,9 +102,9 @@ function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFilter
   const [findings, alarms, { width }] = [useFindings(), useStore(monitor, (one) => one.alarms), usePane()];
   useBack(progress !== undefined && !isFiltered && (() => monitor.cancel()));
   if (progress !== undefined)
-    return <Lines lines={[line(gauge(progress, 20), faint(` ${percent(progress)} examined · esc stops`))]} />;
-  if (!coverage) return <Paragraph text="Stopped before the end. :examine starts again." tone="faint" />;
-  if (isEmpty && isFiltered) return <Paragraph text="No finding matches. Esc clears the filter." tone="faint" />;
+    return <Lines lines={[line(gauge(progress, 20), faint(t` ${percent(progress)} examined · esc stops`))]} />;
+  if (!coverage) return <Paragraph text={t`Stopped before the end. :examine starts again.`} tone="faint" />;
+  if (isEmpty && isFiltered) return <Paragraph text={t`No finding matches. Esc clears the filter.`} tone="faint" />;
   return !isFiltered && alarms.length === 0 && <Lines lines={coverageLines(coverage, findings, width)} />;
 }
 
@@ -111,7 +112,7 @@ function ExaminationStatus({ isEmpty, isFiltered }: { isEmpty: boolean; isFilter
 function DoctorPane(): ReactElement {
   const [shell, { width, rows }, { home }] = [useShell(), usePane(), useInstallation().paths];
   const all = useFindings();
-  const filter = useFilter('a code, a session, a severity or any word');
+  const filter = useFilter(t`a code, a session, a severity or any word`);
   const findings = useMemo(() => havingWords(all, filter.text, findingText), [all, filter.text]);
   const [row, counts] = useMemo(() => [findingRows(findings), findingCounts(all)] as const, [findings, all]);
   const list = useScrollList({
@@ -129,7 +130,7 @@ function DoctorPane(): ReactElement {
     <Panel
       subtitle={[
         filter.text
-          ? `${counted(findings.length, 'match', 'matches')} for "${filter.text}"`
+          ? t`${counted(findings.length, 'match', 'matches')} for "${filter.text}"`
           : findings.length > 0 && counts,
       ]}
     >
@@ -149,7 +150,7 @@ function DoctorPane(): ReactElement {
 export const DOCTOR_PANE: PaneDefinition = {
   id: 'doctor',
   key: '6',
-  title: 'Doctor',
+  title: t`Doctor`,
   actions: ACTIONS,
   component: DoctorPane,
   badge: (alarms) => alarms.length,

@@ -1,5 +1,6 @@
 import { isAboutRouting } from '../../doctor/routing-findings.ts';
 import { type Finding, faultOf } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { findingLines } from '../../view/findings.ts';
 import { withTilde } from '../../view/format.ts';
 import { hanging } from '../../view/layout.ts';
@@ -14,7 +15,7 @@ export function detailLines(finding: Finding, home: string, width: number): Line
   const place = file && `${withTilde(file, home)}${number ? `:${number}` : ''}`;
   return [
     ...findingLines(finding, width),
-    ...(place ? hanging(line(faint('  in:  ')), [line(faint(place))], width) : []),
+    ...(place ? hanging(line(faint(t`  in:  `)), [line(faint(place))], width) : []),
   ];
 }
 
@@ -39,14 +40,14 @@ function goToNext({ shell }: AppScope): void {
   // A page of the problem before would stay on top.
   shell.show(isAboutRouting(finding) ? 'routes' : 'history');
   goToFinding(shell, isAboutRouting(finding) ? { ...finding, entryId: undefined } : finding);
-  shell.notify(`Problem ${at + 1} of ${alarms.length}: ${finding.message}`, 'warn');
+  shell.notify(t`Problem ${at + 1} of ${alarms.length}: ${finding.message}`, 'warn');
 }
 
 export const NEXT_PROBLEM: Action<AppScope> = {
   id: 'next-problem',
   keys: ['!'],
-  label: 'Go to the next problem',
-  hint: 'next problem',
-  disabledReason: ({ shell }) => (shell.monitor.alarms.length > 0 ? undefined : 'The doctor has no warning.'),
+  label: t`Go to the next problem`,
+  hint: t`next problem`,
+  disabledReason: ({ shell }) => (shell.monitor.alarms.length > 0 ? undefined : t`The doctor has no warning.`),
   run: goToNext,
 };

@@ -1,4 +1,5 @@
 import { type HistoryItem, itemText } from '../../inspect/history/history.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import type { Transcript } from '../../model/source.ts';
 import { whom } from '../../view/people.ts';
@@ -14,20 +15,20 @@ interface Reading extends TranscriptView {
   changeGeneration(step: 1 | -1): Promise<void>;
 }
 
-const whyNoItem = ({ selected }: Reading): string | undefined => (selected ? undefined : 'There are no messages.');
+const whyNoItem = ({ selected }: Reading): string | undefined => (selected ? undefined : t`There are no messages.`);
 
 /** A tool call comes with its results. */
 const itemsOf = ({ selected }: Reading): HistoryItem[] => (selected ? [selected.item, ...selected.results] : []);
 
 async function askAndFind({ shell, find }: Reading): Promise<void> {
-  const text = await shell.prompt({ label: 'find', help: 'searches back from the cursor' });
+  const text = await shell.prompt({ label: t`find`, help: t`searches back from the cursor` });
   if (text) await find('older', text);
 }
 
 function showRaw(reading: Reading): void {
   const values = itemsOf(reading).map(({ entry, text }) => (entry ? JSON.parse(text) : text));
   reading.shell.open(
-    jsonPage(`Entry ${reading.selected?.item.entry?.id ?? ''}`, values.length > 1 ? values : values[0]),
+    jsonPage(t`Entry ${reading.selected?.item.entry?.id ?? ''}`, values.length > 1 ? values : values[0]),
   );
 }
 
@@ -53,7 +54,7 @@ function rewind(reading: Reading): unknown {
     to,
     wholeTurn: true,
   } as const;
-  return askAndWrite(reading.shell, write, `Rewind ${whom(write.target)} to the end of this turn?`);
+  return askAndWrite(reading.shell, write, t`Rewind ${whom(write.target)} to the end of this turn?`);
 }
 
 function whyNoRewind(reading: Reading): string | undefined {
@@ -61,76 +62,76 @@ function whyNoRewind(reading: Reading): string | undefined {
   return (
     whyNoWrites({ access: reading.shell.controller.access() }) ??
     whyNoItem(reading) ??
-    (isCurrent ? undefined : 'This is an earlier transcript. u takes back a reset.')
+    (isCurrent ? undefined : t`This is an earlier transcript. u takes back a reset.`)
   );
 }
 
 const copyText = (reading: Reading): Promise<void> =>
-  reading.shell.copy(itemsOf(reading).map(itemText).filter(Boolean).join('\n\n'), 'the text');
+  reading.shell.copy(itemsOf(reading).map(itemText).filter(Boolean).join('\n\n'), t`the text`);
 
 export const HISTORY_ACTIONS: readonly Action<Reading>[] = [
   {
     id: 'unfold',
     keys: ['enter'],
-    label: 'Unfold or fold the entry, with what the model still has of it',
-    hint: 'unfold',
+    label: t`Unfold or fold the entry, with what the model still has of it`,
+    hint: t`unfold`,
     disabledReason: whyNoItem,
     run: ({ toggleFold }) => toggleFold(),
   },
   {
     id: 'find',
     keys: ['/'],
-    label: 'Find in this transcript',
-    hint: 'find',
+    label: t`Find in this transcript`,
+    hint: t`find`,
     disabledReason: whyNoItem,
     run: askAndFind,
   },
   {
     id: 'find-next',
     keys: ['n'],
-    label: 'Next older match',
-    hint: 'older',
+    label: t`Next older match`,
+    hint: t`older`,
     disabledReason: whyNoFind,
     run: ({ find }) => find('older'),
   },
   {
     id: 'find-previous',
     keys: ['N'],
-    label: 'Next newer match',
-    hint: 'newer',
+    label: t`Next newer match`,
+    hint: t`newer`,
     disabledReason: whyNoFind,
     run: ({ find }) => find('newer'),
   },
   {
     id: 'turn',
     keys: ['T'],
-    label: 'The context the model had at this turn',
-    hint: 'context then',
+    label: t`The context the model had at this turn`,
+    hint: t`context then`,
     disabledReason: whyNoItem,
     run: showContextThen,
   },
   {
     id: 'rewind',
     keys: ['r'],
-    label: 'Rewind the session to the end of this turn',
-    hint: 'rewind',
+    label: t`Rewind the session to the end of this turn`,
+    hint: t`rewind`,
     isDestructive: true,
     disabledReason: whyNoRewind,
     run: rewind,
   },
-  { id: 'follow', keys: ['f'], label: 'Follow new messages, or pause', run: ({ toggleFollow }) => toggleFollow() },
+  { id: 'follow', keys: ['f'], label: t`Follow new messages, or pause`, run: ({ toggleFollow }) => toggleFollow() },
   {
     id: 'older-transcript',
     keys: ['['],
-    label: 'The transcript before the reset',
+    label: t`The transcript before the reset`,
     run: ({ changeGeneration }) => changeGeneration(1),
   },
   {
     id: 'newer-transcript',
     keys: [']'],
-    label: 'The transcript after the reset',
+    label: t`The transcript after the reset`,
     run: ({ changeGeneration }) => changeGeneration(-1),
   },
-  { id: 'raw-entry', keys: ['y'], label: 'The entry as raw JSON', disabledReason: whyNoItem, run: showRaw },
-  { id: 'copy', keys: ['c'], label: "Copy the entry's text", disabledReason: whyNoItem, run: copyText },
+  { id: 'raw-entry', keys: ['y'], label: t`The entry as raw JSON`, disabledReason: whyNoItem, run: showRaw },
+  { id: 'copy', keys: ['c'], label: t`Copy the entry's text`, disabledReason: whyNoItem, run: copyText },
 ];

@@ -1,5 +1,7 @@
 import type { ReactElement } from 'react';
+import { t } from '../../model/language.ts';
 import type { Transcript } from '../../model/source.ts';
+import { termFor } from '../../model/terms.ts';
 import { sourceOf, transcriptOf } from '../../storage/installation.ts';
 import { counted, dateTime, shortKey } from '../../view/format.ts';
 import { pendingMessageLines } from '../../view/history.ts';
@@ -26,11 +28,11 @@ function ArchiveNote({
   transcript: Transcript;
 }): ReactElement {
   // A rewind and a cron run leave such a transcript too.
-  const fate = status === 'reset' ? 'ended' : status;
-  const what = status === 'live' ? 'Not current' : `Archive (${fate}${archivedAt ? ` ${dateTime(archivedAt)}` : ''})`;
+  const fate = status === 'reset' ? t`ended` : termFor(status);
+  const what = status === 'live' ? t`Not current` : t`Archive (${fate}${archivedAt ? ` ${dateTime(archivedAt)}` : ''})`;
   const text = line(
-    span(`${what} ${sessionId.slice(0, 8)}${isInferred ? ', inferred' : ''}`, 'warn'),
-    faint(' · [ older  ] newer  esc current'),
+    span(`${what} ${sessionId.slice(0, 8)}${isInferred ? t`, inferred` : ''}`, 'warn'),
+    faint(t` · [ older  ] newer  esc current`),
   );
   return <Lines lines={wrap(text, usePane().width)} />;
 }
@@ -46,21 +48,21 @@ function TranscriptPanel({ transcript, isLive }: { transcript: Transcript; isLiv
   async function changeGeneration(step: 1 | -1): Promise<void> {
     if (isLive && installation.profile.reset.staysInTranscript) {
       if (await view.findReset(step > 0 ? 'older' : 'newer'))
-        return shell.notify('What came before this reset is above it.');
+        return shell.notify(t`What came before this reset is above it.`);
       if (step < 0) return view.list.setFollowing(true);
     }
     const all = earlier ?? (await shell.loads.track(readEarlier()));
     const index = (isLive ? -1 : all.findIndex((one) => isSameTranscript(one, transcript))) + step;
     if (index < all.length) shell.showInHistory({ transcript: all[index] });
-    else shell.notify('No earlier transcript or reset is known for this session.', 'warn');
+    else shell.notify(t`No earlier transcript or reset is known for this session.`, 'warn');
   }
   useActions(HISTORY_ACTIONS, { ...view, shell, transcript, changeGeneration });
   useBack(view.stepOut ?? (!isLive && (() => shell.showInHistory({}))));
 
   function whyEmpty(): string {
-    if (!view.isLoaded) return 'Reading…';
-    if (!installation.can.readFiles || transcript.size() !== undefined) return 'No messages yet.';
-    return `No messages: ${transcript.file} does not exist. A session has none before its first turn.`;
+    if (!view.isLoaded) return t`Reading…`;
+    if (!installation.can.readFiles || transcript.size() !== undefined) return t`No messages yet.`;
+    return t`No messages: ${transcript.file} does not exist. A session has none before its first turn.`;
   }
   const isOwn = isLive || transcript.sessionKey === session?.key;
   return (
@@ -68,12 +70,12 @@ function TranscriptPanel({ transcript, isLive }: { transcript: Transcript; isLiv
       session={isOwn ? session : undefined}
       subtitle={[
         !isOwn && transcript.sessionKey && shortKey(transcript.sessionKey),
-        view.isSeeking ? 'searching, esc stops' : isLive && !view.list.isFollowing && 'paused',
+        view.isSeeking ? t`searching, esc stops` : isLive && !view.list.isFollowing && t`paused`,
       ]}
     >
       {!isLive && <ArchiveNote transcript={transcript} />}
       {isLive && isFocused && earlier?.[0] && (
-        <Paragraph text={`  ${counted(earlier.length, 'earlier transcript')}: [ opens the latest`} tone="faint" />
+        <Paragraph text={t`  ${counted(earlier.length, 'earlier transcript')}: [ opens the latest`} tone="faint" />
       )}
       {view.failure ? (
         <Pending failure={view.failure} isLoading={false} />
@@ -91,7 +93,7 @@ function NoSession(): ReactElement {
   const lines = pending.flatMap(({ text }) => pendingMessageLines({ text }, width));
   return (
     <Panel>
-      <Lines lines={lines.length > 0 ? lines : [[faint('No session is selected.')]]} />
+      <Lines lines={lines.length > 0 ? lines : [[faint(t`No session is selected.`)]]} />
     </Panel>
   );
 }
@@ -111,7 +113,7 @@ function HistoryPane(): ReactElement {
 export const HISTORY_PANE: PaneDefinition = {
   id: 'history',
   key: '2',
-  title: 'History',
+  title: t`History`,
   actions: HISTORY_ACTIONS,
   component: HistoryPane,
 };

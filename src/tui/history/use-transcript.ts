@@ -5,6 +5,7 @@ import { marksFrom } from '../../inspect/history/marks.ts';
 import { HistoryReader, type ReaderState } from '../../inspect/history/reader.ts';
 import { type HistoryRow, historyRows, holdsText } from '../../inspect/history/rows.ts';
 import { withChannels } from '../../inspect/routes/channel.ts';
+import { t } from '../../model/language.ts';
 import type { Transcript } from '../../model/source.ts';
 import { highlight } from '../../view/highlight.ts';
 import { dayLines, itemLines, markLines } from '../../view/history.ts';
@@ -67,7 +68,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
   const drawn = useRef(new WeakMap<HistoryItem, { style: string; lines: Line[] }>()).current;
   function rowLines({ item, results }: HistoryRow, width: number, index: number): Line[] {
     const isUnfolded = unfolded.includes(item.position);
-    const start = index === 0 && !state.hasOlder ? `start of ${transcript.sessionId.slice(0, 8)}` : undefined;
+    const start = index === 0 && !state.hasOlder ? t`start of ${transcript.sessionId.slice(0, 8)}` : undefined;
     const divider = dividers.get(item);
     /** A compaction stands out of its time. */
     const neighbour = (step: number): HistoryItem | undefined =>
@@ -141,7 +142,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
     arrive(
       reader.seekEntry(target.entryId),
       target.find,
-      `Entry ${target.entryId} is no longer in this transcript.`,
+      t`Entry ${target.entryId} is no longer in this transcript.`,
     ).catch(report);
   });
   useLayoutEffect(() => visit(historyTarget), [historyTarget]);
@@ -161,7 +162,7 @@ export function useTranscript(current: Transcript, isLive: boolean): TranscriptV
       return arrive(
         reader.seekMatch(direction, (item) => isBeyond(item.position) && holdsText(item, text)),
         text,
-        `No ${direction} match for "${text}".`,
+        direction === 'older' ? t`No older match for "${text}".` : t`No newer match for "${text}".`,
       );
     },
     async findReset(direction) {

@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import { t } from '../../model/language.ts';
 import { useBack } from '../keys/use-actions.ts';
 import { useShell } from '../shell/contexts.ts';
 
@@ -18,7 +19,7 @@ export function useFilter(help: string): Filter {
 
   async function edit(): Promise<void> {
     const onChange = (typed: string): void => set({ text: typed.trim(), isEditing: true });
-    const answer = await prompt({ label: 'filter', initial: text, help, onChange });
+    const answer = await prompt({ label: t`filter`, initial: text, help, onChange });
     set({ text: answer?.trim() ?? '', isEditing: false });
   }
   return { text, isEditing, edit, clear };

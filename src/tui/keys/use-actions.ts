@@ -1,5 +1,6 @@
 import { type DOMElement, measureElement } from 'ink';
 import { type RefObject, useId, useLayoutEffect, useRef } from 'react';
+import { t } from '../../model/language.ts';
 import { usePane, useShell } from '../shell/contexts.ts';
 import type { Mouse } from './key.ts';
 import type { Action, KeyLayer } from './keymap.ts';
@@ -47,7 +48,7 @@ export function useClick(onClick: (place: Mouse) => void): RefObject<DOMElement 
   return box;
 }
 
-export const BACK = { id: 'back', keys: ['escape'], label: 'Back out' };
+export const BACK = { id: 'back', keys: ['escape'], label: t`Back out` };
 
 /** Gives Esc something to undo inside the pane, before it leaves the pane. */
 export function useBack(stepOut: (() => void) | false | undefined): void {

@@ -1,5 +1,6 @@
 import { type ReactElement, useMemo, useState } from 'react';
 import type { LogEvent } from '../../model/event.ts';
+import { t } from '../../model/language.ts';
 import { havingWords } from '../../model/words.ts';
 import { eventLine } from '../../view/logs.ts';
 import { Paragraph } from '../components/lines.tsx';
@@ -23,37 +24,37 @@ interface Tailing {
   toggleAll(): void;
 }
 
-const whyNoEvent = ({ list }: Tailing): string | undefined => (list.selected ? undefined : 'There is no event.');
+const whyNoEvent = ({ list }: Tailing): string | undefined => (list.selected ? undefined : t`There is no event.`);
 
 const ACTIONS: readonly Action<Tailing>[] = [
   {
     id: 'raw-event',
     keys: ['enter', 'y'],
-    label: 'The whole event as JSON',
-    hint: 'open',
+    label: t`The whole event as JSON`,
+    hint: t`open`,
     disabledReason: whyNoEvent,
-    run: ({ shell, list }) => shell.open(jsonPage('Event', list.selected)),
+    run: ({ shell, list }) => shell.open(jsonPage(t`Event`, list.selected)),
   },
   {
     id: 'all-events',
     keys: ['a'],
-    label: "All sessions' events, or only the selected one's",
-    hint: 'all/one',
+    label: t`All sessions' events, or only the selected one's`,
+    hint: t`all/one`,
     run: ({ toggleAll }) => toggleAll(),
   },
-  { id: 'filter', keys: ['/'], label: 'Filter the events', hint: 'filter', run: ({ filter }) => filter.edit() },
+  { id: 'filter', keys: ['/'], label: t`Filter the events`, hint: t`filter`, run: ({ filter }) => filter.edit() },
   {
     id: 'follow',
     keys: ['f'],
-    label: 'Follow new events, or pause',
+    label: t`Follow new events, or pause`,
     run: ({ list }) => list.setFollowing(!list.isFollowing),
   },
   {
     id: 'copy',
     keys: ['c'],
-    label: 'Copy the event',
+    label: t`Copy the event`,
     disabledReason: whyNoEvent,
-    run: ({ shell, list }) => shell.copy(JSON.stringify(list.selected), 'the event'),
+    run: ({ shell, list }) => shell.copy(JSON.stringify(list.selected), t`the event`),
   },
 ];
 
@@ -61,7 +62,7 @@ const ACTIONS: readonly Action<Tailing>[] = [
 function LogPane(): ReactElement {
   const [shell, { session }, now] = [useShell(), useSelection(), useNow()];
   const [showsAll, setShowsAll] = useState(false);
-  const filter = useFilter('an event, a sender, a trace id or any word');
+  const filter = useFilter(t`an event, a sender, a trace id or any word`);
   const sessionKey = showsAll ? undefined : session?.key;
   const loaded = useLogEvents(sessionKey);
   const all = loaded.value?.events;
@@ -79,15 +80,15 @@ function LogPane(): ReactElement {
   useActions(ACTIONS, { shell, list, filter, toggleAll: () => setShowsAll(!showsAll) });
 
   const whyEmpty = all?.length
-    ? 'No event matches. Esc clears the filter.'
-    : `${loaded.value?.whyEmpty}${sessionKey ? ' Press a for the whole log.' : ''}`;
+    ? t`No event matches. Esc clears the filter.`
+    : `${loaded.value?.whyEmpty}${sessionKey ? t` Press a for the whole log.` : ''}`;
   return (
     <Panel
       session={showsAll ? undefined : session}
       subtitle={[
-        !sessionKey && 'all sessions',
+        !sessionKey && t`all sessions`,
         filter.text && `"${filter.text}"`,
-        !list.isFollowing && events.length > 0 && 'paused',
+        !list.isFollowing && events.length > 0 && t`paused`,
       ]}
     >
       {events.length === 0 && (all ? <Paragraph text={whyEmpty} tone="faint" /> : <Pending {...loaded} />)}
@@ -99,7 +100,7 @@ function LogPane(): ReactElement {
 export const LOG_PANE: PaneDefinition = {
   id: 'log',
   key: '7',
-  title: 'Log',
+  title: t`Log`,
   actions: ACTIONS,
   component: LogPane,
 };

@@ -1,6 +1,7 @@
 import { type ReactElement, useMemo } from 'react';
 import { readMemoryText } from '../../inspect/memory/files.ts';
 import { readMemory } from '../../inspect/memory/memory.ts';
+import { t } from '../../model/language.ts';
 import { rule, wrap } from '../../view/layout.ts';
 import { line } from '../../view/line.ts';
 import { memoryDetail, memoryEvidence, memoryTable, memoryText, noMemory } from '../../view/memory.ts';
@@ -26,14 +27,14 @@ export function memoryFilePage({ name, path }: { name: string; path: string }, f
 }
 
 export const MEMORY_KEYS: KeyGroup<{ isOnDisk?: boolean; open(): unknown }> = {
-  title: 'Memory',
+  title: t`Memory`,
   actions: [
     {
       id: 'open',
       keys: ['enter'],
-      label: 'Read the file',
-      hint: 'read',
-      disabledReason: ({ isOnDisk }) => (isOnDisk ? undefined : 'There is no such file on this machine.'),
+      label: t`Read the file`,
+      hint: t`read`,
+      disabledReason: ({ isOnDisk }) => (isOnDisk ? undefined : t`There is no such file on this machine.`),
       run: ({ open }) => open(),
     },
   ],
@@ -65,7 +66,7 @@ function MemoryPage(): ReactElement {
       </Panel>
     );
   return (
-    <Panel subtitle={workspaces.map(({ agentId }) => `agent ${agentId}`)}>
+    <Panel subtitle={workspaces.map(({ agentId }) => t`agent ${agentId}`)}>
       <Lines lines={firstSkipped(skipped).flatMap((one) => wrap(one, width))} />
       {file ? (
         <>
@@ -90,8 +91,8 @@ function MemoryPage(): ReactElement {
 export const OPEN_MEMORY: Action<AppScope> = {
   id: 'memory',
   keys: ['m'],
-  label: 'Memory and bootstrap files, and whose prompts get them',
+  label: t`Memory and bootstrap files, and whose prompts get them`,
   disabledReason: ({ navigation }) =>
-    navigation.pages.at(-1)?.title === MEMORY_KEYS.title ? 'It is open.' : undefined,
+    navigation.pages.at(-1)?.title === MEMORY_KEYS.title ? t`It is open.` : undefined,
   run: ({ shell }) => shell.open({ title: MEMORY_KEYS.title, element: <MemoryPage />, isGeneral: true }),
 };

@@ -5,6 +5,7 @@ import { type Overview, overviewOf } from '../../inspect/trace/overview.ts';
 import type { Fate } from '../../model/fate.ts';
 import { chatName } from '../../model/fate.ts';
 import { faultOf } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { sumOf } from '../../model/numbers.ts';
 import { uncheckedLines } from '../../view/doctor.ts';
 import { spentText } from '../../view/health.ts';
@@ -26,11 +27,11 @@ import { OVERVIEW } from '../shell/arrangement.ts';
 import { type Shell, usePane, useShell } from '../shell/contexts.ts';
 import type { PaneDefinition } from '../shell/definitions.ts';
 
-const TITLE = 'Last 24 hours';
+const TITLE = t`Last 24 hours`;
 const MOST_LATEST = 40;
 const MOST_FINDINGS = 100;
 const ROWS_EACH = [8, 4, 3];
-const NOT_YET = 'Reading the last 24 hours…';
+const NOT_YET = t`Reading the last 24 hours…`;
 
 const overviews = new WeakMap<Account, Overview>();
 
@@ -71,16 +72,19 @@ function open(shell: Shell, item: OverviewItem): unknown {
     'incident' in item
       ? incidentLines(item.incident, monitor.titles, now(), width)
       : theirs.toReversed().flatMap((one) => rows(one, width));
-  return shell.open({ ...textPage(fate ? (fate.name ?? chatName(fate)) : 'Incident', details), isGeneral: true });
+  return shell.open({
+    ...textPage(fate ? t`Trace of ${fate.name ?? chatName(fate)}` : t`Incident`, details),
+    isGeneral: true,
+  });
 }
 
 const ACTIONS: readonly Action<{ shell: Shell; item?: OverviewItem }>[] = [
   {
     id: 'open',
     keys: ['enter'],
-    label: 'Go to the message, or read the whole reason',
-    hint: 'go there',
-    disabledReason: ({ item }) => (item ? undefined : 'Nothing is listed.'),
+    label: t`Go to the message, or read the whole reason`,
+    hint: t`go there`,
+    disabledReason: ({ item }) => (item ? undefined : t`Nothing is listed.`),
     run: ({ shell, item }) => item && open(shell, item),
   },
 ];
@@ -134,11 +138,11 @@ function OverviewPane(): ReactElement {
 
   const summary = overview &&
     account && [
-      line('  ', hoursLine(overview), faint(' now')),
+      line('  ', hoursLine(overview), faint(t` now`)),
       ...wrap(tallyLine(overview, account.unchecked.length === 0), width - GUTTER).map((one) => line('  ', one)),
     ];
   return (
-    <Panel subtitle={[spent, isFramed && '0 opens']}>
+    <Panel subtitle={[spent, isFramed && t`0 opens`]}>
       {summary ? <Lines lines={summary} /> : <Paragraph text={NOT_YET} tone="faint" />}
       <Box ref={box} flexDirection="column" flexGrow={1} flexBasis={0}>
         <ScrollList list={list} />
@@ -154,7 +158,7 @@ export function OverviewLine(): ReactElement {
   const { width } = usePane();
   const { account, overview } = useOverview() ?? {};
   const box = useClick(() => shell.show(OVERVIEW));
-  const key = line(span('0', 'accent'), faint(' details'));
+  const key = line(span('0', 'accent'), faint(t` details`));
   const start = line(faint('24h '), overview && hoursLine(overview, 3), ' ');
   const tally = overview && account ? tallyLine(overview, account.unchecked.length === 0) : line(faint(NOT_YET));
   const named = line(tally, overview?.unanswered[0] && line('  ', missesHeading(overview.unanswered[0])));

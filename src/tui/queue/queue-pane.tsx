@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import type { Fate } from '../../model/fate.ts';
 import { chatName } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import type { Activity, ActivityReport, LaneLoad } from '../../model/queue.ts';
 import { queuePolicy } from '../../rules/queue.ts';
 import { counted } from '../../view/format.ts';
@@ -23,8 +24,8 @@ const ACTIONS: readonly Action<{ openHistory(): void }>[] = [
   {
     id: 'open',
     keys: ['enter'],
-    label: "Open that session's history",
-    hint: 'history',
+    label: t`Open that session's history`,
+    hint: t`history`,
     run: ({ openHistory }) => openHistory(),
   },
 ];
@@ -42,14 +43,14 @@ const wentNowhere = ({ outcome, fault, entryId, channel, room }: Fate): boolean 
   (fault !== undefined || outcome === 'dropped' || (outcome === 'refused' && !room));
 
 const laneText = ({ name, active, queued, limit }: LaneLoad): string =>
-  `${name} ${active}${limit ? ` of ${limit}` : ''} running${queued ? `, ${queued} queued` : ''}`;
+  t`${name} ${active}${limit ? t` of ${limit}` : ''} running${queued ? t`, ${queued} queued` : ''}`;
 
 function summary({ sessions, observable, staleSince }: ActivityReport): string {
-  if (staleSince !== undefined) return 'stale';
+  if (staleSince !== undefined) return t`stale`;
   const waiting = sessions.flatMap((session) => session.waiting).length;
   const running = sessions.filter((session) => session.running).length;
-  if (!observable) return running > 0 ? `${running} running · waiting not observable` : 'not observable';
-  return `${running} running · ${counted(waiting, 'message')} waiting`;
+  if (!observable) return running > 0 ? t`${running} running · waiting not observable` : t`not observable`;
+  return t`${running} running · ${counted(waiting, 'message')} waiting`;
 }
 
 /** The selected session's queue, then those that wait for an approval, then every other with something to do. */
@@ -71,7 +72,7 @@ function QueuePane(): ReactElement {
   function lines(key: string | Fate, width: number): Line[] {
     if (typeof key !== 'string')
       return [
-        ...(key === lost[0] ? [rule(width, line(strong('Went nowhere'), faint(' in the last day')))] : []),
+        ...(key === lost[0] ? [rule(width, line(strong(t`Went nowhere`), faint(t` in the last day`)))] : []),
         ...lostRows(key, width),
       ];
     const isSelected = key === session?.key;
@@ -80,7 +81,7 @@ function QueuePane(): ReactElement {
     return [
       rule(
         width,
-        line(sessionLabel(key, shell.monitor.titles.ofKey(key), 'strong'), isSelected && faint(' (selected)')),
+        line(sessionLabel(key, shell.monitor.titles.ofKey(key), 'strong'), isSelected && faint(t` (selected)`)),
       ),
       ...queueLines(view, now, width),
       [],
@@ -92,7 +93,7 @@ function QueuePane(): ReactElement {
   useActions(ACTIONS, {
     openHistory() {
       const chosen = sessionOf(typeof list.selected === 'string' ? list.selected : list.selected?.sessionKey);
-      if (!chosen) return shell.notify('That chat has no session.', 'warn');
+      if (!chosen) return shell.notify(t`That chat has no session.`, 'warn');
       shell.select(chosen);
       shell.showInHistory({});
     },
@@ -100,12 +101,12 @@ function QueuePane(): ReactElement {
   return (
     <Panel subtitle={[summary(activity)]}>
       {activity.lanes?.length ? (
-        <Lines lines={[line(faint('Lanes  '), joined(activity.lanes.map(laneText)))]} />
+        <Lines lines={[line(faint(t`Lanes  `), joined(activity.lanes.map(laneText)))]} />
       ) : undefined}
       {list.count > 0 ? (
         <ScrollList list={list} />
       ) : (
-        <Paragraph text="No session is selected, and none is busy." tone="faint" />
+        <Paragraph text={t`No session is selected, and none is busy.`} tone="faint" />
       )}
     </Panel>
   );
@@ -114,7 +115,7 @@ function QueuePane(): ReactElement {
 export const QUEUE_PANE: PaneDefinition = {
   id: 'queue',
   key: '4',
-  title: 'Queue',
+  title: t`Queue`,
   actions: ACTIONS,
   component: QueuePane,
 };

@@ -3,6 +3,7 @@ import type { Config } from '../../config/config.ts';
 import { type Overlay, parseOverlay } from '../../config/overlay.ts';
 import { suggestedChanges } from '../../inspect/routes/suggestions.ts';
 import { assertAccepted, mapRoutes, snippetOf } from '../../inspect/routes/what-if.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../view/format.ts';
 import { wrap } from '../../view/layout.ts';
 import { type Line, textLines } from '../../view/line.ts';
@@ -37,7 +38,7 @@ export async function askForChange(shell: Shell, overlays: Overlay[], advised: O
   const choices = suggestedChanges({ ...installation, config: config.with(overlays) }, advised);
   const suggestions = [...choices.keys()].map((value) => ({ value }));
   const suggest = (text: string): typeof suggestions => suggestions.filter(({ value }) => value.includes(text.trim()));
-  const typed = await shell.prompt({ label: 'what if', help: 'SETTING=VALUE', suggest, picks: true });
+  const typed = await shell.prompt({ label: t`what if`, help: 'SETTING=VALUE', suggest, picks: true });
   if (!typed?.trim()) return overlays;
   const added = choices.get(typed) ?? [parseOverlay(typed)];
   const all = [...new Map([...overlays, ...added].map((change) => [change.path.join('.'), change])).values()];
@@ -46,39 +47,39 @@ export async function askForChange(shell: Shell, overlays: Overlay[], advised: O
 }
 
 const whyNoChange = ({ overlays }: Supposing): string | undefined =>
-  overlays.length > 0 ? undefined : 'Make a what-if change with e first.';
+  overlays.length > 0 ? undefined : t`Make a what-if change with e first.`;
 
 export const ALL_ROUTES_KEYS: KeyGroup<Supposing> = {
-  title: 'All routes',
+  title: t`All routes`,
   actions: [
     {
       id: 'what-if',
       keys: ['e'],
-      label: 'Add a what-if change',
-      hint: 'what if',
+      label: t`Add a what-if change`,
+      hint: t`what if`,
       run: ({ shell, overlays, setOverlays }) => askForChange(shell, overlays).then(setOverlays),
     },
     {
       id: 'copy',
       keys: ['c'],
-      label: 'Copy the changes as config',
-      hint: 'copy',
+      label: t`Copy the changes as config`,
+      hint: t`copy`,
       disabledReason: whyNoChange,
-      run: ({ shell, overlays }) => shell.copy(snippetOf(overlays), 'the config snippet'),
+      run: ({ shell, overlays }) => shell.copy(snippetOf(overlays), t`the config snippet`),
     },
     {
       id: 'undo',
       keys: ['backspace'],
-      label: 'Take back the last change',
-      hint: 'undo',
+      label: t`Take back the last change`,
+      hint: t`undo`,
       disabledReason: whyNoChange,
       run: ({ overlays, setOverlays }) => setOverlays(overlays.slice(0, -1)),
     },
     {
       id: 'simulate',
       keys: ['t'],
-      label: 'Try a channel and peer under these changes',
-      hint: 'try',
+      label: t`Try a channel and peer under these changes`,
+      hint: t`try`,
       run: ({ shell, config }) => shell.open(simulatorPage(config)),
     },
   ],
@@ -104,7 +105,7 @@ function AllRoutesPage({ initial }: { initial: Overlay[] }): ReactElement {
         if (before !== after)
           return { summary: changeSummary(map), blocks: map.changes.map((one) => (room) => changeLines(one, room)) };
         const blocks = diagramOf(map.routes, after).map((fan) => (room: number) => fan(room, MOST_FAN_ROWS));
-        return { summary: `${counted(map.routes.length, 'known sender')}. A dotted wire is inferred.`, blocks };
+        return { summary: t`${counted(map.routes.length, 'known sender')}. A dotted wire is inferred.`, blocks };
       }),
   });
   const list = useScrollList({
@@ -116,7 +117,7 @@ function AllRoutesPage({ initial }: { initial: Overlay[] }): ReactElement {
   useActions(ALL_ROUTES_KEYS.actions, { shell, config: after, overlays, setOverlays });
 
   return (
-    <Panel subtitle={[before !== after && 'WHAT-IF, never saved']}>
+    <Panel subtitle={[before !== after && t`WHAT-IF, never saved`]}>
       {before !== after && <Lines lines={textLines(snippetOf(overlays), 'code').flatMap((one) => wrap(one, width))} />}
       {loaded.value ? (
         <>

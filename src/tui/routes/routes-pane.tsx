@@ -1,6 +1,7 @@
 import { type ReactElement, useMemo } from 'react';
 import { beyondVerdict, misroutedKeys } from '../../doctor/routing-findings.ts';
 import { readSessionRoutes } from '../../inspect/routes/session-routes.ts';
+import { t } from '../../model/language.ts';
 import { briefLines } from '../../view/findings.ts';
 import { rule } from '../../view/layout.ts';
 import { line } from '../../view/line.ts';
@@ -53,7 +54,7 @@ function RoutesPane(): ReactElement {
         {session ? (
           <Pending {...loaded} />
         ) : (
-          <Paragraph text="No session is selected. t shows where a message would land." tone="faint" />
+          <Paragraph text={t`No session is selected. t shows where a message would land.`} tone="faint" />
         )}
       </Panel>
     );
@@ -71,7 +72,7 @@ function RoutesPane(): ReactElement {
       {list.count > 0 ? (
         <ScrollList list={list} flexBasis={LEAST_LANE_ROWS} flexShrink={0} />
       ) : (
-        <Paragraph text="No messages yet." tone="faint" />
+        <Paragraph text={t`No messages yet.`} tone="faint" />
       )}
       {advice.length > 0 && <Lines lines={[rule(width), ...advice]} flexShrink={1} />}
     </Panel>
@@ -81,7 +82,7 @@ function RoutesPane(): ReactElement {
 export const ROUTES_PANE: PaneDefinition = {
   id: 'routes',
   key: '5',
-  title: 'Routes',
+  title: t`Routes`,
   actions: ROUTES_ACTIONS,
   component: RoutesPane,
   needsFiles: true,

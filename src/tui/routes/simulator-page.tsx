@@ -2,6 +2,7 @@ import { type ReactElement, useEffectEvent, useLayoutEffect, useState } from 're
 import type { Config } from '../../config/config.ts';
 import { admissionOf } from '../../inspect/routes/admission.ts';
 import { ADDRESS_SYNTAX, parseAddress } from '../../inspect/routes/typed-address.ts';
+import { t } from '../../model/language.ts';
 import { isRefusal } from '../../rules/admission.ts';
 import { route } from '../../rules/routing.ts';
 import { routeStepLines } from '../../view/routes/steps.ts';
@@ -15,7 +16,7 @@ import { usePane, useShell } from '../shell/contexts.ts';
 import type { Page } from '../shell/use-navigation.ts';
 
 const ACTIONS: readonly Action<() => unknown>[] = [
-  { id: 'simulate', keys: ['t', 'enter'], label: 'Try another', hint: 'try', run: (edit) => edit() },
+  { id: 'simulate', keys: ['t', 'enter'], label: t`Try another`, hint: t`try`, run: (edit) => edit() },
 ];
 
 /** Each step from a typed address to its session key, redrawn with every letter. */
@@ -23,7 +24,7 @@ function SimulatorPage({ supposed }: { supposed?: Config }): ReactElement {
   const [shell, installation, sessionOf, { width }] = [useShell(), useInstallation(), useSessionFinder(), usePane()];
   const [typed, setTyped] = useState<string>();
   const edit = (): unknown =>
-    shell.prompt({ label: 'message from', initial: typed, help: 'telegram 123456789', onChange: setTyped });
+    shell.prompt({ label: t`message from`, initial: typed, help: 'telegram 123456789', onChange: setTyped });
   const onOpened = useEffectEvent(() => void (typed === undefined && edit()));
   useLayoutEffect(() => onOpened(), []);
   useActions(ACTIONS, edit);
@@ -38,13 +39,13 @@ function SimulatorPage({ supposed }: { supposed?: Config }): ReactElement {
   const outcome =
     found?.sessionKey &&
     !isRefusal(admission) &&
-    (sessionOf(found.sessionKey) ? 'That session exists.' : 'The first message would create that session.');
+    (sessionOf(found.sessionKey) ? t`That session exists.` : t`The first message would create that session.`);
   return (
     <Panel>
       {found ? (
         <Lines lines={routeStepLines(found, config, width, admission)} />
       ) : (
-        <Paragraph text={`Type ${ADDRESS_SYNTAX}`} tone="faint" />
+        <Paragraph text={t`Type ${ADDRESS_SYNTAX}`} tone="faint" />
       )}
       {outcome && <Paragraph text={`    ${outcome}`} tone="faint" />}
     </Panel>
@@ -52,7 +53,7 @@ function SimulatorPage({ supposed }: { supposed?: Config }): ReactElement {
 }
 
 export const simulatorPage = (supposed?: Config): Page => ({
-  title: 'Where would it land?',
+  title: t`Where would it land?`,
   element: <SimulatorPage supposed={supposed} />,
   isGeneral: true,
 });

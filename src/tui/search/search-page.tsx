@@ -2,6 +2,7 @@ import { type ReactElement, useEffectEvent, useLayoutEffect, useRef, useState } 
 import type { Hit, Query } from '../../inspect/search/hit.ts';
 import { type MemoryHit, searchMemory } from '../../inspect/search/memory-search.ts';
 import { search } from '../../inspect/search/search.ts';
+import { t } from '../../model/language.ts';
 import { counted, percent } from '../../model/numbers.ts';
 import type { Job } from '../../model/time.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -33,21 +34,21 @@ interface Found {
 }
 
 export const SEARCH_KEYS: KeyGroup<{ hit?: Match; show(hit: Match): void; ask(): unknown }> = {
-  title: 'Search',
+  title: t`Search`,
   actions: [
     {
       id: 'open',
       keys: ['enter'],
-      label: 'Show the match in History, or in its memory file',
-      hint: 'show',
-      disabledReason: ({ hit }) => (hit ? undefined : 'There is no match.'),
+      label: t`Show the match in History, or in its memory file`,
+      hint: t`show`,
+      disabledReason: ({ hit }) => (hit ? undefined : t`There is no match.`),
       run: ({ hit, show }) => hit && show(hit),
     },
     {
       id: 'search',
       keys: ['/', 'ctrl+f'],
-      label: 'Search for something else',
-      hint: 'new search',
+      label: t`Search for something else`,
+      hint: t`new search`,
       run: ({ ask }) => ask(),
     },
   ],
@@ -99,8 +100,8 @@ function SearchPage({ opening }: { opening: symbol }): ReactElement {
 
   async function ask(): Promise<void> {
     const answer = await shell.prompt({
-      label: 'search everything',
-      help: `any case; /pattern/ for a regex${typed === undefined ? '' : '; esc for the last matches'}`,
+      label: t`search everything`,
+      help: t`any case; /pattern/ for a regex${typed === undefined ? '' : t`; esc for the last matches`}`,
       history: searches,
     });
     if (answer?.trim()) setSearches([...searches, answer]);
@@ -123,16 +124,16 @@ function SearchPage({ opening }: { opening: symbol }): ReactElement {
   useBack(loaded.isLoading && loaded.cancel);
 
   if (typed === undefined) return <Panel />;
-  const count = `${hits.length === MOST_HITS ? 'the first ' : ''}${counted(hits.length, 'match', 'matches')}`;
+  const count = `${hits.length === MOST_HITS ? t`the first ` : ''}${counted(hits.length, 'match', 'matches')}`;
   const state = loaded.isLoading
-    ? `${percent(loaded.progress ?? 0)}, esc stops`
-    : !isComplete && !loaded.failure && 'stopped';
+    ? t`${percent(loaded.progress ?? 0)}, esc stops`
+    : !isComplete && !loaded.failure && t`stopped`;
   return (
     <Panel subtitle={[typed, count, state]}>
       <Lines lines={firstSkipped(skipped).flatMap((one) => wrap(one, width))} />
       {hits.length === 0 &&
         (isComplete ? (
-          <Paragraph text="No transcript, archive or memory file holds that." tone="faint" />
+          <Paragraph text={t`No transcript, archive or memory file holds that.`} tone="faint" />
         ) : (
           <Pending {...loaded} />
         ))}
@@ -144,8 +145,8 @@ function SearchPage({ opening }: { opening: symbol }): ReactElement {
 export const OPEN_SEARCH: Action<AppScope> = {
   id: 'search',
   keys: ['ctrl+f'],
-  label: 'Search every transcript and memory file',
-  hint: 'search',
+  label: t`Search every transcript and memory file`,
+  hint: t`search`,
   run: ({ shell }) =>
     shell.open({ title: SEARCH_KEYS.title, element: <SearchPage opening={Symbol()} />, isGeneral: true, isKept: true }),
 };

@@ -1,4 +1,5 @@
 import { readInstalled, readStatus } from '../../inspect/status/status.ts';
+import { t } from '../../model/language.ts';
 import { sourceOf } from '../../storage/installation.ts';
 import { findingLines } from '../../view/findings.ts';
 import { grouped } from '../../view/format.ts';
@@ -11,10 +12,10 @@ import type { Action } from '../keys/keymap.ts';
 import { type AppScope, whyNoSession } from '../shell/definitions.ts';
 
 const STORE_COLUMNS: Column[] = [
-  { title: 'agent' },
-  { title: 'storage' },
+  { title: t`agent` },
+  { title: t`storage` },
   { title: 'sessions', align: 'right' },
-  { title: 'store', shrinks: true },
+  { title: t`store`, shrinks: true },
 ];
 /** More stores than this scroll with the text. */
 const MOST_IN_TABLE = 6;
@@ -22,7 +23,7 @@ const MOST_IN_TABLE = 6;
 async function showRow({ shell, session, installation }: AppScope): Promise<void> {
   if (!session) return;
   const row = await shell.loads.track(sourceOf(installation, session).fullRow(session.key));
-  shell.open(jsonPage(`Row of ${session.key}`, row));
+  shell.open(jsonPage(t`Row of ${session.key}`, row));
 }
 
 async function showStatus({ shell, installation, activity, access }: AppScope): Promise<void> {
@@ -43,10 +44,10 @@ async function showStatus({ shell, installation, activity, access }: AppScope): 
       {isSmall && stores.length > 0 && <SmallTable columns={STORE_COLUMNS} rows={stores} />}
     </TextPage>
   );
-  shell.open({ title: 'Status', element, isGeneral: true });
+  shell.open({ title: t`Status`, element, isGeneral: true });
 }
 
 export const INSPECT_ACTIONS: readonly Action<AppScope>[] = [
-  { id: 'raw', keys: ['y'], label: "The session's row as raw JSON", disabledReason: whyNoSession, run: showRow },
-  { id: 'status', keys: [], label: 'State, release, rules, disk use and write route', run: showStatus },
+  { id: 'raw', keys: ['y'], label: t`The session's row as raw JSON`, disabledReason: whyNoSession, run: showRow },
+  { id: 'status', keys: [], label: t`State, release, rules, disk use and write route`, run: showStatus },
 ];

@@ -1,5 +1,6 @@
 import { memo, type ReactElement } from 'react';
 import { readingProblems } from '../../inspect/sessions/summary.ts';
+import { t } from '../../model/language.ts';
 import { severityMark } from '../../view/findings.ts';
 import { shortPlace } from '../../view/format.ts';
 import { hanging } from '../../view/layout.ts';
@@ -22,7 +23,7 @@ export const ReadingProblems = memo(function ReadingProblems(): ReactElement {
     });
   return (
     <Lines
-      lines={lines.length <= MOST_ROWS ? lines : [...lines.slice(0, MOST_ROWS - 1), [faint('  … 6 shows them all')]]}
+      lines={lines.length <= MOST_ROWS ? lines : [...lines.slice(0, MOST_ROWS - 1), [faint(t`  … 6 shows them all`)]]}
     />
   );
 });

@@ -4,6 +4,7 @@ import { readHistory } from '../../inspect/history/history.ts';
 import { marksFrom } from '../../inspect/history/marks.ts';
 import { historyRows } from '../../inspect/history/rows.ts';
 import { withChannels } from '../../inspect/routes/channel.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 import { severityMark } from '../../view/findings.ts';
@@ -56,7 +57,7 @@ export function SessionPreview({ session }: { session: Session }): ReactElement 
       )}
       {said ? (
         <Lines
-          lines={said.length > 0 ? said.slice(-rows) : [[faint('No messages yet.')]]}
+          lines={said.length > 0 ? said.slice(-rows) : [[faint(t`No messages yet.`)]]}
           flexShrink={1}
           justifyContent="flex-end"
         />

@@ -2,6 +2,7 @@ import { memo, type ReactElement } from 'react';
 import { needsAttention } from '../../doctor/doctor.ts';
 import { sessionRow } from '../../inspect/sessions/summary.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import { sumOf } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
@@ -19,12 +20,10 @@ import { Lines } from '../components/lines.tsx';
 import { ListRow } from '../components/scroll-list.tsx';
 import { useActivity, useInstallation, useStore, useTitleOf } from '../hooks/use-stores.ts';
 import { LIST_MARGIN } from '../shell/arrangement.ts';
+import type { PaneFrame } from '../shell/contexts.ts';
 import { usePane, useShell } from '../shell/contexts.ts';
 
 const LEAST_ERROR_WIDTH = 12;
-/** From this width, a list that has the screen to itself shows every column. */
-const ALL_COLUMNS_FROM = 120;
-const WIDEST_NAME = 56;
 const OLD_ROW_GRAIN_MS = 15 * SECOND;
 
 /** The time to draw a row at. One whose age counts in minutes moves on less often, and so is rendered less often. */
@@ -32,12 +31,14 @@ export function momentFor({ row }: Session, now: number): number {
   return now - (row.updatedAt ?? 0) < 2 * MINUTE ? now : now - (now % OLD_ROW_GRAIN_MS);
 }
 
-/** The name, then the columns. A narrow screen has the same ones as the list beside other panes, so growing hides none. */
-function cells(name: (width: number) => Line, width: number, cell: (column: SessionColumn) => Line): Line {
+/** The name, then the columns. They are the same at every width, so growing hides none. A zoomed list has more. */
+function cells(
+  name: (width: number) => Line,
+  { width, isZoomed }: PaneFrame,
+  cell: (column: SessionColumn) => Line,
+): Line {
   const room = width - LIST_MARGIN;
-  const columns = sessionColumns(
-    width >= ALL_COLUMNS_FROM ? room - WIDEST_NAME : Math.min(BRIEF_COLUMNS_WIDTH, room - 12),
-  );
+  const columns = sessionColumns(isZoomed ? Math.floor(room * 0.62) : Math.min(BRIEF_COLUMNS_WIDTH, room - 12));
   const left = room - sumOf(columns, (column) => column.width + 1);
   return line(
     fit(name(left), left),
@@ -47,8 +48,8 @@ function cells(name: (width: number) => Line, width: number, cell: (column: Sess
 
 export const SessionHeading = memo(function SessionHeading(): ReactElement {
   const titles = cells(
-    () => [faint('SESSION')],
-    usePane().width,
+    () => [faint(t`SESSION`)],
+    usePane(),
     ({ title }) => [faint(title)],
   );
   return <Lines lines={[line(' '.repeat(LIST_MARGIN), titles)]} />;
@@ -72,14 +73,14 @@ export const SessionListRow = memo(function SessionListRow(props: RowProps): Rea
   );
   const cell = (column: SessionColumn): Line => column.cell(row, now, column.width);
   const title = useTitleOf(session);
-  const { width, isFramed } = usePane();
+  const pane = usePane();
   // Beside other panes the overview says why. Otherwise the error takes the place of the key.
   function name(room: number): Line {
     const who = sessionName({ key: row.key, title }, depth, failure && title ? textWidth(title) : room);
-    const tellsWhy = failure && !isFramed && row.state !== 'running' && room - widthOf(who) >= LEAST_ERROR_WIDTH;
+    const tellsWhy = failure && !pane.isFramed && row.state !== 'running' && room - widthOf(who) >= LEAST_ERROR_WIDTH;
     return tellsWhy ? line(who, ' ', errorText(failure)) : sessionName({ key: row.key, title }, depth, room);
   }
-  const text = cells(name, width, cell);
+  const text = cells(name, pane, cell);
   return (
     <ListRow
       line={line(severity ? severityMark(severity) : ' ', isMarked ? span('*', 'accent') : ' ', text)}

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import { groupedBy } from '../../model/collections.ts';
 import { chatName, type Fate } from '../../model/fate.ts';
+import { t } from '../../model/language.ts';
 import { havingWords } from '../../model/words.ts';
 import { line } from '../../view/line.ts';
 import { fateRows } from '../../view/trace.ts';
@@ -22,7 +23,7 @@ export function Sessionless({ words }: { words: string }): ReactElement | undefi
   const rows = fateRows(latest);
   return (
     <>
-      <Rule title={line('Wrote, and reached no session')} />
+      <Rule title={line(t`Wrote, and reached no session`)} />
       <Lines lines={latest.flatMap((fate) => rows(fate, width))} />
     </>
   );

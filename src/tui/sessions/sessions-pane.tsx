@@ -5,7 +5,9 @@ import { arrangeSessions, SORT_ORDERS, type SortOrder } from '../../inspect/sess
 import { needsDoctor, parseSelector, selectSessions } from '../../inspect/sessions/selector.ts';
 import { sessionTree } from '../../inspect/sessions/tree.ts';
 import { whyEmpty } from '../../inspect/sessions/why-empty.ts';
+import { t } from '../../model/language.ts';
 import { SELECTOR_TERMS, type Session } from '../../model/session.ts';
+import { termFor } from '../../model/terms.ts';
 import { MINUTE } from '../../model/time.ts';
 import { listedKey } from '../../rules/keys.ts';
 import { grouped } from '../../view/format.ts';
@@ -49,33 +51,33 @@ const ACTIONS: readonly Action<Listing>[] = [
   {
     id: 'pruning',
     keys: ['p'],
-    label: 'Preview what pruning would cut',
-    hint: 'pruning',
+    label: t`Preview what pruning would cut`,
+    hint: t`preview pruning`,
     disabledReason: whyNoSession,
     run: previewPruning,
   },
   {
     id: 'open',
     keys: ['enter'],
-    label: "Open the session's history",
-    hint: 'open',
+    label: t`Open the session's history`,
+    hint: t`open`,
 
     disabledReason: whyNoSession,
     run: ({ shell }) => shell.show('history'),
   },
-  { id: 'filter', keys: ['/'], label: 'Filter the list', hint: 'filter', run: ({ filter }) => filter.edit() },
+  { id: 'filter', keys: ['/'], label: t`Filter the list`, hint: t`filter`, run: ({ filter }) => filter.edit() },
   {
     id: 'sort',
     keys: ['s'],
-    label: 'Sort by age, context, key or kind',
-    hint: 'sort',
+    label: t`Sort by age, context, key or kind`,
+    hint: t`sort`,
     run: ({ cycleOrder }) => cycleOrder(),
   },
   {
     id: 'mark',
     keys: [' ', 'v'],
-    label: 'Mark the session. Reset, compact and the other writes then go to all that are marked',
-    hint: 'mark',
+    label: t`Mark the session. Reset, compact and the other writes then go to all that are marked`,
+    hint: t`mark`,
 
     disabledReason: whyNoSession,
     run: ({ marks, session }) => session && marks.toggle([session]),
@@ -83,15 +85,15 @@ const ACTIONS: readonly Action<Listing>[] = [
   {
     id: 'mark-all',
     keys: ['V'],
-    label: 'Mark every listed session, or none',
+    label: t`Mark every listed session, or none`,
     run: ({ marks, listed }) => marks.toggle(listed),
   },
   {
     id: 'copy',
     keys: ['c'],
-    label: 'Copy the session key',
+    label: t`Copy the session key`,
     disabledReason: whyNoSession,
-    run: ({ shell, session }) => shell.copy(session?.key ?? '', 'the session key'),
+    run: ({ shell, session }) => shell.copy(session?.key ?? '', t`the session key`),
   },
 ];
 
@@ -108,7 +110,7 @@ function SessionsPane(): ReactElement {
   const alarmsOf = useAlarmsOf();
   const now = useNow();
   const { rows, isFramed } = usePane();
-  const filter = useFilter(`a name, words, ${SELECTOR_TERMS}`);
+  const filter = useFilter(t`a name, words, ${SELECTOR_TERMS}`);
   const [order, setOrder] = useState<SortOrder>('age');
   const marks = useMarks();
   const selector = useMemo(() => parseSelector(filter.text.replace(/^!/, 'flagged ')), [filter.text]);
@@ -145,7 +147,7 @@ function SessionsPane(): ReactElement {
   });
 
   const total = grouped(installation.sessions.length);
-  const count = filter.text ? `${grouped(sessions.length)} of ${total} match "${filter.text}"` : total;
+  const count = filter.text ? t`${grouped(sessions.length)} of ${total} match "${filter.text}"` : total;
 
   return (
     <Panel
@@ -154,15 +156,15 @@ function SessionsPane(): ReactElement {
           ? '…'
           : order === 'age'
             ? count
-            : `${count} by ${order}`,
-        marks.count > 0 && `${grouped(marks.count)} marked`,
+            : t`${count} by ${termFor(order)}`,
+        marks.count > 0 && t`${grouped(marks.count)} marked`,
       ]}
     >
       {!isFramed && <OverviewLine />}
       <ReadingProblems />
       {selector.words.length > 0 && <Sessionless words={selector.words.join(' ')} />}
       {sessions.length === 0 ? (
-        <Paragraph text={whyEmpty(installation) ?? `No session matches "${filter.text}". Esc clears the filter.`} />
+        <Paragraph text={whyEmpty(installation) ?? t`No session matches "${filter.text}". Esc clears the filter.`} />
       ) : (
         <Box
           flexDirection="column"
@@ -196,7 +198,7 @@ function SessionsPane(): ReactElement {
 export const SESSIONS_PANE: PaneDefinition = {
   id: 'sessions',
   key: '1',
-  title: 'Sessions',
+  title: t`Sessions`,
   actions: ACTIONS,
   component: SessionsPane,
 };

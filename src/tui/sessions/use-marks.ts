@@ -1,5 +1,6 @@
 import { useMemo, useState } from 'react';
 import { performBatch, proposeBatch } from '../../control/batch.ts';
+import { t } from '../../model/language.ts';
 import { counted } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import type { Job } from '../../model/time.ts';
@@ -50,8 +51,8 @@ async function writeToAll(
   };
   shell.open(taskPage(title, watch, { isCancellable: false }));
   const failed = (await writing).filter(({ failure }) => failure).length;
-  if (failed > 0) shell.notify(`${title}: ${failed} failed.`, 'warn');
-  else if (watcher.signal?.aborted) shell.notify(`${title}: done.`, 'good');
+  if (failed > 0) shell.notify(t`${title}: ${failed} failed.`, 'warn');
+  else if (watcher.signal?.aborted) shell.notify(t`${title}: done.`, 'good');
 }
 
 /** While the list has marks, its keys that write go to every marked session. */

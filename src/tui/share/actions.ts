@@ -3,6 +3,7 @@ import { expandHome } from '../../config/discovery.ts';
 import { forkSession } from '../../control/fork.ts';
 import { saveNew } from '../../control/save.ts';
 import { exportOf, formatOf } from '../../inspect/export/export.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
 import { transcriptOf } from '../../storage/installation.ts';
 import { forkLines } from '../../view/fork.ts';
@@ -28,16 +29,16 @@ async function askForPath(shell: Shell, options: PromptOptions): Promise<string 
 
 async function exportSession({ shell, session, installation }: AppScope): Promise<void> {
   if (!session) return;
-  const label = `export ${shortKey(session.key)} to`;
-  const file = await askForPath(shell, { label, initial: `${fileNameFor(session)}.md`, help: 'a new .md or .jsonl' });
+  const label = t`export ${shortKey(session.key)} to`;
+  const file = await askForPath(shell, { label, initial: `${fileNameFor(session)}.md`, help: t`a new .md or .jsonl` });
   if (!file) return;
   shell.open(
-    taskPage('Export', async (job) => {
+    taskPage(t`Export`, async (job) => {
       const skipped: Line[] = [];
       const onSkipped = (message: string): void => void skipped.push(skippedLine(message));
       const options = { ...job, format: formatOf(file), redact: true, onSkipped };
       await saveNew(file, exportOf(transcriptOf(installation, session), installation.profile, options));
-      return [line(`Wrote ${file}, with secrets masked.`), ...skipped];
+      return [line(t`Wrote ${file}, with secrets masked.`), ...skipped];
     }),
   );
 }
@@ -45,15 +46,15 @@ async function exportSession({ shell, session, installation }: AppScope): Promis
 async function fork({ shell, session, installation, navigation }: AppScope): Promise<void> {
   const upTo = navigation.selection.pickedTurn;
   if (!session) return;
-  const label = `fork ${shortKey(session.key)} ${upTo ? 'at the picked turn ' : ''}into`;
+  const label = t`fork ${shortKey(session.key)} ${upTo ? t`at the picked turn ` : ''}into`;
   const directory = await askForPath(shell, {
     label,
     initial: `${fileNameFor(session)}-sandbox`,
-    help: 'a new directory',
+    help: t`a new directory`,
   });
   if (!directory) return;
   shell.open(
-    taskPage('Fork', async (job) => forkLines(await forkSession(installation, { session, upTo }, directory, job))),
+    taskPage(t`Fork`, async (job) => forkLines(await forkSession(installation, { session, upTo }, directory, job))),
   );
 }
 
@@ -61,9 +62,9 @@ export const SHARE_ACTIONS: readonly Action<AppScope>[] = [
   {
     id: 'export',
     keys: [],
-    label: 'Export the session to a file',
+    label: t`Export the session to a file`,
     disabledReason: whyNoSession,
     run: exportSession,
   },
-  { id: 'fork', keys: [], label: 'Fork the session into a sandbox', disabledReason: whyNoSession, run: fork },
+  { id: 'fork', keys: [], label: t`Fork the session into a sandbox`, disabledReason: whyNoSession, run: fork },
 ];

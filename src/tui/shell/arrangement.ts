@@ -18,16 +18,17 @@ export interface Place {
   left: number;
   width: number;
   isFramed: boolean;
+  isZoomed?: boolean;
 }
 
 /** Beside other panes, the columns for a session's name and key: what they need, up to a limit that grows with the terminal. */
 const nameWidth = (terminal: number, needed: number): number =>
-  Math.max(LEAST_NAME_WIDTH, Math.min(needed, 22 + Math.floor((terminal - TWO_COLUMNS_FROM) / 8), 40));
+  Math.max(LEAST_NAME_WIDTH, Math.min(needed, 24 + Math.floor((terminal - TWO_COLUMNS_FROM) / 8), 40));
 
 /** The panes on screen. `focused` is a pane's id or a page's title, and `names` the columns that the list's names need. */
 export function arrange(focused: string, terminal: number, isZoomed: boolean, names: number): Map<string, Place> {
   if (isZoomed || terminal < TWO_COLUMNS_FROM)
-    return new Map([[focused, { left: 0, width: terminal, isFramed: false }]]);
+    return new Map([[focused, { left: 0, width: terminal, isFramed: false, isZoomed }]]);
   const framed = (left: number, width: number): Place => ({
     left: left + FRAME_WIDTH / 2,
     width: width - FRAME_WIDTH,

@@ -37,6 +37,7 @@ function Column({
   left,
   width,
   isFramed = false,
+  isZoomed,
   rows,
   isFocused,
   selection,
@@ -44,8 +45,10 @@ function Column({
 }: ColumnProps): ReactNode {
   const frame = useMemo(
     () =>
-      left === undefined || width === undefined ? undefined : { id, title, left, width, isFramed, rows, isFocused },
-    [id, title, left, width, isFramed, rows, isFocused],
+      left === undefined || width === undefined
+        ? undefined
+        : { id, title, left, width, isFramed, isZoomed, rows, isFocused },
+    [id, title, left, width, isFramed, isZoomed, rows, isFocused],
   );
   const [shown, setShown] = useState<{ frame: PaneFrame; selection: Selection }>();
   if (frame && (shown?.frame !== frame || shown.selection !== selection)) setShown({ frame, selection });

@@ -2,6 +2,7 @@ import type { AppProps } from 'ink';
 import type { ComponentType } from 'react';
 import type { Access } from '../../control/access.ts';
 import type { Finding } from '../../model/finding.ts';
+import { t } from '../../model/language.ts';
 import type { ActivityReport } from '../../model/queue.ts';
 import type { Session } from '../../model/session.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -36,4 +37,4 @@ export interface AppScope extends Pick<AppProps, 'suspendTerminal'> {
 }
 
 export const whyNoSession = ({ session }: { session?: Session }): string | undefined =>
-  session ? undefined : 'No session is selected.';
+  session ? undefined : t`No session is selected.`;

@@ -1,5 +1,6 @@
 import { Box } from 'ink';
 import { memo, type ReactElement } from 'react';
+import { t } from '../../model/language.ts';
 import { accessBadge, installationLine } from '../../view/header.ts';
 import { staleMark } from '../../view/health.ts';
 import { faint, line, span, widthOf } from '../../view/line.ts';
@@ -26,9 +27,9 @@ export const Header = memo(function Header(): ReactElement {
         <Row line={installationLine(installation, { ...health, approvals }, now, room)} width={room} />
         <Row line={badge} />
       </Box>
-      {failure && <Row line={line(span(`✗ Not current: ${failure.message}`, 'bad'))} />}
+      {failure && <Row line={line(span(t`✗ Not current: ${failure.message}`, 'bad'))} />}
       {!failure && access.via === 'none' && access.code !== 'read-only' && (
-        <Row line={line(stale, span('read-only: ', 'warn'), faint(access.reason))} />
+        <Row line={line(stale, span(t`read-only: `, 'warn'), faint(access.reason))} />
       )}
     </Box>
   );

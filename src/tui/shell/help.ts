@@ -1,3 +1,5 @@
+import { inEveryLanguage, loadLanguage, t } from '../../model/language.ts';
+import { searchable } from '../../model/words.ts';
 import { fit, hanging } from '../../view/layout.ts';
 import { faint, type Line, line, span, strong } from '../../view/line.ts';
 import { textPage } from '../components/text-page.tsx';
@@ -38,6 +40,14 @@ function helpLines(groups: readonly ListedGroup[], width: number): Line[] {
   return Array.from({ length: height }, (_, row) => columns.flatMap((column) => fit(column[row] ?? [], columnWidth)));
 }
 
+/** What to look for on the page, where the text that was typed is in the other language. */
+async function asListed(typed: string, groups: readonly ListedGroup[]): Promise<string> {
+  await loadLanguage('zh');
+  const labels = groups.flatMap(({ actions }) => actions.map(({ label }) => label));
+  const holds = (text: string): boolean => searchable(text).includes(searchable(typed));
+  return labels.some(holds) ? typed : (labels.find((label) => holds(inEveryLanguage(label)))?.slice(0, 16) ?? typed);
+}
+
 /** The focused pane's keys first, and for each action that cannot be used now, why. */
 export function showHelp(
   { shell, navigation }: AppScope,
@@ -45,7 +55,7 @@ export function showHelp(
   panes: readonly PaneDefinition[],
 ): void {
   const page = navigation.pages.at(-1);
-  if (page?.title === 'Help') return;
+  if (page?.title === t`Help`) return;
   const { layers, actions: bound } = shell.keymap;
   const own = layers
     .flatMap(({ actions = [], isGlobal }) => (isGlobal ? [] : actions))
@@ -58,5 +68,12 @@ export function showHelp(
     actions: actions.map((action) => ({ ...action, reason: reasonFor(action) })),
   }));
   const groups = [...usable, ...panes.filter((pane) => pane !== focused)];
-  shell.open({ ...textPage('Help', (width) => helpLines(groups, width)), isGeneral: true });
+  shell.open({
+    ...textPage(
+      t`Help`,
+      (width) => helpLines(groups, width),
+      (typed) => asListed(typed, groups),
+    ),
+    isGeneral: true,
+  });
 }

@@ -1,3 +1,5 @@
+import { inEveryLanguage, loadLanguage, t } from '../../model/language.ts';
+import { searchable } from '../../model/words.ts';
 import type { Suggestion } from '../dialogs/types.ts';
 import { keyLabel } from '../keys/key.ts';
 import type { BoundAction } from '../keys/keymap.ts';
@@ -10,13 +12,13 @@ function rank({ id, label, keys, isDestructive }: BoundAction, typed: string): n
   const tests = [
     id === typed || keys.includes(typed),
     id.startsWith(typed),
-    `${id} ${label}`.toLowerCase().includes(typed),
+    searchable(`${id} ${inEveryLanguage(label)}`).includes(typed),
   ];
   return tests.includes(true) ? tests.indexOf(true) : undefined;
 }
 
 function suggestions(actions: BoundAction[], text: string): Suggestion[] {
-  const typed = text.trim().replace(/^\//, '').toLowerCase();
+  const typed = searchable(text).trim().replace(/^\//, '');
   return actions
     .filter((action) => rank(action, typed) !== undefined)
     .sort((a, b) => (rank(a, typed) ?? 0) - (rank(b, typed) ?? 0))
@@ -29,15 +31,16 @@ function suggestions(actions: BoundAction[], text: string): Suggestion[] {
 }
 
 export async function openPalette({ shell }: AppScope): Promise<void> {
+  await shell.loads.track(loadLanguage('zh'));
   const offered = (): BoundAction[] =>
     shell.keymap.actions.filter(
       ({ id }, index, all) => id !== 'palette' && all.findIndex((other) => other.id === id) === index,
     );
-  const typed = await shell.prompt({ label: 'command', picks: true, suggest: (text) => suggestions(offered(), text) });
+  const typed = await shell.prompt({ label: t`command`, picks: true, suggest: (text) => suggestions(offered(), text) });
   if (!typed) return;
   const action = offered().find(({ id }) => id === typed);
   if (action) shell.perform(action);
   else if (suggestions(offered(), typed).length > 0)
-    shell.notify(`Nothing was run: "${typed}" is only part of a name. Tab completes it.`, 'warn');
-  else shell.notify(`There is no command "${typed}". ? lists them.`, 'warn');
+    shell.notify(t`Nothing was run: "${typed}" is only part of a name. Tab completes it.`, 'warn');
+  else shell.notify(t`There is no command "${typed}". ? lists them.`, 'warn');
 }

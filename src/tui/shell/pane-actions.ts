@@ -1,3 +1,4 @@
+import { t } from '../../model/language.ts';
 import type { Action } from '../keys/keymap.ts';
 import { BACK } from '../keys/use-actions.ts';
 import { OVERVIEW } from './arrangement.ts';
@@ -25,9 +26,9 @@ export function paneActions(panes: readonly PaneDefinition[]): Action<AppScope>[
         run: ({ shell }) => shell.show(id),
       }),
     ),
-    { id: 'next-pane', keys: ['tab'], label: 'Next pane', run: cycle(1) },
-    { id: 'previous-pane', keys: ['shift+tab'], label: 'Previous pane', run: cycle(-1) },
+    { id: 'next-pane', keys: ['tab'], label: t`Next pane`, run: cycle(1) },
+    { id: 'previous-pane', keys: ['shift+tab'], label: t`Previous pane`, run: cycle(-1) },
     { ...BACK, run: back },
-    { id: 'zoom', keys: ['+'], label: 'Zoom the pane', run: ({ shell }) => shell.toggleZoom() },
+    { id: 'zoom', keys: ['+'], label: t`Zoom the pane`, run: ({ shell }) => shell.toggleZoom() },
   ];
 }

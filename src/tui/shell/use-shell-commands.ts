@@ -1,4 +1,5 @@
 import { useEffect, useMemo, useState } from 'react';
+import { t } from '../../model/language.ts';
 import { redact } from '../../model/secrets.ts';
 import type { DialogCommands } from '../dialogs/types.ts';
 import type { Stores } from '../stores/stores.ts';
@@ -42,8 +43,8 @@ export function useShellCommands(
         const hasArrived = await stores.loads.track(
           stores.terminal.toClipboard(redact(redact(text).replace(CONTROLS, ''))),
         );
-        if (hasArrived) notices.notify(`Copied ${what}.`, 'good');
-        else notices.notify(`Asked the terminal to copy ${what}. Some terminals ignore that.`);
+        if (hasArrived) notices.notify(t`Copied ${what}.`, 'good');
+        else notices.notify(t`Asked the terminal to copy ${what}. Some terminals ignore that.`);
       },
     };
   }, [stores, navigation, dialogs, notices]);

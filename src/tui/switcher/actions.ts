@@ -1,4 +1,5 @@
 import { type InstallationChoice, placeOfInstallation } from '../../inspect/status/installations.ts';
+import { t } from '../../model/language.ts';
 import type { Suggestion } from '../dialogs/types.ts';
 import type { Action } from '../keys/keymap.ts';
 import type { AppScope } from '../shell/definitions.ts';
@@ -8,7 +9,7 @@ async function switchInstallation({ shell, installation }: AppScope): Promise<vo
   const choices = shell.switcher?.choices() ?? [];
   const suggestionOf = ({ name, place, hasGateway }: InstallationChoice): Suggestion => ({
     value: name,
-    detail: [place, hasGateway && 'gateway running', place === here && 'on screen'].filter(Boolean).join(' · '),
+    detail: [place, hasGateway && t`gateway running`, place === here && t`on screen`].filter(Boolean).join(' · '),
   });
   const suggest = (typed: string): Suggestion[] =>
     choices
@@ -18,18 +19,18 @@ async function switchInstallation({ shell, installation }: AppScope): Promise<vo
           Number(b.name === typed) - Number(a.name === typed) || Number(a.place === here) - Number(b.place === here),
       )
       .map(suggestionOf);
-  const name = await shell.prompt({ label: 'switch to', picks: true, suggest });
+  const name = await shell.prompt({ label: t`switch to`, picks: true, suggest });
   const choice = choices.find((one) => one.name === name);
-  if (name && !choice) shell.notify(`There is no installation "${name}".`, 'warn');
+  if (name && !choice) shell.notify(t`There is no installation "${name}".`, 'warn');
   if (!choice || choice.place === here) return;
-  shell.notify(`Opening ${choice.place}…`);
+  shell.notify(t`Opening ${choice.place}…`);
   await shell.loads.track(shell.switcher?.switchTo(choice) ?? Promise.resolve());
 }
 
 export const SWITCH_INSTALLATION: Action<AppScope> = {
   id: 'switch',
   keys: ['@'],
-  label: 'Switch to another profile or gateway',
-  disabledReason: ({ shell }) => (shell.switcher ? undefined : 'The demo has no other.'),
+  label: t`Switch to another profile or gateway`,
+  disabledReason: ({ shell }) => (shell.switcher ? undefined : t`The demo has no other.`),
   run: switchInstallation,
 };

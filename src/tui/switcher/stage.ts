@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type InstallationChoice, placeOfInstallation } from '../../inspect/status/installations.ts';
 import { Refusal } from '../../model/errors.ts';
+import { t } from '../../model/language.ts';
 import { Observable } from '../../model/observable.ts';
 import { createStores, type StoreOptions, type Stores } from '../stores/stores.ts';
 import type { Unsent } from '../stores/unsent.ts';
@@ -60,7 +61,7 @@ export class Stage extends Observable {
     const [{ controller, catalog }, before] = [this.stores, this.opened];
     if (controller.runningHere().length > 0 || controller.unsent() > 0) {
       await next.close();
-      throw new Refusal('work-in-hand', 'Switching would end a turn or drop a message.', 'Wait for it, or abort it.');
+      throw new Refusal('work-in-hand', t`Switching would end a turn or drop a message.`, t`Wait for it, or abort it.`);
     }
     this.stores = this.storesOf({
       ...this.options,

@@ -1,5 +1,6 @@
 import { type ReactElement, useMemo } from 'react';
 import { explainDay } from '../../inspect/usage/causes.ts';
+import { t } from '../../model/language.ts';
 import { causeLines } from '../../view/usage-causes.ts';
 import { Panel } from '../components/panel.tsx';
 import { Pending } from '../components/pending.tsx';
@@ -18,7 +19,7 @@ function CausesPage({ day }: { day: string }): ReactElement {
 }
 
 export const causesPage = (day: string): Page => ({
-  title: 'What moved the cost',
+  title: t`What moved the cost`,
   element: <CausesPage day={day} />,
   isGeneral: true,
 });

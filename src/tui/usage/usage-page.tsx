@@ -1,6 +1,8 @@
 import { type ReactElement, useMemo, useState } from 'react';
 import { GROUPINGS, type Grouping, readUsage } from '../../inspect/usage/usage.ts';
+import { t } from '../../model/language.ts';
 import type { Session } from '../../model/session.ts';
+import { termFor } from '../../model/terms.ts';
 import { line } from '../../view/line.ts';
 import { usageNotes, usageTable, usageTotals } from '../../view/usage.ts';
 import { Lines } from '../components/lines.tsx';
@@ -18,15 +20,15 @@ import type { AppScope, KeyGroup } from '../shell/definitions.ts';
 import { causesPage } from './causes-page.tsx';
 
 export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; day?: string; regroup(): void }> = {
-  title: 'Usage',
+  title: t`Usage`,
   actions: [
     {
       id: 'open',
       keys: ['enter'],
-      label: "Show the session's context, or what moved the day's cost",
-      hint: 'open',
+      label: t`Show the session's context, or what moved the day's cost`,
+      hint: t`open`,
       disabledReason: ({ session, day }) =>
-        session || day ? undefined : 'This row is neither a listed session nor a day.',
+        session || day ? undefined : t`This row is neither a listed session nor a day.`,
       run({ shell, session, day }) {
         if (day) return shell.open(causesPage(day));
         shell.select(session);
@@ -36,8 +38,8 @@ export const USAGE_KEYS: KeyGroup<{ shell: Shell; session?: Session; day?: strin
     {
       id: 'group',
       keys: ['s'],
-      label: 'By session, day, model, agent, channel or source',
-      hint: 'regroup',
+      label: t`By session, day, model, agent, channel or source`,
+      hint: t`regroup`,
       run: ({ regroup }) => regroup(),
     },
   ],
@@ -66,7 +68,7 @@ function UsagePage(): ReactElement {
     regroup: () => setBy(GROUPINGS[(GROUPINGS.indexOf(by) + 1) % GROUPINGS.length] ?? by),
   });
   return (
-    <Panel subtitle={[`by ${by}`]}>
+    <Panel subtitle={[t`by ${termFor(by)}`]}>
       {!report && <Pending {...loaded} />}
       {report && list.count > 0 && <SmallTable {...usageTotals(report)} />}
       {report && (
@@ -80,6 +82,6 @@ function UsagePage(): ReactElement {
 export const OPEN_USAGE: Action<AppScope> = {
   id: 'usage',
   keys: ['U'],
-  label: 'Tokens, cache hit rate and cost',
+  label: t`Tokens, cache hit rate and cost`,
   run: ({ shell }) => shell.open({ title: USAGE_KEYS.title, element: <UsagePage />, isGeneral: true }),
 };

@@ -1,5 +1,6 @@
 import { configSnippet } from '../../config/spellings.ts';
 import type { Advice, Recommendation } from '../../inspect/replay/recommend.ts';
+import { t } from '../../model/language.ts';
 import { counted, dollars, grouped } from '../../model/numbers.ts';
 import { tokensIn } from '../../rules/pruning/size.ts';
 import { compact } from '../format.ts';
@@ -15,35 +16,35 @@ export const adviceSnippet = ({ config }: Recommendation): string | undefined =>
 
 function verdictLine({ pruning, ttl, cacheRetention, reason }: Recommendation): Line {
   const verdicts = {
-    on: span(`Prune, with ttl ${ttl}.`, 'good'),
-    off: strong('Do not prune.'),
-    undecided: span('Undecided about pruning.', 'warn'),
+    on: span(t`Prune, with ttl ${ttl}.`, 'good'),
+    off: strong(t`Do not prune.`),
+    undecided: span(t`Undecided about pruning.`, 'warn'),
   };
   return line(
     verdicts[pruning],
-    cacheRetention && span(` Set cache retention "${cacheRetention}".`, 'good'),
+    cacheRetention && span(t` Set cache retention "${cacheRetention}".`, 'good'),
     ` ${reason}`,
   );
 }
 
 function savingLines({ saving, configuredSaving = 0, cost, changes }: Recommendation): Line[] {
   const size = share(Math.abs(configuredSaving));
-  const today = `The configured policy ${configuredSaving > 0 ? `saves ${size}` : `costs ${size} more than none`}.`;
+  const today = t`The configured policy ${configuredSaving > 0 ? t`saves ${size}` : t`costs ${size} more than none`}.`;
   const saves =
     saving !== undefined &&
     line(
-      'Saving: ',
+      t`Saving: `,
       strong(share(saving)),
-      ' of the prompt cost',
-      cost && ` (${dollars(cost.with)} instead of ${dollars(cost.without)})`,
-      '.',
+      t` of the prompt cost`,
+      cost && t` (${dollars(cost.with)} instead of ${dollars(cost.without)})`,
+      t`.`,
     );
   return [saves, changes.length > 0 && configuredSaving !== 0 && line(today)].filter((one) => one !== false);
 }
 
 function lossLines({ losses }: Recommendation, width: number): Line[] {
   if (losses.length === 0) return [];
-  const figures = ['TRIMMED', 'CLEARED', 'TOKENS'].map((title) => ({ title, align: 'right' as const }));
+  const figures = [t`TRIMMED`, t`CLEARED`, 'TOKENS'].map((title) => ({ title, align: 'right' as const }));
   const rows = losses
     .slice(0, SHOWN_TOOLS)
     .map(({ tool, trimmed, cleared, chars }) =>
@@ -52,19 +53,19 @@ function lossLines({ losses }: Recommendation, width: number): Line[] {
   const more = losses.length - SHOWN_TOOLS;
   return [
     [],
-    [strong('Old results that the model would lose')],
-    ...table([{ title: 'TOOL', shrinks: true }, ...figures], rows, width),
-    ...(more > 0 ? [[faint(`and ${counted(more, 'more tool')}`)]] : []),
+    [strong(t`Old results that the model would lose`)],
+    ...table([{ title: t`TOOL`, shrinks: true }, ...figures], rows, width),
+    ...(more > 0 ? [[faint(t`and ${counted(more, 'more tool')}`)]] : []),
   ].map((one) => clip(one, width));
 }
 
 function configLines(recommendation: Recommendation, howToApply: string, width: number): Line[] {
   const snippet = adviceSnippet(recommendation);
   if (!snippet) return [];
-  const remark = recommendation.changes.length > 0 ? howToApply : 'configured already';
+  const remark = recommendation.changes.length > 0 ? howToApply : t`configured already`;
   return [
     [],
-    ...[line(strong('Config'), faint(` · ${remark}`)), ...textLines(snippet, 'code')].flatMap((one) =>
+    ...[line(strong(t`Config`), faint(` · ${remark}`)), ...textLines(snippet, 'code')].flatMap((one) =>
       wrap(one, width),
     ),
   ];
@@ -80,13 +81,13 @@ export function answerLines(advice: Advice): Line[] {
 export function adviceLines(advice: Advice, howToApply: string, width: number): Line[] {
   const { recommendation, calls, tried, notes } = advice;
   return [
-    basisHeading('Recommendation', advice, width),
+    basisHeading(t`Recommendation`, advice, width),
     ...answerLines(advice).flatMap((one) => wrap(one, width)),
     ...noteLines(notes, width),
     ...configLines(recommendation, howToApply, width),
     ...lossLines(recommendation, width),
     ...(calls > 0
-      ? [[], ...wrap([faint(`${tried} policies were replayed, each with a short and a long cache.`)], width)]
+      ? [[], ...wrap([faint(t`${tried} policies were replayed, each with a short and a long cache.`)], width)]
       : []),
     ...basisLines(advice, width),
   ];

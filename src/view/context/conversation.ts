@@ -1,9 +1,11 @@
 import type { Preview } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
 import { entryTime } from '../../model/entry.ts';
+import { t } from '../../model/language.ts';
 import { type Message, textOf } from '../../model/message.ts';
 import { counted } from '../../model/numbers.ts';
 import { redactedStart } from '../../model/secrets.ts';
+import { termFor } from '../../model/terms.ts';
 import { utterancesOf } from '../../rules/turns/speakers.ts';
 import { compact } from '../format.ts';
 import { speakerLabel, speech } from '../history.ts';
@@ -24,37 +26,42 @@ export const isWorthReading = ({ role, action, stored, sent }: ContextRow): bool
 
 /** The system prompt and tools, folded. */
 export function fixedPromptLines({ overhead, fixedParts }: Preview, width: number): Line[] {
-  const count = (kind: string): string | undefined => {
-    const { length } = fixedParts.filter((part) => part.kind === kind);
-    return length > 0 ? counted(length, kind) : undefined;
-  };
-  const size = overhead ? `${compact(overhead.tokens)} tokens` : 'size unknown';
-  const parts = joined(['fixed prompt', size, count('tool'), count('skill'), count('file')]);
-  return speech(undefined, [faint('system')], (room) => [clip(line(faint('▸ '), parts), room)], width);
+  const [tools = 0, skills = 0, files = 0] = ['tool', 'skill', 'file'].map(
+    (kind) => fixedParts.filter((part) => part.kind === kind).length,
+  );
+  const size = overhead ? t`${compact(overhead.tokens)} tokens` : t`size unknown`;
+  const parts = joined([
+    t`fixed prompt`,
+    size,
+    tools > 0 && counted(tools, 'tool'),
+    skills > 0 && counted(skills, 'skill'),
+    files > 0 && counted(files, 'file'),
+  ]);
+  return speech(undefined, [faint(t`system`)], (room) => [clip(line(faint('▸ '), parts), room)], width);
 }
 
 function verdictOf({ action, step, reason, charsBefore, charsAfter }: ContextRow): Line {
   if (action === 'kept' || action === 'merged') return [];
   const [, tone] = MARKS[action];
   if (action === 'trimmed' || action === 'cut')
-    return [span(`${action} ${compact(charsBefore)} → ${compact(charsAfter)}`, tone)];
+    return [span(`${termFor(action)} ${compact(charsBefore)} → ${compact(charsAfter)}`, tone)];
   if (action === 'cleared')
-    return [span(`${step === 'provider' ? 'likely ' : ''}cleared ${compact(charsBefore)} chars`, tone)];
-  return [span(`${action === 'dropped' ? 'not sent' : action}: ${reason}`, tone)];
+    return [span(t`${step === 'provider' ? t`likely ` : ''}cleared ${compact(charsBefore)} chars`, tone)];
+  return [span(`${action === 'dropped' ? t`not sent` : action}: ${reason}`, tone)];
 }
 
 function firstLines(lines: Line[], room: number): Line[] {
   const wrapped = lines.flatMap((one) => wrap(one, room));
   return wrapped.length > MOST_LINES
-    ? [...wrapped.slice(0, MOST_LINES - 1), [faint('… enter shows the rest')]]
+    ? [...wrapped.slice(0, MOST_LINES - 1), [faint(t`… enter shows the rest`)]]
     : wrapped;
 }
 
 function resultLine(row: ContextRow, room: number): Line {
   const verdict = verdictOf(row);
-  const size = verdict.length > 0 ? verdict : [faint(`${compact(row.charsAfter)} chars`)];
+  const size = verdict.length > 0 ? verdict : [faint(t`${compact(row.charsAfter)} chars`)];
   const sign = verdict.length > 0 ? span(...MARKS[row.action]) : faint('▸');
-  const call = line(sign, ' ', span(row.toolName ?? 'result', 'accent'), faint(` ${row.subject()}`));
+  const call = line(sign, ' ', span(row.toolName ?? t`result`, 'accent'), faint(` ${row.subject()}`));
   return spread(call, clip(size, Math.max(room - 16, Math.min(widthOf(size), 12))), room);
 }
 

@@ -1,5 +1,6 @@
 import { diffOf, type Stretch } from '../../inspect/context/diff.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
+import { t } from '../../model/language.ts';
 import { counted, grouped } from '../../model/numbers.ts';
 import { veil } from '../../model/secrets.ts';
 import { clip, rule, wrap } from '../layout.ts';
@@ -8,7 +9,7 @@ import { roleName } from './rows.ts';
 
 const LOOKS: Record<Stretch['kind'], readonly [margin: string, tone: Tone, title: string]> = {
   kept: ['  ', 'plain', 'sent'],
-  cut: ['- ', 'bad', 'not sent'],
+  cut: ['- ', 'bad', t`not sent`],
   added: ['+ ', 'good', 'added'],
 };
 const LINES_AROUND_A_CUT = 2;
@@ -49,7 +50,7 @@ export function diffLines(row: ContextRow, width: number): Line[] {
   const causes = changes.map((change) => line(span(change.step, 'accent'), ` ${change.action}: ${change.reason}`));
   return [
     clip(line(strong(toolName ?? roleName(role)), ` ${subject()}`), width),
-    line(`stored ${grouped(charsBefore)} chars, sent ${grouped(charsAfter)}`),
+    line(t`stored ${grouped(charsBefore)} chars, sent ${grouped(charsAfter)}`),
     ...(causes.length > 0 ? causes : [[faint(reason)]]).flatMap((one) => wrap(one, width)),
     ...stretches.flatMap((stretch) => stretchLines(stretch, foldsKept, width)),
   ];

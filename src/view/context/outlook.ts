@@ -1,5 +1,6 @@
 import type { Outlook } from '../../inspect/context/outlook.ts';
 import type { Preview } from '../../inspect/context/preview.ts';
+import { t } from '../../model/language.ts';
 import { counted, percent } from '../../model/numbers.ts';
 import { roughDuration } from '../../model/time.ts';
 import { compact } from '../format.ts';
@@ -8,20 +9,20 @@ import { type Line, line, span, strong } from '../line.ts';
 function whyNothing({ request: { model, planned, policy } }: Preview, obstacle: Outlook['obstacle']): string {
   switch (obstacle) {
     case 'provider':
-      return `calls to ${model.provider} are never pruned`;
+      return t`calls to ${model.provider} are never pruned`;
     case 'provider-threshold':
-      return `${model.provider} clears old results itself, and only in a larger context`;
+      return t`${model.provider} clears old results itself, and only in a larger context`;
     case 'ttl':
-      return 'a ttl of 0 never runs out';
+      return t`a ttl of 0 never runs out`;
     case 'fill': {
       // Rounding must not bring it up to the threshold that it misses.
       const fill = Math.max(0, Math.min(planned?.fill ?? 0, policy.softTrimRatio - 0.01));
-      return `this session fills ${percent(fill)} of its window with messages, and it starts at ${percent(policy.softTrimRatio)}`;
+      return t`this session fills ${percent(fill)} of its window with messages, and it starts at ${percent(policy.softTrimRatio)}`;
     }
     case 'no-results':
-      return 'no tool result is old enough';
+      return t`no tool result is old enough`;
     default:
-      return 'no old tool result is long enough';
+      return t`no old tool result is long enough`;
   }
 }
 
@@ -29,26 +30,26 @@ function whyNothing({ request: { model, planned, policy } }: Preview, obstacle: 
 export function outlookLine(preview: Preview): Line {
   const { outlook, request, isWhatIf, aheadMs, foreign, before, overhead, counted: lastCount } = preview;
   const { results, tokens, when, inMs = aheadMs, obstacle } = outlook;
-  if (foreign) return [strong(`${foreign} builds this session's requests, so there is no preview.`)];
+  if (foreign) return [strong(t`${foreign} builds this session's requests, so there is no preview.`)];
   const isOn = request.policy.enabled;
   if (when === 'never')
     return line(
-      strong(`Pruning ${isOn && !isWhatIf ? 'changes' : 'would change'} nothing`),
-      `: ${whyNothing(preview, obstacle)}.`,
+      strong(t`Pruning ${isOn && !isWhatIf ? t`changes` : t`would change`} nothing`),
+      t`: ${whyNothing(preview, obstacle)}.`,
     );
   const estimate = before.tokens + (overhead?.tokens ?? 0);
   // Until a round has run, the last call's count is of the same messages, and holds what the estimate lacks.
   const total = when === 'now' ? estimate : Math.max(estimate, lastCount ?? 0);
-  const cut = span(`${counted(results, 'old tool result')}, ${compact(tokens)} of ${compact(total)} tokens`, 'good');
+  const cut = span(t`${counted(results, 'old tool result')}, ${compact(tokens)} of ${compact(total)} tokens`, 'good');
   if (!isOn)
     return line(
-      strong(when === 'now' ? 'Pruning is off, but earlier it cut ' : 'Pruning is off. It would cut '),
+      strong(when === 'now' ? t`Pruning is off, but earlier it cut ` : t`Pruning is off. It would cut `),
       cut,
-      '.',
+      t`.`,
     );
-  const verb = isWhatIf ? 'would cut' : when === 'now' ? 'cuts' : 'will cut';
+  const verb = isWhatIf ? t`would cut` : when === 'now' ? t`cuts` : t`will cut`;
   const wait =
     (when === 'later' || aheadMs) &&
-    `, once the chat has been quiet for ${request.policy.ttl}${inMs ? ` (in ${roughDuration(inMs)})` : ''}`;
-  return line(strong(`Pruning ${verb} `), cut, wait || undefined, '.');
+    t`, once the chat has been quiet for ${request.policy.ttl}${inMs ? t` (in ${roughDuration(inMs)})` : ''}`;
+  return line(strong(t`Pruning ${verb} `), cut, wait || undefined, t`.`);
 }

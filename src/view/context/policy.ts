@@ -1,5 +1,6 @@
 import { KNOBS, valueText } from '../../inspect/context/knobs.ts';
 import type { KnobState } from '../../inspect/context/what-if.ts';
+import { t } from '../../model/language.ts';
 import { clip, fit } from '../layout.ts';
 import { faint, type Line, line, span } from '../line.ts';
 
@@ -10,9 +11,9 @@ export function knobLine({ knob, name, value, configured, fixed }: KnobState, wi
   return clip(
     line(
       fit([span(`${isTuned ? '*' : ' '} ${name}`, tone)], 25),
-      fit([span(valueText(value) || '(none)', tone)], Math.max(10, Math.min(34, width - 56))),
+      fit([span(valueText(value) || t`(none)`, tone)], Math.max(10, Math.min(34, width - 56))),
       ' ',
-      isTuned && `was ${valueText(configured) || '(none)'} · `,
+      isTuned && t`was ${valueText(configured) || t`(none)`} · `,
       fixed ? span(fixed, 'warn') : faint(KNOBS[knob].meaning),
     ),
     width,

@@ -1,4 +1,5 @@
 import type { Replay, ScenarioResult } from '../../inspect/replay/replay.ts';
+import { t } from '../../model/language.ts';
 import { counted, dollars, grouped } from '../../model/numbers.ts';
 import { compact } from '../format.ts';
 import { clip, type Table, table, wrap } from '../layout.ts';
@@ -8,7 +9,7 @@ import { noteLines } from './summary.ts';
 
 function difference(outcome: ScenarioResult, without: ScenarioResult, doubt: number): Span {
   const change = outcome.spent - without.spent;
-  if (outcome.rounds === 0 || change === 0) return faint('same');
+  if (outcome.rounds === 0 || change === 0) return faint(t`same`);
   const tone = Math.abs(change) <= doubt ? 'faint' : change < 0 ? 'good' : 'bad';
   return span(`${change < 0 ? '-' : '+'}${share(Math.abs(change) / without.spent)}`, tone);
 }
@@ -17,12 +18,12 @@ function outcomeLine(outcome: ScenarioResult, { without, check }: Replay): Line 
   const change = outcome.spent - without.spent;
   const amount = without.cost === null ? share(Math.abs(change) / without.spent) : dollars(Math.abs(change));
   const isInDoubt = check.error === null || Math.abs(change) <= check.doubt;
-  const result = change > 0 ? `cost ${amount} more` : `saved ${amount}`;
+  const result = change > 0 ? t`cost ${amount} more` : t`saved ${amount}`;
   return line(
-    strong(`With ttl ${outcome.ttl} pruning would have fired ${counted(outcome.rounds, 'time')} and `),
+    strong(t`With ttl ${outcome.ttl} pruning would have fired ${counted(outcome.rounds, 'time')} and `),
     span(result, isInDoubt ? 'warn' : change > 0 ? 'bad' : 'good'),
-    isInDoubt && (check.error === null ? ', which cannot be checked' : ", which is within the replay's error"),
-    '.',
+    isInDoubt && (check.error === null ? t`, which cannot be checked` : t`, which is within the replay's error`),
+    t`.`,
   );
 }
 
@@ -34,8 +35,8 @@ function verdicts(report: Replay): Line[] {
   const [best] = tried.filter(({ outlastsCache }) => outlastsCache).sort((a, b) => a.spent - b.spent);
   const isBetter = best && best.rounds > 0 && own.spent - best.spent > Math.max(check.doubt, own.spent / 100);
   return [
-    own.whyNever ? line(strong('Pruning would never have fired: '), `${own.whyNever}.`) : outcomeLine(own, report),
-    ...(isBetter ? [line(outcomeLine(best, report), ' That is the better TTL.')] : []),
+    own.whyNever ? line(strong(t`Pruning would never have fired: `), t`${own.whyNever}.`) : outcomeLine(own, report),
+    ...(isBetter ? [line(outcomeLine(best, report), t` That is the better TTL.`)] : []),
   ];
 }
 
@@ -46,7 +47,7 @@ function chart({ with: tried, without, ttl, check }: Replay, width: number): Tab
   const hasCost = without.cost !== null;
   const rows = all.map((outcome) => {
     const change = outcome === without ? faint('') : difference(outcome, without, check.doubt);
-    const name = outcome.ttl === null ? 'off' : `ttl ${outcome.ttl}`;
+    const name = outcome.ttl === null ? t`off` : `ttl ${outcome.ttl}`;
     return [
       outcome.ttl === ttl ? [strong(`> ${name}`)] : line(`  ${name}`),
       line(outcome !== without && grouped(outcome.rounds)),
@@ -57,7 +58,7 @@ function chart({ with: tried, without, ttl, check }: Replay, width: number): Tab
       [span('█'.repeat(Math.round((outcome.spent / most) * barWidth)), change.tone)],
     ];
   });
-  const figures = ['RUNS', 'TOKENS WRITTEN', 'READ', ...(hasCost ? ['COST'] : []), ''];
+  const figures = [t`RUNS`, t`TOKENS WRITTEN`, t`READ`, ...(hasCost ? [t`COST`] : []), ''];
   const columns = [{ title: '' }, ...figures.map((title) => ({ title, align: 'right' as const })), { title: '' }];
   return { columns, rows };
 }
@@ -69,11 +70,11 @@ export function replayParts(
   tableWidth = width,
 ): { above: Line[]; table?: Table; below: Line[] } {
   const { calls, without, notes } = report;
-  const guarded = `Even with pruning off, a size guard cuts old results from ${counted(without.guarded, 'call')}.`;
+  const guarded = t`Even with pruning off, a size guard cuts old results from ${counted(without.guarded, 'call')}.`;
   const gap = calls > 0 ? [[]] : [];
   return {
     above: [
-      basisHeading('Replay', report, width),
+      basisHeading(t`Replay`, report, width),
       ...[...verdicts(report), ...(calls > 0 ? [checkLine(report)] : [])].flatMap((one) => wrap(one, width)),
       ...noteLines(notes, width),
       ...gap,

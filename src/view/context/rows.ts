@@ -1,15 +1,17 @@
 import type { ContextRow } from '../../inspect/context/rows.ts';
+import { t } from '../../model/language.ts';
 import { own } from '../../model/lenient.ts';
 import { counted, grouped } from '../../model/numbers.ts';
+import { termFor } from '../../model/terms.ts';
 import { compact } from '../format.ts';
 import { clip, fit, rule } from '../layout.ts';
 import { faint, type Line, line, span } from '../line.ts';
 import { MARKS } from './summary.ts';
 
 const EXACT_FIGURES_FROM = 76;
-const ROLE_NAMES = { compactionSummary: 'summary', branchSummary: 'summary', toolResult: 'result' };
+const ROLE_NAMES = { compactionSummary: t`summary`, branchSummary: t`summary`, toolResult: t`result` };
 
-export const roleName = (role: string): string => own(ROLE_NAMES, role) ?? role;
+export const roleName = (role: string): string => own(ROLE_NAMES, role) ?? termFor(role);
 
 /** Tool results, and whatever else does not go out as it is stored. */
 export const isNotable = ({ role, action }: ContextRow): boolean => role === 'toolResult' || action !== 'kept';
@@ -36,7 +38,7 @@ export function rowLine(row: ContextRow, width: number): Line {
       ' ',
       fit(line(row.subject()), subjectWidth),
       fit(line(figure(charsBefore)), figureWidth, 'right'),
-      fit([span(after, MARKS[action][1]), faint(' chars')], figureWidth + 8),
+      fit([span(after, MARKS[action][1]), faint(t` chars`)], figureWidth + 8),
       ' ',
       explanation(row),
     ),
@@ -46,7 +48,7 @@ export function rowLine(row: ContextRow, width: number): Line {
 
 /** Above the first row that pruning never reaches. */
 export const protectedRule = (keepLastAssistants: number, width: number): Line =>
-  rule(width, [faint(`protected: last ${counted(keepLastAssistants, 'assistant message')}`)]);
+  rule(width, [faint(t`protected: last ${counted(keepLastAssistants, 'assistant message')}`)]);
 
 export function rowLines(rows: readonly ContextRow[], keepLastAssistants: number, width: number): Line[] {
   const firstProtected = rows.find(({ isProtected }) => isProtected);

@@ -1,11 +1,13 @@
 import type { Preview } from '../../inspect/context/preview.ts';
 import type { ContextRow } from '../../inspect/context/rows.ts';
+import { t } from '../../model/language.ts';
 import { percent } from '../../model/numbers.ts';
+import { termFor } from '../../model/terms.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN } from '../../rules/pruning/size.ts';
 import { compact, dateTime } from '../format.ts';
 import { clip, fit, hanging, wrap } from '../layout.ts';
-import { faint, joined, type Line, line, type Span, span, strong, type Tone, widthOf } from '../line.ts';
+import { faint, joined, type Line, line, type Span, span, strong, type Tone, textWidth, widthOf } from '../line.ts';
 import { outlookLine } from './outlook.ts';
 
 const LABEL = 8;
@@ -64,7 +66,7 @@ function barLines({ rows, counted, before, after, overhead, request }: Preview, 
       fit([faint(label)], LABEL),
       runsOf(bar(rows, side, perCell, cellCount).fill(OVERHEAD, cellCount - cellsFor(fixed))),
       fit([strong(compact(tokens))], 6, 'right'),
-      faint(' tokens'),
+      faint(t` tokens`),
       fit([span(ratio < 9.995 ? percent(ratio) : `${compact(ratio)}×`)], 5, 'right'),
     );
   let scale = '';
@@ -72,10 +74,11 @@ function barLines({ rows, counted, before, after, overhead, request }: Preview, 
     const at = Math.min(cellsFor(ratio * model.window), cellCount - 1);
     scale = at >= scale.length ? `${scale.padEnd(at)}^${percent(ratio)}` : `${scale},${percent(ratio)}`;
   }
-  const legend = `█ talk ▒ tools${overhead ? ' ░ system' : ''}`;
+  const legend = t`█ talk ▒ tools${overhead ? t` ░ system` : ''}`;
   const room = cellCount + FIGURES - scale.length;
-  const ruler = ' '.repeat(LABEL) + scale + (room > legend.length ? legend.padStart(room) : '');
-  return [one('stored', 'sizeBefore', stored), one('sent', 'sizeAfter', sent), [faint(ruler)]];
+  const ruler =
+    ' '.repeat(LABEL) + scale + (room > textWidth(legend) ? ' '.repeat(room - textWidth(legend)) + legend : '');
+  return [one(t`stored`, 'sizeBefore', stored), one(t`sent`, 'sizeAfter', sent), [faint(ruler)]];
 }
 
 /** As many to a line as fit, never broken inside. */
@@ -107,12 +110,11 @@ export const noteLines = (notes: readonly string[], width: number): Line[] =>
 function headline(preview: Preview, width: number): Line {
   const { isWhatIf, turn, fidelity, request } = preview;
   const facts = [
-    line(isWhatIf && line(span('WHAT-IF', 'banner'), ' '), `pruning ${request.policy.enabled ? 'on' : 'off'}`),
-    turn && span(`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
-    fidelity,
-
-    faint(`${compact(request.model.window)}-token window${request.model.windowSource === 'guess' ? '?' : ''}`),
-    faint('tokens ≈ chars/4'),
+    line(isWhatIf && line(span(t`WHAT-IF`, 'banner'), ' '), t`pruning ${request.policy.enabled ? t`on` : t`off`}`),
+    turn && span(t`turn ${turn.time ? dateTime(turn.time) : turn.id}`, 'accent'),
+    termFor(fidelity),
+    faint(t`${compact(request.model.window)}-token window${request.model.windowSource === 'guess' ? '?' : ''}`),
+    faint(t`tokens ≈ chars/4`),
     faint(request.model.id),
   ];
   while (facts.length > 3 && widthOf(joined(facts)) > width) facts.pop();

@@ -2,6 +2,7 @@ import type { Config } from '../../config/config.ts';
 import type { RoutedSender } from '../../inspect/routes/placement.ts';
 import { addressOf } from '../../inspect/routes/senders.ts';
 import { groupedBy } from '../../model/collections.ts';
+import { t } from '../../model/language.ts';
 import { grouped, shortKey, shortPlace } from '../format.ts';
 import { clip, fit } from '../layout.ts';
 import { faint, joined, type Line, line, span, strong, widthOf } from '../line.ts';
@@ -23,11 +24,11 @@ export function senderLabel(sender: RoutedSender): Line {
 }
 
 export const sessionKeyLabel = (sessionKey: string | null): Line =>
-  line(sessionKey === null ? span('no agent', 'bad') : strong(shortKey(sessionKey)));
+  line(sessionKey === null ? span(t`no agent`, 'bad') : strong(shortKey(sessionKey)));
 
 function outletOf({ setting, sessionKey, dmScope: scope }: RoutedSender, config: Config, blamed?: string): Outlet {
   const place = config.locate(blamed?.startsWith(`${setting}.`) ? blamed : setting);
-  const where = faint(place ? shortPlace(place) : 'not set: the default');
+  const where = faint(place ? shortPlace(place) : t`not set: the default`);
   const name = setting.replace(/^session\./, '').replace(/\.(\d+)(?=\.|$)/g, '[$1]');
   if (LINK_SETTING.test(setting)) return { rule: name, note: joined([where, faint(`dmScope ${scope}`)]), sessionKey };
   const value = setting === 'session.dmScope' ? scope : config.written(setting);
@@ -57,7 +58,7 @@ export function fanOf(senders: readonly RoutedSender[], outlet: () => Outlet, wi
   return (width, mostRows) => {
     const shown = senders.length > mostRows ? senders.slice(0, mostRows - 1) : senders;
     const inlets = shown.map((sender) => ({ label: senderLabel(sender), wire: sender.inferredFrom ? '┄' : '─' }));
-    if (shown !== senders) inlets.push({ label: line(`${grouped(senders.length - shown.length)} more`), wire: '─' });
+    if (shown !== senders) inlets.push({ label: line(t`${grouped(senders.length - shown.length)} more`), wire: '─' });
     const column = Math.min(Math.floor(width * 0.45), widest);
     const right = outletRows(outlet(), inlets.length, width - column - 4);
     return Array.from({ length: Math.max(inlets.length, right.length) }, (_, row) => {

@@ -2,6 +2,7 @@ import type { Config } from '../../config/config.ts';
 import { senderList } from '../../inspect/routes/senders.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
 import { groupedBy } from '../../model/collections.ts';
+import { t } from '../../model/language.ts';
 import { plainId } from '../../rules/identity-links.ts';
 import { deliveryText } from '../describe.ts';
 import { counted } from '../format.ts';
@@ -11,34 +12,34 @@ import { diagramOf, fanOf, type Outlet } from './diagram.ts';
 
 function verdictOf(routes: SessionRoutes): [Line, string] {
   const { sharing, senders, formerSenders, link, turns, untracedTurns, kind, hasOlder } = routes;
-  const since = formerSenders.length > 0 ? ' since the reset' : '';
-  const doubted = link?.verdict === 'suspect' && `but the link "${link.name}" joins ${senderList(link.senders)}`;
+  const since = formerSenders.length > 0 ? t` since the reset` : '';
+  const doubted = link?.verdict === 'suspect' && t`but the link "${link.name}" joins ${senderList(link.senders)}`;
   const exposed = turns.filter(({ exposure }) => exposure).length;
-  const replies = `${hasOlder || untracedTurns > 0 ? 'at least ' : ''}${counted(exposed, 'reply', 'replies')}`;
+  const replies = `${hasOlder || untracedTurns > 0 ? t`at least ` : ''}${counted(exposed, 'reply', 'replies')}`;
   const [warning, unsure, sound] = [line(span('! ', 'warn')), line(span('? ', 'warn')), line(span('✓ ', 'good'))];
-  const why = link?.verdict === 'acknowledged' ? 'you acknowledged the link' : 'their names agree';
+  const why = link?.verdict === 'acknowledged' ? t`you acknowledged the link` : t`their names agree`;
   switch (sharing) {
     case 'shared': {
-      const doubt = link?.verdict === 'suspect' ? ', and their names differ' : '';
-      return [warning, `Shared by ${senders.length} senders${doubt}: ${replies} exposed.`];
+      const doubt = link?.verdict === 'suspect' ? t`, and their names differ` : '';
+      return [warning, t`Shared by ${senders.length} senders${doubt}: ${replies} exposed.`];
     }
     case 'unverified': {
-      const doubt = link?.verdict === 'alike' ? 'the names only look alike' : 'a name is missing';
-      return [unsure, `${senders.length} linked ids. Cannot tell if they are one person: ${doubt}.`];
+      const doubt = link?.verdict === 'alike' ? t`the names only look alike` : t`a name is missing`;
+      return [unsure, t`${senders.length} linked ids. Cannot tell if they are one person: ${doubt}.`];
     }
     case 'cannot-tell':
-      return [unsure, `Cannot tell who shares it: no sender is recorded for ${counted(untracedTurns, 'turn')}.`];
+      return [unsure, t`Cannot tell who shares it: no sender is recorded for ${counted(untracedTurns, 'turn')}.`];
     case 'linked':
-      return [sound, `One person with ${senders.length} ids: ${why}.`];
+      return [sound, t`One person with ${senders.length} ids: ${why}.`];
     case 'single':
-      return doubted ? [warning, `One sender${since || ' here'}, ${doubted}.`] : [sound, `One sender${since}.`];
+      return doubted ? [warning, t`One sender${since || t` here`}, ${doubted}.`] : [sound, t`One sender${since}.`];
     case 'group':
-      return [sound, 'A group: its members share the context by design.'];
+      return [sound, t`A group: its members share the context by design.`];
     case 'nobody':
-      if (doubted) return [warning, `Nobody has written${since || ' here'}, ${doubted}.`];
+      if (doubted) return [warning, t`Nobody has written${since || t` here`}, ${doubted}.`];
       return [
         line('  '),
-        `Nobody on a channel has written here${since}${kind === 'main' ? '' : `: its kind is ${kind}`}.`,
+        t`Nobody on a channel has written here${since}${kind === 'main' ? '' : t`: its kind is ${kind}`}.`,
       ];
   }
 }
@@ -46,9 +47,9 @@ function verdictOf(routes: SessionRoutes): [Line, string] {
 function evidenceLine({ senders, untracedTurns, sharing }: SessionRoutes): Line {
   const sources = [...groupedBy(senders, ({ inferredFrom }) => inferredFrom)].map(([source, { length }]) => {
     const count = length === senders.length ? '' : `${length} `;
-    return source ? `${count}inferred from ${source}` : `${count}recorded`;
+    return source ? t`${count}inferred from ${source}` : `${count}recorded`;
   });
-  const untraced = untracedTurns > 0 && sharing !== 'cannot-tell' && `${counted(untracedTurns, 'turn')} unknown`;
+  const untraced = untracedTurns > 0 && sharing !== 'cannot-tell' && t`${counted(untracedTurns, 'turn')} unknown`;
   return joined([...sources, untraced]);
 }
 
@@ -62,19 +63,19 @@ export function routesHeadLines(routes: SessionRoutes, config: Config, width: nu
   const { senders, kind, sessionKey, link, sharing, advice } = routes;
   const blamed = link?.strangers[0]?.setting ?? (sharing === 'shared' ? advice?.setting : undefined);
   const [mark, verdict] = verdictOf(routes);
-  const room = (): Outlet => ({ rule: kind === 'group' ? 'the room' : kind, sessionKey });
+  const room = (): Outlet => ({ rule: kind === 'group' ? t`the room` : kind, sessionKey });
   const fans = kind === 'main' || senders.length === 0 ? diagramOf(senders, config, blamed) : [fanOf(senders, room)];
   const diagram = fans.slice(0, Math.ceil(mostSenders / 2)).flatMap((fan) => fan(width, mostSenders));
   const evidence = evidenceLine(routes);
   const facts = [
-    evidence.length > 0 && line(faint('senders '), evidence),
-    line(faint('replies now go '), deliveryLine(routes)),
+    evidence.length > 0 && line(faint(t`senders `), evidence),
+    line(faint(t`replies now go `), deliveryLine(routes)),
   ];
   const together = joined(facts, span('   '));
   const factLines = widthOf(together) <= width ? [together] : facts.flatMap((fact) => (fact ? wrap(fact, width) : []));
   const former =
     routes.formerSenders.length > 0
-      ? wrap(line(faint('before the reset '), senderList(routes.formerSenders)), width)
+      ? wrap(line(faint(t`before the reset `), senderList(routes.formerSenders)), width)
       : [];
   return [...hanging(mark, [line(verdict)], width), ...diagram, ...former, ...factLines];
 }
@@ -84,11 +85,11 @@ export function adviceLines({ advice }: SessionRoutes, width: number): Line[] {
   const { premise, sessions, stillShared, snippet, cause, fix, afterwards } = advice;
   const lines = premise
     ? [
-        line(`If ${premise}: ${counted(sessions, 'session')}, ${stillShared || 'none'} shared.`),
+        line(t`If ${premise}: ${counted(sessions, 'session')}, ${stillShared || t`none`} shared.`),
         // On one line, as the pane has few rows to spare.
         line(span(snippet?.replace(/,?\n *\}/g, ' }').replace(/\n */g, ' ') ?? '', 'code')),
         line(faint(afterwards)),
       ]
-    : [line(`Why: ${cause}.`), line(fix)];
+    : [line(t`Why: ${cause}.`), line(fix)];
   return lines.flatMap((one) => wrap(one, width));
 }

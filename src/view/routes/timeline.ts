@@ -1,5 +1,6 @@
 import type { ExposedLine, Exposure } from '../../inspect/routes/exposure.ts';
 import type { SessionRoutes } from '../../inspect/routes/session-routes.ts';
+import { t } from '../../model/language.ts';
 import { sumOf } from '../../model/numbers.ts';
 import { redact } from '../../model/secrets.ts';
 import { plainId } from '../../rules/identity-links.ts';
@@ -17,9 +18,9 @@ const MOST_RAILS = 8;
 const MOST_NAMED = 3;
 
 const CUTS: Partial<Record<ExposedLine['kind'], string>> = {
-  compaction: 'compacted: the model keeps a summary',
-  reset: 'reset',
-  gap: 'a missing entry cuts off all before it',
+  compaction: t`compacted: the model keeps a summary`,
+  reset: t`reset`,
+  gap: t`a missing entry cuts off all before it`,
 };
 
 const oneLine = (text: string): string => redact(text).replace(/\s+/g, ' ');
@@ -80,7 +81,7 @@ export class SenderTimeline {
   private speaker({ kind, sender, senderId }: ExposedLine): Line {
     if (senderId) return line(span(sender?.name ?? this.nameOf(senderId), this.toneOf(senderId)), faint(':'));
     if (kind !== 'unknown' && kind !== 'person') return line(faint(`${kind}:`));
-    return line(span(`? ${sender?.name ?? 'someone'}${sender?.channel ? ` on ${sender.channel}` : ''}:`, 'warn'));
+    return line(span(`? ${sender?.name ?? t`someone`}${sender?.channel ? t` on ${sender.channel}` : ''}:`, 'warn'));
   }
 
   private toneOf(senderId: string | undefined): Tone {
@@ -95,12 +96,12 @@ export class SenderTimeline {
   private exposureLine(exposure: Exposure[]): Line {
     const messages = sumOf(exposure, (one) => one.messages);
     const summarised = sumOf(exposure, (one) => one.summarised);
-    const summary = summarised > 0 && `a summary of ${summarised}${messages > 0 ? ' more' : ''}`;
-    const amount = [messages > 0 && messages, summary].filter(Boolean).join(' and ');
+    const summary = messages > 0 ? t`${messages} and a summary of ${summarised} more` : t`a summary of ${summarised}`;
+    const amount = summarised > 0 ? summary : messages;
     const names = exposure.slice(0, MOST_NAMED).map(({ senderId }) => this.nameOf(senderId));
     if (exposure.length === 1)
-      return line(span(`this reply had ${amount} of ${names[0]}'s messages in context`, 'warn'));
+      return line(span(t`this reply had ${amount} of ${names[0]}'s messages in context`, 'warn'));
     const who = faint(`: ${names.join(', ')}${exposure.length > MOST_NAMED ? ', …' : ''}`);
-    return line(span(`this reply had ${amount} messages from ${exposure.length} others in context`, 'warn'), who);
+    return line(span(t`this reply had ${amount} messages from ${exposure.length} others in context`, 'warn'), who);
   }
 }

@@ -67,7 +67,7 @@ test("a model's own way of counting tokens is learned, and is no error", async (
 
 test.each([
   ['the replay cannot reproduce the bill', () => stateOf({ gap: 1, isCached: false }), /misses the recorded usage/],
-  ['it rests on a round or two', () => stateOf({ count: 4, chars: 190_000 }), /only \d round/],
+  ['it rests on a round or two', () => stateOf({ count: 4, chars: 190_000 }), /only \d run/],
   ['another program runs the session', () => stateOf({}, {}, { agentHarnessId: 'codex' }), /Another program/],
   ['the window is a guess', () => stateOf({ model: 'claude-next' }), /window of anthropic\/claude-next/],
   [

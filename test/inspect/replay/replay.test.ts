@@ -112,7 +112,7 @@ test('a TTL shorter than the life of the cache fires more often', async () => {
 test.each([
   [{ ttl: '1h' }, 'no gap in 3 turns reached the 1h TTL'],
   [{ softTrimRatio: 0.9 }, 'always under 90% of the window'],
-  [{ tools: { deny: ['read'] } }, 'no result in reach'],
+  [{ tools: { deny: ['read'] } }, 'no old tool result'],
 ])('with %j it names the gate that never opened', async (policy, gate) => {
   const { text } = await replayed(sessionWith(HISTORY, configWith(policy)));
   expect(text).toContain('Pruning would never have fired');
@@ -121,7 +121,7 @@ test.each([
 
 test('calls to a provider that is never pruned are named as the reason', async () => {
   const entries = turn(0, { provider: 'openai', model: 'gpt-5.2', api: 'openai-responses' });
-  expect((await replayed(sessionWith(entries))).own.whyNever).toBe('no round runs for openai');
+  expect((await replayed(sessionWith(entries))).own.whyNever).toBe('pruning never runs for openai');
 });
 
 test('prices come from the config, the recorded cost or the table, and without any only tokens are shown', async () => {

@@ -204,7 +204,7 @@ describe('a reply', () => {
       log: [refused(13, 'send to 1001 failed: 403 blocked')],
     });
     expect((await cli(state, ['session', 'history', 'ines', ...NOW])).stdout).toMatch(
-      /hi\n +✗ undelivered: .*403 blocked/,
+      /hi\n +✗ undelivered: .*\s+.*403\s+blocked/,
     );
     expect((await cli(state, ['session', 'show', 'ines', ...NOW])).stdout).toMatch(
       /silent\?.*\n! unanswered .*hello\n +✗ undelivered: .*403/,

@@ -36,13 +36,14 @@ test('Ctrl-C ends a paste that has lost its end, but not one that goes on', () =
   expect(passed).toEqual([`${END}\u0003`]);
 });
 
-test('the wheel is reported with its column, except inside a paste', () => {
+test('the wheel and a click are reported with their place, except inside a paste', () => {
   const { input } = feeding();
   const turns = [];
-  input.on('wheel', (...turn) => turns.push(turn));
-  input.receive(`\u001b[<64;5;9M${START}\u001b[<64;1;1M${END}\u001b[<65;70;9M`);
+  input.on('mouse', ({ notches, column, row }) => turns.push([notches, column, row]));
+  input.receive(`\u001b[<64;5;9M${START}\u001b[<64;1;1M${END}\u001b[<65;70;9M\u001b[<0;3;2M\u001b[<0;3;2m`);
   expect(turns).toEqual([
-    [-1, 4],
-    [1, 69],
+    [-1, 4, 8],
+    [1, 69, 8],
+    [0, 2, 1],
   ]);
 });

@@ -1,5 +1,6 @@
 import { KEYS } from '../../../demo/cast.ts';
 import { Demo } from '../../../demo/demo.ts';
+import { t } from '../../../model/language.ts';
 import { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { hasTerminal, openTui } from './open-tui.ts';
@@ -15,7 +16,7 @@ export async function openDemo({ terminal, flags }: App, greeting?: string): Pro
     demo.engineOptions,
   );
   try {
-    await demo.playPast(await app.controller(), { onProgress: app.output.progress('playing the past') });
+    await demo.playPast(await app.controller(), { onProgress: app.output.progress(t`playing the past`) });
     app.output.clearProgress();
     await (await app.catalog()).refresh();
     if (!hasTerminal(app)) {

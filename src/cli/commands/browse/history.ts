@@ -6,6 +6,7 @@ import { withChannels } from '../../../inspect/routes/channel.ts';
 import { resolveTranscript } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
 import type { Fate } from '../../../model/fate.ts';
+import { t } from '../../../model/language.ts';
 import type { Session } from '../../../model/session.ts';
 import type { Sight } from '../../../model/sighting.ts';
 import { transcriptOf } from '../../../storage/installation.ts';
@@ -74,7 +75,7 @@ export async function run(
   const catalog = await app.catalog();
   const { session, transcript } = await resolveTranscript(catalog.installation, name);
   if (follow && !session) {
-    throw new BadInput('cannot-follow', `${transcript.file} no longer grows.`, 'Follow a session by its key.');
+    throw new BadInput('cannot-follow', t`${transcript.file} no longer grows.`, t`Follow a session by its key.`);
   }
   const placed = (items: HistoryItem[]): HistoryItem[] =>
     items.map((item) => withChannels(item, session, catalog.installation.config.settings));
@@ -92,8 +93,8 @@ export async function run(
   const print = app.flags.json
     ? jsonPrinter(app)
     : await textPrinter(app, full, await fatesOf(app, session, page.items), session?.key);
-  if (!follow && page.items.length === 0) await app.output.lines([[faint(`No messages in ${transcript.file} yet.`)]]);
-  if (page.hasOlder && app.output.isTerminal) app.output.remark([[faint('There is more: raise --limit.')]]);
+  if (!follow && page.items.length === 0) await app.output.lines([[faint(t`No messages in ${transcript.file} yet.`)]]);
+  if (page.hasOlder && app.output.isTerminal) app.output.remark([[faint(t`There is more: raise --limit.`)]]);
   await print(page.items, sight);
   if (!follow || !session) return undefined;
   return (await import('../../../inspect/history/follower.ts')).followHistory(

@@ -3,6 +3,7 @@ import { arrangeSessions, type SortOrder } from '../../../inspect/sessions/order
 import { readingProblems, sessionRow, summariseAll } from '../../../inspect/sessions/summary.ts';
 import { isUnreadable, whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import type { Session, SessionKind } from '../../../model/session.ts';
 import { MINUTE } from '../../../model/time.ts';
 import { kindOf } from '../../../rules/keys.ts';
@@ -31,7 +32,7 @@ export async function run(app: App, { kind, active = Infinity, limit, where, sor
     where === undefined ? installation.sessions : await (await import('../where.ts')).sessionsWhere(app, where);
   const sessions = arrangeSessions(installation, selected.filter(passes), '', sort).slice(0, limit);
   const problems = readingProblems(installation);
-  const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? 'No session passes the filters.');
+  const note = sessions.length > 0 ? undefined : (whyEmpty(installation) ?? t`No session passes the filters.`);
 
   const titles = await app.titles(sessions);
 

@@ -5,6 +5,7 @@ import { findTurn, readContext, readReported } from '../../../inspect/context/so
 import { ownPolicyChanges, supposing } from '../../../inspect/context/what-if.ts';
 import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { redactedJson } from '../../../model/secrets.ts';
 import { policyOf } from '../../../rules/pruning/policy.ts';
 import { chosenAgent } from '../../../storage/installation.ts';
@@ -67,7 +68,7 @@ export async function run(app: App, name: string | undefined, options: Options):
   const changes = options.apply && !options.recommend ? ownPolicyChanges(installation, tuning) : [];
   if (changes.length > 0 || (options.apply && pruning)) {
     const { reportWrite } = await import('../control/write.ts');
-    const applied = await reportWrite(app, 'Change the config', { action: 'configure', changes });
+    const applied = await reportWrite(app, t`Change the config`, { action: 'configure', changes });
     return { ...applied, json: { policy: policyOf(config, installation.profile), applied: applied.json } };
   }
   if (options.replay || options.recommend || options.apply) {
@@ -78,7 +79,7 @@ export async function run(app: App, name: string | undefined, options: Options):
     return reportAdvice(app, sessions, { config, window, served }, options.apply ?? false);
   }
   if (!session)
-    throw new BadInput('bad-usage', 'Which session?', 'Name one, such as "main", or add --recommend or --replay.');
+    throw new BadInput('bad-usage', t`Which session?`, t`Name one, such as "main", or add --recommend or --replay.`);
 
   const turn = options.turn === undefined ? undefined : await findTurn(installation, session, options.turn);
   const source = {
@@ -90,7 +91,7 @@ export async function run(app: App, name: string | undefined, options: Options):
   const message = options.message ?? (options.request ? '(the next message)' : undefined);
   const preview = previewOf(installation, source, { config, now, message, window });
   if (options.system) {
-    const job = { now, onProgress: app.output.progress('reading calls') };
+    const job = { now, onProgress: app.output.progress(t`reading calls`) };
     const use = await readFixedPromptUse(installation, session, preview.fixedParts, job);
     return { json: { sessionKey: session.key, ...use }, lines: (width) => fixedPromptPage(preview, use, width) };
   }

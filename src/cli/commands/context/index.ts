@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import { type CommandSpec, flag, wholeNumber } from '../../command.ts';
 
 export const CONTEXT_COMMANDS: CommandSpec[] = [
@@ -5,7 +6,7 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
     usage: 'context [session]',
     rows: 'one',
     needsFiles: true,
-    summary: 'Show what the model would be sent, and what pruning changes',
+    summary: t`Show what the model would be sent, and what pruning changes`,
     examples: [
       'context main',
       'context alice --pruning on --at +10m',
@@ -16,23 +17,20 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
       'context --replay',
     ],
     options: () => [
-      flag('--pruning <state>', 'suppose pruning were on or off').choices(['on', 'off']),
-      flag('--message <text>', 'the next message').conflicts(['turn', 'replay']),
-      wholeNumber('--window <tokens>', 'suppose this context window'),
-      flag('--turn <entry id>', 'the context at a past turn').conflicts('replay'),
-      flag('--request', "print the request, as for Anthropic's API").conflicts('replay'),
-      flag('--replay', 'replay the recorded history with and without pruning (default: all sessions)'),
-      flag('--recommend', 'say whether to prune and how, from the recorded history (default: all sessions)').conflicts([
-        'pruning',
-        'message',
-        'turn',
-        'request',
-        'replay',
-      ]),
-      flag('--apply', 'write the policy of --set and --pruning into the config, or else the recommended one').conflicts(
-        ['message', 'turn', 'request', 'replay'],
+      flag('--pruning <state>', t`suppose pruning were on or off`).choices(['on', 'off']),
+      flag('--message <text>', t`the next message`).conflicts(['turn', 'replay']),
+      wholeNumber('--window <tokens>', t`suppose this context window`),
+      flag('--turn <entry id>', t`the context at a past turn`).conflicts('replay'),
+      flag('--request', t`print the request, as for Anthropic's API`).conflicts('replay'),
+      flag('--replay', t`replay the recorded history with and without pruning (default: all sessions)`),
+      flag('--recommend', t`say whether to prune and how, from the recorded history (default: all sessions)`).conflicts(
+        ['pruning', 'message', 'turn', 'request', 'replay'],
       ),
-      flag('--system', 'the fixed prompt by tool, skill and file: what each costs, and whether it is used').conflicts([
+      flag(
+        '--apply',
+        t`write the policy of --set and --pruning into the config, or else the recommended one`,
+      ).conflicts(['message', 'turn', 'request', 'replay']),
+      flag('--system', t`the fixed prompt by tool, skill and file: what each costs, and whether it is used`).conflicts([
         'request',
         'replay',
         'recommend',
@@ -43,11 +41,11 @@ export const CONTEXT_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'prune <file>',
-    summary: 'Apply only the pruning rule to a JSON array of messages (- is stdin)',
+    summary: t`Apply only the pruning rule to a JSON array of messages (- is stdin)`,
     examples: ['prune messages.json --window 200000 --set agents.defaults.contextPruning.mode=cache-ttl'],
     options: () => [
-      wholeNumber('--window <tokens>', 'the context window').makeOptionMandatory(),
-      flag('--idle <ms>', 'milliseconds since the cache was used, or "never" (default: the TTL has run out)'),
+      wholeNumber('--window <tokens>', t`the context window`).makeOptionMandatory(),
+      flag('--idle <ms>', t`milliseconds since the cache was used, or "never" (default: the TTL has run out)`),
     ],
     load: () => import('./prune.ts'),
   },

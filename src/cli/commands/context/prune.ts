@@ -1,6 +1,7 @@
 import { readMessages } from '../../../inspect/context/message-file.ts';
 import { pruneAlone } from '../../../inspect/context/prune-alone.ts';
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { parseDuration } from '../../../model/time.ts';
 import { prunedLines } from '../../../view/context/pruned.ts';
 import type { App } from '../../app.ts';
@@ -15,7 +16,7 @@ function idleMsOf(idle: string | undefined): number | undefined {
   if (idle === 'never') return undefined;
   const ms = idle === undefined ? Infinity : parseDuration(idle, 1);
   if (ms !== undefined) return ms;
-  throw new BadInput('bad-usage', `--idle "${idle}" is not a time span.`, 'Use milliseconds, 10m, or never.');
+  throw new BadInput('bad-usage', t`--idle "${idle}" is not a time span.`, t`Use milliseconds, 10m, or never.`);
 }
 
 export async function run(app: App, file: string, { window, idle }: Options): Promise<Report> {

@@ -1,6 +1,7 @@
 import { recommend } from '../../../inspect/replay/recommend.ts';
 import { replay } from '../../../inspect/replay/replay.ts';
 import type { ReplaySupposition } from '../../../inspect/replay/simulation.ts';
+import { t } from '../../../model/language.ts';
 import type { Session } from '../../../model/session.ts';
 import { adviceLines, answerLines } from '../../../view/context/advice.ts';
 import { replayLines } from '../../../view/context/replay.ts';
@@ -24,13 +25,13 @@ export async function reportAdvice(
   const advice = await recommend(await app.installation(), sessions, supposed, job);
   const json = { fidelity: 'estimated', ...advice };
   const { changes } = advice.recommendation;
-  if (!applies) return { json, lines: (width) => adviceLines(advice, 'add --apply to write it', width) };
+  if (!applies) return { json, lines: (width) => adviceLines(advice, t`add --apply to write it`, width) };
   if (changes.length === 0) {
-    const unchanged = line('The config is left as it is: there is nothing to apply.');
+    const unchanged = line(t`The config is left as it is: there is nothing to apply.`);
     return { json: { ...json, applied: null }, lines: (width) => [...adviceLines(advice, '', width), [], unchanged] };
   }
   if (!app.flags.json) app.output.remark(answerLines(advice));
   const { reportWrite } = await import('../control/write.ts');
-  const applied = await reportWrite(app, 'Change the config', { action: 'configure', changes });
+  const applied = await reportWrite(app, t`Change the config`, { action: 'configure', changes });
   return { ...applied, json: { ...json, applied: applied.json } };
 }

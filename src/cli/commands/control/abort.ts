@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { writeToEach } from './many.ts';
@@ -6,7 +7,7 @@ export function run(app: App, session: string | undefined, { where }: { where?: 
   return writeToEach(
     app,
     { session, where },
-    (whom) => `Stop the turn of ${whom}`,
+    (whom) => t`Stop the turn of ${whom}`,
     (target) => ({ action: 'abort', target }),
   );
 }

@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { writeToEach } from './many.ts';
@@ -12,7 +13,7 @@ export function run(
   return writeToEach(
     app,
     { session, where },
-    (whom) => `Compact ${whom}`,
+    (whom) => t`Compact ${whom}`,
     (target) => ({ action: 'compact', target, instructions, extractive }),
   );
 }

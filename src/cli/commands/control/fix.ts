@@ -7,6 +7,7 @@ import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
+import { t } from '../../../model/language.ts';
 import { counted } from '../../../model/numbers.ts';
 import { curedLines, planLines, stepTitle, whyLeft } from '../../../view/cure.ts';
 import { findingLines } from '../../../view/findings.ts';
@@ -44,9 +45,9 @@ function remainingLines(remaining: readonly Finding[], width: number): Line[] {
   if (remaining.length === 0) return [];
   const more = remaining.length - MOST_LISTED;
   return [
-    line(strong(`${counted(remaining.length, 'finding')} left:`)),
+    line(strong(t`${counted(remaining.length, 'finding')} left:`)),
     ...remaining.slice(0, MOST_LISTED).flatMap((finding) => findingLines({ ...finding, cure: undefined }, width)),
-    ...(more > 0 ? [line(faint(`… and ${more} more; "clawscope doctor" lists them`))] : []),
+    ...(more > 0 ? [line(faint(t`… and ${more} more; "clawscope doctor" lists them`))] : []),
   ];
 }
 
@@ -57,7 +58,7 @@ export async function run(
 ): Promise<Report> {
   const catalog = await app.catalog();
   if (!catalog.installation.hasState)
-    throw new NotFound('no-state', 'There is nothing to fix.', whyEmpty(catalog.installation) ?? '');
+    throw new NotFound('no-state', t`There is nothing to fix.`, whyEmpty(catalog.installation) ?? '');
   const controller = await openController(app);
   if (app.flags.readOnly && !dryRun) assertWritable(controller.access());
   const key = name === undefined ? undefined : (await resolveSession(catalog.installation, name)).key;
@@ -81,7 +82,7 @@ export async function run(
     onProgress: app.output.progress('planning'),
   });
   const isTaken = !dryRun && planned.fixes.length > 0;
-  if (isTaken) await requireConsent(app, `Cure ${counted(planned.fixes.length, 'finding')}`, planLines(planned));
+  if (isTaken) await requireConsent(app, t`Cure ${counted(planned.fixes.length, 'finding')}`, planLines(planned));
   const plan = isTaken
     ? await performCures(controller, planned, {
         refresh: catalog.refresh,
@@ -96,12 +97,12 @@ export async function run(
 
   function lines(width: number): Line[] {
     const nothing = line(
-      findings.length > 0 ? 'Nothing here has a cure that can be taken now.' : 'The doctor finds nothing to fix.',
+      findings.length > 0 ? t`Nothing here has a cure that can be taken now.` : t`The doctor finds nothing to fix.`,
     );
     const told = isTaken
       ? curedLines(plan)
       : dryRun && planned.fixes.length > 0
-        ? [...planLines(planned), line(faint('This was a dry run: nothing was changed.'))]
+        ? [...planLines(planned), line(faint(t`This was a dry run: nothing was changed.`))]
         : [nothing];
     return [...told, ...remainingLines(remaining, width)];
   }

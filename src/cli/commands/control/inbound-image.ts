@@ -2,16 +2,17 @@ import fs from 'node:fs';
 import * as z from 'zod';
 import { asFailure, BadInput } from '../../../model/errors.ts';
 import { IMAGE_BYTES, type Image, imageTypeOf } from '../../../model/image.ts';
+import { t } from '../../../model/language.ts';
 import { inMib } from '../../../model/limits.ts';
 import { redactedStart } from '../../../model/secrets.ts';
 
 /** A file's path, a `data:` URL, `{ path }`, or `{ data }` in base64. */
 export const imageSchema = z.union(
   [z.string(), z.looseObject({ data: z.string() }), z.looseObject({ path: z.string() }).transform(({ path }) => path)],
-  'expected a path, a data: URL or { data }',
+  t`expected a path, a data: URL or { data }`,
 );
 
-const HINT = `Give a PNG, JPEG, GIF or WebP of up to ${inMib(IMAGE_BYTES)}: a file's path, a data: URL, or { "data": base64 }.`;
+const HINT = t`Give a PNG, JPEG, GIF or WebP of up to ${inMib(IMAGE_BYTES)}: a file's path, a data: URL, or { "data": base64 }.`;
 
 function readFile(file: string): Buffer | undefined {
   try {
@@ -30,7 +31,7 @@ export function imageFrom(given: z.infer<typeof imageSchema>): Image {
   if (mimeType) return { mimeType, data: bytes.toString('base64') };
   throw new BadInput(
     'bad-image',
-    `${isFile ? written : 'The image'} is too large, or no image that a model takes.`,
+    t`${isFile ? written : t`The image`} is too large, or no image that a model takes.`,
     HINT,
   );
 }

@@ -2,11 +2,12 @@ import * as z from 'zod';
 import type { InboundMessage } from '../../../control/backend.ts';
 import { BadInput } from '../../../model/errors.ts';
 import { MOST_IMAGES } from '../../../model/image.ts';
+import { t } from '../../../model/language.ts';
 import { CHAT_TYPES } from '../../../model/session.ts';
 import { imageFrom, imageSchema } from './inbound-image.ts';
 
 /** A number past 2^53 has lost digits by the time it is parsed, and would name someone else. */
-const id = z.union([z.string(), z.int().transform(String)], 'expected a string').optional();
+const id = z.union([z.string(), z.int().transform(String)], t`expected a string`).optional();
 
 const images = z.union([z.array(imageSchema), imageSchema.transform((one) => [one])]).nullish();
 
@@ -19,8 +20,7 @@ const fieldsSchema = z.object({
   ...{ cron: id, hook: id, node: id, messageId: id, id },
 });
 
-const USAGE =
-  'A message has text, and channel and peer or one of cron, hook and node. With both, that chat gets the reply.';
+const USAGE = t`A message has text, and channel and peer or one of cron, hook and node. With both, that chat gets the reply.`;
 
 export function inboundMessage(given: unknown): InboundMessage {
   const parsed = fieldsSchema.safeParse(given);
@@ -37,12 +37,12 @@ export function inboundMessage(given: unknown): InboundMessage {
   const source = job ?? chat;
   const attached = [...(fields.image ?? []), ...(fields.images ?? [])];
   const problem = [
-    (!source || another) && `has ${source ? 'more than one' : 'no'} source`,
-    !chat && peerId !== undefined && 'has a peer, and no channel',
-    text === undefined && attached.length === 0 && 'has no text',
-    attached.length > MOST_IMAGES && `has more than ${MOST_IMAGES} images`,
+    (!source || another) && (source ? t`has more than one source` : t`has no source`),
+    !chat && peerId !== undefined && t`has a peer, and no channel`,
+    text === undefined && attached.length === 0 && t`has no text`,
+    attached.length > MOST_IMAGES && t`has more than ${MOST_IMAGES} images`,
   ].find(Boolean);
-  if (problem || !source) throw new BadInput('bad-message', `The message ${problem}.`, USAGE);
+  if (problem || !source) throw new BadInput('bad-message', t`The message ${problem}.`, USAGE);
   return {
     ...{ text: text ?? '', source, senderId, senderName, messageId: fields.messageId ?? fields.id },
     images: attached.length > 0 ? attached.map(imageFrom) : undefined,
@@ -58,8 +58,8 @@ export function inboundLine(line: string, defaults: object): { message: InboundM
   } catch {
     throw new BadInput(
       'bad-message',
-      'It is not valid JSON.',
-      'Write a line such as {"channel":"telegram","peer":"1","text":"hi"}.',
+      t`It is not valid JSON.`,
+      t`Write a line such as {"channel":"telegram","peer":"1","text":"hi"}.`,
     );
   }
   const message = inboundMessage(Object.assign({}, defaults, fields));

@@ -1,4 +1,5 @@
 import { asFailure, BadInput, Failure } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { hasSameConfig } from '../../../storage/installation.ts';
 import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -8,7 +9,7 @@ import { inboundLine, inboundMessage } from './inbound-message.ts';
 import { inputLines } from './input.ts';
 import { agreeOn, interruptibly, openController, reportWrite, resultLines } from './write.ts';
 
-const WHAT = 'Hand the message to the engine';
+const WHAT = t`Hand the message to the engine`;
 
 /** How soon a change in the stores counts. An edit of the config does at once, as it may part two people. */
 const LOOK_AGAIN_MS = 1000;
@@ -43,7 +44,7 @@ async function feed(app: App, options: Options): Promise<undefined> {
       const unknown = unknownFields.length > 0 ? { unknownFields } : undefined;
       if (unknown)
         output.remark(
-          textLines(`stdin:${at}: not a field of a message, and not passed on: ${unknownFields.join(', ')}`, 'warn'),
+          textLines(t`stdin:${at}: not a field of a message, and not passed on: ${unknownFields.join(', ')}`, 'warn'),
         );
       await lookAgainIfDue();
       const perform = await agreeOn(app, WHAT, { action: 'inbound', message, wait, detach: !wait, onAccepted });
@@ -78,7 +79,7 @@ async function feed(app: App, options: Options): Promise<undefined> {
   }
   await interruptibly(app, () => Promise.all(pending));
   if (first)
-    throw Object.assign(first, { message: `${failures} of the messages failed.`, hint: 'The others were handled.' });
+    throw Object.assign(first, { message: t`${failures} of the messages failed.`, hint: t`The others were handled.` });
 }
 
 export function run(app: App, text: string, options: Options): Promise<Report | undefined> {

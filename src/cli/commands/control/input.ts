@@ -1,4 +1,5 @@
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { inMib, LIMITS } from '../../../model/limits.ts';
 import type { App } from '../../app.ts';
 
@@ -9,8 +10,8 @@ export async function messageText(app: App, given: string): Promise<string> {
   for await (const piece of app.terminal.stdin.setEncoding('utf8')) {
     text += piece;
     if (text.length > LIMITS.messageChars) {
-      const message = `Standard input is over the limit of ${LIMITS.messageChars} characters for a message.`;
-      throw new BadInput('message-too-long', message, 'Put it in the workspace, and ask the agent to read it.');
+      const message = t`Standard input is over the limit of ${LIMITS.messageChars} characters for a message.`;
+      throw new BadInput('message-too-long', message, t`Put it in the workspace, and ask the agent to read it.`);
     }
   }
   return text.trim();
@@ -28,8 +29,8 @@ export async function* inputLines({ terminal }: App): AsyncGenerator<string | Ba
         line = undefined;
         yield new BadInput(
           'message-too-long',
-          `The line is over the limit of ${inMib(most)}.`,
-          'Send less, with one message a line.',
+          t`The line is over the limit of ${inMib(most)}.`,
+          t`Send less, with one message a line.`,
         );
       } else if (line !== undefined) line += part;
     }

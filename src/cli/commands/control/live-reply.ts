@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import { redactedEnd } from '../../../model/secrets.ts';
 import { clip } from '../../../view/layout.ts';
 import { faint } from '../../../view/line.ts';
@@ -17,7 +18,7 @@ export async function withLiveReply<T>(app: App, work: () => Promise<T>): Promis
   const unsubscribe = (await app.controller()).subscribe((event) => {
     // Half the width, as a character may take two columns.
     if (event.type === 'reply') show(redactedEnd(event.text, Math.floor(width / 2)).replace(/\s+/g, ' '));
-    else if (!hasShown) show('Working… (Ctrl-C stops)');
+    else if (!hasShown) show(t`Working… (Ctrl-C stops)`);
     hasShown = true;
   });
   try {

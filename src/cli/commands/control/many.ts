@@ -2,6 +2,7 @@ import type { SessionWrite } from '../../../control/backend.ts';
 import { performBatch, proposeBatch } from '../../../control/batch.ts';
 import { readTitles } from '../../../inspect/sessions/titles.ts';
 import { BadInput, EXIT } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { counted } from '../../../model/numbers.ts';
 import type { Target } from '../../../model/session.ts';
 import { batchPoints, batchResultLines } from '../../../view/cure.ts';
@@ -27,7 +28,7 @@ export async function writeToEach(
   writeTo: (target: Target) => SessionWrite,
 ): Promise<Report> {
   if ((session === undefined) === (where === undefined))
-    throw new BadInput('bad-usage', 'Name a session, or pass --where, but not both.', 'Add --help to see the usage.');
+    throw new BadInput('bad-usage', t`Name a session, or pass --where, but not both.`, t`Add --help to see the usage.`);
   if (session !== undefined) {
     const target = await targetNamed(app, session, { mayCreate });
     return reportWrite(app, question(whom(target)), writeTo(target));
@@ -43,7 +44,7 @@ export async function writeToEach(
     },
   );
   if (planned.length === 0)
-    return { json: { results: [] }, lines: () => textLines('No session matches, so nothing was done.') };
+    return { json: { results: [] }, lines: () => textLines(t`No session matches, so nothing was done.`) };
   await requireConsent(
     app,
     question(counted(planned.length, 'session')),

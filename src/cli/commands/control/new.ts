@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import { writeToEach } from './many.ts';
@@ -10,7 +11,7 @@ export function run(
   return writeToEach(
     app,
     { session, where, mayCreate: true },
-    (whom) => `Start ${whom} anew`,
+    (whom) => t`Start ${whom} anew`,
     (target) => ({ action: 'new', target, abortRunning: abort }),
   );
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { markDelivered } from '../../../control/engine/asides.ts';
 import { asFailure, BadInput, NotFound, Refusal } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { fileVersion } from '../../../storage/files.ts';
 import { outboxFile, readOutbox } from '../../../storage/outbox.ts';
 import { line, textLines } from '../../../view/line.ts';
@@ -19,8 +20,8 @@ async function acknowledge(app: App, ids: string[]): Promise<string[]> {
   if (stray === undefined) return done;
   throw new NotFound(
     'no-such-reply',
-    `"${stray}" is not the id of a reply.`,
-    '"clawscope outbox" lists them. Any others were acknowledged.',
+    t`"${stray}" is not the id of a reply.`,
+    t`"clawscope outbox" lists them. Any others were acknowledged.`,
   );
 }
 
@@ -65,8 +66,8 @@ export async function run(app: App, options: { follow?: boolean; ack?: string[] 
   if (detection.owner !== 'native')
     throw new Refusal(
       'unsupported',
-      `${paths.stateDir} is OpenClaw's, which has no outbox here.`,
-      'Its gateway delivers its replies.',
+      t`${paths.stateDir} is OpenClaw's, which has no outbox here.`,
+      t`Its gateway delivers its replies.`,
     );
   const { ack } = options;
   const readsInput = ack?.includes('-') === true;
@@ -88,12 +89,12 @@ export async function run(app: App, options: { follow?: boolean; ack?: string[] 
   const { waiting: replies, expired, unreadableLines } = readOutbox(paths.stateDir, app.now());
   for (const number of unreadableLines)
     app.output.remark(
-      textLines(`${outboxFile(paths.stateDir)}:${number}: the line cannot be read, and is skipped.`, 'faint'),
+      textLines(t`${outboxFile(paths.stateDir)}:${number}: the line cannot be read, and is skipped.`, 'faint'),
     );
   const summary = [
-    ack && `Acknowledged ${acknowledged.length}.`,
-    `Waiting for delivery: ${replies.length}.`,
-    expired.length > 0 && `Expired undelivered: ${expired.length}.`,
+    ack && t`Acknowledged ${acknowledged.length}.`,
+    t`Waiting for delivery: ${replies.length}.`,
+    expired.length > 0 && t`Expired undelivered: ${expired.length}.`,
   ];
   return {
     json: { acknowledged: ack && acknowledged, expired: expired.length },

@@ -1,5 +1,6 @@
 import { answerQuestion } from '../../../control/engine/asides.ts';
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { rule } from '../../../view/layout.ts';
 import { line, strong } from '../../../view/line.ts';
 import { questionLines } from '../../../view/queue.ts';
@@ -13,7 +14,7 @@ async function list(app: App): Promise<Report> {
     json: { questions },
     lines: (width) =>
       questions.length === 0
-        ? [line('No turn is waiting for permission.')]
+        ? [line(t`No turn is waiting for permission.`)]
         : questions.flatMap((one) => [rule(width, [strong(one.sessionKey)]), ...questionLines(one, Date.now())]),
   };
 }
@@ -22,7 +23,7 @@ export async function run(app: App, { allow, deny }: { allow?: string; deny?: st
   const [id, allowed] = [allow ?? deny, allow !== undefined];
   if (id === undefined) return list(app);
   if (allowed && deny !== undefined)
-    throw new BadInput('bad-usage', 'One answer at a time.', 'Give --allow or --deny.');
+    throw new BadInput('bad-usage', t`One answer at a time.`, t`Give --allow or --deny.`);
   const sessionKey = await answerQuestion(
     await app.installation(),
     await (await app.controller()).refresh(),
@@ -31,6 +32,6 @@ export async function run(app: App, { allow, deny }: { allow?: string; deny?: st
   );
   return {
     json: { id, sessionKey, allowed },
-    lines: () => [line(`${sessionKey} ${allowed ? 'may' : 'may not'} send it.`)],
+    lines: () => [line(allowed ? t`${sessionKey} may send it.` : t`${sessionKey} may not send it.`)],
   };
 }

@@ -1,4 +1,5 @@
 import { resolveSession } from '../../../inspect/sessions/resolve.ts';
+import { t } from '../../../model/language.ts';
 import { queuePolicy } from '../../../rules/queue.ts';
 import { rule } from '../../../view/layout.ts';
 import { faint, type Line, line, span, strong } from '../../../view/line.ts';
@@ -30,9 +31,9 @@ export async function run(app: App, name: string | undefined): Promise<Report> {
   const nothing = (): Line => {
     const { mode, source } = queuePolicy({ key: '', row: {} }, config.settings, profile);
     const state = observable
-      ? 'Nothing is running or waiting.'
-      : span(`The queue is not observable. ${note ?? ''}`.trim(), 'warn');
-    return line(state, faint(` The mode is ${mode}, from ${source}.`));
+      ? t`Nothing is running or waiting.`
+      : span(t`The queue is not observable. ${note ?? ''}`.trim(), 'warn');
+    return line(state, faint(t` The mode is ${mode}, from ${source}.`));
   };
   return {
     json: { observable, note, lanes, sessions },

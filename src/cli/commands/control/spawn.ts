@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import type { SpawnKind } from '../../../rules/spawn.ts';
 import { chosenAgent } from '../../../storage/installation.ts';
 import type { App } from '../../app.ts';
@@ -15,7 +16,7 @@ export async function run(app: App, given: string | undefined, { kind, name, ...
   const task = given === undefined ? undefined : await messageText(app, given);
   const parent = options.parent === undefined ? undefined : await targetNamed(app, options.parent, { mayCreate: true });
   const agentId = parent?.agentId ?? chosenAgent(await app.installation());
-  return reportWrite(app, `Spawn the ${kind} session "${name}"`, {
+  return reportWrite(app, t`Spawn the ${kind} session "${name}"`, {
     action: 'spawn',
     agentId,
     kind,

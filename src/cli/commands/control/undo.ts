@@ -1,3 +1,4 @@
+import { t } from '../../../model/language.ts';
 import { whom } from '../../../view/people.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
@@ -5,5 +6,5 @@ import { reportWrite, targetNamed } from './write.ts';
 
 export async function run(app: App, session: string): Promise<Report> {
   const target = await targetNamed(app, session);
-  return reportWrite(app, `Undo in ${whom(target)}`, { action: 'undo', target });
+  return reportWrite(app, t`Undo in ${whom(target)}`, { action: 'undo', target });
 }

@@ -5,6 +5,7 @@ import type { Controller } from '../../../control/controller.ts';
 import { findByPerson, findSession, mainKeyOf, noSuchSession } from '../../../inspect/sessions/resolve.ts';
 import { readTitles } from '../../../inspect/sessions/titles.ts';
 import { Refusal } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { fold } from '../../../model/lenient.ts';
 import type { Target } from '../../../model/session.ts';
 import { chosenAgent } from '../../../storage/installation.ts';
@@ -22,7 +23,7 @@ async function confirm(app: App, question: Line[], signal?: AbortSignal): Promis
   app.output.remark(question);
   const prompt = createInterface({ input: app.terminal.stdin, output: app.terminal.stderr });
   const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
-  const answer = await Promise.race([prompt.question('Go ahead? [y/N] ', { signal }).catch(() => ''), closed]);
+  const answer = await Promise.race([prompt.question(t`Go ahead? [y/N] `, { signal }).catch(() => ''), closed]);
   prompt.close();
   return ['y', 'yes'].includes(fold(answer));
 }
@@ -30,9 +31,9 @@ async function confirm(app: App, question: Line[], signal?: AbortSignal): Promis
 export async function requireConsent(app: App, what: string, details: Line[]): Promise<void> {
   if (await confirm(app, [[strong(`${what}?`)], ...details])) return;
   const hint = canAsk(app)
-    ? 'Answer y to go ahead.'
-    : [...details.map(plainText), 'Pass --yes to go ahead.'].join('\n');
-  throw new Refusal('not-confirmed', `${what}: not confirmed, so nothing was done.`, hint);
+    ? t`Answer y to go ahead.`
+    : [...details.map(plainText), t`Pass --yes to go ahead.`].join('\n');
+  throw new Refusal('not-confirmed', t`${what}: not confirmed, so nothing was done.`, hint);
 }
 
 export async function openController(app: App): Promise<Controller> {
@@ -40,7 +41,7 @@ export async function openController(app: App): Promise<Controller> {
   const controller = await app.controller();
   controller.ask = async (question, signal) => {
     if (app.flags.yes || canAsk(app)) return confirm(app, textLines(question), signal);
-    app.output.remark(textLines(`${question}\nAnswer in the terminal UI, or with "clawscope permission".`, 'faint'));
+    app.output.remark(textLines(t`${question}\nAnswer in the terminal UI, or with "clawscope permission".`, 'faint'));
     return undefined;
   };
   return controller;

@@ -5,6 +5,7 @@ import { resolveSession } from '../../../inspect/sessions/resolve.ts';
 import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { EXIT, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
+import { t } from '../../../model/language.ts';
 import type { Session } from '../../../model/session.ts';
 import type { Installation } from '../../../storage/installation.ts';
 import { doctorLines } from '../../../view/doctor.ts';
@@ -32,7 +33,7 @@ export async function examine(
 export async function run(app: App, name: string | undefined): Promise<Report> {
   const installation = await app.installation();
   const note = whyEmpty(installation);
-  if (!installation.hasState) throw new NotFound('no-state', 'There is nothing to examine.', note ?? '');
+  if (!installation.hasState) throw new NotFound('no-state', t`There is nothing to examine.`, note ?? '');
   const session = name === undefined ? undefined : await resolveSession(installation, name);
   const { findings, examined, checked, unchecked } = await examine(app, installation, session);
   return {

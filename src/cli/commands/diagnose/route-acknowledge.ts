@@ -1,4 +1,5 @@
 import { acknowledgeLink } from '../../../control/acknowledge.ts';
+import { t } from '../../../model/language.ts';
 import { textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
@@ -7,7 +8,7 @@ export async function run(app: App, name: string, acknowledged: boolean): Promis
   const readOnly = app.flags.readOnly ?? false;
   const result = await acknowledgeLink(await app.installation(), name, { acknowledged, readOnly });
   const outcome = acknowledged
-    ? `"${result.link}" is taken for one person until its members change: ${result.members.join(', ')}.`
-    : `"${result.link}" is checked again.`;
-  return { json: result, lines: () => [...textLines(outcome), ...textLines(`Noted in ${result.file}.`, 'faint')] };
+    ? t`"${result.link}" is taken for one person until its members change: ${result.members.join(', ')}.`
+    : t`"${result.link}" is checked again.`;
+  return { json: result, lines: () => [...textLines(outcome), ...textLines(t`Noted in ${result.file}.`, 'faint')] };
 }

@@ -6,6 +6,7 @@ import {
   readDirectSenders,
   snippetOf,
 } from '../../../inspect/routes/what-if.ts';
+import { t } from '../../../model/language.ts';
 import { wrap } from '../../../view/layout.ts';
 import { type Line, line, textLines } from '../../../view/line.ts';
 import { diagramOf } from '../../../view/routes/diagram.ts';
@@ -27,7 +28,7 @@ export async function run(app: App): Promise<Report> {
   const snippet = options.overlays?.length ? snippetOf(options.overlays) : undefined;
 
   function lines(width: number): Line[] {
-    if (map.routes.length === 0) return textLines('No sender of a direct message is known yet.');
+    if (map.routes.length === 0) return textLines(t`No sender of a direct message is known yet.`);
     if (snippet === undefined) return diagramOf(map.routes, config).flatMap((fan) => fan(width, Infinity));
     const changes = map.changes.flatMap((change) => changeLines(change, width));
     return [...wrap(line(changeSummary(map)), width), ...changes, [], ...textLines(snippet, 'code')];

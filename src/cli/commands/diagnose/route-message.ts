@@ -1,5 +1,6 @@
 import { admissionOf } from '../../../inspect/routes/admission.ts';
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { chatOfRow } from '../../../model/outbox.ts';
 import type { ChatType } from '../../../model/session.ts';
 import { routeApart } from '../../../rules/twins.ts';
@@ -21,7 +22,7 @@ export interface MessageOptions {
 export async function run(app: App, options: MessageOptions): Promise<Report> {
   const { channel, peer, chatType, account, thread, guild, team } = options;
   if (channel === undefined || peer === undefined) {
-    throw new BadInput('bad-usage', 'A route needs --channel and --peer.', 'Or name a session, or pass --all.');
+    throw new BadInput('bad-usage', t`A route needs --channel and --peer.`, t`Or name a session, or pass --all.`);
   }
   const installation = await app.installation();
   const { config, profile, inputs } = installation;

@@ -1,4 +1,5 @@
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import type { App } from '../../app.ts';
 import type { Report } from '../../command.ts';
 import type { MessageOptions } from './route-message.ts';
@@ -12,8 +13,8 @@ interface Options extends MessageOptions {
 export async function run(app: App, session: string | undefined, options: Options): Promise<Report> {
   const { all, acknowledge, unacknowledge, channel, peer } = options;
   if ([session, all, acknowledge, unacknowledge, channel ?? peer].filter((given) => given !== undefined).length > 1) {
-    const hint = 'Give only one of: a session, --channel with --peer, --all, --acknowledge, --unacknowledge.';
-    throw new BadInput('bad-usage', 'These ask for different things.', hint);
+    const hint = t`Give only one of: a session, --channel with --peer, --all, --acknowledge, --unacknowledge.`;
+    throw new BadInput('bad-usage', t`These ask for different things.`, hint);
   }
   const link = acknowledge ?? unacknowledge;
   if (link !== undefined) return (await import('./route-acknowledge.ts')).run(app, link, acknowledge !== undefined);

@@ -1,6 +1,7 @@
 import { bearsOn } from '../../../doctor/doctor.ts';
 import { describeSession } from '../../../inspect/describe/describe.ts';
 import { resolveSession } from '../../../inspect/sessions/resolve.ts';
+import { t } from '../../../model/language.ts';
 import { describeLines, doctorSection } from '../../../view/describe.ts';
 import { type Line, textLines } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -24,12 +25,12 @@ export async function run(app: App, name: string): Promise<Report> {
   const reset = description.timeline.find(({ kind }) => kind === 'reset');
   const elsewhere = description.timeline.find(({ sessionKey }) => sessionKey);
   const hints = [
-    elsewhere && `Read the other session: clawscope session history ${elsewhere.sessionKey}`,
+    elsewhere && t`Read the other session: clawscope session history ${elsewhere.sessionKey}`,
     reset &&
       (reset.archivedId
-        ? `Read an earlier transcript: clawscope session history ${reset.archivedId.slice(0, 8)}`
-        : `What came before the reset is in the same transcript: clawscope session history ${session.key}`),
-    !isExamined && `The transcript is too long to examine here: clawscope doctor ${session.key}`,
+        ? t`Read an earlier transcript: clawscope session history ${reset.archivedId.slice(0, 8)}`
+        : t`What came before the reset is in the same transcript: clawscope session history ${session.key}`),
+    !isExamined && t`The transcript is too long to examine here: clawscope doctor ${session.key}`,
   ].filter(Boolean);
   const lines = (width: number): Line[] => [
     ...describeLines(description, installation.config, now, { width, height: MOST_ROWS }),

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { hasJobControl } from '../../../config/platform.ts';
+import { t } from '../../../model/language.ts';
 import { SECOND } from '../../../model/time.ts';
 
 const HOOK_LIMITS = { runMs: 60 * SECOND, waiting: 1000 };
@@ -21,7 +22,7 @@ export class Hook {
   give(event: string): void {
     if (this.waiting.push(event) > this.limits.waiting) {
       this.waiting.shift();
-      this.warn(`The command is ${this.limits.waiting} events behind, so it misses the oldest.`);
+      this.warn(t`The command is ${this.limits.waiting} events behind, so it misses the oldest.`);
     }
     if (!this.isRunning) void this.drain();
   }
@@ -29,8 +30,8 @@ export class Hook {
   private async drain(): Promise<void> {
     this.isRunning = true;
     for (let event = this.waiting.shift(); event !== undefined; event = this.waiting.shift()) {
-      const fault = await this.run(event).catch((error: Error) => `could not be started: ${error.message}`);
-      if (fault) this.warn(`The command ${fault}.`);
+      const fault = await this.run(event).catch((error: Error) => t`could not be started: ${error.message}`);
+      if (fault) this.warn(t`The command ${fault}.`);
     }
     this.isRunning = false;
   }
@@ -49,7 +50,7 @@ export class Hook {
       else child.kill();
     }, this.limits.runMs);
     const [code, signal] = await once(child, 'exit').finally(() => clearTimeout(timer));
-    if (isLate) return `was ended after ${this.limits.runMs / SECOND} seconds`;
-    return code === 0 ? undefined : signal ? `was ended by ${signal}` : `exited with ${code}`;
+    if (isLate) return t`was ended after ${this.limits.runMs / SECOND} seconds`;
+    return code === 0 ? undefined : signal ? t`was ended by ${signal}` : t`exited with ${code}`;
   }
 }

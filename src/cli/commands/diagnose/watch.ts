@@ -6,6 +6,7 @@ import { Unreachable } from '../../../gateway/errors.ts';
 import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { asFailure, NotFound } from '../../../model/errors.ts';
 import type { Finding } from '../../../model/finding.ts';
+import { inEnglish, inLanguage, t } from '../../../model/language.ts';
 import { SECOND } from '../../../model/time.ts';
 import { alarmLines, alarmText } from '../../../view/alarms.ts';
 import { textLines } from '../../../view/line.ts';
@@ -31,6 +32,16 @@ async function waitForRemote(app: App, onAlarm: (alarm: Alarm) => void): Promise
   if (finding) onAlarm({ event: 'cleared', finding });
 }
 
+/** A hook gets JSON, which is the same in every language. */
+function inEnglishThroughout(alarm: Alarm, at: number): object {
+  const { finding } = alarm;
+  const reworded = JSON.stringify({ ...finding, names: undefined }, (_, value) =>
+    typeof value === 'string' ? inEnglish(value) : value,
+  );
+  const english = { ...alarm, finding: { ...JSON.parse(reworded), names: finding.names } };
+  return { ...english, at, text: inLanguage('en', () => alarmText(english)) };
+}
+
 export async function run(app: App, { exec }: { exec?: string }): Promise<undefined> {
   const { output, flags, now } = app;
   const warn = (text: string): void => output.remark(textLines(text, 'warn'));
@@ -39,13 +50,13 @@ export async function run(app: App, { exec }: { exec?: string }): Promise<undefi
   function onAlarm(alarm: Alarm): void {
     const event = { ...alarm, at: now(), text: alarmText(alarm) };
     void (flags.json ? output.json(event, { oneLine: true }) : output.lines(alarmLines(alarm, event.at, output.width)));
-    hook?.give(`${jsonText(event)}\n`);
+    hook?.give(`${jsonText(inEnglishThroughout(alarm, event.at))}\n`);
   }
   await waitForRemote(app, onAlarm);
   const catalog = await app.catalog();
   const { installation } = catalog;
   if (!installation.hasState)
-    throw new NotFound('no-state', 'There is nothing to watch.', whyEmpty(installation) ?? '');
+    throw new NotFound('no-state', t`There is nothing to watch.`, whyEmpty(installation) ?? '');
   const monitor = new Monitor({ catalog, now, gatewayHealth: () => app.gatewayHealth(), onAlarm });
 
   // A gateway that is down has its finding. One that is up and will not talk would leave the watch blind in silence.
@@ -54,12 +65,12 @@ export async function run(app: App, { exec }: { exec?: string }): Promise<undefi
     const { gateway } = monitor.health;
     const isShut = gateway?.state === 'unasked' || (gateway?.state === 'up' && !gateway.channels);
     const [unchecked] = isShut ? gatewayUnchecked(gateway) : [];
-    if (unchecked && unchecked.why !== blindSpot) warn(`Not watched: ${unchecked.what}. ${unchecked.why}`);
+    if (unchecked && unchecked.why !== blindSpot) warn(t`Not watched: ${unchecked.what}. ${unchecked.why}`);
     blindSpot = unchecked?.why;
   });
 
   const place = installation.options.remote?.source.location ?? installation.paths.stateDir;
-  if (!flags.json) output.remark(textLines(`Watching ${place}. Ctrl-C stops.`, 'faint'));
+  if (!flags.json) output.remark(textLines(t`Watching ${place}. Ctrl-C stops.`, 'faint'));
   catalog.start();
   monitor.start();
   return new Promise(() => {});

@@ -2,6 +2,7 @@ import { saveNew } from '../../../control/save.ts';
 import { asOneText, type ExportFormat, exportOf, formatOf } from '../../../inspect/export/export.ts';
 import { resolveTranscript } from '../../../inspect/sessions/resolve.ts';
 import { BadInput } from '../../../model/errors.ts';
+import { t } from '../../../model/language.ts';
 import { line } from '../../../view/line.ts';
 import { skippedLine } from '../../../view/search.ts';
 import type { App } from '../../app.ts';
@@ -16,7 +17,7 @@ interface Options {
 export async function run(app: App, name: string, options: Options): Promise<Report | undefined> {
   const { output: file, format = formatOf(file), redact } = options;
   if (app.flags.json && !redact && file === undefined) {
-    throw new BadInput('bad-usage', '--json always masks secrets.', 'Use --format jsonl, or add --output.');
+    throw new BadInput('bad-usage', t`--json always masks secrets.`, t`Use --format jsonl, or add --output.`);
   }
   const installation = await app.installation();
   const { transcript } = await resolveTranscript(installation, name);
@@ -29,7 +30,10 @@ export async function run(app: App, name: string, options: Options): Promise<Rep
   const facts = { sessionKey: transcript.sessionKey ?? null, sessionId: transcript.sessionId, format };
   if (file !== undefined) {
     await saveNew(file, pieces);
-    return { json: { ...facts, file }, lines: () => [line(`Wrote ${file}${redact ? ', with secrets masked' : ''}.`)] };
+    return {
+      json: { ...facts, file },
+      lines: () => [line(t`Wrote ${file}${redact ? t`, with secrets masked` : ''}.`)],
+    };
   }
   if (app.flags.json) return { json: { ...facts, text: await asOneText(pieces) }, lines: () => [] };
   for await (const piece of pieces) await app.output.raw(piece);

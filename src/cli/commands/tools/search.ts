@@ -3,6 +3,7 @@ import { type MemoryHit, memoryHitJson, searchMemory } from '../../../inspect/se
 import { matchesJson, search } from '../../../inspect/search/search.ts';
 import { whyEmpty } from '../../../inspect/sessions/why-empty.ts';
 import { groupedBy } from '../../../model/collections.ts';
+import { t } from '../../../model/language.ts';
 import { counted } from '../../../model/numbers.ts';
 import { faint, line } from '../../../view/line.ts';
 import type { App } from '../../app.ts';
@@ -39,7 +40,7 @@ async function print(
     await output.lines([memoryTitle(file, width), ...hits.map((hit) => line('  ', memoryHitLine(hit, width - 2)))]);
     count += hits.length;
   }
-  const tally = count === 0 || output.isTerminal ? [[faint(`${counted(count, 'match', 'matches')}.`)]] : [];
+  const tally = count === 0 || output.isTerminal ? [[faint(t`${counted(count, 'match', 'matches')}.`)]] : [];
   output.remark([...skipped.map(skippedLine), ...tally, ...(count === 0 && note ? [line(note)] : [])]);
 }
 

@@ -13,14 +13,16 @@ const LEAST_PLACE_WIDTH = 16;
 const CUTS = [
   [0, 0],
   [1, 0],
-  [1, 1],
-  [1, 2],
+  [2, 0],
+  [2, 1],
+  [2, 2],
   [3, 2],
   [3, 3],
 ] as const;
 
 function titleOf({ detection, profile, options }: Installation, place: string, cut: number): Line {
-  const release = options.rules ? t`as OpenClaw ${profile.name}` : `OpenClaw ${detection.release ?? profile.name}`;
+  const version = options.rules ? profile.name : (detection.release ?? profile.name);
+  const release = options.rules ? t`as OpenClaw ${version}` : cut < 2 ? `OpenClaw ${version}` : version;
   const runsOn = profile.name === 'native' ? t`built-in engine` : release;
   const whatIf = options.overlays?.length ? span('--set', 'warn') : undefined;
   const facts = joined([place, cut < 3 && runsOn, whatIf]);

@@ -25,7 +25,7 @@ function painted(row, from, to) {
       cell?.isBold() && [1, 22],
       cell?.isDim() && [2, 22],
       cell?.isInverse() && [7, 27],
-      cell?.isFgPalette() && [30 + cell.getFgColor(), 39],
+      cell?.isFgPalette() && [cell.getFgColor() < 8 ? 30 + cell.getFgColor() : `38;5;${cell.getFgColor()}`, 39],
     ].filter(Boolean);
     if (`${styles}` !== `${open}`)
       text += codes(open.map(([, end]) => end).reverse()) + codes(styles.map(([start]) => start));
@@ -35,16 +35,20 @@ function painted(row, from, to) {
   return text.trimEnd();
 }
 
-/** The screen cut into the header, the columns between their dividers, and the footer. */
+/** The screen cut into the header, the frames by their columns, and the footer. */
 function parts({ emulator }) {
   const rows = Array.from({ length: emulator.rows }, (_, at) => emulator.buffer.active.getLine(at));
-  const body = rows.slice(TOP_ROWS, -BOTTOM_ROWS);
-  const dividers = [...Array(emulator.cols).keys()].filter((at) =>
-    body.every((row) => row.getCell(at).getChars() === '│'),
-  );
-  const columns = [-2, ...dividers].map((divider, index) => {
-    const [from, to] = [divider + 2, (dividers[index] ?? emulator.cols + 1) - 1];
-    return { width: to - from, rows: body.map((row) => painted(row, from, to)) };
+  const placesOf = (corner, row) =>
+    [...Array(emulator.cols).keys()].filter((at) => row.getCell(at).getChars() === corner);
+  const edges = [...placesOf('╭', rows[TOP_ROWS]), emulator.cols];
+  const columns = edges.slice(0, -1).map((from, index) => {
+    const to = edges[index + 1];
+    const rowsWith = (corner) => [...rows.keys()].filter((at) => rows[at].getCell(from).getChars() === corner);
+    const frames = rowsWith('╭').map((top, at) => ({
+      title: painted(rows[top], from, to),
+      rows: rows.slice(top + 1, rowsWith('╰')[at]).map((row) => painted(row, from + 2, to - 2)),
+    }));
+    return { width: to - from, frames };
   });
   const whole = (some) => some.map((row) => painted(row, 0, emulator.cols));
   return { top: whole(rows.slice(0, TOP_ROWS)), columns, bottom: whole(rows.slice(-BOTTOM_ROWS)) };
@@ -99,6 +103,26 @@ const keyMeasurement = (language, walk) => [
   () => raceKeys(language, WALKS[walk]),
 ];
 
+/** BENCH_AGAINST names the executable of another build, which speaks English. */
+async function againstOtherBuild(language, { opens, keys }) {
+  const on = writeState(path.join(SCRATCH, 'against'), { sessions: 50, megabytes: 2, turns: 12 });
+  const story = (ours) => async (theirs) => {
+    for (const terminal of [ours, theirs]) terminal.child.write(opens);
+    for (const terminal of [ours, theirs]) await quiet(terminal);
+    return ratio(...(await keyTimes([ours, theirs], undefined, keys)).map((times) => median(times)));
+  };
+  const executable = process.env.BENCH_AGAINST;
+  return inTui(on, (ours) => inTui(on, story(ours), { executable }), { words: ['--lang', language] });
+}
+
+const AGAINST_OTHER_BUILD = Object.keys(WALKS).flatMap((walk) =>
+  ['en', 'zh'].map((language) => [
+    `key in ${walk}, --lang ${language} / another build`,
+    1,
+    () => againstOtherBuild(language, WALKS[walk]),
+  ]),
+);
+
 const keysByStoreSize = () =>
   inTui(state(50_000, 2), (large) =>
     inTui(state(50, 2), async (small) => {
@@ -152,6 +176,7 @@ const pasteTime = (kilobytes) =>
 
 export const KEY_MEASUREMENTS = [
   ...Object.keys(WALKS).flatMap((walk) => ['ASCII', 'Chinese'].map((language) => keyMeasurement(language, walk))),
+  ...(process.env.BENCH_AGAINST ? AGAINST_OTHER_BUILD : []),
   ['key to frame at 50,000 sessions / at 50', 1.2, keysByStoreSize],
   ['slow keys during store rewrites and a scan / at rest', undefined, keysUnderLoad],
   ['last key to frame, held for 5 s / for 0.5 s', 1.5, heldKey],

@@ -4,15 +4,7 @@ import { Box, render, Text, useInput } from 'ink';
 import { useState } from 'react';
 
 const screens = JSON.parse(fs.readFileSync(process.argv[2], 'utf8'));
-const DIVIDER = {
-  borderStyle: 'single',
-  borderTop: false,
-  borderRight: false,
-  borderBottom: false,
-  borderDimColor: true,
-  marginLeft: 1,
-  paddingLeft: 1,
-};
+const FRAME = { borderStyle: 'round', borderTop: false, borderDimColor: true, paddingX: 1, overflowY: 'hidden' };
 
 const Rows = ({ rows }) => (
   <Box flexDirection="column" flexShrink={0}>
@@ -32,9 +24,16 @@ function Screen() {
     <Box flexDirection="column" width={process.stdout.columns} height={process.stdout.rows} overflowY="hidden">
       <Rows rows={top} />
       <Box flexGrow={1} flexBasis={0} overflowY="hidden">
-        {columns.map(({ width, rows }, index) => (
-          <Box key={index} flexShrink={0} width={width + (index > 0 ? 2 : 0)} {...(index > 0 && DIVIDER)}>
-            <Rows rows={rows} />
+        {columns.map(({ width, frames }, index) => (
+          <Box key={index} flexDirection="column" flexShrink={0} width={width}>
+            {frames.map(({ title, rows }, at) => (
+              <Box key={at} flexDirection="column" flexShrink={0}>
+                <Rows rows={[title]} />
+                <Box {...FRAME}>
+                  <Rows rows={rows} />
+                </Box>
+              </Box>
+            ))}
           </Box>
         ))}
       </Box>

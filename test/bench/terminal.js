@@ -22,8 +22,8 @@ export async function using(args, ready, story) {
   }
 }
 
-export const inTui = ({ dir }, story, { nodeFlags = [], executable = EXECUTABLE } = {}) =>
-  using([...nodeFlags, executable, '--state-dir', dir], /direct:1/, story);
+export const inTui = ({ dir }, story, { nodeFlags = [], executable = EXECUTABLE, words = [] } = {}) =>
+  using([...nodeFlags, executable, '--state-dir', dir, ...words], /direct:1/, story);
 
 /** Linux only. */
 export function cpuSeconds({ child }) {

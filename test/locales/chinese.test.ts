@@ -92,7 +92,7 @@ test('the help and the errors of the command line are in Chinese', async () => {
 });
 
 const chatOn = (state) => async (text) =>
-  cli(state, ['inbound', '--channel', 'telegram', '--peer', '1', '--name', 'Ines', '--id', text, text]);
+  cli(state, ['inbound', '--channel', 'telegram', '--peer', '1', '--name', 'Ines', '--message-id', text, text]);
 
 test("what is stored, logged, sent to the model or said in a chat does not follow the operator's language", async () => {
   const server = await modelServer([

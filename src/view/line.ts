@@ -87,14 +87,27 @@ export const inTone = (spans: Line, tone: Tone): Line => spans.map((one) => piec
 const graphemeWidths = new Map<string, number>();
 let segmenter: Intl.Segmenter | undefined;
 
-// In text made only of these, every code unit is a character of its own.
-const SIMPLE =
-  /^[ -~\u00a0-\u02ff\u2010-\u2027\u2190-\u27bf\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60]*$/;
+// Between two of these a character always ends.
+const SIMPLE = String.raw` -~\u00a0-\u02ff\u2010-\u2027\u2190-\u27bf\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff60`;
+const NOT_SIMPLE = new RegExp(`[^${SIMPLE}]`);
+/** Other code units, with the neighbours that they may join. */
+const TANGLED = new RegExp(`([${SIMPLE}]?(?:[^${SIMPLE}]+[${SIMPLE}]?)+)`);
 const SEGMENTED_AT_ONCE = 256;
 
-/** User-perceived characters. */
+const segmentedBefore = new Map<string, string[]>();
+
+/** User-perceived characters. The segmenter is slow, so it gets only the stretches that need it, and a short one once. */
 export function graphemes(text: string): string[] {
-  if (text.length <= 1 || SIMPLE.test(text)) return text.split('');
+  if (text.length <= 1 || !NOT_SIMPLE.test(text)) return text.split('');
+  return text.split(TANGLED).flatMap((stretch, index) => {
+    if (index % 2 === 0) return stretch.split('');
+    const found = segmentedBefore.get(stretch) ?? segmented(stretch);
+    if (stretch.length <= 32 && segmentedBefore.size < 20_000) segmentedBefore.set(stretch, found);
+    return found;
+  });
+}
+
+function segmented(text: string): string[] {
   segmenter ??= new Intl.Segmenter();
   const found: string[] = [];
   // Segmenting takes quadratic time on Node 20, so long text goes in pieces; a piece's last two may be cut short.

@@ -1,6 +1,6 @@
 import { redact } from '../model/secrets.ts';
 
-export const PERSON_TONES = ['pink', 'blue', 'orange', 'violet', 'teal', 'rose', 'olive', 'steel'] as const;
+export const PERSON_TONES = ['pink', 'blue', 'orange', 'violet', 'rose', 'gold', 'steel'] as const;
 
 /** What a piece of text means. `paint.ts` turns that into colour. */
 export type Tone =

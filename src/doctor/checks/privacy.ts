@@ -10,13 +10,13 @@ import { counted, listed } from '../../model/numbers.ts';
 import type { Session } from '../../model/session.ts';
 import { rosterOf } from '../../rules/agents.ts';
 import { GROUP_ADMINS } from '../../rules/group-admins.ts';
-import { kindOf } from '../../rules/keys.ts';
+import { kindOf, restOfKey } from '../../rules/keys.ts';
 import type { Installation } from '../../storage/installation.ts';
 import { isMarkedNative } from '../../storage/layout.ts';
 import type { StateCheck } from './check.ts';
 
 function some(count: string, sessions: readonly Session[]): string {
-  const keys = sessions.map((session) => titleOf(session) ?? session.key);
+  const keys = sessions.map((session) => titleOf(session) ?? restOfKey(session.key));
   return `${count} (${listed(keys, 3)})`;
 }
 

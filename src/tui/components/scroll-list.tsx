@@ -1,7 +1,8 @@
 import { Box, type BoxProps } from 'ink';
 import type { ReactElement, ReactNode } from 'react';
 import { fit } from '../../view/layout.ts';
-import { inTone, type Line, line, span } from '../../view/line.ts';
+import type { Span } from '../../view/line.ts';
+import { type Line, line, piece, span } from '../../view/line.ts';
 import { usePane } from '../shell/contexts.ts';
 import { Row } from './lines.tsx';
 import type { CursorStyle } from './scroll.ts';
@@ -9,13 +10,16 @@ import { useHeight } from './use-height.ts';
 import { useMotions } from './use-motions.ts';
 import { GUTTER, type ScrollListState, useScrollList, type VisibleItem } from './use-scroll-list.ts';
 
+/** A gauge stays as it is: inverted, what is full would look empty. */
+const inverted = (one: Span): Span => (/^[█░]+$/.test(one.text) ? one : piece(one, one.text, 'selected'));
+
 /** A line of a list, behind the mark of its cursor. */
 export function ListRow(props: { line: Line; style: CursorStyle; isSelected: boolean }): ReactElement {
   const { width, isFocused } = usePane();
   const { line: text, style, isSelected } = props;
   if (style === 'none') return <Row line={text} />;
   if (style === 'row' && isSelected && isFocused)
-    return <Row line={inTone(line('> ', fit(text, width - GUTTER)), 'selected')} />;
+    return <Row line={line('> ', fit(text, width - GUTTER)).map(inverted)} />;
   const mark = !isSelected ? '  ' : style === 'row' ? '> ' : isFocused ? '▌ ' : '  ';
   return <Row line={line(span(mark, isSelected ? 'accent' : 'plain'), text)} />;
 }

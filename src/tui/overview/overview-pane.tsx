@@ -142,7 +142,7 @@ function OverviewPane(): ReactElement {
       ...wrap(tallyLine(overview, account.unchecked.length === 0), width - GUTTER).map((one) => line('  ', one)),
     ];
   return (
-    <Panel subtitle={[spent, isFramed && t`0 opens`]}>
+    <Panel subtitle={[spent, isFramed && t`press 0`]}>
       {summary ? <Lines lines={summary} /> : <Paragraph text={NOT_YET} tone="faint" />}
       <Box ref={box} flexDirection="column" flexGrow={1} flexBasis={0}>
         <ScrollList list={list} />

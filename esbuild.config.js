@@ -8,7 +8,9 @@ process.chdir(import.meta.dirname);
 
 // Lets `npm start` and `npm test` work alone on a fresh clone. The flags undo what a global install passes down.
 if (!fs.existsSync('node_modules/esbuild')) {
-  execSync('npm ci --global=false --ignore-scripts --include=dev', { stdio: ['ignore', 2, 2] });
+  console.error('Installing what clawscope needs, which happens once…');
+  const quietly = '--loglevel=error --no-audit --no-fund --no-progress';
+  execSync(`npm ci --global=false --ignore-scripts --include=dev ${quietly}`, { stdio: ['ignore', 'ignore', 2] });
 }
 
 const { build } = await import('esbuild');

@@ -37,10 +37,10 @@ export function decideAccess({ readOnly, owner, can, gateway }: AccessFacts): Ac
     };
   }
   return owner === 'native'
-    ? { via: 'engine', route: t`the embedded engine`, asksFirst: false }
+    ? { via: 'engine', route: t`the built-in engine`, asksFirst: false }
     : {
         via: 'engine',
-        route: t`the embedded engine, writing to OpenClaw's files (no gateway is running)`,
+        route: t`the built-in engine, writing to OpenClaw's files (no gateway is running)`,
         asksFirst: true,
       };
 }

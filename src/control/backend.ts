@@ -118,7 +118,7 @@ export interface BackendHost {
   assertNoGateway(): void;
 }
 
-/** One way of writing: the embedded engine, or a gateway's API. */
+/** One way of writing: the built-in engine, or a gateway's API. */
 export interface Backend {
   /** Changes nothing. Throws the Refusal that `perform` would. */
   plan(write: SessionWrite): Promise<WritePlan>;

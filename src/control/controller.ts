@@ -33,7 +33,7 @@ interface ControllerOptions {
   /** Whether what is shown is of another time than now. */
   supposesTime?: boolean;
   gatewayUrl?: string;
-  /** Makes the embedded engine, when the first write needs it. */
+  /** Makes the built-in engine, when the first write needs it. */
   openEngine(host: BackendHost): Promise<Backend>;
 }
 

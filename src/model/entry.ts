@@ -14,7 +14,7 @@ const entrySchema = z.looseObject({
   parentId: lenient(z.string().nullable()),
   timestamp: lenient(z.union([z.string(), z.number()])),
   message: lenient(messageSchema),
-  /** `session`: the key, recorded by the embedded engine only. */
+  /** `session`: the key, recorded by the built-in engine only. */
   sessionKey: text,
   /** `compaction`, `reset`, `branch_summary` */
   summary: text,

@@ -1,4 +1,4 @@
-/** What became of a message or a scheduled run. docs/trace.md says what each means. */
+/** What became of a message or a scheduled run. docs/doctor.md says what each means. */
 export type FateOutcome =
   'answered' | 'waiting' | 'running' | 'refused' | 'dropped' | 'failed' | 'silent' | 'undelivered' | 'unknown';
 

@@ -3,7 +3,7 @@ import { t } from './language.ts';
 
 const MIB = 2 ** 20;
 
-/** Past these, input is refused quickly instead of exhausting memory or time. docs/limits.md explains each. */
+/** Past these, input is refused quickly instead of exhausting memory or time. docs/setup.md explains each. */
 export const LIMITS = {
   transcriptLineBytes: 64 * MIB,
   entryNesting: 1000,

@@ -25,7 +25,7 @@ const usageSchema = z.looseObject({
   cost: lenient(z.looseObject({ ...tokenFields, total: amount })),
 });
 
-/** Where OpenClaw records a sender since 2026.7. The embedded engine records it there too. */
+/** Where OpenClaw records a sender since 2026.7. The built-in engine records it there too. */
 export const senderRecordSchema = z.looseObject({
   senderId: lenient(z.union([z.string(), z.number()])),
   senderName: text,

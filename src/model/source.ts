@@ -62,7 +62,7 @@ export interface WantedEvents {
 export interface Abilities {
   /** Transcripts, locks and logs can be read as they are stored. A gateway's API serves none of them so. */
   readFiles: boolean;
-  /** The embedded engine can write this format. */
+  /** The built-in engine can write this format. */
   takeEngineWrites: boolean;
 }
 

@@ -6,7 +6,7 @@ import { counted, grouped, sumOf } from '../model/numbers.ts';
 import { severityMark } from './findings.ts';
 import { clockTime, sparkLevel } from './format.ts';
 import { clip, hanging, spread, wrap } from './layout.ts';
-import { faint, joined, type Line, line, span, strong } from './line.ts';
+import { faint, joined, type Line, line, plainText, span, strong } from './line.ts';
 import { outcomeMark, whoLine } from './trace.ts';
 
 /** One row of the overview that the cursor can stand on. */
@@ -49,13 +49,16 @@ export function hoursLine({ hours }: Overview, hoursEach = 1): Line {
 const countOf = (all: readonly Misses[]): number => sumOf(all, ({ count }) => count);
 
 /** `142 messages · 3 unanswered · 1 job failed`. It says "all answered" only where nothing went unread. */
-export function tallyLine(overview: Overview, isComplete: boolean): Line {
+export function tallyLine(overview: Overview, isComplete: boolean, mostNamed = 0): Line {
   const { messages, underWay, unanswered, passedOver, jobs, incidents } = overview;
   const alarming = incidents.filter(({ isAlarming }) => isAlarming).length;
   const isClear = messages > 0 && unanswered.length + passedOver.length + underWay === 0;
+  const people = [...new Set(unanswered.map(({ latest }) => plainText(whoLine(latest, 0))))];
+  const named = people.slice(0, mostNamed).join(', ') + (people.length > mostNamed ? ', …' : '');
   return joined([
     strong(messages > 0 ? counted(messages, 'message') : t`no messages`),
-    unanswered.length > 0 && span(t`${grouped(countOf(unanswered))} unanswered`, 'bad'),
+    unanswered.length > 0 &&
+      line(span(t`${grouped(countOf(unanswered))} unanswered`, 'bad'), mostNamed > 0 && ` (${named})`),
     isClear && isComplete && span(t`all answered`, 'good'),
     jobs.length > 0 && span(t`${counted(jobs.length, 'job')} failed`, 'bad'),
     incidents.length > 0 && span(counted(incidents.length, 'incident'), alarming > 0 ? 'warn' : 'plain'),

@@ -1,4 +1,4 @@
-// npm run bench [-- PATTERN]. docs/performance.md describes the method.
+// npm run bench [-- PATTERN]. docs/contributing/performance.md describes the method.
 import os from 'node:os';
 import { COMMAND_MEASUREMENTS } from './commands.js';
 import { ENGINE_MEASUREMENTS } from './engine.js';

@@ -1,4 +1,4 @@
-// node test/bench/soak.js [SENDERS MESSAGES SEED], after a build. docs/performance.md describes the method.
+// node test/bench/soak.js [SENDERS MESSAGES SEED], after a build. docs/contributing/performance.md describes the method.
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/state.ts';
 
-test('the benchmark behind docs/performance.md still loads', () => {
+test('the benchmark behind docs/contributing/performance.md still loads', () => {
   const output = execFileSync(process.execPath, [path.join(ROOT, 'test/bench/run.js'), 'no such row'], {
     encoding: 'utf8',
   });

@@ -13,6 +13,12 @@ const code = (text) => `\`${text}\``;
 const row = (cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
 const table = (titles, rows) => [titles, titles.map(() => '---'), ...rows].map(row).join('\n');
 
+const anchorOf = (title) =>
+  title
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N} -]/gu, '')
+    .replaceAll(' ', '-');
+
 function expectPage(name, sections) {
   const file = path.join(ROOT, 'docs', name);
   const [written] = fs.readFileSync(file, 'utf8').split(MARK);
@@ -23,44 +29,49 @@ test('the key page is the table of actions', async () => {
   const cells = ({ keys, id, label }) => [keys.map((key) => code(keyLabel(key))).join(' '), code(`:${id}`), label];
   const groups = KEY_GROUPS.filter(({ actions }) => actions.length > 0);
   await expectPage(
-    'keys.md',
-    groups.flatMap(({ title, actions }) => [`## ${title}`, table(['Keys', 'Palette', 'Does'], actions.map(cells))]),
+    'tui.md',
+    groups.flatMap(({ title, actions }) => [`### ${title}`, table(['Keys', 'Palette', 'Does'], actions.map(cells))]),
   );
 });
 
 test('the command page is the table of commands', async () => {
   const choices = ({ argChoices }) => (argChoices ? `: ${argChoices.map(code).join(', ')}` : '');
-  const flagTable = (options) =>
-    options.length > 0
-      ? table(
-          ['Flag', 'Meaning'],
-          options.map((one) => [code(one.flags), one.description + choices(one)]),
-        )
-      : [];
-  const commands = COMMANDS.filter(({ hidden }) => !hidden).flatMap(({ usage, summary, examples, options }) =>
-    [
-      `## ${code(usage)}`,
-      `${summary}.`,
-      flagTable(options?.() ?? []),
-      ['```sh', ...examples.map((one) => `clawscope ${one}`), '```'].join('\n'),
-    ].flat(),
+  const flagItem = (one) => `- ${code(one.flags)}: ${one.description}${choices(one)}`;
+  const commands = COMMANDS.filter(({ hidden }) => !hidden).map(({ usage, summary, options }) =>
+    [`- **${code(usage)}**: ${summary}`, ...(options?.() ?? []).map((one) => `  ${flagItem(one)}`)].join('\n'),
   );
   await expectPage('commands.md', [
     '## Flags for every command',
-    flagTable(buildProgram(process, () => {}).options),
-    ...commands,
+    buildProgram(process, () => {})
+      .options.map(flagItem)
+      .join('\n'),
+    '## Every command',
+    commands.join('\n'),
   ]);
 });
 
 test('the README lists every page, and no link between pages is broken', () => {
-  const pages = fs.readdirSync(path.join(ROOT, 'docs')).map((name) => `docs/${name}`);
+  const files = fs.readdirSync(path.join(ROOT, 'docs'), { recursive: true }).filter((name) => name.includes('.'));
+  const pages = files.map((name) => `docs/${name}`);
   const textOf = (page) => fs.readFileSync(path.join(ROOT, page), 'utf8');
   expect(pages.filter((page) => !textOf('README.md').includes(`(${page})`))).toEqual([]);
   for (const page of ['README.md', ...pages.filter((name) => name.endsWith('.md'))]) {
-    const targets = Array.from(textOf(page).matchAll(/\]\((?!https?:)([^)#]+)/g), ([, target]) => target);
-    expect(
-      targets.filter((target) => !fs.existsSync(path.join(ROOT, path.dirname(page), target))),
-      page,
-    ).toEqual([]);
+    const links = Array.from(textOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g), ([, to, part]) => [
+      to,
+      part,
+    ]);
+    const isBroken = ([to, part]) => {
+      const target = to ? path.join(path.dirname(page), to) : page;
+      if (!fs.existsSync(path.join(ROOT, target))) return true;
+      const headings = Array.from(textOf(target).matchAll(/^#+ (.*)/gm), ([, title]) => anchorOf(title));
+      return part !== '' && !headings.includes(part);
+    };
+    expect(links.filter(isBroken), page).toEqual([]);
   }
+});
+
+test('every command has a place in the help', () => {
+  const help = buildProgram(process, () => {}).helpInformation();
+  const names = COMMANDS.filter(({ hidden }) => !hidden).map(({ usage }) => usage.replace(/ [<[].*/, ''));
+  expect(names.filter((name) => !help.includes(`\n  ${name}  `))).toEqual([]);
 });

@@ -1,4 +1,4 @@
-// Everything in a request's messages is compared, but for what docs/limits.md lists as not on disk.
+// Everything in a request's messages is compared, but for what docs/contributing/internals.md lists as not on disk.
 import { isDeepStrictEqual } from 'node:util';
 
 export const WINDOW = 64_000;

@@ -1,4 +1,4 @@
-// Holds the preview and the replay against a real gateway. docs/releases.md says how.
+// Holds the preview and the replay against a real gateway. docs/contributing/testing.md says how.
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { ISOLATED, installAndIsolate, stop } from '../interop/isolate.js';

@@ -1,4 +1,4 @@
-// Drives the built clawscope against real OpenClaw gateways. docs/gateway.md says what it needs.
+// Drives the built clawscope against real OpenClaw gateways. docs/contributing/testing.md says what it needs.
 import { command, Screen } from './clawscope.js';
 import { CURES, REWINDS, UNDONE_RESET, withMemoryHook, withWrongLink } from './cure-stories.js';
 import { WHEN_THINGS_BREAK, withTelegram } from './health-stories.js';

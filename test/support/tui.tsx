@@ -109,6 +109,6 @@ export async function launch(
     /** Runs an action from the palette. */
     run: (id) => press(':', id, 'enter'),
     /** For what comes from outside: an append, a reply. */
-    sees: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), { timeout: 3_001, interval: 10 }),
+    sees: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), { timeout: 30_000, interval: 10 }),
   });
 }

@@ -1,4 +1,4 @@
-// Holds `trace` to what people really received from a real gateway. docs/trace.md says how.
+// Holds `trace` to what people really received from a real gateway. docs/contributing/testing.md says how.
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { ISOLATED, installAndIsolate, stop } from '../interop/isolate.js';

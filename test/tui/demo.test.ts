@@ -35,7 +35,10 @@ test('a newcomer with no state takes the tour, sends a message, and leaves nothi
   await press('你好\r', /operator +你好[\s\S]*clawscope init\./);
   await press('\u001b', /space: next/);
   await press(' ', /The doctor names[\s\S]*suspect-link/);
-  await press(' ', /Cure suspect-link\?[\s\S]*\+session\.identityLinks\.alice: \["telegram:123456789"\]/);
+  await press(
+    ' ',
+    /Cure suspect-link for Bob Li, Alice Chen\?[\s\S]*\+session\.identityLinks\.alice: \["telegram:123456789"\][\s\S]*Reset Bob Li, Alice Chen/,
+  );
   await sleep(READING_MS);
   await press('y', /no longer finds suspect-link/);
   await press(' ', /Next: q, then run clawscope/);

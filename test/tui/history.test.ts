@@ -70,7 +70,7 @@ test('find and g reach past what is loaded, and the way back works', async () =>
 
 test('after /new the earlier transcript is one key away', async () => {
   const { app } = await reading([user('before the reset')]);
-  expect(await app.press('^n')).toMatch(/Start a new transcript for agent:main:main\?[\s\S]*embedded engine/);
+  expect(await app.press('^n')).toMatch(/Start a new transcript for agent:main:main\?[\s\S]*built-in engine/);
   expect(await app.press('esc')).toContain('before the reset');
   await app.press('^n', 'y');
   await app.sees(/1 earlier transcript/);

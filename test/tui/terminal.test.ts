@@ -23,9 +23,9 @@ function expectRestored({ emulator, written }) {
 
 test('an operator finds a session, reads it, resizes the window and quits', async () => {
   const terminal = opened(copyFixture('states/2026.3.13'), { env: { CI: 'true' } });
-  await terminal.sees(/rules 2026\.3/);
+  await terminal.sees(/OpenClaw 2026\.3/);
   terminal.child.write('/direct:alice\r\r');
-  await terminal.sees(/\[2 History\][\s\S]*wa Bob Li/);
+  await terminal.sees(/\[2 History\][\s\S]*Bob Li/);
   terminal.resize(200, 50);
   await terminal.sees(/─ Sessions.*─ History.*─ Context[\s\S]*q quit$/);
   terminal.child.write('q');

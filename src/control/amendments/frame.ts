@@ -93,7 +93,7 @@ export interface AtGateway {
 
 export function cannot(what: string, { can }: Installation, otherwise: string): Refusal {
   const hint = can.takeEngineWrites
-    ? t`Stop the gateway and ask again: the embedded engine then does it on the files.`
+    ? t`Stop the gateway and ask again: the built-in engine then does it on the files.`
     : otherwise;
   return new Refusal('unsupported', t`This gateway has no call to ${what}.`, hint);
 }

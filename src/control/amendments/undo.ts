@@ -113,7 +113,7 @@ export async function undoAtGateway(subject: AtGateway): Promise<Prepared> {
   await assertNoStrangers(installation, session, transcript);
   const boundary = await latestChange(transcript, profile);
   const leaf = await latestLeaf(transcript, profile, boundary?.position);
-  // The embedded engine may have rewound it before the state moved into a database.
+  // The built-in engine may have rewound it before the state moved into a database.
   const fromId = leaf?.fromId ?? (boundary && jumpIn(boundary.entry)?.from);
   const latest = leaf ?? boundary;
   if (!latest) throw nothingToUndo(target.key);

@@ -10,7 +10,7 @@ import { makeDirectory, writeAtomically } from '../../storage/write/files.ts';
 import { assertKnownFormat, markNative } from '../../storage/write/marker.ts';
 import { recordWrite } from '../record.ts';
 
-const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/config.md lists every setting.
+const STARTER_CONFIG = `// JSON5: comments and trailing commas are fine. docs/engine.md lists every setting.
 {
   // With ANTHROPIC_API_KEY or OPENAI_API_KEY set, no model has to be named. For a local one:
   // agents: { defaults: { model: { primary: "ollama/qwen3" } } },

@@ -108,7 +108,7 @@ export class CrossTalkCures {
     return scope && steps.length > 0 ? { steps, afterwards: this.filesToReview(shared) } : undefined;
   }
 
-  /** The embedded engine writes only notes, each marked with its session. OpenClaw's model writes anywhere. */
+  /** The built-in engine writes only notes, each marked with its session. OpenClaw's model writes anywhere. */
   private filesToReview(shared: readonly Session[]): string | undefined {
     if (this.installation.detection.owner === 'native' || shared.length === 0) return undefined;
     const workspaces = new Set(shared.map(({ agentId }) => workspaceOf(this.installation, agentId)));

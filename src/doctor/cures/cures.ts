@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { Titles } from '../../inspect/sessions/titles.ts';
 import { type Cure, type CureStep, LAST_GOOD } from '../../model/cure.ts';
 import type { Finding } from '../../model/finding.ts';
 import { t } from '../../model/language.ts';
@@ -110,11 +111,14 @@ function wrongLinkFindings(installation: Installation, people: People, unlink: r
 }
 
 /** What `fix` works from: the findings with their cures, once `unlink` has been said. */
-export const findingsToCure = (
+export function findingsToCure(
   installation: Installation,
   examined: People & { findings: readonly Finding[] },
   unlink: readonly string[],
-): Finding[] => [
-  ...wrongLinkFindings(installation, examined, unlink),
-  ...withCures(examined.findings, installation, examined, unlink),
-];
+): Finding[] {
+  const titles = new Titles(installation.sessions, examined.sessionSenders);
+  return [
+    ...wrongLinkFindings(installation, examined, unlink),
+    ...withCures(examined.findings, installation, examined, unlink),
+  ].map((finding) => titles.named(finding));
+}

@@ -57,7 +57,7 @@ function servicePlaces({ paths }: Installation, machine: Machine): LogPlace[] {
 
 type Writer = 'clawscope' | 'openclaw';
 
-/** The embedded engine logs to the state directory, whoever owns it. */
+/** The built-in engine logs to the state directory, whoever owns it. */
 export function logPlaces(installation: Installation, only?: Writer): LogPlace[] {
   const engine = withRotations(path.join(installation.paths.stateDir, RUNTIME_LOG));
   const machine = thisMachine(installation.options.env, installation.paths.home);

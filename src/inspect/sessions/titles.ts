@@ -60,11 +60,15 @@ export class Titles {
       .slice(0, MOST_NAMED_IN_A_FINDING + 1)
       .map((key) => [key, this.ofKey(key)])
       .filter(([, name]) => name !== undefined);
-    if (names.length === 0) return finding;
+    if (names.length === 0 && !finding.cure) return finding;
     const steps = finding.cure?.steps.map((step) =>
       'target' in step ? { ...step, target: { ...step.target, name: this.ofKey(step.target.key) } } : step,
     );
-    return { ...finding, names: Object.fromEntries(names), cure: steps && { ...finding.cure, steps } };
+    return {
+      ...finding,
+      ...(names.length > 0 && { names: Object.fromEntries(names) }),
+      cure: steps && { ...finding.cure, steps },
+    };
   }
 }
 

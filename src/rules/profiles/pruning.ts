@@ -96,7 +96,7 @@ const july: PruningRules = {
   compactsEarly: true,
 };
 
-/** Its requests often differ from the preview: see docs/limits.md. */
+/** Its requests often differ from the preview: see docs/contributing/internals.md. */
 const spring: PruningRules = { ...july, needsRestart: true, fidelity: 'estimated' };
 
 const august: PruningRules = {

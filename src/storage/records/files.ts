@@ -10,7 +10,7 @@ import type { Arrival, ConfigChange, CronJob, PairingRequest } from '../../model
 import { decode, namesIn } from '../files.ts';
 import { inboxDirectory } from '../inbox.ts';
 
-// The same records where a release, or the embedded engine, keeps them in files.
+// The same records where a release, or the built-in engine, keeps them in files.
 
 const textIn = (file: string): string => unlessMissing(() => decode(fs.readFileSync(file))) ?? '';
 
@@ -74,7 +74,7 @@ const droppedSchema = z.object({
   text: z.string(),
 });
 
-/** What the embedded engine accepted, and took out of its queue again. */
+/** What the built-in engine accepted, and took out of its queue again. */
 export const readDropped = (stateDir: string, since: number): Arrival[] =>
   droppedFiles(stateDir)
     .filter((file) => (fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= since)

@@ -38,7 +38,9 @@ export async function cure(shell: Shell, chosen: readonly Finding[], unlink: rea
     return obstacle ? Promise.reject(obstacle) : planned;
   });
   const codes = listed([...new Set(findings.map(({ code }) => code))]);
-  if (!(await shell.confirm(t`Cure ${codes}?`, planning.then(planPoints)))) return;
+  const people = [...new Set(findings.flatMap(({ names = {} }) => Object.values(names)))];
+  const title = people.length === 1 ? t`Cure ${codes} for ${people[0]}?` : t`Cure ${codes}?`;
+  if (!(await shell.confirm(title, planning.then(planPoints)))) return;
   shell.notify(t`Curing…`, 'faint');
   async function examine(): Promise<Finding[]> {
     // The first may be a look that began before the last step.

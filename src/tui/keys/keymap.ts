@@ -1,7 +1,7 @@
 import { coalesced, Observable } from '../../model/observable.ts';
 import type { Key, Mouse } from './key.ts';
 
-/** One row of the table behind keys, footer, help, palette and docs/keys.md. */
+/** One row of the table behind keys, footer, help, palette and docs/tui.md. */
 export interface Action<Subject> {
   /** What is typed in the palette. */
   id: string;

@@ -11,7 +11,7 @@ import { uncheckedLines } from '../../view/doctor.ts';
 import { spentText } from '../../view/health.ts';
 import { spread, wrap } from '../../view/layout.ts';
 import { faint, type Line, line, span, widthOf } from '../../view/line.ts';
-import { hoursLine, missesHeading, type OverviewItem, overviewItemLines, tallyLine } from '../../view/overview.ts';
+import { hoursLine, type OverviewItem, overviewItemLines, tallyLine } from '../../view/overview.ts';
 import { fateRows, incidentLines } from '../../view/trace.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
@@ -152,20 +152,27 @@ function OverviewPane(): ReactElement {
   );
 }
 
-/** Above a list that has the screen to itself: the tally, and the latest who went unanswered. */
+const NAMED_IN_ONE_LINE = [5, 4, 3, 2, 1, 0];
+
+/** Above a list that has the screen to itself: the tally, with as many of the unanswered as fit. */
 export function OverviewLine(): ReactElement {
   const shell = useShell();
   const { width } = usePane();
   const { account, overview } = useOverview() ?? {};
   const box = useClick(() => shell.show(OVERVIEW));
   const key = line(span('0', 'accent'), faint(t` details`));
-  const start = line(faint('24h '), overview && hoursLine(overview, 3), ' ');
-  const tally = overview && account ? tallyLine(overview, account.unchecked.length === 0) : line(faint(NOT_YET));
-  const named = line(tally, overview?.unanswered[0] && line('  ', missesHeading(overview.unanswered[0])));
-  const fits = widthOf(start) + widthOf(named) + widthOf(key) < width;
+  const start = line(faint('24h '));
+  const wordings =
+    overview && account
+      ? NAMED_IN_ONE_LINE.map((most) => tallyLine(overview, account.unchecked.length === 0, most)).flatMap((tally) => [
+          line(start, hoursLine(overview, 3), ' ', tally),
+          line(start, tally),
+        ])
+      : [line(start, faint(NOT_YET))];
+  const told = wordings.find((one) => widthOf(one) + widthOf(key) < width) ?? line(wordings.at(-1));
   return (
     <Box ref={box} flexShrink={0}>
-      <Lines lines={[spread(line(start, fits ? named : tally), key, width)]} />
+      <Lines lines={[spread(told, key, width)]} />
     </Box>
   );
 }

@@ -10,7 +10,7 @@ import type { Action } from '../keys/keymap.ts';
 import type { Shell } from './contexts.ts';
 import type { Navigation } from './use-navigation.ts';
 
-/** A heading of the help and of docs/keys.md. */
+/** A heading of the help and of docs/tui.md. */
 export interface KeyGroup<Subject = never> {
   title: string;
   actions: readonly Action<Subject>[];

@@ -9,7 +9,7 @@ import { usePane, useShell } from './contexts.ts';
 /** What the product is for. They are shown even while they cannot be used, and pressing one then says why. */
 const WRITES = ['send', 'new', 'reset', 'compact'];
 const LAST = ['palette', 'help', 'quit'];
-/** In one row, this many of a pane's own keys outlast the palette and quitting. */
+/** In one row, this many of a pane's own keys outlast the palette. */
 const FOREMOST = 3;
 const TWO_ROWS = { fromRows: 30, belowColumns: 170 };
 
@@ -21,11 +21,17 @@ const hintOf = ({ keys, hint = '', disabledReason }: BoundAction): Hint => [
   disabledReason?.() !== undefined,
 ];
 
-/** Of `shown`, those that fit. `needless` gives way first, from its end. */
+const widthTaken = ([key, meaning]: Hint): number => textWidth(`${key} ${meaning}  `);
+
+/** Of `shown`, those that fit. The `needless` get what room is left, in their order. */
 function thatFit(shown: BoundAction[], needless: BoundAction[], width: number): Hint[] {
   const hints = new Map(shown.map((action) => [action, hintOf(action)]));
-  const used = (): number => textWidth([...hints.values()].map(([key, meaning]) => `${key} ${meaning}`).join('  '));
-  for (const action of needless.toReversed()) if (used() > width) hints.delete(action);
+  let left = width + textWidth('  ');
+  for (const action of [...shown.filter((one) => !needless.includes(one)), ...needless]) {
+    const taken = widthTaken(hintOf(action));
+    if (taken > left && needless.includes(action)) hints.delete(action);
+    else left -= taken;
+  }
   return [...hints.values()];
 }
 
@@ -37,7 +43,7 @@ function hintRows({ actions, layers }: Keymap, width: number, rows: number): Hin
   const usable = hinted.filter(({ id, disabledReason }) => ![...WRITES, ...LAST].includes(id) && !disabledReason?.());
   const own = usable.filter((action) => layers.some((layer) => !layer.isGlobal && layer.actions?.includes(action)));
   const others = usable.filter((action) => !own.includes(action));
-  const spare = named(['palette', 'quit']);
+  const spare = named(['palette']);
   if (rows >= TWO_ROWS.fromRows && width < TWO_ROWS.belowColumns)
     return [
       thatFit(own, own, width),

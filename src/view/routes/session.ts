@@ -47,7 +47,7 @@ function verdictOf(routes: SessionRoutes): [Line, string] {
 function evidenceLine({ senders, untracedTurns, sharing }: SessionRoutes): Line {
   const sources = [...groupedBy(senders, ({ inferredFrom }) => inferredFrom)].map(([source, { length }]) => {
     const count = length === senders.length ? '' : `${length} `;
-    return source ? t`${count}inferred from ${source}` : `${count}recorded`;
+    return source ? t`${count}inferred from ${source}` : t`${count}recorded`;
   });
   const untraced = untracedTurns > 0 && sharing !== 'cannot-tell' && t`${counted(untracedTurns, 'turn')} unknown`;
   return joined([...sources, untraced]);

@@ -17,7 +17,7 @@ export const CONTROL_COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'inbound <text>',
-    summary: t`Hand the embedded engine a message as a channel would; "-" reads one JSON message a line`,
+    summary: t`Hand the built-in engine a message as a channel would; "-" reads one JSON message a line`,
     examples: [
       'inbound --channel telegram --peer 123456789 --name Alice "How do I deploy?"',
       'inbound --channel slack --peer C01 --chat-type channel --sender U07 "Is it down?"',

@@ -28,7 +28,7 @@ test('F on a finding says what will change, and then that it is gone', async () 
   const [app, before] = [await launch(state), fingerprint(state)];
   await app.press('6');
   await app.sees(/> .*poisoned-session/);
-  expect(await app.press('F')).toMatch(/Cure poisoned-session\?[\s\S]*empty\s+id/);
+  expect(await app.press('F')).toMatch(/Cure poisoned-session for Teo Marchbanks\?[\s\S]*empty\s+id/);
   await app.press('n');
   expect(fingerprint(state)).toEqual(before);
   expect(await app.press('F', 'y')).toMatch(/no longer finds poisoned-session/);
@@ -54,7 +54,7 @@ test('F in Routes asks who is who, and picks nobody by itself', async () => {
   expect(await app.press('F')).toMatch(/Bob \(whatsapp:2\) is not "alice"/);
   expect(await app.press('enter')).not.toContain('Cure suspect-link');
   expect(await app.press('esc', '5', 'F', 'whatsapp:2', 'enter')).toMatch(
-    /-.*whatsapp:2[\s\S]*Reset agent:main:dm:alice/,
+    /-.*whatsapp:2[\s\S]*Reset Alice, Bob \(agent:main:dm:alice\)/,
   );
   expect(await app.press('y')).toMatch(/no longer finds suspect-link/);
   expect(readJson(`${state}/openclaw.json`).session.identityLinks).toEqual({ alice: ['telegram:1'] });

@@ -67,11 +67,22 @@ function interleaved(strings: readonly string[], values: readonly unknown[]): st
 export const piecesOf = (strings: TemplateStringsArray): readonly (string | number)[] | undefined =>
   translator?.pieces(strings);
 
+const isHan = (character = ''): boolean => /\p{Script=Han}/u.test(character);
+
+/** A translation leaves a space beside a value, which Latin text needs and Chinese does not. */
+function closedUp(texts: readonly string[], at: number): string {
+  const text = texts[at] ?? '';
+  const start = text[0] === ' ' && isHan(text[1]) && isHan(texts[at - 1]?.at(-1)) ? 1 : 0;
+  const end = text.at(-1) === ' ' && isHan(text.at(-2)) && isHan(texts[at + 1]?.[0]) ? -1 : undefined;
+  return text.slice(start, end);
+}
+
 /** Marks text for people: t`Reset ${name}?`. Its translation is in src/locales, under `Reset {0}?`. */
 export function t(strings: TemplateStringsArray, ...values: unknown[]): string {
   const pieces = piecesOf(strings);
   if (!pieces) return interleaved(strings, values);
-  const said = pieces.map((piece) => (typeof piece === 'string' ? piece : `${values[piece]}`)).join('');
+  const texts = pieces.map((piece) => (typeof piece === 'string' ? piece : `${values[piece]}`));
+  const said = texts.map((text, at) => (typeof pieces[at] === 'string' ? closedUp(texts, at) : text)).join('');
   return remembered(said, () =>
     interleaved(
       strings,

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { t } from './language.ts';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -27,12 +28,20 @@ export function parseTime(text: string, now: number): number | undefined {
   return Number.isNaN(new Date(time).getTime()) ? undefined : time;
 }
 
-/** The largest whole unit: `45s`, `12m`, `3h`, `9d`. */
-export function roughDuration(ms: number): string {
+function inLargestUnit(ms: number): [count: number, unit: 's' | 'm' | 'h' | 'd'] {
   const length = Math.max(0, ms);
-  if (length < MINUTE) return `${Math.floor(length / SECOND)}s`;
-  if (length < HOUR) return `${Math.floor(length / MINUTE)}m`;
-  return length < 2 * DAY ? `${Math.floor(length / HOUR)}h` : `${Math.floor(length / DAY)}d`;
+  if (length < MINUTE) return [Math.floor(length / SECOND), 's'];
+  if (length < HOUR) return [Math.floor(length / MINUTE), 'm'];
+  return length < 2 * DAY ? [Math.floor(length / HOUR), 'h'] : [Math.floor(length / DAY), 'd'];
+}
+
+/** For a column, in any language: `45s`, `12m`, `3h`, `9d`. */
+export const briefDuration = (ms: number): string => inLargestUnit(ms).join('');
+
+/** The same for a sentence, where a language may spell the unit out. */
+export function roughDuration(ms: number): string {
+  const [count, unit] = inLargestUnit(ms);
+  return { s: () => t`${count}s`, m: () => t`${count}m`, h: () => t`${count}h`, d: () => t`${count}d` }[unit]();
 }
 
 /** `performance.now()`, without the dozen modules that Node loads for that. */

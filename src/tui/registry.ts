@@ -4,6 +4,7 @@ import { PAGE_ACTIONS } from './components/text-page.tsx';
 import { MOTIONS } from './components/use-motions.ts';
 import { ADVICE_KEYS } from './context/advice-page.tsx';
 import { CONTEXT_PANE } from './context/context-pane.tsx';
+import { PREVIEW_PRUNING } from './context/preview-pruning.ts';
 import { CONTROL_ACTIONS, quit } from './control/actions.ts';
 import { DESCRIBE_KEYS, OPEN_DESCRIBE } from './describe/describe-page.tsx';
 import { DOCTOR_PANE } from './doctor/doctor-pane.tsx';
@@ -79,7 +80,15 @@ const APP_GROUPS: readonly KeyGroup<AppScope>[] = [
   { title: t`Control`, actions: CONTROL_ACTIONS },
   {
     title: t`Inspect`,
-    actions: [NEXT_PROBLEM, OPEN_DESCRIBE, ...INSPECT_ACTIONS, OPEN_SEARCH, OPEN_USAGE, ...FILE_ACTIONS],
+    actions: [
+      PREVIEW_PRUNING,
+      NEXT_PROBLEM,
+      OPEN_DESCRIBE,
+      ...INSPECT_ACTIONS,
+      OPEN_SEARCH,
+      OPEN_USAGE,
+      ...FILE_ACTIONS,
+    ],
   },
   { title: t`Everywhere`, actions: [...paneActions(PANES), ...PROGRAM_ACTIONS] },
 ];

@@ -1,12 +1,13 @@
 import type { Coverage } from '../doctor/coverage.ts';
+import { gistOfFinding } from '../doctor/known-errors.ts';
 import { groupedBy } from '../model/collections.ts';
 import type { Finding, Severity, Unchecked } from '../model/finding.ts';
 import { t } from '../model/language.ts';
-import { listed } from '../model/numbers.ts';
+import { enumerated, listed } from '../model/numbers.ts';
 import { findingLines, severityMark } from './findings.ts';
 import { counted, grouped, shortKey, shortPlace } from './format.ts';
 import { fit, hanging, wrap } from './layout.ts';
-import { faint, type Line, line, span, widthOf } from './line.ts';
+import { faint, joined, type Line, line, span, widthOf } from './line.ts';
 import { whom } from './people.ts';
 
 const MOST_OF_A_CODE = 10;
@@ -20,7 +21,7 @@ const COUNTS: Record<Severity, (count: number) => string> = {
 /** `2 errors, 1 warning` */
 export function findingCounts(findings: readonly Finding[]): string {
   const groups = groupedBy(findings, ({ severity }) => severity);
-  return [...groups].map(([severity, { length }]) => COUNTS[severity](length)).join(', ') || t`nothing wrong`;
+  return enumerated([...groups].map(([severity, { length }]) => COUNTS[severity](length))) || t`nothing wrong`;
 }
 
 export const uncheckedLines = (unchecked: readonly Unchecked[], width: number): Line[] =>
@@ -62,8 +63,10 @@ export function doctorLines(
   ];
 }
 
-const subjectOf = ({ sessionKey, names, file, line: number }: Finding): Line =>
-  line(sessionKey ? (names?.[sessionKey] ?? shortKey(sessionKey)) : file && shortPlace({ file, line: number }));
+function subjectOf({ sessionKey, sessionKeys = [], names, file, line: number }: Finding): Line {
+  if (!sessionKey) return line(file && shortPlace({ file, line: number }));
+  return line(sessionKeys.length > 1 && faint(`${sessionKeys.length}× `), names?.[sessionKey] ?? shortKey(sessionKey));
+}
 
 /** Draws one line for a list, in columns as wide as the first of these findings need. */
 export function findingRows(findings: readonly Finding[]): (finding: Finding, width: number) => Line {
@@ -71,13 +74,13 @@ export function findingRows(findings: readonly Finding[]): (finding: Finding, wi
   const codeWidth = Math.max(0, ...measured.map(({ code }) => code.length));
   const subjectWidth = Math.max(0, ...measured.map((finding) => widthOf(subjectOf(finding))));
   return (finding, width) => {
-    const subject = fit(subjectOf(finding), Math.min(subjectWidth, Math.floor(width * 0.35)));
+    const subject = fit(subjectOf(finding), Math.min(subjectWidth, Math.floor(width * 0.25)));
     return line(
       severityMark(finding.severity),
       ` ${finding.code.padEnd(codeWidth)}  `,
       subject,
       '  ',
-      faint(finding.message),
+      joined([gistOfFinding(finding), faint(finding.message)]),
     );
   };
 }

@@ -31,7 +31,7 @@ function titleOf({ detection, profile, options }: Installation, place: string, c
 
 export function accessBadge({ via }: Access): Line {
   if (via === 'none') return line(span(t`read-only ○`, 'warn'));
-  return line(faint(via === 'gateway' ? t`sends via gateway` : t`sends directly`), span(' ●', 'good'));
+  return line(faint(via === 'gateway' ? t`writes via gateway` : t`writes to files`), span(' ●', 'good'));
 }
 
 /** Which installation this is, and how it is doing, in one line of at most `width`. */

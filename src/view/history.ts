@@ -288,11 +288,11 @@ function withSightings(item: HistoryItem, results: readonly HistoryItem[], style
   // A call that failed before it said anything has nothing to forget.
   const losses = message.content?.length === 0 ? [] : lossesOf([item, ...results], sight);
   const answers = results.flatMap(({ entry }) => entry?.message ?? []);
-  const tag = seenTag(losses.find(({ sighting, of }) => !of && sighting.seen !== 'whole')?.sighting);
+  const tag = seenTag(losses.find(({ sighting, of }) => !of && sighting.seen !== 'whole')?.sighting, width);
   const tags = new Map(
     results.map(({ entry, time }) => [
       entry?.message,
-      tag.length > 0 ? [] : seenTag(sight?.({ id: entry?.id, time }, true)),
+      tag.length > 0 ? [] : seenTag(sight?.({ id: entry?.id, time }, true), width),
     ]),
   );
   const [first = [], ...rest] = messageLines(item, message, answers, {

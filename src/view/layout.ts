@@ -39,6 +39,12 @@ export function clip(spans: Line, width: number): Line {
   return kept;
 }
 
+/** No more than `most` rows, the last ending in an ellipsis if some were left out. */
+export function atMost(lines: Line[], most: number, width: number): Line[] {
+  if (lines.length <= most) return lines;
+  return most === 0 ? [] : [...lines.slice(0, most - 1), clip(line(lines[most - 1], faint('…')), width)];
+}
+
 /** The end of `text`, behind an ellipsis if its start was cut. */
 export function lastColumns(text: string, width: number): string {
   if (textWidth(text) <= width) return text;

@@ -1,11 +1,12 @@
+import { knownError } from '../doctor/known-errors.ts';
 import type { Misses, Overview } from '../inspect/trace/overview.ts';
 import type { Fate, FateOutcome, Incident } from '../model/fate.ts';
 import type { Finding } from '../model/finding.ts';
 import { t } from '../model/language.ts';
-import { counted, grouped, sumOf } from '../model/numbers.ts';
+import { counted, enumerated, grouped, sumOf } from '../model/numbers.ts';
 import { severityMark } from './findings.ts';
 import { clockTime, sparkLevel } from './format.ts';
-import { clip, hanging, spread, wrap } from './layout.ts';
+import { atMost, hanging, spread, wrap } from './layout.ts';
 import { faint, joined, type Line, line, plainText, span, strong } from './line.ts';
 import { outcomeMark, whoLine } from './trace.ts';
 
@@ -49,34 +50,31 @@ export function hoursLine({ hours }: Overview, hoursEach = 1): Line {
 const countOf = (all: readonly Misses[]): number => sumOf(all, ({ count }) => count);
 
 /** `142 messages · 3 unanswered · 1 job failed`. It says "all answered" only where nothing went unread. */
-export function tallyLine(overview: Overview, isComplete: boolean, mostNamed = 0): Line {
+export function tallyLine(overview: Overview, isComplete: boolean, oneRow?: { mostNamed: number }): Line {
+  const mostNamed = oneRow?.mostNamed ?? 0;
   const { messages, underWay, unanswered, passedOver, jobs, incidents } = overview;
   const alarming = incidents.filter(({ isAlarming }) => isAlarming).length;
   const isClear = messages > 0 && unanswered.length + passedOver.length + underWay === 0;
   const people = [...new Set(unanswered.map(({ latest }) => plainText(whoLine(latest, 0))))];
-  const named = people.slice(0, mostNamed).join(', ') + (people.length > mostNamed ? ', …' : '');
+  const named = enumerated([...people.slice(0, mostNamed), ...(people.length > mostNamed ? ['…'] : [])]);
   return joined([
     strong(messages > 0 ? counted(messages, 'message') : t`no messages`),
     unanswered.length > 0 &&
-      line(span(t`${grouped(countOf(unanswered))} unanswered`, 'bad'), mostNamed > 0 && ` (${named})`),
+      line(span(t`${grouped(countOf(unanswered))} unanswered`, 'bad'), mostNamed > 0 && t` (${named})`),
     isClear && isComplete && span(t`all answered`, 'good'),
     jobs.length > 0 && span(t`${counted(jobs.length, 'job')} failed`, 'bad'),
     incidents.length > 0 && span(counted(incidents.length, 'incident'), alarming > 0 ? 'warn' : 'plain'),
     underWay > 0 && t`${grouped(underWay)} under way`,
-    passedOver.length > 0 && faint(t`${grouped(countOf(passedOver))} passed over`),
+    passedOver.length > 0 &&
+      !(oneRow && unanswered.length > 0) &&
+      faint(t`${grouped(countOf(passedOver))} passed over`),
     !isComplete && span(t`some records unread`, 'warn'),
   ]);
 }
 
 const timed = (text: Line, at: number, width: number): Line => spread(text, line(faint(clockTime(at))), width);
 
-/** No more than `most` rows, the last ending in an ellipsis if some were left out. */
-function atMost(lines: Line[], most: number, width: number): Line[] {
-  if (lines.length <= most) return lines;
-  return most === 0 ? [] : [...lines.slice(0, most - 1), clip(line(lines[most - 1], faint('…')), width)];
-}
-
-export function missesHeading({ latest, count }: Misses): Line {
+function missesHeading({ latest, count }: Misses): Line {
   const who = latest.channel === 'cron' ? line(strong(latest.name ?? latest.peer)) : whoLine(latest, 0);
   return line(outcomeMark(latest), ' ', who, '  ', whatHappened(latest), count > 1 && ` ×${grouped(count)}`);
 }
@@ -105,8 +103,12 @@ export function overviewItemLines(item: OverviewItem, width: number, mostRows: n
     return atMost([timed(first, from, width), ...rest], mostRows, width);
   }
   const { latest, isAnsweredSince } = item.misses;
-  const why = line(isAnsweredSince && span(t`answered since · `, 'good'), faint(latest.error ?? latest.cause ?? ''));
-  const reasons =
-    (latest.error ?? latest.cause) || isAnsweredSince ? wrap(why, width - 2).map((one) => line('  ', one)) : [];
+  const evidence = latest.error ?? latest.cause;
+  const why = joined([
+    isAnsweredSince && span(t`answered since`, 'good'),
+    knownError(latest)?.gist,
+    evidence && faint(evidence),
+  ]);
+  const reasons = why.length > 0 ? wrap(why, width - 2).map((one) => line('  ', one)) : [];
   return [timed(missesHeading(item.misses), latest.at, width), ...atMost(reasons, mostRows - 1, width)];
 }

@@ -1,6 +1,6 @@
 import { t } from '../model/language.ts';
 import type { Activity, QueueMode, WaitingMessage } from '../model/queue.ts';
-import { roughDuration, SECOND } from '../model/time.ts';
+import { briefDuration, roughDuration, SECOND } from '../model/time.ts';
 import type { QueuePolicy } from '../rules/queue.ts';
 import { counted } from './format.ts';
 import { staleMark } from './health.ts';
@@ -72,7 +72,7 @@ function waitingLine({ activity, observable, note, policy }: QueueView, now: num
 const messageLine = ({ text, from, acceptedAt }: WaitingMessage, index: number, now: number): Line =>
   line(
     faint(`${index + 1}`.padStart(3)),
-    faint(acceptedAt === undefined ? ' ' : ` ${roughDuration(now - acceptedAt).padStart(3)} `),
+    faint(acceptedAt === undefined ? ' ' : ` ${briefDuration(now - acceptedAt).padStart(3)} `),
     from !== undefined && span(`${from} `, 'person'),
     text,
   );
@@ -87,7 +87,7 @@ export function queueLines(view: QueueView, now: number, width: number): Line[] 
   return [
     ...field(
       t`Mode`,
-      line(strong(mode), t` from ${source}`, faint(`: ${MODE_MEANING[mode]}`)),
+      line(strong(mode), t` from ${source}`, faint(t`: ${MODE_MEANING[mode]}`)),
       [faint(t`debounce ${seconds(debounceMs)} · cap ${cap} · drop ${drop}`)],
       ...(warning ? [[span(warning, 'warn')]] : []),
     ),

@@ -43,7 +43,7 @@ function matchLine(place: string, who: Span, snippet: Snippet, width: number): L
 
 export function hitLine({ time, role, toolName, snippet, sighting }: Hit, width: number): Line {
   const who = toolName ? span(toolName, 'accent') : span(roleName(role), 'person');
-  const tag = seenTag(sighting);
+  const tag = seenTag(sighting, width);
   const match = matchLine(time === undefined ? '' : dateTime(time), who, snippet, width - widthOf(tag) - tag.length);
   if (tag.length === 0) return match;
   return width === Infinity ? line(match, '  ', tag) : spread(match, tag, width);

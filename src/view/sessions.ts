@@ -2,7 +2,7 @@ import { contextRatio, type SessionRow } from '../inspect/sessions/summary.ts';
 import { t } from '../model/language.ts';
 import type { SessionState } from '../model/session.ts';
 import { termFor } from '../model/terms.ts';
-import { roughDuration } from '../model/time.ts';
+import { briefDuration } from '../model/time.ts';
 import { startsAfreshEachRun } from '../rules/lifecycle.ts';
 import { gauge, percent } from './format.ts';
 import { clip, lastColumns, table } from './layout.ts';
@@ -43,7 +43,8 @@ export function sessionName({ key, title }: Pick<SessionRow, 'key' | 'title'>, d
     clip(line(title), Math.max(TITLE_WIDTH, width === Infinity ? 0 : width - short.length - 1)),
   );
   const room = width - widthOf(name) - 1;
-  return line(name, room >= Math.min(LEAST_KEY_WIDTH, short.length) && faint(` ${lastColumns(short, room)}`));
+  const end = lastColumns(short, room).replace(/^…[^:]*:(?=.{4})/, '…');
+  return line(name, room >= Math.min(LEAST_KEY_WIDTH, short.length) && faint(` ${end}`));
 }
 
 function contextCell(row: SessionRow, _now: number, width: number): Line {
@@ -55,7 +56,7 @@ function contextCell(row: SessionRow, _now: number, width: number): Line {
 function resetCell({ reset, kind }: SessionRow, now: number): Line {
   if (startsAfreshEachRun(kind)) return line(faint(t`each run`));
   if (reset.stale) return line(faint(t`next msg`));
-  return reset.nextAt === undefined ? line(faint(t`never`)) : line(t`in ${roughDuration(reset.nextAt - now)}`);
+  return reset.nextAt === undefined ? line(faint(t`never`)) : line(t`in ${briefDuration(reset.nextAt - now)}`);
 }
 
 function stateCell({ state, waiting, lastError }: SessionRow): Line {
@@ -66,7 +67,7 @@ function stateCell({ state, waiting, lastError }: SessionRow): Line {
 export const errorText = (error: string): Line => line(span(error.replace(/\s+/g, ' '), 'bad'));
 
 const ageCell = ({ updatedAt }: SessionRow, now: number): Line =>
-  line(updatedAt === null ? '–' : roughDuration(now - updatedAt));
+  line(updatedAt === null ? '–' : briefDuration(now - updatedAt));
 
 /** The columns after the name that fit in `room`, each with a space before it. */
 export function sessionColumns(room: number): SessionColumn[] {

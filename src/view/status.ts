@@ -47,7 +47,7 @@ export function statusLines(status: Status, access: Access, width: number, healt
     [t`Writes`, writesLine(access)],
     [t`Sessions`, status.note ? line(status.note) : joined([...states, failed])],
     [
-      'Tokens',
+      t`Tokens`,
       joined([
         t`${compact(inContext)} in context`,
         fullest ? t`fullest: ${shortKey(fullest.key)} at ${percent(fullest.ratio)}` : false,

@@ -5,7 +5,7 @@ import { chatName, type Fate, type FateOutcome, type Incident } from '../model/f
 import { t } from '../model/language.ts';
 import { listed } from '../model/numbers.ts';
 import { termFor } from '../model/terms.ts';
-import { roughDuration, SECOND } from '../model/time.ts';
+import { briefDuration, SECOND } from '../model/time.ts';
 import { uncheckedLines } from './doctor.ts';
 import { calendarDay, clockTime, counted, dateTime, shortKey } from './format.ts';
 import { clip, fit, hanging, rule, spread, wrap } from './layout.ts';
@@ -51,7 +51,7 @@ export function whoLine({ channel, peer, senderId, name, room, sessionKey }: Fat
 }
 
 const length = (seconds: number): string =>
-  seconds < 100 ? `${Math.round(seconds)}s` : roughDuration(seconds * SECOND);
+  seconds < 100 ? `${Math.round(seconds)}s` : briefDuration(seconds * SECOND);
 
 /** `4s`, or `48s: 40s in the queue`. */
 function tookText({ seconds, spent }: Fate): string {
@@ -66,7 +66,7 @@ function tookText({ seconds, spent }: Fate): string {
 
 /** Its outcome and cause, to stand under the message itself. */
 export const verdictLines = (fate: Fate, width: number): Line[] =>
-  wrap(line(outcomeSpan(fate), fate.cause && span(`: ${fate.cause}`, fate.fault ? 'plain' : 'faint')), width);
+  wrap(line(outcomeSpan(fate), fate.cause && span(t`: ${fate.cause}`, fate.fault ? 'plain' : 'faint')), width);
 
 /** Draws messages in columns as wide as these need. */
 export function fateRows(fates: readonly Fate[]): (fate: Fate, width: number) => Line[] {

@@ -57,7 +57,7 @@ function runSvg({ paper, attributes, column, width, text }, row) {
 
 /** The keys that lead to each screen, and how it is known. */
 const SCENES = [
-  ['', /unanswered[\s\S]*was blocked/],
+  ['', /unanswered[\s\S]*blocked the bot/],
   ['p', /Pruning would cut/],
   ['1/alice\r5', /messages in context[\s\S]*none shared/],
   ['2X', /Reset .*\?[\s\S]*y yes/],

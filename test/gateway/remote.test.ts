@@ -243,6 +243,6 @@ test('the terminal UI follows a session over the API, through a break in the tun
   await app.sees(/Reconnecting/);
   gateway.store(MAIN, { role: 'user', content: 'said meanwhile' });
   await gateway.start();
-  await app.sees(/sends via gateway[\s\S]*said meanwhile/);
+  await app.sees(/writes via gateway[\s\S]*said meanwhile/);
   expect(await app.press('3')).toMatch(/needs the state directory/);
 });

@@ -44,7 +44,7 @@ async function restart(world) {
 export const THROUGH_THE_GATEWAY = {
   async 'finds the gateway and sends'(world) {
     await writesGoThrough(world, 'gateway');
-    await world.screen.sees('sends via gateway');
+    await world.screen.sees('writes via gateway');
     await ask(world);
     assert.equal((await succeeds(world.run, 'pair')).paired, world.release === '2026.6.11');
   },
@@ -154,7 +154,7 @@ export const THROUGH_THE_GATEWAY = {
     await world.openclaw.stop();
     await world.screen.sees('read-only ○[^]*Reconnecting');
     await restart(world);
-    await world.screen.sees('sends via gateway');
+    await world.screen.sees('writes via gateway');
     const after = await ask(world);
     includes(after.request(), before.answer);
     await world.screen.sees(after.answer);

@@ -10,7 +10,7 @@ test('the first row tells of a stopped channel and a lost gateway, each with a b
   configure(state, { channels: { telegram: { enabled: true } } });
   gateway.startTurn({ sessionKey: MAIN, runId: 'one', text: 'a slow one' });
   const app = await launch(state, { env });
-  await app.sees(/^.*gateway ●.*telegram ●.*sends via gateway ●\n\[1 Sessions\]/);
+  await app.sees(/^.*gateway ●.*telegram ●.*writes via gateway ●\n\[1 Sessions\]/);
   expect(app.bells).toBe(0);
 
   gateway.channelAccounts = { telegram: [{ ...WELL, running: false, lastStopAt: Date.now() - 250_000 }] };

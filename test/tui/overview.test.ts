@@ -31,7 +31,7 @@ test('the first screen says who went unanswered and why, even if they have been 
 
 test('on a small screen it is one line that opens', async () => {
   const app = await launch(await night(), { at: AT });
-  await app.sees(/^24h .*4 messages · 2 unanswered \(\S.*\).* 0 details$/m);
+  await app.sees(/^24h .*4 messages · 2 unanswered \(\S.*\).* press 0$/m);
   expect(await app.click('24h')).toMatch(/\[Last 24 hours\][\s\S]*403\s+blocked/);
   expect(await app.press('esc')).toContain('[1 Sessions]');
 });

@@ -7,7 +7,7 @@ import { inEnglish, t } from '../../model/language.ts';
 import { counted, listed } from '../../model/numbers.ts';
 import { errorKind, faultBesideHistory, isRefusedRequest } from '../../model/provider-error.ts';
 import { DAY } from '../../model/time.ts';
-import { adviceOn, adviceOnCall } from '../advice.ts';
+import { knownError, SEND_AGAIN } from '../known-errors.ts';
 import { type StateCheck, type Survey, utcMinute } from './check.ts';
 
 // Findings about answers and delivery. None looks for a particular fault: each reports what the account holds.
@@ -81,8 +81,7 @@ const KINDS: Record<Fault, Kind> = {
     code: 'undelivered-reply',
     says: t`had an answer that did not arrive`,
     stands: ({ at, isPending }, { since }) => at >= since || isPending === true,
-    fix: () =>
-      t`Check the chat's id and the channel: "openclaw channels status --probe". The reply is in the history, to send again by hand.`,
+    fix: () => t`Check the chat's id and the channel: "openclaw channels status --probe". ${SEND_AGAIN}`,
   },
   'kept-private': {
     code: 'reply-kept-private',
@@ -126,6 +125,9 @@ function whoseIn(fates: readonly Fate[]): string {
     : t`${counted(fates.length, 'turn')} of ${names}`;
 }
 
+const isReachedSince = (lost: Fate, { fates }: Account): boolean =>
+  !lost.isPending && fates.some((fate) => fate.at > lost.at && fate.delivered && chatName(fate) === chatName(lost));
+
 function findingOf(fault: Fault, alike: readonly Fate[], { account, now, installation, failedAt }: Survey): Finding {
   const { code, says, fix, severity } = KINDS[fault];
   const last = alike.at(-1) as Fate;
@@ -136,9 +138,9 @@ function findingOf(fault: Fault, alike: readonly Fate[], { account, now, install
   const isInnocent = isShared && isRefusedRequest(error) && !faultBesideHistory(error);
   const advice = isInnocent
     ? t`No reset is likely to help. Look for what changed: the model, its provider or the tools.`
-    : fault === 'failed'
-      ? adviceOnCall(error)
-      : adviceOn(error);
+    : fault === 'undelivered' && alike.every((fate) => isReachedSince(fate, account))
+      ? t`A later reply has reached that chat. ${SEND_AGAIN}`
+      : knownError({ error, fault })?.advice;
   const failures =
     last.channel === 'cron' ? (account.records.jobs.find(({ id }) => id === last.peer)?.failures ?? 0) : 0;
   const more = isShared
@@ -232,7 +234,7 @@ export const incidents: StateCheck = ({ account, installation }) =>
       code: known.code,
       severity: !isAlarming ? 'info' : kind === 'config' ? 'error' : 'warning',
       message: t`${cause} ${when}.`,
-      fix: adviceOn(error) ?? known.fix,
+      fix: knownError({ error })?.advice ?? known.fix,
       at: from,
       subject: kind === 'crash' ? utcMinute(from) : errorKind(error ?? kind),
       ...(sessionKeys.length > 0 && { sessionKey: sessionKeys[0], sessionKeys }),

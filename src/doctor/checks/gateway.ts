@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Finding, Unchecked } from '../../model/finding.ts';
 import { type ChannelHealth, channelName, type GatewayHealth, isChannelDown } from '../../model/health.ts';
 import { t } from '../../model/language.ts';
+import { listed } from '../../model/numbers.ts';
 import { roughDuration } from '../../model/time.ts';
 import { enabledChannels } from '../../rules/channels.ts';
 import type { Installation } from '../../storage/installation.ts';
@@ -45,14 +46,14 @@ function gatewayDown(installation: Installation, health: GatewayHealth, now: num
   const isAlarming = wasUp || state === 'silent' || (isOriginal && channels.length > 0);
   const cause = deadPid === undefined ? '' : t` The last one (pid ${deadPid}) crashed or was killed: it left its lock.`;
   const what = state === 'silent' ? t`The gateway is not answering` : t`No gateway is serving this state`;
-  const effect = channels.length > 0 && !mayBeBusy ? t`, so nobody is answered on ${channels.join(', ')}` : '';
+  const effect = channels.length > 0 && !mayBeBusy ? t`, so nobody is answered on ${listed(channels)}` : '';
   const start = t`Start it with "openclaw gateway start". "clawscope logs" may say why it stopped.`;
   const copy = t`Nothing, if this is a copy. Otherwise start it with "openclaw gateway start".`;
   return {
     code: 'gateway-down',
     extent: deadPid,
     severity: isAlarming ? 'warning' : 'info',
-    message: `${what}${lately(since, now)}${isAlarming ? effect : ''}.${cause}${obstacle ? ` ${obstacle.reason}` : ''}`,
+    message: t`${what}${lately(since, now)}${isAlarming ? effect : ''}.${cause}${obstacle ? ` ${obstacle.reason}` : ''}`,
     fix:
       state === 'silent'
         ? t`It may be starting, or only busy. If it stays so, see "clawscope logs", and run "openclaw gateway restart".`

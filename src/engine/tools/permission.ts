@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../../model/errors.ts';
-import { MINUTE, parseDuration, roughDuration } from '../../model/time.ts';
+import { briefDuration, MINUTE, parseDuration } from '../../model/time.ts';
 import { PERMISSION } from '../queue/sending.ts';
 import { withDeadline } from '../turn/abort.ts';
 import type { Caller } from './tool.ts';
@@ -30,6 +30,6 @@ export async function requirePermission({ run, engine, item, signal }: Caller, t
   files.log('permission.answered', item, { id: question.id, isAllowed: isAllowed ?? null });
   signal.throwIfAborted();
   if (isAllowed) return;
-  const why = isAllowed === false ? 'did not agree' : `did not answer within ${roughDuration(patienceMs)}`;
+  const why = isAllowed === false ? 'did not agree' : `did not answer within ${briefDuration(patienceMs)}`;
   throw new Refusal('not-permitted', `The operator ${why}, and ${PERMISSION} is set.`, 'Nothing was sent.');
 }

@@ -121,7 +121,7 @@ function adviceOf(config: Config, leaving: readonly Member[], scopes: readonly O
   const together = leaving.length > 0 && scopes.length > 0 ? t`: neither is enough alone` : '';
   return {
     cause: causes.join(t`, and `),
-    fix: `${listed(steps).replace(/^./, (first) => first.toUpperCase())}${together}. ${afterwards}`,
+    fix: t`${listed(steps).replace(/^./, (first) => first.toUpperCase())}${together}. ${afterwards}`,
     setting: leaving[0]?.setting ?? settings[0],
     premise: listed(premises),
     changes,

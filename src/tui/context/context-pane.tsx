@@ -138,6 +138,7 @@ export const CONTEXT_PANE: PaneDefinition = {
   id: 'context',
   key: '3',
   title: t`Context`,
+  purpose: t`what the model sees, and pruning`,
   actions: CONTEXT_ACTIONS,
   component: ContextPane,
   needsFiles: true,

@@ -77,7 +77,7 @@ function Compose(props: ComposeProps): ReactElement {
   return (
     <Prompt
       label={t`to ${whom({ key, name: shell.monitor.titles.ofKey(key) })}${props.deliver ? t`, and the reply to its chat` : ''}`}
-      help={t`/ for commands`}
+      help={props.deliver ? t`/ for commands` : t`the reply stays here · / for commands`}
       multiLine
       initial={drafts.get(key)}
       history={sent}

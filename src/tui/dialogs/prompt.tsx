@@ -115,7 +115,7 @@ export function Prompt(props: PromptProps): ReactNode {
           suggestions.length > 0 && ['tab', t`complete`],
           ['esc', multiLine ? t`leave` : t`cancel`],
         ]}
-        note={help}
+        note={picks && value !== '' && suggestions.length === 0 ? t`nothing matches` : help}
       />
     </>
   );

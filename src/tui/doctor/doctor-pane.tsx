@@ -151,6 +151,7 @@ export const DOCTOR_PANE: PaneDefinition = {
   id: 'doctor',
   key: '6',
   title: t`Doctor`,
+  purpose: t`what is wrong, and how to fix it`,
   actions: ACTIONS,
   component: DoctorPane,
   badge: (alarms) => alarms.length,

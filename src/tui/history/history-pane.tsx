@@ -114,6 +114,7 @@ export const HISTORY_PANE: PaneDefinition = {
   id: 'history',
   key: '2',
   title: t`History`,
+  purpose: t`the conversation`,
   actions: HISTORY_ACTIONS,
   component: HistoryPane,
 };

@@ -101,6 +101,7 @@ export const LOG_PANE: PaneDefinition = {
   id: 'log',
   key: '7',
   title: t`Log`,
+  purpose: t`what the gateway and clawscope did`,
   actions: ACTIONS,
   component: LogPane,
 };

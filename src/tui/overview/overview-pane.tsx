@@ -1,5 +1,5 @@
 import { Box } from 'ink';
-import { type ReactElement, useMemo, useState } from 'react';
+import { type ReactElement, useEffect, useEffectEvent, useMemo, useState } from 'react';
 import type { Account } from '../../inspect/trace/account.ts';
 import { type Overview, overviewOf } from '../../inspect/trace/overview.ts';
 import type { Fate } from '../../model/fate.ts';
@@ -10,7 +10,7 @@ import { sumOf } from '../../model/numbers.ts';
 import { uncheckedLines } from '../../view/doctor.ts';
 import { spentText } from '../../view/health.ts';
 import { spread, wrap } from '../../view/layout.ts';
-import { faint, type Line, line, span, widthOf } from '../../view/line.ts';
+import { faint, type Line, line, widthOf } from '../../view/line.ts';
 import { hoursLine, type OverviewItem, overviewItemLines, tallyLine } from '../../view/overview.ts';
 import { fateRows, incidentLines } from '../../view/trace.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
@@ -107,7 +107,7 @@ function layOut(items: readonly OverviewItem[], width: number, height: number): 
 /** Who went unanswered and why, what else is wrong, and then what went well. */
 function OverviewPane(): ReactElement {
   const shell = useShell();
-  const { width, rows, isFramed } = usePane();
+  const { width, rows, isFramed, isFocused } = usePane();
   const { account, overview } = useOverview() ?? {};
   const alarms = useStore(shell.monitor, (monitor) => monitor.alarms);
   const spent = useStore(shell.monitor, ({ health }) => health.spentToday && spentText(health.spentToday));
@@ -135,6 +135,10 @@ function OverviewPane(): ReactElement {
     onMove: (item) => isFramed && pointAt(shell, item),
   });
   useActions(ACTIONS, { shell, item: list.selected });
+  const follow = useEffectEvent(() => list.selected && pointAt(shell, list.selected));
+  useEffect(() => {
+    if (isFocused && isFramed) follow();
+  }, [isFocused, isFramed]);
 
   const summary = overview &&
     account && [
@@ -160,14 +164,13 @@ export function OverviewLine(): ReactElement {
   const { width } = usePane();
   const { account, overview } = useOverview() ?? {};
   const box = useClick(() => shell.show(OVERVIEW));
-  const key = line(span('0', 'accent'), faint(t` details`));
+  const key = line(faint(t`press 0`));
   const start = line(faint('24h '));
   const wordings =
     overview && account
-      ? NAMED_IN_ONE_LINE.map((most) => tallyLine(overview, account.unchecked.length === 0, most)).flatMap((tally) => [
-          line(start, hoursLine(overview, 3), ' ', tally),
-          line(start, tally),
-        ])
+      ? NAMED_IN_ONE_LINE.map((mostNamed) =>
+          tallyLine(overview, account.unchecked.length === 0, { mostNamed }),
+        ).flatMap((tally) => [line(start, hoursLine(overview, 3), ' ', tally), line(start, tally)])
       : [line(start, faint(NOT_YET))];
   const told = wordings.find((one) => widthOf(one) + widthOf(key) < width) ?? line(wordings.at(-1));
   return (
@@ -181,6 +184,7 @@ export const OVERVIEW_PANE: PaneDefinition = {
   id: OVERVIEW,
   key: '0',
   title: TITLE,
+  purpose: t`who got no answer, and why`,
   actions: ACTIONS,
   component: OverviewPane,
 };

@@ -72,7 +72,7 @@ function QueuePane(): ReactElement {
   function lines(key: string | Fate, width: number): Line[] {
     if (typeof key !== 'string')
       return [
-        ...(key === lost[0] ? [rule(width, line(strong(t`Went nowhere`), faint(t` in the last day`)))] : []),
+        ...(key === lost[0] ? [rule(width, line(strong(t`Never reached the model`), faint(t` in the last day`)))] : []),
         ...lostRows(key, width),
       ];
     const isSelected = key === session?.key;
@@ -116,6 +116,7 @@ export const QUEUE_PANE: PaneDefinition = {
   id: 'queue',
   key: '4',
   title: t`Queue`,
+  purpose: t`what is running or waiting`,
   actions: ACTIONS,
   component: QueuePane,
 };

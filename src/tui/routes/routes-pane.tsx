@@ -83,6 +83,7 @@ export const ROUTES_PANE: PaneDefinition = {
   id: 'routes',
   key: '5',
   title: t`Routes`,
+  purpose: t`who shares a session, and cross-talk`,
   actions: ROUTES_ACTIONS,
   component: RoutesPane,
   needsFiles: true,

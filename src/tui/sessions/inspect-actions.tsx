@@ -14,7 +14,7 @@ import { type AppScope, whyNoSession } from '../shell/definitions.ts';
 const STORE_COLUMNS: Column[] = [
   { title: t`agent` },
   { title: t`storage` },
-  { title: 'sessions', align: 'right' },
+  { title: t`sessions`, align: 'right' },
   { title: t`store`, shrinks: true },
 ];
 /** More stores than this scroll with the text. */

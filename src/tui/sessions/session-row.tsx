@@ -1,5 +1,6 @@
 import { memo, type ReactElement } from 'react';
 import { needsAttention } from '../../doctor/doctor.ts';
+import { gistOfFinding } from '../../doctor/known-errors.ts';
 import { sessionRow } from '../../inspect/sessions/summary.ts';
 import type { Finding } from '../../model/finding.ts';
 import { t } from '../../model/language.ts';
@@ -8,7 +9,7 @@ import type { Session } from '../../model/session.ts';
 import { MINUTE, SECOND } from '../../model/time.ts';
 import { severityMark } from '../../view/findings.ts';
 import { fit } from '../../view/layout.ts';
-import { faint, type Line, line, span, textWidth, widthOf } from '../../view/line.ts';
+import { faint, joined, type Line, line, span, textWidth, widthOf } from '../../view/line.ts';
 import {
   BRIEF_COLUMNS_WIDTH,
   errorText,
@@ -67,10 +68,10 @@ interface RowProps {
 export const SessionListRow = memo(function SessionListRow(props: RowProps): ReactElement {
   const { session, depth, severity, now, isSelected, isMarked } = props;
   const row = sessionRow(useInstallation(), session, now, useActivity());
-  const failure = useStore(
-    useShell().monitor,
-    (monitor) => monitor.findingsFor(session).find((one) => one.error && needsAttention(one))?.error,
-  );
+  const failure = useStore(useShell().monitor, (monitor) => {
+    const finding = monitor.findingsFor(session).find((one) => one.error && needsAttention(one));
+    return finding && [gistOfFinding(finding), finding.error].filter(Boolean).join(' · ');
+  });
   const cell = (column: SessionColumn): Line => column.cell(row, now, column.width);
   const title = useTitleOf(session);
   const pane = usePane();
@@ -78,7 +79,7 @@ export const SessionListRow = memo(function SessionListRow(props: RowProps): Rea
   function name(room: number): Line {
     const who = sessionName({ key: row.key, title }, depth, failure && title ? textWidth(title) : room);
     const tellsWhy = failure && !pane.isFramed && row.state !== 'running' && room - widthOf(who) >= LEAST_ERROR_WIDTH;
-    return tellsWhy ? line(who, ' ', errorText(failure)) : sessionName({ key: row.key, title }, depth, room);
+    return tellsWhy ? joined([who, errorText(failure)]) : sessionName({ key: row.key, title }, depth, room);
   }
   const text = cells(name, pane, cell);
   return (

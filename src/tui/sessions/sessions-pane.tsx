@@ -17,7 +17,7 @@ import { ScrollList } from '../components/scroll-list.tsx';
 import { useScrollList } from '../components/use-scroll-list.ts';
 import { type Filter, useFilter } from '../hooks/use-filter.ts';
 import { useAlarmsOf, useInstallation, useNow, useStore } from '../hooks/use-stores.ts';
-import type { Action, BoundAction } from '../keys/keymap.ts';
+import type { Action } from '../keys/keymap.ts';
 import { useActions } from '../keys/use-actions.ts';
 import { OverviewLine } from '../overview/overview-pane.tsx';
 import { type Shell, usePane, useSelection, useShell } from '../shell/contexts.ts';
@@ -39,23 +39,7 @@ interface Listing {
   listed: readonly Session[];
 }
 
-async function previewPruning({ shell }: Listing): Promise<void> {
-  shell.show('context');
-  await shell.committed();
-  const named = (id: string): BoundAction | undefined => shell.keymap.actions.find((action) => action.id === id);
-  // What is supposed already stays so.
-  if (named('undo')?.disabledReason?.()) shell.perform(named('pruning'));
-}
-
 const ACTIONS: readonly Action<Listing>[] = [
-  {
-    id: 'pruning',
-    keys: ['p'],
-    label: t`Preview what pruning would cut`,
-    hint: t`preview pruning`,
-    disabledReason: whyNoSession,
-    run: previewPruning,
-  },
   {
     id: 'open',
     keys: ['enter'],
@@ -199,6 +183,7 @@ export const SESSIONS_PANE: PaneDefinition = {
   id: 'sessions',
   key: '1',
   title: t`Sessions`,
+  purpose: t`the list`,
   actions: ACTIONS,
   component: SessionsPane,
 };

@@ -19,6 +19,8 @@ export interface KeyGroup<Subject = never> {
 export interface PaneDefinition extends KeyGroup {
   id: string;
   key: string;
+  /** What the help and the palette add to its title. */
+  purpose: string;
   component: ComponentType;
   /** Where only a gateway's API is in reach, a sentence stands in its place. */
   needsFiles?: boolean;

@@ -49,13 +49,15 @@ function hintRows({ actions, layers }: Keymap, width: number, rows: number): Hin
       thatFit(own, own, width),
       thatFit([...named(WRITES), ...others, ...named(LAST)], [...spare, ...others], width),
     ];
+  const pruning = others.filter(({ id }) => id === 'pruning');
   const needless = [
     ...own.slice(0, 1),
-    ...others.slice(0, 1),
+    ...pruning,
     ...own.slice(1, FOREMOST),
+    ...others.filter((action) => !pruning.includes(action)).slice(0, 1),
     ...spare,
     ...own.slice(FOREMOST),
-    ...others.slice(1),
+    ...others.slice(pruning.length + 1),
   ];
   return [thatFit([...named(WRITES), ...own, ...others, ...named(LAST)], needless, width)];
 }

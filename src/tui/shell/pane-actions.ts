@@ -19,10 +19,10 @@ export function paneActions(panes: readonly PaneDefinition[]): Action<AppScope>[
       shell.show(ids.at((ids.indexOf(paneId) + direction) % ids.length) ?? paneId);
   return [
     ...panes.map(
-      ({ id, key, title }): Action<AppScope> => ({
+      ({ id, key, title, purpose }): Action<AppScope> => ({
         id,
         keys: [key],
-        label: title,
+        label: t`${title}: ${purpose}`,
         run: ({ shell }) => shell.show(id),
       }),
     ),

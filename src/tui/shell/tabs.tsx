@@ -1,6 +1,6 @@
 import { Box } from 'ink';
 import { memo, type ReactElement } from 'react';
-import { type Line, line, span, widthOf } from '../../view/line.ts';
+import { faint, type Line, line, span, widthOf } from '../../view/line.ts';
 import { Row } from '../components/lines.tsx';
 import { useStore } from '../hooks/use-stores.ts';
 import { useClick } from '../keys/use-actions.ts';
@@ -31,7 +31,7 @@ export const Tabs = memo(function Tabs({ panes, current, page }: TabsProps): Rea
       if (id === current && extra === undefined) return bracketed(`${key} ${title}`, mark);
       return line(` ${key}`, index < named && ` ${title}`, mark, ' ');
     }),
-    ...(extra === undefined ? [] : [bracketed(extra)]),
+    ...(extra === undefined ? [] : [line(faint('│'), bracketed(extra))]),
   ];
   let named = tabbed.length;
   while (named > 0 && widthOf(labelsNaming(named).flat()) > width + 1) named--;

@@ -22,7 +22,13 @@ function verdictLine({ pruning, ttl, cacheRetention, reason }: Recommendation): 
   };
   return line(
     verdicts[pruning],
-    cacheRetention && span(t` Set cache retention "${cacheRetention}".`, 'good'),
+    cacheRetention &&
+      span(
+        pruning === 'off'
+          ? t` Set cache retention "${cacheRetention}" instead.`
+          : t` Set cache retention "${cacheRetention}".`,
+        'good',
+      ),
     ` ${reason}`,
   );
 }
@@ -33,7 +39,7 @@ function savingLines({ saving, configuredSaving = 0, cost, changes }: Recommenda
   const saves =
     saving !== undefined &&
     line(
-      t`Saving: `,
+      t`Following this saves `,
       strong(share(saving)),
       t` of the prompt cost`,
       cost && t` (${dollars(cost.with)} instead of ${dollars(cost.without)})`,

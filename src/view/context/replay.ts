@@ -43,14 +43,14 @@ function verdicts(report: Replay): Line[] {
 function chart({ with: tried, without, ttl, check }: Replay, width: number): Table {
   const all = [without, ...tried];
   const most = Math.max(...all.map(({ spent }) => spent)) || 1;
-  const barWidth = Math.max(4, Math.min(40, width - 58));
+  const barWidth = Math.max(4, Math.min(40, width - 62));
   const hasCost = without.cost !== null;
   const rows = all.map((outcome) => {
     const change = outcome === without ? faint('') : difference(outcome, without, check.doubt);
     const name = outcome.ttl === null ? t`off` : `ttl ${outcome.ttl}`;
     return [
       outcome.ttl === ttl ? [strong(`> ${name}`)] : line(`  ${name}`),
-      line(outcome !== without && grouped(outcome.rounds)),
+      line(outcome !== without && `${grouped(outcome.rounds)}×`),
       line(compact(outcome.cacheWrite)),
       line(compact(outcome.cacheRead)),
       ...(hasCost ? [line(dollars(outcome.cost ?? 0))] : []),
@@ -58,7 +58,7 @@ function chart({ with: tried, without, ttl, check }: Replay, width: number): Tab
       [span('█'.repeat(Math.round((outcome.spent / most) * barWidth)), change.tone)],
     ];
   });
-  const figures = [t`RUNS`, t`TOKENS WRITTEN`, t`READ`, ...(hasCost ? [t`COST`] : []), ''];
+  const figures = [t`PRUNED`, t`CACHE WRITE`, t`CACHE READ`, ...(hasCost ? [t`COST`] : []), t`CHANGE`];
   const columns = [{ title: '' }, ...figures.map((title) => ({ title, align: 'right' as const })), { title: '' }];
   return { columns, rows };
 }

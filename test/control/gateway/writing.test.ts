@@ -262,7 +262,7 @@ test('an idle gateway is not asked again and again', async () => {
 test('what a turn said before a tool call does not stream again after it', async () => {
   const { state, env, gateway } = await ownedState(SEPTEMBER);
   const app = await launch(state, { env, session: 'main' });
-  await app.sees(/sends via gateway/);
+  await app.sees(/writes via gateway/);
   await app.press('2');
   busy(gateway);
   await app.sees(/Thinking it over▍/);
@@ -276,7 +276,7 @@ test('what a turn said before a tool call does not stream again after it', async
 test('the terminal UI streams a reply, shows the queue, and says when the gateway is lost', async () => {
   const { state, env, gateway } = await ownedState(SEPTEMBER);
   const app = await launch(state, { env, session: 'main' });
-  await app.sees(/sends via gateway/);
+  await app.sees(/writes via gateway/);
   await app.press('2');
   busy(gateway);
   await app.sees(/Thinking it over/);
@@ -285,5 +285,5 @@ test('the terminal UI streams a reply, shows the queue, and says when the gatewa
   await gateway.stop();
   await app.sees(/read-only ○[\s\S]*Reconnecting/);
   await gateway.start();
-  await app.sees(/sends via gateway/);
+  await app.sees(/writes via gateway/);
 });

@@ -82,7 +82,7 @@ test("the system prompt is sized from OpenClaw's report, and the room left count
     ['exec', 5000],
   ]);
   expect((await cli(state, ['context', 'main'])).stdout).toContain(
-    'estimate 12k tokens with system · last call 12k tokens, 12k previewed · memory note-taking in 14k tokens · compaction in 18k tokens',
+    'estimate 12k tokens with system · last call 12k tokens, 12k previewed · memory note-taking in 14k tokens\ncompaction in 18k tokens',
   );
 });
 

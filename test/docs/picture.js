@@ -59,7 +59,7 @@ function runSvg({ paper, attributes, column, width, text }, row) {
 const SCENES = [
   ['', /unanswered[\s\S]*blocked the bot/],
   ['p', /Pruning would cut/],
-  ['1/alice\r5', /messages in context[\s\S]*none shared/],
+  ['1/alice\r5', /messages in context[\s\S]*none\s[\s\S]*shared/],
   ['2X', /Reset .*\?[\s\S]*y yes/],
 ];
 

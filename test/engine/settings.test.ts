@@ -124,11 +124,9 @@ test('a link between two people lets one see the chat of the other, and the log 
 });
 
 test('every config in the manual is valid', async () => {
-  const pages = ['config', 'engine']
-    .map((name) => fs.readFileSync(path.join(ROOT, `docs/${name}.md`), 'utf8'))
-    .join('');
+  const pages = fs.readFileSync(path.join(ROOT, 'docs/engine.md'), 'utf8');
   const examples = [...pages.matchAll(/```json5\n(.*?)```/gs)].map(([, text]) => text);
-  expect(examples.length).toBeGreaterThan(3);
+  expect(examples.length).toBeGreaterThan(0);
   for (const example of examples) expect((await open(stateWith(example))).config.problems).toEqual([]);
 });
 

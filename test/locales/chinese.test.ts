@@ -133,3 +133,9 @@ test('an English start loads no catalogue', async () => {
   };
   expect([await loadsCatalogue('en'), await loadsCatalogue('zh')]).toEqual([false, true]);
 });
+
+test('a sentence spells a duration out, with no space between Chinese words', async () => {
+  const { briefDuration, roughDuration } = await import('../../src/model/time.ts');
+  const said = t`${roughDuration(120_000)} ago`;
+  expect([said, inEnglish(said), briefDuration(120_000)]).toEqual(['2 分钟前', '2m ago', '2m']);
+});

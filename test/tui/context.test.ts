@@ -54,7 +54,7 @@ test('W writes the supposed policy, and only after a yes', async () => {
   const state = sessionWith(TWO_LOGS);
   const saved = () => JSON5.parse(fs.readFileSync(`${state}/openclaw.json`, 'utf8'));
   const app = await onContext(state);
-  expect(await app.press('W')).toMatch(/Suppose a\s+policy first/);
+  expect(await app.press('W')).toMatch(/Preview a\s+policy first/);
   expect(await app.press('e', 'j', 'j', 'j', 'l', 'W')).toMatch(/Change the config.*\+.*softTrimRatio: 0\.35/s);
   await app.press('n');
   expect(saved()).toEqual({});

@@ -20,7 +20,7 @@ test('a failing session shows its error in its row', async () => {
   const app = await launch(
     stateWith({}, { 'agent:main:main': { entries: [ana('hi', { timestamp: Date.now() }), failed] } }),
   );
-  await app.sees(/! .*401 no key/);
+  await app.sees(/! Ana Reyes · the model's key or login failed · 401/);
 });
 
 test('the what-if that Routes proposes holds every change that is needed', async () => {

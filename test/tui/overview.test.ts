@@ -23,7 +23,7 @@ test('the first screen says who went unanswered and why, even if they have been 
   const before = fingerprint(state);
   const app = await launch(state, WIDE);
   await app.sees(/4 messages · 2 unanswered/);
-  expect(app.screen()).toMatch(/✗ 王伟 +turn failed +09:00.*\n.*401 invalid x-api-key/);
+  expect(app.screen()).toMatch(/✗ 王伟 +turn failed +09:00.*\n.*the model's key or login failed · 401 invalid/);
   expect(app.screen()).toMatch(/✗ Ines +reply not delivered.*\n.*answered since/);
   expect(await app.press('0', 'j', 'enter')).toMatch(/\[2 History\][\s\S]*History · Ines[\s\S]*▌ .*is it approved\?/);
   expect(fingerprint(state)).toEqual(before);
@@ -76,4 +76,16 @@ test('nothing is dismissed under --read-only', async () => {
   const app = await launch(await gatewayState({ chats: { 1002: FAILED } }), { ...WIDE, readOnly: true });
   await app.sees(/Doctor !1/);
   expect(await app.press('6', 'x')).toContain('Nothing is written under --read-only.');
+});
+
+test('beside the overview, History shows the selected item as soon as it has the focus', async () => {
+  const app = await launch(await night(), WIDE);
+  await app.sees(/History · Ines[\s\S]*2 unanswered/);
+  expect(await app.press('0')).toContain('History · 王伟');
+});
+
+test('p previews pruning from any pane', async () => {
+  const app = await launch(await night(), { at: AT });
+  await app.press('2', 'p');
+  await app.sees(/\[3 Context\][\s\S]*WHAT-IF pruning on/);
 });

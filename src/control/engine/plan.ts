@@ -68,7 +68,7 @@ function effectsOf(item: Item, intent: Intent, connection: ModelAccess): Sentenc
         t`The transcript is archived beside the store.`,
         item.text === PARTED
           ? t`No undo brings it back, since that would mix people again.`
-          : t`The key, its settings and memory are kept.`,
+          : t`The session key, its settings and memory are kept.`,
         intent.cutsIn && t`Tasks that it started in other sessions are stopped.`,
       ];
     case 'create':

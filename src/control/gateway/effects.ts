@@ -4,7 +4,10 @@ import type { Checked } from './plan.ts';
 
 function resetEffects({ rules }: Checked): string[] {
   const history = rules.resetKeepsTranscript ? t`stays in the transcript, but no undo brings it back` : t`is archived`;
-  return [t`The context starts empty. The history so far ${history}.`, t`The key, its settings and memory are kept.`];
+  return [
+    t`The context starts empty. The history so far ${history}.`,
+    t`The session key, its settings and memory are kept.`,
+  ];
 }
 
 function sendEffects(checked: Checked): string[] {

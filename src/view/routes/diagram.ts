@@ -4,12 +4,13 @@ import { addressOf } from '../../inspect/routes/senders.ts';
 import { groupedBy } from '../../model/collections.ts';
 import { t } from '../../model/language.ts';
 import { grouped, shortKey, shortPlace } from '../format.ts';
-import { clip, fit } from '../layout.ts';
+import { clip, fit, lastColumns } from '../layout.ts';
 import { faint, joined, type Line, line, span, strong, widthOf } from '../line.ts';
 import { personTone } from '../people.ts';
 
 const LINK_SETTING = /^session\.identityLinks\./;
 const MEASURED_SENDERS = 200;
+const LEAST_OF_AN_ADDRESS = 10;
 
 /** A rule, where it is written, and the session that it leads to. */
 export interface Outlet {
@@ -18,9 +19,12 @@ export interface Outlet {
   sessionKey: string | null;
 }
 
-export function senderLabel(sender: RoutedSender): Line {
+/** Where there is too little room, the address gives way before the name. */
+export function senderLabel(sender: RoutedSender, room = Infinity): Line {
   const name = sender.names.at(-1);
-  return line(addressOf(sender), name && span(` ${name}`, personTone(sender.id, sender.sessionKey ?? undefined)));
+  const named = line(name && span(` ${name}`, personTone(sender.id, sender.sessionKey ?? undefined)));
+  const address = addressOf(sender);
+  return line(lastColumns(address, Math.max(LEAST_OF_AN_ADDRESS, room - widthOf(named))), named);
 }
 
 export const sessionKeyLabel = (sessionKey: string | null): Line =>
@@ -57,9 +61,12 @@ type Fan = (width: number, mostRows: number) => Line[];
 export function fanOf(senders: readonly RoutedSender[], outlet: () => Outlet, widest = labelWidth(senders)): Fan {
   return (width, mostRows) => {
     const shown = senders.length > mostRows ? senders.slice(0, mostRows - 1) : senders;
-    const inlets = shown.map((sender) => ({ label: senderLabel(sender), wire: sender.inferredFrom ? '┄' : '─' }));
-    if (shown !== senders) inlets.push({ label: line(t`${grouped(senders.length - shown.length)} more`), wire: '─' });
     const column = Math.min(Math.floor(width * 0.45), widest);
+    const inlets = shown.map((sender) => ({
+      label: senderLabel(sender, column),
+      wire: sender.inferredFrom ? '┄' : '─',
+    }));
+    if (shown !== senders) inlets.push({ label: line(t`${grouped(senders.length - shown.length)} more`), wire: '─' });
     const right = outletRows(outlet(), inlets.length, width - column - 4);
     return Array.from({ length: Math.max(inlets.length, right.length) }, (_, row) => {
       const inlet = inlets[row];

@@ -32,7 +32,7 @@ export function changeLines({ kind, from, to, senders }: RouteChange, width: num
   const branches = [...groupedBy(senders, (one) => (isSplit ? one.sessionKey : one.sessionKeyBefore))];
   const rows = branches.slice(0, MOST_BRANCHES).map(([key, some], index) => {
     const more = some.length > MOST_SENDERS && faint(t`${some.length - MOST_SENDERS} more`);
-    const who = joined([...some.slice(0, MOST_SENDERS).map(senderLabel), more], faint(', '));
+    const who = joined([...some.slice(0, MOST_SENDERS).map((sender) => senderLabel(sender)), more], faint(', '));
     const joint = `${index === branches.length - 1 ? '└' : '├'}${isSplit ? '─►' : '◄─'}`;
     return line(faint(`      ${joint} `), sessionKeyLabel(key), '  ', who);
   });

@@ -25,7 +25,7 @@ test('where pruning pays it gives the saving, its rounds, the losses and the che
     expect.closeTo(recommendation.saving, 9),
   ]);
   const { stdout } = await cli(state, ['context', '--recommend']);
-  expect(stdout).toMatch(/Prune, with ttl 1h\..*\nSaving: \d+% .*\nCheck: /);
+  expect(stdout).toMatch(/Prune, with ttl 1h\..*\nFollowing this saves \d+% .*\nCheck: /);
 });
 
 test.each(['2026.3', '2026.7', '2026.9'])('under %s it writes only what the release accepts', async (release) => {

@@ -18,15 +18,16 @@ const PURPOSES: readonly [heading: string, commands: string[]][] = [
   [t`Set up:`, ['pair', 'completion']],
 ];
 
-/** Commander lists one level at a time, and the purposes cut across the levels. */
-function commandList(shown: readonly CommandSpec[], helper: Help): string {
+/** Commander lists one level at a time, and the purposes cut across the levels. Each is named as it follows `typed`. */
+function commandList(commands: readonly CommandSpec[], typed: string, helper: Help): string {
+  const shown = commands.filter(({ usage }) => usage.startsWith(typed));
   const nameOf = ({ usage }: CommandSpec): string => usage.replace(/ [<[].*/, '');
-  const width = Math.max(...shown.map((spec) => nameOf(spec).length));
+  const width = Math.max(...shown.map((spec) => nameOf(spec).length)) - typed.length;
   return PURPOSES.flatMap(([heading, names]) => {
     const specs = names.flatMap((name) => shown.filter((spec) => nameOf(spec) === name));
     return helper.formatItemList(
       heading,
-      specs.map((spec) => helper.formatItem(nameOf(spec), width, spec.summary, helper)),
+      specs.map((spec) => helper.formatItem(nameOf(spec).slice(typed.length), width, spec.summary, helper)),
       helper,
     );
   }).join('\n');
@@ -57,8 +58,8 @@ export function helpFor(commands: readonly CommandSpec[]): HelpConfiguration {
       if (command.commands.length === 0) return Help.prototype.formatHelp.call(helper, command, helper);
       const bare = Object.assign(Object.create(helper), { visibleCommands: () => [] });
       const [usage, about, ...rest] = Help.prototype.formatHelp.call(bare, command, bare).split('\n\n');
-      const shown = command.parent ? commands.filter((spec) => spec.usage.startsWith('session ')) : commands;
-      return [usage, about, commandList(shown, helper).trimEnd(), ...rest].join('\n\n');
+      const typed = command.parent ? `${command.name()} ` : '';
+      return [usage, about, commandList(commands, typed, helper).trimEnd(), ...rest].join('\n\n');
     },
   };
 }

@@ -75,3 +75,9 @@ test('every command has a place in the help', () => {
   const names = COMMANDS.filter(({ hidden }) => !hidden).map(({ usage }) => usage.replace(/ [<[].*/, ''));
   expect(names.filter((name) => !help.includes(`\n  ${name}  `))).toEqual([]);
 });
+
+test("a command's help lists what can be typed after it", () => {
+  const session = buildProgram(process, () => {}).commands.find((command) => command.name() === 'session');
+  const listed = [...session.helpInformation().matchAll(/^ {2}([a-z]+) {2}/gm)].map(([, name]) => name);
+  expect(listed.sort()).toEqual(session.commands.map((command) => command.name()).sort());
+});

@@ -166,3 +166,14 @@ export function table(columns: readonly Column[], rows: readonly (readonly Line[
     ),
   );
 }
+
+/** As many to a line as fit, never broken inside. */
+export function flow(items: Line[], width: number, separator: Span = span('   ')): Line[] {
+  const lines: Line[] = [];
+  for (const item of items) {
+    const last = lines.at(-1);
+    if (last && widthOf(last) + 3 + widthOf(item) <= width) lines[lines.length - 1] = line(last, separator, item);
+    else lines.push(clip(item, width));
+  }
+  return lines;
+}

@@ -49,27 +49,28 @@ export function hoursLine({ hours }: Overview, hoursEach = 1): Line {
 
 const countOf = (all: readonly Misses[]): number => sumOf(all, ({ count }) => count);
 
-/** `142 messages · 3 unanswered · 1 job failed`. It says "all answered" only where nothing went unread. */
-export function tallyLine(overview: Overview, isComplete: boolean, oneRow?: { mostNamed: number }): Line {
+/** `142 messages`, `3 unanswered`, `1 job failed`. It says "all answered" only where nothing went unread. */
+export function tallyParts(overview: Overview, isComplete: boolean, oneRow?: { mostNamed: number }): Line[] {
   const mostNamed = oneRow?.mostNamed ?? 0;
   const { messages, underWay, unanswered, passedOver, jobs, incidents } = overview;
   const alarming = incidents.filter(({ isAlarming }) => isAlarming).length;
   const isClear = messages > 0 && unanswered.length + passedOver.length + underWay === 0;
   const people = [...new Set(unanswered.map(({ latest }) => plainText(whoLine(latest, 0))))];
   const named = enumerated([...people.slice(0, mostNamed), ...(people.length > mostNamed ? ['…'] : [])]);
-  return joined([
+  const failedJobs = new Set(jobs.map(({ latest }) => latest.peer)).size;
+  return [
     strong(messages > 0 ? counted(messages, 'message') : t`no messages`),
     unanswered.length > 0 &&
       line(span(t`${grouped(countOf(unanswered))} unanswered`, 'bad'), mostNamed > 0 && t` (${named})`),
     isClear && isComplete && span(t`all answered`, 'good'),
-    jobs.length > 0 && span(t`${counted(jobs.length, 'job')} failed`, 'bad'),
+    failedJobs > 0 && span(t`${counted(failedJobs, 'job')} failed`, 'bad'),
     incidents.length > 0 && span(counted(incidents.length, 'incident'), alarming > 0 ? 'warn' : 'plain'),
     underWay > 0 && t`${grouped(underWay)} under way`,
     passedOver.length > 0 &&
       !(oneRow && unanswered.length > 0) &&
       faint(t`${grouped(countOf(passedOver))} passed over`),
     !isComplete && span(t`some records unread`, 'warn'),
-  ]);
+  ].flatMap((part) => (part ? [line(part)] : []));
 }
 
 const timed = (text: Line, at: number, width: number): Line => spread(text, line(faint(clockTime(at))), width);

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { plainText } from '../../src/view/line.ts';
+import { tallyParts } from '../../src/view/overview.ts';
 import { cli, cliJson } from '../support/cli.ts';
 import { fingerprint, transcriptFile, transcriptText, write } from '../support/state.ts';
 import { answers, asks, fails, gatewayState, iso, keyOf, logged, NOW, second } from '../support/trouble.ts';
@@ -88,4 +90,13 @@ test('p previews pruning from any pane', async () => {
   const app = await launch(await night(), { at: AT });
   await app.press('2', 'p');
   await app.sees(/\[3 Context\][\s\S]*WHAT-IF pruning on/);
+});
+
+test('a job that has both failed and missed a run counts once', () => {
+  const jobs = ['failed', 'dropped'].map((outcome) => ({
+    latest: { channel: 'cron', peer: 'digest', outcome },
+    count: 1,
+  }));
+  const overview = { messages: 0, underWay: 0, unanswered: [], passedOver: [], incidents: [], jobs };
+  expect(tallyParts(overview, true).map(plainText)).toEqual(['no messages', '1 job failed']);
 });

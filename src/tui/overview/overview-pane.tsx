@@ -9,9 +9,9 @@ import { t } from '../../model/language.ts';
 import { sumOf } from '../../model/numbers.ts';
 import { uncheckedLines } from '../../view/doctor.ts';
 import { spentText } from '../../view/health.ts';
-import { spread, wrap } from '../../view/layout.ts';
-import { faint, type Line, line, widthOf } from '../../view/line.ts';
-import { hoursLine, type OverviewItem, overviewItemLines, tallyLine } from '../../view/overview.ts';
+import { flow, spread } from '../../view/layout.ts';
+import { faint, joined, type Line, line, widthOf } from '../../view/line.ts';
+import { hoursLine, type OverviewItem, overviewItemLines, tallyParts } from '../../view/overview.ts';
 import { fateRows, incidentLines } from '../../view/trace.ts';
 import { Lines, Paragraph } from '../components/lines.tsx';
 import { Panel } from '../components/panel.tsx';
@@ -143,7 +143,9 @@ function OverviewPane(): ReactElement {
   const summary = overview &&
     account && [
       line('  ', hoursLine(overview), faint(t` now`)),
-      ...wrap(tallyLine(overview, account.unchecked.length === 0), width - GUTTER).map((one) => line('  ', one)),
+      ...flow(tallyParts(overview, account.unchecked.length === 0), width - GUTTER, faint(' · ')).map((one) =>
+        line('  ', one),
+      ),
     ];
   return (
     <Panel subtitle={[spent, isFramed && t`press 0`]}>
@@ -169,7 +171,7 @@ export function OverviewLine(): ReactElement {
   const wordings =
     overview && account
       ? NAMED_IN_ONE_LINE.map((mostNamed) =>
-          tallyLine(overview, account.unchecked.length === 0, { mostNamed }),
+          joined(tallyParts(overview, account.unchecked.length === 0, { mostNamed })),
         ).flatMap((tally) => [line(start, hoursLine(overview, 3), ' ', tally), line(start, tally)])
       : [line(start, faint(NOT_YET))];
   const told = wordings.find((one) => widthOf(one) + widthOf(key) < width) ?? line(wordings.at(-1));

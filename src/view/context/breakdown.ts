@@ -5,11 +5,10 @@ import { grouped, percent } from '../../model/numbers.ts';
 import { termFor } from '../../model/terms.ts';
 import { tokensIn } from '../../rules/pruning/size.ts';
 import { compact, dateTime } from '../format.ts';
-import { clip, fit, wrap } from '../layout.ts';
+import { clip, fit, flow, wrap } from '../layout.ts';
 import { faint, type Line, line, span, strong } from '../line.ts';
 import { SOURCE_WORDS } from './basis.ts';
 import { roleName } from './rows.ts';
-import { flow } from './summary.ts';
 
 const SHOWN = 5;
 

@@ -6,8 +6,8 @@ import { termFor } from '../../model/terms.ts';
 import type { Gate } from '../../rules/pruning/round.ts';
 import { CHARS_PER_TOKEN } from '../../rules/pruning/size.ts';
 import { compact, dateTime } from '../format.ts';
-import { clip, fit, hanging, wrap } from '../layout.ts';
-import { faint, joined, type Line, line, type Span, span, strong, type Tone, textWidth, widthOf } from '../line.ts';
+import { clip, fit, flow, hanging, wrap } from '../layout.ts';
+import { faint, joined, type Line, line, span, strong, type Tone, textWidth, widthOf } from '../line.ts';
 import { outlookLine } from './outlook.ts';
 
 const LABEL = 8;
@@ -79,17 +79,6 @@ function barLines({ rows, counted, before, after, overhead, request }: Preview, 
   const ruler =
     ' '.repeat(LABEL) + scale + (room > textWidth(legend) ? ' '.repeat(room - textWidth(legend)) + legend : '');
   return [one(t`stored`, 'sizeBefore', stored), one(t`sent`, 'sizeAfter', sent), [faint(ruler)]];
-}
-
-/** As many to a line as fit, never broken inside. */
-export function flow(items: Line[], width: number, separator: Span = span('   ')): Line[] {
-  const lines: Line[] = [];
-  for (const item of items) {
-    const last = lines.at(-1);
-    if (last && widthOf(last) + 3 + widthOf(item) <= width) lines[lines.length - 1] = line(last, separator, item);
-    else lines.push(clip(item, width));
-  }
-  return lines;
 }
 
 /** A closed gate is no fault, so it has no cross. Gates behind a closed one are faint: they only say what would have happened. */

@@ -135,8 +135,19 @@ export function graphemeWidth(grapheme: string): number {
   return width;
 }
 
+/** By code unit, for text in which each is a grapheme. Zero until it has been measured. */
+const unitWidths = new Uint8Array(2 ** 16);
+
 export function textWidth(text: string): number {
-  return NARROW.test(text) ? text.length : graphemes(text).reduce((sum, one) => sum + graphemeWidth(one), 0);
+  if (NARROW.test(text)) return text.length;
+  if (NOT_SIMPLE.test(text)) return graphemes(text).reduce((sum, one) => sum + graphemeWidth(one), 0);
+  let width = 0;
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    unitWidths[unit] ||= graphemeWidth(text.charAt(at));
+    width += unitWidths[unit] ?? 0;
+  }
+  return width;
 }
 
 export const widthOf = (spans: Line): number => spans.reduce((sum, { text }) => sum + textWidth(text), 0);

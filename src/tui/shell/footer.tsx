@@ -28,7 +28,7 @@ function thatFit(shown: BoundAction[], needless: BoundAction[], width: number): 
   const hints = new Map(shown.map((action) => [action, hintOf(action)]));
   let left = width + textWidth('  ');
   for (const action of [...shown.filter((one) => !needless.includes(one)), ...needless]) {
-    const taken = widthTaken(hintOf(action));
+    const taken = widthTaken(hints.get(action) as Hint);
     if (taken > left && needless.includes(action)) hints.delete(action);
     else left -= taken;
   }

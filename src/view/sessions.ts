@@ -3,10 +3,11 @@ import { t } from '../model/language.ts';
 import type { SessionState } from '../model/session.ts';
 import { termFor } from '../model/terms.ts';
 import { briefDuration } from '../model/time.ts';
+import { peerOfKey } from '../rules/keys.ts';
 import { startsAfreshEachRun } from '../rules/lifecycle.ts';
 import { gauge, percent } from './format.ts';
 import { clip, lastColumns, table } from './layout.ts';
-import { faint, type Line, line, span, type Tone, widthOf } from './line.ts';
+import { faint, type Line, line, plainText, span, type Tone, widthOf } from './line.ts';
 import { briefKey } from './people.ts';
 
 const TITLE_WIDTH = 24;
@@ -33,17 +34,24 @@ export const STATE_WORDS: Record<SessionState, readonly [word: string, tone: Ton
   terminated: [t`ended`, 'faint'],
 };
 
-/** The name first, since people are known by name. A key that has to be cut keeps its end, which tells it from others. */
+/** A chat's key keeps its end, which tells it from others. Of any other, the start says what it is, and the end is random. */
+function keyWithin(key: string, width: number): string {
+  const short = briefKey(key);
+  if (peerOfKey(key) === undefined && short.endsWith('…')) return plainText(clip(line(short), width));
+  return lastColumns(short, width);
+}
+
+/** The name first, since people are known by name. */
 export function sessionName({ key, title }: Pick<SessionRow, 'key' | 'title'>, depth = 0, width = Infinity): Line {
   const short = briefKey(key);
   const indent = line(depth > 0 && faint(`${'  '.repeat(Math.min(depth, MOST_INDENTS) - 1)}└ `));
-  if (!title || short.endsWith(title)) return line(indent, lastColumns(short, width - widthOf(indent)));
+  if (!title || short.endsWith(title)) return line(indent, keyWithin(key, width - widthOf(indent)));
   const name = line(
     indent,
     clip(line(title), Math.max(TITLE_WIDTH, width === Infinity ? 0 : width - short.length - 1)),
   );
   const room = width - widthOf(name) - 1;
-  const end = lastColumns(short, room).replace(/^…[^:]*:(?=.{4})/, '…');
+  const end = keyWithin(key, room).replace(/^…[^:]*:(?=.{4})/, '…');
   return line(name, room >= Math.min(LEAST_KEY_WIDTH, short.length) && faint(` ${end}`));
 }
 

@@ -21,6 +21,8 @@ export interface PrunedResult {
   tool: string;
   /** Characters that the model no longer gets. */
   lost: number;
+  /** As a later round finds it. */
+  measure: Measured;
   /** As it is sent, once that has been asked for. */
   form?: Message;
 }
@@ -36,7 +38,8 @@ export interface PrunedView {
 
 /** What one policy makes of a part, worked out when it is first needed. */
 interface Known {
-  part: Part;
+  message: Message;
+  size: number;
   measure: Measured;
   fates: Partial<Record<PruneFate, PrunedResult>>;
 }
@@ -71,7 +74,7 @@ export class Measures {
 export class Rounds {
   readonly nothingPruned: PrunedView = { results: [], added: [] };
   private readonly measureOne: (message: Message) => Measured;
-  /** By place in the branch. A part that has settled is the same object in every later request. */
+  /** By place in the branch. A part that has settled has the same message in every later request. */
   private readonly measured: Known[] = [];
 
   constructor(
@@ -104,9 +107,8 @@ export class Rounds {
 
   private known(part: Part, message: Message): Known {
     const known = this.measured[part.index];
-    if (known && (known.part === part || (known.part.beforePruning === message && known.part.size === part.size)))
-      return known;
-    const fresh = { part, measure: this.measureOne(message), fates: {} };
+    if (known?.message === message && known.size === part.size) return known;
+    const fresh = { message, size: part.size, measure: this.measureOne(message), fates: {} };
     if (part.index >= 0) this.measured[part.index] = fresh;
     return fresh;
   }
@@ -131,7 +133,7 @@ export class Rounds {
       const one = part?.beforePruning && this.known(part, part.beforePruning).measure;
       if (!one) continue;
       const pruned = earlier === this.nothingPruned ? undefined : earlier.results[part.index];
-      messages.push(pruned ? afterFate(one, pruned.fate, pruned.size) : one);
+      messages.push(pruned?.measure ?? one);
       places.push(at);
     }
     const { fates, gates } = planRound(messages, policy, call.model.window, this.rules, this.prompts.unstoredChars);
@@ -143,14 +145,16 @@ export class Rounds {
     const clearedSize = weightOf(policy.hardClear.placeholder, this.rules);
     for (const [at, fate] of fates) {
       const part = request.parts[places[at] ?? -1];
-      const size = fate === 'cleared' ? clearedSize : messages[at]?.trimmedSize;
-      if (!part || part.index < 0 || size === undefined) continue;
+      const before = messages[at];
+      const size = fate === 'cleared' ? clearedSize : before?.trimmedSize;
+      if (!part || !before || part.index < 0 || size === undefined) continue;
       const known = this.measured[part.index]?.fates ?? {};
       known[fate] ??= {
         fate,
         size,
         tool: part.beforePruning?.toolName ?? 'unnamed',
         lost: Math.max(0, part.size - size),
+        measure: afterFate(before, fate, size),
       };
       results[part.index] = known[fate];
       added.push(part.index);

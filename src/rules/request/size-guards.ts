@@ -136,7 +136,7 @@ export const totalCapOf = (setting: Setting): number =>
   Math.max(4 * resultCap(setting), setting.rules.totalCapPerToken * setting.model.window);
 
 /** Most results that the total cap reaches are cut to its notice, in every request from then on. */
-const emptiedResults = new WeakMap<Message, { scale: Scale; emptied: Message }>();
+const emptiedResults = new WeakMap<Message, { scale: Scale; message: Message; size: number }>();
 
 /** Cuts the oldest results that it may. Where what was sent is spared, it goes through the turn's requests in order. */
 function capTogether(
@@ -158,14 +158,18 @@ function capTogether(
   for (const end of [...earlierRequests, messages.length]) {
     excess += sumOf(sizes.slice(at, end), (size) => size);
     for (; at < end; at++) {
-      const [result, size = 0] = [messages[at], sizes[at]];
+      const result = messages[at];
+      const size = sizes[at] ?? 0;
       if (!result || excess <= 0 || size <= least || at >= sparedFrom || !mayCut(result)) continue;
       const limit = Math.max(least, size - excess);
-      const known = limit === least ? emptiedResults.get(result.message) : undefined;
-      const message = known?.scale === scale ? known.emptied : shrunk(result.message, size, limit, scale);
-      if (limit === least && !known) emptiedResults.set(result.message, { scale, emptied: message });
-      excess -= size - textSize(message, scale);
-      edits.push({ at, action: 'cut', reason, message });
+      let cut = limit === least ? emptiedResults.get(result.message) : undefined;
+      if (cut?.scale !== scale) {
+        const message = shrunk(result.message, size, limit, scale);
+        cut = { scale, message, size: textSize(message, scale) };
+        if (limit === least) emptiedResults.set(result.message, cut);
+      }
+      excess -= size - cut.size;
+      edits.push({ at, action: 'cut', reason, message: cut.message });
     }
   }
   return edits;

@@ -37,6 +37,7 @@ export interface Arrival extends Said {
 export interface SentNote {
   channel: string;
   peer: string;
+  messageId?: string;
   at: number;
   trace?: string;
 }

@@ -1,11 +1,9 @@
 import * as z from 'zod';
-import { groupedBy } from '../../model/collections.ts';
 import type { Verdict } from '../../model/fate.ts';
 import { t } from '../../model/language.ts';
-import { epochMs, fold, lenient, text } from '../../model/lenient.ts';
+import { epochMs, lenient, text } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import { REPLY_LIFE_MS } from '../../model/outbox.ts';
-import type { SentNote } from '../../model/records.ts';
 import type { Row } from '../../model/session.ts';
 import { MINUTE, roughDuration, SECOND } from '../../model/time.ts';
 import { bareId, chatId } from '../../rules/chats.ts';
@@ -15,12 +13,11 @@ import type { Clue } from './clues.ts';
 import { type Evidence, lastSignOfLife, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
 import type { ChatReply } from './send-failures.ts';
 import { blameReplies, isOfChannel, SENDING } from './send-failures.ts';
+import { lastOfRunAmong, sendsOf, sentAmong } from './sends.ts';
 
 const LONGEST_WAIT_MS = 10 * MINUTE;
 export const OUTBOX_LATE_MS = 5 * MINUTE;
 export const LEAST_RETRIES = 3;
-/** A notice is stored within this time of being sent. */
-const NOTICE_MS = 2 * SECOND;
 
 const lost = (lead: string, error?: string): Verdict => ({
   outcome: 'undelivered',
@@ -28,20 +25,6 @@ const lost = (lead: string, error?: string): Verdict => ({
   delivered: false,
   ...(error ? quoting(lead, error) : { cause: t`${lead}.`, error: lead }),
 });
-
-/** By chat, oldest first. */
-export function sendsOf({ records, clues }: Evidence): Map<string, SentNote[]> {
-  const logged = clues.withRole('sent').map(({ at, trace, facts, text: line }) => ({
-    channel: fold(line.split(' ', 1)[0]),
-    peer: facts.chatId ?? '',
-    at,
-    trace,
-  }));
-  return groupedBy(
-    [...records.sends, ...logged].sort((a, b) => a.at - b.at),
-    chatId,
-  );
-}
 
 const pendingSchema = z.object({
   text,
@@ -121,36 +104,6 @@ function fromOutbox({ closing, verdict }: ChatReply, { outbox, now }: Evidence):
   return { ...lost(t`The reply still waits in the outbox: no adapter has acknowledged it`), fault: undefined };
 }
 
-/** Those for which a send is on record: the channel's, or the gateway's copy in the transcript. */
-function sentAmong(
-  replies: readonly ChatReply[],
-  turns: readonly StoredTurn[],
-  sends: ReadonlyMap<string, SentNote[]>,
-  { records: { boots } }: Evidence,
-): Set<ChatReply> {
-  const copied = groupedBy(
-    turns.filter(({ closing }) => closing.sentCopies.length > 0),
-    ({ session }) => session,
-  );
-  const isSent = ({
-    chat,
-    closing: { endedAt, reply, unconfirmedAt = Infinity },
-    next,
-    session,
-  }: ChatReply): boolean => {
-    // What is sent later may be the next reply, or a notice: that this one is in doubt, or of a restart.
-    const restartedAt = boots.find(({ at }) => at > endedAt)?.at ?? Infinity;
-    const nextAt = next && !next.continues ? Math.max(next.storedAt, endedAt + SECOND) : Infinity;
-    const until = Math.min(nextAt, restartedAt, unconfirmedAt - NOTICE_MS, endedAt + SENDING.lateMs);
-    const hasCopy = ({ closing }: StoredTurn): boolean =>
-      closing.endedAt >= endedAt && closing.endedAt < endedAt + SENDING.lateMs && closing.sentCopies.includes(reply);
-    return Boolean(
-      copied.get(session)?.some(hasCopy) || sends.get(chatId(chat))?.some(({ at }) => at >= endedAt && at <= until),
-    );
-  };
-  return new Set(replies.filter(isSent));
-}
-
 function inDoubt(lead: string, evidence?: string): Verdict {
   const { cause, error } = evidence ? quoting(lead, evidence) : { cause: t`${lead}.`, error: lead };
   return { outcome: 'unknown', fault: 'undelivered', cause: `${cause} ${RECORD_MORE}`, error };
@@ -158,12 +111,15 @@ function inDoubt(lead: string, evidence?: string): Verdict {
 
 const WENT_DOWN = t`No send of the reply is on record, and the gateway went down just then`;
 
-/** How the gateway ended, if it did while the reply may have been on its way. */
-function stopAfter({ closing }: ChatReply, evidence: Evidence): 'stop' | 'kill' | undefined {
+type Stop = 'stop' | 'kill';
+
+/** How the gateway ended, if it did while the reply may have been on its way, or waited for the `last` of its run. */
+function stopAfter({ closing }: ChatReply, last: ChatReply, evidence: Evidence): Stop | undefined {
   const { boots } = evidence.records;
   const next = boots.findIndex(({ at }) => at > closing.endedAt);
   const endedAt = boots[next - 1]?.endedAt;
-  const isSoon = next > 0 && (endedAt ?? lastSignOfLife(evidence, boots[next]?.at)) < closing.endedAt + SENDING.soonMs;
+  const isSoon =
+    next > 0 && (endedAt ?? lastSignOfLife(evidence, boots[next]?.at)) < last.closing.endedAt + SENDING.soonMs;
   return isSoon ? (endedAt === undefined ? 'kill' : 'stop') : undefined;
 }
 
@@ -172,7 +128,7 @@ function unrecorded(
   reply: ChatReply,
   evidence: Evidence,
   channelErrors: readonly Clue[],
-  isRecorded: boolean,
+  mayBeCutOff: boolean,
 ): Verdict | undefined {
   const { session, opening, closing, next, chat } = reply;
   if (closing.hasSent) return undefined;
@@ -192,7 +148,7 @@ function unrecorded(
         role === 'no-reply' && opening.messageId !== undefined && facts.messageId === opening.messageId,
     );
   if (unsent) return lost(t`The reply was written, but never sent`, unsent.quote);
-  if (stopAfter(reply, evidence) && isRecorded) return inDoubt(WENT_DOWN);
+  if (mayBeCutOff) return inDoubt(WENT_DOWN);
   const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
   const errors = channelErrors.filter(
     (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
@@ -223,26 +179,37 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
       /\bsend/i.test(clue.text) &&
       recording.some((one) => isOfChannel(clue, one)),
   );
+  const lastOfRun = lastOfRunAmong(replies);
   for (const reply of replies) {
-    const { session, closing, next } = reply;
+    const { session, closing, next, chat } = reply;
     const failure = failures.get(reply);
     const doubt = doubts.get(reply);
     for (const clue of failure ?? doubt ?? []) explained.add(clue);
     if (reply.verdict.outcome !== 'answered') continue;
-    const owedAt = owedBy(session.row)?.createdAt ?? 0;
+    const { createdAt: owedAt = 0, deliveries = [] } = owedBy(session.row) ?? {};
     const isOwed = owedAt >= closing.storedAt && owedAt < (next?.endedAt ?? Infinity);
     const queued = fromQueue(reply, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
+    // A send on record may be that of the part that did arrive.
+    const isPartlyOwed = isOwed && deliveries.some(({ state }) => state === 'delivered');
+    const stop = stopAfter(reply, lastOfRun(reply), evidence);
     if (failure) reply.verdict = lost(t`The reply was written, but sending it failed`, failure[0].quote);
     // A gateway gives up on a send that a kill cut off, although the channel may have taken it.
-    else if ((queued || closing.unconfirmedAt) && stopAfter(reply, evidence) === 'kill')
-      reply.verdict = sent.has(reply) ? { ...reply.verdict, delivered: true } : inDoubt(WENT_DOWN);
+    else if ((queued || closing.unconfirmedAt || isPartlyOwed) && stop === 'kill')
+      reply.verdict = sent.has(reply) && !isPartlyOwed ? { ...reply.verdict, delivered: true } : inDoubt(WENT_DOWN);
     else if (queued) reply.verdict = queued;
     else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
     else if (doubt)
       reply.verdict = inDoubt(t`One of several replies that were written just then was lost`, doubt[0].quote);
     else
       reply.verdict =
-        unrecorded(reply, evidence, channelErrors, recording.includes(reply.chat.channel)) ?? reply.verdict;
+        unrecorded(reply, evidence, channelErrors, stop !== undefined && recording.includes(chat.channel)) ??
+        reply.verdict;
+  }
+  // The replies of one run go out together, so one that has no send is lost with the last.
+  for (const reply of replies) {
+    const { verdict } = lastOfRun(reply);
+    if (reply.verdict.outcome === 'answered' && !sent.has(reply) && verdict.fault === 'undelivered')
+      reply.verdict = verdict;
   }
   return guessedFrom;
 }

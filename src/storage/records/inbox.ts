@@ -120,5 +120,6 @@ export const querySends = (tables: Tables, since: number): SentNote[] =>
   pluginState(tables, '*.sent-messages', since).map(({ channel, at, value }) => ({
     channel,
     peer: `${Object(value).chatId}`,
+    messageId: Object(value).messageId?.toString(),
     at,
   }));

@@ -221,6 +221,54 @@ describe('a reply', () => {
   });
 });
 
+describe('two replies of one run', () => {
+  const STEERED = [...HELLO, asks(1001, 'and', 12.1, { steerTargetRunId: 'r' })];
+  const KILLED = { gateway_boot_lifecycle: [{ started_at_ms: second(0) }, { started_at_ms: second(300) }] };
+  const sent = (time, id) => logged(time, 'INFO', `telegram outbound send ok chatId=1001 messageId=${id}`);
+  const noted = (time, id) => ({
+    plugin_id: 'telegram',
+    namespace: 'telegram.sent-messages',
+    created_at: second(time),
+    value_json: { chatId: '1001', messageId: `${id}`, timestamp: second(time) },
+  });
+  const owing = (time, ...states) => ({
+    pendingFinalDelivery: { text: 'hi', createdAt: second(time), deliveries: states.map((state) => ({ state })) },
+  });
+
+  describe.each([
+    ['at once', 12.2],
+    ['a minute apart', 72],
+  ])('written %s', (_, end) => {
+    const stateOf = ({ row, ...records }) =>
+      gatewayState({ chats: { 1001: { entries: [...STEERED, answers('too', end)], ...row } }, ...records });
+    const [one, two] = [end + 0.2, end + 0.4];
+
+    test.each([
+      ['both are sent before a kill', { log: [sent(one, 1), sent(two, 2)], tables: KILLED }, ['answered', 'answered']],
+      ['a kill comes between the sends', { log: [sent(one, 1)], tables: KILLED }, ['answered', 'unknown']],
+      [
+        'the log and a table both have the only send',
+        { log: [sent(two, 1)], tables: { ...KILLED, plugin_state_entries: [noted(one, 1)] } },
+        ['answered', 'unknown'],
+      ],
+      [
+        'a draft was sent too, but the row owes the second',
+        { log: [sent(one, 1), sent(two, 2)], tables: KILLED, row: owing(end, 'delivered', 'unknown') },
+        ['answered', 'unknown'],
+      ],
+      ['a kill comes before either', { log: [sendOk(1002, end)], tables: KILLED }, ['unknown', 'unknown']],
+      [
+        'the chat refuses them',
+        { log: [logged(one, 'ERROR', 'send to 1001 failed: 403')] },
+        ['undelivered', 'undelivered'],
+      ],
+      ['the row owes both', { row: owing(end, 'queued', 'queued') }, ['undelivered', 'undelivered']],
+    ])('when %s', async (_, records, outcomes) => {
+      expect(await outcomesIn(await stateOf(records))).toEqual(outcomes);
+    });
+  });
+});
+
 describe('a message that no transcript holds', () => {
   const payload = { update: { message: { text: 'Book the hall', from: { id: 1001, first_name: 'Ines' } } } };
   const noReply = `turn dispatched with no queued reply payloads: messageId=9 sessionKey=${keyOf(1001)} cause=skipped:aborted`;

@@ -60,10 +60,12 @@ export function blameReplies(replies: readonly ChatReply[], sent: ReadonlySet<Ch
   const untied = [];
   let oldest = 0;
   for (const failure of failuresIn(clues)) {
+    // Its first line can be of a draft, which is sent while the reply is still being written.
+    const lastAt = (failure.at(-1) ?? failure[0]).at;
     const before: ChatReply[] = [];
     for (
       let index = oldest, reply = replies[index];
-      reply && ageOf(reply, failure) > -SLACK_MS;
+      reply && reply.closing.endedAt < lastAt + SLACK_MS;
       reply = replies[++index]
     ) {
       if (ageOf(reply, failure) >= SENDING.lateMs) oldest = index + 1;
@@ -83,10 +85,9 @@ export function blameReplies(replies: readonly ChatReply[], sent: ReadonlySet<Ch
     }
     if (named.length > 0 || owner !== undefined || failure.some(({ text }) => NAMES_A_CHAT.test(text))) continue;
     const channel = channels.find((one) => isOfChannel(failure[0], one));
-    untied.push({
-      failure,
-      candidates: before.filter((reply) => !sent.has(reply) && (channel ?? reply.chat.channel) === reply.chat.channel),
-    });
+    const unsent = before.filter((reply) => !sent.has(reply) && (channel ?? reply.chat.channel) === reply.chat.channel);
+    const written = unsent.filter((reply) => ageOf(reply, failure) > -SLACK_MS);
+    untied.push({ failure, candidates: written.length > 0 ? written : unsent });
   }
   blameByTime(untied, blame);
   return blame;

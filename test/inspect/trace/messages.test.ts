@@ -162,6 +162,16 @@ describe('a reply', () => {
     ['names its chat', [refused(13, 'reply failed: blocked (chat_id=1002)')], ['answered', 'undelivered']],
     ['names its session', [refused(13, undefined, { sessionKey: keyOf(1001) })], ['undelivered', 'answered']],
     ['names nobody, while the other reply was sent', [sendOk(1002, 13), refused(14)], ['undelivered', 'answered']],
+    [
+      'began with a draft, and names its chat at last',
+      [refused(11), refused(13, 'reply failed (chat_id=1002)', { trace: 't11' })],
+      ['answered', 'undelivered'],
+    ],
+    [
+      'began with a draft, and names nobody',
+      [refused(11), sendOk(1001, 12.2), refused(13, undefined, { trace: 't11' })],
+      ['answered', 'undelivered'],
+    ],
     ['comes once for each', [refused(13), refused(14)], ['undelivered', 'undelivered']],
     ['may be either', [refused(13)], ['unknown', 'unknown']],
     [

@@ -19,7 +19,8 @@ function findIn(payload: unknown, names: readonly string[], fits: (value: unknow
 
 const isWord = (value: unknown): boolean => (typeof value === 'string' && value !== '') || typeof value === 'number';
 
-const wordIn = (payload: unknown, ...names: string[]): string | undefined => findIn(payload, names, isWord)?.toString();
+export const wordIn = (payload: unknown, ...names: string[]): string | undefined =>
+  findIn(payload, names, isWord)?.toString();
 
 function nameIn(person: unknown): string | undefined {
   const parts = [wordIn(person, 'first_name', 'firstName'), wordIn(person, 'last_name', 'lastName')];

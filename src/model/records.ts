@@ -39,7 +39,6 @@ export interface SentNote {
   peer: string;
   messageId?: string;
   at: number;
-  trace?: string;
 }
 
 /** A reply that the outbound queue has failed to send. Since 2026.9 one that is given up keeps only its id and time. */

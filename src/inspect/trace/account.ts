@@ -169,7 +169,8 @@ export async function accountOf(read: readonly SessionTurns[], evidence: Evidenc
   const turns = read.flatMap((one) => storedTurnsOf(installation, one));
   const unstored = joinArrivals(turns, records.arrivals);
   for (const turn of turns) turn.verdict = await judgeEnding(turn, evidence);
-  const guessedFrom = judgeDeliveries(turns, evidence);
+  const sends = sendsOf(evidence);
+  const guessedFrom = judgeDeliveries(turns, sends, evidence);
 
   const jobs = await jobFates(evidence);
   // The scheduler's record of a run is the fuller one.
@@ -186,7 +187,7 @@ export async function accountOf(read: readonly SessionTurns[], evidence: Evidenc
   const closedByMessage = new Set(turns.filter(isListed).map(({ closing }) => closing));
   const fates = [
     ...turns.filter(isListed).flatMap(fatesOf),
-    ...(await unstoredFates(unstored, sendsOf(evidence), sessionFinder(installation, turns, read), evidence)),
+    ...(await unstoredFates(unstored, sends, sessionFinder(installation, turns, read), evidence)),
     ...queuedFates(evidence),
     ...jobs.fates,
   ].sort((a, b) => a.at - b.at);

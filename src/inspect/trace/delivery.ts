@@ -4,6 +4,7 @@ import { t } from '../../model/language.ts';
 import { epochMs, lenient, text } from '../../model/lenient.ts';
 import { counted } from '../../model/numbers.ts';
 import { REPLY_LIFE_MS } from '../../model/outbox.ts';
+import type { SentNote } from '../../model/records.ts';
 import type { Row } from '../../model/session.ts';
 import { MINUTE, roughDuration, SECOND } from '../../model/time.ts';
 import { bareId, chatId } from '../../rules/chats.ts';
@@ -13,7 +14,7 @@ import type { Clue } from './clues.ts';
 import { type Evidence, lastSignOfLife, quoting, RECORD_MORE, type StoredTurn } from './evidence.ts';
 import type { ChatReply } from './send-failures.ts';
 import { blameReplies, isOfChannel, SENDING } from './send-failures.ts';
-import { lastOfRunAmong, sendsOf, sentAmong } from './sends.ts';
+import { lastOfRunAmong, sentAmong } from './sends.ts';
 
 const LONGEST_WAIT_MS = 10 * MINUTE;
 export const OUTBOX_LATE_MS = 5 * MINUTE;
@@ -111,10 +112,8 @@ function inDoubt(lead: string, evidence?: string): Verdict {
 
 const WENT_DOWN = t`No send of the reply is on record, and the gateway went down just then`;
 
-type Stop = 'stop' | 'kill';
-
 /** How the gateway ended, if it did while the reply may have been on its way, or waited for the `last` of its run. */
-function stopAfter({ closing }: ChatReply, last: ChatReply, evidence: Evidence): Stop | undefined {
+function stopAfter({ closing }: ChatReply, last: ChatReply, evidence: Evidence): 'stop' | 'kill' | undefined {
   const { boots } = evidence.records;
   const next = boots.findIndex(({ at }) => at > closing.endedAt);
   const endedAt = boots[next - 1]?.endedAt;
@@ -126,9 +125,10 @@ function stopAfter({ closing }: ChatReply, last: ChatReply, evidence: Evidence):
 /** For a reply of which neither a send nor a failed one is on record. */
 function unrecorded(
   reply: ChatReply,
+  last: ChatReply,
   evidence: Evidence,
   channelErrors: readonly Clue[],
-  mayBeCutOff: boolean,
+  isRecorded: boolean,
 ): Verdict | undefined {
   const { session, opening, closing, next, chat } = reply;
   if (closing.hasSent) return undefined;
@@ -148,7 +148,7 @@ function unrecorded(
         role === 'no-reply' && opening.messageId !== undefined && facts.messageId === opening.messageId,
     );
   if (unsent) return lost(t`The reply was written, but never sent`, unsent.quote);
-  if (mayBeCutOff) return inDoubt(WENT_DOWN);
+  if (isRecorded && stopAfter(reply, last, evidence)) return inDoubt(WENT_DOWN);
   const isFollowed = (next?.storedAt ?? Infinity) < closing.endedAt + SECOND;
   const errors = channelErrors.filter(
     (clue) => clue.at > closing.storedAt - SENDING.soonMs && clue.at < until && isOfChannel(clue, chat.channel),
@@ -162,13 +162,17 @@ function unrecorded(
  * Turns "answered" into "undelivered" where a record says so. Returns the time from which a failure was tied to a reply
  * by time alone, since a session that is not among `turns` may have a better claim to that.
  */
-export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence): number | undefined {
+export function judgeDeliveries(
+  turns: readonly StoredTurn[],
+  sends: ReadonlyMap<string, SentNote[]>,
+  evidence: Evidence,
+): number | undefined {
   const { clues, explained } = evidence;
-  const sends = sendsOf(evidence);
   const replies = turns
     .filter((turn): turn is ChatReply => turn.chat !== undefined && turn.opening.by === 'person')
     .sort((a, b) => a.closing.endedAt - b.closing.endedAt);
-  const sent = sentAmong(replies, turns, sends, evidence);
+  const lastOfRun = lastOfRunAmong(replies);
+  const sent = sentAmong(replies, turns, sends, lastOfRun, evidence);
   const { failures, doubts, guessedFrom } = blameReplies(replies, sent, clues);
   // The lack of a send means something only on a channel whose sends are recorded.
   const recording = [...new Set([...sends.values()].flatMap(([send]) => send?.channel ?? []))];
@@ -179,7 +183,6 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
       /\bsend/i.test(clue.text) &&
       recording.some((one) => isOfChannel(clue, one)),
   );
-  const lastOfRun = lastOfRunAmong(replies);
   for (const reply of replies) {
     const { session, closing, next, chat } = reply;
     const failure = failures.get(reply);
@@ -191,10 +194,10 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
     const queued = fromQueue(reply, evidence) ?? (isOwed ? fromRow(session.row, evidence) : undefined);
     // A send on record may be that of the part that did arrive.
     const isPartlyOwed = isOwed && deliveries.some(({ state }) => state === 'delivered');
-    const stop = stopAfter(reply, lastOfRun(reply), evidence);
+    const last = lastOfRun(reply);
     if (failure) reply.verdict = lost(t`The reply was written, but sending it failed`, failure[0].quote);
     // A gateway gives up on a send that a kill cut off, although the channel may have taken it.
-    else if ((queued || closing.unconfirmedAt || isPartlyOwed) && stop === 'kill')
+    else if ((queued || closing.unconfirmedAt || isPartlyOwed) && stopAfter(reply, last, evidence) === 'kill')
       reply.verdict = sent.has(reply) && !isPartlyOwed ? { ...reply.verdict, delivered: true } : inDoubt(WENT_DOWN);
     else if (queued) reply.verdict = queued;
     else if (sent.has(reply)) reply.verdict = { ...reply.verdict, delivered: true };
@@ -202,8 +205,7 @@ export function judgeDeliveries(turns: readonly StoredTurn[], evidence: Evidence
       reply.verdict = inDoubt(t`One of several replies that were written just then was lost`, doubt[0].quote);
     else
       reply.verdict =
-        unrecorded(reply, evidence, channelErrors, stop !== undefined && recording.includes(chat.channel)) ??
-        reply.verdict;
+        unrecorded(reply, last, evidence, channelErrors, recording.includes(chat.channel)) ?? reply.verdict;
   }
   // The replies of one run go out together, so one that has no send is lost with the last.
   for (const reply of replies) {

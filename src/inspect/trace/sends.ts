@@ -14,12 +14,11 @@ const NOTICE_MS = 2 * SECOND;
 
 /** By chat, oldest first. The channel's table and the log may both have a send. */
 export function sendsOf({ records, clues }: Evidence): Map<string, SentNote[]> {
-  const logged = clues.withRole('sent').map(({ at, trace, facts, text: line }) => ({
+  const logged = clues.withRole('sent').map(({ at, facts, text: line }) => ({
     channel: fold(line.split(' ', 1)[0]),
     peer: facts.chatId ?? '',
     messageId: facts.messageId,
     at,
-    trace,
   }));
   return groupedBy(
     [...records.sends, ...logged].sort((a, b) => a.at - b.at),
@@ -55,9 +54,9 @@ export function sentAmong(
   replies: readonly ChatReply[],
   turns: readonly StoredTurn[],
   sends: ReadonlyMap<string, SentNote[]>,
+  lastOfRun: (reply: ChatReply) => ChatReply,
   evidence: Evidence,
 ): Set<ChatReply> {
-  const lastOfRun = lastOfRunAmong(replies);
   const copied = groupedBy(
     turns.filter(({ closing }) => closing.sentCopies.length > 0),
     ({ session }) => session,

@@ -1,7 +1,7 @@
 import { groupedBy } from '../../model/collections.ts';
 import { chatName } from '../../model/fate.ts';
 import { parseJson } from '../../model/lenient.ts';
-import { saidIn } from '../../model/record-shapes.ts';
+import { saidIn, wordIn } from '../../model/record-shapes.ts';
 import type { Arrival, SentNote } from '../../model/records.ts';
 import { MINUTE } from '../../model/time.ts';
 import { bareId } from '../../rules/chats.ts';
@@ -119,7 +119,7 @@ export function queryArrivals(tables: Tables, since: number): Arrival[] {
 export const querySends = (tables: Tables, since: number): SentNote[] =>
   pluginState(tables, '*.sent-messages', since).map(({ channel, at, value }) => ({
     channel,
-    peer: `${Object(value).chatId}`,
-    messageId: Object(value).messageId?.toString(),
+    peer: wordIn(value, 'chatId') ?? '',
+    messageId: wordIn(value, 'messageId'),
     at,
   }));
